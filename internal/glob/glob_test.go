@@ -1,0 +1,75 @@
+package glob
+
+import (
+	"math/rand/v2"
+	"path"
+	"strings"
+	"testing"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func compile(t *testing.T, text string) Pattern {
+	t.Helper()
+	p, err := Compile(text)
+	require.NoError(t, err)
+	return p
+}
+
+func TestAgreesWithDoublestar(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	join := func(from ...string) string {
+		names := make([]string, 1+random.IntN(4))
+		for i := range names {
+			names[i] = from[random.IntN(len(from))]
+		}
+		return strings.Join(names, "/")
+	}
+	matched := 0
+	for range 20000 {
+		text := path.Join(join("a", "b", "**", "*", "{a,c}"), []string{"a", "*.go", "?"}[random.IntN(3)])
+		name := join("a", "b", "c", "x.go")
+		p := compile(t, text)
+		want := doublestar.MatchUnvalidated(text, name)
+		require.Equal(t, want, p.Matches(name), "%s on %s", text, name)
+		if want {
+			matched++
+			require.True(t, p.Covers(name+"/below"), "%s on %s", text, name)
+			require.True(t, p.Leads(path.Dir(name)), "%s on %s", text, name)
+		}
+	}
+	require.Greater(t, matched, 1000)
+}
+
+func TestQuestions(t *testing.T) {
+	p := compile(t, "src/*/gen/**/*.go")
+	assert.True(t, p.Leads("src/a/gen/x"))
+	assert.False(t, p.Leads("src/a/lib"))
+	assert.False(t, p.Covers("src/a/gen"))
+	assert.True(t, p.Passes("src"))
+	assert.False(t, p.Passes("src/a"))
+	assert.Equal(t, "src", p.Prefix())
+	assert.False(t, compile(t, "a/b").Passes("a/b"))
+	assert.False(t, compile(t, "a/b").Leads("a/b"))
+	assert.True(t, compile(t, ".").Covers("any/thing"))
+	assert.False(t, compile(t, "*").Covers("."))
+}
+
+func TestNamesThatLookLikePatterns(t *testing.T) {
+	assert.True(t, compile(t, "app/[id]").Covers("app/[id]/page.tsx"))
+	assert.True(t, compile(t, Escape("a[1]{*}\xff")).Matches("a[1]{*}\xff"))
+	assert.False(t, compile(t, Escape("a*")).Matches("ab"))
+	assert.True(t, compile(t, "*.pem").Matches("\xff\n.pem"))
+}
+
+func TestRelative(t *testing.T) {
+	for _, c := range []struct{ path, dir, want string }{
+		{"/a/b/c", "/a", "b/c"}, {"/a", "/a", "."}, {"/ab", "/a", ""}, {"/a", "/", "a"},
+	} {
+		got, ok := Relative(c.path, c.dir)
+		assert.Equal(t, c.want, got)
+		assert.Equal(t, c.want != "", ok)
+	}
+}

@@ -1,0 +1,37 @@
+package secret
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestMask(t *testing.T) {
+	for text, want := range map[string]string{
+		"--password=hunter2":                        "--password=***",
+		"API_KEY=abc make; echo ok":                 "API_KEY=*** make; echo ok",
+		`DB_PASSWORD='two words' psql`:              `DB_PASSWORD='***' psql`,
+		`eval 'TOKEN='"'"'abc'"'"' run'`:            `eval 'TOKEN='"'"'***'"'"' run'`,
+		"deploy --auth-token abc --force":           "deploy --auth-token *** --force",
+		`curl -H "Authorization: Bearer abc.def" x`: `curl -H "Authorization: Bearer ***" x`,
+		`{"client_secret": "abc"}`:                  `{"client_secret": "***"}`,
+		"postgres://app:hunter2@db/main":            "postgres://app:***@db/main",
+		"use ghp_" + strings.Repeat("a", 36):        "use ***",
+		"sk-" + strings.Repeat("x", 24):             "***",
+	} {
+		assert.Equal(t, want, Mask(text))
+	}
+}
+
+func TestOrdinaryArgumentsAreLeftAlone(t *testing.T) {
+	argv := []string{
+		"go/token/token.go", "--max-tokens=5", "grep", "password", "src/auth", "https://example.com:8080/a@b",
+		"task-runner-configuration-file.json", "--key=2", "open('config/prod.yaml','w')", "\xff",
+	}
+	assert.Equal(t, argv, MaskArgs(argv))
+}
+
+func TestValueInTheNextArgument(t *testing.T) {
+	assert.Equal(t, []string{"x", "--api-key", "***", "file"}, MaskArgs([]string{"x", "--api-key", "a b", "file"}))
+}
