@@ -1,0 +1,133 @@
+package policy
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	fileName    = "roguard.toml"
+	fileVersion = "1"
+)
+
+var (
+	fileKeys  = []string{"allow", "deny", "deny_read", "presets", "require", "after_edit", "max_turns", "version"}
+	kindOfKey = map[string]Kind{"allow": Allow, "deny": Deny, "deny_read": DenyRead}
+)
+
+// readFile reads the named rules file, or else dir's own if there is one.
+func readFile(dir, named string) (*sources, error) {
+	file, shown := named, named
+	if named == "" {
+		file, shown = filepath.Join(dir, fileName), fileName
+		if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
+			return &sources{}, nil
+		}
+	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the rules in %s: %w; name a readable file with --policy", file, errors.Unwrap(err))
+	}
+	abs, err := filepath.Abs(file)
+	if err != nil {
+		return nil, err
+	}
+	parser := fileParser{name: shown, sources: sources{files: []string{abs}}}
+	return &parser.sources, parser.parse(data)
+}
+
+type fileParser struct {
+	sources
+	name string
+	toml unstable.Parser
+}
+
+func (f *fileParser) parse(data []byte) error {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return fmt.Errorf("%s: %w; save it as UTF-8", f.name, err)
+	}
+	// Only the decoder checks everything, and only the parser knows lines.
+	if err := toml.Unmarshal(data, &map[string]any{}); err != nil {
+		place := f.name
+		if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ := decodeErr.Position()
+			place = fmt.Sprintf("%s:%d", f.name, line)
+		}
+		return fmt.Errorf(`%s: not valid TOML: %s; write UTF-8 lines like allow = ["src", "docs"]`,
+			place, strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	for f.toml.Reset(data); f.toml.NextExpression(); {
+		if err := f.entry(f.toml.Expression()); err != nil {
+			return err
+		}
+	}
+	return f.toml.Error()
+}
+
+func (f *fileParser) entry(node *unstable.Node) error {
+	var parts []string
+	var place string
+	for it := node.Key(); it.Next(); {
+		parts, place = append(parts, string(it.Node().Data)), f.place(it.Node())
+	}
+	key := strings.Join(parts, ".")
+	if node.Kind != unstable.KeyValue {
+		return fmt.Errorf("%s: the file has no sections; remove the line [%s]", place, key)
+	}
+	value := node.Value()
+	switch key {
+	case "allow", "deny", "deny_read":
+		return f.eachString(place, key, value, func(text, origin string) {
+			if rest, ok := strings.CutPrefix(text, "!"); ok {
+				text = "!" + strings.TrimSpace(rest)
+			}
+			f.rules = append(f.rules, Rule{kindOfKey[key], text, origin})
+		})
+	case "presets":
+		return f.eachString(place, key, value, func(text, origin string) {
+			f.presets = append(f.presets, presetUse{text, origin})
+		})
+	case "require", "after_edit", "max_turns":
+		f.warnings = append(f.warnings, fmt.Sprintf("%s (%s) has no effect in this version; nothing checks it", key, place))
+		return nil
+	case "version":
+		if string(value.Data) != fileVersion {
+			return fmt.Errorf("%s: this roguard reads version %s of the file; upgrade roguard, or correct the line", place, fileVersion)
+		}
+		return nil
+	}
+	return fmt.Errorf("%s: %w", place, unknown("key", key, fileKeys))
+}
+
+// eachString visits a list of strings, or a string that stands for a list of one.
+func (f *fileParser) eachString(place, key string, value *unstable.Node, visit func(text, origin string)) error {
+	items := []*unstable.Node{value}
+	if value.Kind == unstable.Array {
+		items = nil
+		for it := value.Children(); it.Next(); {
+			items = append(items, it.Node())
+		}
+	}
+	for _, item := range items {
+		if item.Kind != unstable.String {
+			return fmt.Errorf(`%s: %s takes strings; write %s = ["a", "b"]`, place, key, key)
+		}
+		visit(string(bytes.TrimSpace(item.Data)), f.place(item))
+	}
+	return nil
+}
+
+func (f *fileParser) place(node *unstable.Node) string {
+	return fmt.Sprintf("%s:%d", f.name, f.toml.Shape(node.Raw).Start.Line)
+}

@@ -1,0 +1,115 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Options are the rules given on the command line. They add to the rules file.
+type Options struct {
+	Allow, Deny, DenyRead, Presets []string
+	// File is read instead of roguard.toml in the guarded folder.
+	File string
+	// Observe records what would be refused and refuses nothing.
+	Observe bool
+	// NoProtect drops the protected names.
+	NoProtect bool
+	// Protect lists further files, by absolute path, to treat as protected names.
+	Protect []string
+}
+
+const commandLine = "command line"
+
+// Load returns the policy for dir. Each error is one line that names the cause
+// and the fix.
+func Load(dir string, options Options) (*Policy, error) {
+	dir, err := resolveDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	p := &Policy{dir: dir, observe: options.Observe}
+	given, err := readFile(dir, options.File)
+	if err != nil {
+		return nil, err
+	}
+	given.addOptions(options)
+	p.warnings = given.warnings
+	for _, rule := range given.rules {
+		if err := p.add(rule); err != nil {
+			return nil, err
+		}
+	}
+	for _, preset := range given.presets {
+		if !slices.Contains(presetNames, preset.name) {
+			return nil, fmt.Errorf("%s: %w", preset.origin, unknown("preset", preset.name, presetNames))
+		}
+		p.warnf("preset %s (%s) adds no rules in this version; allow its folders by name", preset.name, preset.origin)
+	}
+	if !options.NoProtect {
+		if err := p.protectAll(append(given.files, options.Protect...)); err != nil {
+			return nil, err
+		}
+	}
+	p.lint()
+	return p, nil
+}
+
+var presetNames = []string{"auto", "git", "go", "node", "python", "rust"}
+
+// sources is what the file and the flags say, before any of it is compiled.
+type sources struct {
+	rules    []Rule
+	presets  []presetUse
+	files    []string
+	warnings []string
+}
+
+type presetUse struct{ name, origin string }
+
+func (s *sources) addOptions(options Options) {
+	for _, flag := range []struct {
+		kind     Kind
+		patterns []string
+	}{{Allow, options.Allow}, {Deny, options.Deny}, {DenyRead, options.DenyRead}} {
+		for _, pattern := range flag.patterns {
+			s.rules = append(s.rules, Rule{flag.kind, pattern, commandLine})
+		}
+	}
+	for _, name := range options.Presets {
+		s.presets = append(s.presets, presetUse{name, commandLine})
+	}
+}
+
+func resolveDir(dir string) (string, error) {
+	info, err := os.Stat(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", fmt.Errorf("%q does not exist; name the folder to guard", dir)
+	case errors.Is(err, syscall.ENOTCONN):
+		return "", fmt.Errorf("%q is a mount whose server has died; run `roguard unmount` on it first", dir)
+	case err != nil:
+		return "", fmt.Errorf("cannot use %q: %w; name a folder that you can read", dir, errors.Unwrap(err))
+	case !info.IsDir():
+		return "", fmt.Errorf("%q is a file; name the folder that holds it, and --allow the file", dir)
+	}
+	abs, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(abs)
+}
+
+// unknown builds the error for a misspelt word.
+func unknown(what, word string, known []string) error {
+	distance := func(to string) int { return levenshtein.ComputeDistance(strings.ToLower(word), to) }
+	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
+	return fmt.Errorf("unknown %s %q; did you mean %q? (known: %s)", what, word, nearest, strings.Join(known, ", "))
+}

@@ -1,0 +1,74 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/roguard/roguard/internal/glob"
+)
+
+// add compiles rule into the list that it belongs to.
+func (p *Policy) add(rule Rule) error {
+	text, isException := strings.CutPrefix(rule.Pattern, "!")
+	// A bare name errs on the safe side: it grants at the root only, and
+	// restricts at any depth. An exception does the opposite of its list.
+	grants := (rule.Kind == Allow) != isException
+	pattern, err := compile(p.dir, text, !grants)
+	if err != nil {
+		return fmt.Errorf("%s: %s pattern %q: %w", rule.Origin, rule.Kind, rule.Pattern, err)
+	}
+	into := map[Kind]*list{Allow: &p.allow, Deny: &p.deny, DenyRead: &p.denyRead}[rule.Kind]
+	if isException {
+		into.exceptions = append(into.exceptions, matcher{rule, pattern})
+	} else {
+		into.rules = append(into.rules, matcher{rule, pattern})
+	}
+	return nil
+}
+
+var windowsSeparator = regexp.MustCompile(`\\[\pL\pN._]`)
+
+func compile(dir, text string, bareAtAnyDepth bool) (glob.Pattern, error) {
+	switch {
+	case strings.TrimSpace(text) == "":
+		return glob.Pattern{}, errors.New(`it is empty; name a path, or "." for everything`)
+	case strings.ContainsFunc(text, unicode.IsControl):
+		return glob.Pattern{}, errors.New("it holds a control character; separate folders with /, and write ? for an odd character")
+	case windowsSeparator.MatchString(text):
+		return glob.Pattern{}, errors.New(`\ is an escape, not a separator; separate folders with /`)
+	}
+	isBare := !strings.Contains(strings.TrimRight(text, "/"), "/")
+	clean, inside := relativeTo(dir, path.Clean(text))
+	if !inside {
+		return glob.Pattern{}, fmt.Errorf("it leaves %s; write it relative to that folder", dir)
+	}
+	for path.Base(clean) == "**" {
+		clean = path.Dir(clean)
+	}
+	if isBare && bareAtAnyDepth && clean != "." {
+		clean = "**/" + clean
+	}
+	return glob.Compile(clean)
+}
+
+func relativeTo(dir, clean string) (string, bool) {
+	if !path.IsAbs(clean) {
+		return clean, !glob.Within(clean, "..") && !glob.Within(clean, "~")
+	}
+	root, err := os.Stat(dir)
+	if err != nil {
+		return "", false
+	}
+	// The user may spell dir through a symbolic link.
+	for prefix := clean; prefix != "/"; prefix = path.Dir(prefix) {
+		if info, err := os.Stat(prefix); err == nil && os.SameFile(root, info) {
+			return glob.Relative(clean, prefix)
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,128 @@
+// Package policy holds the rules of a run and decides, without touching the
+// disk, what may be done to a path. docs/rules.md describes the rule language.
+package policy
+
+import (
+	"slices"
+	"strings"
+)
+
+// Access is what a caller wants to do with a path.
+type Access uint8
+
+// The kinds of access.
+const (
+	// Read opens a file to read or run it.
+	Read Access = iota + 1
+	// Write changes a name, or the content or metadata behind it.
+	Write
+	// Folder makes, removes or moves a folder itself. That is also allowed on
+	// the way to an allowed name.
+	Folder
+	// Symlink makes, removes or moves a symbolic link. That is also refused on
+	// the way to a denied name, whose meaning the link would change.
+	Symlink
+)
+
+// A Decision is an answer and the rule that gave it.
+type Decision struct {
+	Allowed bool
+	Rule    Rule
+}
+
+// A Policy is the fixed set of rules for one folder. It is safe for concurrent use.
+type Policy struct {
+	dir                   string
+	observe               bool
+	allow, deny, denyRead list
+	protected             []protection
+	warnings              []string
+}
+
+// Dir returns the guarded folder, absolute and with symbolic links resolved.
+func (p *Policy) Dir() string { return p.dir }
+
+// Observe reports whether refusals are only to be recorded, not enforced.
+func (p *Policy) Observe() bool { return p.observe }
+
+// Protects reports whether the built-in protected names are in force.
+func (p *Policy) Protects() bool { return len(p.protected) > 0 }
+
+// DeniesReads reports whether any read can be refused.
+func (p *Policy) DeniesReads() bool { return len(p.denyRead.rules) > 0 }
+
+// Warnings returns what is legal but probably not what the user meant.
+func (p *Policy) Warnings() []string { return slices.Clone(p.warnings) }
+
+// Rules returns the user's rules: allow, deny, then deny-read.
+func (p *Policy) Rules() []Rule {
+	var rules []Rule
+	for _, l := range []list{p.allow, p.deny, p.denyRead} {
+		for _, m := range slices.Concat(l.rules, l.exceptions) {
+			rules = append(rules, m.Rule)
+		}
+	}
+	return rules
+}
+
+// Decide judges one access to path, which is clean, relative to Dir, and "."
+// for Dir itself. It ignores Observe.
+func (p *Policy) Decide(access Access, path string) Decision {
+	database, isSidecar := sqliteDatabase(path)
+	if rule, denied := p.denial(access, path); denied {
+		return Decision{Rule: rule}
+	}
+	if isSidecar {
+		if rule, denied := p.denial(access, database); denied {
+			return Decision{Rule: rule}
+		}
+	}
+	if access == Read {
+		return Decision{Allowed: true}
+	}
+	decision := p.grant(access, path)
+	if isSidecar && access == Write && decision == (Decision{}) {
+		return p.grant(Write, database)
+	}
+	return decision
+}
+
+func (p *Policy) denial(access Access, path string) (Rule, bool) {
+	if rule, denied := p.denyRead.denies(access, path); denied || access == Read {
+		return rule, denied
+	}
+	if rule, denied := p.deny.denies(access, path); denied {
+		return rule, true
+	}
+	for i := range p.protected {
+		if name := &p.protected[i]; name.denies(access, path) {
+			return name.Rule, true
+		}
+	}
+	return Rule{}, false
+}
+
+func (p *Policy) grant(access Access, path string) Decision {
+	granted := covering(p.allow.rules, path)
+	if granted == nil && access == Folder {
+		granted = leading(p.allow.rules, path)
+	}
+	if granted == nil {
+		return Decision{}
+	}
+	if exception := covering(p.allow.exceptions, path); exception != nil {
+		return Decision{Rule: exception.Rule}
+	}
+	return Decision{Allowed: true, Rule: granted.Rule}
+}
+
+// sqliteDatabase returns the database that path would belong to. The side files
+// hold committed data, so they share its fate. A database can have any name.
+func sqliteDatabase(path string) (string, bool) {
+	for _, suffix := range [...]string{"-journal", "-wal", "-shm"} {
+		if database, ok := strings.CutSuffix(path, suffix); ok && database != "" && !strings.HasSuffix(database, "/") {
+			return database, true
+		}
+	}
+	return "", false
+}

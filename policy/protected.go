@@ -1,0 +1,146 @@
+package policy
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/roguard/roguard/internal/glob"
+)
+
+// A protectedName makes a later, unguarded process run code or change its rules.
+type protectedName struct {
+	pattern string
+	// nameOnly leaves what is below the name to the other rules.
+	nameOnly bool
+	except   string
+}
+
+// A branch may be called "config" or "hooks".
+const submoduleRefs = ".git/modules/**/refs/{heads,tags,remotes}"
+
+var protectedNames = []protectedName{
+	{pattern: fileName},
+	{pattern: ".git", nameOnly: true},
+	{pattern: ".git/hooks"},
+	{pattern: ".git/config"},
+	{pattern: ".git/config.worktree"},
+	{pattern: ".git/commondir"}, // would make git take its hooks and config from elsewhere
+	{pattern: ".git/worktrees/*/config.worktree"},
+	{pattern: ".git/modules/**/hooks", except: submoduleRefs},
+	{pattern: ".git/modules/**/config", except: submoduleRefs, nameOnly: true},
+	{pattern: ".git/modules/**/config.worktree", except: submoduleRefs},
+	{pattern: ".claude/settings.json"},
+	{pattern: ".claude/settings.local.json"},
+	{pattern: ".claude/hooks"},
+	{pattern: ".codex/config.toml"},
+	{pattern: ".codex/hooks.json"},
+	{pattern: ".codex/hooks"},
+	{pattern: ".codex/rules"},
+	{pattern: ".gemini/settings.json"},
+	{pattern: ".gemini/hooks"},
+	{pattern: ".gemini/policies"},
+	{pattern: ".mcp.json"},
+	{pattern: ".envrc"},
+	{pattern: ".husky"},
+	{pattern: ".vscode/tasks.json"},
+	{pattern: ".github/workflows"},
+}
+
+// A protection is a protectedName at one root.
+type protection struct {
+	matcher
+	nameOnly bool
+	except   []matcher
+	// liftedBy holds the allow rules that spell the name out.
+	liftedBy []matcher
+}
+
+func (n *protection) denies(access Access, path string) bool {
+	if access == Symlink && n.glob.Passes(path) {
+		return covering(n.liftedBy, path) == nil
+	}
+	if !n.glob.Covers(path) || n.nameOnly && !n.glob.Matches(path) {
+		return false
+	}
+	if access == Folder && !n.nameOnly && leading(n.liftedBy, path) != nil {
+		return false
+	}
+	return covering(n.liftedBy, path) == nil && covering(n.except, path) == nil
+}
+
+// protectAll guards the built-in names, and the given files if they are in Dir.
+func (p *Policy) protectAll(files []string) error {
+	for _, root := range repositoryRoots(p.dir, ".") {
+		for _, name := range protectedNames {
+			if err := p.protect(glob.Escape(root), name); err != nil {
+				return err
+			}
+		}
+	}
+	for _, file := range files {
+		if resolved, err := filepath.EvalSymlinks(file); err == nil {
+			file = resolved
+		}
+		if rel, inside := relativeTo(p.dir, file); inside && rel != "." {
+			if err := p.protect(".", protectedName{pattern: glob.Escape(rel)}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *Policy) protect(root string, name protectedName) error {
+	text := path.Join(root, name.pattern)
+	rooted, err := glob.Compile(text)
+	if err != nil {
+		return fmt.Errorf("cannot protect %s: %w", text, err)
+	}
+	n := protection{matcher: matcher{Rule{Protected, text, "built in"}, rooted}, nameOnly: name.nameOnly}
+	// These two are no longer than the pattern above, and made of the same parts.
+	bare, _ := glob.Compile(name.pattern)
+	if name.except != "" {
+		except, _ := glob.Compile(path.Join(root, name.except))
+		n.except = []matcher{{glob: except}}
+	}
+	for _, allow := range p.allow.rules {
+		if allow.glob.Spells(bare) {
+			n.liftedBy = append(n.liftedBy, allow)
+		}
+	}
+	p.protected = append(p.protected, n)
+	return nil
+}
+
+var submodulePath = regexp.MustCompile(`(?im)^\s*path\s*=\s*("(?:[^"\\]|\\.)*"|[^#;\r\n]*)`)
+
+// repositoryRoots returns root and its submodules, at any depth. It reads
+// .gitmodules itself because running git could run code from the repository.
+func repositoryRoots(dir, root string) []string {
+	roots := []string{root}
+	folder := filepath.Join(dir, root)
+	if resolved, err := filepath.EvalSymlinks(folder); err != nil || resolved != folder {
+		return roots
+	}
+	file := filepath.Join(folder, ".gitmodules")
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+		return roots
+	}
+	// What this user cannot read, this user's git cannot either.
+	data, _ := os.ReadFile(file)
+	for _, match := range submodulePath.FindAllStringSubmatch(string(data), -1) {
+		sub := strings.TrimSpace(match[1])
+		if unquoted, err := strconv.Unquote(sub); err == nil {
+			sub = unquoted
+		}
+		if sub = path.Clean(sub); filepath.IsLocal(sub) && sub != "." {
+			roots = append(roots, repositoryRoots(dir, path.Join(root, sub))...)
+		}
+	}
+	return roots
+}
