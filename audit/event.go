@@ -1,0 +1,131 @@
+// Package audit writes and reads the record of a run: a folder that holds a
+// hash-chained log and the files that the log vouches for. docs/log-format.md
+// is the specification.
+package audit
+
+import (
+	"time"
+
+	"github.com/roguard/roguard/internal/exact"
+)
+
+// Op is what a process asked of the filesystem.
+type Op string
+
+// The operations. OpRead, OpExec and OpWrite are opens.
+const (
+	OpRead     Op = "read"
+	OpExec     Op = "exec"
+	OpWrite    Op = "write"
+	OpCreate   Op = "create"
+	OpMkdir    Op = "mkdir"
+	OpRemove   Op = "remove"
+	OpRename   Op = "rename"
+	OpLink     Op = "link"
+	OpSymlink  Op = "symlink"
+	OpTruncate Op = "truncate"
+	OpSetattr  Op = "setattr"
+	OpXattr    Op = "xattr"
+	OpMknod    Op = "mknod"
+)
+
+// Reads reports whether op only reads.
+func (op Op) Reads() bool { return op == OpRead || op == OpExec }
+
+// Decision is the gate's answer.
+type Decision string
+
+// The decisions. WouldDeny is a refusal that was only observed: the operation went ahead.
+const (
+	Allow     Decision = "allow"
+	Deny      Decision = "deny"
+	WouldDeny Decision = "would-deny"
+)
+
+// DefaultRule is the Rule of an event that no rule covers.
+const DefaultRule = "default"
+
+// An Event is one request that passed the gate. Paths are relative to the guarded folder.
+type Event struct {
+	Seq  uint64
+	Time time.Time
+	Op   Op
+	Path string
+	// To is the new name of a rename or link.
+	To string
+	// Detail is a symlink's target, an extended attribute's name, or what a
+	// setattr sets: "mode", "owner" or "times".
+	Detail string
+	// Aliases are the file's other hard links, which change with it.
+	Aliases []string
+	// Folder says that Path is a folder.
+	Folder bool
+	// Replaces says that To existed, and Exchange that the two names trade places.
+	Replaces, Exchange bool
+	// Change says that the request alters the tree if it goes through. Opening
+	// a file to write does not; the first write through that open is a further
+	// event, whose Open is the Seq of the first.
+	Change bool
+	Open   uint64
+
+	Decision Decision
+	Rule     string
+	// Refused is the name that broke Rule, if that is not Path.
+	Refused string
+	// Routine marks the housekeeping of ordinary tools.
+	Routine bool
+	// Process is nil if the caller is unknown.
+	Process *Process
+
+	// Error is the errno name with which a change failed after the gate let it through.
+	Error string
+	// Unconfirmed says that the log ends before it tells whether the change worked.
+	Unconfirmed bool
+}
+
+// Changed reports whether the event altered the tree, or may have.
+func (e Event) Changed() bool { return e.goesAhead() && e.Error == "" }
+
+func (e Event) goesAhead() bool { return e.Change && e.Decision != Deny }
+
+// A Process is one program image: a process that calls exec becomes another Process.
+type Process struct {
+	// PID and SID are the ids as the guarded command sees them.
+	PID, SID int
+	// Exe and Argv are empty if they could not be read. A process can forge Argv, but not Exe.
+	Exe  string
+	Argv []string
+	// Call is the harness's tool call id, if the environment named one.
+	Call   string
+	Parent *Process
+
+	// Guarded by the lock of the one Writer that the Process is given to.
+	seq uint64
+}
+
+// MarshalJSON returns the object that `roguard log --json` prints.
+func (e Event) MarshalJSON() ([]byte, error) {
+	process := e.Process
+	if process == nil {
+		process = &Process{}
+	}
+	fields := eventFieldsOf(e)
+	return marshal(struct {
+		lineHead
+		eventFields
+		Rule        exact.String   `json:"rule"`
+		To          exact.String   `json:"to"`
+		Change      bool           `json:"change"`
+		Error       string         `json:"error,omitempty"`
+		Unconfirmed bool           `json:"unconfirmed,omitempty"`
+		PID         int            `json:"pid"`
+		SID         int            `json:"sid"`
+		Exe         exact.String   `json:"exe"`
+		Argv        []exact.String `json:"argv"`
+		Call        exact.String   `json:"call,omitempty"`
+	}{
+		lineHead{Seq: e.Seq, Time: stamp(e.Time)}, fields, exact.String(e.Rule), fields.To, e.Changed(), e.Error, e.Unconfirmed,
+		process.PID, process.SID, exact.String(process.Exe),
+		append([]exact.String{}, exact.Convert[exact.String](process.Argv)...), exact.String(process.Call),
+	})
+}

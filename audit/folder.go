@@ -1,0 +1,108 @@
+package audit
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/uuid"
+
+	"github.com/roguard/roguard/internal/glob"
+)
+
+// A runFolder is the folder of a run that is being written.
+type runFolder struct {
+	id   string
+	path string
+	root *os.Root // keeps working if the folder is moved or mounted over
+	made bool     // it did not exist before
+	link string   // its entry in the store, if it lives elsewhere
+}
+
+// newRunFolder makes the folder, or accepts an empty one. It must not lie in
+// any of the guarded folders, of which the first is the run's own.
+func newRunFolder(folder string, guarded ...string) (*runFolder, error) {
+	id, err := uuid.NewV7()
+	if err != nil {
+		return nil, err
+	}
+	run := &runFolder{id: id.String()}
+	if folder == "" {
+		shelf, err := shelfOf(guarded[0])
+		if err != nil {
+			return nil, err
+		}
+		folder = filepath.Join(shelf, run.id)
+	}
+	if run.path, err = resolveFuture(folder); err != nil {
+		return nil, unwritable(folder, err)
+	}
+	for _, dir := range guarded {
+		if dir != "" && glob.Within(run.path, dir) {
+			return nil, fmt.Errorf("the run folder %s is inside the guarded folder %s; name one outside it with --run-dir", run.path, dir)
+		}
+	}
+	entries, err := os.ReadDir(run.path)
+	if len(entries) > 0 {
+		return nil, fmt.Errorf("the run folder %s is not empty; name a new or empty one with --run-dir", run.path)
+	}
+	if run.made = errors.Is(err, fs.ErrNotExist); run.made {
+		err = os.MkdirAll(run.path, 0o700)
+	}
+	if err == nil {
+		run.root, err = os.OpenRoot(run.path)
+	}
+	if err != nil {
+		return nil, unwritable(run.path, err)
+	}
+	return run, nil
+}
+
+func unwritable(folder string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot write the run folder %s: %w; name a writable one with --run-dir", folder, err)
+}
+
+// resolveFuture is filepath.EvalSymlinks for a path whose end may not exist yet.
+func resolveFuture(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return resolved, err
+	}
+	parent, err := resolveFuture(filepath.Dir(path))
+	return filepath.Join(parent, filepath.Base(path)), err
+}
+
+// register links a folder that lives elsewhere into the store, so that Find
+// knows it. A run does not depend on that: it can always be named by its folder.
+func (r *runFolder) register(dir string) {
+	shelf, err := shelfOf(dir)
+	if err != nil || glob.Within(shelf, dir) || filepath.Dir(r.path) == shelf {
+		return
+	}
+	if link := filepath.Join(shelf, r.id); os.MkdirAll(shelf, 0o700) == nil && os.Symlink(r.path, link) == nil {
+		r.link = link
+	}
+}
+
+// remove takes away whatever it can of what the run made.
+func (r *runFolder) remove() {
+	entries, _ := fs.ReadDir(r.root.FS(), ".")
+	for _, entry := range entries {
+		_ = r.root.RemoveAll(entry.Name())
+	}
+	if r.made {
+		_ = os.Remove(r.path)
+	}
+	if r.link != "" {
+		_ = os.Remove(r.link)
+	}
+}

@@ -1,0 +1,35 @@
+package audit
+
+import "time"
+
+// Tier is the way in which the guard was put in place.
+type Tier string
+
+// The tiers.
+const (
+	// TierNamespace is a mount that only the wrapped command sees, and cannot remove.
+	TierNamespace Tier = "namespace"
+	// TierMount is the mount alone: it binds whoever comes through the path.
+	TierMount Tier = "mount"
+)
+
+// A Header is the first record of a log: what was guarded, and how.
+type Header struct {
+	// ID and Started are set by Create.
+	ID      string
+	Started time.Time
+	// Dir is the guarded folder, and Mountpoint where it was served.
+	Dir, Mountpoint string
+	Tier            Tier
+	// Command is the wrapped command, if there was one.
+	Command            []string
+	Rules              []Rule
+	Observe, NoProtect bool
+	// Limits says what this run does not cover, and Warnings what looked wrong at its start.
+	Limits, Warnings []string
+}
+
+// A Rule is one of the user's rules, as it stood at the start.
+type Rule struct {
+	Kind, Pattern, Origin string
+}

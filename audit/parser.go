@@ -1,0 +1,143 @@
+package audit
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// Damage is the first place at which a run's evidence cannot be trusted.
+type Damage struct {
+	// File is relative to the run's folder. Line counts from 1, and is 0 for a whole file.
+	File    string
+	Line    int
+	Problem string
+}
+
+// String names the place and the problem.
+func (d *Damage) String() string {
+	if d.Line == 0 {
+		return d.File + ": " + d.Problem
+	}
+	return fmt.Sprintf("%s line %d: %s", d.File, d.Line, d.Problem)
+}
+
+// A parser turns lines into events and checks the chain. It does no I/O. After
+// damage it still delivers what it can read.
+type parser struct {
+	run       Run
+	each      func(Event) error // may be nil
+	head      head
+	processes map[uint64]*Process
+	digests   map[string]string
+	// queue starts with a change that still lacks its result.
+	queue []Event
+}
+
+func newParser(each func(Event) error) *parser {
+	return &parser{each: each, processes: map[uint64]*Process{}, digests: map[string]string{}}
+}
+
+// line takes the next whole line, with its newline.
+func (p *parser) line(text []byte) error {
+	p.run.Lines++
+	var r record
+	parseErr := json.Unmarshal(text, &r)
+	if p.run.Damage == nil {
+		if problem := p.check(text, &r, parseErr); problem != "" {
+			p.damage(p.run.Lines, problem)
+		} else if r.Kind == kindStart && r.Version != formatVersion {
+			return fmt.Errorf("the log has format version %d and this roguard reads version %d; upgrade roguard", r.Version, formatVersion)
+		}
+	}
+	if parseErr == nil {
+		p.apply(&r)
+	}
+	return p.deliver(false)
+}
+
+func (p *parser) check(text []byte, r *record, parseErr error) (problem string) {
+	body, sum, hasSum := splitLine(text)
+	p.head = p.head.next(body)
+	switch want := uint64(p.run.Lines); {
+	case p.run.Seal != "":
+		return "appended after the seal"
+	case parseErr != nil || !hasSum:
+		return "not a record; the line was changed or inserted"
+	case r.Seq != want:
+		return fmt.Sprintf("holds record %d where %d belongs; lines were removed, inserted or reordered", r.Seq, want)
+	case sum != p.head.sum(r.Kind):
+		return "does not match its hash; the line was changed"
+	case (r.Kind == kindStart) != (want == 1):
+		return "a log has one start record, on its first line"
+	}
+	return ""
+}
+
+func (p *parser) apply(r *record) {
+	switch r.Kind {
+	case kindStart:
+		if p.run.Lines == 1 {
+			p.run.Header = r.header()
+		}
+	case kindProcess:
+		if p.each != nil {
+			p.processes[r.Seq] = r.process(p.processes[r.Parent])
+		}
+	case kindEvent:
+		if p.each != nil && r.Op != "" {
+			e := r.event(p.processes[r.Process])
+			e.Unconfirmed = e.goesAhead()
+			p.queue = append(p.queue, e)
+		}
+	case kindResult:
+		for i := range p.queue {
+			if e := &p.queue[i]; e.Seq == r.Of {
+				e.Error, e.Unconfirmed = r.Error, false
+				break
+			}
+		}
+	case kindFile:
+		p.run.Files = append(p.run.Files, string(r.Name))
+		p.digests[string(r.Name)] = r.SHA256
+	case kindSeal:
+		p.run.Ended, p.run.Exit = time.Time(r.Time), r.Exit
+		if p.run.Damage == nil {
+			p.run.Seal = p.head.String()
+		}
+	}
+}
+
+// deliver hands over events in order, each change once its result is known.
+func (p *parser) deliver(all bool) error {
+	for len(p.queue) > 0 && (all || !p.queue[0].Unconfirmed) {
+		if err := p.each(p.queue[0]); err != nil {
+			return err
+		}
+		p.queue = p.queue[1:]
+	}
+	return nil
+}
+
+// end takes the end of the file. tail says that part of a line came before it.
+func (p *parser) end(live, tail bool) error {
+	next := p.run.Lines + 1
+	switch sealed := !p.run.Ended.IsZero(); {
+	case sealed && tail:
+		p.damage(next, "appended after the seal")
+	case sealed:
+	case live:
+		p.run.Live = true
+	case tail:
+		p.damage(next, "ends in the middle; the log was cut short, or roguard was killed")
+	default:
+		p.damage(next, "the seal is missing; the log was cut short, or roguard did not end cleanly")
+	}
+	return p.deliver(true)
+}
+
+func (p *parser) damage(line int, problem string) {
+	if p.run.Damage == nil {
+		p.run.Damage = &Damage{logName, line, problem}
+	}
+}

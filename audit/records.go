@@ -1,0 +1,172 @@
+package audit
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"time"
+
+	"github.com/roguard/roguard/internal/exact"
+)
+
+const formatVersion = 1
+
+type kind string
+
+const (
+	kindEvent   kind = "" // nearly every line, so it goes unsaid
+	kindStart   kind = "start"
+	kindProcess kind = "process"
+	kindResult  kind = "result"
+	kindFile    kind = "file"
+	kindSeal    kind = "seal"
+)
+
+// A record is one line of the log. Its Kind says which group of fields is in use.
+type record struct {
+	lineHead
+	startFields
+	processFields
+	eventFields
+	resultFields
+	fileFields
+	sealFields
+}
+
+type lineHead struct {
+	Seq  uint64 `json:"seq"`
+	Time stamp  `json:"time"`
+	Kind kind   `json:"kind,omitempty"`
+}
+
+type startFields struct {
+	Version    int            `json:"version,omitempty"`
+	Run        string         `json:"run,omitempty"`
+	Dir        exact.String   `json:"dir,omitempty"`
+	Mountpoint exact.String   `json:"mountpoint,omitempty"`
+	Tier       Tier           `json:"tier,omitempty"`
+	Command    []exact.String `json:"command,omitempty"`
+	Rules      []ruleFields   `json:"rules,omitempty"`
+	Observe    bool           `json:"observe,omitempty"`
+	NoProtect  bool           `json:"no_protect,omitempty"`
+	Limits     []exact.String `json:"limits,omitempty"`
+	Warnings   []exact.String `json:"warnings,omitempty"`
+}
+
+type ruleFields struct {
+	Kind    string       `json:"kind"`
+	Pattern exact.String `json:"pattern"`
+	Origin  exact.String `json:"origin"`
+}
+
+type processFields struct {
+	PID    int            `json:"pid,omitempty"`
+	SID    int            `json:"sid,omitempty"`
+	Parent uint64         `json:"parent,omitempty"`
+	Exe    exact.String   `json:"exe,omitempty"`
+	Argv   []exact.String `json:"argv,omitempty"`
+	Call   exact.String   `json:"call,omitempty"`
+}
+
+type eventFields struct {
+	Op       Op             `json:"op,omitempty"`
+	Path     exact.String   `json:"path,omitempty"`
+	To       exact.String   `json:"to,omitempty"`
+	Detail   exact.String   `json:"detail,omitempty"`
+	Aliases  []exact.String `json:"aliases,omitempty"`
+	Folder   bool           `json:"folder,omitempty"`
+	Replaces bool           `json:"replaces,omitempty"`
+	Exchange bool           `json:"exchange,omitempty"`
+	Change   bool           `json:"change,omitempty"`
+	Open     uint64         `json:"open,omitempty"`
+	Decision Decision       `json:"decision,omitempty"`
+	Rule     exact.String   `json:"rule,omitempty"`
+	Refused  exact.String   `json:"refused,omitempty"`
+	Routine  bool           `json:"routine,omitempty"`
+	Process  uint64         `json:"proc,omitempty"`
+}
+
+type resultFields struct {
+	Of    uint64 `json:"of,omitempty"`
+	Error string `json:"error,omitempty"`
+}
+
+type fileFields struct {
+	Name   exact.String `json:"name,omitempty"`
+	SHA256 string       `json:"sha256,omitempty"`
+}
+
+type sealFields struct {
+	Exit *int `json:"exit,omitempty"`
+}
+
+func startFieldsOf(h Header) startFields {
+	fields := startFields{
+		Version: formatVersion, Run: h.ID, Dir: exact.String(h.Dir), Mountpoint: exact.String(h.Mountpoint),
+		Tier: h.Tier, Command: exact.Convert[exact.String](h.Command), Observe: h.Observe, NoProtect: h.NoProtect,
+		Limits: exact.Convert[exact.String](h.Limits), Warnings: exact.Convert[exact.String](h.Warnings),
+	}
+	for _, r := range h.Rules {
+		fields.Rules = append(fields.Rules, ruleFields{r.Kind, exact.String(r.Pattern), exact.String(r.Origin)})
+	}
+	return fields
+}
+
+func (r *record) header() Header {
+	h := Header{
+		ID: r.Run, Started: time.Time(r.Time), Dir: string(r.Dir), Mountpoint: string(r.Mountpoint),
+		Tier: r.Tier, Command: exact.Convert[string](r.Command), Observe: r.Observe, NoProtect: r.NoProtect,
+		Limits: exact.Convert[string](r.Limits), Warnings: exact.Convert[string](r.Warnings),
+	}
+	for _, rule := range r.Rules {
+		h.Rules = append(h.Rules, Rule{rule.Kind, string(rule.Pattern), string(rule.Origin)})
+	}
+	return h
+}
+
+func processFieldsOf(p *Process, parent uint64) processFields {
+	return processFields{p.PID, p.SID, parent, exact.String(p.Exe), exact.Convert[exact.String](p.Argv), exact.String(p.Call)}
+}
+
+func (r *record) process(parent *Process) *Process {
+	return &Process{PID: r.PID, SID: r.SID, Exe: string(r.Exe), Argv: exact.Convert[string](r.Argv), Call: string(r.Call), Parent: parent}
+}
+
+func eventFieldsOf(e Event) eventFields {
+	if e.Rule == DefaultRule {
+		e.Rule = ""
+	}
+	return eventFields{
+		Op: e.Op, Path: exact.String(e.Path), To: exact.String(e.To), Detail: exact.String(e.Detail),
+		Aliases: exact.Convert[exact.String](e.Aliases), Folder: e.Folder, Replaces: e.Replaces, Exchange: e.Exchange,
+		Change: e.Change, Open: e.Open, Decision: e.Decision, Rule: exact.String(e.Rule),
+		Refused: exact.String(e.Refused), Routine: e.Routine,
+	}
+}
+
+func (r *record) event(process *Process) Event {
+	return Event{
+		Seq: r.Seq, Time: time.Time(r.Time), Op: r.Op, Path: string(r.Path), To: string(r.To), Detail: string(r.Detail),
+		Aliases: exact.Convert[string](r.Aliases), Folder: r.Folder, Replaces: r.Replaces, Exchange: r.Exchange,
+		Change: r.Change, Open: r.Open, Decision: r.Decision, Rule: cmp.Or(string(r.Rule), DefaultRule),
+		Refused: string(r.Refused), Routine: r.Routine, Process: process,
+	}
+}
+
+// A stamp is a time in UTC with six decimals, so that stamps sort as text.
+type stamp time.Time
+
+func (s stamp) MarshalText() ([]byte, error) {
+	return time.Time(s).UTC().AppendFormat(nil, "2006-01-02T15:04:05.000000Z"), nil
+}
+
+func (s *stamp) UnmarshalText(text []byte) error { return (*time.Time)(s).UnmarshalText(text) }
+
+// marshal is json.Marshal without the escaping of <, > and &, which shell commands are full of.
+func marshal[T any](value T) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
+}

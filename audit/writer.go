@@ -1,0 +1,238 @@
+package audit
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/roguard/roguard/internal/exact"
+)
+
+const (
+	logName = "audit.jsonl"
+	// Allowed reads and successful results wait at most this long, or for this many bytes.
+	batchDelay = 50 * time.Millisecond
+	batchBytes = 64 << 10
+)
+
+var errClosed = errors.New("the log is closed")
+
+// A Writer records one run. It is safe for concurrent use. After its first
+// failure to write, every call fails: a log with a hole in it proves nothing.
+type Writer struct {
+	// Immutable.
+	id     string
+	folder *runFolder
+	file   *os.File // locked for as long as the run is live
+	now    func() time.Time
+
+	mu    sync.Mutex // guards the rest
+	seq   uint64
+	head  head
+	batch []byte
+	timer *time.Timer // non-nil while a flush is due
+	err   error
+}
+
+// Create starts a run in folder, which must be new or empty, or if folder is ""
+// in a new one under Store. The run is live until Seal, Close or Discard.
+func Create(folder string, header Header) (*Writer, error) {
+	run, err := newRunFolder(folder, header.Dir, header.Mountpoint)
+	if err != nil {
+		return nil, err
+	}
+	header.ID = run.id
+	return start(run, header, time.Now)
+}
+
+func start(run *runFolder, header Header, now func() time.Time) (*Writer, error) {
+	file, err := run.root.OpenFile(logName, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
+	if err != nil {
+		// The folder may be another run's by now, so it is left as it is.
+		_ = run.root.Close()
+		return nil, unwritable(run.path, err)
+	}
+	w := &Writer{id: header.ID, folder: run, file: file, now: now}
+	if err = flock(file, unix.LOCK_EX); err == nil {
+		w.append(kindStart, record{startFields: startFieldsOf(header)})
+		err = w.flush()
+	}
+	if err != nil {
+		w.Discard()
+		return nil, unwritable(run.path, err)
+	}
+	run.register(header.Dir)
+	return w, nil
+}
+
+// ID returns the run's id.
+func (w *Writer) ID() string { return w.id }
+
+// Folder returns the run's folder, as an absolute path.
+func (w *Writer) Folder() string { return w.folder.path }
+
+// Record logs e and sets its Seq and Time. Anything but an allowed read is in
+// the file when Record returns. A change that goes ahead needs a Result.
+func (w *Writer) Record(e *Event) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	fields := eventFieldsOf(*e)
+	fields.Process = w.introduce(e.Process)
+	e.Seq, e.Time = w.append(kindEvent, record{eventFields: fields})
+	if e.Op.Reads() && e.Decision == Allow {
+		return w.flushSoon()
+	}
+	return w.flush()
+}
+
+// Result logs how the change that was recorded as seq ended.
+func (w *Writer) Result(seq uint64, outcome error) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if outcome == nil {
+		w.append(kindResult, record{resultFields: resultFields{Of: seq}})
+		return w.flushSoon()
+	}
+	errno, _ := errors.AsType[syscall.Errno](outcome)
+	name := unix.ErrnoName(errno)
+	if name == "" {
+		name = "EIO"
+	}
+	w.append(kindResult, record{resultFields: resultFields{Of: seq, Error: name}})
+	return w.flush()
+}
+
+// Store saves content in the run's folder, under a new slash-separated name,
+// and logs its hash.
+func (w *Writer) Store(name string, content io.Reader) error {
+	if err := w.folder.root.MkdirAll(path.Dir(name), 0o700); err != nil {
+		return err
+	}
+	file, err := w.folder.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	hash := sha256.New()
+	_, err = io.Copy(io.MultiWriter(file, hash), content)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return errors.Join(err, w.folder.root.Remove(name))
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.append(kindFile, record{fileFields: fileFields{exact.String(name), hex.EncodeToString(hash.Sum(nil))}})
+	return w.flush()
+}
+
+// Flush writes out the records that are waiting in a batch.
+func (w *Writer) Flush() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.flush()
+}
+
+// Seal ends the log and returns the head of its hash chain. exit is the wrapped
+// command's status, or nil if there was no command.
+func (w *Writer) Seal(exit *int) (string, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.append(kindSeal, record{sealFields: sealFields{exit}})
+	if err := w.close(); err != nil {
+		return "", err
+	}
+	return w.head.String(), nil
+}
+
+// Close ends the run without a seal, which marks its log as incomplete.
+func (w *Writer) Close() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.close()
+}
+
+// Discard ends a run that never got going, and removes what it stored.
+func (w *Writer) Discard() {
+	w.folder.remove()
+	_ = w.Close() // nothing is left to lose
+}
+
+// introduce logs p and its ancestors if they are new, and returns p's seq.
+func (w *Writer) introduce(p *Process) uint64 {
+	if p == nil {
+		return 0
+	}
+	if p.seq == 0 {
+		p.seq, _ = w.append(kindProcess, record{processFields: processFieldsOf(p, w.introduce(p.Parent))})
+	}
+	return p.seq
+}
+
+func (w *Writer) append(of kind, r record) (uint64, time.Time) {
+	if w.err != nil {
+		return 0, time.Time{}
+	}
+	now := w.now().Truncate(time.Microsecond)
+	r.lineHead = lineHead{Seq: w.seq + 1, Time: stamp(now), Kind: of}
+	object, err := marshal(&r)
+	if err == nil && len(object) > maxLineBytes-len(sumPrefix)-sealDigits-len(sumSuffix) {
+		err = errors.New("a record is too long to be read back")
+	}
+	if err != nil {
+		w.err = err
+		return 0, time.Time{}
+	}
+	body := object[:len(object)-1]
+	w.seq, w.head = r.Seq, w.head.next(body)
+	w.batch = appendLine(w.batch, body, w.head.sum(of))
+	return r.Seq, now
+}
+
+func (w *Writer) flushSoon() error {
+	if len(w.batch) >= batchBytes {
+		return w.flush()
+	}
+	if w.timer == nil && w.err == nil {
+		// A failure is kept, and reported by the next call.
+		w.timer = time.AfterFunc(batchDelay, func() { _ = w.Flush() })
+	}
+	return w.err
+}
+
+func (w *Writer) flush() error {
+	if w.timer != nil {
+		w.timer.Stop()
+		w.timer = nil
+	}
+	if w.err == nil && len(w.batch) > 0 {
+		if _, err := w.file.Write(w.batch); err != nil {
+			w.err = fmt.Errorf("cannot write the log: %w", err)
+		}
+	}
+	w.batch = w.batch[:0]
+	return w.err
+}
+
+func (w *Writer) close() error {
+	err := w.flush()
+	if errors.Is(err, errClosed) {
+		return err
+	}
+	w.err = errClosed
+	return errors.Join(err, w.file.Sync(), w.file.Close(), w.folder.root.Close())
+}
+
+func flock(file *os.File, how int) error {
+	for {
+		if err := unix.Flock(int(file.Fd()), how); !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+}
