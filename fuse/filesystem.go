@@ -1,0 +1,146 @@
+package fuse
+
+import (
+	"errors"
+	"os"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	gofuse "github.com/hanwen/go-fuse/v2/fuse"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/proc"
+	"github.com/roguard/roguard/internal/realfs"
+)
+
+// filesystem embeds no default implementation, so that a request type which
+// go-fuse gains breaks the build until someone has decided whether to gate it.
+var _ gofuse.RawFileSystem = (*filesystem)(nil)
+
+type filesystem struct {
+	// Immutable once serving.
+	Config
+	tree    *realfs.Tree
+	callers *proc.Callers
+	kernel  *gofuse.Server
+	self    gofuse.Owner
+	oneUser bool
+
+	// Each has its own lock, taken after those below.
+	nodes *nodeTable
+	links linkIndex
+
+	// writes is shared by writes to open files, so that drain can wait for them.
+	writes sync.RWMutex
+	// names is shared from finding a node's path to acting on it, and exclusive
+	// for whatever gives an existing file another name, or takes one away.
+	names sync.RWMutex
+
+	stopOnce sync.Once
+	stopped  atomic.Bool
+	fault    error // set by stopOnce
+}
+
+func newFilesystem(config Config, tree *realfs.Tree) *filesystem {
+	return &filesystem{
+		Config: config, tree: tree, nodes: newNodeTable(),
+		self: gofuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
+	}
+}
+
+// interrupt is closed when the caller gets a signal. Handlers finish regardless:
+// half a change is worse than a short wait.
+type interrupt = <-chan struct{}
+
+// A request is a call that may have to pass the gate.
+type request struct {
+	node   *node
+	owner  gofuse.Owner
+	caller *audit.Process
+}
+
+// inspect runs a handler that opens nothing and changes nothing.
+func (fs *filesystem) inspect(nodeID uint64, handle func(*node) error) gofuse.Status {
+	return fs.locked(fs.names.RLocker(), nodeID, handle)
+}
+
+// shared runs a handler that uses the gate.
+func (fs *filesystem) shared(header *gofuse.InHeader, handle func(request) error) gofuse.Status {
+	return fs.identified(fs.names.RLocker(), header, handle)
+}
+
+// exclusive runs a handler that uses the gate to change which names a file has.
+func (fs *filesystem) exclusive(header *gofuse.InHeader, handle func(request) error) gofuse.Status {
+	return fs.identified(&fs.names, header, handle)
+}
+
+func (fs *filesystem) identified(lock sync.Locker, header *gofuse.InHeader, handle func(request) error) gofuse.Status {
+	caller := fs.callers.Lookup(header.Pid)
+	return fs.locked(lock, header.NodeId, func(n *node) error { return handle(request{n, header.Owner, caller}) })
+}
+
+func (fs *filesystem) locked(lock sync.Locker, nodeID uint64, handle func(*node) error) gofuse.Status {
+	lock.Lock()
+	defer lock.Unlock()
+	if fs.stopped.Load() {
+		return statusOf(errStopped)
+	}
+	n, err := fs.nodes.get(nodeID)
+	if err == nil {
+		err = handle(n)
+	}
+	return statusOf(err)
+}
+
+// errStopped is also what the kernel answers for a server that has died.
+const errStopped = syscall.ENOTCONN
+
+// stop makes every later request fail. cause is nil for an orderly end.
+func (fs *filesystem) stop(cause error) error {
+	fs.stopOnce.Do(func() {
+		fs.fault = cause
+		fs.stopped.Store(true)
+		if cause != nil && fs.OnFault != nil {
+			fs.OnFault(cause)
+		}
+	})
+	return errStopped
+}
+
+// drain waits for the requests that began before stop.
+func (fs *filesystem) drain() {
+	fs.writes.Lock()
+	defer fs.writes.Unlock()
+	fs.names.Lock()
+	defer fs.names.Unlock()
+}
+
+func (fs *filesystem) actsForOthers() bool { return fs.self.Uid == 0 && !fs.oneUser }
+
+// statusOf is the one place where errors become answers.
+func statusOf(err error) gofuse.Status {
+	if err == nil {
+		return gofuse.OK
+	}
+	errno, ok := errors.AsType[syscall.Errno](err)
+	switch {
+	case !ok:
+		return gofuse.EIO
+	case errno == syscall.ENOSYS:
+		return gofuse.ENOTSUP
+	}
+	return gofuse.Status(errno)
+}
+
+func (fs *filesystem) String() string             { return "roguard" }
+func (fs *filesystem) SetDebug(bool)              {}
+func (fs *filesystem) Init(server *gofuse.Server) { fs.kernel = server }
+
+func (fs *filesystem) OnUnmount() {
+	fs.nodes.closeAll()
+	fs.tree.Close()
+	if fs.callers != nil {
+		fs.callers.Close()
+	}
+}

@@ -1,0 +1,136 @@
+package fuse
+
+import (
+	"syscall"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/routine"
+	"github.com/roguard/roguard/policy"
+)
+
+// gate is the only way to open a file or change the tree: decide, record, act.
+// examine states everything that the request needs, and may complete e.
+func (fs *filesystem) gate(e *audit.Event, examine func(*ruling), act func() error) error {
+	r := ruling{policy: fs.Policy}
+	examine(&r)
+	e.Decision, e.Rule = audit.Allow, r.rule
+	if r.refused {
+		e.Decision = audit.Deny
+		if fs.Policy.Observe() {
+			e.Decision = audit.WouldDeny
+		}
+		if r.name != e.Path {
+			e.Refused = r.name
+		}
+	}
+	if r.refused || e.Change {
+		e.Routine = routine.Is(e)
+	}
+
+	if err := fs.Log.Record(e); err != nil {
+		return fs.stop(err)
+	}
+	if r.refused && fs.OnRefusal != nil {
+		fs.OnRefusal(*e)
+	}
+	switch {
+	case e.Decision == audit.Deny && e.Op.Reads():
+		return syscall.EACCES
+	case e.Decision == audit.Deny:
+		return syscall.EROFS
+	}
+
+	outcome := act()
+	if e.Change {
+		if err := fs.Log.Result(e.Seq, outcome); err != nil {
+			_ = fs.stop(err) // too late for this change, whose caller is owed the truth
+		}
+	}
+	return outcome
+}
+
+// A ruling gathers the decisions for one request. The first refusal settles it.
+type ruling struct {
+	policy  *policy.Policy
+	refused bool
+	// rule is the one that refused name, or else the first that allowed.
+	rule, name string
+}
+
+func (r *ruling) need(access policy.Access, path string) {
+	if r.refused {
+		return
+	}
+	if decision := r.policy.Decide(access, path); !decision.Allowed {
+		r.refuse(path, decision.Rule.String())
+	} else if r.rule == "" {
+		r.rule = decision.Rule.String()
+	}
+}
+
+// refuse is for what no rule can allow, and for what cannot be decided.
+func (r *ruling) refuse(path, reason string) {
+	if !r.refused {
+		r.refused, r.name, r.rule = true, path, reason
+	}
+}
+
+// accessToName returns what it takes to make, move or remove a name of this type.
+func accessToName(fileType uint32) policy.Access {
+	switch fileType {
+	case syscall.S_IFDIR:
+		return policy.Folder
+	case syscall.S_IFLNK:
+		return policy.Symlink
+	}
+	return policy.Write
+}
+
+// gateFile is gate for a request about a file's content or metadata, which
+// belong to all of its names.
+func (fs *filesystem) gateFile(e *audit.Event, file *object, act func() error) error {
+	return fs.gate(e, func(r *ruling) { fs.examineFile(r, e, file) }, act)
+}
+
+func (fs *filesystem) examineFile(r *ruling, e *audit.Event, file *object) {
+	e.Path, e.Folder = file.path, file.stat.IsFolder()
+	access := policy.Write
+	if e.Op.Reads() {
+		access = policy.Read
+	}
+	r.need(access, file.path)
+
+	var others otherNames
+	if file.hasOtherNames() && (access == policy.Write || fs.Policy.DeniesReads()) {
+		others = fs.links.otherNames(fs.tree, file)
+	}
+	for _, name := range others.inside {
+		r.need(access, name)
+	}
+	switch {
+	case others.unseen > 0 && others.blind:
+		r.refuse(file.path, "undecidable: a hard link may be in a folder that cannot be read")
+	case others.unseen > 0 && access == policy.Write:
+		r.refuse(file.path, "hard link outside the guarded folder")
+	}
+	if access == policy.Read {
+		return
+	}
+	e.Aliases = others.inside
+	switch {
+	case file.named:
+	case len(others.inside) > 0:
+		e.Path, e.Aliases = others.inside[0], others.inside[1:]
+	default:
+		e.Change = false // the file is no longer in the tree
+	}
+}
+
+// asCaller runs act so that the caller owns what it creates.
+func (fs *filesystem) asCaller(req request, act func() error) error {
+	if !fs.actsForOthers() || req.owner == fs.self {
+		return act()
+	}
+	return realfs.As(int(req.owner.Uid), int(req.owner.Gid), act)
+}

@@ -1,0 +1,96 @@
+package fuse
+
+import (
+	"syscall"
+
+	gofuse "github.com/hanwen/go-fuse/v2/fuse"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/policy"
+)
+
+func (fs *filesystem) Open(_ interrupt, in *gofuse.OpenIn, out *gofuse.OpenOut) gofuse.Status {
+	return fs.shared(&in.InHeader, func(req request) error {
+		// O_TRUNC empties a file even with O_RDONLY.
+		flags := int(in.Flags) & (syscall.O_ACCMODE | syscall.O_TRUNC)
+		e := audit.Event{Op: audit.OpWrite, Change: flags&syscall.O_TRUNC != 0, Process: req.caller}
+		reach := fs.tree.Pin
+		if flags == syscall.O_RDONLY {
+			// A read open has no effect, so it may also serve to pin the file.
+			e.Op, reach = audit.OpRead, fs.tree.OpenToRead
+			if in.Flags&openToExec != 0 {
+				e.Op = audit.OpExec
+			}
+		}
+		file, err := fs.reach(req.node, reach)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+
+		var opened realfs.File
+		err = fs.gateFile(&e, file, func() (err error) {
+			opened, err = openPinned(file, flags, in.Mode&gofuse.OPEN_KILL_SUIDGID != 0)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		out.Fh = fs.nodes.addHandle(&handle{node: req.node, file: opened, opener: req.caller, openSeq: e.Seq, changed: e.Change})
+		out.OpenFlags = fs.revalidate(req.node, &file.stat)
+		return nil
+	})
+}
+
+func openPinned(file *object, flags int, dropSetID bool) (realfs.File, error) {
+	if flags == syscall.O_RDONLY && file.named {
+		return file.Dup()
+	}
+	if dropSetID {
+		if err := file.DropSetID(); err != nil {
+			return -1, err
+		}
+	}
+	return file.Reopen(flags)
+}
+
+// revalidate makes an open see the file as it is now, even if it was edited from
+// outside within cacheTime, and otherwise keeps what the kernel has cached.
+func (fs *filesystem) revalidate(n *node, stat *realfs.Stat) (openFlags uint32) {
+	var sameSize bool
+	fs.nodes.with(func() {
+		if n.opened == versionOf(stat) {
+			openFlags = gofuse.FOPEN_KEEP_CACHE
+		}
+		sameSize = n.shown.Size == uint64(stat.Size) && (openFlags != 0 || n.opened == version{})
+		n.opened = versionOf(stat)
+	})
+	if !sameSize {
+		fs.expireAttr(n)
+	}
+	return openFlags
+}
+
+func (fs *filesystem) Release(_ interrupt, in *gofuse.ReleaseIn) { fs.nodes.closeHandle(in.Fh) }
+
+// Readlink is a kind of stat, and goes unrecorded, unless the link's own name is
+// deny-read: following it would then read what the user meant to hide.
+func (fs *filesystem) Readlink(_ interrupt, header *gofuse.InHeader) (target []byte, status gofuse.Status) {
+	status = fs.shared(header, func(req request) error {
+		link, err := fs.pin(req.node)
+		if err != nil {
+			return err
+		}
+		defer link.Close()
+		read := func() (err error) {
+			target, err = link.Readlink()
+			return err
+		}
+		if fs.Policy.Decide(policy.Read, link.path).Allowed {
+			return read()
+		}
+		return fs.gateFile(&audit.Event{Op: audit.OpRead, Process: req.caller}, link, read)
+	})
+	return target, status
+}

@@ -1,0 +1,118 @@
+// Package fuse is the guarded filesystem: it serves a real folder, and sends
+// every open and every change through one gate that decides, records, then acts.
+// Package mount puts it in place.
+//
+// It speaks go-fuse's raw protocol and keeps its own nodes, one for each name,
+// because the rules are about names. Mind these hazards:
+//
+//   - The path of a node holds only while filesystem.names is held.
+//   - Reading a caller's /proc entry can wait for a page fault that waits for us.
+//     So it happens before any lock is taken, and never for READ or WRITE.
+//   - ENOSYS makes the kernel stop sending that kind of request for good.
+//   - Only attributes may be invalidated from inside a handler. Invalidating
+//     data or a name there can deadlock.
+//   - The serving process must not use the mount through package os, or start a
+//     process inside it.
+package fuse
+
+import (
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"runtime/debug"
+	"strconv"
+
+	gofuse "github.com/hanwen/go-fuse/v2/fuse"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/proc"
+	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/policy"
+)
+
+// Config says what a Server enforces and whom it tells.
+type Config struct {
+	Policy *policy.Policy
+	Log    *audit.Writer
+	// OnRefusal, if set, is told of each deny and would-deny. It must not block.
+	OnRefusal func(audit.Event)
+	// OnFault, if set, is called once if the server can no longer decide or
+	// record. From then on the server refuses everything. It must not block.
+	OnFault func(error)
+}
+
+// A Connection is a FUSE mount that awaits its server. It must have been made
+// with default_permissions, and without the ro flag, which would hide refusals.
+type Connection struct {
+	// Device is the mount's /dev/fuse descriptor, in blocking mode.
+	Device *os.File
+	// Proc is the /proc folder of the PID namespace that made the mount.
+	Proc *os.File
+	// OneUser says that the mount's user namespace maps only our own ids. Every
+	// file is then shown as ours, since the kernel bars files of unmapped owners.
+	OneUser bool
+}
+
+// A Server serves one folder through one Connection.
+type Server struct {
+	fs      *filesystem
+	serving bool
+	done    chan struct{}
+}
+
+// New opens the policy's folder. Call it before anything is mounted there.
+func New(config Config) (*Server, error) {
+	tree, err := realfs.Open(config.Policy.Dir())
+	if err != nil {
+		return nil, fmt.Errorf("cannot open %s: %w; name a folder that you can read", config.Policy.Dir(), err)
+	}
+	return &Server{fs: newFilesystem(config, tree), done: make(chan struct{})}, nil
+}
+
+// Serve starts answering conn in the background, and takes over its files.
+func (s *Server) Serve(conn Connection) error {
+	defer conn.Device.Close()
+	s.fs.callers = proc.NewCallers(conn.Proc)
+	s.fs.oneUser = conn.OneUser
+	device, err := realfs.File(conn.Device.Fd()).Dup()
+	if err != nil {
+		return err
+	}
+	server, err := gofuse.NewServer(s.fs, "/dev/fd/"+strconv.Itoa(int(device)), &gofuse.MountOptions{
+		MaxWrite:          1 << 20,
+		MaxBackground:     64,
+		DisableSplice:     true,
+		ExtraCapabilities: gofuse.CAP_ATOMIC_O_TRUNC | capKillSetID,
+		// Root acts for others, so only the kernel can hold them to a file's ACL.
+		EnableAcl: s.fs.actsForOthers(),
+		// Its messages are about requests that we leave unimplemented on purpose.
+		Logger: log.New(io.Discard, "", 0),
+		PanicHandler: func(cause any) gofuse.Status {
+			return statusOf(s.fs.stop(fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())))
+		},
+	})
+	if err != nil {
+		return fmt.Errorf("cannot start the filesystem: %w", err)
+	}
+	s.serving = true
+	go func() {
+		defer close(s.done)
+		server.Serve()
+	}()
+	return nil
+}
+
+// Done is closed when the kernel has ended the connection.
+func (s *Server) Done() <-chan struct{} { return s.done }
+
+// Close makes the server refuse everything. Once it returns, nothing more is
+// changed or logged. It returns the fault that stopped the server earlier, if any.
+func (s *Server) Close() error {
+	_ = s.fs.stop(nil)
+	s.fs.drain()
+	if !s.serving {
+		s.fs.OnUnmount()
+	}
+	return s.fs.fault
+}

@@ -1,0 +1,90 @@
+package fuse
+
+import (
+	"syscall"
+
+	gofuse "github.com/hanwen/go-fuse/v2/fuse"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/realfs"
+)
+
+// An attrChange is one part of a SETATTR. Each is logged by itself, so that a
+// part which fails does not hide one that has landed.
+type attrChange struct {
+	op     audit.Op
+	detail string
+	act    func() error
+}
+
+func (fs *filesystem) SetAttr(_ interrupt, in *gofuse.SetAttrIn, out *gofuse.AttrOut) gofuse.Status {
+	return fs.shared(&in.InHeader, func(req request) error {
+		hold := fs.pin
+		if _, isOpen := in.GetFh(); isOpen {
+			hold = fs.throughHandle
+		}
+		file, err := hold(req.node)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		for _, change := range fs.attrChanges(in, file.File) {
+			e := audit.Event{Op: change.op, Detail: change.detail, Change: true, Process: req.caller}
+			if err := fs.gateFile(&e, file, change.act); err != nil {
+				return err
+			}
+		}
+		stat, err := file.Stat()
+		if err == nil {
+			fs.show(req.node, &stat, out)
+		}
+		return err
+	})
+}
+
+func (fs *filesystem) attrChanges(in *gofuse.SetAttrIn, file realfs.File) (changes []attrChange) {
+	has := func(bits uint32) bool { return in.Valid&bits != 0 }
+	// chown(-1, -1), and the dropping of set-id bits before a write, name no attribute.
+	if has(gofuse.FATTR_UID|gofuse.FATTR_GID) || !has(gofuse.FATTR_MODE|gofuse.FATTR_SIZE|gofuse.FATTR_ATIME|gofuse.FATTR_MTIME) {
+		uid, _ := in.GetUID()
+		gid, _ := in.GetGID()
+		changes = append(changes, attrChange{audit.OpSetattr, "owner", func() error { return file.Chown(int(int32(uid)), int(int32(gid))) }})
+	}
+	if mode, ok := in.GetMode(); ok {
+		changes = append(changes, attrChange{audit.OpSetattr, "mode", func() error { return file.Chmod(mode) }})
+	}
+	if has(gofuse.FATTR_SIZE) {
+		changes = append(changes, attrChange{audit.OpTruncate, "", func() error { return fs.truncate(in, file) }})
+	}
+	// Truncating sets the modification time to now by itself.
+	if has(gofuse.FATTR_ATIME) || has(gofuse.FATTR_MTIME) && (!has(gofuse.FATTR_SIZE) || !has(gofuse.FATTR_MTIME_NOW)) {
+		changes = append(changes, attrChange{audit.OpSetattr, "times", func() error {
+			return file.SetTimes(
+				realfs.Time{Set: has(gofuse.FATTR_ATIME), Now: has(gofuse.FATTR_ATIME_NOW), Sec: int64(in.Atime), Nsec: int64(in.Atimensec)},
+				realfs.Time{Set: has(gofuse.FATTR_MTIME), Now: has(gofuse.FATTR_MTIME_NOW), Sec: int64(in.Mtime), Nsec: int64(in.Mtimensec)})
+		}})
+	}
+	return changes
+}
+
+func (fs *filesystem) truncate(in *gofuse.SetAttrIn, pinned realfs.File) error {
+	if in.Valid&gofuse.FATTR_KILL_SUIDGID != 0 {
+		if err := pinned.DropSetID(); err != nil {
+			return err
+		}
+	}
+	// An open file stays writable whatever its mode has become.
+	if id, isOpen := in.GetFh(); isOpen {
+		h, err := fs.nodes.handle(id)
+		if err != nil {
+			return err
+		}
+		return h.file.Truncate(int64(in.Size))
+	}
+	file, err := pinned.Reopen(syscall.O_WRONLY)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return file.Truncate(int64(in.Size))
+}

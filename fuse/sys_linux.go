@@ -1,0 +1,21 @@
+package fuse
+
+import (
+	"syscall"
+
+	gofuse "github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// Without this the kernel asks for an extended attribute before every write.
+	capKillSetID = gofuse.CAP_HANDLE_KILLPRIV_V2
+	capNoOpendir = gofuse.CAP_NO_OPENDIR_SUPPORT
+
+	openToExec     = 0x20 // __FMODE_EXEC
+	renameExchange = unix.RENAME_EXCHANGE
+	// RENAME_WHITEOUT is left out: it makes a device node.
+	renameFlags = unix.RENAME_EXCHANGE | unix.RENAME_NOREPLACE
+
+	errNoXattr = syscall.ENODATA
+)

@@ -1,0 +1,58 @@
+package fuse
+
+import (
+	gofuse "github.com/hanwen/go-fuse/v2/fuse"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/realfs"
+)
+
+func (fs *filesystem) GetXAttr(_ interrupt, header *gofuse.InHeader, name string, buf []byte) (uint32, gofuse.Status) {
+	return fs.readXattr(header, errNoXattr, func(file realfs.File) (int, error) { return file.GetXattr(name, buf) })
+}
+
+func (fs *filesystem) ListXAttr(_ interrupt, header *gofuse.InHeader, buf []byte) (uint32, gofuse.Status) {
+	return fs.readXattr(header, nil, func(file realfs.File) (int, error) { return file.ListXattr(buf) })
+}
+
+// readXattr answers ifRemoved for what is in use but has neither name nor handle.
+func (fs *filesystem) readXattr(header *gofuse.InHeader, ifRemoved error, read func(realfs.File) (int, error)) (uint32, gofuse.Status) {
+	var size int
+	status := fs.inspect(header.NodeId, func(n *node) error {
+		file, err := fs.pinToInspect(n)
+		if err != nil {
+			if _, attached := fs.nodes.path(n); !attached {
+				return ifRemoved
+			}
+			return err
+		}
+		defer file.Close()
+		size, err = read(file.File)
+		return err
+	})
+	return uint32(max(size, 0)), status
+}
+
+func (fs *filesystem) SetXAttr(_ interrupt, in *gofuse.SetXAttrIn, name string, value []byte) gofuse.Status {
+	return fs.changeXattr(&in.InHeader, name, func(file realfs.File) error { return file.SetXattr(name, value, int(in.Flags)) })
+}
+
+func (fs *filesystem) RemoveXAttr(_ interrupt, header *gofuse.InHeader, name string) gofuse.Status {
+	return fs.changeXattr(header, name, func(file realfs.File) error { return file.RemoveXattr(name) })
+}
+
+func (fs *filesystem) changeXattr(header *gofuse.InHeader, name string, change func(realfs.File) error) gofuse.Status {
+	return fs.shared(header, func(req request) error {
+		file, err := fs.pin(req.node)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		e := audit.Event{Op: audit.OpXattr, Detail: name, Change: true, Process: req.caller}
+		if err := fs.gateFile(&e, file, func() error { return change(file.File) }); err != nil {
+			return err
+		}
+		fs.expireAttr(req.node) // an ACL also sets the mode
+		return nil
+	})
+}

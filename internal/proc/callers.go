@@ -1,0 +1,163 @@
+// Package proc reads what Linux's /proc says about processes.
+package proc
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/secret"
+)
+
+const (
+	maxThreads   = 64 // each holds a descriptor
+	maxProcesses = 4096
+	maxAncestors = 64
+	maxArgvBytes = 64 << 10
+	callVariable = "CODEX_TOOL_CALL_ID="
+)
+
+// Callers turns the thread ids that FUSE reports into processes. It returns the
+// same *audit.Process until that process calls exec. It is safe for concurrent use.
+type Callers struct {
+	procfs procfs
+
+	// mu is never held while reading /proc, which can wait for the caller's own locks.
+	mu        sync.Mutex
+	threads   map[uint32]*thread
+	processes map[int]image
+}
+
+type image struct {
+	identity identity
+	process  *audit.Process
+}
+
+// A thread keeps its stat file open: one read then shows whether it is still
+// the same program, and the id cannot come to mean another thread.
+type thread struct {
+	image
+	stat *os.File
+}
+
+// NewCallers looks threads up in dir, the /proc of the PID namespace that mounted.
+// It owns dir from then on.
+func NewCallers(dir *os.File) *Callers {
+	return &Callers{procfs: procfs{dir}, threads: map[uint32]*thread{}, processes: map[int]image{}}
+}
+
+// Close releases the descriptors.
+func (c *Callers) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, t := range c.threads {
+		_ = t.stat.Close()
+	}
+	clear(c.threads)
+	_ = c.procfs.dir.Close()
+}
+
+// Lookup returns the process of a thread that is waiting for an answer, with as
+// much as can be read about it. It returns nil for id 0, which is the kernel or
+// a thread in another namespace.
+func (c *Callers) Lookup(tid uint32) *audit.Process {
+	if tid == 0 {
+		return nil
+	}
+	c.mu.Lock()
+	known := c.threads[tid]
+	c.mu.Unlock()
+	if known != nil {
+		if now, err := readStat(known.stat); err == nil && now.identity == known.identity {
+			return known.process
+		}
+	}
+	found, err := c.resolve(int(tid))
+	if err != nil {
+		return &audit.Process{PID: int(tid)}
+	}
+	c.remember(tid, found)
+	return found.process
+}
+
+func (c *Callers) resolve(tid int) (*thread, error) {
+	pid, err := c.procfs.processOf(tid)
+	if err != nil {
+		return nil, err
+	}
+	file, err := c.procfs.open(tid, "task/"+strconv.Itoa(tid)+"/stat")
+	if err != nil {
+		return nil, err
+	}
+	own, err := readStat(file)
+	if err != nil {
+		_ = file.Close()
+		return nil, err
+	}
+	return &thread{image{own.identity, c.process(pid, tid, maxAncestors)}, file}, nil
+}
+
+// process describes pid through one of its threads: the first may have exited.
+func (c *Callers) process(pid, tid, ancestors int) *audit.Process {
+	stat, err := c.procfs.stat(pid)
+	if err != nil {
+		return &audit.Process{PID: pid}
+	}
+	c.mu.Lock()
+	known := c.processes[pid]
+	c.mu.Unlock()
+	if known.process != nil && known.identity == stat.identity {
+		return known.process
+	}
+	p := &audit.Process{PID: pid, SID: stat.session, Exe: c.procfs.readlink(tid, "exe"), Argv: c.argv(tid), Call: c.call(tid)}
+	if stat.parent > 1 && ancestors > 0 {
+		p.Parent = c.process(stat.parent, stat.parent, ancestors-1)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.processes) >= maxProcesses {
+		clear(c.processes) // the cost is that live processes are logged again
+	}
+	c.processes[pid] = image{stat.identity, p}
+	return p
+}
+
+func (c *Callers) remember(tid uint32, t *thread) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	evict := tid
+	if c.threads[tid] == nil && len(c.threads) >= maxThreads {
+		for evict = range c.threads {
+			break
+		}
+	}
+	if old := c.threads[evict]; old != nil {
+		_ = old.stat.Close()
+		delete(c.threads, evict)
+	}
+	c.threads[tid] = t
+}
+
+func (c *Callers) argv(tid int) []string {
+	data := c.procfs.read(tid, "cmdline", maxArgvBytes+1)
+	if len(data) == 0 {
+		return nil
+	}
+	text := strings.TrimSuffix(string(data), "\x00")
+	if len(data) > maxArgvBytes {
+		text = string(data[:maxArgvBytes]) + "…"
+	}
+	return secret.MaskArgs(strings.Split(text, "\x00"))
+}
+
+func (c *Callers) call(tid int) string {
+	for variable := range bytes.SplitSeq(c.procfs.read(tid, "environ", 1<<20), []byte{0}) {
+		if id, ok := bytes.CutPrefix(variable, []byte(callVariable)); ok {
+			return string(id)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,67 @@
+package proc
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func callers(t *testing.T) *Callers {
+	t.Helper()
+	dir, err := os.Open("/proc")
+	require.NoError(t, err)
+	c := NewCallers(dir)
+	t.Cleanup(c.Close)
+	return c
+}
+
+func TestEveryThreadIsOneProcess(t *testing.T) {
+	c := callers(t)
+	self := c.Lookup(uint32(os.Getpid()))
+	assert.Equal(t, os.Args, self.Argv)
+	threads, err := os.ReadDir("/proc/self/task")
+	require.NoError(t, err)
+	require.Greater(t, len(threads), 1)
+	for _, thread := range threads {
+		tid, err := strconv.Atoi(thread.Name())
+		require.NoError(t, err)
+		assert.Same(t, self, c.Lookup(uint32(tid)))
+	}
+	assert.Nil(t, c.Lookup(0))
+}
+
+func TestExecOfTheSameProgramIsNoticed(t *testing.T) {
+	dir := t.TempDir()
+	cmd := exec.CommandContext(t.Context(), "sh", "-c", `echo; read _; exec sh -c 'echo; read _' second --token=abc`, "first")
+	cmd.Env, cmd.Dir = []string{"CODEX_TOOL_CALL_ID=call_1"}, dir
+	in, err := cmd.StdinPipe()
+	require.NoError(t, err)
+	out, err := cmd.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	c, ready, pid := callers(t), bufio.NewScanner(out), uint32(cmd.Process.Pid)
+
+	require.True(t, ready.Scan())
+	first := c.Lookup(pid)
+	assert.Equal(t, "first", first.Argv[3])
+	assert.Equal(t, "call_1", first.Call)
+	assert.Equal(t, os.Getpid(), first.Parent.PID)
+	assert.Same(t, first, c.Lookup(pid))
+	holders, err := Inside(dir)
+	require.NoError(t, err)
+	assert.Equal(t, []Holder{{cmd.Process.Pid, "sh"}}, holders)
+
+	fmt.Fprintln(in)
+	require.True(t, ready.Scan())
+	assert.Equal(t, []string{"second", "--token=***"}, c.Lookup(pid).Argv[3:])
+
+	fmt.Fprintln(in)
+	require.NoError(t, cmd.Wait())
+	assert.Empty(t, c.Lookup(pid).Argv, "a process that has gone is unknown, not remembered")
+}

@@ -1,0 +1,113 @@
+package proc
+
+import (
+	"bytes"
+	"errors"
+	"hash/maphash"
+	"io"
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+// procfs is one mount of /proc.
+type procfs struct{ dir *os.File }
+
+var errMalformed = errors.New("malformed file in /proc")
+
+func (p procfs) open(id int, name string) (*os.File, error) {
+	path := strconv.Itoa(id) + "/" + name
+	fd, err := unix.Openat(int(p.dir.Fd()), path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), path), nil
+}
+
+// read returns what can be read of a file, which may be nothing.
+func (p procfs) read(id int, name string, limit int64) []byte {
+	file, err := p.open(id, name)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	data := bytes.NewBuffer(make([]byte, 0, 4096))
+	_, _ = data.ReadFrom(io.LimitReader(file, limit))
+	return data.Bytes()
+}
+
+// readlink returns "" if the link cannot be read.
+func (p procfs) readlink(id int, name string) string {
+	buf := make([]byte, unix.PathMax)
+	n, _ := unix.Readlinkat(int(p.dir.Fd()), strconv.Itoa(id)+"/"+name, buf)
+	return string(buf[:max(n, 0)])
+}
+
+func (p procfs) processOf(tid int) (int, error) {
+	_, rest, _ := bytes.Cut(p.read(tid, "status", 512), []byte("\nTgid:\t"))
+	digits, _, _ := bytes.Cut(rest, []byte("\n"))
+	return strconv.Atoi(string(digits))
+}
+
+func (p procfs) stat(pid int) (stat, error) {
+	file, err := p.open(pid, "stat")
+	if err != nil {
+		return stat{}, err
+	}
+	defer file.Close()
+	return readStat(file)
+}
+
+type stat struct {
+	parent, session int
+	identity        identity
+}
+
+// An identity changes when a process calls exec or setsid, or its id is reused.
+// It hashes the name, the start time and where the program lies in memory.
+type identity uint64
+
+var identitySeed = maphash.MakeSeed()
+
+// Field numbers from proc_pid_stat(5).
+const (
+	fieldParent, fieldSession, fieldStartTime = 4, 6, 22
+	fieldStartCode, fieldStartStack           = 26, 28
+	fieldArgStart, fieldEnvEnd                = 48, 51
+)
+
+func readStat(file *os.File) (s stat, err error) {
+	raw, err := file.SyscallConn()
+	if err != nil {
+		return s, err
+	}
+	// File.ReadAt would read a second time, to find the end.
+	var buf [1024]byte
+	var n int
+	if closed := raw.Control(func(fd uintptr) { n, err = unix.Pread(int(fd), buf[:], 0) }); closed != nil || err != nil {
+		return s, errors.Join(closed, err)
+	}
+	// The name, field 2, is in parentheses and may hold anything.
+	nameEnd := bytes.LastIndexByte(buf[:n], ')')
+	if nameEnd < 0 {
+		return s, errMalformed
+	}
+	var hash maphash.Hash
+	hash.SetSeed(identitySeed)
+	_, _ = hash.Write(buf[:nameEnd])
+	i := 2
+	for field := range bytes.FieldsSeq(buf[nameEnd+1 : n]) {
+		switch i++; {
+		case i == fieldParent:
+			s.parent, _ = strconv.Atoi(string(field))
+		case i == fieldSession:
+			s.session, _ = strconv.Atoi(string(field))
+			fallthrough
+		case i == fieldStartTime, i >= fieldStartCode && i <= fieldStartStack, i >= fieldArgStart && i <= fieldEnvEnd:
+			_, _ = hash.Write(field)
+		}
+	}
+	s.identity = identity(hash.Sum64())
+	return s, nil
+}

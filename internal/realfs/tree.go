@@ -1,0 +1,171 @@
+// Package realfs reaches the real tree beneath the mount. Everything starts from
+// a descriptor that was opened before mounting, and no symbolic link is ever
+// followed, so the path that was judged is the path that is acted on.
+//
+// Paths are clean and relative to the root, which is ".". Errors are bare errnos.
+package realfs
+
+import (
+	"errors"
+	"iter"
+	"path"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Tree is the root of the real tree. It is safe for concurrent use.
+type Tree struct {
+	root File
+}
+
+// Open opens the tree at dir.
+func Open(dir string) (*Tree, error) {
+	root, err := openat(unix.AT_FDCWD, dir, unix.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, err
+	}
+	return &Tree{root}, nil
+}
+
+// Close releases the root.
+func (t *Tree) Close() { t.root.Close() }
+
+// Pin returns a descriptor that only identifies what is at path. Getting one
+// has no side effect, whatever the file is.
+func (t *Tree) Pin(path string) (File, error) { return t.open(path, pinFlags) }
+
+// OpenToRead opens path for reading, without waiting if it turns out to be a FIFO.
+func (t *Tree) OpenToRead(path string) (File, error) {
+	return t.open(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY)
+}
+
+// Folder pins the folder at path.
+func (t *Tree) Folder(path string) (Folder, error) {
+	file, err := t.open(path, pinFlags|unix.O_DIRECTORY)
+	return Folder{file}, err
+}
+
+// Stat describes what is at path.
+func (t *Tree) Stat(path string) (Stat, error) {
+	file, err := t.Pin(path)
+	if err != nil {
+		return Stat{}, err
+	}
+	defer file.Close()
+	return file.Stat()
+}
+
+// stepwise opens path one name at a time. It is the fallback for kernels and
+// sandboxes without openat2, and for paths longer than PATH_MAX.
+func (t *Tree) stepwise(path string, flags int) (File, error) {
+	at := t.root
+	for {
+		name, rest, more := strings.Cut(path, "/")
+		step := flags
+		if more {
+			step = pinFlags | unix.O_DIRECTORY
+		}
+		next, err := openat(at, name, step|unix.O_NOFOLLOW, 0)
+		if at != t.root {
+			at.Close()
+		}
+		if err != nil || !more {
+			return next, err
+		}
+		at, path = next, rest
+	}
+}
+
+// An Entry is one name found by Walk.
+type Entry struct {
+	Path string
+	Stat Stat
+}
+
+// Walk yields everything below the folder at dir. A folder that cannot be read
+// is yielded a second time, with the error.
+func (t *Tree) Walk(dir string) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		for todo := []Entry{{Path: dir}}; len(todo) > 0; {
+			folder := todo[len(todo)-1]
+			todo = todo[:len(todo)-1]
+			entries, err := t.entries(folder.Path)
+			if err != nil && !IsGone(err) && !yield(folder, err) {
+				return
+			}
+			for _, entry := range entries {
+				if !yield(entry, nil) {
+					return
+				}
+				if entry.Stat.IsFolder() {
+					todo = append(todo, entry)
+				}
+			}
+		}
+	}
+}
+
+func (t *Tree) entries(dir string) ([]Entry, error) {
+	names, err := t.Names(dir)
+	if err != nil || len(names) == 0 {
+		return nil, err
+	}
+	folder, err := t.Folder(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	entries := make([]Entry, 0, len(names))
+	for _, name := range names {
+		switch stat, err := folder.StatOf(name); {
+		case err == nil:
+			entries = append(entries, Entry{path.Join(dir, name), stat})
+		case !IsGone(err):
+			return nil, err
+		}
+	}
+	return entries, nil
+}
+
+// Names lists the folder at dir, without "." and "..".
+func (t *Tree) Names(dir string) ([]string, error) {
+	file, err := t.open(dir, unix.O_RDONLY|unix.O_DIRECTORY)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var names []string
+	buf := make([]byte, 8<<10)
+	for {
+		n, err := retry(func() (int, error) { return unix.ReadDirent(int(file), buf) })
+		if err != nil || n == 0 {
+			return names, err
+		}
+		_, _, names = unix.ParseDirent(buf[:n], -1, names)
+	}
+}
+
+// IsGone reports whether err means that a path no longer leads to what it did.
+func IsGone(err error) bool {
+	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP)
+}
+
+func openat(at File, name string, flags int, mode uint32) (File, error) {
+	fd, err := retry(func() (int, error) { return unix.Openat(int(at), name, flags|unix.O_CLOEXEC, mode) })
+	return File(fd), err
+}
+
+// retry hides EINTR, which the runtime's own signals cause on network filesystems.
+func retry[T any](call func() (T, error)) (T, error) {
+	for {
+		if value, err := call(); !errors.Is(err, unix.EINTR) {
+			return value, err
+		}
+	}
+}
+
+func do(call func() error) error {
+	_, err := retry(func() (struct{}, error) { return struct{}{}, call() })
+	return err
+}

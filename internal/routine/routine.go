@@ -1,0 +1,59 @@
+// Package routine recognises the housekeeping of ordinary tools, which should
+// raise no alarm. Being routine never grants anything, and never covers a
+// change to a file that holds source or settings.
+package routine
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+)
+
+type habit struct {
+	by    func(*audit.Process) bool
+	op    func(*audit.Event) bool
+	paths *regexp.Regexp
+}
+
+var habits = []habit{
+	// git refreshes its index, which opens tracked files, whenever it compares with the tree.
+	{git("status", "diff", "describe"), changes, regexp.MustCompile(`^\.git/(.*/)?index(\.lock)?$`)},
+	{git("status", "diff", "describe"), reads, regexp.MustCompile(``)},
+	{git("stash"), removesFolder, regexp.MustCompile(`^\.git$`)},
+	{python, changes, regexp.MustCompile(`(^|/)__pycache__(/[^/]+\.pyc(\.\d+)?)?$`)},
+	{python, changes, regexp.MustCompile(`(^|/)(\.pytest_cache|pytest-cache-files-\w+)(/(README\.md|\.gitignore|CACHEDIR\.TAG|v|v/cache(/\w+)?))?$`)},
+}
+
+// Is reports whether e is routine.
+func Is(e *audit.Event) bool {
+	return e.Process != nil && len(e.Aliases) == 0 && slices.ContainsFunc(habits, func(h habit) bool {
+		return h.op(e) && h.by(e.Process) && h.paths.MatchString(e.Path) && (e.To == "" || h.paths.MatchString(e.To))
+	})
+}
+
+func reads(e *audit.Event) bool         { return e.Op == audit.OpRead }
+func changes(e *audit.Event) bool       { return !e.Op.Reads() && e.Op != audit.OpSymlink }
+func removesFolder(e *audit.Event) bool { return e.Op == audit.OpRemove && e.Folder }
+
+func python(p *audit.Process) bool { return strings.HasPrefix(path.Base(p.Exe), "python") }
+
+// git matches the given subcommands.
+func git(subcommands ...string) func(*audit.Process) bool {
+	return func(p *audit.Process) bool {
+		if path.Base(p.Exe) != "git" || slices.Contains(p.Argv, "--no-index") {
+			return false
+		}
+		for i := 1; i < len(p.Argv); i++ {
+			switch arg := p.Argv[i]; {
+			case arg == "-c" || arg == "-C" || arg == "--git-dir" || arg == "--work-tree":
+				i++
+			case !strings.HasPrefix(arg, "-"):
+				return slices.Contains(subcommands, arg)
+			}
+		}
+		return false
+	}
+}

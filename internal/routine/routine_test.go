@@ -1,0 +1,37 @@
+package routine
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/roguard/roguard/audit"
+)
+
+func TestIs(t *testing.T) {
+	for _, c := range []struct {
+		command  string
+		op       audit.Op
+		path, to string
+		want     bool
+	}{
+		{"git -c a=b status", audit.OpCreate, ".git/index.lock", "", true},
+		{"git status", audit.OpRename, ".git/index.lock", ".git/index", true},
+		{"git status", audit.OpRename, ".git/index.lock", "main.go", false},
+		{"git status", audit.OpRead, ".env", "", true},
+		{"git diff --no-index .env x", audit.OpRead, ".env", "", false},
+		{"git add status", audit.OpCreate, ".git/index.lock", "", false},
+		{"touch status", audit.OpCreate, ".git/index.lock", "", false},
+		{"python3.11 x", audit.OpMkdir, "src/__pycache__", "", true},
+		{"python3 x", audit.OpRename, "__pycache__/a.pyc.1403", "__pycache__/a.pyc", true},
+		{"python3 x", audit.OpCreate, "__pycache__/a.py", "", false},
+		{"python3 x", audit.OpCreate, ".pytest_cache/v/cache/nodeids", "", true},
+		{"python3 x", audit.OpCreate, ".pytest_cache/conftest.py", "", false},
+		{"python3 x", audit.OpWrite, "config/prod.yaml", "", false},
+	} {
+		argv := strings.Fields(c.command)
+		e := audit.Event{Op: c.op, Path: c.path, To: c.to, Process: &audit.Process{Exe: "/usr/bin/" + argv[0], Argv: argv}}
+		assert.Equal(t, c.want, Is(&e), "%+v", c)
+	}
+}
