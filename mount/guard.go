@@ -1,0 +1,93 @@
+// Package mount puts the guard in place: over a folder for all to see (Attach),
+// or in private namespaces around one command (Prepare).
+//
+// Prepare runs the calling program again as the namespaces' first process. This
+// package's init function takes that process over before main starts.
+package mount
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/fuse"
+	"github.com/roguard/roguard/policy"
+)
+
+// Config describes a run.
+type Config struct {
+	Policy *policy.Policy
+	// RunDir is a new or empty folder for the run. The default is one in audit.Store.
+	RunDir string
+	// OnRefusal and OnFault are as in fuse.Config.
+	OnRefusal func(audit.Event)
+	OnFault   func(error)
+}
+
+// A guard is a run's log and the server that writes to it.
+type guard struct {
+	header audit.Header
+	log    *audit.Writer
+	server *fuse.Server
+}
+
+func newGuard(config Config, header audit.Header) (*guard, error) {
+	p := config.Policy
+	header.Dir, header.Observe, header.NoProtect = p.Dir(), p.Observe(), !p.Protects()
+	header.Warnings = append(p.Warnings(), header.Warnings...)
+	for _, rule := range p.Rules() {
+		header.Rules = append(header.Rules, audit.Rule{Kind: string(rule.Kind), Pattern: rule.Pattern, Origin: rule.Origin})
+	}
+	log, err := audit.Create(config.RunDir, header)
+	if err != nil {
+		return nil, err
+	}
+	server, err := fuse.New(fuse.Config{Policy: p, Log: log, OnRefusal: config.OnRefusal, OnFault: config.OnFault})
+	if err != nil {
+		log.Discard()
+		return nil, err
+	}
+	header.ID = log.ID()
+	return &guard{header, log, server}, nil
+}
+
+// Header returns what the log says about the run's start.
+func (g *guard) Header() audit.Header { return g.header }
+
+// Log returns the run's log, to store files with. Close seals it.
+func (g *guard) Log() *audit.Writer { return g.log }
+
+// discard undoes a run that never started.
+func (g *guard) discard() {
+	_ = g.server.Close() // the reason for giving up is already on its way to the user
+	g.log.Discard()
+}
+
+// finish stops the server and seals the log, unless a fault left it incomplete.
+func (g *guard) finish(exit *int) (seal string, err error) {
+	if fault := g.server.Close(); fault != nil {
+		_ = g.log.Close() // most likely the same fault again
+		return "", fmt.Errorf("the guard had to refuse everything, and the log is unsealed: %w", fault)
+	}
+	return g.log.Seal(exit)
+}
+
+// Exit statuses for a command that did not run, as a shell and env(1) have them.
+const (
+	StatusUnguarded   = 125
+	StatusNotRunnable = 126
+	StatusNotFound    = 127
+)
+
+type statusError struct {
+	status int
+	error
+}
+
+// Status returns the exit status that stands for an error from this package.
+func Status(err error) int {
+	if known, ok := errors.AsType[*statusError](err); ok {
+		return known.status
+	}
+	return StatusUnguarded
+}

@@ -1,0 +1,142 @@
+package mount
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// The server, init and the command share one process group, so that a terminal
+// or a pipeline treats the command as if it stood alone. A signal to the group
+// has therefore reached the command already, and only one that was sent to the
+// server by itself must be passed on. Init tells them apart: it gets the first
+// kind too.
+const (
+	// How long init waits for its own copy of a signal that the server got.
+	copyWait = 50 * time.Millisecond
+	// How long a copy waits for the server's.
+	copyLife = time.Second
+	// How long the server may sleep on after the command was continued.
+	wakeWait = 200 * time.Millisecond
+)
+
+// A relay is init's half of making signals and job control reach the command.
+type relay struct {
+	server  *channel
+	command int
+	copies  map[syscall.Signal][]time.Time
+	// asleep says that the server may have stopped itself to match the command.
+	asleep bool
+	wake   <-chan time.Time
+}
+
+func newRelay(server *channel, command int) *relay {
+	return &relay{server: server, command: command, copies: map[syscall.Signal][]time.Time{}}
+}
+
+// run returns when the command or the server has ended.
+func (r *relay) run(signals <-chan os.Signal) {
+	messages, changes, due := r.server.stream(), reap(r.command), make(chan syscall.Signal)
+	for {
+		select {
+		case sig := <-signals:
+			number := numberOf(sig)
+			r.copies[number] = append(r.freshCopies(number), time.Now())
+		case m, open := <-messages:
+			switch {
+			case !open:
+				return
+			case m.kind == msgSignal:
+				time.AfterFunc(copyWait, func() { due <- syscall.Signal(m.value) })
+			case m.kind == msgAwake && r.wake != nil:
+				r.asleep, r.wake = false, nil
+			}
+		case sig := <-due:
+			r.pass(sig)
+		case <-r.wake:
+			r.wakeServer()
+			r.wake = time.After(wakeWait)
+		case status := <-changes:
+			if ended := r.report(status); ended {
+				return
+			}
+		}
+	}
+}
+
+func (r *relay) freshCopies(sig syscall.Signal) []time.Time {
+	return slices.DeleteFunc(r.copies[sig], func(at time.Time) bool { return time.Since(at) > copyLife })
+}
+
+func (r *relay) pass(sig syscall.Signal) {
+	copies := r.freshCopies(sig)
+	r.copies[sig] = copies[min(1, len(copies)):]
+	switch group := r.ownGroup(); {
+	case len(copies) == 0:
+		_ = unix.Kill(r.command, sig)
+	case group > 0:
+		_ = unix.Kill(-group, sig)
+	}
+}
+
+// ownGroup returns the command's process group if it has left ours, whose id
+// belongs to the outer namespace and so reads as 0.
+func (r *relay) ownGroup() int {
+	group, _ := unix.Getpgid(r.command)
+	return group
+}
+
+func (r *relay) report(status unix.WaitStatus) (ended bool) {
+	switch {
+	case status.Stopped():
+		sig := status.StopSignal()
+		// The terminal sends these two to the whole group, and the server does not catch them.
+		if sig != unix.SIGTTIN && sig != unix.SIGTTOU || r.ownGroup() > 0 {
+			r.asleep, r.wake = true, nil
+			r.server.send(message{kind: msgStopped, value: int(sig)})
+		}
+		return false
+	case status.Continued():
+		if r.asleep {
+			r.wake = time.After(wakeWait)
+			r.server.send(message{kind: msgContinued})
+		}
+		return false
+	}
+	exit := status.ExitStatus()
+	if status.Signaled() {
+		exit = 128 + int(status.Signal())
+	}
+	r.server.send(message{kind: msgExited, value: exit})
+	r.wakeServer()
+	return true
+}
+
+// wakeServer signals the whole group, since the server has no id in here.
+func (r *relay) wakeServer() {
+	if r.asleep {
+		_ = unix.Kill(0, unix.SIGCONT)
+	}
+}
+
+// reap collects every orphan, as a first process must, and reports on command.
+func reap(command int) <-chan unix.WaitStatus {
+	changes := make(chan unix.WaitStatus)
+	go func() {
+		for {
+			var status unix.WaitStatus
+			pid, err := unix.Wait4(-1, &status, unix.WUNTRACED|unix.WCONTINUED, nil)
+			if err != nil && !errors.Is(err, unix.EINTR) {
+				return
+			}
+			if pid == command {
+				changes <- status
+			}
+		}
+	}()
+	return changes
+}

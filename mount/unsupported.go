@@ -1,0 +1,26 @@
+//go:build !linux
+
+package mount
+
+import (
+	"errors"
+	"fmt"
+)
+
+var errUnsupported = fmt.Errorf("this version guards on Linux only; here it can read runs and explain rules: %w", errors.ErrUnsupported)
+
+type (
+	// A Mount exists on Linux only.
+	Mount struct{ *guard }
+	// A Command exists on Linux only.
+	Command struct{ *guard }
+)
+
+func Attach(Config, string) (*Mount, error)      { return nil, errUnsupported }
+func Detach(string) (string, error)              { return "", errUnsupported }
+func Prepare(Config, []string) (*Command, error) { return nil, errUnsupported }
+
+func (*Mount) Done() <-chan struct{}    { return nil }
+func (*Mount) Close() (string, error)   { return "", errUnsupported }
+func (*Command) Run() (int, error)      { return StatusUnguarded, errUnsupported }
+func (*Command) Close() (string, error) { return "", errUnsupported }
