@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/roguard/roguard/internal/glob"
+	"github.com/roguard/roguard/internal/paths"
 )
 
 // A runFolder is the folder of a run that is being written.
@@ -36,11 +36,11 @@ func newRunFolder(folder string, guarded ...string) (*runFolder, error) {
 		}
 		folder = filepath.Join(shelf, run.id)
 	}
-	if run.path, err = resolveFuture(folder); err != nil {
+	if run.path, err = paths.Resolve(folder); err != nil {
 		return nil, unwritable(folder, err)
 	}
 	for _, dir := range guarded {
-		if dir != "" && glob.Within(run.path, dir) {
+		if dir != "" && paths.Within(run.path, dir) {
 			return nil, fmt.Errorf("the run folder %s is inside the guarded folder %s; name one outside it with --run-dir", run.path, dir)
 		}
 	}
@@ -67,25 +67,11 @@ func unwritable(folder string, err error) error {
 	return fmt.Errorf("cannot write the run folder %s: %w; name a writable one with --run-dir", folder, err)
 }
 
-// resolveFuture is filepath.EvalSymlinks for a path whose end may not exist yet.
-func resolveFuture(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	resolved, err := filepath.EvalSymlinks(path)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return resolved, err
-	}
-	parent, err := resolveFuture(filepath.Dir(path))
-	return filepath.Join(parent, filepath.Base(path)), err
-}
-
 // register links a folder that lives elsewhere into the store, so that Find
 // knows it. A run does not depend on that: it can always be named by its folder.
 func (r *runFolder) register(dir string) {
 	shelf, err := shelfOf(dir)
-	if err != nil || glob.Within(shelf, dir) || filepath.Dir(r.path) == shelf {
+	if err != nil || paths.Within(shelf, dir) || filepath.Dir(r.path) == shelf {
 		return
 	}
 	if link := filepath.Join(shelf, r.id); os.MkdirAll(shelf, 0o700) == nil && os.Symlink(r.path, link) == nil {

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/roguard/roguard/internal/paths"
 )
 
 // Store returns the folder in which runs are kept by default.
@@ -22,7 +24,7 @@ func Store() (string, error) {
 		}
 		state = filepath.Join(home, ".local", "state")
 	}
-	store, err := resolveFuture(filepath.Join(state, "roguard"))
+	store, err := paths.Resolve(filepath.Join(state, "roguard"))
 	if err != nil {
 		return "", unwritable(state, err)
 	}
@@ -68,7 +70,7 @@ func Find(run string) (string, error) {
 }
 
 func newestHere() (string, error) {
-	here, err := resolveFuture(".")
+	here, err := paths.Resolve(".")
 	if err != nil {
 		return "", fmt.Errorf("cannot tell the current folder: %w; name a run's folder or id", err)
 	}

@@ -30,7 +30,7 @@ var errClosed = errors.New("the log is closed")
 // failure to write, every call fails: a log with a hole in it proves nothing.
 type Writer struct {
 	// Immutable.
-	id     string
+	header Header
 	folder *runFolder
 	file   *os.File // locked for as long as the run is live
 	now    func() time.Time
@@ -61,9 +61,9 @@ func start(run *runFolder, header Header, now func() time.Time) (*Writer, error)
 		_ = run.root.Close()
 		return nil, unwritable(run.path, err)
 	}
-	w := &Writer{id: header.ID, folder: run, file: file, now: now}
+	w := &Writer{header: header, folder: run, file: file, now: now}
 	if err = flock(file, unix.LOCK_EX); err == nil {
-		w.append(kindStart, record{startFields: startFieldsOf(header)})
+		_, w.header.Started = w.append(kindStart, record{startFields: startFieldsOf(header)})
 		err = w.flush()
 	}
 	if err != nil {
@@ -74,8 +74,8 @@ func start(run *runFolder, header Header, now func() time.Time) (*Writer, error)
 	return w, nil
 }
 
-// ID returns the run's id.
-func (w *Writer) ID() string { return w.id }
+// Header returns the log's first record, with the run's id.
+func (w *Writer) Header() Header { return w.header }
 
 // Folder returns the run's folder, as an absolute path.
 func (w *Writer) Folder() string { return w.folder.path }

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/roguard/roguard/internal/glob"
+	"github.com/roguard/roguard/internal/paths"
 	"github.com/roguard/roguard/internal/realfs"
 )
 
@@ -114,7 +114,7 @@ func (s *linkSet) move(from, to string) {
 		return
 	}
 	for i, name := range s.names {
-		if glob.Within(name, from) {
+		if paths.Within(name, from) {
 			s.names[i] = to + name[len(from):]
 		}
 	}

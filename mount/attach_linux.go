@@ -11,7 +11,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/fuse"
-	"github.com/roguard/roguard/internal/glob"
+	"github.com/roguard/roguard/internal/paths"
 	"github.com/roguard/roguard/internal/proc"
 )
 
@@ -54,7 +54,7 @@ func mountHeader(dir, at string) (audit.Header, error) {
 	switch at = header.Mountpoint; {
 	case at == dir:
 		header.Warnings = insideWarning(dir)
-	case glob.Within(at, dir) || glob.Within(dir, at):
+	case paths.Within(at, dir) || paths.Within(dir, at):
 		return header, fmt.Errorf("the mount point %s and %s lie one inside the other; name a separate folder with --at", at, dir)
 	default:
 		header.Limits = append(header.Limits, dir+" itself stays unguarded")
@@ -81,7 +81,7 @@ func insideWarning(dir string) []string {
 }
 
 func (m *Mount) attach() error {
-	mountpoint, source := m.header.Mountpoint, sourceOf(m.log.Folder())
+	mountpoint, source := m.log.Header().Mountpoint, sourceOf(m.log.Folder())
 	procfs, err := os.Open("/proc")
 	if err != nil {
 		return fmt.Errorf("cannot look up callers: %w; mount /proc", err)

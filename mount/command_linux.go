@@ -12,7 +12,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/fuse"
-	"github.com/roguard/roguard/internal/glob"
+	"github.com/roguard/roguard/internal/paths"
 	"github.com/roguard/roguard/internal/secret"
 )
 
@@ -65,8 +65,9 @@ func (c *Command) prepare(argv []string) (err error) {
 	}
 	c.channel = ours
 	// The command has no business with its own record, or with earlier runs'.
+	dir := c.log.Header().Dir
 	store, err := audit.Store()
-	if err != nil || glob.Within(c.header.Dir, store) {
+	if err != nil || paths.Within(dir, store) {
 		store = ""
 	}
 	privileged := canMount()
@@ -75,7 +76,7 @@ func (c *Command) prepare(argv []string) (err error) {
 	if err != nil {
 		return notPermitted("create namespaces", err)
 	}
-	c.channel.sendPlan(plan{c.header.Dir, []string{c.log.Folder(), store}, argv})
+	c.channel.sendPlan(plan{dir, []string{c.log.Folder(), store}, argv})
 	mounted, err := c.expect(msgMounted)
 	if err != nil {
 		return err

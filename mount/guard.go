@@ -26,7 +26,6 @@ type Config struct {
 
 // A guard is a run's log and the server that writes to it.
 type guard struct {
-	header audit.Header
 	log    *audit.Writer
 	server *fuse.Server
 }
@@ -47,12 +46,8 @@ func newGuard(config Config, header audit.Header) (*guard, error) {
 		log.Discard()
 		return nil, err
 	}
-	header.ID = log.ID()
-	return &guard{header, log, server}, nil
+	return &guard{log, server}, nil
 }
-
-// Header returns what the log says about the run's start.
-func (g *guard) Header() audit.Header { return g.header }
 
 // Log returns the run's log, to store files with. Close seals it.
 func (g *guard) Log() *audit.Writer { return g.log }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/roguard/roguard/internal/glob"
+	"github.com/roguard/roguard/internal/paths"
 )
 
 func (p *Policy) warnf(format string, args ...any) {
@@ -45,7 +46,7 @@ func (p *Policy) warnOfSymlink(m matcher, rel string) bool {
 	if err != nil || resolved == named {
 		return false
 	}
-	if target, inside := glob.Relative(resolved, p.dir); inside {
+	if target, inside := paths.Relative(resolved, p.dir); inside {
 		p.warnf("%s (%s) goes through a symbolic link and does not cover its target; add %s", m.Rule, m.Origin, target)
 	} else {
 		p.warnf("%s (%s) goes through a symbolic link to %s, which is not guarded", m.Rule, m.Origin, resolved)

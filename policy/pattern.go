@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/roguard/roguard/internal/glob"
+	"github.com/roguard/roguard/internal/paths"
 )
 
 // add compiles rule into the list that it belongs to.
@@ -58,7 +59,7 @@ func compile(dir, text string, bareAtAnyDepth bool) (glob.Pattern, error) {
 
 func relativeTo(dir, clean string) (string, bool) {
 	if !path.IsAbs(clean) {
-		return clean, !glob.Within(clean, "..") && !glob.Within(clean, "~")
+		return clean, !paths.Within(clean, "..") && !paths.Within(clean, "~")
 	}
 	root, err := os.Stat(dir)
 	if err != nil {
@@ -67,7 +68,7 @@ func relativeTo(dir, clean string) (string, bool) {
 	// The user may spell dir through a symbolic link.
 	for prefix := clean; prefix != "/"; prefix = path.Dir(prefix) {
 		if info, err := os.Stat(prefix); err == nil && os.SameFile(root, info) {
-			return glob.Relative(clean, prefix)
+			return paths.Relative(clean, prefix)
 		}
 	}
 	return "", false

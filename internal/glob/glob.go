@@ -178,21 +178,3 @@ func (p Pattern) enter(i int) states {
 	}
 	return set
 }
-
-// Within reports whether the clean path is dir or lies below it. Both are
-// relative, or both absolute.
-func Within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return dir == "." || ok && (rest == "" || rest[0] == '/' || dir == "/")
-}
-
-// Relative returns the absolute path as seen from dir, if it is within dir.
-func Relative(path, dir string) (string, bool) {
-	if !Within(path, dir) {
-		return "", false
-	}
-	if path == dir {
-		return ".", true
-	}
-	return strings.TrimPrefix(path[len(dir):], "/"), true
-}

@@ -63,13 +63,3 @@ func TestNamesThatLookLikePatterns(t *testing.T) {
 	assert.False(t, compile(t, Escape("a*")).Matches("ab"))
 	assert.True(t, compile(t, "*.pem").Matches("\xff\n.pem"))
 }
-
-func TestRelative(t *testing.T) {
-	for _, c := range []struct{ path, dir, want string }{
-		{"/a/b/c", "/a", "b/c"}, {"/a", "/a", "."}, {"/ab", "/a", ""}, {"/a", "/", "a"},
-	} {
-		got, ok := Relative(c.path, c.dir)
-		assert.Equal(t, c.want, got)
-		assert.Equal(t, c.want != "", ok)
-	}
-}

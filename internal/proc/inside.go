@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/roguard/roguard/internal/glob"
+	"github.com/roguard/roguard/internal/paths"
 )
 
 // A Holder is a process that has a folder, or something below it, in use.
@@ -38,7 +38,7 @@ func Inside(dir string) ([]Holder, error) {
 }
 
 func (p procfs) holds(pid int, dir string) bool {
-	if glob.Within(p.readlink(pid, "cwd"), dir) {
+	if paths.Within(p.readlink(pid, "cwd"), dir) {
 		return true
 	}
 	descriptors, err := p.open(pid, "fd")
@@ -47,5 +47,5 @@ func (p procfs) holds(pid int, dir string) bool {
 	}
 	defer descriptors.Close()
 	names, _ := descriptors.Readdirnames(-1)
-	return slices.ContainsFunc(names, func(fd string) bool { return glob.Within(p.readlink(pid, "fd/"+fd), dir) })
+	return slices.ContainsFunc(names, func(fd string) bool { return paths.Within(p.readlink(pid, "fd/"+fd), dir) })
 }

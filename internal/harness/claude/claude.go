@@ -1,0 +1,120 @@
+// Package claude knows Claude Code's files. It was checked against version
+// 2.1.358, and treats every field as optional.
+package claude
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf16"
+
+	"github.com/roguard/roguard/internal/harness"
+	"github.com/roguard/roguard/internal/shell"
+)
+
+// Harness is Claude Code.
+type Harness struct {
+	// Managed is the path of the administrator's settings.
+	Managed string
+}
+
+// Name implements harness.Harness.
+func (Harness) Name() string { return "claude" }
+
+// ShellCommand implements harness.Harness. The client wraps each command as
+// `source SNAPSHOT && ... && eval 'COMMAND' && pwd -P >| FILE`.
+func (Harness) ShellCommand(argv []string) (string, bool) {
+	script, ok := shell.Script(argv)
+	if !ok || !strings.Contains(script, "eval ") {
+		return "", false
+	}
+	for _, command := range slices.Backward(shell.Commands(script)) {
+		if len(command.Argv) > 1 && command.Argv[0] == "eval" {
+			return command.Argv[1], true
+		}
+	}
+	return "", false
+}
+
+// A file's time comes from a coarser clock than ours.
+const clockSlack = 20 * time.Millisecond
+
+// Conversations implements harness.Harness.
+func (Harness) Conversations(launch harness.Launch, since time.Time) (found []harness.Conversation) {
+	config := configDir(launch)
+	if config == "" {
+		return nil
+	}
+	dir := filepath.Join(config, "projects", projectFolder(launch.Dir))
+	mains, _ := fs.Glob(os.DirFS(dir), "*.jsonl")
+	ids := flagValues(launch.Argv, "--session-id")
+	for _, main := range mains {
+		id := strings.TrimSuffix(main, ".jsonl")
+		info, err := os.Lstat(filepath.Join(dir, main))
+		if err != nil || info.ModTime().Before(since.Add(-clockSlack)) || ids != nil && !slices.Contains(ids, id) {
+			continue
+		}
+		subagents, _ := fs.Glob(os.DirFS(dir), path.Join(id, "subagents", "*.jsonl"))
+		found = append(found, harness.Conversation{Dir: dir, Files: append([]string{main}, subagents...), Certain: ids != nil})
+	}
+	if len(found) == 1 && len(launch.Argv) > 0 && path.Base(launch.Argv[0]) == "claude" {
+		found[0].Certain = true
+	}
+	return found
+}
+
+func configDir(launch harness.Launch) string {
+	var usual string
+	if home := launch.Getenv("HOME"); home != "" {
+		usual = filepath.Join(home, ".claude")
+	}
+	if dir := cmp.Or(launch.Getenv("CLAUDE_CONFIG_DIR"), usual); dir != "" {
+		return absolute(launch.Dir, dir)
+	}
+	return ""
+}
+
+// projectFolder is the client's name for the folder of dir's transcripts. It
+// counts in UTF-16 units, and hashes as Java does.
+func projectFolder(dir string) string {
+	const maxLength = 200
+	var name []byte
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(dir)) {
+		hash = 31*hash + int32(unit)
+		if lower := unit | 0x20; unit >= '0' && unit <= '9' || lower >= 'a' && lower <= 'z' {
+			name = append(name, byte(unit))
+		} else {
+			name = append(name, '-')
+		}
+	}
+	if len(name) <= maxLength {
+		return string(name)
+	}
+	return string(name[:maxLength]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
+}
+
+func absolute(dir, file string) string {
+	if filepath.IsAbs(file) {
+		return filepath.Clean(file)
+	}
+	return filepath.Join(dir, file)
+}
+
+// flagValues returns the value of each use of a flag.
+func flagValues(argv []string, name string) (values []string) {
+	for i, arg := range argv {
+		if value, ok := strings.CutPrefix(arg, name+"="); ok {
+			values = append(values, value)
+		} else if arg == name && i+1 < len(argv) {
+			values = append(values, argv[i+1])
+		}
+	}
+	return values
+}

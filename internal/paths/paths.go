@@ -1,0 +1,41 @@
+// Package paths holds the path helpers that path/filepath lacks.
+package paths
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"strings"
+)
+
+// Within reports whether the clean path is dir or lies below it. Both are
+// relative, or both absolute.
+func Within(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return dir == "." || ok && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+// Relative returns the absolute path as seen from dir, if it is within dir.
+func Relative(path, dir string) (string, bool) {
+	if !Within(path, dir) {
+		return "", false
+	}
+	if path == dir {
+		return ".", true
+	}
+	return strings.TrimPrefix(path[len(dir):], "/"), true
+}
+
+// Resolve makes path absolute and follows its symbolic links. Its end need not exist yet.
+func Resolve(path string) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return resolved, err
+	}
+	parent, err := Resolve(filepath.Dir(path))
+	return filepath.Join(parent, filepath.Base(path)), err
+}
