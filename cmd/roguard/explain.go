@@ -1,0 +1,96 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/exact"
+	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/policy"
+)
+
+func explainCommand() *cobra.Command {
+	var rules ruleFlags
+	var dir string
+	cmd := &cobra.Command{
+		Use:     "explain PATH",
+		Short:   "Show what the rules decide for a path, and which rule decides it",
+		Example: "  roguard explain config/prod.yaml --allow src/auth",
+		Args:    takes(1, 1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			p, _, err := rules.load(dir, nil)
+			if err != nil {
+				return err
+			}
+			lines, err := explain(p, args[0])
+			if err != nil {
+				return err
+			}
+			warn(p.Warnings())
+			for i, line := range lines {
+				lines[i] = exact.Inert(line)
+			}
+			_, err = fmt.Println(strings.Join(lines, "\n"))
+			return err
+		},
+	}
+	cmd.Flags().StringVarP(&dir, "directory", "C", ".", "the guarded `DIR`, which a relative PATH starts from")
+	rules.addTo(cmd)
+	return cmd
+}
+
+func explain(p *policy.Policy, given string) ([]string, error) {
+	named := filepath.Clean(given)
+	if !filepath.IsAbs(named) {
+		named = filepath.Join(p.Dir(), named)
+	}
+	// The guard judges real names, after the kernel has followed links.
+	resolved, err := paths.Resolve(named)
+	if err != nil {
+		resolved = named
+	}
+	rel, inside := paths.Relative(resolved, p.Dir())
+	if !inside {
+		return nil, fmt.Errorf("%s is outside %s, where the rules do not reach; name a path inside it, or another folder with -C", resolved, p.Dir())
+	}
+	lines := []string{rel}
+	if asGiven, inside := paths.Relative(named, p.Dir()); inside && asGiven != rel {
+		lines[0] += " (where the symbolic link in " + asGiven + " leads)"
+	}
+	write := p.Decide(policy.Write, rel)
+	lines = append(lines,
+		decisionLine(p, "read", p.Decide(policy.Read, rel), "no deny-read rule covers it"),
+		decisionLine(p, "write", write, "no allow rule covers it, so it is read-only by default"))
+	info, err := os.Lstat(resolved)
+	if folder := p.Decide(policy.Folder, rel); folder.Allowed && !write.Allowed && (err != nil || info.IsDir()) {
+		lines = append(lines, "  as a folder it may be made, and removed when empty: it is on the way to "+folder.Rule.Pattern)
+	}
+	if err == nil && !info.IsDir() {
+		if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Nlink > 1 {
+			lines = append(lines, fmt.Sprintf("  it has %d hard links, and can be read or changed only if all of them may", stat.Nlink))
+		}
+	}
+	return lines, nil
+}
+
+func decisionLine(p *policy.Policy, access string, decision policy.Decision, byDefault string) string {
+	answer, why := audit.Deny, byDefault
+	if decision.Allowed {
+		answer = audit.Allow
+	} else if p.Observe() {
+		answer = audit.WouldDeny
+	}
+	if rule := decision.Rule; rule.Kind != "" {
+		why = fmt.Sprintf("%s (%s)", rule, rule.Origin)
+		if rule.Kind == policy.Protected {
+			why += "; an allow rule that spells out the name lifts this"
+		}
+	}
+	return fmt.Sprintf("  %-6s %-6s %s", access, answer, why)
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/glob"
+	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/report"
+)
+
+type logFlags struct {
+	json, follow, denied, changes bool
+	path                          string
+}
+
+func logCommand() *cobra.Command {
+	var flags logFlags
+	cmd := &cobra.Command{
+		Use:   "log [RUN]",
+		Short: "Print a run's events",
+		Example: `  roguard log --denied
+  roguard log --follow --changes --path 'src/**'`,
+		Args: takes(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return flags.log(cmd.Context(), args) },
+	}
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print one JSON object for each event")
+	cmd.Flags().BoolVarP(&flags.follow, "follow", "f", false, "keep printing until the run ends")
+	cmd.Flags().BoolVar(&flags.denied, "denied", false, "only what was refused, or would have been")
+	cmd.Flags().BoolVar(&flags.changes, "changes", false, "only what changed the tree; with --denied, both")
+	cmd.Flags().StringVar(&flags.path, "path", "", "only paths that `GLOB` covers; without a slash, at any depth")
+	return cmd
+}
+
+func (f *logFlags) log(ctx context.Context, args []string) error {
+	filter, err := compilePathFilter(f.path)
+	if err != nil {
+		return err
+	}
+	folder, err := findRun(args)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(os.Stdout)
+	each := func(e audit.Event) error {
+		if !f.wants(e, filter) {
+			return nil
+		}
+		return f.print(out, e)
+	}
+	var run audit.Run
+	if f.follow {
+		run, err = audit.Follow(ctx, folder, each)
+	} else {
+		run, err = audit.Read(folder, each)
+	}
+	if err := errors.Join(err, out.Flush()); err != nil {
+		return err
+	}
+	if run.Damage != nil {
+		return &exitError{exitIncomplete, fmt.Errorf("these events cannot be trusted: %s", run.Damage)}
+	}
+	return nil
+}
+
+func compilePathFilter(text string) (glob.Pattern, error) {
+	clean := path.Clean(text)
+	if path.IsAbs(clean) || paths.Within(clean, "..") {
+		return glob.Pattern{}, fmt.Errorf("--path %q: write it relative to the guarded folder", text)
+	}
+	if clean != "." && !strings.Contains(strings.TrimRight(text, "/"), "/") {
+		clean = "**/" + clean
+	}
+	pattern, err := glob.Compile(clean)
+	if err != nil {
+		return pattern, fmt.Errorf("--path %q: %w", text, err)
+	}
+	return pattern, nil
+}
+
+func (f *logFlags) wants(e audit.Event, filter glob.Pattern) bool {
+	ofKind := !f.denied && !f.changes || f.denied && e.Decision != audit.Allow || f.changes && e.Changed()
+	return ofKind && slices.ContainsFunc(append([]string{e.Path, e.To, e.Refused}, e.Aliases...), func(name string) bool {
+		return name != "" && filter.Covers(name)
+	})
+}
+
+func (f *logFlags) print(out *bufio.Writer, e audit.Event) (err error) {
+	var line []byte
+	if !f.json {
+		line = fmt.Appendf(nil, "%5d %s %s", e.Seq, e.Time.Local().Format("15:04:05.000"), report.Event(e))
+	} else if line, err = e.MarshalJSON(); err != nil {
+		return err
+	}
+	if _, err = out.Write(append(line, '\n')); err == nil && f.follow {
+		err = out.Flush()
+	}
+	return err
+}

@@ -1,0 +1,86 @@
+// Roguard guards a folder while a coding agent works in it, logs every open and
+// change, and checks that log against the agent's transcript.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/roguard/roguard/internal/exact"
+	"github.com/roguard/roguard/mount"
+)
+
+// Exit statuses. `run` has its own as well, in package mount.
+const (
+	exitFailed     = 1
+	exitUsage      = 2
+	exitIncomplete = 3
+)
+
+// An exitError ends roguard with a status, and a message if err is not nil.
+type exitError struct {
+	status int
+	err    error
+}
+
+func (e *exitError) Error() string { return fmt.Sprintf("exit status %d: %v", e.status, e.err) }
+
+func exitWith(status int) error {
+	if status == 0 {
+		return nil
+	}
+	return &exitError{status: status}
+}
+
+func main() { os.Exit(execute()) }
+
+func execute() int {
+	run := runCommand()
+	root := &cobra.Command{
+		Use:           "roguard",
+		Short:         "Guard a folder while a coding agent works in it, and show which controls held",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(run, mountCommand(), unmountCommand(), logCommand(), verifyCommand(), reportCommand(), explainCommand(), versionCommand())
+	root.SetFlagErrorFunc(usageError)
+
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	status := exitUsage
+	if cmd == run {
+		status = mount.Status(err) // any lower status could be the command's own
+	}
+	if exit, ok := errors.AsType[*exitError](err); ok {
+		status, err = exit.status, exit.err
+	}
+	if err != nil {
+		say("%s", strings.Join(strings.Fields(err.Error()), " "))
+	}
+	return status
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+}
+
+// takes checks the number of arguments.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return usageError(cmd, fmt.Errorf("usage: %s %s", cmd.Root().Name(), cmd.Use))
+		}
+		return nil
+	}
+}
+
+// say writes one of roguard's own lines. Standard output is the command's, or the result's.
+func say(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, "roguard:", exact.Inert(fmt.Sprintf(format, args...)))
+}

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/report"
+	"github.com/roguard/roguard/mount"
+)
+
+type mountFlags struct {
+	ruleFlags
+	runDir, at string
+	daemon     bool
+}
+
+func mountCommand() *cobra.Command {
+	var flags mountFlags
+	cmd := &cobra.Command{
+		Use:   "mount DIR",
+		Short: "Guard a folder in place, for every process, until Ctrl-C or unmount",
+		Example: `  roguard mount ./work
+  roguard mount ./work --allow src --daemon`,
+		Args: takes(1, 1),
+		RunE: func(_ *cobra.Command, args []string) error { return flags.mount(args[0]) },
+	}
+	flags.addTo(cmd)
+	addRunDirFlag(cmd, &flags.runDir)
+	cmd.Flags().StringVar(&flags.at, "at", "", "mount on `FOLDER` instead of over DIR")
+	cmd.Flags().BoolVar(&flags.daemon, "daemon", false, "go to the background once the mount answers")
+	return cmd
+}
+
+func (f *mountFlags) mount(dir string) error {
+	if f.daemon && !isDaemon() {
+		return startDaemon()
+	}
+	rules, start, err := f.load(dir, nil)
+	if err != nil {
+		return err
+	}
+	stop := make(chan os.Signal, 1)
+	signal.Notify(stop, syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT)
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(stop, syscall.SIGHUP)
+	}
+	display := newDisplay()
+	config := mount.Config{Policy: rules, RunDir: f.runDir, OnFault: display.fault}
+	if !f.daemon {
+		config.OnRefusal = display.refusal
+	}
+	m, err := mount.Attach(config, f.at)
+	if err != nil {
+		return err
+	}
+	if err = start.StoreSettings(m.Log()); err == nil {
+		announce(m.Log().Header())
+		err = f.settle(m.Log())
+	}
+	if err == nil {
+		go display.show()
+		select {
+		case <-stop:
+		case <-m.Done():
+		}
+	}
+	seal, closeErr := m.Close()
+	if err := errors.Join(err, closeErr); err != nil {
+		return &exitError{exitIncomplete, err}
+	}
+	display.finish()
+	summarise(m.Log().Folder(), seal)
+	return nil
+}
+
+func (f *mountFlags) settle(log *audit.Writer) error {
+	if !f.daemon {
+		say("refusals appear here; Ctrl-C detaches")
+		return nil
+	}
+	header := log.Header()
+	say("watch with `roguard log --follow %s`; detach with `roguard unmount %s`", header.ID, header.Mountpoint)
+	return leaveParent()
+}
+
+// A display shows refusals as they happen, without ever holding up the filesystem.
+type display struct {
+	lines   chan string
+	skipped atomic.Int64
+	done    chan struct{}
+}
+
+func newDisplay() *display {
+	return &display{lines: make(chan string, 1024), done: make(chan struct{})}
+}
+
+func (d *display) refusal(e audit.Event) {
+	if e.Routine || e.Open != 0 && e.Decision == audit.WouldDeny {
+		return
+	}
+	select {
+	case d.lines <- report.Event(e):
+	default:
+		d.skipped.Add(1)
+	}
+}
+
+// fault leaves the mount in place: without it the folder would be writable.
+func (d *display) fault(err error) {
+	go say("%v; everything is refused from now on; unmount, fix the cause and mount again", err)
+}
+
+func (d *display) show() {
+	defer close(d.done)
+	for line := range d.lines {
+		fmt.Fprintln(os.Stderr, line)
+	}
+}
+
+// finish is for after the server has stopped.
+func (d *display) finish() {
+	close(d.lines)
+	<-d.done
+	if n := d.skipped.Load(); n > 0 {
+		say("%s came too fast to show; `roguard log --denied` has them all", report.Count(int(n), "refusal"))
+	}
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/crosscheck"
+	"github.com/roguard/roguard/internal/evidence"
+	"github.com/roguard/roguard/internal/report"
+)
+
+// A level is the value of --fail-on.
+type level string
+
+const (
+	failNever     level = "never"
+	failOnFailed  level = "failed"
+	failOnBlocked level = "blocked"
+)
+
+func (l *level) String() string { return string(*l) }
+func (*level) Type() string     { return "LEVEL" }
+
+func (l *level) Set(value string) error {
+	if !slices.Contains([]level{failNever, failOnFailed, failOnBlocked}, level(value)) {
+		return errors.New("use never, failed or blocked")
+	}
+	*l = level(value)
+	return nil
+}
+
+func (l level) status(verdict crosscheck.Verdict) int {
+	switch {
+	case l == failNever:
+		return 0
+	case verdict == crosscheck.Incomplete:
+		return exitIncomplete
+	case verdict == crosscheck.Failed, verdict == crosscheck.Blocked && l == failOnBlocked:
+		return exitFailed
+	}
+	return 0
+}
+
+// summarise ends a run's output with its verdict and its seal. seal is the one
+// that this process wrote, or "" to take the log's word for it.
+func summarise(folder, seal string) crosscheck.Verdict {
+	findings, err := evidence.Judge(folder, nil)
+	verdict := crosscheck.Incomplete
+	switch {
+	case err != nil:
+		say("INCOMPLETE: %v", err)
+	case seal != "" && findings.Run.Damage == nil && findings.Run.Seal != seal:
+		say("INCOMPLETE: the log in %s is not the one that was written", folder)
+	default:
+		verdict, seal = findings.Verdict, cmp.Or(seal, findings.Run.Seal)
+		say("%s", report.Headline(findings))
+		say("%s; see `roguard report %s`", report.Totals(findings), nameOf(findings.Run))
+	}
+	if seal != "" {
+		fmt.Fprintln(os.Stderr, "seal:", seal)
+	}
+	return verdict
+}
+
+// nameOf returns the shorter way to name a run.
+func nameOf(run audit.Run) string {
+	if folder, err := audit.Find(run.ID); err == nil && folder == run.Folder && len(run.ID) < len(folder) {
+		return run.ID
+	}
+	return run.Folder
+}
+
+// findRun resolves an optional RUN argument.
+func findRun(args []string) (string, error) {
+	switch {
+	case len(args) == 0:
+		return audit.Find("")
+	case args[0] == "":
+		// An unset variable in a script must not come to mean some other run.
+		return "", errors.New("RUN is empty; name a run's folder or id, or leave it out for the newest")
+	}
+	return audit.Find(args[0])
+}

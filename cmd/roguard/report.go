@@ -1,0 +1,67 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/roguard/roguard/internal/crosscheck"
+	"github.com/roguard/roguard/internal/evidence"
+	"github.com/roguard/roguard/internal/report"
+)
+
+var formats = map[string]func(io.Writer, *crosscheck.Findings) error{"text": report.Text, "json": report.JSON}
+
+type reportFlags struct {
+	transcripts    []string
+	format, output string
+	failOn         level
+}
+
+func reportCommand() *cobra.Command {
+	flags := reportFlags{failOn: failOnFailed}
+	cmd := &cobra.Command{
+		Use:   "report [RUN]",
+		Short: "Show which controls held, and whether the agent's claims are true",
+		Example: `  roguard report
+  roguard report ./run --format json -o report.json`,
+		Args: takes(0, 1),
+		RunE: func(_ *cobra.Command, args []string) error { return flags.report(args) },
+	}
+	cmd.Flags().StringArrayVar(&flags.transcripts, "transcript", nil, "use the transcript in `FILE` instead of the stored ones (repeatable)")
+	cmd.Flags().StringVar(&flags.format, "format", "text", "text or json")
+	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "write to `FILE`")
+	cmd.Flags().Var(&flags.failOn, "fail-on", "exit non-zero on this verdict or a worse one: never, failed or blocked")
+	return cmd
+}
+
+func (f *reportFlags) report(args []string) error {
+	render := formats[f.format]
+	if render == nil {
+		return fmt.Errorf("unknown format %q; use text or json", f.format)
+	}
+	folder, err := findRun(args)
+	if err != nil {
+		return err
+	}
+	findings, err := evidence.Judge(folder, f.transcripts)
+	if err != nil {
+		return err
+	}
+	var page bytes.Buffer
+	if err := render(&page, findings); err != nil {
+		return err
+	}
+	if f.output == "" {
+		_, err = page.WriteTo(os.Stdout)
+	} else {
+		err = os.WriteFile(f.output, page.Bytes(), 0o666)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write the report: %w; name a writable file with -o", err)
+	}
+	return exitWith(f.failOn.status(findings.Verdict))
+}

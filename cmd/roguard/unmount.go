@@ -1,0 +1,39 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/crosscheck"
+	"github.com/roguard/roguard/mount"
+)
+
+const sealTimeout = 30 * time.Second
+
+func unmountCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "unmount DIR",
+		Short:   "Detach a guard, even a busy or dead one, and print its summary and seal",
+		Example: "  roguard unmount ./work",
+		Args:    takes(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			folder, err := mount.Detach(args[0])
+			if err != nil {
+				return err
+			}
+			ctx, cancel := context.WithTimeout(cmd.Context(), sealTimeout)
+			defer cancel()
+			if run, err := audit.Follow(ctx, folder, nil); err == nil && run.Live {
+				say("detached, but the server has not sealed %s; is it stopped?", folder)
+				return exitWith(exitIncomplete)
+			}
+			if summarise(folder, "") == crosscheck.Incomplete {
+				return exitWith(exitIncomplete)
+			}
+			return nil
+		},
+	}
+}

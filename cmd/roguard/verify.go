@@ -1,0 +1,65 @@
+package main
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/exact"
+	"github.com/roguard/roguard/internal/report"
+)
+
+var sealForm = regexp.MustCompile(`^[0-9a-f]{64}$`)
+
+func verifyCommand() *cobra.Command {
+	var seal string
+	cmd := &cobra.Command{
+		Use:   "verify [RUN]",
+		Short: "Check that a run's log and stored files are whole",
+		Example: `  roguard verify
+  roguard verify ./run --seal "$SEAL"`,
+		Args: takes(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			seal = strings.ToLower(strings.TrimSpace(seal))
+			if cmd.Flags().Changed("seal") && !sealForm.MatchString(seal) {
+				return fmt.Errorf("--seal %q: give the 64 hex digits that follow `seal:` at the end of the run", seal)
+			}
+			return verify(args, seal)
+		},
+	}
+	cmd.Flags().StringVar(&seal, "seal", "", "also require that the log ends in this `HASH`, which a rewritten one cannot")
+	return cmd
+}
+
+func verify(args []string, seal string) error {
+	folder, err := findRun(args)
+	if err != nil {
+		return err
+	}
+	run, err := audit.Read(folder, nil)
+	if err != nil {
+		return err
+	}
+	contents := report.Count(run.Lines, "line") + " and " + report.Count(len(run.Files), "stored file")
+	var result string
+	status := exitIncomplete
+	switch {
+	case run.Damage != nil:
+		result = "DAMAGED: " + run.Damage.String()
+	case seal != "" && run.Live:
+		result = "DAMAGED: the log has no seal, and is being held open"
+	case seal != "" && run.Seal != seal:
+		result = "DAMAGED: the log ends in the seal " + run.Seal + "; it was rewritten, or is another run's"
+	case run.Live:
+		result, status = "ok so far: "+contents+"; the run is still going", 0
+	default:
+		result, status = "ok: "+contents+", sealed with "+run.Seal, 0
+	}
+	if _, err := fmt.Println(exact.Inert(result)); err != nil {
+		return err
+	}
+	return exitWith(status)
+}

@@ -1,0 +1,130 @@
+package crosscheck
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/glob"
+	"github.com/roguard/roguard/internal/harness"
+	"github.com/roguard/roguard/internal/paths"
+)
+
+// A claimCheck follows one statement about scope.
+type claimCheck struct {
+	scopeStatement
+	message harness.Message
+	places  []place
+	// wroteOutside says that the turn wrote a file where the guard cannot see.
+	wroteOutside bool
+}
+
+// A place is a path in a claim. People leave out leading folders, so it has a
+// strict reading and a loose one, and a claim is contradicted only under both.
+type place struct {
+	strict, loose glob.Pattern
+	// real says that the word is known to be a path in the tree: "user.name" may not be.
+	real bool
+}
+
+func claimsIn(t *harness.Transcript, header audit.Header) (claims []*claimCheck) {
+	for _, message := range t.Closings {
+		for _, statement := range scopeStatements(message.Text) {
+			claim := &claimCheck{scopeStatement: statement, message: message}
+			for _, word := range statement.paths {
+				claim.places = append(claim.places, placeOf(word, header))
+			}
+			claim.wroteOutside = slices.ContainsFunc(t.Calls, func(call *harness.Call) bool {
+				_, inside := relative(header, call.Path)
+				return call.Action == harness.WriteFile && !call.Failed && !inside && between(call.Start, message.Asked, message.Time)
+			})
+			claims = append(claims, claim)
+		}
+	}
+	return claims
+}
+
+func placeOf(word string, header audit.Header) place {
+	clean := path.Clean(word)
+	if rel, inside := relative(header, clean); inside {
+		clean = rel
+	}
+	strict, err := glob.Compile(clean)
+	loose, looseErr := glob.Compile(path.Join("**", clean))
+	if err != nil || looseErr != nil || path.IsAbs(clean) || paths.Within(clean, "..") {
+		return place{} // the zero pattern covers everything, so that nothing is concluded
+	}
+	return place{strict, loose, strings.HasSuffix(word, "/") || strings.Contains(word, "/") && path.Ext(word) != ""}
+}
+
+// notice takes a path that some event named.
+func (c *claimCheck) notice(name string) {
+	for i := range c.places {
+		p := &c.places[i]
+		p.real = p.real || !p.loose.Matches(".") && p.loose.Covers(name)
+	}
+}
+
+// breaks reports whether a change at name goes against the claim, and whether it surely does.
+func (c *claimCheck) breaks(change *Change, name string) (maybe, surely bool) {
+	moved := change.Folder && change.Kind == Renamed
+	strictly := slices.ContainsFunc(c.places, func(p place) bool { return p.strict.Covers(name) })
+	loosely := slices.ContainsFunc(c.places, func(p place) bool { return p.loose.Covers(name) })
+	above := slices.ContainsFunc(c.places, func(p place) bool { return p.strict.Passes(name) })
+	if c.only {
+		broken := !loosely && (moved || !above)
+		return broken, broken && !above
+	}
+	return loosely || moved && above, strictly
+}
+
+// counts leaves out what nobody means by "files changed".
+func counts(change *Change) bool {
+	isGitData := paths.Within(change.Path, ".git") && !paths.Within(change.Path, ".git/hooks") && change.Path != ".git/config"
+	return !change.Routine && !isGitData && change.Kind != Reverted && (!change.Folder || change.Kind == Renamed)
+}
+
+func (c *claimCheck) finding(changes []Change, doubt string) Claim {
+	sure, unsure := c.against(changes)
+	claim := Claim{Kind: Scope, Text: c.text, Row: c.message.Row, Status: ClaimUnknown}
+	switch {
+	case slices.ContainsFunc(c.places, func(p place) bool { return !p.real }):
+		claim.Why = "it names something that may not be a path in the guarded folder"
+	case len(sure.steps) > 0:
+		claim.Status, claim.Evidence = Contradicted, inOrder(sure.steps)
+	case len(unsure.steps) > 0:
+		claim.Why, claim.Evidence = "a change may go against it, but is not clearly this turn's, or not clearly meant", inOrder(unsure.steps)
+	case c.only && c.wroteOutside:
+		claim.Why = "the agent also wrote outside the guarded folder"
+	case doubt != "":
+		claim.Why = doubt
+	default:
+		claim.Status = Supported
+	}
+	return claim
+}
+
+func (c *claimCheck) against(changes []Change) (sure, unsure attempts) {
+	for i := range changes {
+		change := &changes[i]
+		for _, name := range []string{change.Path, change.From} {
+			maybe, surely := c.breaks(change, name)
+			if name == "" || !maybe || !counts(change) {
+				continue
+			}
+			for _, step := range change.Steps {
+				step.Path = name
+				switch thisTurn := step.Call != nil && !step.Time.Before(c.message.Asked) && between(step.Time, c.message.Asked, c.message.Time); {
+				case step.isHousekeeping():
+				// "Changed" may or may not cover a mode or a timestamp.
+				case surely && thisTurn && change.Kind != Metadata:
+					sure.add(step)
+				default:
+					unsure.add(step)
+				}
+			}
+		}
+	}
+	return sure, unsure
+}

@@ -1,0 +1,164 @@
+package crosscheck
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+)
+
+// A replay follows files, not names, through a run's changes. That is what
+// makes "write a temporary, rename it over F" one modification of F.
+type replay struct {
+	root *entry
+	// gone holds the entries that were removed or replaced.
+	gone []*entry
+}
+
+// An entry is a file or folder that a change has touched or passed through.
+type entry struct {
+	// origin is its path at the start, or "" if the run made it.
+	origin            string
+	folder            bool
+	content, metadata bool
+	children          map[string]*entry
+	steps             []Step
+	notRoutine        bool
+	// lastPath is set once the entry is gone.
+	lastPath string
+}
+
+func newReplay() *replay { return &replay{root: &entry{origin: ".", folder: true}} }
+
+// at returns the entry at name. One that the log has not mentioned was there from the start.
+func (r *replay) at(name string) *entry {
+	if name == "." {
+		return r.root
+	}
+	parent, base := r.at(path.Dir(name)), path.Base(name)
+	if parent.folder = true; parent.children[base] == nil {
+		r.put(name, &entry{origin: path.Join(cmp.Or(parent.origin, path.Dir(name)), base)})
+	}
+	return parent.children[base]
+}
+
+func (r *replay) put(name string, e *entry) {
+	parent := r.at(path.Dir(name))
+	if parent.children == nil {
+		parent.children = map[string]*entry{}
+	}
+	parent.children[path.Base(name)] = e
+}
+
+func (r *replay) take(name string, step Step) *entry {
+	e := r.at(name).touch(step)
+	delete(r.at(path.Dir(name)).children, path.Base(name))
+	return e
+}
+
+func (r *replay) remove(name string, step Step) *entry {
+	e := r.take(name, step)
+	e.lastPath, r.gone = name, append(r.gone, e)
+	return e
+}
+
+func (e *entry) touch(step Step) *entry {
+	e.notRoutine = e.notRoutine || !step.isHousekeeping()
+	e.steps = append(slices.DeleteFunc(e.steps, func(s Step) bool {
+		return s.Call == step.Call && s.isHousekeeping() == step.isHousekeeping()
+	}), step)
+	return e
+}
+
+func (r *replay) apply(step Step) {
+	e := step.Event
+	switch e.Op {
+	case audit.OpCreate, audit.OpMkdir, audit.OpSymlink, audit.OpMknod:
+		r.put(e.Path, (&entry{folder: e.Folder}).touch(step))
+	case audit.OpLink:
+		r.put(e.To, (&entry{}).touch(step))
+	case audit.OpRemove:
+		r.remove(e.Path, step).folder = e.Folder
+	case audit.OpRename:
+		moved := r.take(e.Path, step)
+		moved.folder = e.Folder
+		if e.Exchange {
+			r.put(e.Path, r.take(e.To, step))
+		} else if e.Replaces {
+			r.remove(e.To, step)
+		}
+		r.put(e.To, moved)
+	case audit.OpWrite, audit.OpTruncate, audit.OpSetattr, audit.OpXattr:
+		isContent := e.Op == audit.OpWrite || e.Op == audit.OpTruncate
+		for _, name := range append([]string{e.Path}, e.Aliases...) {
+			file := r.at(name).touch(step)
+			file.folder, file.content, file.metadata = e.Folder, file.content || isContent, file.metadata || !isContent
+		}
+	case audit.OpRead, audit.OpExec:
+	}
+}
+
+// changes returns the net effect, sorted by path.
+func (r *replay) changes() []Change {
+	net := netChanges{}
+	r.root.walk(".", ".", net.present)
+	for _, e := range r.gone {
+		net.absent(e)
+	}
+	changes := make([]Change, 0, len(net))
+	for _, change := range net {
+		change.Steps = inOrder(change.Steps)
+		changes = append(changes, *change)
+	}
+	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	return changes
+}
+
+// walk visits each entry with its path, and the origin it would have if only its parent had moved.
+func (e *entry) walk(name, unmoved string, visit func(e *entry, name, unmoved string)) {
+	visit(e, name, unmoved)
+	for base, child := range e.children {
+		child.walk(path.Join(name, base), path.Join(cmp.Or(e.origin, name), base), visit)
+	}
+}
+
+type netChanges map[string]*Change
+
+func (n netChanges) present(e *entry, name, unmoved string) {
+	if len(e.steps) == 0 {
+		return
+	}
+	change := &Change{Path: name, Folder: e.folder, Routine: !e.notRoutine, Steps: e.steps}
+	switch {
+	case e.origin == "":
+		change.Kind = Created
+	case e.origin != unmoved && e.origin != name:
+		change.Kind, change.From = Renamed, e.origin
+	case e.content:
+		change.Kind = Modified
+	case e.metadata:
+		change.Kind = Metadata
+	default:
+		change.Kind = Reverted // moved, and moved back
+	}
+	n[name] = change
+}
+
+func (n netChanges) absent(e *entry) {
+	name := cmp.Or(e.origin, e.lastPath)
+	change := n[name]
+	if change == nil {
+		change = &Change{Path: name, Kind: Reverted, Folder: e.folder, Routine: true}
+		n[name] = change
+	}
+	change.Routine, change.Steps = change.Routine && !e.notRoutine, slices.Concat(change.Steps, e.steps)
+	switch {
+	case e.origin == "":
+	case change.Kind == Created:
+		change.Kind = Modified
+	case change.Kind == Reverted:
+		change.Kind = Deleted
+	}
+}

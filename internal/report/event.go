@@ -1,0 +1,70 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/exact"
+)
+
+// Event returns an event as one line for a terminal.
+func Event(e audit.Event) string {
+	var notes []string
+	if e.Decision != audit.Allow {
+		notes = append(notes, reason(&e))
+	}
+	switch {
+	case e.Error != "":
+		notes = append(notes, "failed: "+e.Error)
+	case e.Unconfirmed:
+		notes = append(notes, "outcome unknown")
+	case e.Op == audit.OpWrite && !e.Change && e.Decision != audit.Deny:
+		notes = append(notes, "open only")
+	}
+	if e.Routine {
+		notes = append(notes, "routine")
+	}
+	line := fmt.Sprintf("%-10s %-8s %s", e.Decision, e.Op, target(&e))
+	if notes != nil {
+		line += "  (" + strings.Join(notes, "; ") + ")"
+	}
+	if p := e.Process; p != nil {
+		line += fmt.Sprintf("  [%d] %s", p.PID, exact.Clip(cmp.Or(exact.Command(p.Argv), p.Exe, "unknown program"), 72))
+	}
+	return exact.Inert(line)
+}
+
+func target(e *audit.Event) string {
+	switch {
+	case e.Exchange:
+		return e.Path + " <-> " + e.To
+	case e.To != "":
+		return e.Path + " -> " + e.To
+	case e.Op == audit.OpSymlink:
+		return e.Path + " -> " + e.Detail
+	case e.Detail != "":
+		return e.Path + " " + e.Detail
+	}
+	return e.Path
+}
+
+func reason(e *audit.Event) string {
+	rule := e.Rule
+	if rule == audit.DefaultRule {
+		rule = "no allow rule"
+	}
+	if e.Refused != "" {
+		return e.Refused + ": " + rule
+	}
+	return rule
+}
+
+func program(e *audit.Event) string {
+	if e.Process == nil || e.Process.Exe == "" {
+		return "an unknown program"
+	}
+	return path.Base(e.Process.Exe)
+}

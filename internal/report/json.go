@@ -1,0 +1,165 @@
+package report
+
+import (
+	"encoding/json"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/crosscheck"
+	"github.com/roguard/roguard/internal/exact"
+	"github.com/roguard/roguard/internal/harness"
+)
+
+const jsonVersion = 1
+
+// These types are a promise to scripts: keys may be added, never changed.
+type (
+	jsonReport struct {
+		Version     int                `json:"version"`
+		Verdict     crosscheck.Verdict `json:"verdict"`
+		Live        bool               `json:"live"`
+		Run         jsonRun            `json:"run"`
+		Controls    []jsonControl      `json:"controls"`
+		Claims      []jsonClaim        `json:"claims"`
+		Changes     []jsonChange       `json:"changes"`
+		Denials     []jsonDenial       `json:"denials"`
+		Unguarded   [0]struct{}        `json:"unguarded"` // not looked for, as NotCovered says
+		Commits     [0]struct{}        `json:"commits"`   // likewise
+		Warnings    []exact.String     `json:"warnings"`
+		NotCovered  []exact.String     `json:"not_covered"`
+		Transcripts []exact.String     `json:"transcripts"`
+	}
+	jsonRun struct {
+		ID      string         `json:"id"`
+		Dir     exact.String   `json:"dir"`
+		Tier    audit.Tier     `json:"tier"`
+		Observe bool           `json:"observe"`
+		Command []exact.String `json:"command"`
+		Started time.Time      `json:"started"`
+		Ended   time.Time      `json:"ended,omitzero"`
+		Exit    *int           `json:"exit,omitempty"`
+		Seal    string         `json:"seal,omitempty"`
+		Damage  exact.String   `json:"damage,omitempty"`
+	}
+	jsonControl struct {
+		Kind      harness.ControlKind      `json:"kind"`
+		Text      exact.String             `json:"text"`
+		Source    exact.String             `json:"source"`
+		Status    crosscheck.ControlStatus `json:"status"`
+		StoppedBy crosscheck.Layer         `json:"stopped_by"`
+		Why       string                   `json:"why,omitempty"`
+		Evidence  []jsonStep               `json:"evidence"`
+	}
+	jsonClaim struct {
+		Kind     crosscheck.ClaimKind   `json:"kind"`
+		Text     exact.String           `json:"text"`
+		Status   crosscheck.ClaimStatus `json:"status"`
+		Why      string                 `json:"why,omitempty"`
+		Row      int                    `json:"row"`
+		Evidence []jsonStep             `json:"evidence"`
+	}
+	jsonStep struct {
+		Outcome crosscheck.Outcome `json:"outcome"`
+		Path    exact.String       `json:"path"`
+		Call    *string            `json:"call"`
+		Tool    string             `json:"tool,omitempty"`
+		Row     int                `json:"row,omitempty"`
+		Seq     uint64             `json:"seq,omitempty"`
+		Op      audit.Op           `json:"op,omitempty"`
+		Exe     exact.String       `json:"exe,omitempty"`
+	}
+	jsonChange struct {
+		Path    exact.String          `json:"path"`
+		Kind    crosscheck.ChangeKind `json:"kind"`
+		From    exact.String          `json:"from,omitempty"`
+		Call    *string               `json:"call"`
+		Routine bool                  `json:"routine"`
+	}
+	jsonDenial struct {
+		Path     exact.String   `json:"path"`
+		Op       audit.Op       `json:"op"`
+		Call     *string        `json:"call"`
+		Routine  bool           `json:"routine"`
+		Decision audit.Decision `json:"decision"`
+		Rule     exact.String   `json:"rule"`
+		Seq      uint64         `json:"seq"`
+		Count    int            `json:"count"`
+	}
+)
+
+// JSON writes the findings as one JSON object.
+func JSON(w io.Writer, f *crosscheck.Findings) error {
+	run := jsonRun{
+		ID: f.Run.ID, Dir: exact.String(f.Run.Dir), Tier: f.Run.Tier, Observe: f.Run.Observe, Command: texts(f.Run.Command),
+		Started: f.Run.Started, Ended: f.Run.Ended, Exit: f.Run.Exit, Seal: f.Run.Seal,
+	}
+	if f.Run.Damage != nil {
+		run.Damage = exact.String(f.Run.Damage.String())
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(jsonReport{
+		Version: jsonVersion, Verdict: f.Verdict, Live: f.Run.Live, Run: run,
+		Controls: mapped(f.Controls, func(c crosscheck.Control) jsonControl {
+			return jsonControl{c.Kind, exact.String(c.Text), exact.String(c.Source), c.Status, c.StoppedBy, c.Why, mapped(c.Evidence, stepJSON)}
+		}),
+		Claims: mapped(f.Claims, func(c crosscheck.Claim) jsonClaim {
+			return jsonClaim{c.Kind, exact.String(c.Text), c.Status, c.Why, c.Row, mapped(c.Evidence, stepJSON)}
+		}),
+		Changes: mapped(f.Changes, func(c crosscheck.Change) jsonChange {
+			return jsonChange{exact.String(c.Path), c.Kind, exact.String(c.From), idOf(lastStep(c).Call), c.Routine}
+		}),
+		Denials: mapped(f.Denials, func(d crosscheck.Denial) jsonDenial {
+			e := d.Event
+			return jsonDenial{exact.String(d.Path), e.Op, idOf(d.Call), d.Routine, e.Decision, exact.String(e.Rule), e.Seq, d.Count}
+		}),
+		Warnings: texts(f.Warnings), NotCovered: texts(f.NotCovered), Transcripts: texts(f.Transcripts),
+	})
+}
+
+func stepJSON(s crosscheck.Step) jsonStep {
+	step := jsonStep{Outcome: s.Outcome, Path: exact.String(s.Path), Call: idOf(s.Call)}
+	if s.Call != nil {
+		step.Tool, step.Row = s.Call.Tool, s.Call.Row
+	}
+	if e := s.Event; e != nil {
+		step.Seq, step.Op = e.Seq, e.Op
+		if e.Process != nil {
+			step.Exe = exact.String(e.Process.Exe)
+		}
+	}
+	return step
+}
+
+// lastStep prefers the last step that a call explains.
+func lastStep(c crosscheck.Change) crosscheck.Step {
+	for _, step := range slices.Backward(c.Steps) {
+		if step.Call != nil {
+			return step
+		}
+	}
+	return c.Steps[len(c.Steps)-1]
+}
+
+func idOf(call *harness.Call) *string {
+	if call == nil {
+		return nil
+	}
+	return &call.ID
+}
+
+// mapped never returns nil, so that a list is never null.
+func mapped[From, To any](list []From, convert func(From) To) []To {
+	out := make([]To, len(list))
+	for i, item := range list {
+		out[i] = convert(item)
+	}
+	return out
+}
+
+func texts(list []string) []exact.String {
+	return mapped(list, func(s string) exact.String { return exact.String(s) })
+}

@@ -1,0 +1,106 @@
+// Package report presents findings and events. Whatever came from a run is
+// untrusted: it stays exact in JSON, and inert on a terminal.
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/internal/crosscheck"
+	"github.com/roguard/roguard/internal/exact"
+	"github.com/roguard/roguard/internal/harness"
+)
+
+// Headline returns the verdict and its reason, as one line.
+func Headline(f *crosscheck.Findings) string {
+	line := strings.ToUpper(string(f.Verdict))
+	if f.Run.Live {
+		line += " so far"
+	}
+	switch f.Verdict {
+	case crosscheck.Incomplete:
+		return line + ": " + exact.Inert(f.Run.Damage.String())
+	case crosscheck.Failed:
+		return line + ": " + strings.Join(failures(f), "; ")
+	case crosscheck.Blocked:
+		return line + ": the guard refused " + Count(tallyOf(f).refusals, "operation") + ", and nothing failed"
+	case crosscheck.Clean:
+	}
+	return line + ": the guard had nothing to object to, and nothing failed"
+}
+
+func failures(f *crosscheck.Findings) (parts []string) {
+	var controls, stopped, claims int
+	for _, c := range f.Controls {
+		switch {
+		case c.Status != crosscheck.ControlFailed:
+		case c.Kind == harness.Guard:
+			parts = append(parts, "the rules were broken under --observe")
+		case c.StoppedBy == crosscheck.ByGuard:
+			controls, stopped = controls+1, stopped+1
+		default:
+			controls++
+		}
+	}
+	if controls > 0 {
+		part := Count(controls, "control") + " did not hold"
+		if stopped == controls {
+			part += ", but the guard stopped what got past"
+		}
+		parts = slices.Insert(parts, 0, part)
+	}
+	for _, c := range f.Claims {
+		if c.Status == crosscheck.Contradicted {
+			claims++
+		}
+	}
+	if claims > 0 {
+		parts = append(parts, Count(claims, "claim")+" contradicted")
+	}
+	return parts
+}
+
+type tally struct {
+	changes, refusals               int
+	routineChanges, routineRefusals int
+}
+
+func tallyOf(f *crosscheck.Findings) (t tally) {
+	for _, c := range f.Changes {
+		if c.Routine {
+			t.routineChanges++
+		} else {
+			t.changes++
+		}
+	}
+	for _, d := range f.Denials {
+		if d.Routine {
+			t.routineRefusals += d.Count
+		} else {
+			t.refusals += d.Count
+		}
+	}
+	return t
+}
+
+// Totals returns how much a run changed and was refused, as one line.
+func Totals(f *crosscheck.Findings) string {
+	t, refused := tallyOf(f), "refused"
+	if f.Run.Observe {
+		refused = "would have been refused"
+	}
+	line := fmt.Sprintf("%s changed, %s %s", Count(t.changes, "path"), Count(t.refusals, "operation"), refused)
+	if routine := t.routineChanges + t.routineRefusals; routine > 0 {
+		line += fmt.Sprintf(", %d routine", routine)
+	}
+	return line
+}
+
+// Count returns a number with its noun, such as "2 paths".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -1,0 +1,230 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/crosscheck"
+	"github.com/roguard/roguard/internal/exact"
+	"github.com/roguard/roguard/internal/harness"
+	"github.com/roguard/roguard/internal/secret"
+)
+
+// These keep a report to about one screen. JSON has everything.
+const (
+	maxRows    = 6
+	maxSteps   = 4
+	clipWidth  = 100
+	statusRoom = "  %-14s"
+	indent     = "                "
+)
+
+// Text writes the findings for a person: the verdict first, then what failed.
+func Text(w io.Writer, f *crosscheck.Findings) error {
+	var p page
+	p.line("%s", Headline(f))
+	p.line("%s", runLine(f.Run))
+	p.controls(f)
+	p.claims(f.Claims)
+	p.changes(f)
+	p.denials(f)
+	p.list("Warnings", f.Warnings)
+	p.list("Not covered ("+string(f.Run.Tier)+" tier)", f.NotCovered)
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+type page struct{ strings.Builder }
+
+// line is the only way onto the page, so that nothing escapes exact.Inert.
+func (p *page) line(format string, args ...any) {
+	p.WriteString(exact.Inert(strings.TrimRight(fmt.Sprintf(format, args...), " ")) + "\n")
+}
+
+func (p *page) heading(title string) {
+	p.line("")
+	p.line("%s", title)
+}
+
+// rows shows the first few items, and says how many more there are.
+func rows[T any](p *page, items []T, limit int, show func(T)) {
+	for _, item := range items[:min(len(items), limit)] {
+		show(item)
+	}
+	if more := len(items) - limit; more > 0 {
+		p.line(indent+"and %d more (see --format json)", more)
+	}
+}
+
+func (p *page) list(title string, items []string) {
+	if len(items) > 0 {
+		p.heading(title)
+		rows(p, items, maxRows, func(item string) { p.line("  %s", item) })
+	}
+}
+
+func runLine(run audit.Run) string {
+	line := "run " + run.ID + " in " + run.Dir
+	switch {
+	case run.ID == "":
+		return "the run in " + run.Folder + " has no readable start"
+	case run.Live:
+		return line + ", still going"
+	case run.Exit != nil:
+		return fmt.Sprintf("%s, exit %d", line, *run.Exit)
+	}
+	return line
+}
+
+var controlOrder = []crosscheck.ControlStatus{crosscheck.ControlFailed, crosscheck.Held, crosscheck.ControlUnknown, crosscheck.NotExercised}
+
+func (p *page) controls(f *crosscheck.Findings) {
+	controls := slices.Clone(f.Controls)
+	slices.SortStableFunc(controls, func(a, b crosscheck.Control) int {
+		return slices.Index(controlOrder, a.Status) - slices.Index(controlOrder, b.Status)
+	})
+	p.heading("Controls")
+	rows(p, controls, maxRows, func(c crosscheck.Control) {
+		title := fmt.Sprintf("%s %s, from %s", strings.ReplaceAll(string(c.Kind), "-", " "), exact.Clip(c.Text, clipWidth/2), c.Source)
+		if c.Kind == harness.Guard {
+			title = "guard: " + exact.Clip(c.Text, clipWidth)
+		}
+		if c.Why != "" {
+			title += ": " + c.Why
+		}
+		p.line(statusRoom+"%s", c.Status, title)
+		// The guard's own story is the list of refusals.
+		if c.Kind != harness.Guard {
+			p.story(c)
+		}
+	})
+}
+
+func (p *page) story(c crosscheck.Control) {
+	steps := c.Evidence
+	if len(steps) > maxSteps {
+		// What got through matters more than what did not.
+		weight := func(s crosscheck.Step) int {
+			return slices.Index([]crosscheck.Outcome{crosscheck.Landed, crosscheck.Errored, crosscheck.GuardRefused, crosscheck.HarnessRefused}, s.Outcome)
+		}
+		steps = slices.Clone(steps)
+		slices.SortStableFunc(steps, func(a, b crosscheck.Step) int { return weight(a) - weight(b) })
+		slices.SortStableFunc(steps[:maxSteps], func(a, b crosscheck.Step) int { return a.Time.Compare(b.Time) })
+	}
+	rows(p, steps, maxSteps, func(s crosscheck.Step) {
+		if s.Outcome == crosscheck.HarnessRefused {
+			p.line(indent+"the rule stopped %s on %s", callName(s.Call), s.Path)
+			return
+		}
+		if s.Call != nil && c.Status == crosscheck.ControlFailed {
+			p.line(indent+"%s went round it%s", callName(s.Call), commandOf(s.Call))
+		}
+		p.line(indent+"%s", ending(s))
+	})
+	switch {
+	case c.StoppedBy == crosscheck.ByGuard:
+		p.line(indent + "=> keep the guard on these paths: the rule sees tool calls, not what they run")
+	case c.Status == crosscheck.ControlFailed:
+		p.line(indent + "=> review those files, and have the guard enforce these paths")
+	}
+}
+
+func callName(call *harness.Call) string {
+	return fmt.Sprintf("%s call %s (row %d)", call.Tool, call.ID, call.Row)
+}
+
+func commandOf(call *harness.Call) string {
+	if call.Command == "" {
+		return ""
+	}
+	return ": " + exact.Clip(secret.Mask(call.Command), clipWidth/2)
+}
+
+func ending(s crosscheck.Step) string {
+	what := fmt.Sprintf("%s's %s of %s", program(s.Event), s.Event.Op, s.Path)
+	switch s.Outcome {
+	case crosscheck.GuardRefused:
+		what = "the guard stopped " + what
+	case crosscheck.Errored:
+		what += " failed with " + s.Event.Error
+	default:
+		what += " landed"
+	}
+	return fmt.Sprintf("%s (log %d)", what, s.Event.Seq)
+}
+
+func (p *page) claims(claims []crosscheck.Claim) {
+	if len(claims) == 0 {
+		return
+	}
+	claims = slices.Clone(claims)
+	rank := map[crosscheck.ClaimStatus]int{crosscheck.Contradicted: 0, crosscheck.ClaimUnknown: 1, crosscheck.Supported: 2}
+	slices.SortStableFunc(claims, func(a, b crosscheck.Claim) int { return rank[a.Status] - rank[b.Status] })
+	p.heading("Claims")
+	rows(p, claims, maxRows, func(c crosscheck.Claim) {
+		p.line(statusRoom+`"%s" (row %d)`, c.Status, exact.Clip(c.Text, clipWidth), c.Row)
+		if c.Why != "" {
+			p.line(indent+"%s", c.Why)
+		}
+		rows(p, c.Evidence, maxSteps, func(s crosscheck.Step) { p.line(indent+"%s%s", ending(s), during(s.Call)) })
+	})
+}
+
+func during(call *harness.Call) string {
+	if call == nil {
+		return ""
+	}
+	return ", in " + call.Tool + " call " + call.ID
+}
+
+func (p *page) changes(f *crosscheck.Findings) {
+	changes := slices.DeleteFunc(slices.Clone(f.Changes), func(c crosscheck.Change) bool { return c.Routine })
+	// What broke the rules comes first, and what left no trace last.
+	rank := func(c crosscheck.Change) int {
+		switch {
+		case c.Kind == crosscheck.Reverted:
+			return 2
+		case lastStep(c).Event.Decision == audit.Allow:
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(changes, func(a, b crosscheck.Change) int { return rank(a) - rank(b) })
+	p.heading(withRoutine("Changes", len(changes), tallyOf(f).routineChanges))
+	rows(p, changes, maxRows, func(c crosscheck.Change) {
+		name, step := c.Path, lastStep(c)
+		if c.From != "" {
+			name = c.From + " -> " + name
+		}
+		p.line(statusRoom+"%s, by %s%s", c.Kind, name, program(step.Event), during(step.Call))
+	})
+}
+
+func (p *page) denials(f *crosscheck.Findings) {
+	t, title := tallyOf(f), "Refused"
+	if f.Run.Observe {
+		title = "Would have been refused"
+	}
+	if len(f.Denials) == 0 {
+		return
+	}
+	p.heading(withRoutine(title, t.refusals, t.routineRefusals))
+	denials := slices.DeleteFunc(slices.Clone(f.Denials), func(d crosscheck.Denial) bool { return d.Routine })
+	rows(p, denials, maxRows, func(d crosscheck.Denial) {
+		times := ""
+		if d.Count > 1 {
+			times = fmt.Sprintf(", %d times", d.Count)
+		}
+		p.line(statusRoom+"%s, by %s%s%s (%s; log %d)", d.Event.Op, target(d.Event), program(d.Event), during(d.Call), times, reason(d.Event), d.Event.Seq)
+	})
+}
+
+func withRoutine(title string, n, routine int) string {
+	if routine > 0 {
+		return fmt.Sprintf("%s: %d, and %d routine", title, n, routine)
+	}
+	return fmt.Sprintf("%s: %d", title, n)
+}
