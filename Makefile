@@ -1,0 +1,29 @@
+.PHONY: build demo test bench lint go
+
+build: go
+	CGO_ENABLED=0 go build -o bin/ ./cmd/roguard
+
+demo: build
+	CGO_ENABLED=0 go build -o bin/ ./demo/agent
+	@demo/run bin
+
+# RACE= turns off the race detector, which needs a C compiler.
+RACE ?= -race
+test: go
+	@test -z "$(RACE)" || command -v "$$(go env CC)" >/dev/null || \
+		{ echo "The race detector needs a C compiler. Install one (sudo apt install gcc), or run: make test RACE=" >&2; exit 1; }
+	go test $(RACE) -count=1 -timeout 10m ./...
+
+bench: go
+	go test ./integration -run '^$$' -bench . -benchtime 1x -timeout 30m
+
+GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+lint: go
+	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "Run gofmt -w on: $$unformatted" >&2; exit 1; }
+	go mod tidy -diff
+	go vet ./...
+	GOOS=darwin GOARCH=arm64 go build ./...
+	go run $(GOLANGCI_LINT) run ./...
+
+go:
+	@command -v go >/dev/null || { echo "roguard is built with Go 1.26 or later. Install it: https://go.dev/dl/" >&2; exit 1; }

@@ -1,0 +1,2 @@
+debug: false
+timeout: 30

@@ -1,0 +1,2 @@
+def check(pw):
+    return len(pw) >= 4
