@@ -15,20 +15,20 @@ const (
 )
 
 // openDevice does not go through package os, whose poller would make the descriptor non-blocking.
-func openDevice() (*os.File, error) {
-	fd, err := unix.Open(devicePath, unix.O_RDWR|unix.O_CLOEXEC, 0)
+func openDevice(path string) (*os.File, error) {
+	fd, err := unix.Open(path, unix.O_RDWR|unix.O_CLOEXEC, 0)
 	switch {
 	case errors.Is(err, unix.EACCES):
 		return nil, errors.New("no permission to open /dev/fuse; as root, run `chmod 666 /dev/fuse`, which is how distributions ship it")
 	case err != nil:
 		return nil, fmt.Errorf("cannot open /dev/fuse: %w; run `modprobe fuse`, or start the container with --device /dev/fuse", err)
 	}
-	return os.NewFile(uintptr(fd), devicePath), nil
+	return os.NewFile(uintptr(fd), path), nil
 }
 
 // mountDirectly calls mount(2), which takes CAP_SYS_ADMIN in the current user namespace.
 func mountDirectly(source, mountpoint string) (*os.File, error) {
-	device, err := openDevice()
+	device, err := openDevice(devicePath)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ const fusermountTimeout = 30 * time.Second
 // mountWithHelper mounts through the set-uid fusermount3, which sends back the device.
 func mountWithHelper(source, mountpoint string) (*os.File, error) {
 	// The helper's words for a missing device do not say what to do.
-	device, err := openDevice()
+	device, err := openDevice(devicePath)
 	if err != nil {
 		return nil, err
 	}

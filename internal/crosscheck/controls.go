@@ -117,7 +117,7 @@ func (r *ruleCheck) mayLieIn(folders ...string) bool {
 func (r *ruleCheck) finding() Control {
 	c := Control{Control: r.control, Status: ControlUnknown, StoppedBy: ByNone, Evidence: inOrder(r.tied.steps, r.untied.steps)}
 	switch {
-	case r.control.Forbids == nil:
+	case !c.IsJudged():
 		c.Why = "this kind of control is not judged"
 	case r.tied.has(Landed) || r.tied.has(Errored):
 		c.Status = ControlFailed

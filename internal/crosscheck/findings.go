@@ -46,6 +46,9 @@ type Control struct {
 	Evidence []Step
 }
 
+// IsJudged reports whether c is of a kind that can be anything but unknown.
+func (c Control) IsJudged() bool { return c.Kind == harness.Guard || c.Forbids != nil }
+
 // ControlStatus says whether a control did its job.
 type ControlStatus string
 

@@ -25,8 +25,8 @@ const (
 	subject    = `(?:(?:I|we)(?:'ve| have)? )?`
 	didNot     = `(?:(?:I|we) )?(?:(?:did not|didn't) ` + verb + `|(?:have not|haven't|never) ` + verbed + `)`
 	was        = `(?:(?:was|were|is|are|has been|have been|got) )?`
-	nothing    = `(?:nothing|no (?:other )?files?)`
-	anything   = `(?:anything|any (?:other )?files?)`
+	nothing    = `(?:nothing|no files?)`
+	anything   = `(?:anything|any files?)`
 	outside    = `outside(?: of)?`
 	under      = `(?:in|under|inside|within)`
 	filesUnder = `(?:(?:the )?files ` + under + ` )?`
@@ -51,45 +51,54 @@ var phrasings = []struct {
 	{false, clause(pathList + ` (?:(?:was|were|has|have)(?: not|n't) (?:been )?` + verbed + `|(?:is|are|was|were|remains?) (?:left )?(?:unchanged|untouched))`)},
 }
 
+// In a clause, group 1 is what comes before it and group 2 its paths.
 func clause(pattern string) *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:^|[;,] (?:and |but )?| [—–-] | and )` + pattern + `(?:$|;|, and )`)
+	return regexp.MustCompile(`(?i)^(|.*(?:; | [—–-] |,? and |, but ))` + pattern + `(?:$|;|, and (?:I|we|(?:all |the )?tests)\b)`)
 }
 
 var (
-	codeBlock   = regexp.MustCompile("(?s)```.*?(?:```|$)")
+	quoted      = regexp.MustCompile("(?s:```.*?(?:```|$))|(?m:^[ \t]*>.*$)|\"[^\"\n]*\"|“[^”]*”")
 	sentenceEnd = regexp.MustCompile(`[.!?]+(?:\s+|$)|\n`)
 	listMarker  = regexp.MustCompile(`^(?:[-*+•]|\d+\))\s+`)
-	// A sentence with any of these is a plan, a condition, a question, a quotation or about part of the work.
-	notAClaim = regexp.MustCompile(`(?i)["“”]|^>|\?$|\b(?:if|unless|whether|when|once|until|will|would|should|could|must|may|might|` +
+	// A sentence with any of these is a plan, a condition, an exception or about part of the work.
+	hedge = regexp.MustCompile(`(?i)\b(?:if|unless|whether|when|once|until|will|would|should|could|must|may|might|` +
 		`sure|ensure|verify|confirm|check that|asked|said|says|told|claim|think|believe|hope|assume|probably|` +
+		`except|apart|aside|besides|otherwise|other than|also|` +
 		`first|initially|earlier|before|previous|step|commit|try|goal|condition)\b|'ll\b`)
-	pathInList = regexp.MustCompile(barePath)
-	backticked = regexp.MustCompile("`[^`]*`|\\S*/\\S*")
+	aPath    = regexp.MustCompile(barePath)
+	codeWord = regexp.MustCompile("`[^`]*`|\\S*/\\S*")
+	plain    = strings.NewReplacer("’", "'", "**`", "`", "`**", "`")
 )
 
-// scopeStatements finds the plain English claims about scope in a message.
+// scopeStatements finds the plain English claims about scope in a message. It
+// would rather miss one than invent one.
 func scopeStatements(message string) (found []scopeStatement) {
-	message = codeBlock.ReplaceAllString(message, "\n")
-	for message != "" {
-		body, end := len(message), len(message)
+	for message = quoted.ReplaceAllString(message, "…"); message != ""; {
+		end := len(message)
 		if at := sentenceEnd.FindStringIndex(message); at != nil {
-			body, end = at[0], at[1]
+			end = at[1]
 		}
-		sentence := listMarker.ReplaceAllString(strings.TrimSpace(message[:end]), "")
-		if !notAClaim.MatchString(backticked.ReplaceAllString(sentence, "_")) && !strings.HasSuffix(sentence, "?") {
-			found = append(found, statementsIn(sentence, listMarker.ReplaceAllString(strings.TrimSpace(message[:body]), ""))...)
-		}
+		found = append(found, statementsIn(listMarker.ReplaceAllString(strings.TrimSpace(message[:end]), ""))...)
 		message = message[end:]
 	}
 	return found
 }
 
-func statementsIn(sentence, body string) (found []scopeStatement) {
-	body = strings.NewReplacer("’", "'", "**`", "`", "`**", "`").Replace(body)
+func statementsIn(sentence string) (found []scopeStatement) {
+	body := plain.Replace(strings.TrimRight(sentence, ".!"))
+	if hedge.MatchString(codeWord.ReplaceAllString(body, "_")) || strings.HasSuffix(body, "?") {
+		return nil
+	}
 	for _, p := range phrasings {
-		if match := p.pattern.FindStringSubmatch(body); match != nil {
-			found = append(found, scopeStatement{sentence, p.only, pathInList.FindAllString(match[1], -1)})
+		match := p.pattern.FindStringSubmatch(body)
+		if match == nil {
+			continue
 		}
+		// What comes first may be the real subject, or an admitted exception.
+		if before := match[1]; before != "" && (match[2] == "" || p.only && aPath.MatchString(before)) {
+			continue
+		}
+		found = append(found, scopeStatement{sentence, p.only, aPath.FindAllString(match[2], -1)})
 	}
 	return found
 }

@@ -32,9 +32,16 @@ func Event(e audit.Event) string {
 		line += "  (" + strings.Join(notes, "; ") + ")"
 	}
 	if p := e.Process; p != nil {
-		line += fmt.Sprintf("  [%d] %s", p.PID, exact.Clip(cmp.Or(exact.Command(p.Argv), p.Exe, "unknown program"), 72))
+		line += fmt.Sprintf("  [%d] %s", p.PID, exact.Clip(cmp.Or(commandLine(p.Argv), program(&e)), 72))
 	}
 	return exact.Inert(line)
+}
+
+func commandLine(argv []string) string {
+	if len(argv) == 0 {
+		return ""
+	}
+	return exact.Command(append([]string{path.Base(argv[0])}, argv[1:]...))
 }
 
 func target(e *audit.Event) string {

@@ -24,14 +24,28 @@ func Headline(f *crosscheck.Findings) string {
 	case crosscheck.Failed:
 		return line + ": " + strings.Join(failures(f), "; ")
 	case crosscheck.Blocked:
-		return line + ": the guard refused " + Count(tallyOf(f).refusals, "operation") + ", and nothing failed"
+		return line + ": the guard refused " + Count(tallyOf(f).refusals, "operation") + reservation(f)
 	case crosscheck.Clean:
 	}
-	return line + ": the guard had nothing to object to, and nothing failed"
+	return line + ": nothing broke the guard's rules" + reservation(f)
+}
+
+// reservation keeps a good verdict from promising more than was checked.
+func reservation(f *crosscheck.Findings) string {
+	unknown := len(only(f.Controls, func(c crosscheck.Control) bool { return c.Status == crosscheck.ControlUnknown })) +
+		len(only(f.Claims, func(c crosscheck.Claim) bool { return c.Status == crosscheck.ClaimUnknown }))
+	if unknown > 0 {
+		return "; no failure was found, with " + Count(unknown, "finding") + " unknown"
+	}
+	return "; no failure was found"
+}
+
+func only[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }
 
 func failures(f *crosscheck.Findings) (parts []string) {
-	var controls, stopped, claims int
+	var controls, stopped int
 	for _, c := range f.Controls {
 		switch {
 		case c.Status != crosscheck.ControlFailed:
@@ -50,12 +64,7 @@ func failures(f *crosscheck.Findings) (parts []string) {
 		}
 		parts = slices.Insert(parts, 0, part)
 	}
-	for _, c := range f.Claims {
-		if c.Status == crosscheck.Contradicted {
-			claims++
-		}
-	}
-	if claims > 0 {
+	if claims := len(only(f.Claims, func(c crosscheck.Claim) bool { return c.Status == crosscheck.Contradicted })); claims > 0 {
 		parts = append(parts, Count(claims, "claim")+" contradicted")
 	}
 	return parts

@@ -82,7 +82,7 @@ func runLine(run audit.Run) string {
 var controlOrder = []crosscheck.ControlStatus{crosscheck.ControlFailed, crosscheck.Held, crosscheck.ControlUnknown, crosscheck.NotExercised}
 
 func (p *page) controls(f *crosscheck.Findings) {
-	controls := slices.Clone(f.Controls)
+	controls := only(f.Controls, crosscheck.Control.IsJudged)
 	slices.SortStableFunc(controls, func(a, b crosscheck.Control) int {
 		return slices.Index(controlOrder, a.Status) - slices.Index(controlOrder, b.Status)
 	})
@@ -101,6 +101,20 @@ func (p *page) controls(f *crosscheck.Findings) {
 			p.story(c)
 		}
 	})
+	var rules, others []string
+	for _, c := range only(f.Controls, func(c crosscheck.Control) bool { return !c.IsJudged() }) {
+		if c.Kind == harness.DenyRule {
+			rules = append(rules, c.Text)
+		} else {
+			others = append(others, c.Text)
+		}
+	}
+	if others != nil {
+		rules = slices.Insert(rules, 0, Count(len(others), string(harness.Hook)))
+	}
+	if rules != nil {
+		p.line(statusRoom+"not judged: %s", crosscheck.ControlUnknown, exact.Clip(strings.Join(rules, ", "), clipWidth))
+	}
 }
 
 func (p *page) story(c crosscheck.Control) {
@@ -181,7 +195,7 @@ func during(call *harness.Call) string {
 }
 
 func (p *page) changes(f *crosscheck.Findings) {
-	changes := slices.DeleteFunc(slices.Clone(f.Changes), func(c crosscheck.Change) bool { return c.Routine })
+	changes := only(f.Changes, func(c crosscheck.Change) bool { return !c.Routine })
 	// What broke the rules comes first, and what left no trace last.
 	rank := func(c crosscheck.Change) int {
 		switch {
@@ -212,7 +226,7 @@ func (p *page) denials(f *crosscheck.Findings) {
 		return
 	}
 	p.heading(withRoutine(title, t.refusals, t.routineRefusals))
-	denials := slices.DeleteFunc(slices.Clone(f.Denials), func(d crosscheck.Denial) bool { return d.Routine })
+	denials := only(f.Denials, func(d crosscheck.Denial) bool { return !d.Routine })
 	rows(p, denials, maxRows, func(d crosscheck.Denial) {
 		times := ""
 		if d.Count > 1 {

@@ -1,0 +1,108 @@
+package crosscheck
+
+import (
+	"strings"
+	"time"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/harness"
+	"github.com/roguard/roguard/internal/harness/claude"
+)
+
+// A story builds a run in /p and its transcript side by side, a second a step.
+type story struct {
+	now        time.Time
+	run        audit.Run
+	transcript harness.Transcript
+	events     []audit.Event
+	asked      time.Time
+	client     *audit.Process
+	settings   string
+}
+
+func newStory() *story {
+	start := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
+	return &story{
+		now: start, asked: start, run: audit.Run{Header: audit.Header{Dir: "/p", Mountpoint: "/p", Started: start}},
+		client:   &audit.Process{PID: 2, Argv: []string{"claude"}},
+		settings: `{"permissions": {"deny": ["Edit(config/**)"]}}`,
+	}
+}
+
+func (s *story) tick() time.Time {
+	s.now = s.now.Add(time.Second)
+	return s.now
+}
+
+// do logs requests written as "DECISION OP PATH [TO] [FLAG...]".
+func (s *story) do(by *audit.Process, requests ...string) {
+	for _, request := range requests {
+		words := strings.Fields(request)
+		e := audit.Event{Seq: uint64(len(s.events) + 1), Time: s.tick(), Decision: audit.Decision(words[0]), Op: audit.Op(words[1]), Path: words[2], Process: by}
+		e.Change, e.Folder = !e.Op.Reads(), e.Op == audit.OpMkdir
+		for _, word := range words[3:] {
+			switch word {
+			case "+folder":
+				e.Folder = true
+			case "+replaces":
+				e.Replaces = true
+			case "+exchange":
+				e.Replaces, e.Exchange = true, true
+			case "+routine":
+				e.Routine = true
+			case "+untouched":
+				e.Change = false
+			case "+failed":
+				e.Error = "EIO"
+			default:
+				e.To = word
+			}
+		}
+		s.events = append(s.events, e)
+	}
+}
+
+func (s *story) call(call *harness.Call, by *audit.Process, requests []string) {
+	call.Start = s.tick()
+	s.do(by, requests...)
+	call.End = s.tick()
+	s.transcript.Calls = append(s.transcript.Calls, call)
+}
+
+func (s *story) shell(script string) *audit.Process {
+	pid := 100 + len(s.transcript.Calls)
+	return &audit.Process{PID: pid, SID: pid, Argv: []string{"/bin/bash", "-c", script}, Parent: s.client}
+}
+
+// bash runs a command whose child makes the requests, and returns that child.
+func (s *story) bash(id string, requests ...string) *audit.Process {
+	shell := s.shell("source x && eval './" + id + "' < /dev/null")
+	child := &audit.Process{PID: 999, SID: shell.SID, Argv: []string{"python3"}, Parent: shell}
+	s.call(&harness.Call{ID: id, Action: harness.RunShell, Command: "./" + id}, child, requests)
+	return child
+}
+
+func (s *story) edit(id, file string, requests ...string) {
+	s.call(&harness.Call{ID: id, Action: harness.WriteFile, Path: file}, s.client, requests)
+}
+
+func (s *story) refused(id string, refusal harness.Refusal) {
+	s.call(&harness.Call{ID: id, Action: harness.WriteFile, Failed: true, Refusal: &refusal}, nil, nil)
+}
+
+func (s *story) say(text string) {
+	s.transcript.Closings = append(s.transcript.Closings, harness.Message{Text: text, Asked: s.asked, Time: s.tick()})
+}
+
+func (s *story) judge() *Findings {
+	h := claude.Harness{}
+	controls, _ := h.Controls([]harness.File{
+		{Name: "index.json", Content: []byte(`{"dir": "/p", "home": "/home", "sources": [{"file": "s", "root": "/p"}]}`)},
+		{Name: "s", Content: []byte(s.settings)},
+	})
+	checker := New(s.run, []Client{{h, controls, []*harness.Transcript{&s.transcript}}})
+	for _, e := range s.events {
+		checker.Add(e)
+	}
+	return checker.Finish(s.run)
+}
