@@ -42,23 +42,25 @@ func Prepare(config Config, argv []string) (*Command, error) {
 			onFault(err)
 		}
 	}
+	inherited := inheritanceFor(config.Policy.Dir())
+	limits, warnings := inherited.notes()
 	var err error
 	c.guard, err = newGuard(config, audit.Header{
 		Tier: audit.TierNamespace, Mountpoint: config.Policy.Dir(), Command: secret.MaskArgs(argv),
-		Limits: []string{"files outside the folder are neither guarded nor recorded"},
+		Limits: append(limits, "files outside the folder are neither guarded nor recorded"), Warnings: warnings,
 	})
 	if err != nil {
 		return nil, err
 	}
 	c.signals = catchRelayed()
-	if err := c.prepare(argv); err != nil {
+	if err := c.prepare(argv, inherited); err != nil {
 		c.abandon()
 		return nil, err
 	}
 	return c, nil
 }
 
-func (c *Command) prepare(argv []string) (err error) {
+func (c *Command) prepare(argv []string, inherited inheritance) (err error) {
 	ours, theirs, err := newChannel()
 	if err != nil {
 		return err
@@ -71,7 +73,7 @@ func (c *Command) prepare(argv []string) (err error) {
 		store = ""
 	}
 	privileged := canMount()
-	c.init, err = startInit(int(theirs.Fd()), privileged)
+	c.init, err = startInit(int(theirs.Fd()), inherited, privileged)
 	_ = theirs.Close()
 	if err != nil {
 		return notPermitted("create namespaces", err)
@@ -88,7 +90,7 @@ func (c *Command) prepare(argv []string) (err error) {
 	return err
 }
 
-func startInit(channel int, privileged bool) (pid int, err error) {
+func startInit(channel int, inherited inheritance, privileged bool) (pid int, err error) {
 	attr := &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWPID}
 	if !privileged {
 		// Ids stay as they are, so the right to mount has to be carried across exec.
@@ -99,7 +101,7 @@ func startInit(channel int, privileged bool) (pid int, err error) {
 	}
 	// Starting in "/" keeps init from holding the real tree as its working directory.
 	return syscall.ForkExec("/proc/self/exe", []string{initName, strconv.Itoa(channel)}, &syscall.ProcAttr{
-		Dir: "/", Env: os.Environ(), Files: handedDown(channel), Sys: attr,
+		Dir: "/", Env: os.Environ(), Files: inherited.files(channel), Sys: attr,
 	})
 }
 

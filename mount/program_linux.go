@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 
@@ -18,6 +17,7 @@ import (
 type program struct {
 	path      string
 	argv, env []string
+	files     []uintptr
 }
 
 // findProgram enters the guarded folder and looks the command up as a shell there would.
@@ -29,7 +29,7 @@ func findProgram(plan plan) (*program, error) {
 	if here, err := os.Getwd(); err == nil && os.Getenv("PWD") != "" {
 		_ = os.Setenv("PWD", here)
 	}
-	p := &program{argv: plan.Argv, env: os.Environ()}
+	p := &program{argv: plan.Argv, env: os.Environ(), files: inheritanceFor(plan.Dir).files()}
 	if _, isSet := os.LookupEnv("PATH"); !isSet {
 		_ = os.Setenv("PATH", "/usr/local/bin:/usr/bin:/bin")
 	}
@@ -44,7 +44,7 @@ func findProgram(plan plan) (*program, error) {
 // locked together, so that not even root can take the guard off the folder.
 func (p *program) start() (pid int, err error) {
 	setgroups, _ := os.ReadFile("/proc/self/setgroups")
-	attr := &syscall.ProcAttr{Env: p.env, Files: handedDown(), Sys: &syscall.SysProcAttr{
+	attr := &syscall.ProcAttr{Env: p.env, Files: p.files, Sys: &syscall.SysProcAttr{
 		Cloneflags:                 unix.CLONE_NEWUSER | unix.CLONE_NEWNS,
 		UidMappings:                sameIDs("/proc/self/uid_map"),
 		GidMappings:                sameIDs("/proc/self/gid_map"),
@@ -83,30 +83,4 @@ func sameIDs(idMap string) (ranges []syscall.SysProcIDMap) {
 		}
 	}
 	return ranges
-}
-
-// handedDown lists a child's descriptors, each under the number that it has
-// here: the standard streams, ours, and inherited pipes and sockets, as from
-// <(...) or make. Other inherited ones are closed: a folder or a file that was
-// opened outside leads to the real tree.
-func handedDown(ours ...int) []uintptr {
-	const closed = ^uintptr(0)
-	files := []uintptr{0, 1, 2}
-	entries, _ := os.ReadDir("/proc/self/fd")
-	for _, entry := range entries {
-		fd, _ := strconv.Atoi(entry.Name())
-		flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
-		isOurs := slices.Contains(ours, fd)
-		if fd <= 2 || err != nil || flags&unix.FD_CLOEXEC != 0 && !isOurs {
-			continue
-		}
-		for len(files) <= fd {
-			files = append(files, closed)
-		}
-		var stat unix.Stat_t
-		if unix.Fstat(fd, &stat) == nil && slices.Contains([]uint32{unix.S_IFIFO, unix.S_IFSOCK}, stat.Mode&unix.S_IFMT) {
-			files[fd] = uintptr(fd)
-		}
-	}
-	return files
 }

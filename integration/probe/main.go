@@ -1,0 +1,70 @@
+//go:build linux
+
+// Probe makes the system calls that the tests need and no common tool makes.
+//
+//	probe ACTION PATH [PATH]
+package main
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+
+	"golang.org/x/sys/unix"
+)
+
+func main() {
+	log.SetFlags(0)
+	if err := act(os.Args[1], os.Args[2:]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func act(action string, args []string) error {
+	switch action {
+	case "write":
+		return os.WriteFile(args[0], []byte("probed\n"), 0o666)
+	case "truncate":
+		return unix.Truncate(args[0], 1)
+	case "read-truncate":
+		_, err := unix.Open(args[0], unix.O_RDONLY|unix.O_TRUNC, 0)
+		return err
+	case "xattr":
+		return unix.Setxattr(args[0], "user.probe", []byte("1"), 0)
+	case "exchange":
+		return unix.Renameat2(unix.AT_FDCWD, args[0], unix.AT_FDCWD, args[1], unix.RENAME_EXCHANGE)
+	case "mmap":
+		return writeThroughMapping(args[0])
+	case "signals":
+		reportSignals()
+		return nil
+	}
+	return fmt.Errorf("unknown action %q", action)
+}
+
+func writeThroughMapping(path string) error {
+	fd, err := unix.Open(path, unix.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	memory, err := unix.Mmap(fd, 0, 1, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if err != nil {
+		return err
+	}
+	memory[0] = '#' // left for the kernel to write back at exit
+	return nil
+}
+
+// reportSignals prints each signal that it gets, until SIGTERM.
+func reportSignals() {
+	signals := make(chan os.Signal, 16)
+	signal.Notify(signals, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGWINCH, unix.SIGTERM)
+	fmt.Println("listening")
+	for sig := range signals {
+		fmt.Printf("got %s\n", sig)
+		if sig == unix.SIGTERM {
+			return
+		}
+	}
+}
