@@ -4,6 +4,7 @@
 package audit
 
 import (
+	"bytes"
 	"time"
 
 	"github.com/roguard/roguard/internal/exact"
@@ -110,7 +111,8 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		process = &Process{}
 	}
 	fields := eventFieldsOf(e)
-	return marshal(struct {
+	out := newEncoder()
+	err := out.json.Encode(struct {
 		lineHead
 		eventFields
 		Rule        exact.String   `json:"rule"`
@@ -128,4 +130,5 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		process.PID, process.SID, exact.String(process.Exe),
 		append([]exact.String{}, exact.Convert[exact.String](process.Argv)...), exact.String(process.Call),
 	})
+	return bytes.TrimSpace(out.object.Bytes()), err
 }

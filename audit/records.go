@@ -1,9 +1,7 @@
 package audit
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"time"
 
 	"github.com/roguard/roguard/internal/exact"
@@ -151,22 +149,4 @@ func (r *record) event(process *Process) Event {
 		Change: r.Change, Open: r.Open, Decision: r.Decision, Rule: cmp.Or(string(r.Rule), DefaultRule),
 		Refused: string(r.Refused), Routine: r.Routine, Process: process,
 	}
-}
-
-// A stamp is a time in UTC with six decimals, so that stamps sort as text.
-type stamp time.Time
-
-func (s stamp) MarshalText() ([]byte, error) {
-	return time.Time(s).UTC().AppendFormat(nil, "2006-01-02T15:04:05.000000Z"), nil
-}
-
-func (s *stamp) UnmarshalText(text []byte) error { return (*time.Time)(s).UnmarshalText(text) }
-
-// marshal is json.Marshal without the escaping of <, > and &, which shell commands are full of.
-func marshal[T any](value T) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }

@@ -35,12 +35,13 @@ type Writer struct {
 	file   *os.File // locked for as long as the run is live
 	now    func() time.Time
 
-	mu    sync.Mutex // guards the rest
-	seq   uint64
-	head  head
-	batch []byte
-	timer *time.Timer // non-nil while a flush is due
-	err   error
+	mu       sync.Mutex // guards the rest
+	seq      uint64
+	head     head
+	encoder  *encoder
+	batch    []byte
+	flushDue bool
+	err      error
 }
 
 // Create starts a run in folder, which must be new or empty, or if folder is ""
@@ -61,9 +62,9 @@ func start(run *runFolder, header Header, now func() time.Time) (*Writer, error)
 		_ = run.root.Close()
 		return nil, unwritable(run.path, err)
 	}
-	w := &Writer{header: header, folder: run, file: file, now: now}
+	w := &Writer{header: header, folder: run, file: file, now: now, encoder: newEncoder()}
 	if err = flock(file, unix.LOCK_EX); err == nil {
-		_, w.header.Started = w.append(kindStart, record{startFields: startFieldsOf(header)})
+		_, w.header.Started = w.append(kindStart, startFieldsOf(header))
 		err = w.flush()
 	}
 	if err != nil {
@@ -87,7 +88,7 @@ func (w *Writer) Record(e *Event) error {
 	defer w.mu.Unlock()
 	fields := eventFieldsOf(*e)
 	fields.Process = w.introduce(e.Process)
-	e.Seq, e.Time = w.append(kindEvent, record{eventFields: fields})
+	e.Seq, e.Time = w.append(kindEvent, fields)
 	if e.Op.Reads() && e.Decision == Allow {
 		return w.flushSoon()
 	}
@@ -99,7 +100,7 @@ func (w *Writer) Result(seq uint64, outcome error) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if outcome == nil {
-		w.append(kindResult, record{resultFields: resultFields{Of: seq}})
+		w.append(kindResult, resultFields{Of: seq})
 		return w.flushSoon()
 	}
 	errno, _ := errors.AsType[syscall.Errno](outcome)
@@ -107,7 +108,7 @@ func (w *Writer) Result(seq uint64, outcome error) error {
 	if name == "" {
 		name = "EIO"
 	}
-	w.append(kindResult, record{resultFields: resultFields{Of: seq, Error: name}})
+	w.append(kindResult, resultFields{Of: seq, Error: name})
 	return w.flush()
 }
 
@@ -128,7 +129,7 @@ func (w *Writer) Store(name string, content io.Reader) error {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.append(kindFile, record{fileFields: fileFields{exact.String(name), hex.EncodeToString(hash.Sum(nil))}})
+	w.append(kindFile, fileFields{exact.String(name), hex.EncodeToString(hash.Sum(nil))})
 	return w.flush()
 }
 
@@ -144,7 +145,7 @@ func (w *Writer) Flush() error {
 func (w *Writer) Seal(exit *int) (string, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.append(kindSeal, record{sealFields: sealFields{exit}})
+	w.append(kindSeal, sealFields{exit})
 	if err := w.close(); err != nil {
 		return "", err
 	}
@@ -170,47 +171,47 @@ func (w *Writer) introduce(p *Process) uint64 {
 		return 0
 	}
 	if p.seq == 0 {
-		p.seq, _ = w.append(kindProcess, record{processFields: processFieldsOf(p, w.introduce(p.Parent))})
+		p.seq, _ = w.append(kindProcess, processFieldsOf(p, w.introduce(p.Parent)))
 	}
 	return p.seq
 }
 
-func (w *Writer) append(of kind, r record) (uint64, time.Time) {
+func (w *Writer) append(of kind, fields fields) (uint64, time.Time) {
 	if w.err != nil {
 		return 0, time.Time{}
 	}
-	now := w.now().Truncate(time.Microsecond)
-	r.lineHead = lineHead{Seq: w.seq + 1, Time: stamp(now), Kind: of}
-	object, err := marshal(&r)
-	if err == nil && len(object) > maxLineBytes-len(sumPrefix)-sealDigits-len(sumSuffix) {
+	line := lineHead{Seq: w.seq + 1, Time: stamp(w.now().Truncate(time.Microsecond)), Kind: of}
+	body, err := w.encoder.body(line, fields)
+	if err == nil && len(body) > maxLineBytes-len(sumPrefix)-sealDigits-len(sumSuffix) {
 		err = errors.New("a record is too long to be read back")
 	}
 	if err != nil {
 		w.err = err
 		return 0, time.Time{}
 	}
-	body := object[:len(object)-1]
-	w.seq, w.head = r.Seq, w.head.next(body)
+	w.seq, w.head = line.Seq, w.head.next(body)
 	w.batch = appendLine(w.batch, body, w.head.sum(of))
-	return r.Seq, now
+	return line.Seq, time.Time(line.Time)
 }
 
 func (w *Writer) flushSoon() error {
 	if len(w.batch) >= batchBytes {
 		return w.flush()
 	}
-	if w.timer == nil && w.err == nil {
-		// A failure is kept, and reported by the next call.
-		w.timer = time.AfterFunc(batchDelay, func() { _ = w.Flush() })
+	// The timer is never stopped: setting one wakes a thread, which costs more than a request.
+	if !w.flushDue && w.err == nil {
+		w.flushDue = true
+		time.AfterFunc(batchDelay, func() {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			w.flushDue = false
+			_ = w.flush() // a failure is kept, and reported by the next call
+		})
 	}
 	return w.err
 }
 
 func (w *Writer) flush() error {
-	if w.timer != nil {
-		w.timer.Stop()
-		w.timer = nil
-	}
 	if w.err == nil && len(w.batch) > 0 {
 		if _, err := w.file.Write(w.batch); err != nil {
 			w.err = fmt.Errorf("cannot write the log: %w", err)

@@ -23,7 +23,7 @@ type filesystem struct {
 	Config
 	tree    *realfs.Tree
 	callers *proc.Callers
-	kernel  *gofuse.Server
+	device  *device
 	self    gofuse.Owner
 	oneUser bool
 
@@ -37,9 +37,9 @@ type filesystem struct {
 	// for whatever gives an existing file another name, or takes one away.
 	names sync.RWMutex
 
-	stopOnce sync.Once
-	stopped  atomic.Bool
-	fault    error // set by stopOnce
+	stopOnce, releaseOnce sync.Once
+	stopped               atomic.Bool
+	fault                 error // set by stopOnce
 }
 
 func newFilesystem(config Config, tree *realfs.Tree) *filesystem {
@@ -49,8 +49,7 @@ func newFilesystem(config Config, tree *realfs.Tree) *filesystem {
 	}
 }
 
-// interrupt is closed when the caller gets a signal. Handlers finish regardless:
-// half a change is worse than a short wait.
+// interrupt is go-fuse's notice that the caller got a signal. It never comes.
 type interrupt = <-chan struct{}
 
 // A request is a call that may have to pass the gate.
@@ -133,14 +132,16 @@ func statusOf(err error) gofuse.Status {
 	return gofuse.Status(errno)
 }
 
-func (fs *filesystem) String() string             { return "roguard" }
-func (fs *filesystem) SetDebug(bool)              {}
-func (fs *filesystem) Init(server *gofuse.Server) { fs.kernel = server }
+func (fs *filesystem) String() string      { return "roguard" }
+func (fs *filesystem) SetDebug(bool)       {}
+func (fs *filesystem) Init(*gofuse.Server) {}
 
 func (fs *filesystem) OnUnmount() {
-	fs.nodes.closeAll()
-	fs.tree.Close()
-	if fs.callers != nil {
-		fs.callers.Close()
-	}
+	fs.releaseOnce.Do(func() {
+		fs.nodes.closeAll()
+		fs.tree.Close()
+		if fs.callers != nil {
+			fs.callers.Close()
+		}
+	})
 }

@@ -40,8 +40,8 @@ func rename(flags uint32) drive {
 
 // changing holds every request that alters the tree, keyed by "Method" or "Method/variant".
 var changing = map[string]gatedCall{
-	"Open/truncating":     {audit.OpWrite, func(r *rig) gofuse.Status { return r.open("file", unix.O_WRONLY|unix.O_TRUNC) }},
-	"Open/read-only, too": {audit.OpWrite, func(r *rig) gofuse.Status { return r.open("file", unix.O_RDONLY|unix.O_TRUNC) }},
+	"Open/truncating":     {audit.OpWrite, func(r *rig) gofuse.Status { return r.open(unix.O_WRONLY | unix.O_TRUNC) }},
+	"Open/read-only, too": {audit.OpWrite, func(r *rig) gofuse.Status { return r.open(unix.O_RDONLY | unix.O_TRUNC) }},
 	"SetAttr/mode":        {audit.OpSetattr, setattr(gofuse.SetAttrInCommon{Valid: gofuse.FATTR_MODE, Mode: 0o600})},
 	"SetAttr/times":       {audit.OpSetattr, setattr(gofuse.SetAttrInCommon{Valid: gofuse.FATTR_MTIME, Mtime: 1})},
 	"SetAttr/size":        {audit.OpTruncate, setattr(gofuse.SetAttrInCommon{Valid: gofuse.FATTR_SIZE})},
@@ -82,9 +82,9 @@ var changing = map[string]gatedCall{
 
 // opening holds the requests that give access and alter nothing yet.
 var opening = map[string]gatedCall{
-	"Open/read":  {audit.OpRead, func(r *rig) gofuse.Status { return r.open("file", unix.O_RDONLY) }},
-	"Open/exec":  {audit.OpExec, func(r *rig) gofuse.Status { return r.open("file", unix.O_RDONLY|openToExec) }},
-	"Open/write": {audit.OpWrite, func(r *rig) gofuse.Status { return r.open("file", unix.O_RDWR) }},
+	"Open/read":  {audit.OpRead, func(r *rig) gofuse.Status { return r.open(unix.O_RDONLY) }},
+	"Open/exec":  {audit.OpExec, func(r *rig) gofuse.Status { return r.open(unix.O_RDONLY | openToExec) }},
+	"Open/write": {audit.OpWrite, func(r *rig) gofuse.Status { return r.open(unix.O_RDWR) }},
 	"Readlink": {audit.OpRead, func(r *rig) gofuse.Status {
 		_, status := r.Readlink(nil, new(r.on("link")))
 		return status

@@ -25,6 +25,7 @@ func (fs *filesystem) Lookup(_ interrupt, header *gofuse.InHeader, name string, 
 		switch stat, err := folder.StatOf(name); {
 		case err == nil:
 			fs.enter(parent, name, &stat, out)
+			fs.nodes.with(func() { parent.renewed = time.Now() })
 		case errors.Is(err, syscall.ENOENT):
 			fs.nodes.remove(parent, name)
 			out.SetEntryTimeout(cacheTime) // node 0 is an absence that may be cached
@@ -53,6 +54,7 @@ func (fs *filesystem) GetAttr(_ interrupt, in *gofuse.GetAttrIn, out *gofuse.Att
 		if err == nil {
 			defer file.Close()
 			fs.show(n, &file.stat, out)
+			fs.expireOldListing(n)
 			return nil
 		}
 		// A removed working directory, or FIFO, is in use without a handle.
@@ -94,8 +96,8 @@ func attrTime(stat *realfs.Stat) time.Duration {
 
 // expireAttr makes the kernel ask for n's attributes again.
 func (fs *filesystem) expireAttr(n *node) {
-	if fs.kernel != nil {
-		_ = fs.kernel.InodeNotify(n.id, -1, 0) // fails only if nothing is cached
+	if fs.device != nil {
+		fs.device.expire(n.id, false)
 	}
 }
 

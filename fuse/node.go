@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
@@ -27,6 +28,7 @@ type node struct {
 	handles  []*handle
 	shown    gofuse.Attr // what the kernel was last told
 	opened   version     // the content that the kernel may have cached
+	renewed  time.Time   // when the kernel last asked for a folder's entries
 	listing  listing     // kept while a folder is being read
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 	"syscall"
+	"time"
 
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
@@ -40,7 +41,7 @@ func newListing(names []string) listing {
 }
 
 func (fs *filesystem) OpenDir(interrupt, *gofuse.OpenIn, *gofuse.OpenOut) gofuse.Status {
-	if fs.kernel != nil && fs.kernel.KernelSettings().Flags64()&capNoOpendir != 0 {
+	if fs.device != nil && fs.device.offers&capNoOpendir != 0 {
 		return gofuse.ENOSYS
 	}
 	return gofuse.OK
@@ -56,7 +57,7 @@ func (fs *filesystem) ReadDirPlus(_ interrupt, in *gofuse.ReadIn, out *gofuse.Di
 	return fs.list(in, func(parent *node, entry gofuse.DirEntry, stat *realfs.Stat) bool {
 		found := out.AddDirLookupEntry(entry)
 		if found != nil && stat != nil {
-			fs.enter(parent, entry.Name, stat, found)
+			fs.expireOldListing(fs.enter(parent, entry.Name, stat, found))
 		}
 		return found != nil
 	})
@@ -75,7 +76,7 @@ func (fs *filesystem) list(in *gofuse.ReadIn, add func(*node, gofuse.DirEntry, *
 		}
 		defer folder.Close()
 		var l listing
-		fs.nodes.with(func() { l, n.listing = n.listing, nil })
+		fs.nodes.with(func() { l, n.listing, n.renewed = n.listing, nil, time.Now() })
 		if l == nil || in.Offset == 0 {
 			names, err := fs.tree.Names(path)
 			if err != nil {
@@ -92,6 +93,24 @@ func (fs *filesystem) list(in *gofuse.ReadIn, add func(*node, gofuse.DirEntry, *
 		}
 		return nil
 	})
+}
+
+// expireOldListing drops a cached listing whose entries have expired. Listing
+// again renews them all at once, where each would otherwise cost a lookup. It is
+// for folders that a walk is about to enter, not for those that a path goes through.
+func (fs *filesystem) expireOldListing(n *node) {
+	if n.fileType != syscall.S_IFDIR || fs.device == nil {
+		return
+	}
+	var isOld bool
+	fs.nodes.with(func() {
+		if isOld = !n.renewed.IsZero() && time.Since(n.renewed) > cacheTime*9/10; isOld {
+			n.renewed = time.Time{}
+		}
+	})
+	if isOld {
+		fs.device.expire(n.id, true)
+	}
 }
 
 func describe(folder realfs.Folder, item listed) (entry gofuse.DirEntry, cacheable *realfs.Stat, exists bool) {

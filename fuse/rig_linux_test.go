@@ -45,9 +45,9 @@ func newRig(t *testing.T, options policy.Options) *rig {
 	require.NoError(t, err)
 	procfs, err := os.Open("/proc")
 	require.NoError(t, err)
-	server.fs.callers, server.serving = proc.NewCallers(procfs), true
+	server.fs.callers = proc.NewCallers(procfs)
 	t.Cleanup(func() {
-		server.fs.OnUnmount()
+		_ = server.Close()
 		_ = log.Close()
 	})
 	return &rig{server.fs, t, dir, server}
@@ -81,8 +81,8 @@ func (r *rig) smuggle(path string) uint64 {
 	return r.nodes.addHandle(&handle{node: n, file: file})
 }
 
-func (r *rig) open(path string, flags uint32) gofuse.Status {
-	return r.Open(nil, &gofuse.OpenIn{InHeader: r.on(path), Flags: flags}, &gofuse.OpenOut{})
+func (r *rig) open(flags uint32) gofuse.Status {
+	return r.Open(nil, &gofuse.OpenIn{InHeader: r.on("file"), Flags: flags}, &gofuse.OpenOut{})
 }
 
 func (r *rig) events() (events []audit.Event) {

@@ -9,8 +9,8 @@
 //   - Reading a caller's /proc entry can wait for a page fault that waits for us.
 //     So it happens before any lock is taken, and never for READ or WRITE.
 //   - ENOSYS makes the kernel stop sending that kind of request for good.
-//   - Only attributes may be invalidated from inside a handler. Invalidating
-//     data or a name there can deadlock.
+//   - Invalidating a name, or a file's content, from inside a handler can
+//     deadlock. Attributes and listings are safe.
 //   - The serving process must not use the mount through package os, or start a
 //     process inside it.
 package fuse
@@ -21,7 +21,6 @@ import (
 	"log"
 	"os"
 	"runtime/debug"
-	"strconv"
 
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
@@ -55,11 +54,7 @@ type Connection struct {
 }
 
 // A Server serves one folder through one Connection.
-type Server struct {
-	fs      *filesystem
-	serving bool
-	done    chan struct{}
-}
+type Server struct{ fs *filesystem }
 
 // New opens the policy's folder. Call it before anything is mounted there.
 func New(config Config) (*Server, error) {
@@ -67,51 +62,48 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w; name a folder that you can read", config.Policy.Dir(), err)
 	}
-	return &Server{fs: newFilesystem(config, tree), done: make(chan struct{})}, nil
+	return &Server{newFilesystem(config, tree)}, nil
 }
 
 // Serve starts answering conn in the background, and takes over its files.
 func (s *Server) Serve(conn Connection) error {
 	defer conn.Device.Close()
-	s.fs.callers = proc.NewCallers(conn.Proc)
-	s.fs.oneUser = conn.OneUser
-	device, err := realfs.File(conn.Device.Fd()).Dup()
-	if err != nil {
-		return err
-	}
-	server, err := gofuse.NewServer(s.fs, "/dev/fd/"+strconv.Itoa(int(device)), &gofuse.MountOptions{
-		MaxWrite:          1 << 20,
+	fs := s.fs
+	fs.callers, fs.oneUser = proc.NewCallers(conn.Proc), conn.OneUser
+	protocol := gofuse.NewProtocolServer(fs, &gofuse.MountOptions{
+		MaxWrite:          maxWrite,
 		MaxBackground:     64,
-		DisableSplice:     true,
 		ExtraCapabilities: gofuse.CAP_ATOMIC_O_TRUNC | capKillSetID,
 		// Root acts for others, so only the kernel can hold them to a file's ACL.
-		EnableAcl: s.fs.actsForOthers(),
+		EnableAcl: fs.actsForOthers(),
 		// Its messages are about requests that we leave unimplemented on purpose.
 		Logger: log.New(io.Discard, "", 0),
 		PanicHandler: func(cause any) gofuse.Status {
-			return statusOf(s.fs.stop(fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())))
+			return statusOf(fs.stop(fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())))
 		},
 	})
+	fd, err := realfs.File(conn.Device.Fd()).Dup()
+	if err == nil {
+		fs.device, err = openDevice(int(fd), protocol)
+	}
 	if err != nil {
 		return fmt.Errorf("cannot start the filesystem: %w", err)
 	}
-	s.serving = true
 	go func() {
-		defer close(s.done)
-		server.Serve()
+		fs.device.serve()
+		fs.OnUnmount()
 	}()
 	return nil
 }
 
-// Done is closed when the kernel has ended the connection.
-func (s *Server) Done() <-chan struct{} { return s.done }
-
-// Close makes the server refuse everything. Once it returns, nothing more is
-// changed or logged. It returns the fault that stopped the server earlier, if any.
+// Close ends the connection. Once it returns, nothing more is changed or logged.
+// It returns the fault that stopped the server earlier, if any.
 func (s *Server) Close() error {
 	_ = s.fs.stop(nil)
 	s.fs.drain()
-	if !s.serving {
+	if s.fs.device != nil {
+		s.fs.device.close()
+	} else {
 		s.fs.OnUnmount()
 	}
 	return s.fs.fault

@@ -16,3 +16,13 @@ const (
 
 	errNoXattr = syscall.ENOATTR
 )
+
+func closeOnExecPipe() (fds [2]int, err error) {
+	if err = unix.Pipe(fds[:]); err == nil {
+		unix.CloseOnExec(fds[0])
+		unix.CloseOnExec(fds[1])
+	}
+	return fds, err
+}
+
+func yield() {}

@@ -19,3 +19,11 @@ const (
 
 	errNoXattr = syscall.ENODATA
 )
+
+func closeOnExecPipe() (fds [2]int, err error) {
+	err = unix.Pipe2(fds[:], unix.O_CLOEXEC)
+	return fds, err
+}
+
+// yield lets a caller that shares our CPU get on and make its next request.
+func yield() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }

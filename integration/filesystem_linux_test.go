@@ -54,7 +54,8 @@ func TestOpenSeesAnEditFromOutside(t *testing.T) {
 		run := w.start(cmd)
 		for _, edit := range []string{"true", "echo longer than it was before >> $f", "echo short > $f", "echo replaced > new; mv new $f"} {
 			w.sh("f=" + protected + "; " + edit)
-			fmt.Fprintln(stdin)
+			_, err := fmt.Fprintln(stdin)
+			require.NoError(t, err)
 			run.stdout.await(t, w.read(protected)+".\n")
 		}
 		require.NoError(t, stdin.Close())

@@ -99,13 +99,13 @@ func TestMountWarnsOfProcessesInside(t *testing.T) {
 
 func TestMountAtAnotherFolder(t *testing.T) {
 	asEveryone(t, func(t *testing.T, w *world) {
-		real := newWorld(t, w.account)
-		real.write("only-here", "")
-		w.outside().ok("roguard", "mount", real.dir, "--at", w.dir, "--allow", "src", "--daemon")
+		source := newWorld(t, w.account)
+		source.write("only-here", "")
+		w.outside().ok("roguard", "mount", source.dir, "--at", w.dir, "--allow", "src", "--daemon")
 		w.sh("ls only-here; touch src/new")
 		assert.NotZero(t, w.run("rm", "only-here").status)
 		assert.Zero(t, w.unmount().status)
-		real.sh("ls src/new")
+		source.sh("ls src/new")
 	})
 }
 

@@ -36,7 +36,7 @@ type world struct {
 func newWorld(tb testing.TB, a account) *world {
 	tb.Helper()
 	a.require(tb)
-	base, err := os.MkdirTemp(filepath.Dir(binaries), "world")
+	base, err := os.MkdirTemp(filepath.Dir(binaries), "world") //nolint:usetesting // other users cannot enter tb.TempDir
 	require.NoError(tb, err)
 	w := &world{tb, a, base, filepath.Join(base, "my project, v2")}
 	tb.Cleanup(func() {

@@ -1,0 +1,60 @@
+package audit
+
+import (
+	"bytes"
+	"encoding/json"
+	"strconv"
+	"time"
+)
+
+// A stamp is a time in UTC with six decimals, so that stamps sort as text.
+type stamp time.Time
+
+func (s stamp) appendTo(out []byte) []byte {
+	return time.Time(s).UTC().AppendFormat(out, "2006-01-02T15:04:05.000000Z")
+}
+
+func (s stamp) MarshalText() ([]byte, error)     { return s.appendTo(nil), nil }
+func (s *stamp) UnmarshalText(text []byte) error { return (*time.Time)(s).UnmarshalText(text) }
+
+// fields is one of a record's groups of fields.
+type fields interface{ isFields() }
+
+func (startFields) isFields()   {}
+func (processFields) isFields() {}
+func (eventFields) isFields()   {}
+func (resultFields) isFields()  {}
+func (fileFields) isFields()    {}
+func (sealFields) isFields()    {}
+
+// An encoder reuses its memory: every request waits for it.
+type encoder struct {
+	object bytes.Buffer
+	json   *json.Encoder
+	line   []byte
+}
+
+func newEncoder() *encoder {
+	e := &encoder{}
+	e.json = json.NewEncoder(&e.object)
+	e.json.SetEscapeHTML(false) // shell commands are full of <, > and &
+	return e
+}
+
+// body returns a line up to its sum. The result holds until the next call.
+func (e *encoder) body(head lineHead, group fields) ([]byte, error) {
+	line := strconv.AppendUint(append(e.line[:0], `{"seq":`...), head.Seq, 10)
+	line = append(head.Time.appendTo(append(line, `,"time":"`...)), '"')
+	if head.Kind != kindEvent {
+		line = append(append(append(line, `,"kind":"`...), head.Kind...), '"')
+	}
+	e.object.Reset()
+	if err := e.json.Encode(group); err != nil {
+		return nil, err
+	}
+	if members := e.object.Bytes()[len("{") : e.object.Len()-len("}\n")]; len(members) > 0 {
+		line = append(append(line, ','), members...)
+	}
+	e.line = line
+	return line, nil
+}

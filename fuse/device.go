@@ -1,0 +1,176 @@
+package fuse
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	gofuse "github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+)
+
+const (
+	maxWrite   = 1 << 20
+	headerRoom = 8 << 10
+
+	// Waking a sleeping thread costs more than most requests do, so one worker
+	// keeps asking for this long before it sleeps.
+	spinTime = 100 * time.Microsecond
+	// A request that finds every worker busy gets another within this time.
+	helpAfter = time.Millisecond
+)
+
+// From the kernel's include/uapi/linux/fuse.h.
+const (
+	opcodeInit       = 26
+	opcodeInterrupt  = 36
+	opcodeOffset     = 4
+	initFlagsOffset  = 52
+	notifyInvalInode = 2
+)
+
+// A device carries requests from /dev/fuse to the filesystem, and answers back.
+// There are as many workers as the load needs, of which at most one waits.
+type device struct {
+	// Immutable once started.
+	fd       int
+	protocol *gofuse.ProtocolServer
+	offers   uint32 // the kernel's capabilities
+	quit     [2]int // a pipe, closed to wake the sleeper
+	spins    bool
+
+	workers  sync.WaitGroup
+	quitting atomic.Bool
+	waiting  atomic.Bool   // some worker is waiting for a request
+	asleep   atomic.Bool   // and has stopped spinning
+	woken    chan struct{} // tells the supervisor that it is needed again
+}
+
+type buffers struct{ request, reply [maxWrite + headerRoom]byte }
+
+var bufferPool = sync.Pool{New: func() any { return new(buffers) }}
+
+// openDevice takes over fd, and answers the kernel's greeting.
+func openDevice(fd int, protocol *gofuse.ProtocolServer) (*device, error) {
+	d := &device{fd: fd, protocol: protocol, spins: runtime.NumCPU() > 1, woken: make(chan struct{}, 1)}
+	err := errors.Join(d.greet(), unix.SetNonblock(fd, true))
+	if err == nil {
+		d.quit, err = closeOnExecPipe()
+	}
+	if err != nil {
+		return nil, errors.Join(err, unix.Close(fd))
+	}
+	return d, nil
+}
+
+func (d *device) greet() error {
+	b := new(buffers)
+	n, err := unix.Read(d.fd, b.request[:])
+	if err != nil {
+		return err
+	}
+	if opcode := binary.NativeEndian.Uint32(b.request[opcodeOffset:]); opcode != opcodeInit {
+		return fmt.Errorf("the kernel began with request %d", opcode)
+	}
+	d.offers = binary.NativeEndian.Uint32(b.request[initFlagsOffset:])
+	d.answer(b, n)
+	return nil
+}
+
+// serve returns once the kernel has ended the connection, or after close.
+func (d *device) serve() {
+	d.workers.Go(d.work)
+	for !d.quitting.Load() {
+		if d.asleep.Load() {
+			<-d.woken
+		}
+		time.Sleep(helpAfter)
+		if !d.waiting.Load() && d.poll(0) {
+			d.workers.Go(d.work)
+		}
+	}
+	d.workers.Wait()
+	// This ends the connection for any process that still has the mount in use.
+	_, _ = unix.Close(d.fd), unix.Close(d.quit[0])
+}
+
+func (d *device) close() {
+	if !d.quitting.Swap(true) {
+		_ = unix.Close(d.quit[1])
+	}
+}
+
+func (d *device) work() {
+	b, _ := bufferPool.Get().(*buffers)
+	defer bufferPool.Put(b)
+	for !d.quitting.Load() {
+		switch n, err := unix.Read(d.fd, b.request[:]); {
+		case err == nil:
+			d.answer(b, n)
+		case errors.Is(err, unix.EAGAIN):
+			if !d.waiting.CompareAndSwap(false, true) {
+				return
+			}
+			d.await()
+			d.waiting.Store(false)
+		case errors.Is(err, unix.EINTR), errors.Is(err, unix.ENOENT):
+		default:
+			d.close()
+		}
+	}
+}
+
+func (d *device) await() {
+	for start := time.Now(); d.spins && time.Since(start) < spinTime; {
+		if d.poll(0) {
+			return
+		}
+		yield()
+	}
+	d.asleep.Store(true)
+	d.poll(-1)
+	d.asleep.Store(false)
+	select {
+	case d.woken <- struct{}{}:
+	default:
+	}
+}
+
+// poll reports whether there is something to do, waiting that many milliseconds.
+func (d *device) poll(timeout int) bool {
+	events := [...]unix.PollFd{{Fd: int32(d.fd), Events: unix.POLLIN}, {Fd: int32(d.quit[0]), Events: unix.POLLIN}}
+	n, _ := unix.Poll(events[:], timeout)
+	return n > 0
+}
+
+func (d *device) answer(b *buffers, size int) {
+	// Handlers finish whatever signals the caller gets: half a change is worse than a short wait.
+	if binary.NativeEndian.Uint32(b.request[opcodeOffset:]) == opcodeInterrupt {
+		return
+	}
+	n, status := d.protocol.HandleRequest([][]byte{b.request[:size]}, [][]byte{b.reply[:]})
+	if !status.Ok() {
+		d.close() // its caller would wait for ever
+	} else if n > 0 {
+		_, _ = unix.Write(d.fd, b.reply[:n]) // fails if the caller has been killed
+	}
+}
+
+// expire makes the kernel ask again for a node's attributes, and if content is
+// true for that as well.
+func (d *device) expire(nodeID uint64, content bool) {
+	notice := struct {
+		gofuse.OutHeader
+		gofuse.NotifyInvalInodeOut
+	}{gofuse.OutHeader{Status: notifyInvalInode}, gofuse.NotifyInvalInodeOut{Ino: nodeID, Off: -1}}
+	if content {
+		notice.Off = 0
+	}
+	notice.OutHeader.Length = uint32(binary.Size(notice))
+	message, _ := binary.Append(nil, binary.NativeEndian, notice) // its size is fixed
+	_, _ = unix.Write(d.fd, message)                              // fails only if nothing is cached
+}
