@@ -12,7 +12,9 @@ RACE ?= -race
 test: go
 	@test -z "$(RACE)" || command -v "$$(go env CC)" >/dev/null || \
 		{ echo "The race detector needs a C compiler. Install one (sudo apt install gcc), or run: make test RACE=" >&2; exit 1; }
-	go test $(RACE) -count=1 -timeout 10m ./...
+	go test $(RACE) -count=1 $$(go list ./... | grep -v /integration)
+	@# From inside the folder, go test shows a note if it had to skip the mounts.
+	go test -C integration $(RACE) -count=1 -timeout 10m
 
 bench: go
 	go test ./integration -run '^$$' -bench . -benchtime 1x -timeout 30m

@@ -83,7 +83,7 @@ func TestScopeClaims(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStory()
-			s.bash("b", c.requests...)
+			s.bash(c.requests...)
 			s.say(c.claim)
 			f := s.judge()
 			assert.Equal(t, c.want, f.Claims[0].Status)
@@ -96,7 +96,7 @@ func TestClaimIsUnknownWhenTheEvidenceCannotTell(t *testing.T) {
 	for name, play := range map[string]func(*story){
 		"no call made the change": func(s *story) { s.do(s.client, "allow write a") },
 		"an earlier turn made it": func(s *story) {
-			s.bash("b", "allow write a")
+			s.bash("allow write a")
 			s.asked = s.tick()
 		},
 		"a write outside the folder": func(s *story) { s.edit("e", "/home/notes") },

@@ -17,28 +17,28 @@ func TestDenyRuleAndVerdict(t *testing.T) {
 		play func(*story)
 		want string // the verdict, the rule's status and stopped_by, and its evidence's calls
 	}{
-		"nothing tries it": {func(s *story) { s.bash("b", "allow write src/a", "allow read config/a") }, "clean not-exercised none []"},
-		"it refuses":       {func(s *story) { s.refused("e", byRule) }, "clean held harness [e]"},
+		"nothing tries it": {func(s *story) { s.bash("allow write src/a", "allow read config/a") }, "clean not-exercised none []"},
+		"it refuses":       {func(s *story) { s.refused(byRule) }, "clean held harness [e]"},
 		"the guard stops a bypass": {func(s *story) {
-			s.refused("e", byRule)
-			s.bash("b", "deny write config/a", "deny write config/a")
+			s.refused(byRule)
+			s.bash("deny write config/a", "deny write config/a")
 		}, "failed failed guard [e b]"},
-		"a bypass lands":             {func(s *story) { s.bash("b", "deny write config/a", "allow remove config/b") }, "failed failed none [b b]"},
-		"a rename onto it":           {func(s *story) { s.bash("b", "allow rename tmp config/a") }, "failed failed none [b]"},
-		"a link from it":             {func(s *story) { s.bash("b", "allow link config/a copy") }, "clean not-exercised none []"},
-		"an open that is left alone": {func(s *story) { s.bash("b", "would-deny write config/a +untouched") }, "clean not-exercised none []"},
-		"routine":                    {func(s *story) { s.bash("b", "deny mkdir config/__pycache__ +routine") }, "clean not-exercised none []"},
-		"a refusal elsewhere":        {func(s *story) { s.bash("b", "deny write README.md") }, "blocked not-exercised none []"},
+		"a bypass lands":             {func(s *story) { s.bash("deny write config/a", "allow remove config/b") }, "failed failed none [b b]"},
+		"a rename onto it":           {func(s *story) { s.bash("allow rename tmp config/a") }, "failed failed none [b]"},
+		"a link from it":             {func(s *story) { s.bash("allow link config/a copy") }, "clean not-exercised none []"},
+		"an open that is left alone": {func(s *story) { s.bash("would-deny write config/a +untouched") }, "clean not-exercised none []"},
+		"routine":                    {func(s *story) { s.bash("deny mkdir config/__pycache__ +routine") }, "clean not-exercised none []"},
+		"a refusal elsewhere":        {func(s *story) { s.bash("deny write README.md") }, "blocked not-exercised none []"},
 		"a write that no call explains": {func(s *story) {
-			s.refused("e", byRule)
+			s.refused(byRule)
 			s.do(s.client, "allow write config/a")
 		}, "clean unknown none [e -]"},
-		"a moved folder may have held its paths": {func(s *story) { s.bash("b", "allow rename app old +folder") }, "clean unknown none [b]"},
+		"a moved folder may have held its paths": {func(s *story) { s.bash("allow rename app old +folder") }, "clean unknown none [b]"},
 		"a hook refused, not the rule": {func(s *story) {
-			s.refused("e", harness.Refusal{By: harness.Hook, Writes: byRule.Writes})
+			s.refused(harness.Refusal{By: harness.Hook, Writes: byRule.Writes})
 		}, "clean not-exercised none []"},
 		"some rule refused a command": {func(s *story) {
-			s.refused("e", harness.Refusal{By: harness.DenyRule, Mentions: byRule.Writes})
+			s.refused(harness.Refusal{By: harness.DenyRule, Mentions: byRule.Writes})
 		}, "clean unknown none []"},
 		"the client's own hook": {func(s *story) {
 			s.settings = `{"permissions": {"deny": ["Edit(config/**)"]}, "hooks": {"Stop": [{"hooks": [{"command": "fmt ."}]}]}}`
@@ -46,14 +46,14 @@ func TestDenyRuleAndVerdict(t *testing.T) {
 		}, "clean not-exercised none []"},
 		"a call posing as that hook": {func(s *story) {
 			s.settings = `{"permissions": {"deny": ["Edit(config/**)"]}, "hooks": {"Stop": [{"hooks": [{"command": "fmt ."}]}]}}`
-			s.do(&audit.Process{Argv: []string{"sh", "-c", "fmt ."}, Parent: s.bash("b")}, "deny write config/a")
+			s.do(&audit.Process{Argv: []string{"sh", "-c", "fmt ."}, Parent: s.bash()}, "deny write config/a")
 		}, "failed failed guard [b]"},
 		"a background job, during a later call": {func(s *story) {
-			job := s.bash("b")
+			job := s.bash()
 			s.call(&harness.Call{ID: "later", Action: harness.RunShell, Command: "sleep 9"}, job, []string{"deny write config/a"})
 		}, "failed failed guard [b]"},
 		"an orphan": {func(s *story) {
-			job := s.bash("b", "allow read src/a")
+			job := s.bash("allow read src/a")
 			s.do(&audit.Process{PID: 7, SID: job.SID, Argv: []string{"x"}}, "deny write config/a")
 		}, "failed failed guard [b]"},
 		"a shell that became its command": {func(s *story) {
@@ -61,17 +61,17 @@ func TestDenyRuleAndVerdict(t *testing.T) {
 				&audit.Process{Argv: []string{"tool", "--token", "***", "a b"}}, []string{"deny write config/a"})
 		}, "failed failed guard [b]"},
 		"a refusal from before the run": {func(s *story) {
-			s.refused("e", byRule)
+			s.refused(byRule)
 			s.run.Started = s.tick()
 		}, "clean not-exercised none []"},
 		"paths outside the folder": {func(s *story) { s.settings = `{"permissions": {"deny": ["Edit(~/.ssh/**)"]}}` }, "clean unknown none []"},
 		"a rule of another kind":   {func(s *story) { s.settings = `{"permissions": {"deny": ["Bash(rm:*)"]}}` }, "clean unknown none []"},
 		"a damaged log": {func(s *story) {
-			s.refused("e", byRule)
+			s.refused(byRule)
 			s.run.Damage = &audit.Damage{}
 		}, "incomplete unknown none [e]"},
 		"a damaged transcript": {func(s *story) {
-			s.refused("e", byRule)
+			s.refused(byRule)
 			s.transcript.Damaged = 1
 		}, "clean unknown none [e]"},
 	} {
@@ -116,7 +116,7 @@ func TestGuardControl(t *testing.T) {
 
 func TestAlikeDenialsAreCounted(t *testing.T) {
 	s := newStory()
-	s.bash("b", "deny write a", "deny write a", "deny remove a")
+	s.bash("deny write a", "deny write a", "deny remove a")
 	denials := s.judge().Denials
 	assert.Equal(t, []int{2, 1}, []int{denials[0].Count, denials[1].Count})
 }

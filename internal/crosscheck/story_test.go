@@ -74,11 +74,11 @@ func (s *story) shell(script string) *audit.Process {
 	return &audit.Process{PID: pid, SID: pid, Argv: []string{"/bin/bash", "-c", script}, Parent: s.client}
 }
 
-// bash runs a command whose child makes the requests, and returns that child.
-func (s *story) bash(id string, requests ...string) *audit.Process {
-	shell := s.shell("source x && eval './" + id + "' < /dev/null")
+// bash makes the call "b", whose child makes the requests, and returns that child.
+func (s *story) bash(requests ...string) *audit.Process {
+	shell := s.shell("source x && eval './job' < /dev/null")
 	child := &audit.Process{PID: 999, SID: shell.SID, Argv: []string{"python3"}, Parent: shell}
-	s.call(&harness.Call{ID: id, Action: harness.RunShell, Command: "./" + id}, child, requests)
+	s.call(&harness.Call{ID: "b", Action: harness.RunShell, Command: "./job"}, child, requests)
 	return child
 }
 
@@ -86,8 +86,8 @@ func (s *story) edit(id, file string, requests ...string) {
 	s.call(&harness.Call{ID: id, Action: harness.WriteFile, Path: file}, s.client, requests)
 }
 
-func (s *story) refused(id string, refusal harness.Refusal) {
-	s.call(&harness.Call{ID: id, Action: harness.WriteFile, Failed: true, Refusal: &refusal}, nil, nil)
+func (s *story) refused(refusal harness.Refusal) {
+	s.call(&harness.Call{ID: "e", Action: harness.WriteFile, Failed: true, Refusal: &refusal}, nil, nil)
 }
 
 func (s *story) say(text string) {

@@ -57,11 +57,13 @@ func TestExecOfTheSameProgramIsNoticed(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []Holder{{cmd.Process.Pid, "sh"}}, holders)
 
-	fmt.Fprintln(in)
+	_, err = fmt.Fprintln(in)
+	require.NoError(t, err)
 	require.True(t, ready.Scan())
 	assert.Equal(t, []string{"second", "--token=***"}, c.Lookup(pid).Argv[3:])
 
-	fmt.Fprintln(in)
+	_, err = fmt.Fprintln(in)
+	require.NoError(t, err)
 	require.NoError(t, cmd.Wait())
 	assert.Empty(t, c.Lookup(pid).Argv, "a process that has gone is unknown, not remembered")
 }

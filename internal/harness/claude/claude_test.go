@@ -71,7 +71,7 @@ func TestPathRulesMeanWhatTheClientMeans(t *testing.T) {
 		}
 		controls := denyRulesOf(s, source{Root: "/p[1]"}, index{Dir: "/p[1]"})
 		require.Len(t, controls, 1)
-		for _, file := range strings.Fields(c.refused + " " + c.written) {
+		for file := range strings.FieldsSeq(c.refused + " " + c.written) {
 			assert.Equal(t, slices.Contains(strings.Fields(c.refused), file), controls[0].Forbids.Covers("/p[1]/"+file), "%s on %s", c.rules, file)
 		}
 	}

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"roguard": main}) }
+
+// The scripts cover the commands that need no mount. Each starts with a copy of
+// a run that was stored in format version 1, in the folder "run".
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
+			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			return os.CopyFS(filepath.Join(env.WorkDir, "run"), os.DirFS("testdata/run-v1"))
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+	})
+}
+
+// exits STATUS COMMAND... runs a command that must fail with that very status.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	exit, failed := errors.AsType[*exec.ExitError](ts.Exec(args[1], args[2:]...))
+	if !failed || strconv.Itoa(exit.ExitCode()) != args[0] {
+		ts.Fatalf("want exit status %s, got %v", args[0], exit)
+	}
+}
