@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -46,6 +47,9 @@ func readFile(dir, named string) (*sources, error) {
 	return &parser.sources, parser.parse(data)
 }
 
+// Text that was copied from a web page brings no-break spaces. Inside a string they may be meant.
+var stringOrPastedSpace = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|\x{a0}`)
+
 type fileParser struct {
 	sources
 	name string
@@ -57,6 +61,12 @@ func (f *fileParser) parse(data []byte) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w; save it as UTF-8", f.name, err)
 	}
+	data = stringOrPastedSpace.ReplaceAllFunc(data, func(match []byte) []byte {
+		if match[0] == '"' || match[0] == '\'' {
+			return match
+		}
+		return []byte(" ")
+	})
 	// Only the decoder checks everything, and only the parser knows lines.
 	if err := toml.Unmarshal(data, &map[string]any{}); err != nil {
 		place := f.name

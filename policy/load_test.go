@@ -37,6 +37,7 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 		"CRLF":             strings.ReplaceAll(plain, "\n", "\r\n"),
 		"UTF-16":           utf16,
 		"no final newline": strings.TrimSpace(plain),
+		"no-break spaces":  strings.ReplaceAll(plain, " ", "\u00a0"),
 		"a string":         "allow = ['src', '!src/gen']\ndeny_read = \"señal\"",
 		"stray spaces":     "\n  allow=[ \" src \" ,\t\"! src/gen\", ]  \n\tdeny_read = \"señal\u00a0\" # why\n\n",
 	} {
