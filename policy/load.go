@@ -35,7 +35,7 @@ func Load(dir string, options Options) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Policy{dir: dir, observe: options.Observe}
+	p := &Policy{dir: dir, observe: options.Observe, folders: map[string]bool{}}
 	given, err := readFile(dir, options.File)
 	if err != nil {
 		return nil, err

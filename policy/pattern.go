@@ -23,6 +23,9 @@ func (p *Policy) add(rule Rule) error {
 	if err != nil {
 		return fmt.Errorf("%s: %s pattern %q: %w", rule.Origin, rule.Kind, rule.Pattern, err)
 	}
+	if info, err := os.Stat(path.Join(p.dir, pattern.Prefix())); grants && err == nil && info.IsDir() {
+		p.folders[pattern.Prefix()] = true
+	}
 	into := map[Kind]*list{Allow: &p.allow, Deny: &p.deny, DenyRead: &p.denyRead}[rule.Kind]
 	if isException {
 		into.exceptions = append(into.exceptions, matcher{rule, pattern})

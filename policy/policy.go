@@ -36,7 +36,9 @@ type Policy struct {
 	observe               bool
 	allow, deny, denyRead list
 	protected             []protection
-	warnings              []string
+	// folders holds the allow rules' plain names that were folders at the start.
+	folders  map[string]bool
+	warnings []string
 }
 
 // Dir returns the guarded folder, absolute and with symbolic links resolved.
@@ -81,7 +83,7 @@ func (p *Policy) Decide(access Access, path string) Decision {
 		return Decision{Allowed: true}
 	}
 	decision := p.grant(access, path)
-	if isSidecar && access == Write && decision == (Decision{}) {
+	if isSidecar && access == Write && decision == (Decision{}) && !p.folders[database] {
 		return p.grant(Write, database)
 	}
 	return decision

@@ -124,6 +124,21 @@ func TestProtectedNames(t *testing.T) {
 	expect(t, load(t, dir, options), policy.Write, ordinary+" "+protected, "")
 }
 
+func TestTargetsOfProtectedLinksAreProtected(t *testing.T) {
+	dir := project(t, map[string]string{".git/hooks/x": "", "tools/commit": "", "tools/other": "", "cfg/mcp.json": "", "ci/a.yml": "", "real.sh": ""})
+	for link, target := range map[string]string{
+		".git/hooks/pre-commit": "../../tools/commit", ".mcp.json": "cfg/mcp.json", ".github": "ci", "hook.sh": "real.sh",
+	} {
+		require.NoError(t, os.Symlink(target, filepath.Join(dir, link)))
+	}
+	p := load(t, dir, policy.Options{Allow: []string{"."}, Protect: []string{filepath.Join(dir, "hook.sh")}})
+	expect(t, p, policy.Write, "tools/other ci/a.yml", "tools/commit cfg/mcp.json ci/workflows/new.yml hook.sh real.sh")
+}
+
+func TestFolderBringsNoSideFiles(t *testing.T) {
+	expect(t, load(t, project(t, map[string]string{"src/a": ""}), rules("src", "", "")), policy.Write, "src/a-wal", "src-wal")
+}
+
 func TestSpellingOutAProtectedName(t *testing.T) {
 	p := load(t, t.TempDir(), rules(". .github/workflows/*.yml .envrc .git/objects", "", ""))
 	expect(t, p, policy.Write, ".github/workflows/ci.yml .envrc", ".github/workflows/run.sh .mcp.json")

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/roguard/roguard/internal/glob"
+	"github.com/roguard/roguard/internal/paths"
 )
 
 // A protectedName makes a later, unguarded process run code or change its rules.
@@ -34,6 +35,7 @@ var protectedNames = []protectedName{
 	{pattern: ".git/modules/**/hooks", except: submoduleRefs},
 	{pattern: ".git/modules/**/config", except: submoduleRefs, nameOnly: true},
 	{pattern: ".git/modules/**/config.worktree", except: submoduleRefs},
+	{pattern: ".git/modules/**/commondir", except: submoduleRefs},
 	{pattern: ".claude/settings.json"},
 	{pattern: ".claude/settings.local.json"},
 	{pattern: ".claude/hooks"},
@@ -74,25 +76,47 @@ func (n *protection) denies(access Access, path string) bool {
 }
 
 // protectAll guards the built-in names, and the given files if they are in Dir.
+// Where one of them is a symbolic link, what runs is its target.
 func (p *Policy) protectAll(files []string) error {
 	for _, root := range repositoryRoots(p.dir, ".") {
 		for _, name := range protectedNames {
 			if err := p.protect(glob.Escape(root), name); err != nil {
 				return err
 			}
+			if !name.nameOnly {
+				files = append(files, linkTargets(filepath.Join(p.dir, root, name.pattern))...)
+			}
 		}
 	}
 	for _, file := range files {
-		if resolved, err := filepath.EvalSymlinks(file); err == nil {
-			file = resolved
-		}
-		if rel, inside := relativeTo(p.dir, file); inside && rel != "." {
-			if err := p.protect(".", protectedName{pattern: glob.Escape(rel)}); err != nil {
-				return err
+		for _, name := range append(linkTargets(file), file) {
+			if rel, inside := relativeTo(p.dir, name); inside && rel != "." {
+				if err := p.protect(".", protectedName{pattern: glob.Escape(rel)}); err != nil {
+					return err
+				}
 			}
 		}
 	}
 	return nil
+}
+
+// linkTargets returns where name leads, and the links directly in it, if elsewhere.
+func linkTargets(name string) (targets []string) {
+	names := []string{name}
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		entries, _ := os.ReadDir(name)
+		for _, entry := range entries {
+			if entry.Type() == os.ModeSymlink {
+				names = append(names, filepath.Join(name, entry.Name()))
+			}
+		}
+	}
+	for _, name := range names {
+		if target, err := paths.Resolve(name); err == nil && target != name {
+			targets = append(targets, target)
+		}
+	}
+	return targets
 }
 
 func (p *Policy) protect(root string, name protectedName) error {
