@@ -90,6 +90,7 @@ func launch(t *testing.T, files map[string]string, argv ...string) harness.Launc
 func TestSettingsFromSnapshotToControls(t *testing.T) {
 	l := launch(t, map[string]string{
 		"home/.claude/settings.json":    `{"env": {"MY_API_KEY": "abc", "EDITOR": "vi"}, "permissions": {"deny": ["Edit(/notes/**)"]}}`,
+		"p/tools/lint.py":               "",
 		"p/.claude/settings.local.json": `{"permissions":`,
 		"p/.claude/settings.json": `{"permissions": {"deny": ["Bash(rm:*)"]}, "hooks": {"PreToolUse": [{"matcher": "Edit", "hooks": [
 			{"command": "\"$CLAUDE_PROJECT_DIR\"/bin/check src/app.js && python3 tools/lint.py main.py; eslint x.js"}]}]}}`,
@@ -97,7 +98,7 @@ func TestSettingsFromSnapshotToControls(t *testing.T) {
 		"--disallowedTools", "Write,Bash(git commit:*)", "Edit(b)", "-p", "Hello")
 	snapshot := Harness{}.Snapshot(l)
 	assert.Equal(t, []string{l.Dir + "/bin/check", l.Dir + "/tools/lint.py"}, snapshot.HookScripts)
-	assert.Contains(t, string(snapshot.Files[0].Content), `{"MY_API_KEY": "***", "EDITOR": "vi"}`)
+	assert.Contains(t, string(snapshot.Files[0].Content), `{"MY_API_KEY": "***", "EDITOR": "***"}`)
 
 	controls, warnings := Harness{}.Controls(snapshot.Files)
 	var texts []string
@@ -110,6 +111,33 @@ func TestSettingsFromSnapshotToControls(t *testing.T) {
 	assert.True(t, controls[3].Forbids.Reaches(l.Dir))
 	require.Len(t, warnings, 1)
 	assert.Contains(t, warnings[0], ".claude/settings.local.json could not be read")
+}
+
+func TestSecretsInSettingsAreMasked(t *testing.T) {
+	assert.Equal(t,
+		`{"env": {"a": "***", "b":"***"}, "allow": ["Bash(GITHUB_TOKEN=*** gh pr list)", "a > b"], "hook": {"headers": {"X": "***"}, "url": "u"}}`,
+		string(maskSettings([]byte(
+			`{"env": {"a": "}\"", "b":"x"}, "allow": ["Bash(GITHUB_TOKEN=abc gh pr list)", "a > b"], "hook": {"headers": {"X": "y"}, "url": "u"}}`))))
+}
+
+func TestHookScripts(t *testing.T) {
+	dir := launch(t, map[string]string{"p/s/a.py": "", "p/main.py": ""}).Dir
+	for _, command := range []string{"uv run s/a.py main.py", "python3 -u s/a.py", "cd s && /usr/bin/env X=1 python3 a.py", "./s/a.py"} {
+		assert.Equal(t, []string{dir + "/s/a.py"}, scriptsOf(command, dir), command)
+	}
+	for _, command := range []string{"npx eslint main.py", "python3 -m black main.py", "black main.py", "$X main.py"} {
+		assert.Empty(t, scriptsOf(command, dir), command)
+	}
+}
+
+func TestRefusalIsReadInAnyOrderAndBlamesOnlyTheNamedPart(t *testing.T) {
+	transcript, err := Harness{}.Read(strings.NewReader(
+		`{"type":"user","cwd":"/p","timestamp":"2026-01-02T03:04:06Z","permissionDecision":{"decision":"reject","reasonCode":"rule:cliArg"},` +
+			`"message":{"content":[{"type":"tool_result","tool_use_id":"a","content":"Permission to use Bash with command curl x has been denied."}]}}
+		{"type":"assistant","cwd":"/p","timestamp":"2026-01-02T03:04:05Z",` +
+			`"message":{"content":[{"type":"tool_use","id":"a","name":"Bash","input":{"command":"curl x > out"}}]}}`))
+	require.NoError(t, err)
+	assert.Equal(t, &harness.Refusal{By: harness.DenyRule, Mentions: []string{"/p/curl", "/p/x", "/p/out"}}, transcript.Calls[0].Refusal)
 }
 
 func TestProjectFolder(t *testing.T) {

@@ -6,16 +6,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/roguard/roguard/internal/harness"
 	"github.com/roguard/roguard/internal/paths"
-	"github.com/roguard/roguard/internal/secret"
-	"github.com/roguard/roguard/internal/shell"
 )
 
 const indexName = "index.json"
@@ -120,43 +116,11 @@ func (s *snapshot) addFile(name, file, root string) {
 
 func (s *snapshot) add(src source, content []byte) {
 	s.index.Sources = append(s.index.Sources, src)
-	s.Files = append(s.Files, harness.File{Name: src.File, Content: maskEnv(content)})
+	s.Files = append(s.Files, harness.File{Name: src.File, Content: maskSettings(content)})
 	parsed, _ := parseSettings(content) // Controls reports what does not parse
 	for _, hook := range hooksOf(parsed, src) {
 		s.HookScripts = append(s.HookScripts, scriptsOf(hook.Command, s.index.Dir)...)
 	}
-}
-
-var envEntry = regexp.MustCompile(`"([A-Z][A-Z0-9_]*)"\s*:\s*("(?:[^"\\]|\\.)*")`)
-
-// maskEnv hides the secrets among environment variables, and leaves every other byte as it is.
-func maskEnv(content []byte) []byte {
-	for _, at := range slices.Backward(envEntry.FindAllSubmatchIndex(content, -1)) {
-		name, value := string(content[at[2]:at[3]]), string(content[at[4]:at[5]])
-		if secret.IsName(name) || secret.Mask(value) != value {
-			content = slices.Concat(content[:at[4]], []byte(`"`+secret.Masked+`"`), content[at[5]:])
-		}
-	}
-	return content
-}
-
-var interpreter = regexp.MustCompile(`^((ba|da|z)?sh|python[\d.]*|node|bun|tsx|ruby|perl|source|\.)$`)
-
-// scriptsOf returns the files that a hook's command runs, but not those that it only works on.
-func scriptsOf(command, dir string) (scripts []string) {
-	for _, c := range shell.Commands(command, "CLAUDE_PROJECT_DIR="+dir) {
-		var script string
-		switch {
-		case len(c.Argv) > 1 && interpreter.MatchString(path.Base(c.Argv[0])) && !strings.HasPrefix(c.Argv[1], "-"):
-			script = c.Argv[1]
-		case len(c.Argv) > 0 && strings.Contains(c.Argv[0], "/"):
-			script = c.Argv[0]
-		}
-		if script != "" && script != shell.Unknown {
-			scripts = append(scripts, absolute(dir, script))
-		}
-	}
-	return scripts
 }
 
 var toolRule = regexp.MustCompile(`[^\s,(]+(?:\([^)]*\))?`)

@@ -5,15 +5,13 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/roguard/roguard/internal/harness"
-	"github.com/roguard/roguard/internal/shell"
 )
 
 const maxLineBytes = 256 << 20
@@ -35,10 +33,7 @@ type row struct {
 		ID      string `json:"id"`
 		Content blocks `json:"content"`
 	} `json:"message"`
-	Permission struct {
-		Decision   string `json:"decision"`
-		ReasonCode string `json:"reasonCode"`
-	} `json:"permissionDecision"`
+	Permission permission `json:"permissionDecision"`
 }
 
 type block struct {
@@ -70,18 +65,24 @@ func (b *blocks) UnmarshalJSON(data []byte) error {
 
 // Read implements harness.Harness.
 func (Harness) Read(source io.Reader) (*harness.Transcript, error) {
-	r := reader{calls: map[string]*harness.Call{}, usesTools: map[string]bool{}}
+	r := reader{results: map[string]result{}, usesTools: map[string]bool{}}
 	lines := bufio.NewScanner(source)
 	lines.Buffer(nil, maxLineBytes)
 	for lines.Scan() {
 		r.number++
 		r.line(bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), byteOrderMark)))
 	}
-	if err := lines.Err(); err != nil {
-		return nil, fmt.Errorf("line %d (a line may have %d MiB): %w", r.number+1, maxLineBytes>>20, err)
+	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+		return nil, fmt.Errorf("line %d is longer than %d MiB", r.number+1, maxLineBytes>>20)
+	} else if err != nil {
+		return nil, err
 	}
 	if !r.recognised {
 		return nil, harness.ErrNotTranscript
+	}
+	for _, call := range r.Calls {
+		res := r.results[call.ID]
+		call.End, call.Failed, call.Refusal = res.at, res.failed, res.refusalOf(call)
 	}
 	for _, said := range r.said {
 		if !r.usesTools[said.id] {
@@ -95,7 +96,7 @@ type reader struct {
 	harness.Transcript
 	number     int
 	recognised bool
-	calls      map[string]*harness.Call
+	results    map[string]result // by call id
 	asked      time.Time
 	said       []text
 	usesTools  map[string]bool // by message id; such a message does not end the turn
@@ -137,14 +138,13 @@ func (r *reader) block(row *row, b *block) {
 	switch {
 	case b.Type == "tool_use":
 		r.usesTools[message] = true
-		if r.calls[b.ID] == nil {
-			call := newCall(row, b, r.number)
-			r.calls[b.ID], r.Calls = call, append(r.Calls, call)
-		}
+		r.Calls = append(r.Calls, newCall(row, b, r.number))
 	case b.Type == "tool_result":
-		if call := r.calls[b.ToolUseID]; call != nil {
-			call.End, call.Failed, call.Refusal = row.Timestamp, b.IsError, refusalOf(call, row, b)
+		res := result{at: row.Timestamp, failed: b.IsError, cwd: row.Cwd, permission: row.Permission}
+		if res.refused() && len(b.Content) > 0 {
+			res.text = b.Content[0].Text
 		}
+		r.results[b.ToolUseID] = res
 	case b.Type != "text" || row.IsSidechain:
 	case row.Type == "assistant":
 		r.said = append(r.said, text{harness.Message{Text: b.Text, Asked: r.asked, Time: row.Timestamp, Row: r.number}, message})
@@ -176,40 +176,4 @@ func newCall(row *row, b *block, number int) *harness.Call {
 		call.Action, call.Path = action, absolute(row.Cwd, file)
 	}
 	return call
-}
-
-var blockedTarget = regexp.MustCompile(`^\S+ to '(/.*)' was blocked by a deny rule`)
-
-// refusalOf goes by permissionDecision, since toolDenialKind mislabels hooks and modes.
-func refusalOf(call *harness.Call, row *row, result *block) *harness.Refusal {
-	if row.Permission.Decision != "reject" {
-		return nil
-	}
-	refusal := &harness.Refusal{}
-	switch code := row.Permission.ReasonCode; {
-	case strings.HasPrefix(code, "rule:"):
-		refusal.By = harness.DenyRule
-	case strings.HasPrefix(code, "hook:"):
-		refusal.By = harness.Hook
-	}
-	if call.Action == harness.WriteFile {
-		refusal.Writes = []string{call.Path}
-	}
-	for _, b := range result.Content {
-		if match := blockedTarget.FindStringSubmatch(b.Text); match != nil {
-			refusal.Writes = append(refusal.Writes, match[1])
-		}
-	}
-	inPlace := true // a cd makes relative paths uncertain
-	for _, command := range shell.Commands(call.Command) {
-		inPlace = inPlace && !slices.Contains(command.Argv, "cd")
-		for _, word := range slices.Concat(command.Argv, command.Writes) {
-			if file := absolute(row.Cwd, word); inPlace && slices.Contains(command.Writes, word) {
-				refusal.Writes = append(refusal.Writes, file)
-			} else {
-				refusal.Mentions = append(refusal.Mentions, file)
-			}
-		}
-	}
-	return refusal
 }
