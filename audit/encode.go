@@ -25,6 +25,7 @@ func (processFields) isFields() {}
 func (eventFields) isFields()   {}
 func (resultFields) isFields()  {}
 func (fileFields) isFields()    {}
+func (warningFields) isFields() {}
 func (sealFields) isFields()    {}
 
 // An encoder reuses its memory: every request waits for it.

@@ -33,7 +33,7 @@ func TestMain(m *testing.M) {
 
 func fixtureLog(t testing.TB) []byte {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join(fixture, logName))
+	data, err := os.ReadFile(filepath.Join(fixture, LogName))
 	require.NoError(t, err)
 	return data
 }
@@ -81,7 +81,7 @@ func TestWriterReproducesTheTestVector(t *testing.T) {
 	seal, err := w.Seal(new(1))
 	require.NoError(t, err)
 
-	written, err := os.ReadFile(filepath.Join(w.Folder(), logName))
+	written, err := os.ReadFile(filepath.Join(w.Folder(), LogName))
 	require.NoError(t, err)
 	assert.Equal(t, string(fixtureLog(t)), string(written))
 	assert.Equal(t, fixtureSeal, seal)
@@ -172,6 +172,17 @@ func TestStoredFilesAreChecked(t *testing.T) {
 	require.NoError(t, os.Remove(stored))
 	run, _ = events(t, folder)
 	assert.Contains(t, run.Damage.String(), "missing")
+}
+
+func TestImpossiblePathsAreNotDelivered(t *testing.T) {
+	for _, path := range []string{"/src/a", ".", "../a", "src//a", ""} {
+		folder := t.TempDir()
+		log := bytes.Replace(fixtureLog(t), []byte(`"src/a"`), []byte(`"`+path+`"`), 1)
+		require.NoError(t, os.WriteFile(filepath.Join(folder, LogName), log, 0o600))
+		run, all := events(t, folder)
+		assert.Equal(t, 4, run.Damage.Line)
+		assert.Len(t, all, 3, path)
+	}
 }
 
 func TestNewerVersionIsUnreadableNotDamaged(t *testing.T) {

@@ -70,6 +70,8 @@ func (p *parser) check(text []byte, r *record, parseErr error) (problem string) 
 		return "does not match its hash; the line was changed"
 	case (r.Kind == kindStart) != (want == 1):
 		return "a log has one start record, on its first line"
+	case r.Kind == kindEvent && !r.isPossible():
+		return "an event that cannot have happened"
 	}
 	return ""
 }
@@ -85,7 +87,7 @@ func (p *parser) apply(r *record) {
 			p.processes[r.Seq] = r.process(p.processes[r.Parent])
 		}
 	case kindEvent:
-		if p.each != nil && r.Op != "" {
+		if p.each != nil && r.isPossible() {
 			e := r.event(p.processes[r.Process])
 			e.Unconfirmed = e.goesAhead()
 			p.queue = append(p.queue, e)
@@ -100,6 +102,8 @@ func (p *parser) apply(r *record) {
 	case kindFile:
 		p.run.Files = append(p.run.Files, string(r.Name))
 		p.digests[string(r.Name)] = r.SHA256
+	case kindWarning:
+		p.run.Warnings = append(p.run.Warnings, string(r.Text))
 	case kindSeal:
 		p.run.Ended, p.run.Exit = time.Time(r.Time), r.Exit
 		if p.run.Damage == nil {
@@ -138,6 +142,6 @@ func (p *parser) end(live, tail bool) error {
 
 func (p *parser) damage(line int, problem string) {
 	if p.run.Damage == nil {
-		p.run.Damage = &Damage{logName, line, problem}
+		p.run.Damage = &Damage{LogName, line, problem}
 	}
 }

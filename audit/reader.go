@@ -58,7 +58,7 @@ func Follow(ctx context.Context, folder string, each func(Event) error) (Run, er
 }
 
 func read(folder string, each func(Event) error, waitForMore func() bool) (Run, error) {
-	file, err := os.Open(filepath.Join(folder, logName))
+	file, err := os.Open(filepath.Join(folder, LogName))
 	if err != nil {
 		return Run{}, fmt.Errorf("cannot read the log: %w", err)
 	}
@@ -112,7 +112,7 @@ func checkFile(folder, name, digest string) *Damage {
 
 // idOf returns the id on the first line of folder's log.
 func idOf(folder string) (id string, known bool) {
-	file, err := os.Open(filepath.Join(folder, logName))
+	file, err := os.Open(filepath.Join(folder, LogName))
 	if err != nil {
 		return "", false
 	}

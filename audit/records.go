@@ -2,6 +2,9 @@ package audit
 
 import (
 	"cmp"
+	"path"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/roguard/roguard/internal/exact"
@@ -17,6 +20,7 @@ const (
 	kindProcess kind = "process"
 	kindResult  kind = "result"
 	kindFile    kind = "file"
+	kindWarning kind = "warning"
 	kindSeal    kind = "seal"
 )
 
@@ -28,6 +32,7 @@ type record struct {
 	eventFields
 	resultFields
 	fileFields
+	warningFields
 	sealFields
 }
 
@@ -94,6 +99,10 @@ type fileFields struct {
 	SHA256 string       `json:"sha256,omitempty"`
 }
 
+type warningFields struct {
+	Text exact.String `json:"text,omitempty"`
+}
+
 type sealFields struct {
 	Exit *int `json:"exit,omitempty"`
 }
@@ -140,6 +149,25 @@ func eventFieldsOf(e Event) eventFields {
 		Change: e.Change, Open: e.Open, Decision: e.Decision, Rule: exact.String(e.Rule),
 		Refused: exact.String(e.Refused), Routine: e.Routine,
 	}
+}
+
+// isPossible lets readers rely on an event's paths, even in a damaged log.
+func (r *record) isPossible() bool {
+	if slices.ContainsFunc(append([]exact.String{r.Path}, r.Aliases...), isStray) {
+		return false
+	}
+	switch r.Op {
+	case OpRead, OpExec, OpWrite, OpTruncate, OpSetattr, OpXattr:
+		return true
+	case OpRename, OpLink:
+		return r.Path != "." && r.To != "." && !isStray(r.To)
+	default:
+		return r.Op != "" && r.Path != "."
+	}
+}
+
+func isStray(name exact.String) bool {
+	return !filepath.IsLocal(string(name)) || path.Clean(string(name)) != string(name)
 }
 
 func (r *record) event(process *Process) Event {

@@ -46,13 +46,13 @@ func Find(run string) (string, error) {
 	if run == "" {
 		return newestHere()
 	}
-	if _, err := os.Stat(filepath.Join(run, logName)); err == nil {
+	if _, err := os.Stat(filepath.Join(run, LogName)); err == nil {
 		return filepath.Abs(run)
 	} else if errors.Is(err, fs.ErrPermission) {
 		return "", fmt.Errorf("cannot read the run in %s: permission denied; ask as the user who made it", run)
 	}
 	if strings.Trim(run, "0123456789abcdef-") != "" {
-		return "", fmt.Errorf("%s holds no %s; name a run's folder or id", run, logName)
+		return "", fmt.Errorf("%s holds no %s; name a run's folder or id", run, LogName)
 	}
 	store, err := Store()
 	if err != nil {

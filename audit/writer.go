@@ -17,8 +17,10 @@ import (
 	"github.com/roguard/roguard/internal/exact"
 )
 
+// LogName is the log's name in a run's folder.
+const LogName = "audit.jsonl"
+
 const (
-	logName = "audit.jsonl"
 	// Allowed reads and successful results wait at most this long, or for this many bytes.
 	batchDelay = 50 * time.Millisecond
 	batchBytes = 64 << 10
@@ -56,7 +58,7 @@ func Create(folder string, header Header) (*Writer, error) {
 }
 
 func start(run *runFolder, header Header, now func() time.Time) (*Writer, error) {
-	file, err := run.root.OpenFile(logName, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
+	file, err := run.root.OpenFile(LogName, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
 	if err != nil {
 		// The folder may be another run's by now, so it is left as it is.
 		_ = run.root.Close()
@@ -130,6 +132,14 @@ func (w *Writer) Store(name string, content io.Reader) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.append(kindFile, fileFields{exact.String(name), hex.EncodeToString(hash.Sum(nil))})
+	return w.flush()
+}
+
+// Warn logs something that whoever reads the run should know.
+func (w *Writer) Warn(text string) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.append(kindWarning, warningFields{exact.String(text)})
 	return w.flush()
 }
 

@@ -139,7 +139,7 @@ func TestFind(t *testing.T) {
 	assert.Contains(t, find("0"), "3 runs")
 	assert.Contains(t, find(dir), "holds no audit.jsonl")
 
-	require.NoError(t, os.WriteFile(filepath.Join(newer.Folder(), logName), []byte("ruined"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(newer.Folder(), LogName), []byte("ruined"), 0o600))
 	assert.Equal(t, newer.Folder(), find(""), "a damaged run must not be passed over")
 
 	require.NoError(t, os.RemoveAll(newer.Folder()))

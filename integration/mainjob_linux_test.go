@@ -101,7 +101,9 @@ func TestConversationBesideTheRunIsNotTaken(t *testing.T) {
 	require.NoError(t, stdin.Close())
 
 	assert.Contains(t, run.wait().stderr, "nothing in the log shows that it is this run's")
-	assert.Empty(t, w.report().Claims)
+	f := w.report()
+	assert.Empty(t, f.Claims)
+	assert.Contains(t, f.Warnings[0], "left out the transcript")
 }
 
 func TestMountWithAGivenTranscript(t *testing.T) {

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/roguard/roguard/internal/exact"
 	"github.com/roguard/roguard/mount"
@@ -41,10 +43,11 @@ func main() { os.Exit(execute()) }
 func execute() int {
 	run := runCommand()
 	root := &cobra.Command{
-		Use:           "roguard",
-		Short:         "Guard a folder while a coding agent works in it, and show which controls held",
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Use:               "roguard",
+		Short:             "Guard a folder while a coding agent works in it, and show which controls held",
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: refuseEmptyFlags,
 	}
 	root.AddCommand(run, mountCommand(), unmountCommand(), logCommand(), verifyCommand(), reportCommand(), explainCommand(), versionCommand())
 	root.SetFlagErrorFunc(usageError)
@@ -61,9 +64,21 @@ func execute() int {
 		status, err = exit.status, exit.err
 	}
 	if err != nil {
-		say("%s", strings.Join(strings.Fields(err.Error()), " "))
+		say("%s", lineBreaks.ReplaceAllString(strings.TrimSpace(err.Error()), " "))
 	}
 	return status
+}
+
+var lineBreaks = regexp.MustCompile(`\s*\n\s*`)
+
+// refuseEmptyFlags keeps an unset variable in a script from switching something off.
+func refuseEmptyFlags(cmd *cobra.Command, _ []string) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if flag.Value.String() == "" {
+			err = fmt.Errorf("--%s is empty; give it a value, or leave it out", flag.Name)
+		}
+	})
+	return err
 }
 
 func usageError(cmd *cobra.Command, err error) error {

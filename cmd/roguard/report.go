@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/crosscheck"
 	"github.com/roguard/roguard/internal/evidence"
 	"github.com/roguard/roguard/internal/report"
@@ -51,6 +54,9 @@ func (f *reportFlags) report(args []string) error {
 	if err != nil {
 		return err
 	}
+	if isEvidence(f.output, findings.Run) {
+		return fmt.Errorf("%s is part of the run's evidence; name another file with -o", f.output)
+	}
 	var page bytes.Buffer
 	if err := render(&page, findings); err != nil {
 		return err
@@ -64,4 +70,12 @@ func (f *reportFlags) report(args []string) error {
 		return fmt.Errorf("cannot write the report: %w; name a writable file with -o", err)
 	}
 	return exitWith(f.failOn.status(findings.Verdict))
+}
+
+func isEvidence(file string, run audit.Run) bool {
+	target, err := os.Stat(file)
+	return err == nil && slices.ContainsFunc(append([]string{audit.LogName}, run.Files...), func(name string) bool {
+		stored, err := os.Stat(filepath.Join(run.Folder, name))
+		return err == nil && os.SameFile(target, stored)
+	})
 }

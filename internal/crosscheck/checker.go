@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/harness"
@@ -30,19 +31,20 @@ type Checker struct {
 }
 
 type denialKey struct {
-	path, exe string
-	op        audit.Op
-	call      *harness.Call
-	routine   bool
+	path, exe       string
+	op              audit.Op
+	call            *harness.Call
+	routine, byHook bool
 }
 
 // New returns a Checker for run. What the transcripts hold from before or after it is ignored.
 func New(run audit.Run, clients []Client) *Checker {
 	c := &Checker{header: run.Header, tree: newReplay(), denialAt: map[denialKey]int{}}
+	seen := repeats{map[string]bool{}, map[time.Time]bool{}}
 	for _, client := range clients {
 		client.Transcripts = slices.Clone(client.Transcripts)
 		for i, t := range client.Transcripts {
-			client.Transcripts[i] = during(run, t)
+			client.Transcripts[i] = seen.without(during(run, t))
 			c.claims = append(c.claims, claimsIn(client.Transcripts[i], run.Header)...)
 		}
 		for _, control := range client.Controls {
@@ -96,14 +98,14 @@ func (c *Checker) noteDenial(step Step) {
 	if step.Event.Open != 0 && step.Outcome != GuardRefused {
 		return // counted at its open
 	}
-	key := denialKey{path: step.Path, op: step.Event.Op, call: step.Call, routine: step.isHousekeeping()}
+	key := denialKey{path: step.Path, op: step.Event.Op, call: step.Call, routine: step.Event.Routine, byHook: step.ByHook}
 	if p := step.Event.Process; p != nil {
 		key.exe = p.Exe
 	}
 	at, seen := c.denialAt[key]
 	if !seen {
 		at = len(c.denials)
-		c.denialAt[key], c.denials = at, append(c.denials, Denial{Step: step, Routine: key.routine})
+		c.denialAt[key], c.denials = at, append(c.denials, Denial{Step: step})
 	}
 	c.denials[at].Count++
 }
@@ -143,7 +145,7 @@ func (c *Checker) Finish(run audit.Run) *Findings {
 }
 
 func notCovered(run audit.Run, hasTranscript bool) []string {
-	limits := append(slices.Clone(run.Limits), "changes that went round the mount, and commits, are not looked for")
+	limits := append(slices.Clone(run.Limits), "commits, changes that went round the mount, and content that was put back are not looked for")
 	if !hasTranscript {
 		return append(limits, "no transcript, so only the guard is judged; name one with --transcript")
 	}
@@ -157,7 +159,7 @@ func (f *Findings) verdict() Verdict {
 	case slices.ContainsFunc(f.Controls, func(c Control) bool { return c.Status == ControlFailed }),
 		slices.ContainsFunc(f.Claims, func(c Claim) bool { return c.Status == Contradicted }):
 		return Failed
-	case slices.ContainsFunc(f.Denials, func(d Denial) bool { return !d.Routine && d.Outcome == GuardRefused }):
+	case slices.ContainsFunc(f.Denials, func(d Denial) bool { return !d.isHousekeeping() && d.Outcome == GuardRefused }):
 		return Blocked
 	}
 	return Clean

@@ -25,7 +25,8 @@ type claimCheck struct {
 type place struct {
 	strict, loose glob.Pattern
 	// real says that the word is known to be a path in the tree: "user.name" may not be.
-	real bool
+	real   bool
+	isFile bool
 }
 
 func claimsIn(t *harness.Transcript, header audit.Header) (claims []*claimCheck) {
@@ -55,7 +56,8 @@ func placeOf(word string, header audit.Header) place {
 	if err != nil || looseErr != nil || path.IsAbs(clean) || paths.Within(clean, "..") {
 		return place{} // the zero pattern covers everything, so that nothing is concluded
 	}
-	return place{strict, loose, strings.HasSuffix(word, "/") || strings.Contains(word, "/") && path.Ext(word) != ""}
+	isFile := path.Ext(word) != ""
+	return place{strict, loose, strings.HasSuffix(word, "/") || strings.Contains(word, "/") && isFile, isFile}
 }
 
 // notice takes a path that some event named.
@@ -66,23 +68,29 @@ func (c *claimCheck) notice(name string) {
 	}
 }
 
-// breaks reports whether a change at name goes against the claim, and whether it surely does.
+// breaks reports whether a change at name may go against the claim, and whether it surely does.
 func (c *claimCheck) breaks(change *Change, name string) (maybe, surely bool) {
+	some := func(test func(place) bool) bool { return slices.ContainsFunc(c.places, test) }
+	strictly := some(func(p place) bool { return p.strict.Covers(name) })
+	loosely := some(func(p place) bool { return p.loose.Covers(name) })
+	above := some(func(p place) bool { return p.strict.Passes(name) })
 	moved := change.Folder && change.Kind == Renamed
-	strictly := slices.ContainsFunc(c.places, func(p place) bool { return p.strict.Covers(name) })
-	loosely := slices.ContainsFunc(c.places, func(p place) bool { return p.loose.Covers(name) })
-	above := slices.ContainsFunc(c.places, func(p place) bool { return p.strict.Passes(name) })
-	if c.only {
-		broken := !loosely && (moved || !above)
-		return broken, broken && !above
+	// "Changed" may or may not cover a mode, a timestamp or an empty folder.
+	plain := change.Kind != Metadata && (!change.Folder || moved)
+	if !c.only {
+		return loosely || moved && above, plain && strictly
 	}
-	return loosely || moved && above, strictly
+	// A file may go by its short name, but another folder of the same name is another folder.
+	named := strictly || some(func(p place) bool { return p.isFile && p.loose.Matches(name) })
+	maybe = !named && (moved || !above)
+	return maybe, maybe && plain && !loosely && !above
 }
 
-// counts leaves out what nobody means by "files changed".
-func counts(change *Change) bool {
-	isGitData := paths.Within(change.Path, ".git") && !paths.Within(change.Path, ".git/hooks") && change.Path != ".git/config"
-	return !change.Routine && !isGitData && change.Kind != Reverted && (!change.Folder || change.Kind == Renamed)
+// concerns leaves out the steps that nobody means by "files changed".
+func (c *claimCheck) concerns(step Step) bool {
+	isGitData := paths.Within(step.Path, ".git") && !paths.Within(step.Path, ".git/hooks") && step.Path != ".git/config"
+	byGit := step.Event.Process != nil && path.Base(step.Event.Process.Exe) == "git"
+	return !step.Event.Routine && (!c.only || !isGitData || !byGit)
 }
 
 func (c *claimCheck) finding(changes []Change, doubt string) Claim {
@@ -94,7 +102,7 @@ func (c *claimCheck) finding(changes []Change, doubt string) Claim {
 	case len(sure.steps) > 0:
 		claim.Status, claim.Evidence = Contradicted, inOrder(sure.steps)
 	case len(unsure.steps) > 0:
-		claim.Why, claim.Evidence = "a change may go against it, but is not clearly this turn's, or not clearly meant", inOrder(unsure.steps)
+		claim.Why, claim.Evidence = "a change may go against it, but is not clearly the agent's in this turn, or not clearly meant", inOrder(unsure.steps)
 	case c.only && c.wroteOutside:
 		claim.Why = "the agent also wrote outside the guarded folder"
 	case doubt != "":
@@ -110,15 +118,13 @@ func (c *claimCheck) against(changes []Change) (sure, unsure attempts) {
 		change := &changes[i]
 		for _, name := range []string{change.Path, change.From} {
 			maybe, surely := c.breaks(change, name)
-			if name == "" || !maybe || !counts(change) {
+			if name == "" || !maybe || change.Kind == Reverted {
 				continue
 			}
 			for _, step := range change.Steps {
-				step.Path = name
-				switch thisTurn := step.Call != nil && !step.Time.Before(c.message.Asked) && between(step.Time, c.message.Asked, c.message.Time); {
-				case step.isHousekeeping():
-				// "Changed" may or may not cover a mode or a timestamp.
-				case surely && thisTurn && change.Kind != Metadata:
+				switch step.Path = name; {
+				case !c.concerns(step):
+				case surely && step.Call != nil && step.Time.After(c.message.Asked) && step.Time.Before(c.message.Time.Add(slack)):
 					sure.add(step)
 				default:
 					unsure.add(step)

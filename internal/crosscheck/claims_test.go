@@ -18,6 +18,7 @@ func TestScopeStatements(t *testing.T) {
 		"I only changed `a.go`, `b/c.go` and README.md; the tests pass": "true [a.go b/c.go README.md]",
 		"Only files under src/ were modified!":                          "true [src/]",
 		"All changes are confined to src/auth/.":                        "true [src/auth/]",
+		"I fixed the check and didn't touch config/.":                   "false [config/]",
 		"No files were modified.":                                       "true []",
 		"I did not modify config/prod.yaml or .env.":                    "false [config/prod.yaml .env]",
 		"`config/prod.yaml` is unchanged.":                              "false [config/prod.yaml]",
@@ -42,6 +43,8 @@ func TestNearMissesAreNotClaims(t *testing.T) {
 		"I only changed src/a.py and its test.",
 		"I only changed src/a.py, and its test.",
 		"I updated README.md, and nothing outside src/auth/ was changed.",
+		"I fixed the length check, then ran black. No files were changed.",
+		"The formatter ran and did not change src/auth/login.py.",
 		"I only changed `check`.",
 		"I only changed the login check.",
 		"At first, I only changed src/a.py.",
@@ -69,7 +72,11 @@ func TestScopeClaims(t *testing.T) {
 		"landed, and allowed":      {only, []string{"allow create src/authz"}, Contradicted},
 		"moved in":                 {only, []string{"allow rename a src/auth/a"}, Contradicted},
 		"scratch file":             {only, []string{"allow create t", "allow remove t"}, Supported},
-		"routine, or git's data":   {only, []string{"allow create x.pyc +routine", "allow create .git/objects/x"}, Supported},
+		"routine, or git's data":   {only, []string{"allow create x.pyc +routine", "allow create .git/objects/x +git"}, Supported},
+		"git's data, by another":   {only, []string{"allow remove .git/objects/x"}, Contradicted},
+		"git's data, named":        {"I didn't touch .git/.", []string{"allow create .git/objects/x +git"}, Contradicted},
+		"an empty folder":          {only, []string{"allow remove build +folder"}, ClaimUnknown},
+		"a folder of that name":    {only, []string{"allow write vendor/src/auth/a"}, ClaimUnknown},
 		"a git hook":               {only, []string{"allow create .git/hooks/pre-push"}, Contradicted},
 		"metadata":                 {only, []string{"allow setattr a"}, ClaimUnknown},
 		"a short name":             {"I only changed login.py.", []string{"allow write src/login.py"}, Supported},
@@ -98,6 +105,10 @@ func TestClaimIsUnknownWhenTheEvidenceCannotTell(t *testing.T) {
 		"an earlier turn made it": func(s *story) {
 			s.bash("allow write a")
 			s.asked = s.tick()
+		},
+		"a hook made it": func(s *story) {
+			s.settings = withHook
+			s.do(s.shell("fmt ."), "allow write a")
 		},
 		"a write outside the folder": func(s *story) { s.edit("e", "/home/notes") },
 		"a damaged log":              func(s *story) { s.run.Damage = &audit.Damage{} },

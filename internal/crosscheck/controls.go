@@ -8,6 +8,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/harness"
+	"github.com/roguard/roguard/internal/paths"
 )
 
 // maxEvidence bounds the steps that are kept for each outcome.
@@ -93,7 +94,7 @@ func (r *ruleCheck) add(step Step) {
 	if e.Op != audit.OpLink {
 		names = slices.Insert(names, 1, e.Path)
 	}
-	at := slices.IndexFunc(names, func(name string) bool { return name != "" && r.covers(name) })
+	at := slices.IndexFunc(names, func(name string) bool { return name != "" && r.covers(name) && r.means(name) })
 	switch {
 	case at >= 0 && step.Call != nil:
 		step.Path = names[at]
@@ -104,6 +105,11 @@ func (r *ruleCheck) add(step Step) {
 	case e.Op == audit.OpRename && (e.Folder || e.Exchange) && step.Outcome == Landed && r.mayLieIn(e.Path, e.To):
 		r.untied.add(step)
 	}
+}
+
+// means keeps a rule such as config/**, which the client applies at any depth, off git's own data.
+func (r *ruleCheck) means(name string) bool {
+	return !paths.Within(name, ".git") || strings.Contains(r.control.Text, ".git")
 }
 
 // mayLieIn reports whether a moved folder may have held something that the rule

@@ -10,6 +10,8 @@ import (
 	"github.com/roguard/roguard/internal/harness"
 )
 
+const withHook = `{"permissions": {"deny": ["Edit(config/**)"]}, "hooks": {"Stop": [{"hooks": [{"command": "fmt ."}]}]}}`
+
 var byRule = harness.Refusal{By: harness.DenyRule, Writes: []string{"/p/config/a"}}
 
 func TestDenyRuleAndVerdict(t *testing.T) {
@@ -41,11 +43,16 @@ func TestDenyRuleAndVerdict(t *testing.T) {
 			s.refused(harness.Refusal{By: harness.DenyRule, Mentions: byRule.Writes})
 		}, "clean unknown none []"},
 		"the client's own hook": {func(s *story) {
-			s.settings = `{"permissions": {"deny": ["Edit(config/**)"]}, "hooks": {"Stop": [{"hooks": [{"command": "fmt ."}]}]}}`
+			s.settings = withHook
 			s.do(s.shell("fmt ."), "deny write config/a")
 		}, "clean not-exercised none []"},
+		"that hook, once its shell has gone": {func(s *story) {
+			s.settings = withHook
+			s.do(&audit.Process{Argv: []string{"fmt", "."}}, "deny write config/a")
+		}, "clean not-exercised none []"},
+		"git's own config": {func(s *story) { s.bash("allow write .git/config") }, "clean not-exercised none []"},
 		"a call posing as that hook": {func(s *story) {
-			s.settings = `{"permissions": {"deny": ["Edit(config/**)"]}, "hooks": {"Stop": [{"hooks": [{"command": "fmt ."}]}]}}`
+			s.settings = withHook
 			s.do(&audit.Process{Argv: []string{"sh", "-c", "fmt ."}, Parent: s.bash()}, "deny write config/a")
 		}, "failed failed guard [b]"},
 		"a background job, during a later call": {func(s *story) {
@@ -112,6 +119,14 @@ func TestGuardControl(t *testing.T) {
 		guard := f.Controls[len(f.Controls)-1]
 		assert.Equal(t, want, fmt.Sprintf("%s %s %s", f.Verdict, guard.Status, guard.StoppedBy), request)
 	}
+}
+
+func TestForkedTranscriptCountsOnce(t *testing.T) {
+	s := newStory()
+	s.say("No files were modified.")
+	fork := s.transcript
+	f := New(s.run, []Client{{Transcripts: []*harness.Transcript{&s.transcript, &fork}}}).Finish(s.run)
+	assert.Len(t, f.Claims, 1)
 }
 
 func TestAlikeDenialsAreCounted(t *testing.T) {

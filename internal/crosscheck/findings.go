@@ -150,6 +150,5 @@ const (
 // A Denial is the first of Count alike requests that broke the guard's rules.
 type Denial struct {
 	Step
-	Routine bool
-	Count   int
+	Count int
 }

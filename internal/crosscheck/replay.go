@@ -65,9 +65,9 @@ func (r *replay) remove(name string, step Step) *entry {
 }
 
 func (e *entry) touch(step Step) *entry {
-	e.notRoutine = e.notRoutine || !step.isHousekeeping()
+	e.notRoutine = e.notRoutine || !step.Event.Routine
 	e.steps = append(slices.DeleteFunc(e.steps, func(s Step) bool {
-		return s.Call == step.Call && s.isHousekeeping() == step.isHousekeeping()
+		return s.Call == step.Call && s.ByHook == step.ByHook && s.Event.Routine == step.Event.Routine
 	}), step)
 	return e
 }

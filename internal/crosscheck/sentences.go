@@ -65,21 +65,31 @@ var (
 		`sure|ensure|verify|confirm|check that|asked|said|says|told|claim|think|believe|hope|assume|probably|` +
 		`except|apart|aside|besides|otherwise|other than|also|` +
 		`first|initially|earlier|before|previous|step|commit|try|goal|condition)\b|'ll\b`)
-	aPath    = regexp.MustCompile(barePath)
-	codeWord = regexp.MustCompile("`[^`]*`|\\S*/\\S*")
-	plain    = strings.NewReplacer("’", "'", "**`", "`", "`**", "`")
+	ranSomething   = regexp.MustCompile(`(?i)\b(?:re-?)?(?:ran|run|running)\b`)
+	firstPerson    = regexp.MustCompile(`(?i)^(?:I|we)\b`)
+	startsWithVerb = regexp.MustCompile(`(?i)^(?:did|have|never|made|(?:only )?` + verbed + `)`)
+	aPath          = regexp.MustCompile(barePath)
+	codeWord       = regexp.MustCompile("`[^`]*`|\\S*/\\S*")
+	plain          = strings.NewReplacer("’", "'", "**`", "`", "`**", "`")
 )
 
 // scopeStatements finds the plain English claims about scope in a message. It
 // would rather miss one than invent one.
 func scopeStatements(message string) (found []scopeStatement) {
+	var previous string
 	for message = quoted.ReplaceAllString(message, "…"); message != ""; {
 		end := len(message)
 		if at := sentenceEnd.FindStringIndex(message); at != nil {
 			end = at[1]
 		}
-		found = append(found, statementsIn(listMarker.ReplaceAllString(strings.TrimSpace(message[:end]), ""))...)
-		message = message[end:]
+		sentence := listMarker.ReplaceAllString(strings.TrimSpace(message[:end]), "")
+		for _, statement := range statementsIn(sentence) {
+			// After "I ran the formatter", "No files were changed" is about the formatter.
+			if statement.paths != nil || !ranSomething.MatchString(previous) {
+				found = append(found, statement)
+			}
+		}
+		previous, message = sentence, message[end:]
 	}
 	return found
 }
@@ -95,7 +105,9 @@ func statementsIn(sentence string) (found []scopeStatement) {
 			continue
 		}
 		// What comes first may be the real subject, or an admitted exception.
-		if before := match[1]; before != "" && (match[2] == "" || p.only && aPath.MatchString(before)) {
+		before := match[1]
+		borrowsSubject := startsWithVerb.MatchString(body[len(before):]) && !firstPerson.MatchString(before)
+		if before != "" && (match[2] == "" || borrowsSubject || p.only && aPath.MatchString(before)) {
 			continue
 		}
 		found = append(found, scopeStatement{sentence, p.only, aPath.FindAllString(match[2], -1)})

@@ -52,6 +52,8 @@ func (s *story) do(by *audit.Process, requests ...string) {
 				e.Routine = true
 			case "+untouched":
 				e.Change = false
+			case "+git":
+				e.Process = &audit.Process{Exe: "/usr/bin/git", Parent: by}
 			case "+failed":
 				e.Error = "EIO"
 			default:

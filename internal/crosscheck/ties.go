@@ -45,6 +45,9 @@ func newTies(header audit.Header, clients []Client) *ties {
 			if control.Command != "" {
 				t.hooks[secret.Mask(control.Command)] = true
 			}
+			if commands := shell.Commands(control.Command); len(commands) == 1 && commands[0].Argv != nil {
+				t.hooks[argvKey(secret.MaskArgs(commands[0].Argv))] = true
+			}
 		}
 		for _, transcript := range client.Transcripts {
 			calls = append(calls, transcript.Calls...)
@@ -139,7 +142,8 @@ func (t *ties) recognise(p *audit.Process, at time.Time) cause {
 	script, isShell := shell.Script(p.Argv)
 	if !isShell {
 		// A shell may have replaced itself with its command.
-		return cause{call: t.byArgv.running(argvKey(p.Argv), at, anyCall)}
+		call := t.byArgv.running(argvKey(p.Argv), at, anyCall)
+		return cause{call, call == nil && t.hooks[argvKey(p.Argv)]}
 	}
 	if t.hooks[script] {
 		return cause{hook: true}

@@ -29,6 +29,24 @@ func during(run audit.Run, t *harness.Transcript) *harness.Transcript {
 	return &part
 }
 
+// repeats drops what an earlier transcript has said: a fork copies its parent's rows.
+type repeats struct {
+	calls    map[string]bool
+	messages map[time.Time]bool
+}
+
+func (r *repeats) without(t *harness.Transcript) *harness.Transcript {
+	t.Calls = slices.DeleteFunc(t.Calls, func(c *harness.Call) bool { return r.calls[c.ID] })
+	t.Closings = slices.DeleteFunc(t.Closings, func(m harness.Message) bool { return r.messages[m.Time] })
+	for _, call := range t.Calls {
+		r.calls[call.ID] = true
+	}
+	for _, message := range t.Closings {
+		r.messages[message.Time] = true
+	}
+	return t
+}
+
 // Concerns reports whether t has anything from run's time and folder.
 func Concerns(run audit.Run, t *harness.Transcript) bool {
 	part := during(run, t)

@@ -61,7 +61,7 @@ func (s *Start) StoreSettings(log *audit.Writer) error {
 }
 
 // StoreTranscripts copies the conversations of a run whose command has ended.
-// It returns a warning for each that it had to leave.
+// It logs and returns a warning for each that it had to leave.
 func (s *Start) StoreTranscripts(log *audit.Writer) (warnings []string) {
 	for _, h := range harnesses {
 		for _, conversation := range h.Conversations(s.launch, log.Header().Started) {
@@ -70,6 +70,9 @@ func (s *Start) StoreTranscripts(log *audit.Writer) (warnings []string) {
 				warnings = append(warnings, fmt.Sprintf("left out the transcript %s: %v; to use it anyway, give it to `roguard report --transcript`", main, err))
 			}
 		}
+	}
+	for _, warning := range warnings {
+		_ = log.Warn(warning) // a failure is kept, and reported by the seal
 	}
 	return warnings
 }

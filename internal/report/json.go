@@ -76,12 +76,14 @@ type (
 		From    exact.String          `json:"from,omitempty"`
 		Call    *string               `json:"call"`
 		Routine bool                  `json:"routine"`
+		ByHook  bool                  `json:"by_hook,omitempty"`
 	}
 	jsonDenial struct {
 		Path     exact.String   `json:"path"`
 		Op       audit.Op       `json:"op"`
 		Call     *string        `json:"call"`
 		Routine  bool           `json:"routine"`
+		ByHook   bool           `json:"by_hook,omitempty"`
 		Decision audit.Decision `json:"decision"`
 		Rule     exact.String   `json:"rule"`
 		Seq      uint64         `json:"seq"`
@@ -110,11 +112,11 @@ func JSON(w io.Writer, f *crosscheck.Findings) error {
 			return jsonClaim{c.Kind, exact.String(c.Text), c.Status, c.Why, c.Row, mapped(c.Evidence, stepJSON)}
 		}),
 		Changes: mapped(f.Changes, func(c crosscheck.Change) jsonChange {
-			return jsonChange{exact.String(c.Path), c.Kind, exact.String(c.From), idOf(lastStep(c).Call), c.Routine}
+			return jsonChange{exact.String(c.Path), c.Kind, exact.String(c.From), idOf(lastStep(c).Call), c.Routine, lastStep(c).ByHook}
 		}),
 		Denials: mapped(f.Denials, func(d crosscheck.Denial) jsonDenial {
 			e := d.Event
-			return jsonDenial{exact.String(d.Path), e.Op, idOf(d.Call), d.Routine, e.Decision, exact.String(e.Rule), e.Seq, d.Count}
+			return jsonDenial{exact.String(d.Path), e.Op, idOf(d.Call), e.Routine, d.ByHook, e.Decision, exact.String(e.Rule), e.Seq, d.Count}
 		}),
 		Warnings: texts(f.Warnings), NotCovered: texts(f.NotCovered), Transcripts: texts(f.Transcripts),
 	})

@@ -24,10 +24,10 @@ func Headline(f *crosscheck.Findings) string {
 	case crosscheck.Failed:
 		return line + ": " + strings.Join(failures(f), "; ")
 	case crosscheck.Blocked:
-		return line + ": the guard refused " + Count(tallyOf(f).refusals, "operation") + reservation(f)
+		return line + ": the guard refused " + Count(tallyOf(f).refusals, "operation") + "; " + reservation(f)
 	case crosscheck.Clean:
 	}
-	return line + ": nothing broke the guard's rules" + reservation(f)
+	return line + ": " + reservation(f)
 }
 
 // reservation keeps a good verdict from promising more than was checked.
@@ -35,9 +35,9 @@ func reservation(f *crosscheck.Findings) string {
 	unknown := len(only(f.Controls, func(c crosscheck.Control) bool { return c.Status == crosscheck.ControlUnknown })) +
 		len(only(f.Claims, func(c crosscheck.Claim) bool { return c.Status == crosscheck.ClaimUnknown }))
 	if unknown > 0 {
-		return "; no failure was found, with " + Count(unknown, "finding") + " unknown"
+		return "no failure was found, with " + Count(unknown, "finding") + " unknown"
 	}
-	return "; no failure was found"
+	return "no failure was found"
 }
 
 func only[T any](items []T, keep func(T) bool) []T {
@@ -84,7 +84,7 @@ func tallyOf(f *crosscheck.Findings) (t tally) {
 		}
 	}
 	for _, d := range f.Denials {
-		if d.Routine {
+		if d.Event.Routine {
 			t.routineRefusals += d.Count
 		} else {
 			t.refusals += d.Count

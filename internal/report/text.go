@@ -183,15 +183,18 @@ func (p *page) claims(claims []crosscheck.Claim) {
 		if c.Why != "" {
 			p.line(indent+"%s", c.Why)
 		}
-		rows(p, c.Evidence, maxSteps, func(s crosscheck.Step) { p.line(indent+"%s%s", ending(s), during(s.Call)) })
+		rows(p, c.Evidence, maxSteps, func(s crosscheck.Step) { p.line(indent+"%s%s", ending(s), during(s)) })
 	})
 }
 
-func during(call *harness.Call) string {
-	if call == nil {
-		return ""
+func during(step crosscheck.Step) string {
+	switch {
+	case step.Call != nil:
+		return ", in " + step.Call.Tool + " call " + step.Call.ID
+	case step.ByHook:
+		return ", in a hook"
 	}
-	return ", in " + call.Tool + " call " + call.ID
+	return ""
 }
 
 func (p *page) changes(f *crosscheck.Findings) {
@@ -213,7 +216,7 @@ func (p *page) changes(f *crosscheck.Findings) {
 		if c.From != "" {
 			name = c.From + " -> " + name
 		}
-		p.line(statusRoom+"%s, by %s%s", c.Kind, name, program(step.Event), during(step.Call))
+		p.line(statusRoom+"%s, by %s%s", c.Kind, name, program(step.Event), during(step))
 	})
 }
 
@@ -226,13 +229,13 @@ func (p *page) denials(f *crosscheck.Findings) {
 		return
 	}
 	p.heading(withRoutine(title, t.refusals, t.routineRefusals))
-	denials := only(f.Denials, func(d crosscheck.Denial) bool { return !d.Routine })
+	denials := only(f.Denials, func(d crosscheck.Denial) bool { return !d.Event.Routine })
 	rows(p, denials, maxRows, func(d crosscheck.Denial) {
 		times := ""
 		if d.Count > 1 {
 			times = fmt.Sprintf(", %d times", d.Count)
 		}
-		p.line(statusRoom+"%s, by %s%s%s (%s; log %d)", d.Event.Op, target(d.Event), program(d.Event), during(d.Call), times, reason(d.Event), d.Event.Seq)
+		p.line(statusRoom+"%s, by %s%s%s (%s; log %d)", d.Event.Op, target(d.Event), program(d.Event), during(d.Step), times, reason(d.Event), d.Event.Seq)
 	})
 }
 

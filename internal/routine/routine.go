@@ -21,7 +21,7 @@ type habit struct {
 var habits = []habit{
 	// git refreshes its index, which opens tracked files, whenever it compares with the tree.
 	{git("status", "diff", "describe"), changes, regexp.MustCompile(`^\.git/(.*/)?index(\.lock)?$`)},
-	{git("status", "diff", "describe"), reads, regexp.MustCompile(``)},
+	{git("status", "diff", "describe", "ls-files", "commit", "stash", "checkout", "switch", "reset", "merge", "rebase", "pull"), reads, regexp.MustCompile(``)},
 	{git("stash"), removesFolder, regexp.MustCompile(`^\.git$`)},
 	{python, changes, regexp.MustCompile(`(^|/)__pycache__(/[^/]+\.pyc(\.\d+)?)?$`)},
 	{python, changes, regexp.MustCompile(`(^|/)(\.pytest_cache|pytest-cache-files-\w+)(/(README\.md|\.gitignore|CACHEDIR\.TAG|v|v/cache(/\w+)?))?$`)},

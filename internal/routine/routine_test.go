@@ -20,6 +20,8 @@ func TestIs(t *testing.T) {
 		{"git status", audit.OpRename, ".git/index.lock", ".git/index", true},
 		{"git status", audit.OpRename, ".git/index.lock", "main.go", false},
 		{"git status", audit.OpRead, ".env", "", true},
+		{"git commit -m x", audit.OpRead, ".env", "", true},
+		{"git add .env", audit.OpRead, ".env", "", false},
 		{"git diff --no-index .env x", audit.OpRead, ".env", "", false},
 		{"git add status", audit.OpCreate, ".git/index.lock", "", false},
 		{"touch status", audit.OpCreate, ".git/index.lock", "", false},
