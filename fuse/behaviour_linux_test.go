@@ -98,6 +98,24 @@ func TestListingSurvivesRemovalsBetweenReads(t *testing.T) {
 	assert.Equal(t, files, seen)
 }
 
+func TestListingRepeatsNoName(t *testing.T) {
+	r := newRig(t, everything)
+	in := &gofuse.ReadIn{InHeader: r.on(".")}
+	read := func(room int) []gofuse.DirEntry {
+		out := gofuse.NewDirEntryList(make([]byte, room), in.Offset)
+		require.Equal(t, gofuse.OK, r.ReadDir(nil, in, out))
+		entries, err := gofuse.ParseDirEntries(out.Bytes())
+		require.NoError(t, err)
+		return entries
+	}
+	all := read(4096)
+	for _, entry := range all[3:] {
+		require.NoError(t, os.Remove(filepath.Join(r.dir, entry.Name)))
+	}
+	in.Offset = all[2].Off
+	assert.Empty(t, read(4096))
+}
+
 func TestForgottenNodesAreFreed(t *testing.T) {
 	r := newRig(t, everything)
 	require.NoError(t, os.WriteFile(filepath.Join(r.dir, "folder/x"), nil, 0o644))

@@ -122,7 +122,7 @@ func (fs *filesystem) examineFile(r *ruling, e *audit.Event, file *object) {
 	case file.named:
 	case len(others.inside) > 0:
 		e.Path, e.Aliases = others.inside[0], others.inside[1:]
-	default:
+	case others.unseen == 0 || !others.blind:
 		e.Change = false // the file is no longer in the tree
 	}
 }

@@ -103,7 +103,7 @@ func (fs *filesystem) expireAttr(n *node) {
 
 func (fs *filesystem) attrOf(s *realfs.Stat) gofuse.Attr {
 	attr := gofuse.Attr{
-		Ino: s.Ino, Size: uint64(s.Size), Blocks: uint64(s.Blocks), Blksize: uint32(s.Blksize),
+		Ino: fs.tree.Inode(s), Size: uint64(s.Size), Blocks: uint64(s.Blocks), Blksize: uint32(s.Blksize),
 		Mode: uint32(s.Mode), Nlink: uint32(s.Nlink), Rdev: uint32(s.Rdev), Owner: gofuse.Owner{Uid: s.Uid, Gid: s.Gid},
 		Atime: uint64(s.Atim.Sec), Atimensec: uint32(s.Atim.Nsec),
 		Mtime: uint64(s.Mtim.Sec), Mtimensec: uint32(s.Mtim.Nsec),

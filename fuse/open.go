@@ -29,6 +29,10 @@ func (fs *filesystem) Open(_ interrupt, in *gofuse.OpenIn, out *gofuse.OpenOut) 
 		}
 		defer file.Close()
 
+		emptied := e.Change && file.stat.Size > 0
+		if e.Change && !emptied {
+			e.Detail = audit.DetailTimes
+		}
 		var opened realfs.File
 		err = fs.gateFile(&e, file, func() (err error) {
 			opened, err = openPinned(file, flags, in.Mode&gofuse.OPEN_KILL_SUIDGID != 0)
@@ -37,7 +41,7 @@ func (fs *filesystem) Open(_ interrupt, in *gofuse.OpenIn, out *gofuse.OpenOut) 
 		if err != nil {
 			return err
 		}
-		out.Fh = fs.nodes.addHandle(&handle{node: req.node, file: opened, opener: req.caller, openSeq: e.Seq, changed: e.Change})
+		out.Fh = fs.nodes.addHandle(&handle{node: req.node, file: opened, opener: req.caller, openSeq: e.Seq, changed: emptied})
 		out.OpenFlags = fs.revalidate(req.node, &file.stat)
 		return nil
 	})

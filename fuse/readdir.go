@@ -26,6 +26,7 @@ type listed struct {
 	name   string
 }
 
+// endOfListing is given out as the last name's offset, to spare a last look at the folder.
 const endOfListing = math.MaxInt64
 
 var offsetSeed = maphash.MakeSeed()
@@ -36,7 +37,6 @@ func newListing(names []string) listing {
 		l = append(l, listed{3 + maphash.String(offsetSeed, name)>>2, name})
 	}
 	slices.SortFunc(l, func(a, b listed) int { return cmp.Compare(a.offset, b.offset) })
-	l[len(l)-1].offset = endOfListing
 	return l
 }
 
@@ -85,7 +85,10 @@ func (fs *filesystem) list(in *gofuse.ReadIn, add func(*node, gofuse.DirEntry, *
 			l = newListing(names)
 		}
 		for _, item := range l[sort.Search(len(l), func(i int) bool { return l[i].offset > in.Offset }):] {
-			entry, stat, exists := describe(folder, item)
+			entry, stat, exists := fs.describe(n, folder, item)
+			if item == l[len(l)-1] {
+				entry.Off = endOfListing
+			}
 			if exists && !add(n, entry, stat) {
 				fs.nodes.with(func() { n.listing = l })
 				break
@@ -113,16 +116,23 @@ func (fs *filesystem) expireOldListing(n *node) {
 	}
 }
 
-func describe(folder realfs.Folder, item listed) (entry gofuse.DirEntry, cacheable *realfs.Stat, exists bool) {
-	stat, err := folder.StatOf(item.name)
-	entry = gofuse.DirEntry{Name: item.name, Off: item.offset, Ino: stat.Ino, Mode: stat.Type()}
-	switch {
-	case item.name == "." || item.name == "..":
-		entry.Mode = syscall.S_IFDIR
+func (fs *filesystem) describe(n *node, folder realfs.Folder, item listed) (entry gofuse.DirEntry, cacheable *realfs.Stat, exists bool) {
+	entry = gofuse.DirEntry{Name: item.name, Off: item.offset}
+	// Never from the disk: there ".." can cross into our own mount, and wait for us.
+	if item.name == "." || item.name == ".." {
+		fs.nodes.with(func() {
+			if item.name == ".." && n.parent != nil {
+				n = n.parent
+			}
+			entry.Mode, entry.Ino = syscall.S_IFDIR, n.shown.Ino
+		})
 		return entry, nil, true
-	case err != nil:
+	}
+	stat, err := folder.StatOf(item.name)
+	if err != nil {
 		return entry, nil, !realfs.IsGone(err)
 	}
+	entry.Mode, entry.Ino = stat.Type(), fs.tree.Inode(&stat)
 	return entry, &stat, true
 }
 

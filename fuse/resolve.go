@@ -57,8 +57,9 @@ func (fs *filesystem) throughHandle(n *node) (*object, error) {
 	}
 	path, attached := fs.nodes.path(n)
 	if attached {
+		// A folder that we may not enter has not taken the file's name away.
 		now, err := fs.tree.Stat(path)
-		attached = err == nil && n.is(&now)
+		attached = !realfs.IsGone(err) && (err != nil || n.is(&now))
 	}
 	return &object{file, stat, path, attached}, nil
 }

@@ -28,7 +28,7 @@ func (fs *filesystem) SetAttr(_ interrupt, in *gofuse.SetAttrIn, out *gofuse.Att
 			return err
 		}
 		defer file.Close()
-		for _, change := range fs.attrChanges(in, file.File) {
+		for _, change := range fs.attrChanges(in, file) {
 			e := audit.Event{Op: change.op, Detail: change.detail, Change: true, Process: req.caller}
 			if err := fs.gateFile(&e, file, change.act); err != nil {
 				return err
@@ -42,7 +42,7 @@ func (fs *filesystem) SetAttr(_ interrupt, in *gofuse.SetAttrIn, out *gofuse.Att
 	})
 }
 
-func (fs *filesystem) attrChanges(in *gofuse.SetAttrIn, file realfs.File) (changes []attrChange) {
+func (fs *filesystem) attrChanges(in *gofuse.SetAttrIn, file *object) (changes []attrChange) {
 	has := func(bits uint32) bool { return in.Valid&bits != 0 }
 	// chown(-1, -1), and the dropping of set-id bits before a write, name no attribute.
 	if has(gofuse.FATTR_UID|gofuse.FATTR_GID) || !has(gofuse.FATTR_MODE|gofuse.FATTR_SIZE|gofuse.FATTR_ATIME|gofuse.FATTR_MTIME) {
@@ -54,11 +54,15 @@ func (fs *filesystem) attrChanges(in *gofuse.SetAttrIn, file realfs.File) (chang
 		changes = append(changes, attrChange{audit.OpSetattr, "mode", func() error { return file.Chmod(mode) }})
 	}
 	if has(gofuse.FATTR_SIZE) {
-		changes = append(changes, attrChange{audit.OpTruncate, "", func() error { return fs.truncate(in, file) }})
+		truncation := attrChange{audit.OpTruncate, "", func() error { return fs.truncate(in, file.File) }}
+		if int64(in.Size) == file.stat.Size {
+			truncation.detail = audit.DetailTimes
+		}
+		changes = append(changes, truncation)
 	}
 	// Truncating sets the modification time to now by itself.
 	if has(gofuse.FATTR_ATIME) || has(gofuse.FATTR_MTIME) && (!has(gofuse.FATTR_SIZE) || !has(gofuse.FATTR_MTIME_NOW)) {
-		changes = append(changes, attrChange{audit.OpSetattr, "times", func() error {
+		changes = append(changes, attrChange{audit.OpSetattr, audit.DetailTimes, func() error {
 			return file.SetTimes(
 				realfs.Time{Set: has(gofuse.FATTR_ATIME), Now: has(gofuse.FATTR_ATIME_NOW), Sec: int64(in.Atime), Nsec: int64(in.Atimensec)},
 				realfs.Time{Set: has(gofuse.FATTR_MTIME), Now: has(gofuse.FATTR_MTIME_NOW), Sec: int64(in.Mtime), Nsec: int64(in.Mtimensec)})

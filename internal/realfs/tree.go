@@ -2,7 +2,8 @@
 // a descriptor that was opened before mounting, and no symbolic link is ever
 // followed, so the path that was judged is the path that is acted on.
 //
-// Paths are clean and relative to the root, which is ".". Errors are bare errnos.
+// Paths are clean and relative to the root, which is ".". No name may be "..",
+// which can lead into the mount itself. Errors are bare errnos.
 package realfs
 
 import (
@@ -16,7 +17,8 @@ import (
 
 // A Tree is the root of the real tree. It is safe for concurrent use.
 type Tree struct {
-	root File
+	root   File
+	device uint64
 }
 
 // Open opens the tree at dir.
@@ -25,7 +27,21 @@ func Open(dir string) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Tree{root}, nil
+	stat, err := root.Stat()
+	if err != nil {
+		root.Close()
+		return nil, err
+	}
+	return &Tree{root, stat.ID().device}, nil
+}
+
+// Inode returns a file's own inode number, unless it is on another filesystem
+// than the root. Through the mount all share one device, and equal numbers would
+// make diff and cp take two files for one.
+func (t *Tree) Inode(stat *Stat) uint64 {
+	id := stat.ID()
+	const spread = 0x9e3779b97f4a7c15 // odd, so that no two devices give one product
+	return id.inode ^ (id.device^t.device)*spread
 }
 
 // Close releases the root.
