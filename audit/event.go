@@ -46,6 +46,10 @@ const (
 // DefaultRule is the Rule of an event that no rule covers.
 const DefaultRule = "default"
 
+// DetailTimes is the Detail of a change to a file's times alone. Truncating a
+// file to the size that it has is one.
+const DetailTimes = "times"
+
 // An Event is one request that passed the gate. Paths are relative to the guarded folder.
 type Event struct {
 	Seq  uint64

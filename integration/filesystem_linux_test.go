@@ -72,3 +72,28 @@ func TestFileOfAnotherGroupIsUsable(t *testing.T) {
 	assert.Contains(t, run.stderr, "Permission denied", "the real filesystem still decides")
 	assert.Empty(t, w.report().Changes)
 }
+
+func TestFilesOnOtherFilesystemsStayDistinct(t *testing.T) {
+	w := newWorld(t, ordinary)
+	run := w.run("unshare", "-Urm", "sh", "-ec",
+		"for d in src config; do mount -t tmpfs t $d; echo $d > $d/f; done; exec roguard run -- cmp src/f config/f")
+	assert.Contains(t, run.stdout, "differ", run.stderr)
+}
+
+func TestChangesAreWhatHappened(t *testing.T) {
+	asEveryone(t, func(t *testing.T, w *world) {
+		w.sh("touch empty filled")
+		w.guard("--allow .", `exec 3>>`+protected+` 4<>src/auth/login.py; chmod 0 config; echo x >&3; chmod 755 config
+			: > empty; echo x > filled`)
+		assert.Equal(t, []change{
+			{"config", "metadata", ""}, {protected, "modified", ""}, {"empty", "metadata", ""}, {"filled", "modified", ""},
+		}, w.report().Changes)
+	})
+}
+
+func TestGitInALocalCloneRaisesNoAlarm(t *testing.T) {
+	w := newWorld(t, ordinary)
+	w.sh("git init -q; git add -A; git -c user.name=n -c user.email=n@example.invalid commit -qm m; git clone -q . ../clone")
+	w.ok("roguard", guarded("--allow . --fail-on blocked", "git", "hash-object", "-w", protected)...)
+	assert.NotEmpty(t, w.log("--denied"))
+}

@@ -161,3 +161,31 @@ func TestFollowShowsEventsUntilTheRunEnds(t *testing.T) {
 	assert.Zero(t, follower.wait().status)
 	assert.Contains(t, w.ok("roguard", "log", "--json"), `"path":"odd\u000a\u001b[2J\udcff"`)
 }
+
+func TestMountDoesNotWaitForItself(t *testing.T) {
+	asEveryone(t, func(t *testing.T, w *world) {
+		w.mountAsDaemon("--allow", ".")
+		w.sh(`for i in {1..150}; do : > src/x; rm src/x; echo src/* >/dev/null; done &
+			python3 -c 'import os
+for _ in range(1000): open("y", "w").close(); os.remove("y")'; wait $!`)
+		assert.Zero(t, w.unmount().status)
+	})
+}
+
+func TestDaemonReadsRulesFromStandardInput(t *testing.T) {
+	w := newWorld(t, ordinary)
+	w.outside().ok("sh", "-c", `echo 'deny_read = "config"' | roguard mount --daemon --policy /dev/stdin "$0"`, w.dir)
+	assert.Contains(t, w.run("cat", protected).stderr, "Permission denied")
+	assert.Zero(t, w.unmount().status)
+}
+
+func TestUnmountDoesNotWaitForAStoppedServer(t *testing.T) {
+	w := newWorld(t, ordinary)
+	server := w.mountInForeground()
+	require.NoError(t, server.Process.Signal(unix.SIGSTOP))
+	unmount := w.start(w.outside().command("roguard", "unmount", w.dir))
+	w.outside().ok("sh", "-c", `while grep -q "roguard.043$0" /proc/mounts; do sleep 0.1; done`, w.base)
+	require.NoError(t, server.Process.Signal(unix.SIGCONT))
+	sealIn(t, unmount.wait().stderr)
+	assert.Zero(t, server.wait().status)
+}

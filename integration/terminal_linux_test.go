@@ -57,6 +57,10 @@ func TestCtrlC(t *testing.T) {
 		term.send("roguard run -- sh -c 'echo started; exec sleep 600'\n", "started")
 		term.send(ctrlC, "seal: ", prompt)
 		term.send("echo status $?\n", "status 130")
+
+		term.send(`bash -c 'roguard run -- sh -c "echo started; exec sleep 600"; echo went on'`+"\n", "started")
+		term.send(ctrlC, "seal: ", prompt)
+		assert.NotContains(t, term.screen.String(), "went on", "Ctrl-C ends the calling script too")
 	})
 }
 

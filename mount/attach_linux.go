@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -145,25 +146,43 @@ func Detach(mountpoint string) (runFolder string, err error) {
 	return runFolder, unmount(resolved)
 }
 
-// resolveMountpoint also works for a mount that is dead, or another user's.
+// resolveMountpoint does not touch a guard that path names: it may be dead,
+// stopped, or another user's.
 func resolveMountpoint(path string) (string, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return "", err
 	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved, nil
-	}
 	parent, err := filepath.EvalSymlinks(filepath.Dir(path))
-	return filepath.Join(parent, filepath.Base(path)), err
+	if err != nil {
+		return "", err
+	}
+	path = filepath.Join(parent, filepath.Base(path))
+	if _, mounted := guardAt(path); mounted {
+		return path, nil
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+const syncTimeout = 5 * time.Second
+
+// writeBack saves what was written through shared mappings, if the server answers.
+func writeBack(mountpoint string) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if fd, err := unix.Open(mountpoint, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err == nil {
+			_, _ = unix.Syncfs(fd), unix.Close(fd)
+		}
+	}()
+	select {
+	case <-done:
+	case <-time.After(syncTimeout):
+	}
 }
 
 func unmount(mountpoint string) error {
-	// Writes through shared mappings may still be in the kernel.
-	if fd, err := unix.Open(mountpoint, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err == nil {
-		_ = unix.Syncfs(fd)
-		_ = unix.Close(fd)
-	}
+	writeBack(mountpoint)
 	if os.Geteuid() != 0 {
 		return fusermount(nil, "-u", "-z", "--", mountpoint)
 	}

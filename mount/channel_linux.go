@@ -19,12 +19,13 @@ type messageKind byte
 
 const (
 	// From init.
-	msgMounted   messageKind = iota + 1 // files: the device and /proc
-	msgReady                            // the program was found
-	msgFailed                           // value: an exit status; text: why
-	msgStopped                          // value: the signal
-	msgContinued                        // asks for msgAwake
-	msgExited                           // value: the exit status
+	msgMounted     messageKind = iota + 1 // files: the device and /proc
+	msgReady                              // the program was found
+	msgFailed                             // value: an exit status; text: why
+	msgStopped                            // value: the signal
+	msgContinued                          // asks for msgAwake
+	msgInterrupted                        // the command died of a SIGINT that did not come through the server
+	msgExited                             // value: the exit status
 
 	// From the server.
 	msgPlan // text: the next part of the plan, or nothing at its end

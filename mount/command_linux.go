@@ -21,11 +21,12 @@ import (
 // standard streams, process group and terminal, and works in that folder.
 type Command struct {
 	*guard
-	init    int // a child that has not been reaped, or 0
-	channel *channel
-	signals chan os.Signal
-	faulted chan struct{}
-	exit    *int
+	init        int // a child that has not been reaped, or 0
+	channel     *channel
+	signals     chan os.Signal
+	faulted     chan struct{}
+	exit        *int
+	interrupted bool
 }
 
 // Prepare sets up the guard and finds the program, which waits for Run. From now
@@ -154,6 +155,8 @@ func (c *Command) supervise() (int, error) {
 			switch {
 			case !open:
 				return StatusUnguarded, errInitGone
+			case m.kind == msgInterrupted:
+				c.interrupted = isForegroundJob()
 			case m.kind == msgExited:
 				return m.value, nil
 			case m.kind == msgFailed:
@@ -166,6 +169,10 @@ func (c *Command) supervise() (int, error) {
 		}
 	}
 }
+
+// Interrupted reports whether Ctrl-C killed the command. A shell leaves its loop
+// or script only if its own child then dies of SIGINT too.
+func (c *Command) Interrupted() bool { return c.interrupted }
 
 // Close seals the log and returns the seal. Without a Run, it discards the run.
 func (c *Command) Close() (seal string, err error) {

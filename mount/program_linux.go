@@ -70,7 +70,7 @@ func (p *program) cannotRun(err error) error {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		err = errno
 	}
-	return &statusError{StatusNotRunnable, fmt.Errorf("%s: %w; name an executable file that the rules let you read", p.argv[0], err)}
+	return &statusError{StatusNotRunnable, fmt.Errorf("%s: %w; name a program that its mode and the rules let you read and run", p.argv[0], err)}
 }
 
 // sameIDs maps every id that this namespace has onto itself.

@@ -29,6 +29,8 @@ type relay struct {
 	server  *channel
 	command int
 	copies  map[syscall.Signal][]time.Time
+	// passedInterrupt says that the server alone got a SIGINT.
+	passedInterrupt bool
 	// asleep says that the server may have stopped itself to match the command.
 	asleep bool
 	wake   <-chan time.Time
@@ -77,6 +79,7 @@ func (r *relay) pass(sig syscall.Signal) {
 	r.copies[sig] = copies[min(1, len(copies)):]
 	switch group := r.ownGroup(); {
 	case len(copies) == 0:
+		r.passedInterrupt = r.passedInterrupt || sig == unix.SIGINT
 		_ = unix.Kill(r.command, sig)
 	case group > 0:
 		_ = unix.Kill(-group, sig)
@@ -110,6 +113,9 @@ func (r *relay) report(status unix.WaitStatus) (ended bool) {
 	exit := status.ExitStatus()
 	if status.Signaled() {
 		exit = 128 + int(status.Signal())
+	}
+	if status.Signal() == unix.SIGINT && !r.passedInterrupt {
+		r.server.send(message{kind: msgInterrupted})
 	}
 	r.server.send(message{kind: msgExited, value: exit})
 	r.wakeServer()

@@ -63,6 +63,18 @@ func (a *sigaction) install(sig syscall.Signal, previous *sigaction) bool {
 
 func openTerminal() (*os.File, error) { return os.OpenFile("/dev/tty", os.O_RDWR, 0) }
 
+// isForegroundJob reports whether a shell is waiting for us at a terminal.
+func isForegroundJob() bool {
+	terminal, err := openTerminal()
+	if err != nil {
+		return false
+	}
+	defer terminal.Close()
+	foreground, err := unix.IoctlGetUint32(int(terminal.Fd()), unix.TIOCGPGRP)
+	session, _ := unix.Getsid(0)
+	return err == nil && int(foreground) == unix.Getpgrp() && session != os.Getpid()
+}
+
 // reclaimTerminal takes the terminal back from a group that has gone. A shell
 // inside the run cannot return it, because our group has no id in there.
 func reclaimTerminal() {

@@ -23,4 +23,5 @@ func Prepare(Config, []string) (*Command, error) { return nil, errUnsupported }
 func (*Mount) Done() <-chan struct{}    { return nil }
 func (*Mount) Close() (string, error)   { return "", errUnsupported }
 func (*Command) Run() (int, error)      { return StatusUnguarded, errUnsupported }
+func (*Command) Interrupted() bool      { return false }
 func (*Command) Close() (string, error) { return "", errUnsupported }

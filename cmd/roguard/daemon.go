@@ -28,6 +28,7 @@ func startDaemon() error {
 		return err
 	}
 	daemon := exec.Command(self, os.Args[1:]...) //nolint:noctx // it is meant to outlive us
+	daemon.Stdin = os.Stdin                      // for --policy /dev/stdin
 	daemon.Env = append(os.Environ(), daemonVariable+"=1")
 	daemon.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	stdout, outErr := daemon.StdoutPipe()
@@ -54,11 +55,11 @@ func startDaemon() error {
 
 // leaveParent tells the parent that the mount answers, and lets go of it.
 func leaveParent() error {
-	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
 		return err
 	}
 	defer null.Close()
 	_, _ = io.WriteString(os.Stdout, daemonReady) // the mount stays, even if the parent has not
-	return errors.Join(os.Chdir("/"), unix.Dup2(int(null.Fd()), 1), unix.Dup2(int(null.Fd()), 2))
+	return errors.Join(os.Chdir("/"), unix.Dup2(int(null.Fd()), 0), unix.Dup2(int(null.Fd()), 1), unix.Dup2(int(null.Fd()), 2))
 }

@@ -2,6 +2,9 @@ package main
 
 import (
 	"math"
+	"os"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -59,6 +62,10 @@ func (f *runFlags) run(argv []string) error {
 	}
 	if tripped := f.failOn.status(summarise(log.Folder(), seal)) != 0; tripped && status == 0 {
 		status = exitFailed
+	}
+	if command.Interrupted() {
+		_ = syscall.Kill(os.Getpid(), syscall.SIGINT) // the shell reports the same status
+		time.Sleep(time.Second)                       // another thread may be the one to get it
 	}
 	return exitWith(status)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/roguard/roguard/mount"
 )
 
-const sealTimeout = 30 * time.Second
+const sealTimeout = 10 * time.Second
 
 func unmountCommand() *cobra.Command {
 	return &cobra.Command{

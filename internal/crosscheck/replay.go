@@ -91,7 +91,7 @@ func (r *replay) apply(step Step) {
 		}
 		r.put(e.To, moved)
 	case audit.OpWrite, audit.OpTruncate, audit.OpSetattr, audit.OpXattr:
-		isContent := e.Op == audit.OpWrite || e.Op == audit.OpTruncate
+		isContent := (e.Op == audit.OpWrite || e.Op == audit.OpTruncate) && e.Detail != audit.DetailTimes
 		for _, name := range append([]string{e.Path}, e.Aliases...) {
 			file := r.at(name).touch(step)
 			file.folder, file.content, file.metadata = e.Folder, file.content || isContent, file.metadata || !isContent

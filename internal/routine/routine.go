@@ -22,6 +22,8 @@ var habits = []habit{
 	// git refreshes its index, which opens tracked files, whenever it compares with the tree.
 	{git("status", "diff", "describe"), changes, regexp.MustCompile(`^\.git/(.*/)?index(\.lock)?$`)},
 	{git("status", "diff", "describe", "ls-files", "commit", "stash", "checkout", "switch", "reset", "merge", "rebase", "pull"), reads, regexp.MustCompile(``)},
+	// git touches an object instead of writing it again, and in a local clone that is a hard link.
+	{anyGit, touches, regexp.MustCompile(`^\.git/(.*/)?objects/`)},
 	{git("stash"), removesFolder, regexp.MustCompile(`^\.git$`)},
 	{python, changes, regexp.MustCompile(`(^|/)__pycache__(/[^/]+\.pyc(\.\d+)?)?$`)},
 	{python, changes, regexp.MustCompile(`(^|/)(\.pytest_cache|pytest-cache-files-\w+)(/(README\.md|\.gitignore|CACHEDIR\.TAG|v|v/cache(/\w+)?))?$`)},
@@ -38,12 +40,15 @@ func reads(e *audit.Event) bool         { return e.Op == audit.OpRead }
 func changes(e *audit.Event) bool       { return !e.Op.Reads() && e.Op != audit.OpSymlink }
 func removesFolder(e *audit.Event) bool { return e.Op == audit.OpRemove && e.Folder }
 
+func touches(e *audit.Event) bool { return e.Op == audit.OpSetattr && e.Detail == audit.DetailTimes }
+
+func anyGit(p *audit.Process) bool { return path.Base(p.Exe) == "git" }
 func python(p *audit.Process) bool { return strings.HasPrefix(path.Base(p.Exe), "python") }
 
 // git matches the given subcommands.
 func git(subcommands ...string) func(*audit.Process) bool {
 	return func(p *audit.Process) bool {
-		if path.Base(p.Exe) != "git" || slices.Contains(p.Argv, "--no-index") {
+		if !anyGit(p) || slices.Contains(p.Argv, "--no-index") {
 			return false
 		}
 		for i := 1; i < len(p.Argv); i++ {
