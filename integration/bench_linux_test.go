@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	rounds = 7
+	rounds = 15
 	// Both filesystems let the kernel cache names and attributes for a second.
 	cacheTime = time.Second
 )
