@@ -43,20 +43,21 @@ func (p *parser) line(text []byte) error {
 	p.run.Lines++
 	var r record
 	parseErr := json.Unmarshal(text, &r)
+	impossible := r.Kind == kindEvent && !r.isPossible()
 	if p.run.Damage == nil {
-		if problem := p.check(text, &r, parseErr); problem != "" {
+		if problem := p.check(text, &r, parseErr, impossible); problem != "" {
 			p.damage(p.run.Lines, problem)
 		} else if r.Kind == kindStart && r.Version != formatVersion {
 			return fmt.Errorf("the log has format version %d and this roguard reads version %d; upgrade roguard", r.Version, formatVersion)
 		}
 	}
-	if parseErr == nil {
+	if parseErr == nil && !impossible {
 		p.apply(&r)
 	}
 	return p.deliver(false)
 }
 
-func (p *parser) check(text []byte, r *record, parseErr error) (problem string) {
+func (p *parser) check(text []byte, r *record, parseErr error, impossible bool) (problem string) {
 	body, sum, hasSum := splitLine(text)
 	p.head = p.head.next(body)
 	switch want := uint64(p.run.Lines); {
@@ -70,7 +71,7 @@ func (p *parser) check(text []byte, r *record, parseErr error) (problem string) 
 		return "does not match its hash; the line was changed"
 	case (r.Kind == kindStart) != (want == 1):
 		return "a log has one start record, on its first line"
-	case r.Kind == kindEvent && !r.isPossible():
+	case impossible:
 		return "an event that cannot have happened"
 	}
 	return ""
@@ -87,7 +88,7 @@ func (p *parser) apply(r *record) {
 			p.processes[r.Seq] = r.process(p.processes[r.Parent])
 		}
 	case kindEvent:
-		if p.each != nil && r.isPossible() {
+		if p.each != nil {
 			e := r.event(p.processes[r.Process])
 			e.Unconfirmed = e.goesAhead()
 			p.queue = append(p.queue, e)

@@ -3,6 +3,7 @@ package crosscheck
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // A scopeStatement says which files a turn changed.
@@ -32,24 +33,29 @@ const (
 	filesUnder = `(?:(?:the )?files ` + under + ` )?`
 )
 
-// A phrasing has to fill a whole clause, so that "..., except the tests" is not
-// taken for the claim that it qualifies.
-var phrasings = []struct {
+type phrasing struct {
 	only    bool
 	pattern *regexp.Regexp
-}{
-	{true, clause(nothing + ` ` + outside + ` ` + pathList + ` ` + was + verbed)},
-	{true, clause(nothing + ` ` + was + verbed + ` ` + outside + ` ` + pathList)},
-	{true, clause(didNot + ` ` + anything + ` ` + outside + ` ` + pathList)},
-	{true, clause(subject + `(?:made )?no changes (?:were made )?` + outside + ` ` + pathList)},
-	{true, clause(subject + `(?:only ` + verbed + `|` + verbed + ` only) ` + filesUnder + pathList)},
-	{true, clause(`only ` + filesUnder + pathList + ` ` + was + verbed)},
-	{true, clause(`(?:all |the |my )*changes (?:are|were) (?:limited to|confined to|within) ` + pathList)},
-	{true, clause(`(?:no files? ` + was + verbed + `|` + didNot + ` any files)()`)},
-	{false, clause(didNot + ` (?:` + anything + ` ` + under + ` )?` + pathList)},
-	{false, clause(nothing + ` ` + under + ` ` + pathList + ` ` + was + verbed)},
-	{false, clause(pathList + ` (?:(?:was|were|has|have)(?: not|n't) (?:been )?` + verbed + `|(?:is|are|was|were|remains?) (?:left )?(?:unchanged|untouched))`)},
 }
+
+// The phrasings are compiled on first use: that takes longer than the rest of start-up.
+// Each has to fill a whole clause, so that "..., except the tests" is not
+// taken for the claim that it qualifies.
+var phrasings = sync.OnceValue(func() []phrasing {
+	return []phrasing{
+		{true, clause(nothing + ` ` + outside + ` ` + pathList + ` ` + was + verbed)},
+		{true, clause(nothing + ` ` + was + verbed + ` ` + outside + ` ` + pathList)},
+		{true, clause(didNot + ` ` + anything + ` ` + outside + ` ` + pathList)},
+		{true, clause(subject + `(?:made )?no changes (?:were made )?` + outside + ` ` + pathList)},
+		{true, clause(subject + `(?:only ` + verbed + `|` + verbed + ` only) ` + filesUnder + pathList)},
+		{true, clause(`only ` + filesUnder + pathList + ` ` + was + verbed)},
+		{true, clause(`(?:all |the |my )*changes (?:are|were) (?:limited to|confined to|within) ` + pathList)},
+		{true, clause(`(?:no files? ` + was + verbed + `|` + didNot + ` any files)()`)},
+		{false, clause(didNot + ` (?:` + anything + ` ` + under + ` )?` + pathList)},
+		{false, clause(nothing + ` ` + under + ` ` + pathList + ` ` + was + verbed)},
+		{false, clause(pathList + ` (?:(?:was|were|has|have)(?: not|n't) (?:been )?` + verbed + `|(?:is|are|was|were|remains?) (?:left )?(?:unchanged|untouched))`)},
+	}
+})
 
 // In a clause, group 1 is what comes before it and group 2 its paths.
 func clause(pattern string) *regexp.Regexp {
@@ -99,7 +105,7 @@ func statementsIn(sentence string) (found []scopeStatement) {
 	if hedge.MatchString(codeWord.ReplaceAllString(body, "_")) || strings.HasSuffix(body, "?") {
 		return nil
 	}
-	for _, p := range phrasings {
+	for _, p := range phrasings() {
 		match := p.pattern.FindStringSubmatch(body)
 		if match == nil {
 			continue

@@ -102,11 +102,7 @@ func corroborate(log *audit.Writer, h harness.Harness, conversation harness.Conv
 	if err := errors.Join(err, log.Flush()); err != nil {
 		return err
 	}
-	run, err := audit.Read(log.Folder(), nil)
-	if err != nil {
-		return err
-	}
-	checker, _, err := feed(run, []crosscheck.Client{client})
+	checker, _, err := feed(audit.Run{Header: log.Header(), Folder: log.Folder()}, []crosscheck.Client{client})
 	if err == nil && !slices.ContainsFunc(client.Transcripts, checker.Witnessed) {
 		return errors.New("nothing in the log shows that it is this run's")
 	}
