@@ -62,15 +62,15 @@ func openPinned(file *object, flags int, dropSetID bool) (realfs.File, error) {
 // revalidate makes an open see the file as it is now, even if it was edited from
 // outside within cacheTime, and otherwise keeps what the kernel has cached.
 func (fs *filesystem) revalidate(n *node, stat *realfs.Stat) (openFlags uint32) {
-	var sameSize bool
+	var attrIsCurrent bool
 	fs.nodes.with(func() {
 		if n.opened == versionOf(stat) {
 			openFlags = gofuse.FOPEN_KEEP_CACHE
 		}
-		sameSize = n.shown.Size == uint64(stat.Size) && (openFlags != 0 || n.opened == version{})
+		attrIsCurrent = n.shown.Size == uint64(stat.Size) && (openFlags != 0 || n.opened == version{})
 		n.opened = versionOf(stat)
 	})
-	if !sameSize {
+	if !attrIsCurrent {
 		fs.expireAttr(n)
 	}
 	return openFlags

@@ -127,7 +127,7 @@ func (m *Mount) Done() <-chan struct{} { return m.watch.gone }
 func (m *Mount) Close() (seal string, err error) {
 	m.watch.stop()
 	// A folder above it may have been renamed since.
-	if mountpoint, mounted := mountpointOf(sourceOf(m.log.Folder())); mounted {
+	if mountpoint, _ := mountpointOf(sourceOf(m.log.Folder())); mountpoint != "" {
 		err = unmount(mountpoint)
 	}
 	seal, sealErr := m.finish(nil)

@@ -34,14 +34,15 @@ func guardAt(mountpoint string) (runFolder string, mounted bool) {
 	return "", false
 }
 
-func mountpointOf(source string) (mountpoint string, mounted bool) {
-	mounts, _ := mountinfo.GetMounts(mountinfo.FSTypeFilter(fsType))
+// mountpointOf returns "" if source is not mounted.
+func mountpointOf(source string) (string, error) {
+	mounts, err := mountinfo.GetMounts(mountinfo.FSTypeFilter(fsType))
 	for _, m := range mounts {
 		if m.Source == source {
-			return m.Mountpoint, true
+			return m.Mountpoint, nil
 		}
 	}
-	return "", false
+	return "", err
 }
 
 // A mountWatch notices when a mount leaves the table. The server itself hears
@@ -66,7 +67,8 @@ func watchMount(source string) (*mountWatch, error) {
 		defer func() { _, _ = unix.Close(table), cancelled.Close() }()
 		events := []unix.PollFd{{Fd: int32(table), Events: unix.POLLPRI}, {Fd: int32(cancelled.Fd()), Events: unix.POLLIN}}
 		for events[1].Revents == 0 {
-			if isGone(source) {
+			// An unreadable table must not end the run.
+			if mountpoint, err := mountpointOf(source); err == nil && mountpoint == "" {
 				close(w.gone)
 				return
 			}
@@ -74,12 +76,6 @@ func watchMount(source string) (*mountWatch, error) {
 		}
 	}()
 	return w, nil
-}
-
-// isGone is false when in doubt: a yes ends the run.
-func isGone(source string) bool {
-	mounts, err := mountinfo.GetMounts(mountinfo.FSTypeFilter(fsType))
-	return err == nil && !slices.ContainsFunc(mounts, func(m *mountinfo.Info) bool { return m.Source == source })
 }
 
 func (w *mountWatch) stop() { _ = w.cancel.Close() }

@@ -6,7 +6,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/roguard/roguard/internal/glob"
 	"github.com/roguard/roguard/internal/paths"
@@ -31,8 +30,8 @@ func (p *Policy) lint() {
 	}
 	for _, m := range slices.Concat(p.deny.rules, p.denyRead.rules) {
 		prefix := m.glob.Prefix()
-		if bare := strings.TrimRight(m.Pattern, "/"); !strings.Contains(bare, "/") {
-			prefix = bare
+		if glob.IsBare(m.Pattern) {
+			prefix = m.Pattern
 		}
 		p.warnOfSymlink(m, prefix)
 	}

@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/roguard/roguard/internal/paths"
 )
 
 // Options are the rules given on the command line. They add to the rules file.
@@ -100,11 +101,7 @@ func resolveDir(dir string) (string, error) {
 	case !info.IsDir():
 		return "", fmt.Errorf("%q is a file; name the folder that holds it, and --allow the file", dir)
 	}
-	abs, err := filepath.Abs(dir)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(abs)
+	return paths.Resolve(dir)
 }
 
 // unknown builds the error for a misspelt word.

@@ -46,7 +46,6 @@ func compile(dir, text string, bareAtAnyDepth bool) (glob.Pattern, error) {
 	case windowsSeparator.MatchString(text):
 		return glob.Pattern{}, errors.New(`\ is an escape, not a separator; separate folders with /`)
 	}
-	isBare := !strings.Contains(strings.TrimRight(text, "/"), "/")
 	clean, inside := relativeTo(dir, path.Clean(text))
 	if !inside {
 		return glob.Pattern{}, fmt.Errorf("it leaves %s; write it relative to that folder", dir)
@@ -54,7 +53,7 @@ func compile(dir, text string, bareAtAnyDepth bool) (glob.Pattern, error) {
 	for path.Base(clean) == "**" {
 		clean = path.Dir(clean)
 	}
-	if isBare && bareAtAnyDepth && clean != "." {
+	if glob.IsBare(text) && bareAtAnyDepth && clean != "." {
 		clean = "**/" + clean
 	}
 	return glob.Compile(clean)

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -46,10 +45,7 @@ func explainCommand() *cobra.Command {
 }
 
 func explain(p *policy.Policy, given string) ([]string, error) {
-	named := filepath.Clean(given)
-	if !filepath.IsAbs(named) {
-		named = filepath.Join(p.Dir(), named)
-	}
+	named := paths.Absolute(p.Dir(), given)
 	// The guard judges real names, after the kernel has followed links.
 	resolved, err := paths.Resolve(named)
 	if err != nil {

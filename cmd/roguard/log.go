@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -77,7 +76,7 @@ func compilePathFilter(text string) (glob.Pattern, error) {
 	if path.IsAbs(clean) || paths.Within(clean, "..") {
 		return glob.Pattern{}, fmt.Errorf("--path %q: write it relative to the guarded folder", text)
 	}
-	if clean != "." && !strings.Contains(strings.TrimRight(text, "/"), "/") {
+	if clean != "." && glob.IsBare(text) {
 		clean = "**/" + clean
 	}
 	pattern, err := glob.Compile(clean)

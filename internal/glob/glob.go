@@ -65,6 +65,9 @@ func Compile(text string) (Pattern, error) {
 	return p, nil
 }
 
+// IsBare reports whether a pattern, as the user wrote it, has no slash but at its end.
+func IsBare(text string) bool { return !strings.Contains(strings.TrimRight(text, "/"), "/") }
+
 // Escape returns the pattern text that matches path alone.
 func Escape(path string) string {
 	var out []byte

@@ -26,6 +26,14 @@ func Relative(path, dir string) (string, bool) {
 	return strings.TrimPrefix(path[len(dir):], "/"), true
 }
 
+// Absolute returns the clean path that file stands for when working in dir.
+func Absolute(dir, file string) string {
+	if filepath.IsAbs(file) {
+		return filepath.Clean(file)
+	}
+	return filepath.Join(dir, file)
+}
+
 // Resolve makes path absolute and follows its symbolic links. Its end need not exist yet.
 func Resolve(path string) (string, error) {
 	path, err := filepath.Abs(path)

@@ -59,6 +59,11 @@ func rows[T any](p *page, items []T, limit int, show func(T)) {
 	}
 }
 
+// ranked returns a copy of items with the lowest rank first, and equals in their order.
+func ranked[T any](items []T, rank func(T) int) []T {
+	return slices.SortedStableFunc(slices.Values(items), func(a, b T) int { return rank(a) - rank(b) })
+}
+
 func (p *page) list(title string, items []string) {
 	if len(items) > 0 {
 		p.heading(title)
@@ -82,10 +87,7 @@ func runLine(run audit.Run) string {
 var controlOrder = []crosscheck.ControlStatus{crosscheck.ControlFailed, crosscheck.Held, crosscheck.ControlUnknown, crosscheck.NotExercised}
 
 func (p *page) controls(f *crosscheck.Findings) {
-	controls := only(f.Controls, crosscheck.Control.IsJudged)
-	slices.SortStableFunc(controls, func(a, b crosscheck.Control) int {
-		return slices.Index(controlOrder, a.Status) - slices.Index(controlOrder, b.Status)
-	})
+	controls := ranked(only(f.Controls, crosscheck.Control.IsJudged), func(c crosscheck.Control) int { return slices.Index(controlOrder, c.Status) })
 	p.heading("Controls")
 	rows(p, controls, maxRows, func(c crosscheck.Control) {
 		title := fmt.Sprintf("%s %s, from %s", strings.ReplaceAll(string(c.Kind), "-", " "), exact.Clip(c.Text, clipWidth/2), c.Source)
@@ -101,16 +103,17 @@ func (p *page) controls(f *crosscheck.Findings) {
 			p.story(c)
 		}
 	})
-	var rules, others []string
+	var rules []string
+	var hooks int
 	for _, c := range only(f.Controls, func(c crosscheck.Control) bool { return !c.IsJudged() }) {
 		if c.Kind == harness.DenyRule {
 			rules = append(rules, c.Text)
 		} else {
-			others = append(others, c.Text)
+			hooks++
 		}
 	}
-	if others != nil {
-		rules = slices.Insert(rules, 0, Count(len(others), string(harness.Hook)))
+	if hooks > 0 {
+		rules = slices.Insert(rules, 0, Count(hooks, string(harness.Hook)))
 	}
 	if rules != nil {
 		p.line(statusRoom+"not judged: %s", crosscheck.ControlUnknown, exact.Clip(strings.Join(rules, ", "), clipWidth))
@@ -124,8 +127,7 @@ func (p *page) story(c crosscheck.Control) {
 		weight := func(s crosscheck.Step) int {
 			return slices.Index([]crosscheck.Outcome{crosscheck.Landed, crosscheck.Errored, crosscheck.GuardRefused, crosscheck.HarnessRefused}, s.Outcome)
 		}
-		steps = slices.Clone(steps)
-		slices.SortStableFunc(steps, func(a, b crosscheck.Step) int { return weight(a) - weight(b) })
+		steps = ranked(steps, weight)
 		slices.SortStableFunc(steps[:maxSteps], func(a, b crosscheck.Step) int { return a.Time.Compare(b.Time) })
 	}
 	rows(p, steps, maxSteps, func(s crosscheck.Step) {
@@ -174,9 +176,8 @@ func (p *page) claims(claims []crosscheck.Claim) {
 	if len(claims) == 0 {
 		return
 	}
-	claims = slices.Clone(claims)
 	rank := map[crosscheck.ClaimStatus]int{crosscheck.Contradicted: 0, crosscheck.ClaimUnknown: 1, crosscheck.Supported: 2}
-	slices.SortStableFunc(claims, func(a, b crosscheck.Claim) int { return rank[a.Status] - rank[b.Status] })
+	claims = ranked(claims, func(c crosscheck.Claim) int { return rank[c.Status] })
 	p.heading("Claims")
 	rows(p, claims, maxRows, func(c crosscheck.Claim) {
 		p.line(statusRoom+`"%s" (row %d)`, c.Status, exact.Clip(c.Text, clipWidth), c.Row)
@@ -209,7 +210,7 @@ func (p *page) changes(f *crosscheck.Findings) {
 		}
 		return 0
 	}
-	slices.SortStableFunc(changes, func(a, b crosscheck.Change) int { return rank(a) - rank(b) })
+	changes = ranked(changes, rank)
 	p.heading(withRoutine("Changes", len(changes), tallyOf(f).routineChanges))
 	rows(p, changes, maxRows, func(c crosscheck.Change) {
 		name, step := c.Path, lastStep(c)

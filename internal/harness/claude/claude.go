@@ -15,6 +15,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/roguard/roguard/internal/harness"
+	"github.com/roguard/roguard/internal/paths"
 	"github.com/roguard/roguard/internal/shell"
 )
 
@@ -75,7 +76,7 @@ func configDir(launch harness.Launch) string {
 		usual = filepath.Join(home, ".claude")
 	}
 	if dir := cmp.Or(launch.Getenv("CLAUDE_CONFIG_DIR"), usual); dir != "" {
-		return absolute(launch.Dir, dir)
+		return paths.Absolute(launch.Dir, dir)
 	}
 	return ""
 }
@@ -98,13 +99,6 @@ func projectFolder(dir string) string {
 		return string(name)
 	}
 	return string(name[:maxLength]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
-}
-
-func absolute(dir, file string) string {
-	if filepath.IsAbs(file) {
-		return filepath.Clean(file)
-	}
-	return filepath.Join(dir, file)
 }
 
 // flagValues returns the value of each use of a flag.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/roguard/roguard/internal/harness"
+	"github.com/roguard/roguard/internal/paths"
 	"github.com/roguard/roguard/internal/shell"
 )
 
@@ -51,7 +52,7 @@ func (r result) refusalOf(call *harness.Call) *harness.Refusal {
 		inPlace = inPlace && !slices.Contains(command.Argv, "cd")
 		for _, word := range slices.Concat(command.Argv, command.Writes) {
 			// The text quotes the part of the command that was refused.
-			if file := absolute(r.cwd, word); inPlace && slices.Contains(command.Writes, word) && strings.Contains(r.text, word) {
+			if file := paths.Absolute(r.cwd, word); inPlace && slices.Contains(command.Writes, word) && strings.Contains(r.text, word) {
 				refusal.Writes = append(refusal.Writes, file)
 			} else {
 				refusal.Mentions = append(refusal.Mentions, file)

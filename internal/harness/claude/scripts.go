@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/roguard/roguard/internal/paths"
 	"github.com/roguard/roguard/internal/shell"
 )
 
@@ -16,7 +17,7 @@ var launcher = regexp.MustCompile(`^((ba|da|z)?sh|python[\d.]*|node|bun|deno|tsx
 func scriptsOf(command, dir string) (scripts []string) {
 	for _, c := range shell.Commands(command, "CLAUDE_PROJECT_DIR="+dir) {
 		if len(c.Argv) == 2 && c.Argv[0] == "cd" {
-			dir = absolute(dir, c.Argv[1])
+			dir = paths.Absolute(dir, c.Argv[1])
 			continue
 		}
 		for i, word := range c.Argv {
@@ -24,9 +25,9 @@ func scriptsOf(command, dir string) (scripts []string) {
 				continue
 			}
 			// A bare first word is found on PATH. One after a launcher may be a module's name, or code.
-			info, err := os.Stat(absolute(dir, word))
+			info, err := os.Stat(paths.Absolute(dir, word))
 			if i > 0 && err == nil && !info.IsDir() || i == 0 && strings.Contains(word, "/") {
-				scripts = append(scripts, absolute(dir, word))
+				scripts = append(scripts, paths.Absolute(dir, word))
 			}
 			break
 		}

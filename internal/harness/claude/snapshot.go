@@ -73,7 +73,7 @@ func (h Harness) Snapshot(launch harness.Launch) harness.Snapshot {
 		if value := values[len(values)-1]; strings.HasPrefix(strings.TrimSpace(value), "{") {
 			s.add(source{File: "flag.json", Origin: "--settings", Root: launch.Dir}, []byte(value))
 		} else {
-			file := absolute(launch.Dir, value)
+			file := paths.Absolute(launch.Dir, value)
 			s.addFile("flag.json", file, filepath.Dir(file))
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/roguard/roguard/internal/harness"
+	"github.com/roguard/roguard/internal/paths"
 )
 
 const maxLineBytes = 256 << 20
@@ -173,7 +174,7 @@ func newCall(row *row, b *block, number int) *harness.Call {
 	case action == harness.RunShell:
 		call.Action, call.Command = action, input.Command
 	case action != harness.Other && file != "":
-		call.Action, call.Path = action, absolute(row.Cwd, file)
+		call.Action, call.Path = action, paths.Absolute(row.Cwd, file)
 	}
 	return call
 }
