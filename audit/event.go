@@ -50,6 +50,17 @@ const DefaultRule = "default"
 // file to the size that it has is one.
 const DetailTimes = "times"
 
+// Purpose is what a tool made a name for, other than to keep it.
+type Purpose string
+
+// The purposes.
+const (
+	// Temporary is a sibling that serves the saving of another name.
+	Temporary Purpose = "temporary"
+	// Placeholder is an empty file or folder that a sandbox mounts something on.
+	Placeholder Purpose = "placeholder"
+)
+
 // An Event is one request that passed the gate. Paths are relative to the guarded folder.
 type Event struct {
 	Seq  uint64
@@ -58,8 +69,9 @@ type Event struct {
 	Path string
 	// To is the new name of a rename or link.
 	To string
-	// Detail is a symlink's target, an extended attribute's name, or what a
-	// setattr sets: "mode", "owner" or "times".
+	// Detail is a symlink's target, an extended attribute's name, what a setattr
+	// sets ("mode", "owner" or "times"), or the name beside To under which a
+	// staged file enters the tree.
 	Detail string
 	// Aliases are the file's other hard links, which change with it.
 	Aliases []string
@@ -72,6 +84,13 @@ type Event struct {
 	// event, whose Open is the Seq of the first.
 	Change bool
 	Open   uint64
+	// Staged says that Path exists for the mount's users alone, not in the real
+	// tree, and ToStaged says that of To.
+	Staged, ToStaged bool
+	// Purpose is set if Path is a tool's own. Target is the path that a Temporary
+	// is for, if that is known.
+	Purpose Purpose
+	Target  string
 
 	Decision Decision
 	Rule     string

@@ -103,8 +103,10 @@ func (p *parser) apply(r *record) {
 	case kindFile:
 		p.run.Files = append(p.run.Files, string(r.Name))
 		p.digests[string(r.Name)] = r.SHA256
+	case kindLeftover:
+		p.run.Leftovers = append(p.run.Leftovers, Leftover{string(r.Left), string(r.Kept)})
 	case kindWarning:
-		p.run.Warnings = append(p.run.Warnings, string(r.Text))
+		p.run.LaterWarnings = append(p.run.LaterWarnings, string(r.Text))
 	case kindSeal:
 		p.run.Ended, p.run.Exit = time.Time(r.Time), r.Exit
 		if p.run.Damage == nil {

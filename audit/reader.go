@@ -28,6 +28,10 @@ type Run struct {
 	Lines  int
 	// Files are the stored files that the log vouches for, relative to Folder.
 	Files []string
+	// LaterWarnings are those that came after the Header's.
+	LaterWarnings []string
+	// Leftovers are the temporaries that were still staged at the end.
+	Leftovers []Leftover
 	// Live says that the run was still going when the log was read.
 	Live bool
 	// Seal is the head of the chain. It, Ended and Exit come from the last line.
@@ -36,6 +40,13 @@ type Run struct {
 	Exit  *int
 	// Damage is nil if the evidence is whole, or whole so far for a live run.
 	Damage *Damage
+}
+
+// A Leftover is a temporary that never reached the tree.
+type Leftover struct {
+	// Path is relative to the guarded folder. Kept is where its content is,
+	// relative to the run's folder, or "" for an empty folder.
+	Path, Kept string
 }
 
 // Read verifies the run in folder and calls each, if it is not nil, for every

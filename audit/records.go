@@ -15,13 +15,14 @@ const formatVersion = 1
 type kind string
 
 const (
-	kindEvent   kind = "" // nearly every line, so it goes unsaid
-	kindStart   kind = "start"
-	kindProcess kind = "process"
-	kindResult  kind = "result"
-	kindFile    kind = "file"
-	kindWarning kind = "warning"
-	kindSeal    kind = "seal"
+	kindEvent    kind = "" // nearly every line, so it goes unsaid
+	kindStart    kind = "start"
+	kindProcess  kind = "process"
+	kindResult   kind = "result"
+	kindFile     kind = "file"
+	kindLeftover kind = "leftover"
+	kindWarning  kind = "warning"
+	kindSeal     kind = "seal"
 )
 
 // A record is one line of the log. Its Kind says which group of fields is in use.
@@ -32,6 +33,7 @@ type record struct {
 	eventFields
 	resultFields
 	fileFields
+	leftoverFields
 	warningFields
 	sealFields
 }
@@ -82,6 +84,10 @@ type eventFields struct {
 	Exchange bool           `json:"exchange,omitempty"`
 	Change   bool           `json:"change,omitempty"`
 	Open     uint64         `json:"open,omitempty"`
+	Staged   bool           `json:"staged,omitempty"`
+	ToStaged bool           `json:"to_staged,omitempty"`
+	Purpose  Purpose        `json:"purpose,omitempty"`
+	Target   exact.String   `json:"target,omitempty"`
 	Decision Decision       `json:"decision,omitempty"`
 	Rule     exact.String   `json:"rule,omitempty"`
 	Refused  exact.String   `json:"refused,omitempty"`
@@ -97,6 +103,11 @@ type resultFields struct {
 type fileFields struct {
 	Name   exact.String `json:"name,omitempty"`
 	SHA256 string       `json:"sha256,omitempty"`
+}
+
+type leftoverFields struct {
+	Left exact.String `json:"left,omitempty"`
+	Kept exact.String `json:"kept,omitempty"`
 }
 
 type warningFields struct {
@@ -148,6 +159,7 @@ func eventFieldsOf(e Event) eventFields {
 		Aliases: exact.Convert[exact.String](e.Aliases), Folder: e.Folder, Replaces: e.Replaces, Exchange: e.Exchange,
 		Change: e.Change, Open: e.Open, Decision: e.Decision, Rule: exact.String(e.Rule),
 		Refused: exact.String(e.Refused), Routine: e.Routine,
+		Staged: e.Staged, ToStaged: e.ToStaged, Purpose: e.Purpose, Target: exact.String(e.Target),
 	}
 }
 
@@ -176,5 +188,6 @@ func (r *record) event(process *Process) Event {
 		Aliases: exact.Convert[string](r.Aliases), Folder: r.Folder, Replaces: r.Replaces, Exchange: r.Exchange,
 		Change: r.Change, Open: r.Open, Decision: r.Decision, Rule: cmp.Or(string(r.Rule), DefaultRule),
 		Refused: string(r.Refused), Routine: r.Routine, Process: process,
+		Staged: r.Staged, ToStaged: r.ToStaged, Purpose: r.Purpose, Target: string(r.Target),
 	}
 }

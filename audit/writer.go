@@ -135,6 +135,14 @@ func (w *Writer) Store(name string, content io.Reader) error {
 	return w.flush()
 }
 
+// Leave logs a leftover.
+func (w *Writer) Leave(leftover Leftover) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.append(kindLeftover, leftoverFields{exact.String(leftover.Path), exact.String(leftover.Kept)})
+	return w.flush()
+}
+
 // Warn logs something that whoever reads the run should know.
 func (w *Writer) Warn(text string) error {
 	w.mu.Lock()

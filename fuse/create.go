@@ -8,51 +8,135 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/scratch"
 )
 
-// makeName gates the making of a new file of the given mode, and tells the kernel of it.
-func (fs *filesystem) makeName(req request, e *audit.Event, name string, mode uint32, out *gofuse.EntryOut, act func(realfs.Folder) error) (*node, error) {
-	at, err := fs.placeOf(req.node, name)
-	if err != nil {
-		return nil, err
+// A making is a request for a new name.
+type making struct {
+	event audit.Event
+	name  string
+	mode  uint32 // with the file's type
+	// flags are open(2)'s. What is not made by opening is always exclusive.
+	flags uint32
+	// act may be given another name, in the stage.
+	act func(in realfs.Folder, name string) error
+}
+
+func (m *making) creation(by *audit.Process) scratch.Creation {
+	exclusive := m.flags&syscall.O_EXCL != 0 || m.event.Op != audit.OpCreate
+	return scratch.Creation{
+		Exclusive: exclusive, By: by,
+		Private: exclusive && m.flags&syscall.O_ACCMODE == syscall.O_RDWR && m.mode&0o177 == 0,
 	}
-	defer at.Close()
-	fileType := mode & syscall.S_IFMT
-	e.Path, e.Folder, e.Change, e.Process = at.path, fileType == syscall.S_IFDIR, true, req.caller
-	err = fs.gate(e, func(r *ruling) {
-		r.need(accessToName(fileType), at.path)
+}
+
+// makeName gates the making of a new file, and tells the kernel of it.
+func (fs *filesystem) makeName(req request, m *making, out *gofuse.EntryOut) (*node, realfs.ID, error) {
+	at, err := fs.placeOf(req.node, m.name)
+	if err != nil {
+		return nil, realfs.ID{}, err
+	}
+	defer func() { at.Close() }()
+	as := fs.newRole(at, m.mode&syscall.S_IFMT, m.creation(req.caller))
+	m.event.Path, m.event.Folder, m.event.Process = at.path, m.mode&syscall.S_IFMT == syscall.S_IFDIR, req.caller
+	as.describe(&m.event)
+	var stat realfs.Stat
+	act := func(in realfs.Folder, name string) error {
+		return fs.asCaller(req, func() error { return m.act(in, name) })
+	}
+	if as.isStaged() {
+		stat, err = fs.makeStaged(m, at, as, act)
+	} else {
+		stat, err = fs.makeReal(m, at, as, act)
+	}
+	if err != nil {
+		return nil, realfs.ID{}, err
+	}
+	return fs.enterNew(at, &stat, as, out), stat.ID(), nil
+}
+
+// enterNew is enter for a name that we have just made.
+func (fs *filesystem) enterNew(at *place, stat *realfs.Stat, as *role, out *gofuse.EntryOut) *node {
+	fs.nodes.remove(at, nil)
+	n := fs.enter(at, stat, out)
+	fs.nodes.with(func() { fs.nodes.setRole(n, as) })
+	return n
+}
+
+func (fs *filesystem) makeReal(m *making, at *place, as *role, act func(realfs.Folder, string) error) (realfs.Stat, error) {
+	fileType := m.mode & syscall.S_IFMT
+	if err := fs.prepare(at, fileType, m.event.Process); err != nil {
+		return realfs.Stat{}, err
+	}
+	m.event.Change = true
+	err := fs.gate(&m.event, func(r *ruling) {
+		r.needAs(as, accessToName(fileType), at.path)
 		if fileType == syscall.S_IFBLK || fileType == syscall.S_IFCHR {
 			r.refuse(at.path, "device nodes are never made")
 		}
 	}, func() error {
-		return fs.asCaller(req, func() error { return act(at.Folder) })
+		if at.parentRole.isStaged() {
+			return syscall.EPERM // as for any type of file that a filesystem lacks
+		}
+		return act(at.Folder, at.name)
 	})
 	if err != nil {
-		return nil, err
+		return realfs.Stat{}, err
 	}
-	stat, err := at.StatOf(name)
+	return madeAs(at.Folder, at.name, m.mode)
+}
+
+func (fs *filesystem) makeStaged(m *making, at *place, as *role, act func(realfs.Folder, string) error) (stat realfs.Stat, err error) {
+	if found, err := fs.findIfAny(at); err != nil {
+		return stat, err
+	} else if found != nil {
+		return stat, syscall.EEXIST
+	}
+	err = fs.gate(&m.event, func(r *ruling) { fs.examineRoom(r, at.path, 0) }, func() error {
+		return fs.stage.fill(as, m.event.Seq, func(in realfs.Folder, name string) (err error) {
+			if err = act(in, name); err == nil {
+				inheritGroup(at, in, name)
+				stat, err = madeAs(in, name, m.mode)
+			}
+			return err
+		})
+	})
+	return stat, err
+}
+
+// inheritGroup gives a staged file the group that a set-gid folder would have, if we may.
+func inheritGroup(from *place, in realfs.Folder, name string) {
+	if parent, err := from.Stat(); err == nil && parent.Mode&syscall.S_ISGID != 0 {
+		if file, err := in.Pin(name); err == nil {
+			_ = file.Chown(-1, int(parent.Gid))
+			file.Close()
+		}
+	}
+}
+
+func madeAs(in realfs.Folder, name string, mode uint32) (realfs.Stat, error) {
+	stat, err := in.StatOf(name)
 	if err != nil {
-		return nil, err
+		return stat, err
 	}
-	stat = at.UndoUmask(name, stat, mode)
-	return fs.enter(req.node, name, &stat, out), nil
+	return in.UndoUmask(name, stat, mode), nil
 }
 
 func (fs *filesystem) Create(_ interrupt, in *gofuse.CreateIn, name string, out *gofuse.CreateOut) gofuse.Status {
 	return fs.shared(&in.InHeader, func(req request) error {
-		file := realfs.File(-1)
-		e := audit.Event{Op: audit.OpCreate}
-		n, err := fs.makeName(req, &e, name, syscall.S_IFREG|in.Mode&0o7777, &out.EntryOut, func(folder realfs.Folder) (err error) {
-			file, err = folder.Create(name, int(in.Flags)&syscall.O_ACCMODE, in.Mode)
+		h := &handle{file: -1, opener: req.caller}
+		m := making{audit.Event{Op: audit.OpCreate}, name, syscall.S_IFREG | in.Mode&0o7777, in.Flags, func(folder realfs.Folder, name string) (err error) {
+			h.file, err = folder.Create(name, int(in.Flags)&syscall.O_ACCMODE, in.Mode)
 			return err
-		})
+		}}
+		n, made, err := fs.makeName(req, &m, &out.EntryOut)
 		if err == nil {
-			out.Fh = fs.nodes.addHandle(&handle{node: n, file: file, opener: req.caller, openSeq: e.Seq, changed: true})
-			return nil
+			h.node, h.openSeq = n, m.event.Seq
+			h.changed.Store(m.event.Purpose != audit.Placeholder)
+			out.Fh, err = fs.nodes.addHandle(h, made, true)
+			return err
 		}
-		if file >= 0 {
-			file.Close()
-		}
+		h.file.Close()
 		// The file appeared from outside. The kernel's retry opens it, and is judged as such.
 		if errors.Is(err, syscall.EEXIST) && in.Flags&syscall.O_EXCL == 0 {
 			return syscall.ESTALE
@@ -62,23 +146,29 @@ func (fs *filesystem) Create(_ interrupt, in *gofuse.CreateIn, name string, out 
 }
 
 func (fs *filesystem) Mkdir(_ interrupt, in *gofuse.MkdirIn, name string, out *gofuse.EntryOut) gofuse.Status {
-	return fs.makeUnopened(&in.InHeader, audit.Event{Op: audit.OpMkdir}, name, syscall.S_IFDIR|in.Mode&0o7777, out,
-		func(folder realfs.Folder) error { return folder.Mkdir(name, in.Mode) })
+	return fs.makeUnopened(&in.InHeader, out, &making{
+		event: audit.Event{Op: audit.OpMkdir}, name: name, mode: syscall.S_IFDIR | in.Mode&0o7777,
+		act: func(folder realfs.Folder, name string) error { return folder.Mkdir(name, in.Mode) },
+	})
 }
 
 func (fs *filesystem) Mknod(_ interrupt, in *gofuse.MknodIn, name string, out *gofuse.EntryOut) gofuse.Status {
-	return fs.makeUnopened(&in.InHeader, audit.Event{Op: audit.OpMknod}, name, in.Mode, out,
-		func(folder realfs.Folder) error { return folder.Mknod(name, in.Mode, in.Rdev) })
+	return fs.makeUnopened(&in.InHeader, out, &making{
+		event: audit.Event{Op: audit.OpMknod}, name: name, mode: in.Mode,
+		act: func(folder realfs.Folder, name string) error { return folder.Mknod(name, in.Mode, in.Rdev) },
+	})
 }
 
 func (fs *filesystem) Symlink(_ interrupt, header *gofuse.InHeader, target, name string, out *gofuse.EntryOut) gofuse.Status {
-	return fs.makeUnopened(header, audit.Event{Op: audit.OpSymlink, Detail: target}, name, syscall.S_IFLNK, out,
-		func(folder realfs.Folder) error { return folder.Symlink(name, target) })
+	return fs.makeUnopened(header, out, &making{
+		event: audit.Event{Op: audit.OpSymlink, Detail: target}, name: name, mode: syscall.S_IFLNK,
+		act: func(folder realfs.Folder, name string) error { return folder.Symlink(name, target) },
+	})
 }
 
-func (fs *filesystem) makeUnopened(header *gofuse.InHeader, e audit.Event, name string, mode uint32, out *gofuse.EntryOut, act func(realfs.Folder) error) gofuse.Status {
+func (fs *filesystem) makeUnopened(header *gofuse.InHeader, out *gofuse.EntryOut, m *making) gofuse.Status {
 	return fs.shared(header, func(req request) error {
-		_, err := fs.makeName(req, &e, name, mode, out, act)
+		_, _, err := fs.makeName(req, m, out)
 		return err
 	})
 }

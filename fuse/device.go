@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -31,6 +32,8 @@ const (
 	opcodeOffset     = 4
 	initFlagsOffset  = 52
 	notifyInvalInode = 2
+	notifyInvalEntry = 3
+	expireOnly       = 1
 )
 
 // A device carries requests from /dev/fuse to the filesystem, and answers back.
@@ -94,9 +97,10 @@ func (d *device) serve() {
 		}
 	}
 	d.workers.Wait()
-	// This ends the connection for any process that still has the mount in use.
-	_, _ = unix.Close(d.fd), unix.Close(d.quit[0])
 }
+
+// release ends the connection for any process that still has the mount in use.
+func (d *device) release() { _, _ = unix.Close(d.fd), unix.Close(d.quit[0]) }
 
 func (d *device) close() {
 	if !d.quitting.Swap(true) {
@@ -163,14 +167,24 @@ func (d *device) answer(b *buffers, size int) {
 // expire makes the kernel ask again for a node's attributes, and if content is
 // true for that as well.
 func (d *device) expire(nodeID uint64, content bool) {
-	notice := struct {
-		gofuse.OutHeader
-		gofuse.NotifyInvalInodeOut
-	}{gofuse.OutHeader{Status: notifyInvalInode}, gofuse.NotifyInvalInodeOut{Ino: nodeID, Off: -1}}
+	offset := uint64(math.MaxUint64)
 	if content {
-		notice.Off = 0
+		offset = 0
 	}
-	notice.OutHeader.Length = uint32(binary.Size(notice))
-	message, _ := binary.Append(nil, binary.NativeEndian, notice) // its size is fixed
-	_, _ = unix.Write(d.fd, message)                              // fails only if nothing is cached
+	d.notify(notifyInvalInode, "", nodeID, offset, 0)
+}
+
+// expireName makes the kernel look a name up again at its next use. Before Linux
+// 6.2 it also drops whatever is mounted on the name.
+func (d *device) expireName(folderID uint64, name string) {
+	lengthAndFlags := binary.NativeEndian.AppendUint32(binary.NativeEndian.AppendUint32(nil, uint32(len(name))), expireOnly)
+	d.notify(notifyInvalEntry, name+"\x00", folderID, binary.NativeEndian.Uint64(lengthAndFlags))
+}
+
+func (d *device) notify(code int32, tail string, words ...uint64) {
+	header := gofuse.OutHeader{Status: code}
+	header.Length = uint32(binary.Size(header) + 8*len(words) + len(tail))
+	message, _ := binary.Append(nil, binary.NativeEndian, header) // these sizes are fixed
+	message, _ = binary.Append(message, binary.NativeEndian, words)
+	_, _ = unix.Write(d.fd, append(message, tail...)) // fails only if nothing is cached
 }

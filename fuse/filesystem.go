@@ -21,30 +21,35 @@ var _ gofuse.RawFileSystem = (*filesystem)(nil)
 type filesystem struct {
 	// Immutable once serving.
 	Config
-	tree    *realfs.Tree
-	callers *proc.Callers
-	device  *device
-	self    gofuse.Owner
-	oneUser bool
+	tree        *realfs.Tree
+	stage       *stage
+	callers     *proc.Callers
+	device      *device
+	self        gofuse.Owner
+	oneUser     bool
+	endWatching func()
 
 	// Each has its own lock, taken after those below.
-	nodes *nodeTable
-	links linkIndex
+	nodes  *nodeTable
+	links  linkIndex
+	recent recentOpens
 
 	// writes is shared by writes to open files, so that drain can wait for them.
 	writes sync.RWMutex
 	// names is shared from finding a node's path to acting on it, and exclusive
 	// for whatever gives an existing file another name, or takes one away.
 	names sync.RWMutex
+	// realising lets one request at a time turn a placeholder into a real name.
+	realising sync.Mutex
 
-	stopOnce, releaseOnce sync.Once
-	stopped               atomic.Bool
-	fault                 error // set by stopOnce
+	stopOnce, keepOnce, releaseOnce sync.Once
+	stopped                         atomic.Bool
+	fault                           error // set by stopOnce
 }
 
-func newFilesystem(config Config, tree *realfs.Tree) *filesystem {
+func newFilesystem(config Config, tree *realfs.Tree, stage *stage) *filesystem {
 	return &filesystem{
-		Config: config, tree: tree, nodes: newNodeTable(),
+		Config: config, tree: tree, stage: stage, nodes: newNodeTable(tree.ID()), endWatching: func() {},
 		self: gofuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
 	}
 }
@@ -138,7 +143,10 @@ func (fs *filesystem) Init(*gofuse.Server) {}
 
 func (fs *filesystem) OnUnmount() {
 	fs.releaseOnce.Do(func() {
+		fs.keepLeftovers()
 		fs.nodes.closeAll()
+		fs.nodes.closeWatcher()
+		fs.stage.close()
 		fs.tree.Close()
 		if fs.callers != nil {
 			fs.callers.Close()

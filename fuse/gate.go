@@ -6,6 +6,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/realfs"
 	"github.com/roguard/roguard/internal/routine"
+	"github.com/roguard/roguard/internal/scratch"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -35,6 +36,8 @@ func (fs *filesystem) gate(e *audit.Event, examine func(*ruling), act func() err
 		fs.OnRefusal(*e)
 	}
 	switch {
+	case e.Decision == audit.Deny && r.answer != 0:
+		return r.answer
 	case e.Decision == audit.Deny && e.Op.Reads():
 		return syscall.EACCES
 	case e.Decision == audit.Deny:
@@ -56,6 +59,19 @@ type ruling struct {
 	refused bool
 	// rule is the one that refused name, or else the first that allowed.
 	rule, name string
+	answer     syscall.Errno // if not the usual one
+}
+
+// needAs is need for a name that may have a role. A draft's refusal is its target's.
+func (r *ruling) needAs(as *role, access policy.Access, path string) {
+	if as.isStaged() {
+		r.allow(stagedRule)
+		return
+	}
+	if as != nil && as.draft && as.target != "" && access != policy.Read && !r.policy.Decide(access, path).Allowed {
+		r.need(policy.Write, as.target)
+	}
+	r.need(access, path)
 }
 
 func (r *ruling) need(access policy.Access, path string) {
@@ -65,14 +81,22 @@ func (r *ruling) need(access policy.Access, path string) {
 	if decision := r.policy.Decide(access, path); !decision.Allowed {
 		r.refuse(path, decision.Rule.String())
 	} else if r.rule == "" {
-		r.rule = decision.Rule.String()
+		r.allow(decision.Rule.String())
+	}
+}
+
+func (r *ruling) allow(rule string) {
+	if r.rule == "" {
+		r.rule = rule
 	}
 }
 
 // refuse is for what no rule can allow, and for what cannot be decided.
-func (r *ruling) refuse(path, reason string) {
+func (r *ruling) refuse(path, reason string) { r.refuseWith(0, path, reason) }
+
+func (r *ruling) refuseWith(answer syscall.Errno, path, reason string) {
 	if !r.refused {
-		r.refused, r.name, r.rule = true, path, reason
+		r.refused, r.name, r.rule, r.answer = true, path, reason, answer
 	}
 }
 
@@ -99,7 +123,14 @@ func (fs *filesystem) examineFile(r *ruling, e *audit.Event, file *object) {
 	if e.Op.Reads() {
 		access = policy.Read
 	}
-	r.need(access, file.path)
+	file.role.describe(e)
+	r.needAs(file.role, access, file.path)
+	if file.role.isStaged() {
+		if e.Change = false; file.role.isPlaceholder() && seeksContent(e) {
+			r.need(policy.Write, file.path)
+		}
+		return
+	}
 
 	var others otherNames
 	if file.hasOtherNames() && (access == policy.Write || fs.Policy.DeniesReads()) {
@@ -125,6 +156,14 @@ func (fs *filesystem) examineFile(r *ruling, e *audit.Event, file *object) {
 	case others.unseen == 0 || !others.blind:
 		e.Change = false // the file is no longer in the tree
 	}
+}
+
+// seeksContent is true of what a sandbox never does to its mount points.
+func seeksContent(e *audit.Event) bool {
+	if e.Op == audit.OpWrite {
+		return e.Open != 0 || !scratch.IsPlaceholder(scratch.Creation{Path: e.Path, By: e.Process})
+	}
+	return e.Op == audit.OpTruncate && e.Detail != audit.DetailTimes
 }
 
 // asCaller runs act so that the caller owns what it creates.

@@ -3,6 +3,7 @@ package fuse
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/roguard/roguard/audit"
@@ -11,25 +12,33 @@ import (
 
 // A handle is one open file.
 type handle struct {
-	// Immutable.
+	// Immutable, though file becomes the copy if its node leaves or enters the stage.
 	node *node
 	file realfs.File
 	// opener answers for later writes: the kernel does not say who dirtied a mapping.
 	opener  *audit.Process
 	openSeq uint64
 
-	mu sync.Mutex
-	// changed says that the log holds a change through this handle. Guarded by mu.
-	changed bool
+	// changed says that the log holds a change through this handle. firstChange is held to log it.
+	changed     atomic.Bool
+	firstChange sync.Mutex
+	// writing is shared by writes, and exclusive while the file is copied. It comes after filesystem.names.
+	writing sync.RWMutex
 }
 
-func (t *nodeTable) addHandle(h *handle) uint64 {
+// addHandle takes over h, whose file has the given identity.
+func (t *nodeTable) addHandle(h *handle, file realfs.ID, writes bool) (uint64, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if h.node.file != file {
+		h.file.Close()
+		return 0, syscall.ESTALE // the node has followed its name to another file
+	}
+	h.node.hadWriter = writes || h.node.hadWriter && len(h.node.handles) > 0
 	t.lastID++
 	t.handles[t.lastID] = h
 	h.node.handles = append(h.node.handles, h)
-	return t.lastID
+	return t.lastID, nil
 }
 
 // handle returns an open file. The kernel does not release one while it has a request about it.
@@ -48,6 +57,7 @@ func (t *nodeTable) closeHandle(id uint64) {
 		if h = t.handles[id]; h != nil {
 			delete(t.handles, id)
 			h.node.handles = slices.DeleteFunc(h.node.handles, func(other *handle) bool { return other == h })
+			t.retire(h.node)
 		}
 	})
 	if h != nil {
@@ -64,11 +74,12 @@ func (t *nodeTable) closeAll() {
 	clear(t.handles)
 }
 
-func (t *nodeTable) dupOpenFile(n *node) (realfs.File, error) {
+func (t *nodeTable) dupOpenFile(n *node) (realfs.File, location, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(n.handles) == 0 {
-		return -1, syscall.ESTALE
+		return -1, location{}, syscall.ESTALE
 	}
-	return n.handles[0].file.Dup()
+	file, err := n.handles[0].file.Dup()
+	return file, n.location(), err
 }

@@ -34,6 +34,7 @@ func setattr(in gofuse.SetAttrInCommon) drive {
 
 func rename(flags uint32) drive {
 	return func(r *rig) gofuse.Status {
+		r.on("file")
 		return r.Rename(nil, &gofuse.RenameIn{InHeader: r.on("."), Newdir: gofuse.FUSE_ROOT_ID, Flags: flags}, "file", "other")
 	}
 }

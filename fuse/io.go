@@ -24,41 +24,53 @@ func (fs *filesystem) use(handleID uint64, do func(*handle) error) gofuse.Status
 	return statusOf(err)
 }
 
-// modify changes an open file's content. The first change through a handle
-// passes the gate, unless the open itself was one.
-func (fs *filesystem) modify(handleID uint64, change func(realfs.File) error) gofuse.Status {
+// modify changes an open file's content, up to the offset end. The first change
+// through a handle passes the gate, unless the open itself was one.
+func (fs *filesystem) modify(handleID, end uint64, change func(realfs.File) error) gofuse.Status {
 	fs.writes.RLock()
 	defer fs.writes.RUnlock()
 	return fs.use(handleID, func(h *handle) error {
-		act := func() error { return change(h.file) }
-		if wasFirst, err := fs.firstChange(h, act); wasFirst {
-			return err
+		e := audit.Event{Op: audit.OpWrite, Change: true, Open: h.openSeq, Process: h.opener}
+		write := func() error {
+			if err := fs.reserve(h.node, e, func(u *usage) { u.size = max(u.size, int64(min(end, math.MaxInt64))) }); err != nil {
+				return err
+			}
+			return change(h.file)
 		}
-		return act()
+		h.writing.RLock()
+		if h.changed.Load() {
+			defer h.writing.RUnlock()
+			return write()
+		}
+		h.writing.RUnlock()
+		return fs.firstChange(h, e, write)
 	})
 }
 
-func (fs *filesystem) firstChange(h *handle, act func() error) (wasFirst bool, err error) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.changed {
-		return false, nil
-	}
+func (fs *filesystem) firstChange(h *handle, e audit.Event, write func() error) error {
+	h.firstChange.Lock()
+	defer h.firstChange.Unlock()
 	fs.names.RLock()
 	defer fs.names.RUnlock()
+	if h.changed.Load() {
+		return write()
+	}
+	if err := fs.realiseIfAllowed(h.node, h.opener); err != nil {
+		return err
+	}
 	file, err := fs.throughHandle(h.node)
 	if err != nil {
-		return true, err
+		return err
 	}
 	defer file.Close()
-	err = fs.gateFile(&audit.Event{Op: audit.OpWrite, Change: true, Open: h.openSeq, Process: h.opener}, file, act)
-	h.changed = err == nil
-	return true, err
+	err = fs.gateFile(&e, file, write)
+	h.changed.Store(err == nil)
+	return err
 }
 
 func (fs *filesystem) Write(_ interrupt, in *gofuse.WriteIn, data []byte) (uint32, gofuse.Status) {
 	var n int
-	status := fs.modify(in.Fh, func(file realfs.File) (err error) {
+	status := fs.modify(in.Fh, in.Offset+uint64(len(data)), func(file realfs.File) (err error) {
 		if in.WriteFlags&gofuse.WRITE_KILL_SUIDGID != 0 {
 			if err := file.DropSetID(); err != nil {
 				return err
@@ -76,7 +88,9 @@ func (fs *filesystem) Write(_ interrupt, in *gofuse.WriteIn, data []byte) (uint3
 }
 
 func (fs *filesystem) Fallocate(_ interrupt, in *gofuse.FallocateIn) gofuse.Status {
-	return fs.modify(in.Fh, func(file realfs.File) error { return file.Allocate(in.Mode, int64(in.Offset), int64(in.Length)) })
+	return fs.modify(in.Fh, in.Offset+in.Length, func(file realfs.File) error {
+		return file.Allocate(in.Mode, int64(in.Offset), int64(in.Length))
+	})
 }
 
 func (fs *filesystem) CopyFileRange(_ interrupt, in *gofuse.CopyFileRangeIn) (uint32, gofuse.Status) {
@@ -84,9 +98,18 @@ func (fs *filesystem) CopyFileRange(_ interrupt, in *gofuse.CopyFileRangeIn) (ui
 	if err != nil {
 		return 0, statusOf(err)
 	}
+	stat, err := source.file.Stat()
+	if err != nil {
+		return 0, statusOf(err)
+	}
+	// Callers ask for far more than there is.
+	length := min(in.Len, math.MaxInt32, uint64(stat.Size)-min(uint64(stat.Size), in.OffIn))
+	if length == 0 {
+		return 0, gofuse.OK
+	}
 	var n int
-	status := fs.modify(in.FhOut, func(file realfs.File) (err error) {
-		n, err = file.CopyFrom(source.file, int64(in.OffIn), int64(in.OffOut), int(min(in.Len, math.MaxInt32)))
+	status := fs.modify(in.FhOut, in.OffOut+length, func(file realfs.File) (err error) {
+		n, err = file.CopyFrom(source.file, int64(in.OffIn), int64(in.OffOut), int(length))
 		return err
 	})
 	return uint32(max(n, 0)), status
@@ -110,5 +133,16 @@ func (fs *filesystem) Lseek(_ interrupt, in *gofuse.LseekIn, out *gofuse.LseekOu
 }
 
 func (fs *filesystem) Fsync(_ interrupt, in *gofuse.FsyncIn) gofuse.Status {
-	return fs.use(in.Fh, func(h *handle) error { return h.file.Sync() })
+	return fs.use(in.Fh, func(h *handle) error {
+		var isStaged bool
+		fs.nodes.with(func() {
+			if isStaged = h.node.role.isStaged(); isStaged {
+				h.node.role.usage.synced = true // it is the copy in the tree that must last
+			}
+		})
+		if isStaged {
+			return nil
+		}
+		return h.file.Sync()
+	})
 }

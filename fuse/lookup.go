@@ -2,8 +2,8 @@ package fuse
 
 import (
 	"errors"
+	"hash/maphash"
 	"syscall"
-	"time"
 
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -11,38 +11,35 @@ import (
 	"github.com/roguard/roguard/internal/realfs"
 )
 
-// cacheTime is how long the kernel may trust a name, its absence or its
-// attributes. It bounds how late an edit from outside the mount is seen.
-const cacheTime = time.Second
-
 func (fs *filesystem) Lookup(_ interrupt, header *gofuse.InHeader, name string, out *gofuse.EntryOut) gofuse.Status {
 	return fs.inspect(header.NodeId, func(parent *node) error {
-		folder, _, err := fs.folderOf(parent)
+		at, err := fs.placeOf(parent, name)
 		if err != nil {
 			return err
 		}
-		defer folder.Close()
-		switch stat, err := folder.StatOf(name); {
-		case err == nil:
-			fs.enter(parent, name, &stat, out)
-			fs.nodes.with(func() { parent.renewed = time.Now() })
-		case errors.Is(err, syscall.ENOENT):
-			fs.nodes.remove(parent, name)
-			out.SetEntryTimeout(cacheTime) // node 0 is an absence that may be cached
-		default:
+		defer at.Close()
+		switch found, err := fs.findIfAny(at); {
+		case err != nil:
 			return err
+		case found != nil:
+			fs.enter(at, &found.stat, out)
+		default:
+			fs.nodes.remove(at, nil)
+			out.SetEntryTimeout(fs.nodes.noteAbsence(parent, name)) // node 0 is an absence that may be cached
 		}
 		return nil
 	})
 }
 
 // enter tells the kernel of a name.
-func (fs *filesystem) enter(parent *node, name string, stat *realfs.Stat, out *gofuse.EntryOut) *node {
+func (fs *filesystem) enter(at *place, stat *realfs.Stat, out *gofuse.EntryOut) (n *node) {
 	out.Attr = fs.attrOf(stat)
-	n := fs.nodes.child(parent, name, stat, out.Attr)
-	out.NodeId = n.id
-	out.SetEntryTimeout(cacheTime)
-	out.SetAttrTimeout(attrTime(stat))
+	fs.nodes.with(func() {
+		n = fs.nodes.child(at.parent, at.name, stat)
+		n.shownSize, out.NodeId = out.Size, n.id
+		out.SetEntryTimeout(at.parent.cacheTime())
+		out.SetAttrTimeout(n.attrTime(stat))
+	})
 	return n
 }
 
@@ -51,26 +48,49 @@ func (fs *filesystem) Forget(nodeID, lookups uint64) { fs.nodes.forget(nodeID, l
 func (fs *filesystem) GetAttr(_ interrupt, in *gofuse.GetAttrIn, out *gofuse.AttrOut) gofuse.Status {
 	return fs.inspect(in.NodeId, func(n *node) error {
 		file, err := fs.pinToInspect(n)
-		if err == nil {
-			defer file.Close()
-			fs.show(n, &file.stat, out)
-			fs.expireOldListing(n)
-			return nil
+		if err != nil {
+			return fs.showRemains(n, out, err)
 		}
-		// A removed working directory, or FIFO, is in use without a handle.
-		if _, attached := fs.nodes.path(n); !attached {
-			fs.nodes.with(func() { out.Attr = n.shown })
-			out.Nlink = 0
-			return nil
+		defer file.Close()
+		if n.folder != nil && !file.role.isStaged() && fs.watchFolder(n, realfs.Folder{File: file.File}) {
+			file.stat, err = file.Stat() // it may have changed before the watch began
 		}
+		fs.show(n, &file.stat, out)
 		return err
 	})
+}
+
+// showRemains is for a removed working directory, or FIFO, which is in use without a handle.
+func (fs *filesystem) showRemains(n *node, out *gofuse.AttrOut, otherwise error) (err error) {
+	fs.nodes.with(func() {
+		switch {
+		case n.remains != nil:
+			out.Attr = *n.remains
+		case n.location().attached:
+			err = otherwise
+		default:
+			out.Attr = gofuse.Attr{Ino: fs.tree.Inode(n.file), Mode: n.fileType | 0o700, Size: n.shownSize, Owner: fs.self}
+		}
+	})
+	return err
+}
+
+// remainsOf returns what to show of a file that is losing a name.
+func (fs *filesystem) remainsOf(stat *realfs.Stat) *gofuse.Attr {
+	attr := fs.attrOf(stat)
+	if attr.Nlink--; stat.IsFolder() {
+		attr.Nlink = 0
+	}
+	return &attr
 }
 
 // pinToInspect is pin, but an open file also answers after it was replaced from
 // outside: fstat(2) looks like stat(2) to us, and cannot retry.
 func (fs *filesystem) pinToInspect(n *node) (*object, error) {
 	file, err := fs.pin(n)
+	if errors.Is(err, syscall.ESTALE) {
+		file, err = fs.pin(n) // n may have followed its name
+	}
 	if err != nil {
 		if open, handleErr := fs.throughHandle(n); handleErr == nil {
 			return open, nil
@@ -81,17 +101,10 @@ func (fs *filesystem) pinToInspect(n *node) (*object, error) {
 
 func (fs *filesystem) show(n *node, stat *realfs.Stat, out *gofuse.AttrOut) {
 	out.Attr = fs.attrOf(stat)
-	out.SetTimeout(attrTime(stat))
-	fs.nodes.with(func() { n.shown = out.Attr })
-}
-
-// attrTime is zero for a file with several names: the kernel takes them for
-// separate files, and would not see a change through one in another.
-func attrTime(stat *realfs.Stat) time.Duration {
-	if stat.IsLinked() {
-		return 0
-	}
-	return cacheTime
+	fs.nodes.with(func() {
+		n.shownSize = out.Size
+		out.SetTimeout(n.attrTime(stat))
+	})
 }
 
 // expireAttr makes the kernel ask for n's attributes again.
@@ -103,7 +116,7 @@ func (fs *filesystem) expireAttr(n *node) {
 
 func (fs *filesystem) attrOf(s *realfs.Stat) gofuse.Attr {
 	attr := gofuse.Attr{
-		Ino: fs.tree.Inode(s), Size: uint64(s.Size), Blocks: uint64(s.Blocks), Blksize: uint32(s.Blksize),
+		Ino: fs.tree.Inode(s.ID()), Size: uint64(s.Size), Blocks: uint64(s.Blocks), Blksize: uint32(s.Blksize),
 		Mode: uint32(s.Mode), Nlink: uint32(s.Nlink), Rdev: uint32(s.Rdev), Owner: gofuse.Owner{Uid: s.Uid, Gid: s.Gid},
 		Atime: uint64(s.Atim.Sec), Atimensec: uint32(s.Atim.Nsec),
 		Mtime: uint64(s.Mtim.Sec), Mtimensec: uint32(s.Mtim.Nsec),
@@ -116,15 +129,22 @@ func (fs *filesystem) attrOf(s *realfs.Stat) gofuse.Attr {
 }
 
 // A version changes whenever a file's content does.
-type version struct {
-	size         int64
-	mtime, ctime unix.Timespec
-}
+type version uint64
 
-func versionOf(s *realfs.Stat) version { return version{s.Size, s.Mtim, s.Ctim} }
+const (
+	neverOpened version = iota
+	outdated
+)
+
+func versionOf(s *realfs.Stat) version {
+	return version(maphash.Comparable(hashSeed, [...]unix.Timespec{s.Mtim, s.Ctim}) + uint64(s.Size))
+}
 
 func (fs *filesystem) StatFs(_ interrupt, header *gofuse.InHeader, out *gofuse.StatfsOut) gofuse.Status {
 	return fs.inspect(header.NodeId, func(n *node) error {
+		if fs.nodes.locate(n).role.isStaged() {
+			n = fs.nodes.root
+		}
 		file, err := fs.pinToInspect(n)
 		if err != nil {
 			return err

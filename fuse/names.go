@@ -1,16 +1,15 @@
 package fuse
 
 import (
-	"errors"
 	"syscall"
 
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/scratch"
 )
 
-// The handlers in this file change which names an existing file has.
+// The handlers in this file give an existing file another name, or take one away.
 
 func (fs *filesystem) Link(_ interrupt, in *gofuse.LinkIn, name string, out *gofuse.EntryOut) gofuse.Status {
 	return fs.exclusive(&in.InHeader, func(req request) error {
@@ -18,34 +17,67 @@ func (fs *filesystem) Link(_ interrupt, in *gofuse.LinkIn, name string, out *gof
 		if err != nil {
 			return err
 		}
-		file, err := fs.pin(old)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
 		to, err := fs.placeOf(req.node, name)
 		if err != nil {
 			return err
 		}
-		defer to.Close()
-
-		e := audit.Event{Op: audit.OpLink, To: to.path, Process: req.caller}
-		err = fs.gate(&e, func(r *ruling) {
-			fs.examineFile(r, &e, file)
-			r.need(accessToName(file.stat.Type()), to.path)
-			e.Change, e.Aliases = true, nil
-		}, func() error { return to.Link(name, file.File) })
-		if err != nil {
+		defer func() { to.Close() }()
+		as := fs.roleAt(to, old.fileType, req.caller)
+		if err := fs.link(req, old, to, as); err != nil {
 			return err
 		}
-		fs.links.linked(file, to.path)
-		fs.expireAttr(old)
 		stat, err := to.StatOf(name)
+		if as.isStaged() {
+			stat, err = fs.stage.tree.Stat(as.slot)
+		}
 		if err == nil {
-			fs.enter(req.node, name, &stat, out)
+			fs.enterNew(to, &stat, as, out)
 		}
 		return err
 	})
+}
+
+// roleAt returns the role that an existing file would have under a new name.
+func (fs *filesystem) roleAt(at *place, fileType uint32, by *audit.Process) *role {
+	return fs.temporaryRole(at, fileType, scratch.Creation{Path: at.path, Folder: fileType == syscall.S_IFDIR, By: by})
+}
+
+// link makes a copy instead if either name is staged.
+func (fs *filesystem) link(req request, old *node, to *place, as *role) error {
+	file, err := fs.pin(old)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	e := audit.Event{Op: audit.OpLink, Path: file.path, To: to.path, Process: req.caller}
+	file.role.describe(&e)
+	if as.isStaged() {
+		if found, _ := fs.findIfAny(to); found != nil {
+			return syscall.EEXIST
+		}
+		return fs.backUp(&e, old, as, nil)
+	}
+	if err := fs.prepare(to, old.fileType, req.caller); err != nil {
+		return err
+	}
+	if file.role.isStaged() {
+		return fs.publish(&e, member{node: old, role: file.role}, to, nil, renameNoReplace)
+	}
+	err = fs.gate(&e, func(r *ruling) {
+		fs.examineFile(r, &e, file)
+		r.need(accessToName(old.fileType), to.path)
+		e.Change, e.Aliases = true, nil
+	}, func() error {
+		if to.parentRole.isStaged() {
+			return syscall.EXDEV
+		}
+		return to.Link(to.name, file.File)
+	})
+	if err == nil {
+		fs.links.linked(file, to.path)
+		fs.expireAttr(old)
+	}
+	return err
 }
 
 func (fs *filesystem) Unlink(_ interrupt, header *gofuse.InHeader, name string) gofuse.Status {
@@ -58,104 +90,48 @@ func (fs *filesystem) Rmdir(_ interrupt, header *gofuse.InHeader, name string) g
 
 func (fs *filesystem) remove(header *gofuse.InHeader, name string, isFolder bool) gofuse.Status {
 	return fs.exclusive(header, func(req request) error {
-		at, stat, err := fs.existing(req.node, name)
+		at, gone, err := fs.existing(req.node, name)
 		if err != nil {
 			return err
 		}
 		defer at.Close()
-		e := audit.Event{Op: audit.OpRemove, Path: at.path, Folder: isFolder, Change: true, Process: req.caller}
-		err = fs.gate(&e,
-			func(r *ruling) { r.need(accessToName(stat.Type()), at.path) },
-			func() error { return at.Remove(name, isFolder) })
+		e := audit.Event{Op: audit.OpRemove, Path: at.path, Folder: isFolder, Change: !gone.role.isStaged(), Process: req.caller}
+		gone.role.describe(&e)
+		err = fs.gate(&e, func(r *ruling) { r.needAs(gone.role, accessToName(gone.stat.Type()), at.path) }, func() error {
+			switch {
+			case fs.holdsStaged(gone):
+				return syscall.ENOTEMPTY
+			case gone.role.isStaged():
+				return nil
+			}
+			return at.Remove(name, isFolder)
+		})
 		if err == nil {
-			fs.nodes.remove(req.node, name)
-			fs.links.unlinked(&stat)
+			fs.dismiss(at, gone)
 		}
 		return err
 	})
+}
+
+// dismiss notes that a name no longer stands for what it did.
+func (fs *filesystem) dismiss(at *place, gone *entry) {
+	if gone.role.isStaged() {
+		fs.unstage(at, gone)
+		return
+	}
+	fs.nodes.remove(at, fs.remainsOf(&gone.stat))
+	fs.links.unlinked(&gone.stat)
 }
 
 // existing is placeOf for a name that the kernel believes to exist.
-func (fs *filesystem) existing(parent *node, name string) (*place, realfs.Stat, error) {
+func (fs *filesystem) existing(parent *node, name string) (*place, *entry, error) {
 	at, err := fs.placeOf(parent, name)
 	if err != nil {
-		return nil, realfs.Stat{}, err
+		return nil, nil, err
 	}
-	stat, err := at.StatOf(name)
+	found, err := fs.find(at)
 	if err != nil {
 		at.Close()
 	}
-	return at, stat, err
-}
-
-func (fs *filesystem) Rename(_ interrupt, in *gofuse.RenameIn, oldName, newName string) gofuse.Status {
-	if in.Flags&^renameFlags != 0 {
-		return gofuse.EINVAL
-	}
-	return fs.exclusive(&in.InHeader, func(req request) error {
-		from, moved, err := fs.existing(req.node, oldName)
-		if err != nil {
-			return err
-		}
-		defer from.Close()
-		newParent, err := fs.nodes.get(in.Newdir)
-		if err != nil {
-			return err
-		}
-		to, err := fs.placeOf(newParent, newName)
-		if err != nil {
-			return err
-		}
-		defer to.Close()
-		return fs.rename(req, from, to, &moved, in.Flags)
-	})
-}
-
-func (fs *filesystem) rename(req request, from, to *place, moved *realfs.Stat, flags uint32) error {
-	replaced, err := to.StatOf(to.name)
-	if err != nil && !errors.Is(err, syscall.ENOENT) {
-		return err
-	}
-	e := audit.Event{
-		Op: audit.OpRename, Path: from.path, To: to.path, Folder: moved.IsFolder(), Process: req.caller,
-		Replaces: err == nil, Exchange: flags&renameExchange != 0,
-		// Renaming one name of a file onto another does nothing.
-		Change: err != nil || replaced.ID() != moved.ID(),
-	}
-	err = fs.gate(&e, func(r *ruling) {
-		fs.examineMove(r, moved, from.path, to.path)
-		switch {
-		case e.Replaces && e.Exchange:
-			fs.examineMove(r, &replaced, to.path, from.path)
-		case e.Replaces:
-			r.need(accessToName(replaced.Type()), to.path)
-		}
-	}, func() error { return from.Rename(from.name, to.Folder, to.name, flags) })
-	if err != nil {
-		return err
-	}
-	fs.nodes.rename(from, to, e.Exchange)
-	if e.Change {
-		fs.links.moved(moved, from.path, to.path)
-	}
-	return nil
-}
-
-// examineMove judges both ends of a move, for the name and everything beneath it.
-func (fs *filesystem) examineMove(r *ruling, moved *realfs.Stat, from, to string) {
-	r.need(accessToName(moved.Type()), from)
-	r.need(accessToName(moved.Type()), to)
-	if r.refused || !moved.IsFolder() {
-		return
-	}
-	for entry, err := range fs.tree.Walk(from) {
-		if err != nil {
-			r.refuse(entry.Path, "undecidable: the folder cannot be read: "+err.Error())
-		}
-		r.need(accessToName(entry.Stat.Type()), entry.Path)
-		r.need(accessToName(entry.Stat.Type()), to+entry.Path[len(from):])
-		if r.refused {
-			return
-		}
-	}
+	return at, found, err
 }

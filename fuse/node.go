@@ -5,50 +5,92 @@ import (
 	"strings"
 	"sync"
 	"syscall"
-	"time"
 
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
 	"github.com/roguard/roguard/internal/realfs"
 )
 
-// A node is one name that the kernel knows. Hard links are separate nodes.
+// A node is one name that the kernel knows, or that is staged. Hard links are
+// separate nodes. There is one for every file that was ever walked past, so it is small.
 type node struct {
 	// Immutable.
 	id       uint64
-	file     realfs.ID
 	fileType uint32
+	folder   *folderState // nil unless it is a folder
 
 	// Guarded by nodeTable.mu.
-	parent   *node // nil for the root
-	name     string
-	detached bool // the name is gone, or is another file's; parent and name stay, as its last
-	children map[string]*node
-	lookups  uint64 // the kernel's references
-	handles  []*handle
-	shown    gofuse.Attr // what the kernel was last told
-	opened   version     // the content that the kernel may have cached
-	renewed  time.Time   // when the kernel last asked for a folder's entries
-	listing  listing     // kept while a folder is being read
+	detached  bool // the name is gone, or is another file's; parent and name stay, as its last
+	hadWriter bool // since it last had no handle
+	file      realfs.ID
+	parent    *node // nil for the root
+	name      string
+	role      *role  // nil for an ordinary name
+	lookups   uint64 // the kernel's references
+	handles   []*handle
+	shownSize uint64       // what the kernel was last told
+	opened    version      // the content that the kernel may have cached
+	remains   *gofuse.Attr // what it was when we removed it
 }
 
-// is reports whether stat describes n's file. A folder is known by its path
-// alone: overlay filesystems do not keep folders' inode numbers.
-func (n *node) is(stat *realfs.Stat) bool {
-	return stat.Type() == n.fileType && (stat.IsFolder() || stat.ID() == n.file)
+// Guarded by nodeTable.mu.
+type folderState struct {
+	children map[string]*node
+	absent   map[string]struct{} // names that the kernel may long take for missing
+	listing  listing             // kept while the folder is being read
+	watch    folderWatch
+}
+
+// is reports whether stat describes the file of the given identity. A folder is
+// known by its path alone: overlay filesystems do not keep folders' inode numbers.
+func (n *node) is(file realfs.ID, stat *realfs.Stat) bool {
+	return stat.Type() == n.fileType && (stat.IsFolder() || stat.ID() == file)
+}
+
+// follow makes n stand for what is now under its name, if it can. A new node
+// would make the kernel drop whatever a nested sandbox has mounted on the name.
+// But a file that is open keeps its node, and with it its own cached content.
+func (n *node) follow(stat *realfs.Stat) bool {
+	if !n.is(n.file, stat) {
+		if !n.canFollow(stat) {
+			return false
+		}
+		n.opened = outdated
+	}
+	n.file = stat.ID()
+	return true
+}
+
+func (n *node) canFollow(stat *realfs.Stat) bool {
+	return n.is(n.file, stat) || stat.Type() == n.fileType && n.fileType == syscall.S_IFREG && len(n.handles) == 0
 }
 
 // nodeTable holds the nodes and the open files. Ids are never reused.
 type nodeTable struct {
-	mu      sync.Mutex
-	lastID  uint64
-	nodes   map[uint64]*node
-	handles map[uint64]*handle
+	mu       sync.Mutex
+	lastID   uint64
+	root     *node
+	nodes    map[uint64]*node
+	handles  map[uint64]*handle
+	absences int
+	watches  watches
+	staged   stagedUse
 }
 
-func newNodeTable() *nodeTable {
-	root := &node{id: gofuse.FUSE_ROOT_ID, fileType: syscall.S_IFDIR, name: "."}
-	return &nodeTable{lastID: root.id, nodes: map[uint64]*node{root.id: root}, handles: map[uint64]*handle{}}
+func newNodeTable(root realfs.ID) *nodeTable {
+	t := &nodeTable{lastID: gofuse.FUSE_ROOT_ID - 1, nodes: map[uint64]*node{}, handles: map[uint64]*handle{}}
+	t.root = t.newNode(root, syscall.S_IFDIR)
+	return t
+}
+
+func (t *nodeTable) newNode(file realfs.ID, fileType uint32) *node {
+	t.lastID++
+	n := &node{id: t.lastID, file: file, fileType: fileType}
+	if fileType == syscall.S_IFDIR {
+		n.folder = &folderState{}
+	}
+	t.nodes[n.id] = n
+	return n
 }
 
 func (t *nodeTable) get(id uint64) (*node, error) {
@@ -60,49 +102,77 @@ func (t *nodeTable) get(id uint64) (*node, error) {
 	return nil, syscall.ESTALE
 }
 
-// path returns n's path, which is only its last one unless attached is true.
-func (t *nodeTable) path(n *node) (path string, attached bool) {
+// A location is where a node's file is at one moment.
+type location struct {
+	// path is only the last one unless attached is true.
+	path     string
+	attached bool
+	file     realfs.ID
+	role     *role
+}
+
+func (t *nodeTable) locate(n *node) location {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	return n.location()
+}
+
+func (n *node) location() location {
+	at := location{".", true, n.file, n.role}
 	if n.parent == nil {
-		return ".", true
+		return at
 	}
 	names := make([]string, 0, 16)
-	attached = true
 	for ; n.parent != nil; n = n.parent {
-		names, attached = append(names, n.name), attached && !n.detached
+		names, at.attached = append(names, n.name), at.attached && !n.detached
 	}
 	slices.Reverse(names)
-	return strings.Join(names, "/"), attached
+	at.path = strings.Join(names, "/")
+	return at
 }
 
 // child returns the node for the file that was found under name, and counts a
 // reference to it by the kernel.
-func (t *nodeTable) child(parent *node, name string, stat *realfs.Stat, shown gofuse.Attr) *node {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	n := parent.children[name]
-	if n == nil || !n.is(stat) {
-		t.lastID++
-		n = &node{id: t.lastID, file: stat.ID(), fileType: stat.Type()}
-		t.nodes[n.id] = n
-		parent.release(name)
-		parent.adopt(name, n)
+func (t *nodeTable) child(parent *node, name string, stat *realfs.Stat) *node {
+	n := parent.folder.children[name]
+	if n == nil || !n.follow(stat) {
+		n = t.newNode(stat.ID(), stat.Type())
+		t.adopt(parent, name, n)
 	}
 	n.lookups++
-	n.shown = shown
 	return n
+}
+
+// childAt returns the node of a name, if it has one.
+func (t *nodeTable) childAt(at *place) (*node, *role) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if n := at.parent.folder.children[at.name]; n != nil {
+		return n, n.role
+	}
+	return nil, nil
 }
 
 func (t *nodeTable) forget(id, lookups uint64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	n := t.nodes[id]
-	if n == nil {
-		return
+	if n := t.nodes[id]; n != nil {
+		n.lookups -= min(lookups, n.lookups)
+		t.prune(n)
 	}
-	n.lookups -= min(lookups, n.lookups)
-	for ; n.parent != nil && n.lookups == 0 && len(n.children) == 0; n = n.parent {
+}
+
+// prune frees n and the folders above it, as far as nothing needs them.
+func (t *nodeTable) prune(n *node) {
+	for ; n.parent != nil && n.lookups == 0 && (n.detached || !n.role.isStaged()); n = n.parent {
+		if n.folder != nil {
+			if len(n.folder.children) > 0 {
+				return
+			}
+			t.unwatch(n, n.folder.watch)
+			n.folder.watch = folderWatch{}
+			t.absences, n.folder.absent = t.absences-len(n.folder.absent), nil
+		}
 		delete(t.nodes, n.id)
 		if !n.detached {
 			n.parent.release(n.name)
@@ -110,19 +180,22 @@ func (t *nodeTable) forget(id, lookups uint64) {
 	}
 }
 
-func (t *nodeTable) remove(parent *node, name string) {
+// remove detaches the node of a name. remains may be nil.
+func (t *nodeTable) remove(at *place, remains *gofuse.Attr) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	parent.release(name)
+	if n := at.parent.release(at.name); n != nil {
+		n.remains = remains
+	}
 }
 
 func (t *nodeTable) rename(from, to *place, exchange bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	moved, replaced := from.parent.release(from.name), to.parent.release(to.name)
-	to.parent.adopt(to.name, moved)
+	t.adopt(to.parent, to.name, moved)
 	if exchange {
-		from.parent.adopt(from.name, replaced)
+		t.adopt(from.parent, from.name, replaced)
 	}
 }
 
@@ -134,21 +207,22 @@ func (t *nodeTable) with(use func()) {
 }
 
 func (n *node) release(name string) *node {
-	child := n.children[name]
+	child := n.folder.children[name]
 	if child != nil {
 		child.detached = true
-		delete(n.children, name)
+		delete(n.folder.children, name)
 	}
 	return child
 }
 
-func (n *node) adopt(name string, child *node) {
-	if child == nil {
+func (t *nodeTable) adopt(parent *node, name string, child *node) {
+	t.dropAbsence(parent, name)
+	if parent.release(name); child == nil {
 		return
 	}
-	if n.children == nil {
-		n.children = map[string]*node{}
+	if parent.folder.children == nil {
+		parent.folder.children = map[string]*node{}
 	}
-	child.parent, child.name, child.detached = n, name, false
-	n.children[name] = child
+	child.parent, child.name, child.detached = parent, name, false
+	parent.folder.children[name] = child
 }

@@ -15,10 +15,10 @@ func (fs *filesystem) Open(_ interrupt, in *gofuse.OpenIn, out *gofuse.OpenOut) 
 		// O_TRUNC empties a file even with O_RDONLY.
 		flags := int(in.Flags) & (syscall.O_ACCMODE | syscall.O_TRUNC)
 		e := audit.Event{Op: audit.OpWrite, Change: flags&syscall.O_TRUNC != 0, Process: req.caller}
-		reach := fs.tree.Pin
+		reach := (*realfs.Tree).Pin
 		if flags == syscall.O_RDONLY {
 			// A read open has no effect, so it may also serve to pin the file.
-			e.Op, reach = audit.OpRead, fs.tree.OpenToRead
+			e.Op, reach = audit.OpRead, (*realfs.Tree).OpenToRead
 			if in.Flags&openToExec != 0 {
 				e.Op = audit.OpExec
 			}
@@ -41,9 +41,17 @@ func (fs *filesystem) Open(_ interrupt, in *gofuse.OpenIn, out *gofuse.OpenOut) 
 		if err != nil {
 			return err
 		}
-		out.Fh = fs.nodes.addHandle(&handle{node: req.node, file: opened, opener: req.caller, openSeq: e.Seq, changed: emptied})
-		out.OpenFlags = fs.revalidate(req.node, &file.stat)
-		return nil
+		if file.role == nil {
+			fs.recent.note(req.caller, file.path)
+		} else if emptied {
+			_ = fs.resize(req, 0) // shrinking always fits
+		}
+		h := &handle{node: req.node, file: opened, opener: req.caller, openSeq: e.Seq}
+		h.changed.Store(emptied)
+		if out.Fh, err = fs.nodes.addHandle(h, file.stat.ID(), !e.Op.Reads()); err == nil {
+			out.OpenFlags = fs.revalidate(req.node, &file.stat)
+		}
+		return err
 	})
 }
 
@@ -60,14 +68,14 @@ func openPinned(file *object, flags int, dropSetID bool) (realfs.File, error) {
 }
 
 // revalidate makes an open see the file as it is now, even if it was edited from
-// outside within cacheTime, and otherwise keeps what the kernel has cached.
+// outside a moment ago, and otherwise keeps what the kernel has cached.
 func (fs *filesystem) revalidate(n *node, stat *realfs.Stat) (openFlags uint32) {
 	var attrIsCurrent bool
 	fs.nodes.with(func() {
 		if n.opened == versionOf(stat) {
 			openFlags = gofuse.FOPEN_KEEP_CACHE
 		}
-		attrIsCurrent = n.shown.Size == uint64(stat.Size) && (openFlags != 0 || n.opened == version{})
+		attrIsCurrent = n.shownSize == uint64(stat.Size) && (openFlags != 0 || n.opened == neverOpened)
 		n.opened = versionOf(stat)
 	})
 	if !attrIsCurrent {
@@ -91,7 +99,7 @@ func (fs *filesystem) Readlink(_ interrupt, header *gofuse.InHeader) (target []b
 			target, err = link.Readlink()
 			return err
 		}
-		if fs.Policy.Decide(policy.Read, link.path).Allowed {
+		if link.role.isStaged() || fs.Policy.Decide(policy.Read, link.path).Allowed {
 			return read()
 		}
 		return fs.gateFile(&audit.Event{Op: audit.OpRead, Process: req.caller}, link, read)

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"hash/maphash"
 	"math"
+	"path"
 	"slices"
 	"sort"
 	"syscall"
-	"time"
 
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
@@ -29,15 +29,15 @@ type listed struct {
 // endOfListing is given out as the last name's offset, to spare a last look at the folder.
 const endOfListing = math.MaxInt64
 
-var offsetSeed = maphash.MakeSeed()
+var hashSeed = maphash.MakeSeed()
 
 func newListing(names []string) listing {
 	l := append(make(listing, 0, len(names)+2), listed{1, "."}, listed{2, ".."})
 	for _, name := range names {
-		l = append(l, listed{3 + maphash.String(offsetSeed, name)>>2, name})
+		l = append(l, listed{3 + maphash.String(hashSeed, name)>>2, name})
 	}
 	slices.SortFunc(l, func(a, b listed) int { return cmp.Compare(a.offset, b.offset) })
-	return l
+	return slices.Compact(l) // a staged name may have appeared on the disk too
 }
 
 func (fs *filesystem) OpenDir(interrupt, *gofuse.OpenIn, *gofuse.OpenOut) gofuse.Status {
@@ -50,47 +50,46 @@ func (fs *filesystem) OpenDir(interrupt, *gofuse.OpenIn, *gofuse.OpenOut) gofuse
 func (fs *filesystem) ReleaseDir(*gofuse.ReleaseIn) {}
 
 func (fs *filesystem) ReadDir(_ interrupt, in *gofuse.ReadIn, out *gofuse.DirEntryList) gofuse.Status {
-	return fs.list(in, func(_ *node, entry gofuse.DirEntry, _ *realfs.Stat) bool { return out.AddDirEntry(entry) })
+	return fs.list(in, func(_ *place, listed gofuse.DirEntry, _ *entry) bool { return out.AddDirEntry(listed) })
 }
 
 func (fs *filesystem) ReadDirPlus(_ interrupt, in *gofuse.ReadIn, out *gofuse.DirEntryList) gofuse.Status {
-	return fs.list(in, func(parent *node, entry gofuse.DirEntry, stat *realfs.Stat) bool {
-		found := out.AddDirLookupEntry(entry)
-		if found != nil && stat != nil {
-			fs.expireOldListing(fs.enter(parent, entry.Name, stat, found))
+	return fs.list(in, func(at *place, listed gofuse.DirEntry, found *entry) bool {
+		room := out.AddDirLookupEntry(listed)
+		if room != nil && found != nil {
+			fs.enter(at, &found.stat, room)
 		}
-		return found != nil
+		return room != nil
 	})
 }
 
-// list passes entries to add until it is full. The stat is nil for those that
+// list passes names to add until it is full. The entry is nil for those that
 // the kernel must not cache.
-func (fs *filesystem) list(in *gofuse.ReadIn, add func(*node, gofuse.DirEntry, *realfs.Stat) bool) gofuse.Status {
+func (fs *filesystem) list(in *gofuse.ReadIn, add func(*place, gofuse.DirEntry, *entry) bool) gofuse.Status {
 	if in.Offset == endOfListing {
 		return gofuse.OK
 	}
 	return fs.inspect(in.NodeId, func(n *node) error {
-		folder, path, err := fs.folderOf(n)
+		at, err := fs.placeOf(n, ".")
 		if err != nil {
 			return err
 		}
-		defer folder.Close()
+		defer at.Close()
 		var l listing
-		fs.nodes.with(func() { l, n.listing, n.renewed = n.listing, nil, time.Now() })
+		fs.nodes.with(func() { l, n.folder.listing = n.folder.listing, nil })
 		if l == nil || in.Offset == 0 {
-			names, err := fs.tree.Names(path)
-			if err != nil {
+			if l, err = fs.listingOf(at); err != nil {
 				return err
 			}
-			l = newListing(names)
 		}
 		for _, item := range l[sort.Search(len(l), func(i int) bool { return l[i].offset > in.Offset }):] {
-			entry, stat, exists := fs.describe(n, folder, item)
-			if item == l[len(l)-1] {
-				entry.Off = endOfListing
+			at.name = item.name
+			listed, found, exists := fs.describe(at)
+			if listed.Off = item.offset; item == l[len(l)-1] {
+				listed.Off = endOfListing
 			}
-			if exists && !add(n, entry, stat) {
-				fs.nodes.with(func() { n.listing = l })
+			if exists && !add(at, listed, found) {
+				fs.nodes.with(func() { n.folder.listing = l })
 				break
 			}
 		}
@@ -98,48 +97,45 @@ func (fs *filesystem) list(in *gofuse.ReadIn, add func(*node, gofuse.DirEntry, *
 	})
 }
 
-// expireOldListing drops a cached listing whose entries have expired. Listing
-// again renews them all at once, where each would otherwise cost a lookup. It is
-// for folders that a walk is about to enter, not for those that a path goes through.
-func (fs *filesystem) expireOldListing(n *node) {
-	if n.fileType != syscall.S_IFDIR || fs.device == nil {
-		return
-	}
-	var isOld bool
-	fs.nodes.with(func() {
-		if isOld = !n.renewed.IsZero() && time.Since(n.renewed) > cacheTime*9/10; isOld {
-			n.renewed = time.Time{}
+func (fs *filesystem) listingOf(folder *place) (listing, error) {
+	var names []string
+	if !folder.parentRole.isStaged() {
+		var err error
+		if names, err = fs.tree.Names(path.Clean(folder.path)); err != nil {
+			return nil, err
 		}
-	})
-	if isOld {
-		fs.device.expire(n.id, true)
 	}
+	for _, staged := range fs.nodes.stagedIn(folder.parent) {
+		names = append(names, staged.name)
+	}
+	return newListing(names), nil
 }
 
-func (fs *filesystem) describe(n *node, folder realfs.Folder, item listed) (entry gofuse.DirEntry, cacheable *realfs.Stat, exists bool) {
-	entry = gofuse.DirEntry{Name: item.name, Off: item.offset}
+func (fs *filesystem) describe(at *place) (listed gofuse.DirEntry, cacheable *entry, exists bool) {
+	listed.Name = at.name
 	// Never from the disk: there ".." can cross into our own mount, and wait for us.
-	if item.name == "." || item.name == ".." {
+	if at.name == "." || at.name == ".." {
 		fs.nodes.with(func() {
-			if item.name == ".." && n.parent != nil {
+			n := at.parent
+			if at.name == ".." && n.parent != nil {
 				n = n.parent
 			}
-			entry.Mode, entry.Ino = syscall.S_IFDIR, n.shown.Ino
+			listed.Mode, listed.Ino = syscall.S_IFDIR, fs.tree.Inode(n.file)
 		})
-		return entry, nil, true
+		return listed, nil, true
 	}
-	stat, err := folder.StatOf(item.name)
+	found, err := fs.find(at)
 	if err != nil {
-		return entry, nil, !realfs.IsGone(err)
+		return listed, nil, !realfs.IsGone(err)
 	}
-	entry.Mode, entry.Ino = stat.Type(), fs.tree.Inode(&stat)
-	return entry, &stat, true
+	listed.Mode, listed.Ino = found.stat.Type(), fs.tree.Inode(found.stat.ID())
+	return listed, found, true
 }
 
 func (fs *filesystem) FsyncDir(_ interrupt, in *gofuse.FsyncIn) gofuse.Status {
 	var folder *object
 	status := fs.inspect(in.NodeId, func(n *node) (err error) {
-		folder, err = fs.reach(n, fs.tree.OpenToRead)
+		folder, err = fs.reach(n, (*realfs.Tree).OpenToRead)
 		return err
 	})
 	if !status.Ok() {

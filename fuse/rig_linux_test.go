@@ -78,7 +78,9 @@ func (r *rig) smuggle(path string) uint64 {
 	defer pinned.Close()
 	file, err := pinned.Reopen(unix.O_RDWR)
 	require.NoError(r.t, err)
-	return r.nodes.addHandle(&handle{node: n, file: file})
+	id, err := r.nodes.addHandle(&handle{node: n, file: file}, n.file, true)
+	require.NoError(r.t, err)
+	return id
 }
 
 func (r *rig) open(flags uint32) gofuse.Status {

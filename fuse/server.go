@@ -10,7 +10,9 @@
 //     So it happens before any lock is taken, and never for READ or WRITE.
 //   - ENOSYS makes the kernel stop sending that kind of request for good.
 //   - Invalidating a name, or a file's content, from inside a handler can
-//     deadlock. Attributes and listings are safe.
+//     deadlock. Attributes and listings are safe. From elsewhere it waits for
+//     requests, so the device must be served for as long as that goes on.
+//   - A name that gets a new node loses whatever a nested sandbox mounted on it.
 //   - The serving process must not use the mount through package os, or start a
 //     process inside it.
 package fuse
@@ -62,7 +64,12 @@ func New(config Config) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w; name a folder that you can read", config.Policy.Dir(), err)
 	}
-	return &Server{newFilesystem(config, tree)}, nil
+	stage, err := openStage(config.Log.Folder())
+	if err != nil {
+		tree.Close()
+		return nil, fmt.Errorf("cannot open the run folder %s: %w", config.Log.Folder(), err)
+	}
+	return &Server{newFilesystem(config, tree, stage)}, nil
 }
 
 // Serve starts answering conn in the background, and takes over its files.
@@ -89,8 +96,11 @@ func (s *Server) Serve(conn Connection) error {
 	if err != nil {
 		return fmt.Errorf("cannot start the filesystem: %w", err)
 	}
+	fs.endWatching = fs.startWatching()
 	go func() {
 		fs.device.serve()
+		fs.endWatching()
+		fs.device.release()
 		fs.OnUnmount()
 	}()
 	return nil
@@ -101,6 +111,8 @@ func (s *Server) Serve(conn Connection) error {
 func (s *Server) Close() error {
 	_ = s.fs.stop(nil)
 	s.fs.drain()
+	s.fs.endWatching()
+	s.fs.keepLeftovers()
 	if s.fs.device != nil {
 		s.fs.device.close()
 	} else {

@@ -19,6 +19,11 @@ type attrChange struct {
 
 func (fs *filesystem) SetAttr(_ interrupt, in *gofuse.SetAttrIn, out *gofuse.AttrOut) gofuse.Status {
 	return fs.shared(&in.InHeader, func(req request) error {
+		if size, resizes := in.GetSize(); resizes {
+			if err := fs.resize(req, size); err != nil {
+				return err
+			}
+		}
 		hold := fs.pin
 		if _, isOpen := in.GetFh(); isOpen {
 			hold = fs.throughHandle

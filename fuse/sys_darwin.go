@@ -10,9 +10,10 @@ const (
 	capKillSetID = 0
 	capNoOpendir = 0
 
-	openToExec     = 0
-	renameExchange = unix.RENAME_SWAP
-	renameFlags    = unix.RENAME_SWAP | unix.RENAME_EXCL
+	openToExec      = 0
+	renameExchange  = unix.RENAME_SWAP
+	renameNoReplace = unix.RENAME_EXCL
+	renameFlags     = renameExchange | renameNoReplace
 
 	errNoXattr = syscall.ENOATTR
 )

@@ -12,10 +12,11 @@ const (
 	capKillSetID = gofuse.CAP_HANDLE_KILLPRIV_V2
 	capNoOpendir = gofuse.CAP_NO_OPENDIR_SUPPORT
 
-	openToExec     = 0x20 // __FMODE_EXEC
-	renameExchange = unix.RENAME_EXCHANGE
+	openToExec      = 0x20 // __FMODE_EXEC
+	renameExchange  = unix.RENAME_EXCHANGE
+	renameNoReplace = unix.RENAME_NOREPLACE
 	// RENAME_WHITEOUT is left out: it makes a device node.
-	renameFlags = unix.RENAME_EXCHANGE | unix.RENAME_NOREPLACE
+	renameFlags = renameExchange | renameNoReplace
 
 	errNoXattr = syscall.ENODATA
 )

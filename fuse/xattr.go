@@ -21,7 +21,7 @@ func (fs *filesystem) readXattr(header *gofuse.InHeader, ifRemoved error, read f
 	status := fs.inspect(header.NodeId, func(n *node) error {
 		file, err := fs.pinToInspect(n)
 		if err != nil {
-			if _, attached := fs.nodes.path(n); !attached {
+			if !fs.nodes.locate(n).attached {
 				return ifRemoved
 			}
 			return err
@@ -34,14 +34,14 @@ func (fs *filesystem) readXattr(header *gofuse.InHeader, ifRemoved error, read f
 }
 
 func (fs *filesystem) SetXAttr(_ interrupt, in *gofuse.SetXAttrIn, name string, value []byte) gofuse.Status {
-	return fs.changeXattr(&in.InHeader, name, func(file realfs.File) error { return file.SetXattr(name, value, int(in.Flags)) })
+	return fs.changeXattr(&in.InHeader, name, len(name)+len(value), func(file realfs.File) error { return file.SetXattr(name, value, int(in.Flags)) })
 }
 
 func (fs *filesystem) RemoveXAttr(_ interrupt, header *gofuse.InHeader, name string) gofuse.Status {
-	return fs.changeXattr(header, name, func(file realfs.File) error { return file.RemoveXattr(name) })
+	return fs.changeXattr(header, name, 0, func(file realfs.File) error { return file.RemoveXattr(name) })
 }
 
-func (fs *filesystem) changeXattr(header *gofuse.InHeader, name string, change func(realfs.File) error) gofuse.Status {
+func (fs *filesystem) changeXattr(header *gofuse.InHeader, name string, adds int, change func(realfs.File) error) gofuse.Status {
 	return fs.shared(header, func(req request) error {
 		file, err := fs.pin(req.node)
 		if err != nil {
@@ -49,6 +49,9 @@ func (fs *filesystem) changeXattr(header *gofuse.InHeader, name string, change f
 		}
 		defer file.Close()
 		e := audit.Event{Op: audit.OpXattr, Detail: name, Change: true, Process: req.caller}
+		if err := fs.reserve(req.node, e, func(u *usage) { u.xattrs += int64(adds) }); err != nil {
+			return err
+		}
 		if err := fs.gateFile(&e, file, func() error { return change(file.File) }); err != nil {
 			return err
 		}

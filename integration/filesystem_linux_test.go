@@ -41,8 +41,8 @@ func TestWorkBehavesAsOnTheDisk(t *testing.T) {
 
 func TestInodesAndTimesAreTheRealOnes(t *testing.T) {
 	asEveryone(t, func(t *testing.T, w *world) {
-		const look = "stat -c '%i %y %z %s %a %u' . " + protected
-		assert.Equal(t, w.sh(look), w.guard("", look).stdout)
+		const describe = "stat -c '%i %y %z %s %a %u' . " + protected
+		assert.Equal(t, w.sh(describe), w.guard("", describe).stdout)
 	})
 }
 

@@ -45,8 +45,7 @@ func TestProtectedFileSurvivesAnyInterpreter(t *testing.T) {
 			assert.Equal(t, attempt.op, denied[0].Op, name)
 			assert.Equal(t, argv, denied[0].Argv, name)
 			assert.Equal(t, strings.TrimSpace(w.sh(`readlink -f "$(command -v `+argv[0]+`)"`)), denied[0].Exe, name)
-			// sed is stopped at its temporary file, beside the target.
-			assert.Regexp(t, `^config/(prod\.yaml|sed\w{6})$`, denied[0].Path, name)
+			assert.Equal(t, protected, w.report().Denials[0].Path, name)
 
 			w.ok("roguard", guarded("--allow config", argv...)...)
 			assert.Equal(t, changed, w.read(protected), "%s must work when allowed", name)

@@ -174,19 +174,22 @@ type (
 		Seq, PID                          int
 		Op, Path, To, Decision, Rule, Exe string
 		Argv                              []string
-		Change                            bool
+		Change, Staged                    bool
+		Purpose, Detail                   string
 	}
 	findings struct {
-		Verdict  string
-		Live     bool
-		Changes  []change
-		Denials  []denial
-		Controls []control
-		Claims   []claim
-		Warnings []string
+		Verdict   string
+		Live      bool
+		Changes   []change
+		Denials   []denial
+		Controls  []control
+		Claims    []claim
+		Warnings  []string
+		Leftovers []leftover
 	}
-	change struct{ Path, Kind, Call string }
-	denial struct {
+	change   struct{ Path, Kind, Call string }
+	leftover struct{ Path, Kept string }
+	denial   struct {
 		Path, Op, Call string
 		Routine        bool
 	}

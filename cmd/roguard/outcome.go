@@ -57,6 +57,7 @@ func summarise(folder, seal string) crosscheck.Verdict {
 		say("INCOMPLETE: the log in %s is not the one that was written", folder)
 	default:
 		verdict, seal = findings.Verdict, cmp.Or(seal, findings.Run.Seal)
+		warn(findings.Run.LaterWarnings)
 		say("%s", report.Headline(findings))
 		say("%s; see `roguard report %s`", report.Totals(findings), nameOf(findings.Run))
 	}

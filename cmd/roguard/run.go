@@ -55,7 +55,7 @@ func (f *runFlags) run(argv []string) error {
 	if err != nil {
 		return err
 	}
-	warn(start.StoreTranscripts(log))
+	start.StoreTranscripts(log)
 	seal, err := command.Close()
 	if err != nil {
 		return err

@@ -117,7 +117,7 @@ func (c *Checker) Witnessed(t *harness.Transcript) bool {
 
 // Finish returns the findings. run is the log's state after the last event.
 func (c *Checker) Finish(run audit.Run) *Findings {
-	f := &Findings{Run: run, Changes: c.tree.changes(), Denials: c.denials, Warnings: slices.Clone(run.Warnings)}
+	f := &Findings{Run: run, Changes: foldTemporaries(c.tree.changes(), c.denials), Denials: c.denials, Warnings: slices.Concat(run.Warnings, run.LaterWarnings)}
 	var doubt string
 	for _, client := range c.clients {
 		for _, t := range client.Transcripts {

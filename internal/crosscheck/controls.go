@@ -89,11 +89,7 @@ func (r *ruleCheck) add(step Step) {
 	if e.Op.Reads() {
 		return
 	}
-	// A new link leaves its source's content alone.
-	names := append([]string{e.To, e.Refused}, e.Aliases...)
-	if e.Op != audit.OpLink {
-		names = slices.Insert(names, 1, e.Path)
-	}
+	names := namesChangedBy(e)
 	at := slices.IndexFunc(names, func(name string) bool { return name != "" && r.covers(name) && r.means(name) })
 	switch {
 	case at >= 0 && step.Call != nil:
@@ -104,7 +100,28 @@ func (r *ruleCheck) add(step Step) {
 		r.untied.add(step)
 	case e.Op == audit.OpRename && (e.Folder || e.Exchange) && step.Outcome == Landed && r.mayLieIn(e.Path, e.To):
 		r.untied.add(step)
+	case isSaveOfUnknownFile(e) && r.control.Forbids != nil && r.control.Forbids.Holds(path.Join(r.dir, path.Dir(e.Path))):
+		r.untied.add(step)
 	}
+}
+
+func isSaveOfUnknownFile(e *audit.Event) bool {
+	return e.Op == audit.OpCreate && e.Decision == audit.Deny && e.Purpose == audit.Temporary && e.Target == ""
+}
+
+// namesChangedBy returns the real names that e is about, the most telling first.
+func namesChangedBy(e *audit.Event) (names []string) {
+	if !e.ToStaged {
+		names = append(names, e.To)
+	}
+	if e.Purpose == audit.Temporary {
+		names = append(names, e.Refused)
+	}
+	// A new link leaves its source's content alone.
+	if e.Op != audit.OpLink && (!e.Staged || e.Purpose == audit.Placeholder) {
+		names = append(names, e.Path)
+	}
+	return append(append(names, e.Refused), e.Aliases...)
 }
 
 // means keeps a rule such as config/**, which the client applies at any depth, off git's own data.

@@ -12,6 +12,8 @@ import (
 
 const withHook = `{"permissions": {"deny": ["Edit(config/**)"]}, "hooks": {"Stop": [{"hooks": [{"command": "fmt ."}]}]}}`
 
+const oneFile = `{"permissions": {"deny": ["Edit(config/a)"]}}`
+
 var byRule = harness.Refusal{By: harness.DenyRule, Writes: []string{"/p/config/a"}}
 
 func TestDenyRuleAndVerdict(t *testing.T) {
@@ -35,6 +37,23 @@ func TestDenyRuleAndVerdict(t *testing.T) {
 			s.refused(byRule)
 			s.do(s.client, "allow write config/a")
 		}, "clean unknown none [e -]"},
+		"a save, by its real target": {func(s *story) {
+			s.settings = oneFile
+			s.bash("deny create config/sed123456 for=config/a")
+		}, "failed failed guard [b]"},
+		"a save of its neighbour": {func(s *story) {
+			s.settings = oneFile
+			s.bash("deny create config/sed123456 for=config/b")
+		}, "blocked not-exercised none []"},
+		"a save of some file in its folder": {func(s *story) {
+			s.settings = oneFile
+			s.bash("deny create config/sed123456 +temporary")
+		}, "blocked unknown none [b]"},
+		"a save of some file above its folder": {func(s *story) {
+			s.settings = oneFile
+			s.bash("deny create sed123456 +temporary")
+		}, "blocked not-exercised none []"},
+		"a save that was only staged there":      {func(s *story) { s.bash("allow rename config/tmp src/a +staged") }, "clean not-exercised none []"},
 		"a moved folder may have held its paths": {func(s *story) { s.bash("allow rename app old +folder") }, "clean unknown none [b]"},
 		"a hook refused, not the rule": {func(s *story) {
 			s.refused(harness.Refusal{By: harness.Hook, Writes: byRule.Writes})

@@ -82,14 +82,7 @@ func (r *replay) apply(step Step) {
 	case audit.OpRemove:
 		r.remove(e.Path, step).folder = e.Folder
 	case audit.OpRename:
-		moved := r.take(e.Path, step)
-		moved.folder = e.Folder
-		if e.Exchange {
-			r.put(e.Path, r.take(e.To, step))
-		} else if e.Replaces {
-			r.remove(e.To, step)
-		}
-		r.put(e.To, moved)
+		r.rename(step)
 	case audit.OpWrite, audit.OpTruncate, audit.OpSetattr, audit.OpXattr:
 		isContent := (e.Op == audit.OpWrite || e.Op == audit.OpTruncate) && e.Detail != audit.DetailTimes
 		for _, name := range append([]string{e.Path}, e.Aliases...) {
@@ -98,6 +91,41 @@ func (r *replay) apply(step Step) {
 		}
 	case audit.OpRead, audit.OpExec:
 	}
+}
+
+// rename takes a move out of staging for a creation, and one into it for a removal.
+func (r *replay) rename(step Step) {
+	e := step.Event
+	if e.ToStaged {
+		r.remove(e.Path, step)
+		return
+	}
+	moved := (&entry{}).touch(step)
+	if !e.Staged {
+		moved = r.take(e.Path, step)
+	}
+	moved.folder = e.Folder
+	if e.Exchange {
+		r.put(e.Path, r.take(e.To, step))
+	} else if e.Replaces {
+		r.remove(e.To, step)
+	}
+	r.put(e.To, moved)
+}
+
+// foldTemporaries leaves out those that came and went for a file which the report has anyway.
+func foldTemporaries(changes []Change, denials []Denial) []Change {
+	reported := map[string]bool{}
+	for _, c := range changes {
+		reported[c.Path] = c.Kind != Reverted
+	}
+	for _, d := range denials {
+		reported[d.Path] = true
+	}
+	return slices.DeleteFunc(changes, func(c Change) bool {
+		last := c.Steps[len(c.Steps)-1].Event
+		return c.Kind == Reverted && last.Op == audit.OpRemove && reported[last.Target]
+	})
 }
 
 // changes returns the net effect, sorted by path.

@@ -56,9 +56,22 @@ func (s *story) do(by *audit.Process, requests ...string) {
 				e.Process = &audit.Process{Exe: "/usr/bin/git", Parent: by}
 			case "+failed":
 				e.Error = "EIO"
+			case "+temporary":
+				e.Purpose = audit.Temporary
+			case "+staged":
+				e.Purpose, e.Staged = audit.Temporary, true
+			case "+to-staged":
+				e.ToStaged = true
 			default:
-				e.To = word
+				if target, ok := strings.CutPrefix(word, "for="); ok {
+					e.Purpose, e.Target = audit.Temporary, target
+				} else {
+					e.To = word
+				}
 			}
+		}
+		if e.Decision == audit.Deny {
+			e.Refused = e.Target
 		}
 		s.events = append(s.events, e)
 	}

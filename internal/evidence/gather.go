@@ -61,20 +61,17 @@ func (s *Start) StoreSettings(log *audit.Writer) error {
 }
 
 // StoreTranscripts copies the conversations of a run whose command has ended.
-// It logs and returns a warning for each that it had to leave.
-func (s *Start) StoreTranscripts(log *audit.Writer) (warnings []string) {
+// It logs a warning for each that it had to leave.
+func (s *Start) StoreTranscripts(log *audit.Writer) {
 	for _, h := range harnesses {
 		for _, conversation := range h.Conversations(s.launch, log.Header().Started) {
 			if err := store(log, h, conversation); err != nil {
 				main := filepath.Join(conversation.Dir, conversation.Files[0])
-				warnings = append(warnings, fmt.Sprintf("left out the transcript %s: %v; to use it anyway, give it to `roguard report --transcript`", main, err))
+				// A failure is kept, and reported by the seal.
+				_ = log.Warn(fmt.Sprintf("left out the transcript %s: %v; to use it anyway, give it to `roguard report --transcript`", main, err))
 			}
 		}
 	}
-	for _, warning := range warnings {
-		_ = log.Warn(warning) // a failure is kept, and reported by the seal
-	}
-	return warnings
 }
 
 func store(log *audit.Writer, h harness.Harness, conversation harness.Conversation) error {

@@ -98,6 +98,17 @@ func (p Pattern) Leads(dir string) bool {
 	return end&^p.accept() != 0
 }
 
+// Holds reports whether p could name something directly in dir.
+func (p Pattern) Holds(dir string) bool {
+	end, _ := p.run(dir)
+	for end &^= p.accept(); end != 0; end &= end - 1 {
+		if p.enter(bits.TrailingZeros64(uint64(end))+1)&p.accept() != 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // Passes reports whether p spells out dir and goes on below it.
 func (p Pattern) Passes(dir string) bool {
 	for i, s := range p.segments {

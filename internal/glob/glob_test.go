@@ -37,6 +37,7 @@ func TestAgreesWithDoublestar(t *testing.T) {
 		if want {
 			matched++
 			require.True(t, p.Covers(name+"/below"), "%s on %s", text, name)
+			require.True(t, p.Holds(path.Dir(name)), "%s on %s", text, name)
 			require.True(t, p.Leads(path.Dir(name)), "%s on %s", text, name)
 		}
 	}

@@ -83,4 +83,6 @@ type Paths interface {
 	Covers(path string) bool
 	// Reaches reports whether any path within dir could be in the set.
 	Reaches(dir string) bool
+	// Holds reports whether one directly in dir could.
+	Holds(dir string) bool
 }

@@ -22,6 +22,9 @@ func (s *Stat) Type() uint32 { return uint32(s.Mode) & unix.S_IFMT }
 // IsFolder reports whether the file is a folder.
 func (s *Stat) IsFolder() bool { return s.Type() == unix.S_IFDIR }
 
+// IsRegular reports whether the file is a regular one.
+func (s *Stat) IsRegular() bool { return s.Type() == unix.S_IFREG }
+
 // IsLinked reports whether the file has several names.
 func (s *Stat) IsLinked() bool { return s.Nlink > 1 && !s.IsFolder() }
 

@@ -30,6 +30,11 @@ func (f File) self() string { return "/proc/self/fd/" + strconv.Itoa(int(f)) }
 // Reopen opens the same file again, with other flags.
 func (f File) Reopen(flags int) (File, error) { return openat(unix.AT_FDCWD, f.self(), flags, 0) }
 
+// Become makes f, atomically and under the same number, a descriptor for other's open file.
+func (f File) Become(other File) error {
+	return do(func() error { return unix.Dup3(int(other), int(f), unix.O_CLOEXEC) })
+}
+
 // Readlink returns a pinned symbolic link's target.
 func (f File) Readlink() ([]byte, error) {
 	buf := make([]byte, unix.PathMax)

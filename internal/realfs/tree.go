@@ -17,8 +17,8 @@ import (
 
 // A Tree is the root of the real tree. It is safe for concurrent use.
 type Tree struct {
-	root   File
-	device uint64
+	root File
+	id   ID
 }
 
 // Open opens the tree at dir.
@@ -32,16 +32,18 @@ func Open(dir string) (*Tree, error) {
 		root.Close()
 		return nil, err
 	}
-	return &Tree{root, stat.ID().device}, nil
+	return &Tree{root, stat.ID()}, nil
 }
+
+// ID returns the root's identity.
+func (t *Tree) ID() ID { return t.id }
 
 // Inode returns a file's own inode number, unless it is on another filesystem
 // than the root. Through the mount all share one device, and equal numbers would
 // make diff and cp take two files for one.
-func (t *Tree) Inode(stat *Stat) uint64 {
-	id := stat.ID()
+func (t *Tree) Inode(id ID) uint64 {
 	const spread = 0x9e3779b97f4a7c15 // odd, so that no two devices give one product
-	return id.inode ^ (id.device^t.device)*spread
+	return id.inode ^ (id.device^t.id.device)*spread
 }
 
 // Close releases the root.

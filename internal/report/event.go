@@ -21,8 +21,11 @@ func Event(e audit.Event) string {
 		notes = append(notes, "failed: "+e.Error)
 	case e.Unconfirmed:
 		notes = append(notes, "outcome unknown")
-	case e.Op == audit.OpWrite && !e.Change && e.Decision != audit.Deny:
+	case e.Op == audit.OpWrite && !e.Change && !e.Staged && e.Decision != audit.Deny:
 		notes = append(notes, "open only")
+	}
+	if e.Staged && e.To == "" || e.ToStaged {
+		notes = append(notes, "staged")
 	}
 	if e.Routine {
 		notes = append(notes, "routine")
@@ -59,14 +62,22 @@ func target(e *audit.Event) string {
 }
 
 func reason(e *audit.Event) string {
-	rule := e.Rule
-	if rule == audit.DefaultRule {
-		rule = "no allow rule"
-	}
 	if e.Refused != "" {
-		return e.Refused + ": " + rule
+		return e.Refused + ": " + rule(e)
 	}
-	return rule
+	return rule(e)
+}
+
+func rule(e *audit.Event) string {
+	if e.Rule == audit.DefaultRule {
+		return "no allow rule"
+	}
+	return e.Rule
+}
+
+// isRefusedSave reports whether e is about a temporary, and was refused for its target's sake.
+func isRefusedSave(e *audit.Event) bool {
+	return e.Purpose == audit.Temporary && e.Refused != "" && e.Refused == cmp.Or(e.To, e.Target)
 }
 
 func program(e *audit.Event) string {

@@ -25,6 +25,7 @@ type (
 		Claims      []jsonClaim        `json:"claims"`
 		Changes     []jsonChange       `json:"changes"`
 		Denials     []jsonDenial       `json:"denials"`
+		Leftovers   []jsonLeftover     `json:"leftovers"`
 		Unguarded   [0]struct{}        `json:"unguarded"` // not looked for, as NotCovered says
 		Commits     [0]struct{}        `json:"commits"`   // likewise
 		Warnings    []exact.String     `json:"warnings"`
@@ -78,8 +79,13 @@ type (
 		Routine bool                  `json:"routine"`
 		ByHook  bool                  `json:"by_hook,omitempty"`
 	}
+	jsonLeftover struct {
+		Path exact.String `json:"path"`
+		Kept exact.String `json:"kept,omitempty"`
+	}
 	jsonDenial struct {
 		Path     exact.String   `json:"path"`
+		Via      exact.String   `json:"via,omitempty"`
 		Op       audit.Op       `json:"op"`
 		Call     *string        `json:"call"`
 		Routine  bool           `json:"routine"`
@@ -116,7 +122,14 @@ func JSON(w io.Writer, f *crosscheck.Findings) error {
 		}),
 		Denials: mapped(f.Denials, func(d crosscheck.Denial) jsonDenial {
 			e := d.Event
-			return jsonDenial{exact.String(d.Path), e.Op, idOf(d.Call), e.Routine, d.ByHook, e.Decision, exact.String(e.Rule), e.Seq, d.Count}
+			var via exact.String
+			if isRefusedSave(e) {
+				via = exact.String(e.Path)
+			}
+			return jsonDenial{exact.String(d.Path), via, e.Op, idOf(d.Call), e.Routine, d.ByHook, e.Decision, exact.String(e.Rule), e.Seq, d.Count}
+		}),
+		Leftovers: mapped(f.Run.Leftovers, func(left audit.Leftover) jsonLeftover {
+			return jsonLeftover{exact.String(left.Path), exact.String(left.Kept)}
 		}),
 		Warnings: texts(f.Warnings), NotCovered: texts(f.NotCovered), Transcripts: texts(f.Transcripts),
 	})

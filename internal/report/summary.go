@@ -103,6 +103,9 @@ func Totals(f *crosscheck.Findings) string {
 	if routine := t.routineChanges + t.routineRefusals; routine > 0 {
 		line += fmt.Sprintf(", %d routine", routine)
 	}
+	if left := len(f.Run.Leftovers); left > 0 {
+		line += ", " + Count(left, "leftover")
+	}
 	return line
 }
 

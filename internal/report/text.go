@@ -31,6 +31,7 @@ func Text(w io.Writer, f *crosscheck.Findings) error {
 	p.claims(f.Claims)
 	p.changes(f)
 	p.denials(f)
+	p.leftovers(f.Run.Leftovers)
 	p.list("Warnings", f.Warnings)
 	p.list("Not covered ("+string(f.Run.Tier)+" tier)", f.NotCovered)
 	_, err := io.WriteString(w, p.String())
@@ -160,7 +161,7 @@ func commandOf(call *harness.Call) string {
 }
 
 func ending(s crosscheck.Step) string {
-	what := fmt.Sprintf("%s's %s of %s", program(s.Event), s.Event.Op, s.Path)
+	what := fmt.Sprintf("%s's %s of %s", program(s.Event), verb(s.Event), s.Path)
 	switch s.Outcome {
 	case crosscheck.GuardRefused:
 		what = "the guard stopped " + what
@@ -236,7 +237,32 @@ func (p *page) denials(f *crosscheck.Findings) {
 		if d.Count > 1 {
 			times = fmt.Sprintf(", %d times", d.Count)
 		}
-		p.line(statusRoom+"%s, by %s%s%s (%s; log %d)", d.Event.Op, target(d.Event), program(d.Event), during(d.Step), times, reason(d.Event), d.Event.Seq)
+		what, why := target(d.Event), reason(d.Event)
+		if isRefusedSave(d.Event) {
+			what, why = d.Path, rule(d.Event)
+		}
+		p.line(statusRoom+"%s, by %s%s%s (%s; log %d)", verb(d.Event), what, program(d.Event), during(d.Step), times, why, d.Event.Seq)
+	})
+}
+
+func verb(e *audit.Event) string {
+	if isRefusedSave(e) {
+		return "save"
+	}
+	return string(e.Op)
+}
+
+func (p *page) leftovers(leftovers []audit.Leftover) {
+	if len(leftovers) == 0 {
+		return
+	}
+	p.heading(fmt.Sprintf("Leftovers: %d, which never reached the folder", len(leftovers)))
+	rows(p, leftovers, maxRows, func(left audit.Leftover) {
+		if left.Kept == "" {
+			p.line("  %s, an empty folder", left.Path)
+		} else {
+			p.line("  %s, kept in the run's folder as %s", left.Path, left.Kept)
+		}
 	})
 }
 

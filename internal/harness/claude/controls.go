@@ -114,3 +114,7 @@ func (r *pathRule) Covers(path string) bool {
 func (r *pathRule) Reaches(dir string) bool {
 	return r.pattern.Covers(fold(dir)) || r.pattern.Leads(fold(dir))
 }
+
+func (r *pathRule) Holds(dir string) bool {
+	return r.pattern.Covers(fold(dir)) || r.pattern.Holds(fold(dir))
+}

@@ -1,0 +1,95 @@
+package fuse
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/realfs"
+)
+
+const leftoverFolder = "leftovers"
+
+// keepLeftovers empties the stage, once no request can come any more.
+func (fs *filesystem) keepLeftovers() {
+	fs.keepOnce.Do(func() {
+		for _, left := range fs.nodes.allStaged() {
+			if left.role.isPlaceholder() {
+				fs.stage.discard(left.role)
+			} else if fs.keep(left) != nil {
+				return // the log has failed, which sealing will report; the files stay where they are
+			}
+		}
+		_ = fs.stage.root.Remove(stageFolder, true) // it was never made, or holds what could not be moved
+	})
+}
+
+// allStaged returns the staged names by their paths, in order.
+func (t *nodeTable) allStaged() (members []member) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for n := range t.staged.nodes {
+		if !n.detached {
+			members = append(members, member{n.location().path, n, n.role})
+		}
+	}
+	slices.SortFunc(members, func(a, b member) int { return strings.Compare(a.name, b.name) })
+	return members
+}
+
+func (fs *filesystem) keep(left member) error {
+	if left.node.folder != nil {
+		if fs.stage.discard(left.role); len(fs.nodes.stagedIn(left.node)) > 0 {
+			return nil // what is in it tells of it
+		}
+		return fs.Log.Leave(audit.Leftover{Path: left.name})
+	}
+	kept := path.Join(leftoverFolder, left.name)
+	if fs.store(left, kept) == nil {
+		fs.stage.discard(left.role)
+	} else {
+		kept = left.role.slot
+	}
+	return fs.Log.Leave(audit.Leftover{Path: left.name, Kept: kept})
+}
+
+// store keeps a symbolic link as a file that holds its target: a run's folder
+// gets copied and unpacked, and must lead nowhere.
+func (fs *filesystem) store(left member, name string) error {
+	file, _, err := fs.stage.readable(left.role)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if left.node.fileType == syscall.S_IFLNK {
+		target, err := file.Readlink()
+		if err != nil {
+			return err
+		}
+		return fs.Log.Store(name, bytes.NewReader(target))
+	}
+	content, err := file.Reader()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	return fs.Log.Store(name, content)
+}
+
+// readable pins a staged file and lets us read it, whatever mode it was given.
+// stat has that mode.
+func (s *stage) readable(r *role) (file realfs.File, stat realfs.Stat, err error) {
+	if file, err = s.tree.Pin(r.slot); err != nil {
+		return -1, stat, err
+	}
+	if stat, err = file.Stat(); err == nil && stat.Mode&0o400 == 0 {
+		err = file.Chmod(uint32(stat.Mode)&0o7777 | 0o400)
+	}
+	if err != nil {
+		file.Close()
+	}
+	return file, stat, err
+}

@@ -1,0 +1,126 @@
+package watch
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/roguard/roguard/internal/realfs"
+)
+
+const (
+	renamed = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVED_FROM | unix.IN_MOVED_TO
+	// A write through a shared mapping shows only when the file is closed.
+	written = unix.IN_MODIFY | unix.IN_CLOSE_WRITE
+
+	errRanOut Limit = "inotify watches ran out; raise the sysctl fs.inotify.max_user_watches"
+	errRemote Limit = "a network or FUSE filesystem does not report changes made elsewhere"
+)
+
+var remote = []uint32{
+	unix.NFS_SUPER_MAGIC, unix.SMB_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC,
+	unix.FUSE_SUPER_MAGIC, unix.V9FS_MAGIC, unix.CEPH_SUPER_MAGIC, unix.AFS_SUPER_MAGIC, unix.AFS_FS_MAGIC,
+}
+
+// A Watcher is an inotify instance. Next and Interrupt may be called beside any
+// other method; the caller keeps Add, Remove and Close apart.
+type Watcher struct {
+	fd      int
+	file    *os.File
+	buffer  []byte
+	watched map[ID]bool
+	limit   int
+}
+
+// New returns a Watcher, or a Limit.
+func New() (*Watcher, error) {
+	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+	if err != nil {
+		return nil, Limit(fmt.Sprintf("cannot use inotify: %v; raise the sysctl fs.inotify.max_user_instances", err))
+	}
+	// The other half is for the user's editor, and for the command's own watchers.
+	limit := min(sysctl("fs/inotify/max_user_watches"), sysctl("user/max_inotify_watches")) / 2
+	return &Watcher{fd, os.NewFile(uintptr(fd), "inotify"), make([]byte, 256<<10), map[ID]bool{}, limit}, nil
+}
+
+func sysctl(name string) int {
+	text, _ := os.ReadFile("/proc/sys/" + name)
+	value, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	if err != nil {
+		return math.MaxInt
+	}
+	return value
+}
+
+// Add starts watching the names directly in folder.
+func (w *Watcher) Add(folder realfs.Folder) (ID, error) {
+	if len(w.watched) >= w.limit {
+		return 0, errRanOut
+	}
+	var stat unix.Statfs_t
+	if err := unix.Fstatfs(int(folder.File), &stat); err != nil {
+		return 0, err
+	}
+	if slices.Contains(remote, uint32(stat.Type)) {
+		return 0, errRemote
+	}
+	id, err := unix.InotifyAddWatch(w.fd, "/proc/self/fd/"+strconv.Itoa(int(folder.File)), renamed|written|unix.IN_ATTRIB|unix.IN_EXCL_UNLINK)
+	if errors.Is(err, unix.ENOSPC) {
+		return 0, errRanOut
+	} else if err != nil {
+		return 0, err
+	}
+	w.watched[ID(id)] = true
+	return ID(id), nil
+}
+
+// Remove stops watching a folder. It is due after Ended too.
+func (w *Watcher) Remove(id ID) {
+	delete(w.watched, id)
+	_, _ = unix.InotifyRmWatch(w.fd, uint32(id)) // fails if the folder has gone
+}
+
+// Next waits for events, and returns them without repeats.
+func (w *Watcher) Next() ([]Event, error) {
+	n, err := w.file.Read(w.buffer)
+	var events []Event
+	seen := map[Event]bool{}
+	for rest := w.buffer[:max(n, 0)]; len(rest) >= unix.SizeofInotifyEvent; {
+		word := func(i int) uint32 { return binary.NativeEndian.Uint32(rest[4*i:]) }
+		end := unix.SizeofInotifyEvent + int(word(3))
+		e := Event{ID(word(0)), string(bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00")), happening(word(1))}
+		if rest = rest[end:]; !seen[e] {
+			seen[e], events = true, append(events, e)
+		}
+	}
+	return events, err
+}
+
+func happening(mask uint32) Happening {
+	switch {
+	case mask&unix.IN_Q_OVERFLOW != 0:
+		return Missed
+	case mask&(unix.IN_IGNORED|unix.IN_UNMOUNT) != 0:
+		return Ended
+	case mask&renamed != 0:
+		return Renamed
+	case mask&written != 0:
+		return Written
+	}
+	return Touched
+}
+
+// Interrupt makes Next fail from now on. Unlike Close, it does not wait for the kernel.
+func (w *Watcher) Interrupt() { _ = w.file.SetReadDeadline(time.Unix(1, 0)) }
+
+// Close ends all watches.
+func (w *Watcher) Close() { _ = w.file.Close() }
