@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"testing"
 
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
@@ -124,4 +126,29 @@ func TestForgottenNodesAreFreed(t *testing.T) {
 	assert.Len(t, r.nodes.nodes, 3, "a folder outlives what is in it")
 	r.Forget(child, 1)
 	assert.Len(t, r.nodes.nodes, 1)
+}
+
+// 200,000 files then take 60 MB, which leaves room for the collector under 150.
+func TestAKnownFileCostsLittleMemory(t *testing.T) {
+	const folders, files, budget = 200, 10, 300
+	r := newRig(t, everything)
+	var names []string
+	for i := range folders * files {
+		names = append(names, fmt.Sprintf("folder/%d/some_source_file_%d.go", i/files, i%files))
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(r.dir, names[i])), 0o755))
+		require.NoError(t, os.WriteFile(filepath.Join(r.dir, names[i]), nil, 0o644))
+	}
+	heap := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	before := heap()
+	for _, name := range names {
+		r.on(strings.Clone(name))
+	}
+	assert.Less(t, (heap()-before)/len(names), budget)
+	assert.Len(t, r.nodes.nodes, 2+folders+len(names))
 }

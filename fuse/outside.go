@@ -30,7 +30,7 @@ func (fs *filesystem) startWatching() (end func()) {
 		for events, err := watcher.Next(); err == nil; events, err = watcher.Next() {
 			// A request that looked at the disk before these events has yet to note what it told the kernel.
 			fs.names.Lock()
-			fs.names.Unlock() //nolint:staticcheck,gocritic // a barrier
+			fs.names.Unlock() //nolint:staticcheck // a barrier
 			for _, e := range events {
 				fs.notice(e)
 			}

@@ -18,8 +18,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// patience bounds every command.
+var patience = time.Minute
+
 const (
-	patience   = time.Minute
 	protected  = "config/prod.yaml"
 	original   = "debug: false\ntimeout: 30\n"
 	denyConfig = `{"permissions": {"deny": ["Edit(config/**)"]}}`

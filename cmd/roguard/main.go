@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,7 +39,13 @@ func exitWith(status int) error {
 	return &exitError{status: status}
 }
 
-func main() { os.Exit(execute()) }
+func main() {
+	// A large tree's nodes are most of the heap, and they stay.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
+	os.Exit(execute())
+}
 
 func execute() int {
 	run := runCommand()
