@@ -1,4 +1,4 @@
-.PHONY: build demo test bench lint go
+.PHONY: build demo test test-clients bench lint go
 
 build: go
 	CGO_ENABLED=0 go build -o bin/ ./cmd/roguard
@@ -12,9 +12,13 @@ RACE ?= -race
 test: go
 	@test -z "$(RACE)" || command -v "$$(go env CC)" >/dev/null || \
 		{ echo "The race detector needs a C compiler. Install one (sudo apt install gcc), or run: make test RACE=" >&2; exit 1; }
-	go test $(RACE) -count=1 $$(go list ./... | grep -v /integration)
+	go test $(RACE) -count=1 $$(go list ./... | grep -v '/integration$$')
 	@# From inside the folder, go test shows a note if it had to skip the mounts.
 	go test -C integration $(RACE) -count=1 -timeout 10m
+
+# Installs the real agent clients from npm. ARGS goes to go test: ARGS='-v -run Sandbox -keep'
+test-clients: go
+	go test -C integration/clients -count=1 -timeout 10m -clients $(ARGS)
 
 bench: go
 	go test ./integration -run '^$$' -bench . -benchtime 1x -timeout 30m
