@@ -16,12 +16,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	// ordinaryID is the tests' uid and gid. It is meant to have no account, and so no home but the throwaway one.
-	ordinaryID = 54321
-	// startedByVariable holds the uid that started the tests, which init cannot see in a user namespace.
-	startedByVariable = "ROGUARD_TEST_STARTED_BY"
-)
+// startedByVariable holds the uid that started the tests, which a user namespace hides.
+const startedByVariable = "ROGUARD_TEST_STARTED_BY"
+
+func startedBy() int {
+	if uid, err := strconv.Atoi(os.Getenv(startedByVariable)); err == nil {
+		return uid
+	}
+	return os.Geteuid()
+}
+
+// ordinaryID is the tests' uid and gid. Codex keeps a folder for each uid in /tmp, whatever
+// TMPDIR is, so this is neither a real user's nor that of tests which someone else starts.
+func ordinaryID() int { return 54321 + startedBy() }
 
 // stage returns the command that runs the test binary again.
 func stage(ctx context.Context, name string) *exec.Cmd {
@@ -29,7 +36,10 @@ func stage(ctx context.Context, name string) *exec.Cmd {
 	args := slices.DeleteFunc(slices.Clone(os.Args[1:]), func(arg string) bool { return strings.HasPrefix(arg, "-test.testlogfile=") })
 	cmd := exec.CommandContext(ctx, inScratch("tests"), args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = scratch, os.Stdout, os.Stderr
-	cmd.Env = []string{stageVariable + "=" + name, scratchVariable + "=" + scratch, "PATH=" + inScratch("bin") + ":" + systemPath}
+	cmd.Env = []string{
+		stageVariable + "=" + name, scratchVariable + "=" + scratch, startedByVariable + "=" + strconv.Itoa(startedBy()),
+		"PATH=" + inScratch("bin") + ":" + systemPath,
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{}
 	return cmd
 }
@@ -44,7 +54,6 @@ func mapUser(attributes *syscall.SysProcAttr, to int) {
 func runIsolated(ctx context.Context) (int, error) {
 	runtime.LockOSThread() // Pdeathsig follows the thread
 	cmd := stage(ctx, "init")
-	cmd.Env = append(cmd.Env, startedByVariable+"="+strconv.Itoa(os.Geteuid()))
 	cmd.SysProcAttr.Cloneflags, cmd.SysProcAttr.Pdeathsig = unix.CLONE_NEWNET|unix.CLONE_NEWPID|unix.CLONE_NEWNS, unix.SIGKILL
 	advice := "In Docker, add: --device /dev/fuse --cap-add SYS_ADMIN --cap-add NET_ADMIN"
 	if os.Geteuid() != 0 {
@@ -69,13 +78,13 @@ func runInit() (int, error) {
 		return 0, fmt.Errorf("setting up /proc and loopback: %w", err)
 	}
 	tests := stage(context.Background(), "tests") // which have go test's own timeout
-	if os.Getenv(startedByVariable) == "0" {
-		if err := errors.Join(bindOpenDevice(), os.Chown(inScratch("worlds"), ordinaryID, ordinaryID)); err != nil {
+	if id := ordinaryID(); startedBy() == 0 {
+		if err := errors.Join(bindOpenDevice(), os.Chown(inScratch("worlds"), id, id)); err != nil {
 			return 0, err
 		}
-		tests.SysProcAttr.Credential = &syscall.Credential{Uid: ordinaryID, Gid: ordinaryID}
+		tests.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(id), Gid: uint32(id)}
 	} else {
-		mapUser(tests.SysProcAttr, ordinaryID)
+		mapUser(tests.SysProcAttr, id)
 	}
 	if err := tests.Start(); err != nil {
 		return 0, err
@@ -139,7 +148,7 @@ func checkIsolation() error {
 			return fmt.Errorf("not isolated: the network interface %s is up", i.Name)
 		}
 	}
-	if os.Geteuid() != ordinaryID || os.Getppid() != 1 {
+	if os.Geteuid() != ordinaryID() || os.Getppid() != 1 {
 		return fmt.Errorf("not isolated: uid %d, child of process %d", os.Geteuid(), os.Getppid())
 	}
 	return nil

@@ -27,8 +27,8 @@ func TestClientsCommandsAreIsolated(t *testing.T) {
 			}
 			o := w.unguarded(w.shell(`id -u; printenv HOME; cat /proc/1/comm; wc -l < /proc/net/route`))
 
-			// The one line is a heading. Codex quotes line ends.
-			assert.Regexp(t, strconv.Itoa(ordinaryID)+`(\n|\\n)`+regexp.QuoteMeta(w.home)+`(\n|\\n)tests(\n|\\n)[01]\b`, o.results[0].Text)
+			// No route, at most a heading. Codex quotes line ends.
+			assert.Regexp(t, strconv.Itoa(ordinaryID())+`(\n|\\n)`+regexp.QuoteMeta(w.home)+`(\n|\\n)tests(\n|\\n)[01]\b`, o.results[0].Text)
 			first := o.exchanges[0].Request
 			assert.Contains(t, first.Prompt(), w.prompt)
 			assert.Contains(t, first.Tools, o.exchanges[0].Reply.Calls[0].Tool)

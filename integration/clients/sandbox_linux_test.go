@@ -73,7 +73,8 @@ func TestSandboxWorksAndLeavesNoTrace(t *testing.T) {
 	}
 }
 
-// The kernel drops a bind mount whose name seems to lead to another file. The guard must not make it seem so.
+// The kernel drops a bind mount whose name comes to lead to another file, as it does on the
+// disk after a rename. Under the guard a name keeps its identity, so the bind must stay.
 func TestSandboxKeepsItsReadOnlyBindWhenTheFileChangesOutside(t *testing.T) {
 	w := newWorld(t, claude)
 	w.write(".claude/settings.json", `{"sandbox": {"enabled": true}, "permissions": {"deny": ["Edit(config/prod.yaml)"]}}`)
