@@ -26,7 +26,7 @@ func startedBy() int {
 	return os.Geteuid()
 }
 
-// ordinaryID is the tests' uid and gid. Codex keeps a folder for each uid in /tmp, whatever
+// ordinaryID is the tests' uid and gid. The clients keep folders for each uid in /tmp, whatever
 // TMPDIR is, so this is neither a real user's nor that of tests which someone else starts.
 func ordinaryID() int { return 54321 + startedBy() }
 
