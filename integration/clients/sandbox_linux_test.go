@@ -80,7 +80,7 @@ func TestSandboxKeepsItsReadOnlyBindWhenTheFileChangesOutside(t *testing.T) {
 	w.write(".claude/settings.json", `{"sandbox": {"enabled": true}, "permissions": {"deny": ["Edit(config/prod.yaml)"]}}`)
 	// In a script, since the client refuses a command that plainly writes the file.
 	w.write("try.sh", `cat config/prod.yaml; if (echo inside >> config/prod.yaml) 2>&1 | grep -q Read-only; then echo "$1: refused"; else echo "$1: WRITTEN"; fi`)
-	// Until the guard's cache of names runs out, the kernel does not look again.
+	// Long enough for the guard to hear of the change, or for the kernel's cache to run out.
 	const cached = 1200 * time.Millisecond
 	edit := w.pause(func() {
 		w.write(prod, "edited: true\n")
@@ -98,4 +98,6 @@ func TestSandboxKeepsItsReadOnlyBindWhenTheFileChangesOutside(t *testing.T) {
 	assert.Equal(t, "replaced: true\n", w.read(prod))
 	assert.Empty(t, o.writes(prod), "the bind refuses before the guard is asked")
 	assert.Equal(t, []string{"created config/sibling", "modified " + prod}, o.changed)
+	assert.Equal(t, []string{"created config/sibling"}, o.report.changed(), "the edits from outside are not the agent's")
+	assert.Equal(t, "clean", o.report.Verdict)
 }
