@@ -1,0 +1,140 @@
+// Package gitdir reads a repository's layout and index from its files. It never
+// runs git, which could run code that the repository names.
+package gitdir
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/roguard/roguard/internal/paths"
+)
+
+// A Repository is where git keeps a working tree's data. Its paths are absolute,
+// with symbolic links resolved.
+type Repository struct {
+	// Root is the top of the working tree.
+	Root string
+	// Folder holds its index and HEAD, and Common its objects, refs and config.
+	// They differ for a linked worktree.
+	Folder, Common string
+}
+
+// Find returns the repository that the resolved folder dir is part of.
+func Find(dir string) (Repository, bool) {
+	for {
+		if repository, ok := At(dir); ok || dir == filepath.Dir(dir) {
+			return repository, ok
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
+// At returns the repository whose working tree starts at the resolved folder root.
+func At(root string) (Repository, bool) {
+	folder := resolve(root, ".git")
+	if target, ok := strings.CutPrefix(line(folder), "gitdir: "); ok {
+		folder = resolve(root, target)
+	}
+	r := Repository{Root: root, Folder: folder, Common: resolve(folder, line(filepath.Join(folder, "commondir")))}
+	return r, r.Folder != "" && r.Common != "" && isFile(filepath.Join(r.Folder, "HEAD")) && isFile(filepath.Join(r.Common, "config"))
+}
+
+// LinksBack reports whether the repository names Root as its working tree.
+// Anyone who can write in Root can make .git lead anywhere, but not back.
+func (r Repository) LinksBack() bool {
+	dotGit := filepath.Join(r.Root, ".git")
+	if r.Folder == r.Common {
+		return r.Folder == dotGit || resolve(r.Folder, r.setting("worktree")) == r.Root
+	}
+	back := line(filepath.Join(r.Folder, "gitdir"))
+	return filepath.Dir(r.Folder) == filepath.Join(r.Common, "worktrees") &&
+		filepath.Base(back) == ".git" && resolve(r.Folder, filepath.Dir(back)) == r.Root
+}
+
+// Nested returns the git folders of the linked worktrees and the submodules that
+// are kept in folder, at any depth.
+func Nested(folder string) (worktrees, submodules []string) {
+	var visit, search func(string)
+	visit = func(folder string) {
+		for _, worktree := range foldersIn(filepath.Join(folder, "worktrees")) {
+			worktrees = append(worktrees, worktree)
+			search(filepath.Join(worktree, "modules"))
+		}
+		search(filepath.Join(folder, "modules"))
+	}
+	// A submodule's name may hold slashes, so its folder is known by its config.
+	search = func(parent string) {
+		for _, child := range foldersIn(parent) {
+			if isFile(filepath.Join(child, "config")) {
+				submodules = append(submodules, child)
+				visit(child)
+			} else {
+				search(child)
+			}
+		}
+	}
+	visit(folder)
+	return worktrees, submodules
+}
+
+func foldersIn(parent string) (folders []string) {
+	if info, err := os.Lstat(parent); err != nil || !info.IsDir() {
+		return nil
+	}
+	entries, _ := os.ReadDir(parent) // what this user cannot read, this user's git cannot either
+	for _, entry := range entries {
+		if entry.IsDir() {
+			folders = append(folders, filepath.Join(parent, entry.Name()))
+		}
+	}
+	return folders
+}
+
+// setting returns the value of a key that only one section of the config has.
+func (r Repository) setting(key string) string {
+	if values := Values(filepath.Join(r.Common, "config"), key); len(values) > 0 {
+		return values[len(values)-1]
+	}
+	return ""
+}
+
+// Values returns every value of key, in any section, of a file in git's config format.
+func Values(file, key string) (values []string) {
+	assignment := regexp.MustCompile(`(?im)^\s*` + key + `\s*=\s*("(?:[^"\\]|\\.)*"|[^#;\r\n]*)`)
+	for _, match := range assignment.FindAllSubmatch(read(file), -1) {
+		value := strings.TrimSpace(string(match[1]))
+		if unquoted, err := strconv.Unquote(value); err == nil {
+			value = unquoted
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+// resolve returns where name leads from dir, or "" if nowhere.
+func resolve(dir, name string) string {
+	if dir == "" {
+		return ""
+	}
+	resolved, _ := filepath.EvalSymlinks(paths.Absolute(dir, name))
+	return resolved
+}
+
+func isFile(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// read returns nothing for what is not a readable, plain file: a pipe would hang the start.
+func read(name string) []byte {
+	if !isFile(name) {
+		return nil
+	}
+	data, _ := os.ReadFile(name)
+	return data
+}
+
+func line(name string) string { return strings.TrimRight(string(read(name)), "\r\n") }
