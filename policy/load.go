@@ -48,22 +48,18 @@ func Load(dir string, options Options) (*Policy, error) {
 			return nil, err
 		}
 	}
-	for _, preset := range given.presets {
-		if !slices.Contains(presetNames, preset.name) {
-			return nil, fmt.Errorf("%s: %w", preset.origin, unknown("preset", preset.name, presetNames))
-		}
-		p.warnf("preset %s (%s) adds no rules in this version; allow its folders by name", preset.name, preset.origin)
-	}
 	if !options.NoProtect {
 		if err := p.protectAll(append(given.files, options.Protect...)); err != nil {
 			return nil, err
 		}
 	}
+	if err := p.usePresets(given.presets); err != nil {
+		return nil, err
+	}
 	p.lint()
+	p.warnOfTracked()
 	return p, nil
 }
-
-var presetNames = []string{"auto", "git", "go", "node", "python", "rust"}
 
 // sources is what the file and the flags say, before any of it is compiled.
 type sources struct {
@@ -72,8 +68,6 @@ type sources struct {
 	files    []string
 	warnings []string
 }
-
-type presetUse struct{ name, origin string }
 
 func (s *sources) addOptions(options Options) {
 	for _, flag := range []struct {

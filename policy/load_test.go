@@ -23,7 +23,7 @@ func spelled(p *policy.Policy) (rules []string) {
 func TestFileVersion1(t *testing.T) {
 	p := load(t, t.TempDir(), policy.Options{File: "testdata/v1.toml", Allow: []string{"extra"}})
 	assert.Equal(t, []string{
-		"allow src/auth", "allow docs/**/*.md", "allow extra", "allow !src/auth/gen", "deny *.pem", "deny-read .env",
+		"allow src/auth", "allow docs/**/*.md", "allow extra", "allow !src/auth/gen", "deny *.pem", "deny-read .env", "preset git",
 	}, spelled(p))
 }
 
@@ -91,10 +91,8 @@ func TestWarnings(t *testing.T) {
 	dir := project(t, map[string]string{"src/a/b.go": "", "real/key": "", "roguard.toml": "require = 'make test'"})
 	require.NoError(t, os.Symlink("real/key", filepath.Join(dir, ".env")))
 	options := rules("src src/**/*.go srcc src/**/*.rs", "!x", ".env")
-	options.Presets = []string{"go"}
 	assert.Equal(t, []string{
 		"require (roguard.toml:1) has no effect in this version; nothing checks it",
-		"preset go (command line) adds no rules in this version; allow its folders by name",
 		"allow srcc (command line) matches nothing yet",
 		"allow src/**/*.rs (command line) matches nothing yet",
 		"deny !x (command line) is an exception to nothing: there is no other deny rule",

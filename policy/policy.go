@@ -36,6 +36,8 @@ type Policy struct {
 	observe               bool
 	allow, deny, denyRead list
 	protected             []protection
+	presets               []grants
+	outside               []OutsideFolder
 	// folders holds the allow rules' plain names that were folders at the start.
 	folders  map[string]bool
 	warnings []string
@@ -56,13 +58,16 @@ func (p *Policy) DeniesReads() bool { return len(p.denyRead.rules) > 0 }
 // Warnings returns what is legal but probably not what the user meant.
 func (p *Policy) Warnings() []string { return slices.Clone(p.warnings) }
 
-// Rules returns the user's rules: allow, deny, then deny-read.
+// Rules returns the user's rules: allow, deny, deny-read, then one for each preset.
 func (p *Policy) Rules() []Rule {
 	var rules []Rule
 	for _, l := range []list{p.allow, p.deny, p.denyRead} {
 		for _, m := range slices.Concat(l.rules, l.exceptions) {
 			rules = append(rules, m.Rule)
 		}
+	}
+	for _, preset := range p.presets {
+		rules = append(rules, preset.Rule)
 	}
 	return rules
 }
@@ -84,7 +89,12 @@ func (p *Policy) Decide(access Access, path string) Decision {
 	}
 	decision := p.grant(access, path)
 	if isSidecar && access == Write && decision == (Decision{}) && !p.folders[database] {
-		return p.grant(Write, database)
+		decision = p.grant(Write, database)
+	}
+	for i := 0; i < len(p.presets) && !decision.Allowed; i++ {
+		if preset := &p.presets[i]; preset.allows(access, path) {
+			decision = Decision{Allowed: true, Rule: preset.Rule}
+		}
 	}
 	return decision
 }

@@ -5,10 +5,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
-	"strconv"
-	"strings"
+	"slices"
 
+	"github.com/roguard/roguard/internal/gitdir"
 	"github.com/roguard/roguard/internal/glob"
 	"github.com/roguard/roguard/internal/paths"
 )
@@ -18,24 +17,12 @@ type protectedName struct {
 	pattern string
 	// nameOnly leaves what is below the name to the other rules.
 	nameOnly bool
-	except   string
+	except   []string
 }
-
-// A branch may be called "config" or "hooks".
-const submoduleRefs = ".git/modules/**/refs/{heads,tags,remotes}"
 
 var protectedNames = []protectedName{
 	{pattern: fileName},
 	{pattern: ".git", nameOnly: true},
-	{pattern: ".git/hooks"},
-	{pattern: ".git/config"},
-	{pattern: ".git/config.worktree"},
-	{pattern: ".git/commondir"}, // would make git take its hooks and config from elsewhere
-	{pattern: ".git/worktrees/*/config.worktree"},
-	{pattern: ".git/modules/**/hooks", except: submoduleRefs},
-	{pattern: ".git/modules/**/config", except: submoduleRefs, nameOnly: true},
-	{pattern: ".git/modules/**/config.worktree", except: submoduleRefs},
-	{pattern: ".git/modules/**/commondir", except: submoduleRefs},
 	{pattern: ".claude/settings.json"},
 	{pattern: ".claude/settings.local.json"},
 	{pattern: ".claude/hooks"},
@@ -79,7 +66,7 @@ func (n *protection) denies(access Access, path string) bool {
 // Where one of them is a symbolic link, what runs is its target.
 func (p *Policy) protectAll(files []string) error {
 	for _, root := range repositoryRoots(p.dir, ".") {
-		for _, name := range protectedNames {
+		for _, name := range slices.Concat(protectedNames, protectedInGit(filepath.Join(p.dir, root))) {
 			if err := p.protect(glob.Escape(root), name); err != nil {
 				return err
 			}
@@ -126,11 +113,14 @@ func (p *Policy) protect(root string, name protectedName) error {
 		return fmt.Errorf("cannot protect %s: %w", text, err)
 	}
 	n := protection{matcher: matcher{Rule{Protected, text, "built in"}, rooted}, nameOnly: name.nameOnly}
-	// These two are no longer than the pattern above, and made of the same parts.
+	// This is no longer than the pattern above, and made of the same parts.
 	bare, _ := glob.Compile(name.pattern)
-	if name.except != "" {
-		except, _ := glob.Compile(path.Join(root, name.except))
-		n.except = []matcher{{glob: except}}
+	for _, text := range name.except {
+		except, err := glob.Compile(path.Join(root, text))
+		if err != nil {
+			return fmt.Errorf("cannot protect %s: %w", text, err)
+		}
+		n.except = append(n.except, matcher{glob: except})
 	}
 	for _, allow := range p.allow.rules {
 		if allow.glob.Spells(bare) {
@@ -141,27 +131,14 @@ func (p *Policy) protect(root string, name protectedName) error {
 	return nil
 }
 
-var submodulePath = regexp.MustCompile(`(?im)^\s*path\s*=\s*("(?:[^"\\]|\\.)*"|[^#;\r\n]*)`)
-
-// repositoryRoots returns root and its submodules, at any depth. It reads
-// .gitmodules itself because running git could run code from the repository.
+// repositoryRoots returns root and its submodules, at any depth.
 func repositoryRoots(dir, root string) []string {
 	roots := []string{root}
 	folder := filepath.Join(dir, root)
 	if resolved, err := filepath.EvalSymlinks(folder); err != nil || resolved != folder {
 		return roots
 	}
-	file := filepath.Join(folder, ".gitmodules")
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
-		return roots
-	}
-	// What this user cannot read, this user's git cannot either.
-	data, _ := os.ReadFile(file)
-	for _, match := range submodulePath.FindAllStringSubmatch(string(data), -1) {
-		sub := strings.TrimSpace(match[1])
-		if unquoted, err := strconv.Unquote(sub); err == nil {
-			sub = unquoted
-		}
+	for _, sub := range gitdir.Values(filepath.Join(folder, ".gitmodules"), "path") {
 		if sub = path.Clean(sub); filepath.IsLocal(sub) && sub != "." {
 			roots = append(roots, repositoryRoots(dir, path.Join(root, sub))...)
 		}

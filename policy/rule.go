@@ -11,6 +11,8 @@ const (
 	Deny      Kind = "deny"
 	DenyRead  Kind = "deny-read"
 	Protected Kind = "protected"
+	// Preset is a whole preset, whose name is the rule's Pattern.
+	Preset Kind = "preset"
 )
 
 // A Rule is one pattern and where it came from. The zero Rule is the default.
@@ -18,7 +20,8 @@ type Rule struct {
 	Kind Kind
 	// Pattern is the text as it was written, with any leading "!".
 	Pattern string
-	// Origin is "command line", "built in", or a file and line.
+	// Origin is "command line", "built in", a file and line, or "auto: " and
+	// the file for which a preset was picked.
 	Origin string
 }
 
@@ -53,6 +56,7 @@ func (l *list) denies(access Access, path string) (Rule, bool) {
 }
 
 func covering(in []matcher, path string) *matcher { return first(in, glob.Pattern.Covers, path) }
+func matching(in []matcher, path string) *matcher { return first(in, glob.Pattern.Matches, path) }
 func leading(in []matcher, dir string) *matcher   { return first(in, glob.Pattern.Leads, dir) }
 func passing(in []matcher, dir string) *matcher   { return first(in, glob.Pattern.Passes, dir) }
 

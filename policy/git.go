@@ -1,0 +1,134 @@
+package policy
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/internal/gitdir"
+	"github.com/roguard/roguard/internal/glob"
+	"github.com/roguard/roguard/internal/paths"
+)
+
+// gitSettings are the names in a git folder that hold code or config. commondir
+// would make git take both from elsewhere.
+var gitSettings = []string{"hooks", "config", "config.worktree", "commondir"}
+
+// ownGitFolder returns the folder in root that holds its repository, relative to root.
+func ownGitFolder(root string) string {
+	if r, ok := gitdir.At(root); ok {
+		if rel, inside := paths.Relative(r.Common, root); inside && rel != "." {
+			return rel
+		}
+	}
+	return ".git"
+}
+
+// protectedInGit returns git's protected names for the working tree at root.
+func protectedInGit(root string) (names []protectedName) {
+	pattern := func(folder string) string {
+		rel, _ := paths.Relative(folder, root)
+		return glob.Escape(rel)
+	}
+	own := filepath.Join(root, ownGitFolder(root))
+	worktrees, submodules := gitdir.Nested(own)
+	// Those made during the run are left out, or `git worktree add` could not work.
+	for _, worktree := range worktrees {
+		names = append(names, protectedName{pattern: pattern(worktree) + "/commondir"}, protectedName{pattern: pattern(worktree) + "/gitdir"})
+	}
+	// To a pattern, the folder of a submodule called hooks looks like another's
+	// hooks. Such a one is left out of the patterns above it, and gets its own.
+	misleading := slices.DeleteFunc(submodules, func(folder string) bool {
+		return !slices.ContainsFunc(strings.Split(folder[len(own):], "/"), func(name string) bool {
+			return name == "refs" || slices.Contains(gitSettings, name)
+		})
+	})
+	for _, folder := range slices.Compact(append([]string{filepath.Join(root, ".git"), own}, misleading...)) {
+		var below []string
+		for _, other := range misleading {
+			if other != folder && paths.Within(other, folder) {
+				below = append(below, pattern(other))
+			}
+		}
+		names = append(names, protectedInGitFolder(pattern(folder), below)...)
+	}
+	return names
+}
+
+func protectedInGitFolder(folder string, except []string) []protectedName {
+	names := []protectedName{{pattern: folder + "/worktrees/*/config.worktree"}}
+	for _, setting := range gitSettings {
+		names = append(names, protectedName{pattern: folder + "/" + setting})
+		for _, modules := range []string{folder + "/modules/**/", folder + "/worktrees/*/modules/**/"} {
+			// A branch may be called config or hooks, and so may a folder on the way to a submodule.
+			names = append(names, protectedName{
+				pattern: modules + setting, nameOnly: setting == "config",
+				except: append([]string{modules + "refs/heads", modules + "refs/tags", modules + "refs/remotes"}, except...),
+			})
+		}
+	}
+	return names
+}
+
+// placeGit gives the git preset the git folders that exist now. A new one is of
+// no use without a config, which the preset never grants.
+func (p *Policy) placeGit(g *grants) {
+	var roots []string
+	for _, root := range repositoryRoots(p.dir, ".") {
+		root = filepath.Join(p.dir, root)
+		for _, folder := range withNested(filepath.Join(root, ownGitFolder(root))) {
+			rel, _ := paths.Relative(folder, p.dir)
+			roots = append(roots, rel)
+		}
+	}
+	g.setRoots(roots)
+
+	switch r, found := gitdir.Find(p.dir); {
+	case !found:
+		p.warnf("%s (%s) finds no repository; run `git init` first", g.Rule, g.Origin)
+	case paths.Within(r.Common, p.dir):
+	case paths.Within(r.Folder, p.dir) || !r.LinksBack():
+		p.warnf("%s (%s) does not cover %s, which does not link back to %s; for a worktree that was moved, run `git worktree repair`",
+			g.Rule, g.Origin, r.Common, r.Root)
+	case g.Origin != commandLine:
+		p.warnf("%s (%s) does not cover %s, which is outside the folder; give --preset git on the command line", g.Rule, g.Origin, r.Common)
+	default:
+		p.outside = append(p.outside, outsideRepository(*g, r.Common))
+	}
+}
+
+func withNested(folder string) []string {
+	worktrees, submodules := gitdir.Nested(folder)
+	return slices.Concat([]string{folder}, worktrees, submodules)
+}
+
+// outsideRepository names the whole git folder, because git makes its lock files
+// at the top of it, and excepts what g would not grant.
+func outsideRepository(g grants, common string) OutsideFolder {
+	g.setRoots(withNested(common))
+	var except []string
+	for _, root := range g.roots {
+		for _, name := range append([]string{"info/attributes", "objects/info/alternates"}, gitSettings...) {
+			except = append(except, filepath.Join(root, name))
+		}
+	}
+	var visit func(string)
+	visit = func(folder string) {
+		entries, _ := os.ReadDir(folder) // what this user cannot list, this user's git cannot use
+		for _, entry := range entries {
+			name := filepath.Join(folder, entry.Name())
+			leadsOn := g.allows(Folder, name) || slices.ContainsFunc(g.roots, func(root string) bool { return paths.Within(root, name) })
+			switch {
+			case g.allows(Write, name):
+			case entry.IsDir() && leadsOn:
+				visit(name)
+			default:
+				except = append(except, name)
+			}
+		}
+	}
+	visit(common)
+	slices.Sort(except)
+	return OutsideFolder{Path: common, Except: slices.Compact(except)}
+}

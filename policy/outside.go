@@ -1,0 +1,89 @@
+package policy
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/internal/paths"
+)
+
+// An OutsideFolder is a folder outside Dir that a preset needs to write. Its
+// paths are absolute, with symbolic links resolved, and need not exist yet.
+type OutsideFolder struct {
+	Path string
+	// Except lists what must stay read-only in it, or absent: git's hooks and config.
+	Except []string
+}
+
+// Outside returns the presets' caches, and a repository that is kept outside Dir.
+func (p *Policy) Outside() []OutsideFolder {
+	folders := slices.Clone(p.outside)
+	for i := range folders {
+		folders[i].Except = slices.Clone(folders[i].Except)
+	}
+	return folders
+}
+
+func (p *Policy) addCaches(rule Rule, caches []cache) {
+	for _, c := range caches {
+		base := c.locate()
+		if !filepath.IsAbs(base) {
+			continue // not set, or a word such as GOCACHE's "off"
+		}
+		if c.parts == nil {
+			p.addCache(rule, filepath.Clean(base))
+		}
+		for _, part := range c.parts {
+			p.addCache(rule, filepath.Join(base, part))
+		}
+	}
+}
+
+func (p *Policy) addCache(rule Rule, named string) {
+	folder, err := paths.Resolve(named)
+	if err != nil {
+		return // the tool cannot reach it either
+	}
+	// Both spellings count, so that a link in Dir cannot lead the grant elsewhere.
+	for _, name := range []string{named, folder} {
+		if rel, inside := relativeTo(p.dir, name); inside {
+			if !p.Decide(Write, rel).Allowed {
+				p.warnf("%s (%s) does not cover its cache in the guarded folder; allow %s", rule, rule.Origin, rel)
+			}
+			return
+		}
+	}
+	for _, precious := range append(filepath.SplitList(os.Getenv("PATH")), p.dir, os.Getenv("HOME")) {
+		if resolved, err := paths.Resolve(precious); err == nil && filepath.IsAbs(precious) && paths.Within(resolved, folder) {
+			p.warnf("%s (%s) does not cover its cache %s, which holds %s", rule, rule.Origin, folder, precious)
+			return
+		}
+	}
+	p.outside = append(p.outside, OutsideFolder{Path: folder})
+}
+
+func (c cache) locate() string {
+	for _, candidate := range c.from {
+		variable, below, _ := strings.Cut(candidate[len("$"):], "/")
+		if value := lookUp(variable); value != "" {
+			return filepath.Join(value, below)
+		}
+	}
+	return ""
+}
+
+// lookUp returns a variable as its tool sees it. Go also has those from `go env -w`.
+func lookUp(variable string) string {
+	value := os.Getenv(variable)
+	if config, err := os.UserConfigDir(); err == nil && value == "" && strings.HasPrefix(variable, "GO") {
+		saved, _ := os.ReadFile(filepath.Join(config, "go", "env")) // there is seldom one
+		_, value, _ = strings.Cut("\n"+string(saved), "\n"+variable+"=")
+		value, _, _ = strings.Cut(value, "\n")
+	}
+	if variable == "GOPATH" {
+		value, _, _ = strings.Cut(value, string(filepath.ListSeparator))
+	}
+	return value
+}

@@ -1,0 +1,57 @@
+package policy
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/roguard/roguard/internal/gitdir"
+	"github.com/roguard/roguard/internal/paths"
+)
+
+// warnOfTracked warns of deny-read files that git has a copy of, which no rule
+// about their own names can hide.
+func (p *Policy) warnOfTracked() {
+	if !p.DeniesReads() {
+		return
+	}
+	exposed := map[Rule][]string{}
+	for _, r := range p.repositories() {
+		if objects, inside := paths.Relative(filepath.Join(r.Common, "objects"), p.dir); inside && !p.Decide(Read, objects).Allowed {
+			continue
+		}
+		tracked, err := r.Tracked()
+		if err != nil {
+			p.warnf("cannot tell whether the repository in %s tracks a deny-read file: %v", r.Folder, err)
+		}
+		for _, name := range tracked {
+			if rel, inside := paths.Relative(filepath.Join(r.Root, name), p.dir); inside {
+				if decision := p.Decide(Read, rel); !decision.Allowed {
+					exposed[decision.Rule] = append(exposed[decision.Rule], rel)
+				}
+			}
+		}
+	}
+	for _, m := range p.denyRead.rules {
+		names := exposed[m.Rule]
+		if names == nil {
+			continue
+		}
+		delete(exposed, m.Rule) // a rule may be given twice
+		which := names[0]
+		if len(names) > 1 {
+			which += fmt.Sprintf(" and %d more", len(names)-1)
+		}
+		p.warnf("%s (%s): git tracks %s, so `git show` can still read what was added", m.Rule, m.Origin, which)
+	}
+}
+
+// repositories returns the one that Dir is part of, and its submodules'.
+func (p *Policy) repositories() (found []gitdir.Repository) {
+	for _, root := range repositoryRoots(p.dir, ".") {
+		if r, ok := gitdir.Find(filepath.Join(p.dir, root)); ok && !slices.Contains(found, r) {
+			found = append(found, r)
+		}
+	}
+	return found
+}
