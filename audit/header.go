@@ -25,6 +25,8 @@ type Header struct {
 	Command            []string
 	Rules              []Rule
 	Observe, NoProtect bool
+	// Outside lists the folders outside Dir that the presets name.
+	Outside []string
 	// Limits says what this run does not cover, and Warnings what looked wrong at its start.
 	Limits, Warnings []string
 }

@@ -37,6 +37,9 @@ func newGuard(config Config, header audit.Header) (*guard, error) {
 	for _, rule := range p.Rules() {
 		header.Rules = append(header.Rules, audit.Rule{Kind: string(rule.Kind), Pattern: rule.Pattern, Origin: rule.Origin})
 	}
+	for _, folder := range p.Outside() {
+		header.Outside = append(header.Outside, folder.Path)
+	}
 	log, err := audit.Create(config.RunDir, header)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -59,13 +60,20 @@ func explain(p *policy.Policy, given string) ([]string, error) {
 	if asGiven, inside := paths.Relative(named, p.Dir()); inside && asGiven != rel {
 		lines[0] += " (where the symbolic link in " + asGiven + " leads)"
 	}
-	write := p.Decide(policy.Write, rel)
+	write, granting := p.Decide(policy.Write, rel), "allow rule"
+	if slices.ContainsFunc(p.Rules(), func(rule policy.Rule) bool { return rule.Kind == policy.Preset }) {
+		granting += " or preset"
+	}
 	lines = append(lines,
 		decisionLine(p, "read", p.Decide(policy.Read, rel), "no deny-read rule covers it"),
-		decisionLine(p, "write", write, "no allow rule covers it, so it is read-only by default"))
+		decisionLine(p, "write", write, "no "+granting+" covers it, so it is read-only by default"))
 	info, err := os.Lstat(resolved)
 	if folder := p.Decide(policy.Folder, rel); folder.Allowed && !write.Allowed && (err != nil || info.IsDir()) {
-		lines = append(lines, "  as a folder it may be made, and removed when empty: it is on the way to "+folder.Rule.Pattern)
+		why := "it is on the way to " + folder.Rule.Pattern
+		if folder.Rule.Kind == policy.Preset {
+			why = fmt.Sprintf("%s (%s)", folder.Rule, folder.Rule.Origin)
+		}
+		lines = append(lines, "  as a folder it may be made, and removed when empty: "+why)
 	}
 	if err == nil && !info.IsDir() {
 		if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Nlink > 1 {

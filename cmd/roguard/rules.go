@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/signal"
 	"slices"
@@ -25,7 +26,7 @@ func (r *ruleFlags) addTo(cmd *cobra.Command) {
 	flags.StringArrayVar(&r.options.Allow, "allow", nil, "let `PATTERN` be written (repeatable)")
 	flags.StringArrayVar(&r.options.Deny, "deny", nil, "refuse writes to `PATTERN`, even if allowed (repeatable)")
 	flags.StringArrayVar(&r.options.DenyRead, "deny-read", nil, "refuse reads and writes of `PATTERN` (repeatable)")
-	flags.StringArrayVar(&r.options.Presets, "preset", nil, "accept a preset's `NAME`; presets add no rules in this version")
+	flags.StringArrayVar(&r.options.Presets, "preset", nil, "allow what the tools of `NAME` write: git, go, node, python, rust or auto (repeatable)")
 	flags.StringVar(&r.options.File, "policy", "", "read `FILE` instead of the folder's roguard.toml")
 	flags.BoolVar(&r.options.Observe, "observe", false, "refuse nothing, and record what would have been refused")
 	flags.BoolVar(&r.options.NoProtect, "no-protect", false, "let allow rules cover git hooks, agent settings and the like")
@@ -57,30 +58,59 @@ func announce(header audit.Header) {
 		place += " at " + header.Mountpoint
 	}
 	say("%s %s (%s tier)", verb, place, header.Tier)
-	switch allowed := patternsOf(header, policy.Allow); {
-	case allowed == "":
-		say("  all of it is read-only")
-	case header.NoProtect:
-		say("  allow      %s; no names are protected", allowed)
-	default:
-		say("  allow      %s; the rest, and protected names, are read-only", allowed)
-	}
-	for _, kind := range []policy.Kind{policy.Deny, policy.DenyRead} {
-		if patterns := patternsOf(header, kind); patterns != "" {
-			say("  %-10s %s", kind, patterns)
-		}
+	for _, line := range describeRules(header) {
+		say("  %s", line)
 	}
 	warn(header.Warnings)
+}
+
+func describeRules(header audit.Header) (lines []string) {
+	list := func(kinds ...policy.Kind) {
+		for _, kind := range kinds {
+			if patterns := patternsOf(header, kind); patterns != "" {
+				lines = append(lines, fmt.Sprintf("%-10s %s", kind, patterns))
+			}
+		}
+	}
+	switch list(policy.Allow, policy.Preset); {
+	case lines == nil:
+		lines = []string{"all of it is read-only"}
+	case header.NoProtect:
+		lines[len(lines)-1] += "; no names are protected"
+	default:
+		lines[len(lines)-1] += "; the rest, and protected names, are read-only"
+	}
+	list(policy.Deny, policy.DenyRead)
+	if len(header.Outside) > 0 {
+		lines = append(lines, "outside    is not guarded; the presets use "+fromHome(header.Outside))
+	}
+	return lines
 }
 
 func patternsOf(header audit.Header, kind policy.Kind) string {
 	var patterns []string
 	for _, rule := range header.Rules {
-		if rule.Kind == string(kind) && !slices.Contains(patterns, rule.Pattern) {
-			patterns = append(patterns, rule.Pattern)
+		text := rule.Pattern
+		if kind == policy.Preset && strings.HasPrefix(rule.Origin, "auto: ") {
+			text += " (" + rule.Origin + ")"
+		}
+		if rule.Kind == string(kind) && !slices.Contains(patterns, text) {
+			patterns = append(patterns, text)
 		}
 	}
 	return strings.Join(patterns, ", ")
+}
+
+// fromHome lists folders, with ~ for the home folder.
+func fromHome(folders []string) string {
+	home, _ := os.UserHomeDir()
+	shown := slices.Clone(folders)
+	for i, folder := range folders {
+		if rel, inside := paths.Relative(folder, home); inside && home != "" {
+			shown[i] = "~/" + rel
+		}
+	}
+	return strings.Join(shown, ", ")
 }
 
 func warn(warnings []string) {
