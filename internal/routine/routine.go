@@ -18,32 +18,49 @@ type habit struct {
 	paths *regexp.Regexp
 }
 
+// gitFolder matches a repository's own folder, a submodule's or a linked worktree's.
+const gitFolder = `(^|/)\.git(/(modules|worktrees)/.+)?`
+
 var habits = []habit{
 	// git refreshes its index, which opens tracked files, whenever it compares with the tree.
-	{git("status", "diff", "describe"), changes, regexp.MustCompile(`^\.git/(.*/)?index(\.lock)?$`)},
-	{git("status", "diff", "describe", "ls-files", "commit", "stash", "checkout", "switch", "reset", "merge", "rebase", "pull"), reads, regexp.MustCompile(``)},
+	{git("status", "diff", "describe"), changes, regexp.MustCompile(gitFolder + `/index(\.lock)?$`)},
+	{git("status", "diff", "describe", "ls-files", "commit", "stash", "checkout", "switch", "reset", "merge", "rebase", "pull",
+		"cherry-pick", "revert", "am"), reads, regexp.MustCompile(``)},
 	// git touches an object instead of writing it again, and in a local clone that is a hard link.
-	{anyGit, touches, regexp.MustCompile(`^\.git/(.*/)?objects/`)},
-	{git("stash"), removesFolder, regexp.MustCompile(`^\.git$`)},
+	{anyGit, touches, regexp.MustCompile(gitFolder + `/(objects/|sharedindex\.)`)},
+	{git("stash"), removesFolder, regexp.MustCompile(gitFolder + `$`)},
+	// git has deleted the branch by then, and only warns that it could not look for settings to drop.
+	{deletesBranch, creates, regexp.MustCompile(gitFolder + `/config\.lock$`)},
 	{python, changes, regexp.MustCompile(`(^|/)__pycache__(/[^/]+\.pyc(\.\d+)?)?$`)},
 	{python, changes, regexp.MustCompile(`(^|/)(\.pytest_cache|pytest-cache-files-\w+)(/(README\.md|\.gitignore|CACHEDIR\.TAG|v|v/cache(/\w+)?))?$`)},
 }
 
 // Is reports whether e is routine.
 func Is(e *audit.Event) bool {
-	return e.Process != nil && len(e.Aliases) == 0 && slices.ContainsFunc(habits, func(h habit) bool {
-		return h.op(e) && h.by(e.Process) && h.paths.MatchString(e.Path) && (e.To == "" || h.paths.MatchString(e.To))
+	return e.Process != nil && slices.ContainsFunc(habits, func(h habit) bool {
+		return h.op(e) && h.by(e.Process) && h.covers(e.Path, e.To, e.Refused) && h.covers(e.Aliases...)
 	})
+}
+
+func (h habit) covers(names ...string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return name != "" && !h.paths.MatchString(name) })
 }
 
 func reads(e *audit.Event) bool         { return e.Op == audit.OpRead }
 func changes(e *audit.Event) bool       { return !e.Op.Reads() && e.Op != audit.OpSymlink }
+func creates(e *audit.Event) bool       { return e.Op == audit.OpCreate }
 func removesFolder(e *audit.Event) bool { return e.Op == audit.OpRemove && e.Folder }
 
 func touches(e *audit.Event) bool { return e.Op == audit.OpSetattr && e.Detail == audit.DetailTimes }
 
 func anyGit(p *audit.Process) bool { return path.Base(p.Exe) == "git" }
 func python(p *audit.Process) bool { return strings.HasPrefix(path.Base(p.Exe), "python") }
+
+var deleteFlag = regexp.MustCompile(`^(--delete|-[qfr]*[dD][qfr]*)$`)
+
+func deletesBranch(p *audit.Process) bool {
+	return git("branch")(p) && slices.ContainsFunc(p.Argv, deleteFlag.MatchString)
+}
 
 // git matches the given subcommands.
 func git(subcommands ...string) func(*audit.Process) bool {

@@ -25,6 +25,13 @@ func TestIs(t *testing.T) {
 		{"git diff --no-index .env x", audit.OpRead, ".env", "", false},
 		{"git add status", audit.OpCreate, ".git/index.lock", "", false},
 		{"touch status", audit.OpCreate, ".git/index.lock", "", false},
+		{"git status", audit.OpCreate, "lib/.git/index.lock", "", true},
+		{"git status", audit.OpCreate, ".git/modules/a/b/index.lock", "", true},
+		{"git status", audit.OpCreate, ".git/hooks/index", "", false},
+		{"git branch -qD old", audit.OpCreate, ".git/config.lock", "", true},
+		{"git branch -d old", audit.OpRename, ".git/config.lock", ".git/config", false},
+		{"git branch -m old new", audit.OpCreate, ".git/config.lock", "", false},
+		{"git config -d x", audit.OpCreate, ".git/config.lock", "", false},
 		{"python3.11 x", audit.OpMkdir, "src/__pycache__", "", true},
 		{"python3 x", audit.OpRename, "__pycache__/a.pyc.1403", "__pycache__/a.pyc", true},
 		{"python3 x", audit.OpCreate, "__pycache__/a.py", "", false},
@@ -36,4 +43,14 @@ func TestIs(t *testing.T) {
 		e := audit.Event{Op: c.op, Path: c.path, To: c.to, Process: &audit.Process{Exe: "/usr/bin/" + argv[0], Argv: argv}}
 		assert.Equal(t, c.want, Is(&e), "%+v", c)
 	}
+}
+
+func TestEveryNameOfAFileMustBeRoutine(t *testing.T) {
+	e := audit.Event{
+		Op: audit.OpSetattr, Detail: audit.DetailTimes, Path: ".git/objects/7b/d5", Aliases: []string{".git/modules/a/objects/7b/d5"},
+		Process: &audit.Process{Exe: "/usr/bin/git"},
+	}
+	assert.True(t, Is(&e))
+	e.Aliases = append(e.Aliases, "main.go")
+	assert.False(t, Is(&e))
 }
