@@ -56,14 +56,16 @@ func TestGoJob(t *testing.T) {
 		self := w.as(account{})
 		self.ok("sh", "-ec", `cp -r "$0" "$1"; chown -R --reference="$1/.." "$1"`, seed, cache)
 		w.writeAll(map[string]string{
-			"go.mod":       "module example.invalid/app\n\ngo 1.21\n",
-			"main.go":      "package main\n\nfunc answer() int { return 42 }\n\nfunc main() { println(answer()) }\n",
-			"main_test.go": "package main\n\nimport \"testing\"\n\nfunc TestAnswer(t *testing.T) {\n\tif answer() != 42 {\n\t\tt.Fail()\n\t}\n}\n",
+			"go.mod":          "module example.invalid/app\n\ngo 1.21\n",
+			"main.go":         "package main\n\nfunc main() { println(6 * 7) }\n",
+			"lib/lib_test.go": "package lib\n\nimport \"testing\"\n\nfunc TestRuns(t *testing.T) { t.Log(\"ran\") }\n",
 		})
 		w.sh(commitAll + "touch -d yesterday main.go")
-		const work = "export CGO_ENABLED=0 GOPROXY=off; go build -o ../app; ../app 2>&1; go version -m ../app; go vet; go test -count=1"
+		// Optimising and vetting the standard library would take most of the time.
+		const work = `export CGO_ENABLED=0 GOPROXY=off GOFLAGS="'-gcflags=all=-N -l -dwarf=false'" GOGC=400
+			go build -o ../app; ../app 2>&1; go version -m ../app; go vet; go test -v -vet=off -count=1 ./lib`
 		for _, rules := range []string{"", "--preset go"} {
-			assert.Regexp(t, `(?s)^42\n.*vcs.modified=false.*\nok `, w.job(rules, work))
+			assert.Regexp(t, `(?s)^42\n.*vcs.modified=false.*: ran\n.*\nok `, w.job(rules, work))
 			assert.Contains(t, w.report().Denials, denial{".git/index.lock", "create", "", true})
 		}
 		w.staysReadOnly("--preset go", "go.mod", "main.go", "vendor/modules.txt")
@@ -72,6 +74,7 @@ func TestGoJob(t *testing.T) {
 }
 
 func TestNodeJob(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		w.writeAll(map[string]string{
 			"../home/.npmrc":          "offline=true\naudit=false\nfund=false\nupdate-notifier=false\n",
@@ -91,6 +94,7 @@ func TestNodeJob(t *testing.T) {
 }
 
 func TestPythonJob(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		w.writeAll(map[string]string{
 			"test_login.py": "import unittest\nfrom src.auth.login import check\n\n" +
@@ -114,6 +118,7 @@ func TestPythonJob(t *testing.T) {
 }
 
 func TestRustJob(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		w.writeAll(map[string]string{
 			"Cargo.toml":  "[package]\nname = \"app\"\nversion = \"0.1.0\"\nedition = \"2021\"\n",
@@ -144,6 +149,7 @@ git status --short >&3; cat src/a src/upstream >&3; git branch --list topic >&3
 `
 
 func TestGitJob(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct {
 		// setup runs in a repository with one commit. tree is then the working tree, and
 		// readOnly what the preset must keep, both as seen from the project.

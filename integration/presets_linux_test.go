@@ -59,6 +59,7 @@ func TestRoutineRefusalsAreLoggedAndFolded(t *testing.T) {
 
 	assert.NotZero(t, w.guard("--preset git", "git branch -m other renamed").status)
 	assert.Equal(t, "blocked", w.report().Verdict, "a refusal that fails the command is not routine")
+	assert.Equal(t, "again\n", w.job("--preset git --allow .git/config", "git branch -m renamed again; git config a.b again; git config a.b"))
 }
 
 func TestTrackedSecretGetsAWarning(t *testing.T) {
