@@ -72,6 +72,14 @@ func TestKnownDifferences(t *testing.T) {
 	})
 }
 
+func TestSetIDGrantsNothing(t *testing.T) {
+	w := newWorld(t, root)
+	w.sh("install -m 4755 /usr/bin/id id")
+	w.mountAsDaemon()
+	defer w.unmount()
+	assert.Equal(t, w.as(ordinary).sh("id -u"), w.as(ordinary).sh("test -u id; ./id -u"))
+}
+
 func TestOnlyRootsMountRunsAnUnreadableProgram(t *testing.T) {
 	asEveryone(t, func(t *testing.T, w *world) {
 		w.sh("install -m 111 /bin/true t; ./t")
