@@ -16,17 +16,18 @@ type making struct {
 	event audit.Event
 	name  string
 	mode  uint32 // with the file's type
+	umask uint32
 	// flags are open(2)'s. What is not made by opening is always exclusive.
 	flags uint32
 	// act may be given another name, in the stage.
-	act func(in realfs.Folder, name string) error
+	act func(in realfs.Folder, name string, mode uint32) error
 }
 
 func (m *making) creation(by *audit.Process) scratch.Creation {
 	exclusive := m.flags&syscall.O_EXCL != 0 || m.event.Op != audit.OpCreate
 	return scratch.Creation{
 		Exclusive: exclusive, By: by,
-		Private: exclusive && m.flags&syscall.O_ACCMODE == syscall.O_RDWR && m.mode&0o177 == 0,
+		Private: exclusive && m.flags&syscall.O_ACCMODE == syscall.O_RDWR && m.mode&^m.umask&0o177 == 0,
 	}
 }
 
@@ -40,9 +41,12 @@ func (fs *filesystem) makeName(req request, m *making, out *gofuse.EntryOut) (*n
 	as := fs.newRole(at, m.mode&syscall.S_IFMT, m.creation(req.caller))
 	m.event.Path, m.event.Folder, m.event.Process = at.path, m.mode&syscall.S_IFMT == syscall.S_IFDIR, req.caller
 	as.describe(&m.event)
+	if m.mode&m.umask != 0 && (as.isStaged() || !at.HasDefaultACL()) {
+		m.mode &^= m.umask
+	}
 	var stat realfs.Stat
 	act := func(in realfs.Folder, name string) error {
-		return fs.asCaller(req, func() error { return m.act(in, name) })
+		return fs.asCaller(req, func() error { return m.act(in, name, m.mode) })
 	}
 	if as.isStaged() {
 		stat, err = fs.makeStaged(m, at, as, act)
@@ -125,8 +129,8 @@ func madeAs(in realfs.Folder, name string, mode uint32) (realfs.Stat, error) {
 func (fs *filesystem) Create(_ interrupt, in *gofuse.CreateIn, name string, out *gofuse.CreateOut) gofuse.Status {
 	return fs.shared(&in.InHeader, func(req request) error {
 		h := &handle{file: -1, opener: req.caller}
-		m := making{audit.Event{Op: audit.OpCreate}, name, syscall.S_IFREG | in.Mode&0o7777, in.Flags, func(folder realfs.Folder, name string) (err error) {
-			h.file, err = folder.Create(name, int(in.Flags)&syscall.O_ACCMODE, in.Mode)
+		m := making{audit.Event{Op: audit.OpCreate}, name, syscall.S_IFREG | in.Mode&0o7777, in.Umask, in.Flags, func(folder realfs.Folder, name string, mode uint32) (err error) {
+			h.file, err = folder.Create(name, int(in.Flags)&syscall.O_ACCMODE, mode)
 			return err
 		}}
 		n, made, err := fs.makeName(req, &m, &out.EntryOut)
@@ -147,22 +151,22 @@ func (fs *filesystem) Create(_ interrupt, in *gofuse.CreateIn, name string, out 
 
 func (fs *filesystem) Mkdir(_ interrupt, in *gofuse.MkdirIn, name string, out *gofuse.EntryOut) gofuse.Status {
 	return fs.makeUnopened(&in.InHeader, out, &making{
-		event: audit.Event{Op: audit.OpMkdir}, name: name, mode: syscall.S_IFDIR | in.Mode&0o7777,
-		act: func(folder realfs.Folder, name string) error { return folder.Mkdir(name, in.Mode) },
+		event: audit.Event{Op: audit.OpMkdir}, name: name, mode: syscall.S_IFDIR | in.Mode&0o7777, umask: in.Umask,
+		act: func(folder realfs.Folder, name string, mode uint32) error { return folder.Mkdir(name, mode) },
 	})
 }
 
 func (fs *filesystem) Mknod(_ interrupt, in *gofuse.MknodIn, name string, out *gofuse.EntryOut) gofuse.Status {
 	return fs.makeUnopened(&in.InHeader, out, &making{
-		event: audit.Event{Op: audit.OpMknod}, name: name, mode: in.Mode,
-		act: func(folder realfs.Folder, name string) error { return folder.Mknod(name, in.Mode, in.Rdev) },
+		event: audit.Event{Op: audit.OpMknod}, name: name, mode: in.Mode, umask: in.Umask,
+		act: func(folder realfs.Folder, name string, mode uint32) error { return folder.Mknod(name, mode, in.Rdev) },
 	})
 }
 
 func (fs *filesystem) Symlink(_ interrupt, header *gofuse.InHeader, target, name string, out *gofuse.EntryOut) gofuse.Status {
 	return fs.makeUnopened(header, out, &making{
 		event: audit.Event{Op: audit.OpSymlink, Detail: target}, name: name, mode: syscall.S_IFLNK,
-		act: func(folder realfs.Folder, name string) error { return folder.Symlink(name, target) },
+		act: func(folder realfs.Folder, name string, _ uint32) error { return folder.Symlink(name, target) },
 	})
 }
 

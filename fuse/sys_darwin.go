@@ -8,6 +8,7 @@ import (
 
 const (
 	capKillSetID = 0
+	capKeepMode  = 0
 	capNoOpendir = 0
 
 	openToExec      = 0

@@ -10,6 +10,8 @@ import (
 const (
 	// Without this the kernel asks for an extended attribute before every write.
 	capKillSetID = gofuse.CAP_HANDLE_KILLPRIV_V2
+	// Whether the umask applies depends on the real folder.
+	capKeepMode  = gofuse.CAP_DONT_MASK
 	capNoOpendir = gofuse.CAP_NO_OPENDIR_SUPPORT
 
 	openToExec      = 0x20 // __FMODE_EXEC

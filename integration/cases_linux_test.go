@@ -22,6 +22,9 @@ var casesForEveryone = map[string]string{
 		me seek @0 0 data => ENXIO; me ftruncate @0 -1 => EINVAL`,
 	"open, then unlinked": `me open @0 f rdwr|creat 0644; me unlink f; me write @0 kept => 4; me chmod @0 0600 => ok
 		me setxattr @0 user.a v 0 => ok; me open @1 @0 rdonly 0 => ok; me read @1 9 => "kept"; me link @0 g follow => ENOENT`,
+	"a default ACL overrides the umask": `me mkdir d 0777; me setacl d default 0775 1001 7; me umask 077
+		me open @0 d/f creat 0666; me mode d/f => 0664; me mkdir d/d 0777; me mode d/d => 0775
+		me mknod d/p fifo|0666; me mode d/p => 0664; me mknod f file|0666; me mode f => 0600`,
 	"open, then unwritable": `me open @0 f rdwr|creat 0; me write @0 abc => 3; me ftruncate @0 1 => ok; me pread @0 9 0 => "a"`,
 	"sockets":               `me bind @0 s => ok; me rename s t 0; me connect @1 t => ok; me write @1 hi => 2; me read @0 9 => "hi"`,
 	"mappings":              `me open @0 f rdwr|creat 0644; me write @0 abc; me mwrite @0 1 X => ok; me pwrite @0 Y 2; me mread @0 0 => "aXY"`,

@@ -39,6 +39,12 @@ func (d Folder) Remove(name string, isFolder bool) error {
 	return do(func() error { return unix.Unlinkat(d.fd(), name, flags) })
 }
 
+// HasDefaultACL reports whether an ACL takes the umask's place for what is made here.
+func (d Folder) HasDefaultACL() bool {
+	_, err := d.GetXattr("system.posix_acl_default", nil)
+	return err == nil
+}
+
 // UndoUmask gives a new file the permissions that this process's umask took
 // from mode. The caller's own umask has been applied already, and clearing ours
 // would change the whole program. A default ACL overrides both.
@@ -47,7 +53,7 @@ func (d Folder) UndoUmask(name string, stat Stat, mode uint32) Stat {
 	if missing == 0 {
 		return stat
 	}
-	if _, err := d.GetXattr("system.posix_acl_default", nil); err == nil {
+	if d.HasDefaultACL() {
 		return stat
 	}
 	file, err := openat(d.File, name, pinFlags|unix.O_NOFOLLOW, 0)
