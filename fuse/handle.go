@@ -72,14 +72,20 @@ func (t *nodeTable) closeAll() {
 		h.file.Close()
 	}
 	clear(t.handles)
+	for n := range t.removed.pins {
+		t.removed.drop(n)
+	}
 }
 
 func (t *nodeTable) dupOpenFile(n *node) (realfs.File, location, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if len(n.handles) == 0 {
+	held, kept := t.removed.pins[n]
+	if len(n.handles) > 0 {
+		held = n.handles[0].file
+	} else if !kept {
 		return -1, location{}, syscall.ESTALE
 	}
-	file, err := n.handles[0].file.Dup()
+	file, err := held.Dup()
 	return file, n.location(), err
 }

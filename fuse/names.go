@@ -95,6 +95,7 @@ func (fs *filesystem) remove(header *gofuse.InHeader, name string, isFolder bool
 			return err
 		}
 		defer at.Close()
+		defer fs.outlive(at, gone)()
 		e := audit.Event{Op: audit.OpRemove, Path: at.path, Folder: isFolder, Change: !gone.role.isStaged(), Process: req.caller}
 		gone.role.describe(&e)
 		err = fs.gate(&e, func(r *ruling) { r.needAs(gone.role, accessToName(gone.stat.Type()), at.path) }, func() error {

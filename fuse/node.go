@@ -74,11 +74,13 @@ type nodeTable struct {
 	handles  map[uint64]*handle
 	absences int
 	watches  watches
+	removed  removedFiles
 	staged   stagedUse
 }
 
 func newNodeTable(root realfs.ID) *nodeTable {
 	t := &nodeTable{lastID: gofuse.FUSE_ROOT_ID - 1, nodes: map[uint64]*node{}, handles: map[uint64]*handle{}}
+	t.removed = removedFiles{pins: map[*node]realfs.File{}}
 	t.root = t.newNode(root, syscall.S_IFDIR)
 	return t
 }
@@ -174,6 +176,7 @@ func (t *nodeTable) prune(n *node) {
 			t.absences, n.folder.absent = t.absences-len(n.folder.absent), nil
 		}
 		delete(t.nodes, n.id)
+		t.removed.drop(n)
 		if !n.detached {
 			n.parent.release(n.name)
 		}

@@ -40,6 +40,7 @@ func (fs *filesystem) Rename(_ interrupt, in *gofuse.RenameIn, oldName, newName 
 		if m.replaced, err = fs.findIfAny(m.to); err != nil {
 			return err
 		}
+		defer fs.outlive(m.to, m.replaced)()
 		return fs.rename(&m, req.caller)
 	})
 }

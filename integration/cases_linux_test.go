@@ -25,6 +25,9 @@ var casesForEveryone = map[string]string{
 	"a default ACL overrides the umask": `me mkdir d 0777; me setacl d default 0775 1001 7; me umask 077
 		me open @0 d/f creat 0666; me mode d/f => 0664; me mkdir d/d 0777; me mode d/d => 0775
 		me mknod d/p fifo|0666; me mode d/p => 0664; me mknod f file|0666; me mode f => 0600`,
+	"removed, but in use without being open": `me mknod f file|0644; me mknod g file|0600; me open @0 f path 0; me rename g f 0
+		me open @1 @0 rdonly 0 => ok; me mode @1 => 0644
+		me mkdir d 0755; me open @2 d directory 0; me rmdir d; me chmod @2 0700 => ok; me mkdir @2/e 0755 => ENOENT`,
 	"open, then unwritable": `me open @0 f rdwr|creat 0; me write @0 abc => 3; me ftruncate @0 1 => ok; me pread @0 9 0 => "a"`,
 	"sockets":               `me bind @0 s => ok; me rename s t 0; me connect @1 t => ok; me write @1 hi => 2; me read @0 9 => "hi"`,
 	"mappings":              `me open @0 f rdwr|creat 0644; me write @0 abc; me mwrite @0 1 X => ok; me pwrite @0 Y 2; me mread @0 0 => "aXY"`,

@@ -1,0 +1,49 @@
+package fuse
+
+import (
+	"github.com/roguard/roguard/internal/realfs"
+)
+
+// removedFiles holds the files whose names we took away, until the kernel forgets
+// them. They can be in use without a handle: by O_PATH, as a working directory, or
+// by an open that looked the name up just before a rename replaced it.
+// Guarded by nodeTable.mu.
+type removedFiles struct {
+	pins map[*node]realfs.File
+}
+
+// outlive is called before a name may be taken away, and what it returns afterwards.
+func (fs *filesystem) outlive(at *place, gone *entry) (after func()) {
+	// Only a local folder is watched. NFS would keep a pinned file under another name.
+	var isLocal bool
+	fs.nodes.with(func() { isLocal = at.parent.folder.watch.active })
+	if !isLocal || gone == nil || gone.node == nil || gone.role.isStaged() {
+		return func() {}
+	}
+	pin, err := at.Pin(at.name)
+	if err != nil {
+		return func() {} // node.remains still answers stat
+	}
+	return func() {
+		if stat, err := pin.Stat(); err != nil || !fs.nodes.keepRemoved(gone.node, pin, &stat) {
+			pin.Close()
+		}
+	}
+}
+
+func (t *nodeTable) keepRemoved(n *node, pin realfs.File, stat *realfs.Stat) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !n.detached || n.lookups == 0 || !n.is(n.file, stat) {
+		return false
+	}
+	t.removed.pins[n] = pin
+	return true
+}
+
+func (r *removedFiles) drop(n *node) {
+	if pin, kept := r.pins[n]; kept {
+		delete(r.pins, n)
+		go pin.Close() // slow if it frees a large file
+	}
+}
