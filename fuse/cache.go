@@ -42,9 +42,9 @@ func (n *node) cacheTime() time.Duration {
 	return unwatchedTime
 }
 
-func (n *node) attrTime(stat *realfs.Stat) time.Duration {
+func (t *nodeTable) attrTime(n *node, stat *realfs.Stat) time.Duration {
 	switch {
-	case stat.IsLinked():
+	case stat.IsLinked(), t.removed.shared[stat.ID()] > 0:
 		// The kernel takes the names for separate files, and would not see a change through one in another.
 		return 0
 	case n.folder != nil:

@@ -38,7 +38,7 @@ func (fs *filesystem) enter(at *place, stat *realfs.Stat, out *gofuse.EntryOut) 
 		n = fs.nodes.child(at.parent, at.name, stat)
 		n.shownSize, out.NodeId = out.Size, n.id
 		out.SetEntryTimeout(at.parent.cacheTime())
-		out.SetAttrTimeout(n.attrTime(stat))
+		out.SetAttrTimeout(fs.nodes.attrTime(n, stat))
 	})
 	return n
 }
@@ -103,7 +103,7 @@ func (fs *filesystem) show(n *node, stat *realfs.Stat, out *gofuse.AttrOut) {
 	out.Attr = fs.attrOf(stat)
 	fs.nodes.with(func() {
 		n.shownSize = out.Size
-		out.SetTimeout(n.attrTime(stat))
+		out.SetTimeout(fs.nodes.attrTime(n, stat))
 	})
 }
 

@@ -80,7 +80,7 @@ type nodeTable struct {
 
 func newNodeTable(root realfs.ID) *nodeTable {
 	t := &nodeTable{lastID: gofuse.FUSE_ROOT_ID - 1, nodes: map[uint64]*node{}, handles: map[uint64]*handle{}}
-	t.removed = removedFiles{pins: map[*node]realfs.File{}}
+	t.removed = removedFiles{map[*node]realfs.File{}, map[realfs.ID]int{}}
 	t.root = t.newNode(root, syscall.S_IFDIR)
 	return t
 }

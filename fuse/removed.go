@@ -10,6 +10,8 @@ import (
 // Guarded by nodeTable.mu.
 type removedFiles struct {
 	pins map[*node]realfs.File
+	// shared counts those that had other names, whose nodes still stand for the same file.
+	shared map[realfs.ID]int
 }
 
 // outlive is called before a name may be taken away, and what it returns afterwards.
@@ -38,12 +40,18 @@ func (t *nodeTable) keepRemoved(n *node, pin realfs.File, stat *realfs.Stat) boo
 		return false
 	}
 	t.removed.pins[n] = pin
+	if stat.Nlink > 0 || t.removed.shared[n.file] > 0 {
+		t.removed.shared[n.file]++
+	}
 	return true
 }
 
 func (r *removedFiles) drop(n *node) {
 	if pin, kept := r.pins[n]; kept {
 		delete(r.pins, n)
+		if r.shared[n.file]--; r.shared[n.file] <= 0 {
+			delete(r.shared, n.file)
+		}
 		go pin.Close() // slow if it frees a large file
 	}
 }

@@ -28,6 +28,8 @@ var casesForEveryone = map[string]string{
 	"removed, but in use without being open": `me mknod f file|0644; me mknod g file|0600; me open @0 f path 0; me rename g f 0
 		me open @1 @0 rdonly 0 => ok; me mode @1 => 0644
 		me mkdir d 0755; me open @2 d directory 0; me rmdir d; me chmod @2 0700 => ok; me mkdir @2/e 0755 => ENOENT`,
+	"open by a name that is gone, and linked": `me open @0 f rdwr|creat 0644; me link f g 0; me unlink f; me write @0 abc
+		me chmod @0 0600; me mode g => 0600; me chmod g 0640; me mode @0 => 0640; me unlink g`,
 	"open, then unwritable": `me open @0 f rdwr|creat 0; me write @0 abc => 3; me ftruncate @0 1 => ok; me pread @0 9 0 => "a"`,
 	"sockets":               `me bind @0 s => ok; me rename s t 0; me connect @1 t => ok; me write @1 hi => 2; me read @0 9 => "hi"`,
 	"mappings":              `me open @0 f rdwr|creat 0644; me write @0 abc; me mwrite @0 1 X => ok; me pwrite @0 Y 2; me mread @0 0 => "aXY"`,
