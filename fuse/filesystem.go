@@ -24,6 +24,7 @@ type filesystem struct {
 	tree        *realfs.Tree
 	stage       *stage
 	callers     *proc.Callers
+	procfs      *os.File // closed by callers
 	device      *device
 	self        gofuse.Owner
 	oneUser     bool
@@ -61,6 +62,7 @@ type interrupt = <-chan struct{}
 type request struct {
 	node   *node
 	owner  gofuse.Owner
+	thread uint32
 	caller *audit.Process
 }
 
@@ -81,7 +83,7 @@ func (fs *filesystem) exclusive(header *gofuse.InHeader, handle func(request) er
 
 func (fs *filesystem) identified(lock sync.Locker, header *gofuse.InHeader, handle func(request) error) gofuse.Status {
 	caller := fs.callers.Lookup(header.Pid)
-	return fs.locked(lock, header.NodeId, func(n *node) error { return handle(request{n, header.Owner, caller}) })
+	return fs.locked(lock, header.NodeId, func(n *node) error { return handle(request{n, header.Owner, header.Pid, caller}) })
 }
 
 func (fs *filesystem) locked(lock sync.Locker, nodeID uint64, handle func(*node) error) gofuse.Status {

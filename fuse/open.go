@@ -35,7 +35,7 @@ func (fs *filesystem) Open(_ interrupt, in *gofuse.OpenIn, out *gofuse.OpenOut) 
 		}
 		var opened realfs.File
 		err = fs.gateFile(&e, file, func() (err error) {
-			opened, err = openPinned(file, flags, in.Mode&gofuse.OPEN_KILL_SUIDGID != 0)
+			opened, err = fs.openPinned(req, file, flags, in.Mode&gofuse.OPEN_KILL_SUIDGID != 0)
 			return err
 		})
 		if err != nil {
@@ -55,12 +55,12 @@ func (fs *filesystem) Open(_ interrupt, in *gofuse.OpenIn, out *gofuse.OpenOut) 
 	})
 }
 
-func openPinned(file *object, flags int, dropSetID bool) (realfs.File, error) {
+func (fs *filesystem) openPinned(req request, file *object, flags int, dropSetID bool) (realfs.File, error) {
 	if flags == syscall.O_RDONLY && file.named {
 		return file.Dup()
 	}
 	if dropSetID {
-		if err := file.DropSetID(); err != nil {
+		if err := fs.dropSetID(req, file); err != nil {
 			return -1, err
 		}
 	}

@@ -33,7 +33,7 @@ func (fs *filesystem) SetAttr(_ interrupt, in *gofuse.SetAttrIn, out *gofuse.Att
 			return err
 		}
 		defer file.Close()
-		for _, change := range fs.attrChanges(in, file) {
+		for _, change := range fs.attrChanges(req, in, file) {
 			e := audit.Event{Op: change.op, Detail: change.detail, Change: true, Process: req.caller}
 			if err := fs.gateFile(&e, file, change.act); err != nil {
 				return err
@@ -47,19 +47,17 @@ func (fs *filesystem) SetAttr(_ interrupt, in *gofuse.SetAttrIn, out *gofuse.Att
 	})
 }
 
-func (fs *filesystem) attrChanges(in *gofuse.SetAttrIn, file *object) (changes []attrChange) {
+func (fs *filesystem) attrChanges(req request, in *gofuse.SetAttrIn, file *object) (changes []attrChange) {
 	has := func(bits uint32) bool { return in.Valid&bits != 0 }
 	// chown(-1, -1), and the dropping of set-id bits before a write, name no attribute.
 	if has(gofuse.FATTR_UID|gofuse.FATTR_GID) || !has(gofuse.FATTR_MODE|gofuse.FATTR_SIZE|gofuse.FATTR_ATIME|gofuse.FATTR_MTIME) {
-		uid, _ := in.GetUID()
-		gid, _ := in.GetGID()
-		changes = append(changes, attrChange{audit.OpSetattr, "owner", func() error { return file.Chown(int(int32(uid)), int(int32(gid))) }})
+		changes = append(changes, attrChange{audit.OpSetattr, "owner", func() error { return fs.chown(req, in, file) }})
 	}
 	if mode, ok := in.GetMode(); ok {
 		changes = append(changes, attrChange{audit.OpSetattr, "mode", func() error { return file.Chmod(mode) }})
 	}
 	if has(gofuse.FATTR_SIZE) {
-		truncation := attrChange{audit.OpTruncate, "", func() error { return fs.truncate(in, file.File) }}
+		truncation := attrChange{audit.OpTruncate, "", func() error { return fs.truncate(req, in, file) }}
 		if int64(in.Size) == file.stat.Size {
 			truncation.detail = audit.DetailTimes
 		}
@@ -76,9 +74,18 @@ func (fs *filesystem) attrChanges(in *gofuse.SetAttrIn, file *object) (changes [
 	return changes
 }
 
-func (fs *filesystem) truncate(in *gofuse.SetAttrIn, pinned realfs.File) error {
+func (fs *filesystem) chown(req request, in *gofuse.SetAttrIn, file *object) error {
+	uid, _ := in.GetUID()
+	gid, _ := in.GetGID()
+	if err := file.Chown(int(int32(uid)), int(int32(gid))); err != nil || file.stat.IsFolder() {
+		return err
+	}
+	return fs.dropOutsidersSetGID(req, file)
+}
+
+func (fs *filesystem) truncate(req request, in *gofuse.SetAttrIn, pinned *object) error {
 	if in.Valid&gofuse.FATTR_KILL_SUIDGID != 0 {
-		if err := pinned.DropSetID(); err != nil {
+		if err := fs.dropSetID(req, pinned); err != nil {
 			return err
 		}
 	}

@@ -61,6 +61,15 @@ func (f File) Truncate(size int64) error {
 // Sync flushes an open file to disk.
 func (f File) Sync() error { return do(func() error { return unix.Fsync(int(f)) }) }
 
+// DropMode clears bits of the mode, and leaves a file without them untouched.
+func (f File) DropMode(bits uint32) error {
+	stat, err := f.Stat()
+	if err != nil || uint32(stat.Mode)&bits == 0 {
+		return err
+	}
+	return f.Chmod(uint32(stat.Mode) & 0o7777 &^ bits)
+}
+
 // DropSetID clears the set-id bits, as the kernel does when an unprivileged
 // process writes. It would not do so for a server that runs as root.
 func (f File) DropSetID() error {

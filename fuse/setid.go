@@ -1,0 +1,51 @@
+package fuse
+
+import (
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// This file applies to a caller the set-id rules that the disk waives for root's server.
+
+// losesSetGID reports whether a change by the caller costs a file its set-gid bit,
+// even if its group may not run it.
+func (fs *filesystem) losesSetGID(req request, file *object) bool {
+	return fs.actsForOthers() && req.owner.Uid != 0 && file.stat.Mode&syscall.S_ISGID != 0 &&
+		req.owner.Gid != file.stat.Gid && !slices.Contains(fs.groupsOf(req.thread), strconv.Itoa(int(file.stat.Gid)))
+}
+
+// dropSetID is for a truncation by an unprivileged caller.
+func (fs *filesystem) dropSetID(req request, file *object) error {
+	if err := file.DropSetID(); err != nil {
+		return err
+	}
+	return fs.dropOutsidersSetGID(req, file)
+}
+
+func (fs *filesystem) dropOutsidersSetGID(req request, file *object) error {
+	if !fs.losesSetGID(req, file) {
+		return nil
+	}
+	return file.DropMode(syscall.S_ISGID)
+}
+
+// groupsOf returns a thread's supplementary groups, or none if it cannot tell.
+// Unlike cmdline, status does not wait for the thread's memory.
+func (fs *filesystem) groupsOf(thread uint32) []string {
+	fd, err := unix.Openat(int(fs.procfs.Fd()), strconv.Itoa(int(thread))+"/status", unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	file := os.NewFile(uintptr(fd), "status")
+	defer file.Close()
+	status, _ := io.ReadAll(file)
+	_, rest, _ := strings.Cut(string(status), "\nGroups:")
+	groups, _, _ := strings.Cut(rest, "\n")
+	return strings.Fields(groups)
+}
