@@ -75,8 +75,11 @@ func (fs *filesystem) attrChanges(req request, in *gofuse.SetAttrIn, file *objec
 }
 
 func (fs *filesystem) chown(req request, in *gofuse.SetAttrIn, file *object) error {
-	uid, _ := in.GetUID()
-	gid, _ := in.GetGID()
+	uid, hasUID := in.GetUID()
+	gid, hasGID := in.GetGID()
+	if !hasUID && !hasGID && fs.stripsAnothersSetID(req, file) {
+		return syscall.EPERM
+	}
 	if err := file.Chown(int(int32(uid)), int(int32(gid))); err != nil || file.stat.IsFolder() {
 		return err
 	}

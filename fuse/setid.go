@@ -35,6 +35,19 @@ func (fs *filesystem) dropOutsidersSetGID(req request, file *object) error {
 	return file.DropMode(syscall.S_ISGID)
 }
 
+// stripsAnothersSetID is for a SETATTR that names nothing, which the kernel lets
+// anyone send. It may precede a write; but if nobody can write, it is chown(-1, -1).
+func (fs *filesystem) stripsAnothersSetID(req request, file *object) bool {
+	if !fs.actsForOthers() || req.owner.Uid == 0 || req.owner.Uid == file.stat.Uid || file.stat.IsFolder() {
+		return false
+	}
+	var mayBeWrite bool
+	fs.nodes.with(func() { mayBeWrite = req.node.hadWriter && len(req.node.handles) > 0 })
+	const runsAsGroup = syscall.S_ISGID | syscall.S_IXGRP
+	mode := file.stat.Mode
+	return !mayBeWrite && (mode&syscall.S_ISUID != 0 || mode&runsAsGroup == runsAsGroup || fs.losesSetGID(req, file))
+}
+
 // groupsOf returns a thread's supplementary groups, or none if it cannot tell.
 // Unlike cmdline, status does not wait for the thread's memory.
 func (fs *filesystem) groupsOf(thread uint32) []string {

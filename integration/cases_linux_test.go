@@ -43,6 +43,7 @@ var casesForOthers = map[string]string{
 	"only outsiders drop a set-gid bit that is not executable": `me open @0 f rdwr|creat 0666; me chown f 0 2000; me chmod f 02666
 		alice write @0 x; alice truncate f 0; me mode f => 02666; bob write @0 x; me mode f => 0666
 		me chmod f 02666; bob truncate f 0; me mode f => 0666; me chmod f 02666; bob open @1 f wronly|trunc 0; me mode f => 0666`,
+	"a stranger's chown strips nothing": `me mknod f file|04755; bob chown f -1 -1 => EPERM; me mode f => 04755`,
 	"writing drops capabilities": `me open @0 f rdwr|creat 0777; me setcap f => ok; alice write @0 x; me listxattr f => []
 		me setcap f; me truncate f 0; me listxattr f => []; me setcap f; me chown f 1001 -1; me listxattr f => []`,
 	"a set-gid folder": `me mkdir d 0777; me chown d 0 2000; me chmod d 02777; bob mkdir d/d 0755; me mode d/d => 02755
