@@ -34,14 +34,19 @@ func (fs *filesystem) readXattr(header *gofuse.InHeader, ifRemoved error, read f
 }
 
 func (fs *filesystem) SetXAttr(_ interrupt, in *gofuse.SetXAttrIn, name string, value []byte) gofuse.Status {
-	return fs.changeXattr(&in.InHeader, name, len(name)+len(value), func(file realfs.File) error { return file.SetXattr(name, value, int(in.Flags)) })
+	return fs.changeXattr(&in.InHeader, name, len(name)+len(value), func(req request, file *object) error {
+		if err := file.SetXattr(name, value, int(in.Flags)); err != nil || name != "system.posix_acl_access" {
+			return err
+		}
+		return fs.dropOutsidersSetGID(req, file)
+	})
 }
 
 func (fs *filesystem) RemoveXAttr(_ interrupt, header *gofuse.InHeader, name string) gofuse.Status {
-	return fs.changeXattr(header, name, 0, func(file realfs.File) error { return file.RemoveXattr(name) })
+	return fs.changeXattr(header, name, 0, func(_ request, file *object) error { return file.RemoveXattr(name) })
 }
 
-func (fs *filesystem) changeXattr(header *gofuse.InHeader, name string, adds int, change func(realfs.File) error) gofuse.Status {
+func (fs *filesystem) changeXattr(header *gofuse.InHeader, name string, adds int, change func(request, *object) error) gofuse.Status {
 	return fs.shared(header, func(req request) error {
 		file, err := fs.pin(req.node)
 		if err != nil {
@@ -52,7 +57,7 @@ func (fs *filesystem) changeXattr(header *gofuse.InHeader, name string, adds int
 		if err := fs.reserve(req.node, e, func(u *usage) { u.xattrs += int64(adds) }); err != nil {
 			return err
 		}
-		if err := fs.gateFile(&e, file, func() error { return change(file.File) }); err != nil {
+		if err := fs.gateFile(&e, file, func() error { return change(req, file) }); err != nil {
 			return err
 		}
 		fs.expireAttr(req.node) // an ACL also sets the mode
