@@ -1,18 +1,50 @@
 package fuse
 
 import (
+	"bytes"
+	"syscall"
+
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/realfs"
 )
 
+const maxXattrList = 64 << 10 // XATTR_LIST_MAX
+
 func (fs *filesystem) GetXAttr(_ interrupt, header *gofuse.InHeader, name string, buf []byte) (uint32, gofuse.Status) {
 	return fs.readXattr(header, errNoXattr, func(file realfs.File) (int, error) { return file.GetXattr(name, buf) })
 }
 
 func (fs *filesystem) ListXAttr(_ interrupt, header *gofuse.InHeader, buf []byte) (uint32, gofuse.Status) {
-	return fs.readXattr(header, nil, func(file realfs.File) (int, error) { return file.ListXattr(buf) })
+	return fs.readXattr(header, nil, func(file realfs.File) (int, error) {
+		if fs.actsForOthers() && header.Uid != 0 {
+			return listUntrusted(file, buf)
+		}
+		return file.ListXattr(buf)
+	})
+}
+
+// listUntrusted leaves out the names that the disk shows only to root.
+func listUntrusted(file realfs.File, buf []byte) (int, error) {
+	size, err := file.ListXattr(nil)
+	if err != nil || size == 0 {
+		return 0, err
+	}
+	all := make([]byte, maxXattrList)
+	if size, err = file.ListXattr(all); err != nil {
+		return 0, err
+	}
+	var shown []byte
+	for name := range bytes.SplitAfterSeq(all[:size], []byte{0}) {
+		if !bytes.HasPrefix(name, []byte("trusted.")) {
+			shown = append(shown, name...)
+		}
+	}
+	if len(buf) > 0 && copy(buf, shown) < len(shown) {
+		return 0, syscall.ERANGE
+	}
+	return len(shown), nil
 }
 
 // readXattr answers ifRemoved for what is in use but has neither name nor handle.

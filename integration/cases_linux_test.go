@@ -47,6 +47,8 @@ var casesForOthers = map[string]string{
 	"an outsider's ACL drops set-gid": `alice mknod f file|0755; me chown f -1 2000; me chmod f 02755; alice setacl f access 0755 0 7
 		me mode f => 02755; me chown f -1 1002; me chmod f 02755; alice setacl f access 0755 0 7; me mode f => 0755
 		alice mkdir d 0755; me chown d -1 1002; me chmod d 02755; alice setacl d access 0755 0 7; me mode d => 0755`,
+	"only root lists trusted attributes": `me mknod f file|0644; me setxattr f trusted.a v 0; me setxattr f user.a v 0
+		me listxattr f => [trusted.a user.a]; bob listxattr f => [user.a]`,
 	"writing drops capabilities": `me open @0 f rdwr|creat 0777; me setcap f => ok; alice write @0 x; me listxattr f => []
 		me setcap f; me truncate f 0; me listxattr f => []; me setcap f; me chown f 1001 -1; me listxattr f => []`,
 	"a set-gid folder": `me mkdir d 0777; me chown d 0 2000; me chmod d 02777; bob mkdir d/d 0755; me mode d/d => 02755
