@@ -36,9 +36,10 @@ const twoNamesAndBeneath = `me open @0 f rdwr|creat 0644; me write @0 a; me link
 	me open @1 f rdwr 0; me open @2 g rdwr 0; me open @3 ^f rdwr 0;`
 
 var differencesForRoot = map[string]string{
-	"device nodes":            `me mknod null char|0666 => ok <> EROFS; me mknod ^zero char|0666; me open @0 zero rdonly 0 => ok <> EACCES`,
-	"set-id and capabilities": `me open @0 f rdwr|creat 04755; me setcap f; me write @0 x; me mode f => 04755 <> 0755`,
-	"a chown of nothing":      `me open @0 f rdwr|creat 04755; bob chown f -1 -1 => EPERM <> ok; me mode f => 04755 <> 0755`,
+	"device nodes":                  `me mknod null char|0666 => ok <> EROFS; me mknod ^zero char|0666; me open @0 zero rdonly 0 => ok <> EACCES`,
+	"set-id and capabilities":       `me open @0 f rdwr|creat 04755; me setcap f; me write @0 x; me mode f => 04755 <> 0755`,
+	"renaming a link onto its twin": `me mkdir d 0755; me mknod d/f file|0644; me link d/f d/g 0; bob rename d/f d/g 0 => ok <> EACCES`,
+	"a chown of nothing":            `me open @0 f rdwr|creat 04755; bob chown f -1 -1 => EPERM <> ok; me mode f => 04755 <> 0755`,
 }
 
 var differencesForUser = map[string]string{
