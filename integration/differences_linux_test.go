@@ -39,7 +39,9 @@ var differencesForRoot = map[string]string{
 	"device nodes":                  `me mknod null char|0666 => ok <> EROFS; me mknod ^zero char|0666; me open @0 zero rdonly 0 => ok <> EACCES`,
 	"set-id and capabilities":       `me open @0 f rdwr|creat 04755; me setcap f; me write @0 x; me mode f => 04755 <> 0755`,
 	"renaming a link onto its twin": `me mkdir d 0755; me mknod d/f file|0644; me link d/f d/g 0; bob rename d/f d/g 0 => ok <> EACCES`,
-	"a chown of nothing":            `me open @0 f rdwr|creat 04755; bob chown f -1 -1 => EPERM <> ok; me mode f => 04755 <> 0755`,
+	"capabilities and mappings": `me open @0 f rdwr|creat 0755; me write @0 a; me setcap f; me mwrite @0 0 b
+		me listxattr f => [security.capability] <> []`,
+	"a chown of nothing": `me open @0 f rdwr|creat 04755; bob chown f -1 -1 => EPERM <> ok; me mode f => 04755 <> 0755`,
 }
 
 var differencesForUser = map[string]string{

@@ -75,18 +75,23 @@ func (m *twinMount) improvise(seed uint64, actors []string) (steps []string, err
 	return steps, p.compareTrees()
 }
 
-// shrink drops steps, but never the last, for as long as that one shows a difference.
+// shrink drops steps, but never the last, for as long as a difference shows no earlier.
 func (m *twinMount) shrink(steps []string, difference error) ([]string, error) {
 	deadline := time.Now().Add(patience / 4)
 	for size := len(steps) / 2; size > 0; size /= 2 {
 		for end := len(steps) - 1; end >= size && time.Now().Before(deadline); end -= size {
 			fewer := slices.Delete(slices.Clone(steps), end-size, end)
-			if err := m.replay(fewer); err != nil && strings.HasPrefix(err.Error(), fmt.Sprintf("step %d,", len(fewer))) {
+			if err := m.replay(fewer); err != nil && showsLast(err, fewer) {
 				steps, difference = fewer, err
 			}
 		}
 	}
 	return steps, difference
+}
+
+func showsLast(difference error, steps []string) bool {
+	text := difference.Error()
+	return strings.HasPrefix(text, "at the end") || strings.HasPrefix(text, fmt.Sprintf("step %d,", len(steps)))
 }
 
 // dice choose steps that suit what the plain folder holds. They keep clear of
@@ -162,7 +167,10 @@ var templateWords = map[string]func(*dice) string{
 	"SLOT":    func(d *dice) string { return d.of("@0", "@1", "@2", "@3") },
 	"OPEN":    func(d *dice) string { return d.among(isOpenFile) },
 	"MAPPABLE": func(d *dice) string {
-		return d.among(func(name string, mode uint32) bool { return !d.seeksHoles && isOpenFile(name, mode) })
+		return d.among(func(name string, mode uint32) bool {
+			losesPrivileges := d.setsCapabilities || !d.asRoot && mode&(unix.S_ISUID|unix.S_ISGID) != 0
+			return !d.seeksHoles && !losesPrivileges && isOpenFile(name, mode)
+		})
 	},
 
 	"MODE":     (*dice).mode,
