@@ -1,12 +1,14 @@
 package integration
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hanwen/go-fuse/v2/posixtest"
 	"github.com/stretchr/testify/assert"
@@ -90,5 +92,39 @@ func TestAskingFirstDoesNotHideAWrite(t *testing.T) {
 			require.Len(t, denied, 1)
 			assert.Equal(t, []string{"write", path}, []string{denied[0].Op, denied[0].Path})
 		}
+	})
+}
+
+func TestRemovedLinkIsNoWayRoundTheRules(t *testing.T) {
+	asEveryone(t, func(t *testing.T, w *world) {
+		w.sh("ln " + protected + " src/link")
+		run := w.guard("--allow src", `python3 -c 'import os
+held = os.open("src/link", os.O_PATH); os.remove("src/link"); print(os.fstat(held).st_nlink); open(f"/proc/self/fd/{held}", "w")'`)
+		assert.Equal(t, "1\n", run.stdout)
+		assert.Contains(t, run.stderr, "Read-only file system")
+		assert.Equal(t, original, w.read(protected))
+		assert.Len(t, w.log("--denied"), 1)
+	})
+}
+
+func TestServerLetsGoOfRemovedFiles(t *testing.T) {
+	w := newWorld(t, root)
+	server := w.mountInForeground("--allow", ".")
+	defer w.unmount()
+	w.sh("mkdir d; touch d/{1..300}; mv d/1 d/2; ln d/3 d/1; rm -r d")
+	fds := fmt.Sprintf("/proc/%d/fd/", server.Process.Pid)
+	assert.Eventually(t, func() bool {
+		held, err := os.ReadDir(fds)
+		return err == nil && !slices.ContainsFunc(held, func(fd os.DirEntry) bool {
+			target, _ := os.Readlink(fds + fd.Name()) // it may be closed by now
+			return strings.HasPrefix(target, w.dir+"/d")
+		})
+	}, patience/6, 10*time.Millisecond)
+}
+
+func TestUmaskHoldsForAStagedFile(t *testing.T) {
+	asEveryone(t, func(t *testing.T, w *world) {
+		run := w.guard("--allow src/auth/login.py", "cd src/auth; umask 027; t=login.py.tmp.1.0123456789ab; echo > $t; stat -c %a $t")
+		assert.Equal(t, "640\n", run.stdout, run.stderr)
 	})
 }
