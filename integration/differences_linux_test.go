@@ -1,10 +1,12 @@
 package integration
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 // These scripts back docs/filesystem.md. A step that ends in "=> A <> B" gives A
@@ -90,4 +92,21 @@ func TestOnlyRootsMountRunsAnUnreadableProgram(t *testing.T) {
 		defer w.unmount()
 		assert.Equal(t, map[string]int{root.name: 0, ordinary.name: 126}[w.name], w.run("./t").status)
 	})
+}
+
+func TestUsersMountIgnoresAnACLThatGrants(t *testing.T) {
+	root.require(t)
+	m := newTwinMount(t, ordinary)
+	p := m.newTwins()
+	defer p.close()
+	// Root cannot enter this mount, so it prepares both real folders.
+	for _, s := range []*side{p.disk, p.guard} {
+		for _, line := range []string{"mknod ^f file|0600", fmt.Sprintf("setacl ^f access 0660 %d 6", ordinary.credential.Uid)} {
+			words := strings.Fields(line)
+			require.Equal(t, "ok", stepCalls[words[0]](step{s, words[1:]}))
+		}
+	}
+	onDisk, guarded := p.both("me open @0 f rdonly 0")
+	assert.Equal(t, []string{"ok", "EACCES"}, []string{onDisk, guarded})
+	p.both("me unlink f") // the clean-up cannot chmod root's files
 }
