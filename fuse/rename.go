@@ -65,6 +65,8 @@ func (fs *filesystem) rename(m *move, by *audit.Process) error {
 		err = fs.gate(&m.event, func(r *ruling) { r.allow(stagedRule) }, func() error { return nil })
 	case m.as.isStaged():
 		err = fs.backUp(&m.event, m.moved.node, m.as, m.from)
+	case fs.restates(m):
+		err = fs.restate(m)
 	default:
 		err = fs.moveIntoTree(m)
 	}

@@ -18,6 +18,8 @@ type role struct {
 	// target is what a temporary is for, if known, and draft says that it is meant to change that.
 	target string
 	draft  bool
+	// mayRestate says that saving it over a target with the same bytes may succeed by doing nothing.
+	mayRestate bool
 	// staged says that the file is kept in the run's folder, at slot, not in the tree.
 	staged bool
 	slot   string
@@ -60,6 +62,9 @@ func (fs *filesystem) temporaryRole(at *place, fileType uint32, c scratch.Creati
 	}
 	r := &role{purpose: audit.Temporary, target: t.Target, draft: t.Draft}
 	switch own := fs.Policy.Decide(policy.Write, at.path); {
+	case t.Target != "" && scratch.IsBranchConfigLock(c) && !fs.Policy.Decide(policy.Write, t.Target).Allowed:
+		r.staged = fs.Policy.Decide(policy.Write, path.Join(path.Dir(at.path), "HEAD")).Allowed
+		r.mayRestate = true
 	case own.Allowed:
 	case own.Rule.Kind != "" && own.Rule.Kind != policy.Protected && !t.Generated:
 		// The user may have had this very name in mind.

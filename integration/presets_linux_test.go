@@ -49,17 +49,27 @@ func TestGitPresetCannotPlantCodeForLater(t *testing.T) {
 
 func TestRoutineRefusalsAreLoggedAndFolded(t *testing.T) {
 	w := newWorld(t, ordinary)
-	w.sh(commitAll + "git branch old; git branch other")
-	w.job("--preset git", "git branch -d old; python3 -c 'import src.auth.login'")
-	assert.Equal(t, []denial{{".git/config.lock", "create", "", true}, {"src/auth/__pycache__", "mkdir", "", true}}, w.report().Denials)
+	w.sh(commitAll + "touch -d 2001-01-01 " + protected)
+	w.job("", "git status; python3 -c 'import src.auth.login'")
+	assert.Equal(t, []denial{{".git/index.lock", "create", "", true}, {"src/auth/__pycache__", "mkdir", "", true}}, w.report().Denials)
 	assert.Len(t, w.log("--denied"), 2)
 	text := w.ok("roguard", "report")
 	assert.Contains(t, text, "2 routine")
 	assert.NotContains(t, text, "__pycache__")
+}
 
-	assert.NotZero(t, w.guard("--preset git", "git branch -m other renamed").status)
-	assert.Equal(t, "blocked", w.report().Verdict, "a refusal that fails the command is not routine")
-	assert.Equal(t, "again\n", w.job("--preset git --allow .git/config", "git branch -m renamed again; git config a.b again; git config a.b"))
+func TestBranchesMoveAndGoWhileTheConfigStays(t *testing.T) {
+	w := newWorld(t, ordinary)
+	const config = "stat -c '%i %z' .git/config; cat .git/config; ls .git/config*"
+	w.sh(commitAll + "git branch tracking; git config branch.tracking.description kept")
+	before := w.sh(config)
+	for _, rules := range []string{"--preset git", "--allow ."} {
+		assert.Equal(t, before, w.job(rules, "exec 2>&1; git branch a; git branch -m a b; git branch -qd b; "+config), rules)
+	}
+	assert.NotZero(t, w.guard("--preset git", "git branch -m tracking renamed").status)
+	assert.Equal(t, []denial{{".git/config", "rename", "", false}}, w.report().Denials)
+	assert.Equal(t, before, w.sh(config))
+	assert.Equal(t, "again\n", w.job("--preset git --allow .git/config", "git config a.b again; git config a.b"))
 }
 
 func TestTrackedSecretGetsAWarning(t *testing.T) {

@@ -29,8 +29,6 @@ var habits = []habit{
 	// git touches an object instead of writing it again, and in a local clone that is a hard link.
 	{anyGit, touches, regexp.MustCompile(gitFolder + `/(objects/|sharedindex\.)`)},
 	{git("stash"), removesFolder, regexp.MustCompile(gitFolder + `$`)},
-	// git has deleted the branch by then, and only warns that it could not look for settings to drop.
-	{deletesBranch, creates, regexp.MustCompile(gitFolder + `/config\.lock$`)},
 	{python, changes, regexp.MustCompile(`(^|/)__pycache__(/[^/]+\.pyc(\.\d+)?)?$`)},
 	{python, changes, regexp.MustCompile(`(^|/)(\.pytest_cache|pytest-cache-files-\w+)(/(README\.md|\.gitignore|CACHEDIR\.TAG|v|v/cache(/\w+)?))?$`)},
 }
@@ -48,19 +46,12 @@ func (h habit) covers(names ...string) bool {
 
 func reads(e *audit.Event) bool         { return e.Op == audit.OpRead }
 func changes(e *audit.Event) bool       { return !e.Op.Reads() && e.Op != audit.OpSymlink }
-func creates(e *audit.Event) bool       { return e.Op == audit.OpCreate }
 func removesFolder(e *audit.Event) bool { return e.Op == audit.OpRemove && e.Folder }
 
 func touches(e *audit.Event) bool { return e.Op == audit.OpSetattr && e.Detail == audit.DetailTimes }
 
 func anyGit(p *audit.Process) bool { return path.Base(p.Exe) == "git" }
 func python(p *audit.Process) bool { return strings.HasPrefix(path.Base(p.Exe), "python") }
-
-var deleteFlag = regexp.MustCompile(`^(--delete|-[qfr]*[dD][qfr]*)$`)
-
-func deletesBranch(p *audit.Process) bool {
-	return git("branch")(p) && slices.ContainsFunc(p.Argv, deleteFlag.MatchString)
-}
 
 // git matches the given subcommands.
 func git(subcommands ...string) func(*audit.Process) bool {

@@ -28,7 +28,6 @@ func TestIs(t *testing.T) {
 		{"git status", audit.OpCreate, "lib/.git/index.lock", "", true},
 		{"git status", audit.OpCreate, ".git/modules/a/b/index.lock", "", true},
 		{"git status", audit.OpCreate, ".git/hooks/index", "", false},
-		{"git branch -qD old", audit.OpCreate, ".git/config.lock", "", true},
 		{"git branch -d old", audit.OpRename, ".git/config.lock", ".git/config", false},
 		{"git branch -m old new", audit.OpCreate, ".git/config.lock", "", false},
 		{"git config -d x", audit.OpCreate, ".git/config.lock", "", false},

@@ -6,6 +6,7 @@ package scratch
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/roguard/roguard/audit"
@@ -95,9 +96,10 @@ var forms = []form{
 
 	newForm(draft|generated|exclusive, `(?:sed|XX|Cu)[[:alnum:]]{6}`),                  // sed -i, perl -i, ln -f
 	newForm(draft|generated|exclusive|folderToo, `\.?tmp[._-]?\w{6,10}(?:\.`+tmp+`)?`), // mktemp, Python, Rust
-	newForm(draft|exclusive, `4913`),                                                   // vim
-	newForm(draft|private, `\.?tmp\w{6,}\.\w+|.*[._-]\w{6,}|.*\d{8,}.*|.*\.`+tmp),      // mkstemp with any template
-	newForm(0, `\.?`+tmp+`(?:_?file)?[._-]?\d*|.*\.`+tmp),                              // by hand
+	newForm(draft|exclusive|folderToo, `pytest-cache-files-\w+`),
+	newForm(draft|exclusive, `4913`),                                              // vim
+	newForm(draft|private, `\.?tmp\w{6,}\.\w+|.*[._-]\w{6,}|.*\d{8,}.*|.*\.`+tmp), // mkstemp with any template
+	newForm(0, `\.?`+tmp+`(?:_?file)?[._-]?\d*|.*\.`+tmp),                         // by hand
 }
 
 // AsTemporary tells whether c makes a temporary, and for what.
@@ -118,6 +120,12 @@ func AsTemporary(c Creation, siblings Siblings) (Temporary, bool) {
 	// jq . package.json > tmp.json, unless that is just a scratch file.
 	stem := strings.TrimSuffix(name, path.Ext(name))
 	return Temporary{}, !c.Folder && (stem == "tmp" || stem == "temp") && siblings.AllowsExtension(path.Ext(name))
+}
+
+// IsBranchConfigLock reports whether c is git about to rewrite its config in order
+// to move or delete a branch. It does so even if there is nothing to change.
+func IsBranchConfigLock(c Creation) bool {
+	return path.Base(c.Path) == "config.lock" && program(c.By) == "git" && slices.Contains(c.By.Argv, "branch")
 }
 
 func (f form) has(t trait) bool { return f.traits&t != 0 }
