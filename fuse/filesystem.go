@@ -24,7 +24,6 @@ type filesystem struct {
 	tree        *realfs.Tree
 	stage       *stage
 	callers     *proc.Callers
-	procfs      *os.File // closed by callers
 	device      *device
 	self        gofuse.Owner
 	oneUser     bool

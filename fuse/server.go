@@ -76,7 +76,7 @@ func New(config Config) (*Server, error) {
 func (s *Server) Serve(conn Connection) error {
 	defer conn.Device.Close()
 	fs := s.fs
-	fs.callers, fs.procfs, fs.oneUser = proc.NewCallers(conn.Proc), conn.Proc, conn.OneUser
+	fs.callers, fs.oneUser = proc.NewCallers(conn.Proc), conn.OneUser
 	protocol := gofuse.NewProtocolServer(fs, &gofuse.MountOptions{
 		MaxWrite:          maxWrite,
 		MaxBackground:     64,

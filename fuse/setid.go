@@ -1,14 +1,8 @@
 package fuse
 
 import (
-	"io"
-	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 )
 
 // This file applies to a caller the set-id rules that the disk waives for root's server.
@@ -17,7 +11,7 @@ import (
 // even if its group may not run it.
 func (fs *filesystem) losesSetGID(req request, file *object) bool {
 	return fs.actsForOthers() && req.owner.Uid != 0 && file.stat.Mode&syscall.S_ISGID != 0 &&
-		req.owner.Gid != file.stat.Gid && !slices.Contains(fs.groupsOf(req.thread), strconv.Itoa(int(file.stat.Gid)))
+		req.owner.Gid != file.stat.Gid && !slices.Contains(fs.callers.Groups(req.thread), file.stat.Gid)
 }
 
 // dropSetID is for a truncation by an unprivileged caller.
@@ -46,19 +40,4 @@ func (fs *filesystem) stripsAnothersSetID(req request, file *object) bool {
 	const runsAsGroup = syscall.S_ISGID | syscall.S_IXGRP
 	mode := file.stat.Mode
 	return !mayBeWrite && (mode&syscall.S_ISUID != 0 || mode&runsAsGroup == runsAsGroup || fs.losesSetGID(req, file))
-}
-
-// groupsOf returns a thread's supplementary groups, or none if it cannot tell.
-// Unlike cmdline, status does not wait for the thread's memory.
-func (fs *filesystem) groupsOf(thread uint32) []string {
-	fd, err := unix.Openat(int(fs.procfs.Fd()), strconv.Itoa(int(thread))+"/status", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil
-	}
-	file := os.NewFile(uintptr(fd), "status")
-	defer file.Close()
-	status, _ := io.ReadAll(file)
-	_, rest, _ := strings.Cut(string(status), "\nGroups:")
-	groups, _, _ := strings.Cut(rest, "\n")
-	return strings.Fields(groups)
 }

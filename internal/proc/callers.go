@@ -83,6 +83,19 @@ func (c *Callers) Lookup(tid uint32) *audit.Process {
 	return found.process
 }
 
+// Groups returns a thread's supplementary groups, or none if it cannot tell.
+// Unlike Lookup, it does not wait for the thread's memory.
+func (c *Callers) Groups(tid uint32) (groups []uint32) {
+	_, rest, _ := bytes.Cut(c.procfs.read(int(tid), "status", 1<<20), []byte("\nGroups:"))
+	line, _, _ := bytes.Cut(rest, []byte("\n"))
+	for field := range bytes.FieldsSeq(line) {
+		if group, err := strconv.ParseUint(string(field), 10, 32); err == nil {
+			groups = append(groups, uint32(group))
+		}
+	}
+	return groups
+}
+
 func (c *Callers) resolve(tid int) (*thread, error) {
 	pid, err := c.procfs.processOf(tid)
 	if err != nil {
