@@ -41,7 +41,10 @@ var (
 
 const privateVariable = "ROGUARD_TEST_PRIVATE_MOUNTS"
 
-var tools = []string{"bash", "python3", "node", "perl", "gawk", "sed", "git", "tar", "unshare", "fusermount3", "npm", "/usr/bin/cargo"}
+var tools = []string{
+	"bash", "python3", "node", "perl", "gawk", "sed", "git", "tar", "unshare", "fusermount3", "npm", "/usr/bin/cargo",
+	"bwrap", "gofmt", "patch", "rsync", "vim",
+}
 
 func TestMain(m *testing.M) {
 	status, err := setUpAndRun(m)
@@ -54,7 +57,7 @@ func TestMain(m *testing.M) {
 
 func setUpAndRun(m *testing.M) (int, error) {
 	if missing := slices.DeleteFunc(slices.Clone(tools), isInstalled); len(missing) > 0 {
-		return 0, fmt.Errorf("these tests need %s. Install them: sudo apt install fuse3 python3 python3-venv nodejs npm cargo perl gawk git", strings.Join(missing, ", "))
+		return 0, fmt.Errorf("these tests need %s. Install them as docs/testing.md says", strings.Join(missing, ", "))
 	}
 	isPrivate := os.Getenv(privateVariable) != ""
 	if os.Geteuid() == 0 && !isPrivate {
