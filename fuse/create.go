@@ -17,6 +17,7 @@ type making struct {
 	name  string
 	mode  uint32 // with the file's type
 	umask uint32
+	asked uint32 // mode, before the umask
 	// flags are open(2)'s. What is not made by opening is always exclusive.
 	flags uint32
 	// act may be given another name, in the stage.
@@ -27,7 +28,7 @@ func (m *making) creation(by *audit.Process) scratch.Creation {
 	exclusive := m.flags&syscall.O_EXCL != 0 || m.event.Op != audit.OpCreate
 	return scratch.Creation{
 		Exclusive: exclusive, By: by,
-		Private: exclusive && m.flags&syscall.O_ACCMODE == syscall.O_RDWR && m.mode&^m.umask&0o177 == 0,
+		Private: exclusive && m.mode&0o077 == 0 && (m.event.Op == audit.OpMkdir || m.flags&syscall.O_ACCMODE == syscall.O_RDWR),
 	}
 }
 
@@ -41,6 +42,7 @@ func (fs *filesystem) makeName(req request, m *making, out *gofuse.EntryOut) (*n
 	as := fs.newRole(at, m.mode&syscall.S_IFMT, m.creation(req.caller))
 	m.event.Path, m.event.Folder, m.event.Process = at.path, m.mode&syscall.S_IFMT == syscall.S_IFDIR, req.caller
 	as.describe(&m.event)
+	m.asked = m.mode
 	if m.mode&m.umask != 0 && (as.isStaged() || !at.HasDefaultACL()) {
 		m.mode &^= m.umask
 	}
@@ -82,7 +84,11 @@ func (fs *filesystem) makeReal(m *making, at *place, as *role, act func(realfs.F
 		if at.parentRole.isStaged() {
 			return syscall.EPERM // as for any type of file that a filesystem lacks
 		}
-		return act(at.Folder, at.name)
+		err := act(at.Folder, at.name)
+		if err == nil && fileType == syscall.S_IFREG {
+			fs.keepGroup(at.Folder, at.name, at, nil)
+		}
+		return err
 	})
 	if err != nil {
 		return realfs.Stat{}, err
@@ -99,23 +105,16 @@ func (fs *filesystem) makeStaged(m *making, at *place, as *role, act func(realfs
 	err = fs.gate(&m.event, func(r *ruling) { fs.examineRoom(r, at.path, 0) }, func() error {
 		return fs.stage.fill(as, m.event.Seq, func(in realfs.Folder, name string) (err error) {
 			if err = act(in, name); err == nil {
-				inheritGroup(at, in, name)
-				stat, err = madeAs(in, name, m.mode)
+				_, err = madeAs(in, name, m.mode)
+			}
+			if err == nil {
+				in.Inherit(name, at.Folder, m.asked)
+				stat, err = in.StatOf(name)
 			}
 			return err
 		})
 	})
 	return stat, err
-}
-
-// inheritGroup gives a staged file the group that a set-gid folder would have, if we may.
-func inheritGroup(from *place, in realfs.Folder, name string) {
-	if parent, err := from.Stat(); err == nil && parent.Mode&syscall.S_ISGID != 0 {
-		if file, err := in.Pin(name); err == nil {
-			_ = file.Chown(-1, int(parent.Gid))
-			file.Close()
-		}
-	}
 }
 
 func madeAs(in realfs.Folder, name string, mode uint32) (realfs.Stat, error) {
@@ -129,10 +128,11 @@ func madeAs(in realfs.Folder, name string, mode uint32) (realfs.Stat, error) {
 func (fs *filesystem) Create(_ interrupt, in *gofuse.CreateIn, name string, out *gofuse.CreateOut) gofuse.Status {
 	return fs.shared(&in.InHeader, func(req request) error {
 		h := &handle{file: -1, opener: req.caller}
-		m := making{audit.Event{Op: audit.OpCreate}, name, syscall.S_IFREG | in.Mode&0o7777, in.Umask, in.Flags, func(folder realfs.Folder, name string, mode uint32) (err error) {
+		m := making{event: audit.Event{Op: audit.OpCreate}, name: name, mode: syscall.S_IFREG | in.Mode&0o7777, umask: in.Umask, flags: in.Flags}
+		m.act = func(folder realfs.Folder, name string, mode uint32) (err error) {
 			h.file, err = folder.Create(name, int(in.Flags)&syscall.O_ACCMODE, mode)
 			return err
-		}}
+		}
 		n, made, err := fs.makeName(req, &m, &out.EntryOut)
 		if err == nil {
 			h.node, h.openSeq = n, m.event.Seq

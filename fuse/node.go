@@ -35,10 +35,11 @@ type node struct {
 
 // Guarded by nodeTable.mu.
 type folderState struct {
-	children map[string]*node
-	absent   map[string]struct{} // names that the kernel may long take for missing
-	listing  listing             // kept while the folder is being read
-	watch    folderWatch
+	children  map[string]*node
+	absent    map[string]struct{} // names that the kernel may long take for missing
+	listing   listing             // kept while the folder is being read
+	watch     folderWatch
+	displaced *displacement
 }
 
 // is reports whether stat describes the file of the given identity. A folder is

@@ -1,6 +1,7 @@
 package fuse
 
 import (
+	"errors"
 	"syscall"
 
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
@@ -24,6 +25,10 @@ func (fs *filesystem) Open(_ interrupt, in *gofuse.OpenIn, out *gofuse.OpenOut) 
 			}
 		}
 		file, err := fs.reach(req.node, reach)
+		// The kernel starts over only once. We may too, where the disk checks the caller's permissions.
+		for tries := 0; errors.Is(err, syscall.ESTALE) && tries < 3 && (!fs.actsForOthers() || req.owner.Uid == 0); tries++ {
+			file, err = fs.reach(req.node, reach)
+		}
 		if err != nil {
 			return err
 		}

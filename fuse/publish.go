@@ -19,7 +19,7 @@ func (fs *filesystem) publish(e *audit.Event, source member, to *place, replaced
 	act := func() error {
 		err := c.intoTree(source, to.Folder, e.Detail, true)
 		if err == nil {
-			fs.keepGroup(to.Folder, e.Detail, replaced)
+			fs.keepGroup(to.Folder, e.Detail, to, replaced)
 			err = to.Rename(e.Detail, to.Folder, to.name, flags)
 		}
 		if err != nil {
@@ -53,24 +53,6 @@ func (fs *filesystem) publish(e *audit.Event, source member, to *place, replaced
 		return err
 	}
 	return c.settle(nil)
-}
-
-// keepGroup gives a temporary the group of the file that it is about to replace.
-// Its maker would have, but a run without root shows every file as the user's.
-func (fs *filesystem) keepGroup(folder realfs.Folder, name string, replaced *entry) {
-	if !fs.oneUser || replaced == nil || replaced.role.isStaged() {
-		return
-	}
-	file, err := folder.Pin(name)
-	if err != nil {
-		return
-	}
-	defer file.Close()
-	// As for its maker, a group that the user is not in is no reason to fail.
-	stat, err := file.Stat()
-	if err == nil && stat.Gid != replaced.stat.Gid && !stat.IsLinked() && file.Chown(-1, int(replaced.stat.Gid)) == nil {
-		_ = file.Chmod(uint32(stat.Mode) & 0o7777) // chown drops set-id bits
-	}
 }
 
 // backUp gates, as e, the copying of a real file to a staged name. moved, if not

@@ -73,6 +73,9 @@ func (fs *filesystem) rename(m *move, by *audit.Process) error {
 	if err != nil {
 		return err
 	}
+	if m.moved.role == nil && m.as.isTemporary() && m.moved.stat.IsRegular() {
+		fs.noteDisplaced(m.from, &m.moved.stat)
+	}
 	if m.replaced != nil && !m.event.Exchange {
 		fs.dismiss(m.to, m.replaced)
 	}
@@ -139,7 +142,7 @@ func (fs *filesystem) moveIntoTree(m *move) error {
 			return syscall.EXDEV
 		}
 		if m.moved.role.isTemporary() && !e.Exchange {
-			fs.keepGroup(m.from.Folder, m.from.name, m.replaced)
+			fs.keepGroup(m.from.Folder, m.from.name, m.to, m.replaced)
 		}
 		return m.from.Rename(m.from.name, m.to.Folder, m.to.name, m.flags)
 	})

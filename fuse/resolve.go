@@ -51,12 +51,11 @@ func (fs *filesystem) reach(n *node, open opener) (*object, error) {
 	}
 	file.Close()
 	// The kernel has checked permissions on the old file, so even a node that follows starts over.
-	fs.nodes.with(func() {
-		if err == nil && n.role == at.role {
-			n.follow(&stat)
-		}
-	})
-	fs.expireAttr(n)
+	var followed bool
+	fs.nodes.with(func() { followed = err == nil && n.role == at.role && n.follow(&stat) })
+	if followed {
+		fs.expireAttr(n) // not otherwise: it voids the answer to a GETATTR, and a reader would keep the old size
+	}
 	return nil, syscall.ESTALE
 }
 

@@ -61,28 +61,37 @@ func (fs *filesystem) temporaryRole(at *place, fileType uint32, c scratch.Creati
 		return nil
 	}
 	r := &role{purpose: audit.Temporary, target: t.Target, draft: t.Draft}
-	switch own := fs.Policy.Decide(policy.Write, at.path); {
-	case t.Target != "" && scratch.IsBranchConfigLock(c) && !fs.Policy.Decide(policy.Write, t.Target).Allowed:
-		r.staged = fs.Policy.Decide(policy.Write, path.Join(path.Dir(at.path), "HEAD")).Allowed
-		r.mayRestate = true
-	case own.Allowed:
-	case own.Rule.Kind != "" && own.Rule.Kind != policy.Protected && !t.Generated:
-		// The user may have had this very name in mind.
-	case t.Target != "":
-		r.staged = fs.Policy.Decide(policy.Write, t.Target).Allowed
-	default:
-		r.staged = fs.Policy.Decide(policy.Folder, path.Dir(at.path)).Allowed
-	}
 	if t.Draft && t.Target == "" {
 		r.target = fs.recent.lastIn(path.Dir(at.path), c.By)
+	}
+	if t.Target != "" && scratch.IsBranchConfigLock(c) && !fs.mayWrite(t.Target) {
+		r.staged, r.mayRestate = fs.mayWrite(path.Join(path.Dir(at.path), "HEAD")), true
+	} else if fs.needsStaging(at, c, t) {
+		r.staged = r.target != "" && fs.mayWrite(r.target) || t.Target == "" && fs.Policy.Decide(policy.Folder, path.Dir(at.path)).Allowed
 	}
 	return r
 }
 
+func (fs *filesystem) needsStaging(at *place, c scratch.Creation, t scratch.Temporary) bool {
+	own := fs.Policy.Decide(policy.Write, at.path)
+	switch {
+	case own.Allowed:
+		return false
+	case c.Folder && !t.Generated && fs.Policy.Decide(policy.Folder, at.path).Allowed:
+		return false // it may be meant to stay
+	case own.Rule.Kind == "" || own.Rule.Kind == policy.Protected:
+		return true
+	}
+	// Whoever wrote that rule may have had this very name in mind.
+	return t.Generated && path.Base(own.Rule.Pattern) != at.name
+}
+
+func (fs *filesystem) mayWrite(path string) bool { return fs.Policy.Decide(policy.Write, path).Allowed }
+
 type siblings struct{ fs *filesystem }
 
 func (s siblings) Knows(name string) bool {
-	if s.fs.Policy.Decide(policy.Write, name).Allowed {
+	if s.fs.mayWrite(name) {
 		return true
 	}
 	_, err := s.fs.tree.Stat(name)

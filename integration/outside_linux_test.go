@@ -54,9 +54,9 @@ func TestOpenFileSeesAnEditInPlaceButNotAReplacement(t *testing.T) {
 	s.await("exec 3<f; "+read, "b'one' 3\n")
 	w.sh("cp -p f ../was; printf two | dd of=f conv=notrunc status=none; touch -r ../was f")
 	s.await(read, "b'two' 3\n")
-	w.sh("printf three > new; mv new f")
+	w.sh("printf ' more' >> f; printf three > new; mv new f")
 	s.await("stat -c %s f; cat f", "5\nthree")
-	assert.Equal(t, "b'two' 3\n", s.ask(read))
+	assert.Equal(t, "b'two more' 8\n", s.ask(read))
 	s.end()
 }
 

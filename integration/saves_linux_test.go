@@ -32,7 +32,7 @@ var saves = map[string]string{
 	"Claude Code's pattern": `node -e 'const fs = require("fs"), t = process.env.F + ".tmp." + process.pid + ".0123456789ab"
 		const fd = fs.openSync(t, "wx"); fs.writeSync(fd, fs.readFileSync("../new")); fs.fchmodSync(fd, 0o750); fs.fsyncSync(fd); fs.renameSync(t, process.env.F)'`,
 	"Gemini CLI's pattern": `t=$F.123e4567-e89b-42d3-a456-426614174000.tmp; test -w $F; cat ../new > $t; chmod 750 $t; mv $t $F`,
-	"write-file-atomic's":  `cp -p ../new $F.3735928559; mv $F.3735928559 $F`,
+	"write-file-atomic's":  `cat ../new > $F.3735928559; chmod 750 $F.3735928559; mv $F.3735928559 $F`,
 
 	"F.tmp":          `sed s/old/new/ $F > $F.tmp; chmod 750 $F.tmp; mv $F.tmp $F`,
 	"F.$$":           `cp -p ../new $F.$$; mv $F.$$ $F`,
@@ -105,7 +105,7 @@ func TestRefusedSaveIsReportedUnderItsTarget(t *testing.T) {
 		}
 	}
 	w.guard("", "sed -i s/30/60/ "+protected)
-	assert.Regexp(t, `save +config/prod\.yaml, by sed \(no allow rule`, w.ok("roguard", "report"))
+	assert.Regexp(t, `save +config/prod\.yaml through sed\w{6}, by sed \(no allow rule`, w.ok("roguard", "report"))
 }
 
 func TestOnlyTemporariesAreStaged(t *testing.T) {
@@ -113,10 +113,10 @@ func TestOnlyTemporariesAreStaged(t *testing.T) {
 	w.write("src/auth/login.py.old", "real")
 	for _, attempt := range []string{
 		"echo x > src/auth/other.txt", "mkdir src/auth/tmp", "echo x > config/tmp", "mktemp -p config", "cp " + protected + " " + protected + ".bak",
-		"echo x > src/auth/login.py.bak", "cp src/auth/login.py tmp; mv tmp src/auth/login.py.old", "mv " + protected + " tmp", "ln " + protected + " tmp",
+		"echo x > src/auth/login.py.bak", "mkdir -m 700 tmp_secrets", "mv src/auth/login.py src/auth/login.py.1", "cp src/auth/login.py tmp; mv tmp src/auth/login.py.old", "mv " + protected + " tmp", "ln " + protected + " tmp",
 	} {
 		tree := w.sh(listTree)
-		run := w.guard("--allow src/auth/login.py --deny *.bak", attempt)
+		run := w.guard("--allow src/auth/login.py --deny *.bak --deny tmp_secrets", attempt)
 		assert.Contains(t, run.stderr, "Read-only file system", attempt)
 		assert.Equal(t, tree, w.sh(listTree), attempt)
 	}
@@ -200,9 +200,35 @@ func TestSaveKeepsASupplementaryGroup(t *testing.T) {
 	w.sh("chgrp 12345 src/auth/login.py; chmod 640 src/auth/login.py")
 	w.as(root).sh("chown 0:12345 " + protected + "; chmod 660 " + protected)
 	for _, rule := range []string{"src/auth/login.py", "src"} {
-		w.ok("roguard", guarded("--allow config --allow "+rule, "sh", "-ec", "sed -i y/48/84/ src/auth/login.py; echo more >> "+protected)...)
-		assert.Equal(t, "12345 640\n12345 660\n", w.sh("stat -c '%g %a' src/auth/login.py "+protected), rule)
+		for _, save := range []string{"sed -i y/48/84/ $F", "sed -i.bak y/48/84/ $F", "mv $F $F.bak; mv $F.bak $F", "mv $F $F~; cp -p $F~ $F"} {
+			w.job("--allow config --allow "+rule, "F=src/auth/login.py; "+save+"; rm -f $F?*; echo more >> "+protected)
+			assert.Equal(t, "12345 640\n12345 660\n", w.sh("stat -c '%g %a' src/auth/login.py "+protected), "%s under %s", save, rule)
+		}
 	}
+}
+
+func TestSaveInheritsADefaultACL(t *testing.T) {
+	const acl = `python3 -c 'import os, struct; os.setxattr("src", "system.posix_acl_default",
+		struct.pack("<I" + "HHi" * 3, 2, 1, 7, -1, 4, 7, -1, 32, 0, -1))'`
+	asEveryone(t, func(t *testing.T, w *world) {
+		w.sh(acl)
+		w.job("--allow src/a", "echo n > src/a.tmp; mv src/a.tmp src/a")
+		assert.Equal(t, "660\n", w.sh("stat -c %a src/a"))
+	})
+}
+
+func TestAllowedWorkIsNotTakenForATemporary(t *testing.T) {
+	w := newWorld(t, ordinary)
+	w.job("--allow src/**/*.go --allow tmp_output/a", "mkdir tmp_output src/{tmplengine,auth_temp,auth.new}; touch tmp_output/a; for d in src/*; do touch $d/a.go; done")
+	assert.Equal(t, "5\n", w.sh("ls tmp_output/a src/*/a.go | wc -l"))
+}
+
+func TestPresetFilesAreSavedToo(t *testing.T) {
+	w := newWorld(t, ordinary)
+	w.write("go.sum", "old")
+	w.job("--preset go --preset python", `sed -i s/old/new/ go.sum
+		python3 -c 'import os, tempfile; d = tempfile.mkdtemp(prefix="pytest-cache-files-", dir="."); open(d + "/README.md", "w"); os.rename(d, ".pytest_cache")'`)
+	assert.Equal(t, "new", w.sh("cat go.sum .pytest_cache/README.md"))
 }
 
 func TestStagingIsBounded(t *testing.T) {

@@ -132,3 +132,31 @@ func (d Folder) RemoveAll(name string) error {
 	}
 	return errors.Join(err, d.Remove(name, true))
 }
+
+// Inherit gives name what it would have got, had it been made in parent with the
+// given mode: a set-gid folder's group, and a default ACL. It does what it can.
+func (d Folder) Inherit(name string, parent Folder, mode uint32) {
+	above, err := parent.Stat()
+	if err != nil {
+		return
+	}
+	file, err := d.Pin(name)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	if above.Mode&unix.S_ISGID != 0 {
+		_ = file.Chown(-1, int(above.Gid))
+	}
+	acl := make([]byte, 4096)
+	size, err := parent.GetXattr("system.posix_acl_default", acl)
+	if err != nil || file.SetXattr("system.posix_acl_access", acl[:size], 0) != nil {
+		return
+	}
+	if stat, err := file.Stat(); err == nil {
+		_ = file.Chmod(uint32(stat.Mode) & mode & 0o7777)
+	}
+	if mode&unix.S_IFMT == unix.S_IFDIR {
+		_ = file.SetXattr("system.posix_acl_default", acl[:size], 0)
+	}
+}

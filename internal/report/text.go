@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 
@@ -239,7 +240,7 @@ func (p *page) denials(f *crosscheck.Findings) {
 		}
 		what, why := target(d.Event), reason(d.Event)
 		if isRefusedSave(d.Event) {
-			what, why = d.Path, rule(d.Event)
+			what, why = d.Path+" through "+path.Base(d.Event.Path), rule(d.Event)
 		}
 		p.line(statusRoom+"%s, by %s%s%s (%s; log %d)", verb(d.Event), what, program(d.Event), during(d.Step), times, why, d.Event.Seq)
 	})

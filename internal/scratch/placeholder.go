@@ -1,6 +1,7 @@
 package scratch
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,7 +26,9 @@ func isBubblewrap(p *audit.Process) bool {
 // Its program is claude or claude.exe, a file named after its version, or a script.
 func isClaude(p *audit.Process) bool {
 	if name := program(p); name == "node" || name == "bun" {
-		return slices.ContainsFunc(p.Argv[:min(len(p.Argv), 2)], func(arg string) bool { return strings.Contains(arg, "claude") })
+		return slices.ContainsFunc(p.Argv[:min(len(p.Argv), 2)], func(arg string) bool {
+			return path.Base(arg) == "claude" || strings.Contains(arg, "@anthropic-ai/claude-code/")
+		})
 	}
-	return strings.HasPrefix(program(p), "claude") || p != nil && strings.Contains(p.Exe, "/claude/versions/")
+	return strings.TrimSuffix(program(p), ".exe") == "claude" || p != nil && strings.Contains(p.Exe, "/claude/versions/")
 }

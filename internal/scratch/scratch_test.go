@@ -21,7 +21,7 @@ func creation(text string) Creation {
 	words := strings.Fields(text)
 	has := func(how string) bool { return slices.Contains(words[1:], how) }
 	c := Creation{Path: "d/" + words[0], Folder: has("folder"), Private: has("mkstemp")}
-	c.Exclusive, c.By = c.Folder || c.Private || has("exclusive"), &audit.Process{Exe: "/usr/bin/" + words[len(words)-1]}
+	c.Exclusive, c.By = c.Folder || c.Private || has("exclusive"), &audit.Process{Exe: "/usr/bin/" + words[len(words)-1], PID: 8, Parent: &audit.Process{PID: 7}}
 	return c
 }
 
@@ -30,25 +30,26 @@ func TestTemporaries(t *testing.T) {
 		"draft of d/a.py": {
 			"a.py.tmp.7.0123456789ab exclusive", "a.py.123e4567-e89b-42d3-a456-426614174000.tmp", "a.py.oAb12Cd patch", ".a.py.Ab12Cd rsync",
 			".a.py.Ab12Cd mkstemp", "a.py.3735928559", "a.py-go-tmp-umask exclusive", "a.py.tmp", ".a.py.tmp", "a.py.new", "a.py.tmp.7",
-			"a.py.7.tmp", "a.tmp.py", "a.py.ab_d1234.tmp mkstemp", ".a.py123456789 mkstemp",
+			"a.py.7", "a.py.tmp-7-1700000000000", "a.py.123e4567e89b42d3a456426614174000", "a.py.Ab1 mkstemp", "a.py.new.7", "a.py.partial", "a.py.7.tmp", "a.tmp.py", "a.py.ab_d1234.tmp mkstemp", ".a.py123456789 mkstemp",
 		},
-		"draft of d/new.py": {"new.py.tmp.7.0123456789ab"},
-		"draft of d/target": {"targetAb12Cd folder cargo", "target.tmp folder"},
-		"draft of d/.env":   {".env.tmp", "..env.Ab12Cd mkstemp"},
-		"beside d/a.py":     {"a.py~", ".a.py.swp", ".a.py.swx", "a.py.orig", "a.py.rej", "a.py.bak", "a.py.lock", "a.py.7", "a.py.20260102", "#a.py#", ".#a.py"},
+		"draft of d/new.py":      {"new.py.tmp.7.0123456789ab"},
+		"beside d/.pytest_cache": {"pytest-cache-files-ab_d1234 folder mkstemp"},
+		"beside d/target":        {"targetAb12Cd folder cargo", "target.tmp folder"},
+		"draft of d/.env":        {".env.tmp", "..env.Ab12Cd mkstemp"},
+		"beside d/a.py":          {"a.py~", ".a.py.swp", ".a.py.swx", "a.py.orig", "a.py.rej", "a.py.bak", "a.py.lock", "a.py.1700000000 cp", "a.pye sed", "#a.py#", ".#a.py"},
 		"draft of ": {
-			"sedAb12Cd mkstemp", "XXAb12Cd mkstemp", "4913 exclusive", "tmp.Ab12Cd34Ef mkstemp", "tmpab_d1234.py mkstemp", ".tmpAb12Cd folder",
+			"sedAb12Cd mkstemp", "XXAb12Cd mkstemp", "4913 exclusive", "tmp.Ab12Cd34Ef mkstemp", "tmpab_d1234.py mkstemp", "Ab12Cd34Ef mkstemp", ".tmp-ab_d1234.py mkstemp",
 			"123456789 mkstemp", "save-123456789.json mkstemp",
 		},
-		"beside ": {"tmp", "temp.7", "a.tmp", "tmp.py"},
+		"beside ": {".tmpAb12Cd folder", "tmp.Ab12Cd34Ef folder mkstemp", ".stage.Ab12Cd folder mkstemp", ".tmp-0123abcd", "tmp", "temp.7", "a.tmp", "tmp.py"},
 		"none": {
-			"other.txt", "other.txt mkstemp", "conftest.py mkstemp", "Makefile mkstemp", "a.pyc", "a.py.txt", "a_new.py", "a.py-wal", "a.py-journal",
+			"other.txt", "other.txt mkstemp", "conftest.py mkstemp", "a.py.1", "Gemfile.lock", "tmp_output folder", "tmplengine folder", "target_temp folder", "my_secrets folder mkstemp", "targetAb12Cd cargo", "a.pyc", "a.py.txt", "a_new.py", "a.py-wal", "a.py-journal",
 			"sediments", "a.py.release exclusive", "a.py.sample exclusive", "b.py.bak", "Cargo.lock", "tmp.sh", "tmp folder", "template.py", "targetAb12Cd folder", "target_new folder", "...tmp folder",
 		},
 	} {
 		for _, text := range creations {
 			got := "none"
-			if temporary, ok := AsTemporary(creation(text), known{"d/a.py", "d/target", "d/.env", "d/.."}); ok {
+			if temporary, ok := AsTemporary(creation(text), known{"d/a.py", "d/target", "d/.env", "d/..", "d/Gemfile"}); ok {
 				got = fmt.Sprint(map[bool]string{true: "draft of ", false: "beside "}[temporary.Draft], temporary.Target)
 			}
 			assert.Equal(t, want, got, text)
@@ -70,6 +71,7 @@ func TestPlaceholdersGoByWhoAsks(t *testing.T) {
 		{"/opt/claude", "claude", ".mcp.json", false},
 		{"/opt/claude", "claude", ".claude/settings.json", false},
 		{"/usr/bin/node", "node job.js claude", ".claude", false},
+		{"/usr/bin/node", "node /home/u/claude-tools/x.js", ".git/x", false},
 		{"/usr/bin/touch", "bwrap", ".bashrc", false},
 	} {
 		assert.Equal(t, c.want, IsPlaceholder(Creation{Path: c.path, By: &audit.Process{Exe: c.exe, Argv: strings.Fields(c.argv)}}), "%+v", c)

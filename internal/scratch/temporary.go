@@ -7,6 +7,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/roguard/roguard/audit"
@@ -17,7 +18,8 @@ type Creation struct {
 	Path   string
 	Folder bool
 	// Exclusive says that the caller insists on a name that is not in use.
-	// Private says that it also asks as mkstemp(3) does: to read and write, with mode 0600.
+	// Private says that it also asks as mkstemp(3) and mkdtemp(3) do: for the owner
+	// alone, and a file to read and write.
 	Exclusive, Private bool
 	By                 *audit.Process
 }
@@ -40,77 +42,22 @@ type Siblings interface {
 	AllowsExtension(extension string) bool
 }
 
-type trait uint8
-
-const (
-	draft     trait = 1 << iota
-	generated       // and so unmistakable: its target need not be known
-	exclusive
-	private
-	folderToo
-)
-
-// A form is one way to name a temporary. Its groups, joined, are the target's name.
-type form struct {
-	traits trait
-	name   *regexp.Regexp
-	// program is set for a form that an ordinary name could have by chance.
-	program string
-}
-
-func newForm(traits trait, name string) form {
-	return form{traits: traits, name: regexp.MustCompile(`^(?s:` + name + `)$`)}
-}
-
-func (f form) onlyBy(program string) form {
-	f.program = program
-	return f
-}
-
-const (
-	uuid = `[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}`
-	tmp  = `te?mp`
-)
-
-// The first form that fits decides, so those that name a target come first.
-var forms = []form{
-	newForm(draft|generated, `(.+)\.tmp\.\d+\.[0-9a-f]{8,}`), // Claude Code
-	newForm(draft|generated, `(.+)\.`+uuid+`\.tmp`),          // Gemini CLI
-	newForm(draft|generated, `(.+)-go-tmp-umask`),            // go build -o
-	newForm(draft, `(.+)\.[or][[:alnum:]]{6}`).onlyBy("patch"),
-	newForm(draft, `(.+)\.[[:alnum:]]{6}`).onlyBy("rsync"),
-	newForm(draft|folderToo, `(.+)[[:alnum:]]{6}`).onlyBy("cargo"),
-	newForm(draft|folderToo, `(.+)(?:[._-]`+tmp+`|\.new|\.part)`), // by hand
-	newForm(draft, `(.+)[._-]`+tmp+`[._-]?(?:\d+|\w{6,})`),        // the same, made unique
-	newForm(draft, `(.+)\.(?:\d+|[0-9a-f-]{8,})\.`+tmp),           // and the other way round
-	newForm(draft, `(.+)\.`+tmp+`(\.\w+)`),                        // keeping the extension
-	newForm(0, tmp+`[._-](.+\.\w+)`),                              // as a prefix
-	newForm(0, `(.+)\.20\d{6}(?:\d{6})?`),                         // a dated backup
-	newForm(draft, `(.+)\.\d{6,}`),                                // write-file-atomic, Python's .pyc, gofmt
-	newForm(draft|private, `(.+)[._-]\w{6,10}(?:\.`+tmp+`)?`),     // mktemp
-	newForm(draft|private, `(.+\D)\d{8,}`),                        // Go's CreateTemp
-	newForm(0, `(.+?)(?:\.un|\.~\d+)?~`),                          // vim, emacs, cp --backup
-	newForm(0, `\.(.+)\.sw[a-x]`),                                 // vim
-	newForm(0, `\.#(.+)|#(.+)#`),                                  // emacs
-	newForm(0, `(.+)\.(?:bak|backup|old|orig|rej|lock|\d{1,5})`),  // F.$$ too: a run's pids are small
-
-	newForm(draft|generated|exclusive, `(?:sed|XX|Cu)[[:alnum:]]{6}`),                  // sed -i, perl -i, ln -f
-	newForm(draft|generated|exclusive|folderToo, `\.?tmp[._-]?\w{6,10}(?:\.`+tmp+`)?`), // mktemp, Python, Rust
-	newForm(draft|exclusive|folderToo, `pytest-cache-files-\w+`),
-	newForm(draft|exclusive, `4913`),                                              // vim
-	newForm(draft|private, `\.?tmp\w{6,}\.\w+|.*[._-]\w{6,}|.*\d{8,}.*|.*\.`+tmp), // mkstemp with any template
-	newForm(0, `\.?`+tmp+`(?:_?file)?[._-]?\d*|.*\.`+tmp),                         // by hand
-}
-
 // AsTemporary tells whether c makes a temporary, and for what.
 func AsTemporary(c Creation, siblings Siblings) (Temporary, bool) {
 	dir, name := path.Split(c.Path)
+	if target, ok := cutOwnID(name, c.By); ok && !c.Folder && siblings.Knows(dir+target) {
+		return Temporary{Target: dir + target, Draft: true}, true
+	}
+	if realLockFile.MatchString(name) {
+		return Temporary{}, false
+	}
 	for _, f := range forms {
 		if !f.suits(c) || !f.name.MatchString(name) {
 			continue
 		}
-		t := Temporary{Draft: f.has(draft), Generated: f.has(generated)}
-		if f.name.NumSubexp() == 0 {
+		// A folder's name proves too little to blame another name for it.
+		t := Temporary{Draft: f.has(draft) && !c.Folder, Generated: f.has(generated)}
+		if f.name.NumSubexp() == 0 && f.fixedTarget == "" {
 			return t, true
 		}
 		if t.Target = f.target(dir, name, siblings); t.Target != "" {
@@ -122,28 +69,24 @@ func AsTemporary(c Creation, siblings Siblings) (Temporary, bool) {
 	return Temporary{}, !c.Folder && (stem == "tmp" || stem == "temp") && siblings.AllowsExtension(path.Ext(name))
 }
 
+var realLockFile = regexp.MustCompile(`^[A-Z]\w*file\.lock$`) // Gemfile.lock
+
+// cutOwnID reads F.$$, which only the caller's ids tell from app.log.1.
+func cutOwnID(name string, by *audit.Process) (target string, ok bool) {
+	for ; by != nil; by = by.Parent {
+		if target, ok := strings.CutSuffix(name, "."+strconv.Itoa(by.PID)); ok && isName(target) {
+			return target, true
+		}
+	}
+	return "", false
+}
+
+func isName(name string) bool { return name != "" && name != "." && name != ".." }
+
 // IsBranchConfigLock reports whether c is git about to rewrite its config in order
 // to move or delete a branch. It does so even if there is nothing to change.
 func IsBranchConfigLock(c Creation) bool {
 	return path.Base(c.Path) == "config.lock" && program(c.By) == "git" && slices.Contains(c.By.Argv, "branch")
-}
-
-func (f form) has(t trait) bool { return f.traits&t != 0 }
-
-func (f form) suits(c Creation) bool {
-	return (!c.Folder || f.has(folderToo)) && (c.Exclusive || !f.has(exclusive)) && (c.Private || !f.has(private)) &&
-		(f.program == "" || f.program == program(c.By))
-}
-
-// target allows for a dot that only hides the temporary.
-func (f form) target(dir, name string, siblings Siblings) string {
-	named := strings.Join(f.name.FindStringSubmatch(name)[1:], "")
-	for _, target := range []string{named, strings.TrimPrefix(named, ".")} {
-		if target != "" && target != "." && target != ".." && (f.has(generated) || siblings.Knows(dir+target)) {
-			return dir + target
-		}
-	}
-	return ""
 }
 
 func program(p *audit.Process) string {
