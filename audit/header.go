@@ -9,6 +9,8 @@ type Tier string
 const (
 	// TierNamespace is a mount that only the wrapped command sees, and cannot remove.
 	TierNamespace Tier = "namespace"
+	// TierShared is a mount that all can see, with the wrapped command confined by Landlock.
+	TierShared Tier = "shared"
 	// TierMount is the mount alone: it binds whoever comes through the path.
 	TierMount Tier = "mount"
 )
@@ -25,8 +27,11 @@ type Header struct {
 	Command            []string
 	Rules              []Rule
 	Observe, NoProtect bool
-	// Outside lists the folders outside Dir that the presets name.
-	Outside []string
+	// Outside lists what the command may write outside Dir, which is "/" for
+	// everything, and Hidden the sockets that it may not use.
+	Outside, Hidden []string
+	// Landlock is the version of the kernel's Landlock ABI, if a command was confined.
+	Landlock int
 	// Limits says what this run does not cover, and Warnings what looked wrong at its start.
 	Limits, Warnings []string
 }

@@ -55,6 +55,8 @@ type startFields struct {
 	Observe    bool           `json:"observe,omitempty"`
 	NoProtect  bool           `json:"no_protect,omitempty"`
 	Outside    []exact.String `json:"outside,omitempty"`
+	Hidden     []exact.String `json:"hidden,omitempty"`
+	Landlock   int            `json:"landlock,omitempty"`
 	Limits     []exact.String `json:"limits,omitempty"`
 	Warnings   []exact.String `json:"warnings,omitempty"`
 }
@@ -124,7 +126,7 @@ func startFieldsOf(h Header) startFields {
 		Version: formatVersion, Run: h.ID, Dir: exact.String(h.Dir), Mountpoint: exact.String(h.Mountpoint),
 		Tier: h.Tier, Command: exact.Convert[exact.String](h.Command), Observe: h.Observe, NoProtect: h.NoProtect,
 		Limits: exact.Convert[exact.String](h.Limits), Warnings: exact.Convert[exact.String](h.Warnings),
-		Outside: exact.Convert[exact.String](h.Outside),
+		Outside: exact.Convert[exact.String](h.Outside), Hidden: exact.Convert[exact.String](h.Hidden), Landlock: h.Landlock,
 	}
 	for _, r := range h.Rules {
 		fields.Rules = append(fields.Rules, ruleFields{r.Kind, exact.String(r.Pattern), exact.String(r.Origin)})
@@ -137,7 +139,7 @@ func (r *record) header() Header {
 		ID: r.Run, Started: time.Time(r.Time), Dir: string(r.Dir), Mountpoint: string(r.Mountpoint),
 		Tier: r.Tier, Command: exact.Convert[string](r.Command), Observe: r.Observe, NoProtect: r.NoProtect,
 		Limits: exact.Convert[string](r.Limits), Warnings: exact.Convert[string](r.Warnings),
-		Outside: exact.Convert[string](r.Outside),
+		Outside: exact.Convert[string](r.Outside), Hidden: exact.Convert[string](r.Hidden), Landlock: r.Landlock,
 	}
 	for _, rule := range r.Rules {
 		h.Rules = append(h.Rules, Rule{rule.Kind, string(rule.Pattern), string(rule.Origin)})

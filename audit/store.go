@@ -31,6 +31,31 @@ func Store() (string, error) {
 	return store, nil
 }
 
+// Folders returns every place where this user's runs are known to be: Store, and
+// the folders that were named for runs.
+func Folders() []string {
+	store, err := Store()
+	if err != nil {
+		return nil
+	}
+	var links []string
+	_ = fs.WalkDir(os.DirFS(store), "runs", func(name string, entry fs.DirEntry, _ error) error {
+		switch {
+		case entry == nil: // there are no runs yet
+		case entry.Type() == fs.ModeSymlink:
+			links = append(links, name)
+		case entry.IsDir() && strings.Count(name, "/") == 2:
+			return fs.SkipDir
+		}
+		return nil
+	})
+	// A folder that has been emptied is no longer a run's.
+	return append(slices.DeleteFunc(present(store, links), func(folder string) bool {
+		_, isRun := idOf(folder)
+		return !isRun
+	}), store)
+}
+
 // shelfOf returns the part of the store that holds dir's runs. Going by place,
 // not by each log's header, means that a damaged run is still found.
 func shelfOf(dir string) (string, error) {

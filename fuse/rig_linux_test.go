@@ -45,7 +45,7 @@ func newRig(t *testing.T, options policy.Options) *rig {
 	require.NoError(t, err)
 	procfs, err := os.Open("/proc")
 	require.NoError(t, err)
-	server.fs.callers = proc.NewCallers(procfs)
+	server.fs.callers = proc.NewCallers(procfs, 1)
 	t.Cleanup(func() {
 		_ = server.Close()
 		_ = log.Close()

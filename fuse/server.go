@@ -50,6 +50,8 @@ type Connection struct {
 	Device *os.File
 	// Proc is the /proc folder of the PID namespace that made the mount.
 	Proc *os.File
+	// Init is the process at which callers' ancestry ends, if that is not number 1.
+	Init int
 	// OneUser says that the mount's user namespace maps only our own ids. Every
 	// file is then shown as ours, since the kernel bars files of unmapped owners.
 	OneUser bool
@@ -76,7 +78,7 @@ func New(config Config) (*Server, error) {
 func (s *Server) Serve(conn Connection) error {
 	defer conn.Device.Close()
 	fs := s.fs
-	fs.callers, fs.oneUser = proc.NewCallers(conn.Proc), conn.OneUser
+	fs.callers, fs.oneUser = proc.NewCallers(conn.Proc, conn.Init), conn.OneUser
 	protocol := gofuse.NewProtocolServer(fs, &gofuse.MountOptions{
 		MaxWrite:          maxWrite,
 		MaxBackground:     64,

@@ -6,12 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/fuse"
 	"github.com/roguard/roguard/internal/paths"
 	"github.com/roguard/roguard/internal/proc"
 )
@@ -19,7 +17,7 @@ import (
 // A Mount is a guard that every process sees.
 type Mount struct {
 	*guard
-	watch *mountWatch
+	attached *attachment
 }
 
 // Attach mounts the guard over the policy's folder, or on the folder at if that
@@ -29,13 +27,17 @@ func Attach(config Config, at string) (*Mount, error) {
 	if err != nil {
 		return nil, err
 	}
-	g, err := newGuard(config, header)
-	if err != nil {
+	m := &Mount{}
+	if m.attached, err = claim(header.Mountpoint); err != nil {
 		return nil, err
 	}
-	m := &Mount{guard: g}
-	if err := m.attach(); err != nil {
-		g.discard()
+	if m.guard, err = newGuard(config, header); err != nil {
+		m.attached.release()
+		return nil, err
+	}
+	if err := m.attached.attach(m.guard, 0); err != nil {
+		err = errors.Join(err, m.attached.detach())
+		m.discard()
 		return nil, err
 	}
 	return m, nil
@@ -60,10 +62,11 @@ func mountHeader(dir, at string) (audit.Header, error) {
 	default:
 		header.Limits = append(header.Limits, dir+" itself stays unguarded")
 	}
-	if _, mounted := guardAt(at); mounted {
-		return header, fmt.Errorf("%s is already guarded; run `roguard unmount` on it first", at)
+	aliases, err := aliasesOf(dir)
+	for _, a := range aliases {
+		header.Limits = append(header.Limits, a.limit())
 	}
-	return header, nil
+	return header, err
 }
 
 func insideWarning(dir string) []string {
@@ -81,55 +84,13 @@ func insideWarning(dir string) []string {
 	return []string{fmt.Sprintf(`already inside the folder, and so not guarded: %s; restart them, or in a shell run cd "$PWD"`, strings.Join(names, ", "))}
 }
 
-func (m *Mount) attach() error {
-	mountpoint, source := m.log.Header().Mountpoint, sourceOf(m.log.Folder())
-	procfs, err := os.Open("/proc")
-	if err != nil {
-		return fmt.Errorf("cannot look up callers: %w; mount /proc", err)
-	}
-	mount := mountWithHelper
-	if os.Geteuid() == 0 {
-		mount = mountDirectly
-	}
-	device, err := mount(source, mountpoint)
-	if err != nil {
-		_ = procfs.Close()
-		return err
-	}
-	if err = m.server.Serve(fuse.Connection{Device: device, Proc: procfs}); err == nil {
-		err = answers(mountpoint)
-	}
-	if err == nil {
-		m.watch, err = watchMount(source)
-	}
-	if err != nil {
-		return errors.Join(err, unmount(mountpoint))
-	}
-	return nil
-}
-
-func answers(mountpoint string) error {
-	var stat unix.Statfs_t
-	if err := unix.Statfs(mountpoint, &stat); err != nil {
-		return fmt.Errorf("the mount on %s does not answer: %w", mountpoint, err)
-	}
-	if stat.Type != unix.FUSE_SUPER_MAGIC {
-		return fmt.Errorf("the mount on %s was removed as soon as it was made", mountpoint)
-	}
-	return nil
-}
-
 // Done is closed when someone else has removed the mount. Close is still due.
-func (m *Mount) Done() <-chan struct{} { return m.watch.gone }
+func (m *Mount) Done() <-chan struct{} { return m.attached.gone() }
 
 // Close removes the mount, even if it is busy, and seals the log. A process that
 // is still inside gets ENOTCONN; it does not fall through to the real tree.
 func (m *Mount) Close() (seal string, err error) {
-	m.watch.stop()
-	// A folder above it may have been renamed since.
-	if mountpoint, _ := mountpointOf(sourceOf(m.log.Folder())); mountpoint != "" {
-		err = unmount(mountpoint)
-	}
+	err = m.attached.detach()
 	seal, sealErr := m.finish(nil)
 	return seal, errors.Join(err, sealErr)
 }
@@ -146,13 +107,32 @@ func Detach(mountpoint string) (runFolder string, err error) {
 	return runFolder, unmount(resolved)
 }
 
+// ClearDead removes the guard on mountpoint if its server has died, and returns
+// its run's folder, or "" if there is no such guard.
+func ClearDead(mountpoint string) (runFolder string, err error) {
+	resolved, err := resolveMountpoint(mountpoint)
+	runFolder, mounted := guardAt(resolved)
+	if err != nil || !mounted || !errors.Is(answers(resolved), unix.ENOTCONN) {
+		return "", nil //nolint:nilerr // whoever uses the path next says what is wrong with it
+	}
+	// A server whose log has failed gives the same answer, on purpose.
+	if run, err := audit.Read(runFolder, nil); err == nil && run.Live {
+		return "", nil
+	}
+	return runFolder, unmount(resolved)
+}
+
 // resolveMountpoint does not touch a guard that path names: it may be dead,
 // stopped, or another user's.
 func resolveMountpoint(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
+	if !filepath.IsAbs(path) {
+		here, err := unix.Getwd() // unlike os.Getwd, it does not look at the folder
+		if err != nil {
+			return "", err
+		}
+		path = filepath.Join(here, path)
 	}
+	path = filepath.Clean(path)
 	parent, err := filepath.EvalSymlinks(filepath.Dir(path))
 	if err != nil {
 		return "", err
@@ -162,32 +142,4 @@ func resolveMountpoint(path string) (string, error) {
 		return path, nil
 	}
 	return filepath.EvalSymlinks(path)
-}
-
-const syncTimeout = 5 * time.Second
-
-// writeBack saves what was written through shared mappings, if the server answers.
-func writeBack(mountpoint string) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		if fd, err := unix.Open(mountpoint, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err == nil {
-			_, _ = unix.Syncfs(fd), unix.Close(fd)
-		}
-	}()
-	select {
-	case <-done:
-	case <-time.After(syncTimeout):
-	}
-}
-
-func unmount(mountpoint string) error {
-	writeBack(mountpoint)
-	if os.Geteuid() != 0 {
-		return fusermount(nil, "-u", "-z", "--", mountpoint)
-	}
-	if err := unix.Unmount(mountpoint, unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW); err != nil {
-		return fmt.Errorf("cannot unmount %s: %w", mountpoint, err)
-	}
-	return nil
 }

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A channel joins the server to the namespaces' first process, called init.
+// A channel joins the server to the run's first process, called init.
 type channel struct{ conn *net.UnixConn }
 
 type messageKind byte
@@ -22,6 +22,7 @@ const (
 	msgMounted     messageKind = iota + 1 // files: the device and /proc
 	msgReady                              // the program was found
 	msgFailed                             // value: an exit status; text: why
+	msgUnavailable                        // text: why the tier does not work here
 	msgStopped                            // value: the signal
 	msgContinued                          // asks for msgAwake
 	msgInterrupted                        // the command died of a SIGINT that did not come through the server
@@ -119,24 +120,16 @@ func (c *channel) stream() <-chan message {
 	return messages
 }
 
-// A plan tells init what to do. It does not travel as arguments, which would
-// make init match a pkill that is aimed at the command or the server.
-type plan struct {
-	Dir  string
-	Hide []string
-	Argv []string
-}
-
-func (c *channel) sendPlan(p plan) {
+func (c *channel) sendPlan(p *plan) {
 	var data bytes.Buffer
-	_ = gob.NewEncoder(&data).Encode(p) // strings into memory cannot fail
+	_ = gob.NewEncoder(&data).Encode(p) // plain values into memory cannot fail
 	for part := range slices.Chunk(data.Bytes(), maxText) {
 		c.send(message{kind: msgPlan, text: string(part)})
 	}
 	c.send(message{kind: msgPlan})
 }
 
-func (c *channel) receivePlan() (p plan, err error) {
+func (c *channel) receivePlan() (p *plan, err error) {
 	var data bytes.Buffer
 	for {
 		m, err := c.receive()

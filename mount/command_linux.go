@@ -1,6 +1,7 @@
 package mount
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -12,16 +13,17 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/fuse"
-	"github.com/roguard/roguard/internal/paths"
-	"github.com/roguard/roguard/internal/secret"
 )
 
-// A Command is a program in namespaces of its own, where the guard covers the
-// policy's folder and cannot be removed. It inherits this process's environment,
-// standard streams, process group and terminal, and works in that folder.
+// A Command is a confined program, for which the guard covers the policy's folder
+// and cannot be removed. It inherits this process's environment, standard
+// streams, process group and terminal, and works in that folder.
 type Command struct {
 	*guard
-	init        int // a child that has not been reaped, or 0
+	plan        *plan
+	watchlist   watchlist
+	attached    *attachment // in the shared tier
+	init        int         // a child that has not been reaped, or 0
 	channel     *channel
 	signals     chan os.Signal
 	faulted     chan struct{}
@@ -31,11 +33,34 @@ type Command struct {
 
 // Prepare sets up the guard and finds the program, which waits for Run. From now
 // until Close, signals to this process are meant for the command.
-func Prepare(config Config, argv []string) (*Command, error) {
-	if len(argv) == 0 {
+func Prepare(config Config, confinement Confinement, argv []string) (*Command, error) {
+	switch tier := confinement.Tier; {
+	case len(argv) == 0:
 		return nil, errors.New("no command to run")
+	case tier != "" && tier != audit.TierNamespace && tier != audit.TierShared:
+		return nil, fmt.Errorf("a command cannot run in the tier %q", tier)
+	case confinement.User != nil && !canMount():
+		return nil, errors.New("only root, with CAP_SYS_ADMIN, can run a command as another user; drop --user, or use sudo")
 	}
-	c := &Command{faulted: make(chan struct{})}
+	v, err := newView(config, confinement)
+	if err != nil {
+		return nil, err
+	}
+	p := plan{cmp.Or(confinement.Tier, audit.TierNamespace), kernelLandlock(), v, inheritanceFor(config.Policy, v), confinement.User, argv}
+	c, err := prepare(config, p)
+	if !isObstacle(err) || confinement.Tier != "" {
+		return c, err
+	}
+	p.Tier = audit.TierShared
+	c, sharedErr := prepare(config, p, "using the shared tier, which covers less, because the namespace tier "+err.Error())
+	if sharedErr != nil && Status(sharedErr) == StatusUnguarded {
+		return nil, fmt.Errorf("no tier works here: the namespace tier %w. The shared tier: %w", err, sharedErr)
+	}
+	return c, sharedErr
+}
+
+func prepare(config Config, p plan, warnings ...string) (*Command, error) {
+	c := &Command{plan: &p, watchlist: p.watchlist(), faulted: make(chan struct{})}
 	onFault := config.OnFault
 	config.OnFault = func(err error) {
 		close(c.faulted)
@@ -43,76 +68,104 @@ func Prepare(config Config, argv []string) (*Command, error) {
 			onFault(err)
 		}
 	}
-	inherited := inheritanceFor(config.Policy.Dir())
-	limits, warnings := inherited.notes()
 	var err error
-	c.guard, err = newGuard(config, audit.Header{
-		Tier: audit.TierNamespace, Mountpoint: config.Policy.Dir(), Command: secret.MaskArgs(argv),
-		Limits: append(limits, "files outside the folder are neither guarded nor recorded"), Warnings: warnings,
-	})
-	if err != nil {
-		return nil, err
+	if p.isShared() {
+		// Before Linux 5.19, Landlock forbids every move between folders.
+		if p.Landlock < abiRefer {
+			return nil, errors.New("cannot confine the command without Landlock; use Linux 5.19 or later with lsm=landlock, and let seccomp allow it")
+		}
+		if c.attached, err = claim(p.View.Dir); err != nil {
+			return nil, err
+		}
+	}
+	header := p.header()
+	header.Warnings = append(warnings, header.Warnings...)
+	if c.guard, err = newGuard(config, header); err != nil {
+		return nil, errors.Join(err, c.attached.detach())
 	}
 	c.signals = catchRelayed()
-	if err := c.prepare(argv, inherited); err != nil {
+	if err := c.setUp(); err != nil {
 		c.abandon()
 		return nil, err
 	}
 	return c, nil
 }
 
-func (c *Command) prepare(argv []string, inherited inheritance) (err error) {
-	ours, theirs, err := newChannel()
-	if err != nil {
+func (c *Command) setUp() error {
+	if err := c.startInit(); err != nil {
 		return err
 	}
-	c.channel = ours
-	// The command has no business with its own record, or with earlier runs'.
-	dir := c.log.Header().Dir
-	store, err := audit.Store()
-	if err != nil || paths.Within(dir, store) {
-		store = ""
+	if c.plan.isShared() {
+		if err := c.attached.attach(c.guard, c.init); err != nil {
+			return err
+		}
+		c.channel.sendPlan(c.plan)
+	} else {
+		c.channel.sendPlan(c.plan)
+		mounted, err := c.expect(msgMounted)
+		if err != nil {
+			return err
+		}
+		if err := c.server.Serve(fuse.Connection{Device: mounted.files[0], Proc: mounted.files[1], OneUser: !canMount()}); err != nil {
+			return err
+		}
 	}
-	privileged := canMount()
-	c.init, err = startInit(int(theirs.Fd()), inherited, privileged)
-	_ = theirs.Close()
-	if err != nil {
-		return notPermitted("create namespaces", err)
-	}
-	c.channel.sendPlan(plan{dir, []string{c.log.Folder(), store}, argv})
-	mounted, err := c.expect(msgMounted)
-	if err != nil {
-		return err
-	}
-	if err := c.server.Serve(fuse.Connection{Device: mounted.files[0], Proc: mounted.files[1], OneUser: !privileged}); err != nil {
-		return err
-	}
-	_, err = c.expect(msgReady)
+	_, err := c.expect(msgReady)
 	return err
 }
 
-func startInit(channel int, inherited inheritance, privileged bool) (pid int, err error) {
+func (c *Command) startInit() (err error) {
+	var theirs *os.File
+	if c.channel, theirs, err = newChannel(); err != nil {
+		return err
+	}
+	defer theirs.Close()
+	attr := &syscall.SysProcAttr{}
+	if !c.plan.isShared() {
+		attr = newNamespaces()
+	}
+	// Starting in "/" keeps init from holding the real tree as its working directory.
+	channel := int(theirs.Fd())
+	c.init, err = syscall.ForkExec("/proc/self/exe", []string{initName, strconv.Itoa(channel)}, &syscall.ProcAttr{
+		Dir: "/", Env: os.Environ(), Files: c.plan.Inherited.files(channel), Sys: attr,
+	})
+	switch {
+	case err == nil:
+		return nil
+	case c.plan.isShared():
+		return fmt.Errorf("cannot start a process: %w", err)
+	}
+	return notPermitted("create namespaces", err)
+}
+
+func newNamespaces() *syscall.SysProcAttr {
 	attr := &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWPID}
-	if !privileged {
+	if !canMount() {
 		// Ids stay as they are, so the right to mount has to be carried across exec.
 		attr.Cloneflags |= unix.CLONE_NEWUSER
 		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
 		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
 		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN}
 	}
-	// Starting in "/" keeps init from holding the real tree as its working directory.
-	return syscall.ForkExec("/proc/self/exe", []string{initName, strconv.Itoa(channel)}, &syscall.ProcAttr{
-		Dir: "/", Env: os.Environ(), Files: inherited.files(channel), Sys: attr,
-	})
+	return attr
 }
 
-var errInitGone = errors.New("the run's first process was killed, and the command with it")
+// SandboxObstacle says why a sandbox such as bubblewrap cannot start inside this
+// run, and what would let it. It is "" if nothing of ours is in the way.
+func (c *Command) SandboxObstacle() string { return c.plan.sandboxObstacle() }
+
+var (
+	errInitGone  = errors.New("the run's first process was killed")
+	errUnmounted = errors.New("the mount was removed, so the command was ended")
+)
 
 func (c *Command) expect(kind messageKind) (message, error) {
 	m, err := c.channel.receive()
 	switch {
 	case err == nil && m.kind == kind && (kind != msgMounted || len(m.files) == 2):
 		return m, nil
+	case m.kind == msgUnavailable:
+		return m, obstacle(m.text)
 	case m.kind == msgFailed:
 		return m, failure(m)
 	}
@@ -131,9 +184,19 @@ func (c *Command) Run() (int, error) {
 		c.abandon()
 		return Status(err), err
 	}
-	c.endInit()
+	if left := c.withdraw(); err != nil && left != nil {
+		err = fmt.Errorf("%w; %w", err, left)
+	} else if left != nil {
+		err = left
+	}
 	reclaimTerminal()
 	c.exit = &status
+	for _, warning := range c.watchlist.warnings() {
+		_ = c.log.Warn(warning) // a failure is kept, and reported by the seal
+	}
+	if err != nil {
+		_ = c.log.Warn(err.Error())
+	}
 	if fault := c.server.Close(); fault != nil || err != nil {
 		if _, closeErr := c.Close(); closeErr != nil {
 			err = closeErr
@@ -149,6 +212,8 @@ func (c *Command) supervise() (int, error) {
 		select {
 		case <-c.faulted:
 			return StatusUnguarded, nil
+		case <-c.attached.gone():
+			return StatusUnguarded, errUnmounted
 		case sig := <-c.signals:
 			c.channel.send(message{kind: msgSignal, value: int(numberOf(sig))})
 		case m, open := <-messages:
@@ -161,6 +226,8 @@ func (c *Command) supervise() (int, error) {
 				return m.value, nil
 			case m.kind == msgFailed:
 				return m.value, failure(m)
+			case m.kind == msgUnavailable:
+				return StatusUnguarded, &statusError{StatusUnguarded, errors.New(m.text)}
 			case m.kind == msgStopped:
 				stopLike(syscall.Signal(m.value))
 			case m.kind == msgContinued:
@@ -186,22 +253,29 @@ func (c *Command) Close() (seal string, err error) {
 
 func (c *Command) abandon() {
 	signal.Stop(c.signals)
+	_ = c.withdraw() // the reason for giving up is already on its way to the user
 	c.discard()
-	c.endInit()
 }
 
-// endInit returns when every process in the PID namespace has gone.
-func (c *Command) endInit() {
+// withdraw ends every process of the run, and only then takes the mount away.
+func (c *Command) withdraw() error {
+	var status unix.WaitStatus
+	if c.channel != nil {
+		c.channel.close()
+	}
 	if c.init > 0 {
-		_ = unix.Kill(c.init, unix.SIGKILL)
+		// In the shared tier init has work to do, on finding the channel closed.
+		_ = unix.Kill(c.init, map[bool]syscall.Signal{true: unix.SIGCONT, false: unix.SIGKILL}[c.plan.isShared()])
 		for {
-			if _, err := unix.Wait4(c.init, nil, 0, nil); !errors.Is(err, unix.EINTR) {
+			if _, err := unix.Wait4(c.init, &status, 0, nil); !errors.Is(err, unix.EINTR) {
 				break
 			}
 		}
 		c.init = 0
 	}
-	if c.channel != nil {
-		c.channel.close()
+	if c.attached != nil && status != 0 {
+		c.attached.release()
+		return errors.New("processes of the command may live on, so the dead mount stays; end them, then run `roguard unmount`")
 	}
+	return c.attached.detach()
 }

@@ -2,26 +2,41 @@ package mount
 
 import (
 	"fmt"
+	"io"
 	"os"
+	"slices"
 	"strconv"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/policy"
 )
 
-// An inheritance is the descriptors that this process was started with.
+// An inheritance is the descriptors that this process was started with. They were
+// opened before the guard was there, and /proc/self/fd opens them anew, for any use.
 type inheritance []descriptor
 
 type descriptor struct {
-	fd   int
-	path string
-	// leaks says that it leads to the real tree: it was opened outside the mount,
-	// and is a folder, or a file that may be in the tree.
-	leaks bool
+	FD     int
+	Path   string
+	Writes bool
+	Fate   fate
 }
 
-func inheritanceFor(dir string) (all inheritance) {
+type fate uint8
+
+const (
+	passed fate = iota
+	withheld
+	// A standard stream always goes, since the user pointed it there.
+	reopened // by its path, once the guard is in place
+	leaked   // as it is
+)
+
+var streams = []string{"input", "output", "error"}
+
+func inheritanceFor(rules *policy.Policy, v *view) (all inheritance) {
 	entries, _ := os.ReadDir("/proc/self/fd")
 	for _, entry := range entries {
 		fd, _ := strconv.Atoi(entry.Name())
@@ -30,42 +45,82 @@ func inheritanceFor(dir string) (all inheritance) {
 		if err != nil || flags&unix.FD_CLOEXEC != 0 || unix.Fstat(fd, &stat) != nil {
 			continue
 		}
+		mode, _ := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
 		path, err := os.Readlink("/proc/self/fd/" + entry.Name())
+		d := descriptor{FD: fd, Path: path, Writes: mode&unix.O_ACCMODE != unix.O_RDONLY}
 		fileType := stat.Mode & unix.S_IFMT
-		all = append(all, descriptor{fd, path, fileType == unix.S_IFDIR || fileType == unix.S_IFREG && (err != nil || paths.Within(path, dir))})
+		if fileType == unix.S_IFDIR || fileType == unix.S_IFREG && (err != nil || v.protects(path)) {
+			d.Fate = d.fateIfDangerous(rules, stat.Nlink > 0)
+		}
+		all = append(all, d)
 	}
 	return all
 }
 
-// files lists a child's descriptors, each under the number that it has here. The
-// standard streams always go, since the user pointed them there.
+func (v *view) protects(path string) bool {
+	return withinAny(path, slices.Concat([]string{v.Dir}, v.Frozen, v.Records)) ||
+		slices.ContainsFunc(v.Aliases, func(a alias) bool { return paths.Within(path, a.At) })
+}
+
+func (d descriptor) fateIfDangerous(rules *policy.Policy, hasName bool) fate {
+	name, inside := paths.Relative(d.Path, rules.Dir())
+	switch {
+	case d.FD >= len(streams):
+		return withheld
+	case d.Writes || !hasName || inside && !rules.Decide(policy.Read, name).Allowed:
+		return leaked
+	}
+	return reopened
+}
+
+// files lists a child's descriptors, each under the number that it has here.
 func (all inheritance) files(ours ...int) []uintptr {
 	const closed = ^uintptr(0)
 	files := []uintptr{0, 1, 2}
 	for _, fd := range ours {
-		all = append(all, descriptor{fd: fd})
+		all = append(slices.Clip(all), descriptor{FD: fd})
 	}
 	for _, d := range all {
-		for len(files) <= d.fd {
+		for len(files) <= d.FD {
 			files = append(files, closed)
 		}
-		if !d.leaks {
-			files[d.fd] = uintptr(d.fd)
+		if d.Fate != withheld {
+			files[d.FD] = uintptr(d.FD)
 		}
 	}
 	return files
 }
 
-// notes says what became of the descriptors that lead to the real tree.
-func (all inheritance) notes() (limits, warnings []string) {
-	streams := []string{"input", "output", "error"}
+// reopen replaces the streams that are to go through the guard, keeping their positions.
+func (all inheritance) reopen() error {
 	for _, d := range all {
-		switch {
-		case !d.leaks:
-		case d.fd < len(streams):
-			limits = append(limits, fmt.Sprintf("%s is the command's standard %s, and can be changed through that, unrecorded", d.path, streams[d.fd]))
-		default:
-			warnings = append(warnings, fmt.Sprintf("descriptor %d (%s) would lead round the guard, so the command does not get it", d.fd, d.path))
+		if d.Fate != reopened {
+			continue
+		}
+		fd, err := unix.Open(d.Path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+		if err != nil {
+			return fmt.Errorf("cannot open %s, the command's standard %s, under the guard: %w; use a pipe instead", d.Path, streams[d.FD], err)
+		}
+		if offset, err := unix.Seek(d.FD, 0, io.SeekCurrent); err == nil {
+			_, _ = unix.Seek(fd, offset, io.SeekStart) // it is the same file
+		}
+		err = unix.Dup3(fd, d.FD, 0)
+		if _ = unix.Close(fd); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// notes says what became of the descriptors that would lead round the guard.
+func (all inheritance) notes() (limits, warnings []string) {
+	for _, d := range all {
+		switch d.Fate {
+		case leaked:
+			limits = append(limits, fmt.Sprintf("%s is the command's standard %s, and can be changed through that, unrecorded", d.Path, streams[d.FD]))
+		case withheld:
+			warnings = append(warnings, fmt.Sprintf("descriptor %d (%s) would lead round the guard, so the command does not get it", d.FD, d.Path))
+		case passed, reopened:
 		}
 	}
 	return limits, warnings

@@ -26,29 +26,48 @@ func openDevice(path string) (*os.File, error) {
 	return os.NewFile(uintptr(fd), path), nil
 }
 
-// mountDirectly calls mount(2), which takes CAP_SYS_ADMIN in the current user namespace.
 func mountDirectly(source, mountpoint string) (*os.File, error) {
 	device, err := openDevice(devicePath)
 	if err != nil {
 		return nil, err
 	}
+	if err := mountDevice(device, source, mountpoint); err != nil {
+		_ = device.Close()
+		return nil, err
+	}
+	return device, nil
+}
+
+// mountDevice calls mount(2), which takes CAP_SYS_ADMIN in the current user namespace.
+func mountDevice(device *os.File, source, mountpoint string) error {
 	options := fmt.Sprintf("fd=%d,rootmode=%o,user_id=%d,group_id=%d,default_permissions,allow_other",
 		device.Fd(), unix.S_IFDIR, os.Geteuid(), os.Getegid())
 	if err := unix.Mount(source, mountpoint, fsType, unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOATIME, options); err != nil {
-		_ = device.Close()
-		return nil, notPermitted("mount on "+mountpoint, err)
+		return notPermitted("mount on "+mountpoint, err)
 	}
-	return device, nil
+	return nil
+}
+
+// An obstacle is a reason why this machine cannot give a tier, with its fix.
+type obstacle string
+
+func (o obstacle) Error() string { return string(o) }
+
+func isObstacle(err error) bool {
+	_, is := errors.AsType[obstacle](err)
+	return is
 }
 
 // notPermitted explains a failure to get namespaces or to mount.
 func notPermitted(what string, err error) error {
 	fix := "in a container, add --cap-add SYS_ADMIN --security-opt apparmor=unconfined"
-	if os.Geteuid() != 0 {
-		fix = "allow unprivileged user namespaces (on Ubuntu: sysctl kernel.apparmor_restrict_unprivileged_userns=0; " +
-			"elsewhere: user.max_user_namespaces), or use `roguard mount`"
+	switch {
+	case errors.Is(err, unix.ENOSYS):
+		fix = "use Linux 5.12 or later"
+	case os.Geteuid() != 0 || errors.Is(err, unix.ENOSPC):
+		fix = "allow user namespaces (on Ubuntu: sysctl kernel.apparmor_restrict_unprivileged_userns=0; elsewhere: user.max_user_namespaces)"
 	}
-	return fmt.Errorf("cannot %s: %w; %s", what, err, fix)
+	return obstacle(fmt.Sprintf("cannot %s: %v; %s", what, err, fix))
 }
 
 func canMount() bool {

@@ -32,7 +32,7 @@ func mountWithHelper(source, mountpoint string) (*os.File, error) {
 	err = fusermount(theirs, "-o", "default_permissions,noatime,subtype="+subtype+",fsname="+source, "--", mountpoint)
 	_ = theirs.Close()
 	if err != nil {
-		return nil, fmt.Errorf("%w; mount on a folder that you can write, or use `roguard run`", err)
+		return nil, fmt.Errorf("%w; mount on a folder that you can write", err)
 	}
 	sent, err := ours.receive()
 	if err != nil || len(sent.files) != 1 {

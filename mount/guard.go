@@ -1,7 +1,7 @@
 // Package mount puts the guard in place: over a folder for all to see (Attach),
-// or in private namespaces around one command (Prepare).
+// or around one confined command (Prepare).
 //
-// Prepare runs the calling program again as the namespaces' first process. This
+// Prepare runs the calling program again as the command's parent. This
 // package's init function takes that process over before main starts.
 package mount
 
@@ -36,9 +36,6 @@ func newGuard(config Config, header audit.Header) (*guard, error) {
 	header.Warnings = append(p.Warnings(), header.Warnings...)
 	for _, rule := range p.Rules() {
 		header.Rules = append(header.Rules, audit.Rule{Kind: string(rule.Kind), Pattern: rule.Pattern, Origin: rule.Origin})
-	}
-	for _, folder := range p.Outside() {
-		header.Outside = append(header.Outside, folder.Path)
 	}
 	log, err := audit.Create(config.RunDir, header)
 	if err != nil {

@@ -2,19 +2,19 @@ package mount
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/roguard/roguard/internal/proc"
 )
 
 // initName is the argv[0] with which Prepare runs this program again.
 const initName = "guard-init"
 
 func init() {
-	if len(os.Args) != 2 || os.Args[0] != initName || os.Getpid() != 1 {
+	if len(os.Args) != 2 || os.Args[0] != initName {
 		return
 	}
 	fd, _ := strconv.Atoi(os.Args[1])
@@ -22,22 +22,32 @@ func init() {
 	if err != nil {
 		os.Exit(StatusUnguarded)
 	}
-	if err := beInit(server); err != nil {
+	if err := beInit(server); isObstacle(err) {
+		server.send(message{kind: msgUnavailable, text: err.Error()})
+	} else if err != nil {
 		server.send(message{kind: msgFailed, value: Status(err), text: err.Error()})
 	}
-	// The kernel now kills whatever is left in the namespace.
+	// A namespace's first process takes the rest with it.
+	if os.Getpid() != 1 {
+		killDescendants()
+	}
 	os.Exit(0)
 }
 
-// beInit is the life of the namespaces' first process. It is apart from the
-// server because it may wait on the mount, and the server must not.
+// beInit is the life of the run's first process. It is apart from the server
+// because it may wait on the mount, and the server must not.
 func beInit(server *channel) error {
 	signals := catchRelayed()
 	plan, err := server.receivePlan()
 	if err != nil {
 		return err
 	}
-	if err := enclose(server, plan); err != nil {
+	if plan.isShared() {
+		err = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	} else {
+		err = enclose(server, plan.View)
+	}
+	if err != nil {
 		return err
 	}
 	program, err := findProgram(plan)
@@ -60,33 +70,22 @@ func beInit(server *channel) error {
 	return nil
 }
 
-// enclose makes the mounts, and hands the server what it needs to serve them.
-func enclose(server *channel, plan plan) error {
-	const sealed = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
-	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""); err != nil {
-		return notPermitted("keep mounts private", err)
-	}
-	if err := unix.Mount("proc", "/proc", "proc", sealed, ""); err != nil {
-		return notPermitted("mount /proc", err)
-	}
-	for _, folder := range plan.Hide {
-		// What this user cannot reach needs no hiding.
-		err := unix.Mount("hidden", folder, "tmpfs", sealed|unix.MS_RDONLY, "mode=0555")
-		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, unix.ENOTDIR) && !errors.Is(err, unix.EACCES) {
-			return notPermitted("hide "+folder, err)
+// killDescendants goes one generation at a time, as orphans come to us. It signals
+// only children that it has not reaped, whose ids cannot be anyone else's.
+func killDescendants() {
+	reaping.Lock()
+	for {
+		for _, child := range proc.Children(os.Getpid()) {
+			_ = unix.Kill(child, unix.SIGKILL)
 		}
+		// Not a blocking wait: a grandchild may have come to us since that look.
+		pid, err := unix.Wait4(-1, nil, unix.WNOHANG|unix.WALL, nil)
+		for pid > 0 {
+			pid, err = unix.Wait4(-1, nil, unix.WNOHANG|unix.WALL, nil)
+		}
+		if errors.Is(err, unix.ECHILD) {
+			return
+		}
+		_ = unix.Nanosleep(&unix.Timespec{Nsec: 1e6}, nil)
 	}
-	procfs, err := os.Open("/proc")
-	if err != nil {
-		return fmt.Errorf("cannot look up callers: %w", err)
-	}
-	defer procfs.Close()
-	device, err := mountDirectly(subtype, plan.Dir)
-	if err != nil {
-		return err
-	}
-	// With the server as its only holder, the mount dies when the server does.
-	defer device.Close()
-	server.send(message{kind: msgMounted, files: []*os.File{device, procfs}})
-	return nil
 }

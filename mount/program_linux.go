@@ -6,8 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -15,62 +17,100 @@ import (
 
 // A program is the command, as init starts it.
 type program struct {
-	path      string
-	argv, env []string
-	files     []uintptr
+	*plan
+	path string
+	env  []string
 }
 
 // findProgram enters the guarded folder and looks the command up as a shell there would.
-func findProgram(plan plan) (*program, error) {
-	if err := os.Chdir(plan.Dir); err != nil {
+func findProgram(plan *plan) (*program, error) {
+	if err := os.Chdir(plan.View.Dir); err != nil {
 		return nil, fmt.Errorf("cannot enter the guarded folder: %w", err)
 	}
 	// Getwd keeps PWD's spelling if that still names the folder.
 	if here, err := os.Getwd(); err == nil && os.Getenv("PWD") != "" {
 		_ = os.Setenv("PWD", here)
 	}
-	p := &program{argv: plan.Argv, env: os.Environ(), files: inheritanceFor(plan.Dir).files()}
+	p := &program{plan: plan, env: os.Environ()}
 	if _, isSet := os.LookupEnv("PATH"); !isSet {
 		_ = os.Setenv("PATH", "/usr/local/bin:/usr/bin:/bin")
 	}
 	var err error
-	if p.path, err = exec.LookPath(p.argv[0]); err != nil && !errors.Is(err, exec.ErrDot) {
+	if p.path, err = exec.LookPath(p.Argv[0]); err != nil && !errors.Is(err, exec.ErrDot) {
 		return nil, p.cannotRun(err)
 	}
-	return p, nil
+	if !plan.isShared() {
+		// Now is the time to learn that this fails: another tier may still do.
+		if _, err := syscall.ForkExec("", nil, p.attributes()); !errors.Is(err, unix.ENOENT) {
+			return nil, notPermitted("create a user namespace for the command", err)
+		}
+	}
+	return p, plan.Inherited.reopen()
 }
 
-// start runs the program in a further user namespace. There the mounts are
-// locked together, so that not even root can take the guard off the folder.
+// attributes gives the namespace tier's command a further user namespace. There the
+// mounts are locked together, so that not even root can take the guard off the folder.
+func (p *program) attributes() *syscall.ProcAttr {
+	attr := &syscall.SysProcAttr{}
+	if !p.isShared() {
+		setgroups, _ := os.ReadFile("/proc/self/setgroups")
+		attr.Cloneflags, attr.GidMappingsEnableSetgroups = unix.CLONE_NEWUSER|unix.CLONE_NEWNS, strings.HasPrefix(string(setgroups), "allow")
+		attr.UidMappings, attr.GidMappings = sameIDs("/proc/self/uid_map"), sameIDs("/proc/self/gid_map")
+	}
+	if u := p.User; u != nil {
+		attr.Credential = &syscall.Credential{Uid: u.UID, Gid: u.GID, Groups: u.Groups}
+	}
+	return &syscall.ProcAttr{Env: p.env, Files: p.Inherited.files(), Sys: attr}
+}
+
+// start confines a thread of its own, from which the program inherits that. The
+// thread ends with its goroutine, and the rest of init stays outside.
 func (p *program) start() (pid int, err error) {
-	setgroups, _ := os.ReadFile("/proc/self/setgroups")
-	attr := &syscall.ProcAttr{Env: p.env, Files: p.files, Sys: &syscall.SysProcAttr{
-		Cloneflags:                 unix.CLONE_NEWUSER | unix.CLONE_NEWNS,
-		UidMappings:                sameIDs("/proc/self/uid_map"),
-		GidMappings:                sameIDs("/proc/self/gid_map"),
-		GidMappingsEnableSetgroups: strings.HasPrefix(string(setgroups), "allow"),
-	}}
-	pid, err = syscall.ForkExec(p.path, p.argv, attr)
-	if errors.Is(err, unix.ENOEXEC) {
-		pid, err = syscall.ForkExec("/bin/sh", slices.Concat([]string{"sh", p.path}, p.argv[1:]), attr)
+	var started sync.WaitGroup
+	started.Go(func() {
+		runtime.LockOSThread()
+		if err = p.confine(); err != nil {
+			err = fmt.Errorf("cannot confine the command: %w; let the container's seccomp profile allow seccomp and Landlock", err)
+			return
+		}
+		pid, err = syscall.ForkExec(p.path, p.Argv, p.attributes())
+		if errors.Is(err, unix.ENOEXEC) {
+			pid, err = syscall.ForkExec("/bin/sh", slices.Concat([]string{"sh", p.path}, p.Argv[1:]), p.attributes())
+		}
+		if err != nil {
+			err = p.cannotRun(err)
+		}
+	})
+	started.Wait()
+	return pid, err
+}
+
+func (p *program) confine() error {
+	// A set-uid program would undo --user, and fusermount3 the shared mount.
+	if p.isShared() || p.User != nil {
+		if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+			return err
+		}
 	}
-	switch {
-	case errors.Is(err, unix.ENOSPC), errors.Is(err, unix.EPERM), errors.Is(err, unix.EINVAL):
-		return 0, notPermitted("create a user namespace for the command", err)
-	case err != nil:
-		return 0, p.cannotRun(err)
+	if p.isShared() && os.Geteuid() == 0 {
+		if err := dropCapabilities(); err != nil {
+			return err
+		}
 	}
-	return pid, nil
+	if err := forbidTyping(); err != nil {
+		return err
+	}
+	return confineThread(p.plan)
 }
 
 func (p *program) cannotRun(err error) error {
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-		return &statusError{StatusNotFound, fmt.Errorf("%s: command not found; check its name, PATH and any #! line", p.argv[0])}
+		return &statusError{StatusNotFound, fmt.Errorf("%s: command not found; check its name, PATH and any #! line", p.Argv[0])}
 	}
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		err = errno
 	}
-	return &statusError{StatusNotRunnable, fmt.Errorf("%s: %w; name a program that its mode and the rules let you read and run", p.argv[0], err)}
+	return &statusError{StatusNotRunnable, fmt.Errorf("%s: %w; name a program that its mode and the rules let you read and run", p.Argv[0], err)}
 }
 
 // sameIDs maps every id that this namespace has onto itself.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -86,11 +87,12 @@ func (r *relay) pass(sig syscall.Signal) {
 	}
 }
 
-// ownGroup returns the command's process group if it has left ours, whose id
-// belongs to the outer namespace and so reads as 0.
+// ownGroup returns the command's process group if it has left ours, or else 0.
 func (r *relay) ownGroup() int {
-	group, _ := unix.Getpgid(r.command)
-	return group
+	if group, err := unix.Getpgid(r.command); err == nil && group != unix.Getpgrp() {
+		return group
+	}
+	return 0
 }
 
 func (r *relay) report(status unix.WaitStatus) (ended bool) {
@@ -122,23 +124,29 @@ func (r *relay) report(status unix.WaitStatus) (ended bool) {
 	return true
 }
 
-// wakeServer signals the whole group, since the server has no id in here.
+// wakeServer signals the whole group, since the server has no id inside a namespace.
 func (r *relay) wakeServer() {
 	if r.asleep {
 		_ = unix.Kill(0, unix.SIGCONT)
 	}
 }
 
+// reaping is held to collect a child, after which its id may be another process's.
+var reaping sync.Mutex
+
 // reap collects every orphan, as a first process must, and reports on command.
 func reap(command int) <-chan unix.WaitStatus {
 	changes := make(chan unix.WaitStatus)
 	go func() {
 		for {
-			var status unix.WaitStatus
-			pid, err := unix.Wait4(-1, &status, unix.WUNTRACED|unix.WCONTINUED, nil)
+			err := unix.Waitid(unix.P_ALL, 0, &unix.Siginfo{}, unix.WEXITED|unix.WSTOPPED|unix.WCONTINUED|unix.WNOWAIT, nil)
 			if err != nil && !errors.Is(err, unix.EINTR) {
 				return
 			}
+			var status unix.WaitStatus
+			reaping.Lock()
+			pid, _ := unix.Wait4(-1, &status, unix.WNOHANG|unix.WUNTRACED|unix.WCONTINUED, nil)
+			reaping.Unlock()
 			if pid == command {
 				changes <- status
 			}

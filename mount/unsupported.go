@@ -16,12 +16,14 @@ type (
 	Command struct{ *guard }
 )
 
-func Attach(Config, string) (*Mount, error)      { return nil, errUnsupported }
-func Detach(string) (string, error)              { return "", errUnsupported }
-func Prepare(Config, []string) (*Command, error) { return nil, errUnsupported }
+func Attach(Config, string) (*Mount, error)                   { return nil, errUnsupported }
+func Detach(string) (string, error)                           { return "", errUnsupported }
+func ClearDead(string) (string, error)                        { return "", nil }
+func Prepare(Config, Confinement, []string) (*Command, error) { return nil, errUnsupported }
 
-func (*Mount) Done() <-chan struct{}    { return nil }
-func (*Mount) Close() (string, error)   { return "", errUnsupported }
-func (*Command) Run() (int, error)      { return StatusUnguarded, errUnsupported }
-func (*Command) Interrupted() bool      { return false }
-func (*Command) Close() (string, error) { return "", errUnsupported }
+func (*Mount) Done() <-chan struct{}     { return nil }
+func (*Mount) Close() (string, error)    { return "", errUnsupported }
+func (*Command) Run() (int, error)       { return StatusUnguarded, errUnsupported }
+func (*Command) SandboxObstacle() string { return "" }
+func (*Command) Interrupted() bool       { return false }
+func (*Command) Close() (string, error)  { return "", errUnsupported }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -39,6 +40,9 @@ func mountCommand() *cobra.Command {
 }
 
 func (f *mountFlags) mount(dir string) error {
+	if err := clearDead(cmp.Or(f.at, dir)); err != nil {
+		return err
+	}
 	if f.daemon && !isDaemon() {
 		return startDaemon()
 	}

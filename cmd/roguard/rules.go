@@ -13,6 +13,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/evidence"
 	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/mount"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -32,13 +33,29 @@ func (r *ruleFlags) addTo(cmd *cobra.Command) {
 	flags.BoolVar(&r.options.NoProtect, "no-protect", false, "let allow rules cover git hooks, agent settings and the like")
 }
 
-// load returns the policy for dir, and the harnesses' settings, whose hook scripts it protects.
+// load returns the policy for dir, and the harnesses' settings, whose hook scripts it
+// protects, along with this program and the runs' folders.
 func (r *ruleFlags) load(dir string, argv []string) (*policy.Policy, *evidence.Start, error) {
 	resolved, _ := paths.Resolve(dir) // if this fails, Load says why
 	start := evidence.Snapshot(resolved, argv)
-	r.options.Protect = start.HookScripts
+	r.options.Protect = slices.Concat(start.HookScripts, audit.Folders())
+	if self, err := os.Executable(); err == nil {
+		r.options.Protect = append(r.options.Protect, self)
+	}
 	p, err := policy.Load(dir, r.options)
 	return p, start, err
+}
+
+// clearDead removes what a killed roguard left on dir, and steps off it.
+func clearDead(dir string) error {
+	here, _ := syscall.Getwd()
+	folder, err := mount.ClearDead(dir)
+	if folder == "" || err != nil {
+		return err
+	}
+	say("removed the dead mount of an earlier run, whose log is in %s", folder)
+	_ = os.Chdir(here) // it matters only for relative paths, which then say what is wrong
+	return nil
 }
 
 func addRunDirFlag(cmd *cobra.Command, runDir *string) {
@@ -57,7 +74,11 @@ func announce(header audit.Header) {
 	if header.Mountpoint != header.Dir {
 		place += " at " + header.Mountpoint
 	}
-	say("%s %s (%s tier)", verb, place, header.Tier)
+	tier := string(header.Tier) + " tier"
+	if header.Tier == audit.TierShared {
+		tier += fmt.Sprintf(", Landlock ABI %d", header.Landlock)
+	}
+	say("%s %s (%s)", verb, place, tier)
 	for _, line := range describeRules(header) {
 		say("  %s", line)
 	}
@@ -82,7 +103,7 @@ func describeRules(header audit.Header) (lines []string) {
 	}
 	list(policy.Deny, policy.DenyRead)
 	if len(header.Outside) > 0 {
-		lines = append(lines, "outside    is not guarded; the presets use "+fromHome(header.Outside))
+		lines = append(lines, "outside    "+describeOutside(header))
 	}
 	return lines
 }

@@ -13,6 +13,7 @@ import (
 
 type runFlags struct {
 	ruleFlags
+	confined    confinementFlags
 	dir, runDir string
 	failOn      level
 }
@@ -32,16 +33,24 @@ func runCommand() *cobra.Command {
 	cmd.Flags().StringVarP(&flags.dir, "directory", "C", ".", "guard `DIR`, and start the command there")
 	flags.addTo(cmd)
 	addRunDirFlag(cmd, &flags.runDir)
+	flags.confined.addTo(cmd)
 	cmd.Flags().Var(&flags.failOn, "fail-on", "exit 1 on this verdict or a worse one: never, failed or blocked")
 	return cmd
 }
 
 func (f *runFlags) run(argv []string) error {
+	if err := clearDead(f.dir); err != nil {
+		return err
+	}
 	rules, start, err := f.load(f.dir, argv)
 	if err != nil {
 		return err
 	}
-	command, err := mount.Prepare(mount.Config{Policy: rules, RunDir: f.runDir}, argv)
+	confinement, err := f.confined.confinement(start, f.options.File)
+	if err != nil {
+		return err
+	}
+	command, err := mount.Prepare(mount.Config{Policy: rules, RunDir: f.runDir}, confinement, argv)
 	if err != nil {
 		return err
 	}
@@ -51,6 +60,7 @@ func (f *runFlags) run(argv []string) error {
 		return err
 	}
 	announce(log.Header())
+	advise(command, confinement.User)
 	status, err := command.Run()
 	if err != nil {
 		return err

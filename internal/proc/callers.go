@@ -24,6 +24,7 @@ const (
 // same *audit.Process until that process calls exec. It is safe for concurrent use.
 type Callers struct {
 	procfs procfs
+	init   int
 
 	// mu is never held while reading /proc, which can wait for the caller's own locks.
 	mu        sync.Mutex
@@ -44,9 +45,9 @@ type thread struct {
 }
 
 // NewCallers looks threads up in dir, the /proc of the PID namespace that mounted.
-// It owns dir from then on.
-func NewCallers(dir *os.File) *Callers {
-	return &Callers{procfs: procfs{dir}, threads: map[uint32]*thread{}, processes: map[int]image{}}
+// It owns dir from then on. Ancestry ends below process 1, and below init.
+func NewCallers(dir *os.File, init int) *Callers {
+	return &Callers{procfs: procfs{dir}, init: init, threads: map[uint32]*thread{}, processes: map[int]image{}}
 }
 
 // Close releases the descriptors.
@@ -126,7 +127,7 @@ func (c *Callers) process(pid, tid, ancestors int) *audit.Process {
 		return known.process
 	}
 	p := &audit.Process{PID: pid, SID: stat.session, Exe: c.procfs.readlink(tid, "exe"), Argv: c.argv(tid), Call: c.call(tid)}
-	if stat.parent > 1 && ancestors > 0 {
+	if stat.parent > 1 && stat.parent != c.init && ancestors > 0 {
 		p.Parent = c.process(stat.parent, stat.parent, ancestors-1)
 	}
 	c.mu.Lock()

@@ -16,7 +16,7 @@ func callers(t *testing.T) *Callers {
 	t.Helper()
 	dir, err := os.Open("/proc")
 	require.NoError(t, err)
-	c := NewCallers(dir)
+	c := NewCallers(dir, 1)
 	t.Cleanup(c.Close)
 	return c
 }

@@ -3,7 +3,6 @@
 package claude
 
 import (
-	"cmp"
 	"io/fs"
 	"os"
 	"path"
@@ -15,7 +14,6 @@ import (
 	"unicode/utf16"
 
 	"github.com/roguard/roguard/internal/harness"
-	"github.com/roguard/roguard/internal/paths"
 	"github.com/roguard/roguard/internal/shell"
 )
 
@@ -70,15 +68,18 @@ func (Harness) Conversations(launch harness.Launch, since time.Time) (found []ha
 	return found
 }
 
-func configDir(launch harness.Launch) string {
-	var usual string
-	if home := launch.Getenv("HOME"); home != "" {
-		usual = filepath.Join(home, ".claude")
+func configDir(launch harness.Launch) string { return launch.Folder("CLAUDE_CONFIG_DIR", ".claude") }
+
+// State returns what the client keeps outside the project.
+func State(launch harness.Launch) harness.State {
+	state := harness.State{
+		Program: "claude", Package: "@anthropic-ai/claude-code", Folder: configDir(launch), Temp: launch.Folder("CLAUDE_CODE_TMPDIR", ""),
+		Settings: []string{"settings.json", "settings.local.json", "CLAUDE.md", "hooks", "commands", "agents", "skills", "local"},
 	}
-	if dir := cmp.Or(launch.Getenv("CLAUDE_CONFIG_DIR"), usual); dir != "" {
-		return paths.Absolute(launch.Dir, dir)
+	if launch.Getenv("CLAUDE_CONFIG_DIR") == "" && state.Folder != "" {
+		state.Config = state.Folder + ".json"
 	}
-	return ""
+	return state
 }
 
 // projectFolder is the client's name for the folder of dir's transcripts. It

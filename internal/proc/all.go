@@ -17,24 +17,38 @@ type Holder struct {
 
 // Inside lists the other processes whose working directory, or one of whose open
 // files, is within dir. An ordinary user sees only their own processes.
-func Inside(dir string) ([]Holder, error) {
+func Inside(dir string) (holders []Holder, err error) {
+	err = eachProcess(func(p procfs, pid int) {
+		if pid != os.Getpid() && p.holds(pid, dir) {
+			holders = append(holders, Holder{pid, strings.TrimSpace(string(p.read(pid, "comm", 64)))})
+		}
+	})
+	return holders, err
+}
+
+// Children lists the processes whose parent is the given one, as far as /proc can be read.
+func Children(parent int) (children []int) {
+	_ = eachProcess(func(p procfs, pid int) {
+		if stat, err := p.stat(pid); err == nil && stat.parent == parent {
+			children = append(children, pid)
+		}
+	})
+	return children
+}
+
+func eachProcess(visit func(procfs, int)) error {
 	root, err := os.Open("/proc")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer root.Close()
 	names, err := root.Readdirnames(-1)
-	if err != nil {
-		return nil, err
-	}
-	var holders []Holder
 	for _, name := range names {
-		pid, err := strconv.Atoi(name)
-		if p := (procfs{root}); err == nil && pid != os.Getpid() && p.holds(pid, dir) {
-			holders = append(holders, Holder{pid, strings.TrimSpace(string(p.read(pid, "comm", 64)))})
+		if pid, err := strconv.Atoi(name); err == nil {
+			visit(procfs{root}, pid)
 		}
 	}
-	return holders, nil
+	return err
 }
 
 func (p procfs) holds(pid int, dir string) bool {

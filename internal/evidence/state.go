@@ -1,0 +1,40 @@
+package evidence
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/internal/harness"
+	"github.com/roguard/roguard/internal/harness/claude"
+	"github.com/roguard/roguard/internal/harness/codex"
+	"github.com/roguard/roguard/internal/harness/gemini"
+)
+
+var states = []func(harness.Launch) harness.State{claude.State, codex.State, gemini.State}
+
+// States returns the state of each client that the command may be, or start.
+func (s *Start) States() []harness.State {
+	var all []harness.State
+	for _, stateOf := range states {
+		if state := stateOf(s.launch); state.Folder != "" {
+			all = append(all, state)
+		}
+	}
+	argv := s.launch.Argv
+	for _, state := range all {
+		if len(argv) > 0 && filepath.Base(argv[0]) == state.Program {
+			return []harness.State{state}
+		}
+	}
+	// A script may start any that is installed.
+	return slices.DeleteFunc(all, func(state harness.State) bool {
+		_, unused := os.Stat(state.Folder)
+		_, missing := exec.LookPath(state.Program)
+		return unused != nil && missing != nil && !slices.ContainsFunc(argv, func(arg string) bool {
+			return filepath.Base(arg) == state.Program || strings.Contains(arg, state.Package)
+		})
+	})
+}

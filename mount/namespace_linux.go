@@ -1,0 +1,171 @@
+package mount
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// This file builds a view out of mounts, in init's own mount namespace.
+
+const sealed = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
+
+// enclose makes the mounts, and hands the server what it needs to serve the guard.
+func enclose(server *channel, v *view) error {
+	// Root's /dev will not have it. With the server as its only holder, the mount dies when the server does.
+	device, err := openDevice(devicePath)
+	if err != nil {
+		return err
+	}
+	defer device.Close()
+	// What is mounted later would arrive writable, and could be another way to Dir.
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return notPermitted("keep mounts private", err)
+	}
+	if !v.isOpen() {
+		if err := freezeMachine(v); err != nil {
+			return err
+		}
+	}
+	if err := unix.Mount("proc", "/proc", "proc", sealed, ""); err != nil {
+		return notPermitted("mount /proc", err)
+	}
+	if err := shield(v); err != nil {
+		return err
+	}
+	if err := mountGuard(server, device, v.Dir); err != nil {
+		return err
+	}
+	for _, a := range v.Aliases {
+		if err := unix.Mount(a.Of, a.At, "", unix.MS_BIND, ""); err != nil {
+			return fmt.Errorf("cannot guard %s, which is a bind mount of %s: %w; unmount it first", a.At, a.Of, err)
+		}
+	}
+	return nil
+}
+
+func mountGuard(server *channel, device *os.File, dir string) error {
+	procfs, err := os.Open("/proc")
+	if err != nil {
+		return fmt.Errorf("cannot look up callers: %w", err)
+	}
+	defer procfs.Close()
+	if err := mountDevice(device, subtype, dir); err != nil {
+		return err
+	}
+	server.send(message{kind: msgMounted, files: []*os.File{device, procfs}})
+	return nil
+}
+
+// A clone is a copy of the mounts at a path, as they were, to be put back there.
+type clone struct {
+	fd   int
+	path string
+}
+
+func cloneOf(path string) (clone, error) {
+	fd, err := unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
+	if err != nil {
+		return clone{}, notPermitted("bind "+path, err)
+	}
+	return clone{fd, path}, nil
+}
+
+func (c clone) restrict(attributes uint64) error {
+	if err := unix.MountSetattr(c.fd, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: attributes}); err != nil {
+		return notPermitted("restrict "+c.path, err)
+	}
+	return nil
+}
+
+func (c clone) attach() error {
+	defer func() { _ = unix.Close(c.fd) }()
+	if err := unix.MoveMount(c.fd, "", unix.AT_FDCWD, c.path, unix.MOVE_MOUNT_F_EMPTY_PATH); err != nil {
+		return notPermitted("bind "+c.path, err)
+	}
+	return nil
+}
+
+// freezeMachine makes everything read-only but for v.Writable.
+func freezeMachine(v *view) error {
+	var kept []clone
+	attributes := uint64(unix.MOUNT_ATTR_RDONLY)
+	if v.MachineRoot {
+		var err error
+		if kept, err = replaceDev(v); err != nil {
+			return err
+		}
+		attributes |= unix.MOUNT_ATTR_NODEV
+	}
+	for _, path := range v.Writable {
+		c, err := cloneOf(path)
+		if err == nil && v.MachineRoot && !isInDev(path) {
+			err = c.restrict(unix.MOUNT_ATTR_NODEV)
+		}
+		if err != nil {
+			return err
+		}
+		kept = append(kept, c)
+	}
+	if err := unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: attributes}); err != nil {
+		return notPermitted("make the machine read-only", err)
+	}
+	for _, c := range kept {
+		if err := c.attach(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// shield protects what lies in the writable paths, and hides what is not the command's business.
+func shield(v *view) error {
+	frozen := slices.DeleteFunc(slices.Clone(v.Frozen), func(path string) bool { return !v.isWritable(path) || isMissing(path) })
+	records := slices.DeleteFunc(slices.Clone(v.Records), isMissing)
+	if v.MachineRoot && !v.isOpen() {
+		frozen = append(frozen, kernelSettings()...)
+	}
+	for _, path := range movableAbove(v, slices.Concat(frozen, records, []string{v.Dir})) {
+		// A mount point cannot be renamed or removed.
+		if err := unix.Mount(path, path, "", unix.MS_BIND|unix.MS_REC, ""); err != nil {
+			return notPermitted("pin "+path, err)
+		}
+	}
+	for _, path := range frozen {
+		c, err := cloneOf(path)
+		if err == nil {
+			err = errors.Join(c.restrict(unix.MOUNT_ATTR_RDONLY), c.attach())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, socket := range v.Sockets {
+		if err := unix.Mount(os.DevNull, socket, "", unix.MS_BIND, ""); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return notPermitted("hide "+socket, err)
+		}
+	}
+	for _, folder := range records {
+		if err := unix.Mount("hidden", folder, "tmpfs", sealed|unix.MS_RDONLY, "mode=0555"); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return notPermitted("hide "+folder, err)
+		}
+	}
+	return nil
+}
+
+// movableAbove returns the folders above the given paths that the command could
+// replace with its own, outermost first.
+func movableAbove(v *view, below []string) (folders []string) {
+	for _, path := range below {
+		for folder := filepath.Dir(path); folder != "/" && v.isWritable(filepath.Dir(folder)); folder = filepath.Dir(folder) {
+			folders = append(folders, folder)
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}

@@ -1,0 +1,109 @@
+package mount
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/secret"
+)
+
+// A plan tells init what to do. It does not travel as arguments, which would
+// make init match a pkill that is aimed at the command or the server.
+type plan struct {
+	Tier      audit.Tier
+	Landlock  landlockABI
+	View      *view
+	Inherited inheritance
+	User      *User
+	Argv      []string
+}
+
+func (p *plan) isShared() bool { return p.Tier == audit.TierShared }
+
+func (p *plan) header() audit.Header {
+	limits, warnings := p.Inherited.notes()
+	return audit.Header{
+		Tier: p.Tier, Landlock: int(p.Landlock), Mountpoint: p.View.Dir, Command: secret.MaskArgs(p.Argv),
+		Outside: p.View.Writable, Hidden: p.hiddenSockets(), Limits: append(limits, p.limits()...), Warnings: warnings,
+	}
+}
+
+func (p *plan) hiddenSockets() []string {
+	if p.isShared() && p.Landlock < abiSockets {
+		return nil
+	}
+	return p.View.Sockets
+}
+
+// limits says where this run falls short of docs/security.md's first column.
+func (p *plan) limits() (limits []string) {
+	v := p.View
+	switch {
+	case !v.isOpen():
+		limits = append(limits, "writes outside the folder are not recorded")
+	case v.MachineRoot:
+		limits = append(limits, "files outside the folder are neither guarded nor recorded, and root can write the disk beneath it")
+	default:
+		limits = append(limits, "files outside the folder are neither guarded nor recorded")
+	}
+	if lacks := p.landlockLacks(); lacks != nil {
+		limits = append(limits, fmt.Sprintf("Landlock ABI %d cannot stop %s", p.Landlock, strings.Join(lacks, ", ")))
+	}
+	if !p.isShared() {
+		return limits
+	}
+	exposed := slices.DeleteFunc(slices.Concat(v.Records, v.Frozen, movableAbove(v, []string{v.Dir})), func(path string) bool {
+		return !v.isWritable(path) || isMissing(path) && !slices.Contains(v.Records, path)
+	})
+	if exposed = outermost(exposed); len(exposed) > 0 {
+		limits = append(limits, "the command can change or move what lies in a writable path, so keep the seal: "+brief(exposed))
+	}
+	for _, a := range v.Aliases {
+		limits = append(limits, a.limit())
+	}
+	return limits
+}
+
+func (p *plan) landlockLacks() (lacks []string) {
+	if p.Landlock < abiScopes {
+		lacks = append(lacks, map[bool]string{true: "signals to roguard and your other processes", false: "signals to roguard's process group"}[p.isShared()])
+	}
+	if !p.isShared() {
+		return lacks
+	}
+	if lacks = append(lacks, "reading the runs' folders"); p.View.isOpen() {
+		return lacks
+	}
+	if p.Landlock < abiTruncate {
+		lacks = append(lacks, "truncating files outside")
+	}
+	if p.Landlock < abiSockets {
+		lacks = append(lacks, "the use of container and session sockets")
+	}
+	return append(lacks, "changes to modes and times outside")
+}
+
+func brief(list []string) string {
+	const room = 3
+	if len(list) > room {
+		return fmt.Sprintf("%s and %d more", strings.Join(list[:room], ", "), len(list)-room)
+	}
+	return strings.Join(list, ", ")
+}
+
+// sandboxObstacle returns why bubblewrap cannot start inside, and the way out, or "".
+func (p *plan) sandboxObstacle() string {
+	switch {
+	case p.isShared() && p.Landlock < abiScopes:
+		return "before Linux 6.12 the shared tier forbids mounting; turn the client's sandbox off, or use --tier namespace"
+	case p.isShared() && p.View.MachineRoot:
+		return "root may not mount here; use --user with --outside rw"
+	case p.isShared() && !p.View.isOpen():
+		return "Landlock's file rules forbid mounting; --outside rw drops them"
+	case p.View.MachineRoot && !p.View.isOpen():
+		return "kernel settings are read-only for root; --user runs the command as someone else"
+	}
+	return ""
+}

@@ -1,0 +1,164 @@
+package mount
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/realfs"
+)
+
+// A view is the machine as the command should find it. Each tier gets as close as
+// it can. Its paths have their symbolic links resolved, and none is within Dir.
+type view struct {
+	Dir string
+	// Writable is sorted, and none of it lies in another. It is "/" alone if all is.
+	Writable []string
+	// Frozen stays read-only, and Records out of sight, also within Writable.
+	// Frozen need not exist.
+	Frozen, Records []string
+	// Sockets lead to programs that would act for the command, unguarded.
+	Sockets []string
+	Aliases []alias
+	// MachineRoot says that the command's user owns the kernel's settings and the disks.
+	MachineRoot bool
+}
+
+func (v *view) isOpen() bool { return slices.Contains(v.Writable, "/") }
+
+func (v *view) isWritable(path string) bool { return withinAny(path, v.Writable) }
+
+func withinAny(path string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(path, folder) })
+}
+
+// newView makes the caches and state folders that are missing: the command could not.
+func newView(config Config, c Confinement) (*view, error) {
+	v := &view{Dir: config.Policy.Dir()}
+	allowed, err := v.allowed(c.Allow)
+	if err != nil {
+		return nil, err
+	}
+	if v.Aliases, err = aliasesOf(v.Dir); err != nil {
+		return nil, err
+	}
+	self, _ := os.Executable() // if it has been deleted, there is nothing to protect
+	v.Frozen = v.resolved(append(slices.Clone(c.Protect), self))
+	v.Records = outermost(v.resolved(append(audit.Folders(), config.RunDir)))
+	v.Records = slices.DeleteFunc(v.Records, func(folder string) bool { return paths.Within(v.Dir, folder) })
+
+	uid := uint32(os.Geteuid())
+	if c.User != nil {
+		uid = c.User.UID
+	}
+	var settings unix.Stat_t
+	v.MachineRoot = uid == 0 && unix.Stat("/proc/sys/kernel", &settings) == nil && settings.Uid == 0
+	if c.OutsideWritable || slices.Contains(allowed, "/") {
+		v.Writable = []string{"/"}
+		return v, nil
+	}
+
+	writable, kept := []string{"/tmp", "/dev/shm", os.Getenv("TMPDIR")}, []string(nil)
+	for _, state := range slices.Concat(usualState(config), c.State) {
+		if len(v.resolved([]string{state.Path})) > 0 {
+			state.provide(uid, c.User)
+			writable, kept = append(writable, state.Path), append(kept, state.Except...)
+		}
+	}
+	v.Writable = outermost(append(slices.DeleteFunc(v.resolved(writable), isMissing), allowed...))
+	// Only naming it, or something in it, allows what is kept from the command.
+	v.Frozen = append(v.Frozen, slices.DeleteFunc(v.resolved(kept), func(path string) bool {
+		return slices.ContainsFunc(allowed, func(named string) bool { return paths.Within(named, path) })
+	})...)
+	v.Sockets = slices.DeleteFunc(v.resolved(helperSockets(uid)), func(socket string) bool { return withinAny(socket, allowed) })
+	return v, nil
+}
+
+func (v *view) allowed(given []string) (allowed []string, err error) {
+	for _, name := range given {
+		path, err := paths.Resolve(name)
+		switch {
+		case err != nil || isMissing(path):
+			return nil, fmt.Errorf("--allow-outside %s: it does not exist, or cannot be reached; make it first", name)
+		case paths.Within(path, v.Dir):
+			return nil, fmt.Errorf("--allow-outside %s: it is inside the guarded folder; use --allow", name)
+		case withinAny(path, audit.Folders()):
+			return nil, fmt.Errorf("--allow-outside %s: runs are kept there, which the command may never change; name another path", name)
+		}
+		allowed = append(allowed, path)
+	}
+	return allowed, nil
+}
+
+func usualState(config Config) (state []State) {
+	if cache, err := os.UserCacheDir(); err == nil {
+		state = append(state, State{Path: cache})
+	}
+	for _, folder := range config.Policy.Outside() {
+		state = append(state, State{Path: folder.Path, Except: folder.Except})
+	}
+	return state
+}
+
+// provide makes s only where its user could have. If that fails, so would the program.
+func (s State) provide(uid uint32, as *User) {
+	nearest := s.Path
+	for isMissing(nearest) && nearest != "/" {
+		nearest = filepath.Dir(nearest)
+	}
+	var stat unix.Stat_t
+	if nearest == s.Path || unix.Stat(nearest, &stat) != nil || as != nil && stat.Uid != uid && stat.Mode&0o002 == 0 {
+		return
+	}
+	create := func() error {
+		if s.Initial == "" {
+			return os.MkdirAll(s.Path, 0o700)
+		}
+		file, err := os.OpenFile(s.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		_, err = file.WriteString(s.Initial)
+		return errors.Join(err, file.Close())
+	}
+	if as == nil {
+		_ = create()
+	} else {
+		_ = realfs.As(int(as.UID), int(as.GID), create)
+	}
+}
+
+func isMissing(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.EACCES)
+}
+
+// resolved returns, sorted, those of the paths that lead outside Dir.
+func (v *view) resolved(given []string) (outside []string) {
+	for _, name := range given {
+		if path, err := paths.Resolve(name); name != "" && err == nil && !paths.Within(path, v.Dir) {
+			outside = append(outside, path)
+		}
+	}
+	slices.Sort(outside)
+	return slices.Compact(outside)
+}
+
+func outermost(all []string) (outer []string) {
+	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
+	for _, path := range all {
+		if !withinAny(path, outer) {
+			outer = append(outer, path)
+		}
+	}
+	slices.Sort(outer)
+	return outer
+}
