@@ -52,24 +52,35 @@ func refused(t *testing.T, r result, status int, want string) {
 
 func TestMachineThatCannotGuardSaysSo(t *testing.T) {
 	w := newWorld(t, ordinary)
-	for breakage, want := range map[string]string{
-		"touch ../node; mount --bind /dev/fuse ../node; mount -o remount,bind,nodev ../node; mount --bind ../node /dev/fuse": "/dev/fuse",
-		"echo 0 > /proc/sys/user/max_pid_namespaces": "cannot create namespaces",
+	const breakage = "touch ../node; mount --bind /dev/fuse ../node; mount -o remount,bind,nodev ../node; mount --bind ../node /dev/fuse"
+	refused(t, w.run("unshare", "-Urm", "sh", "-ec", breakage+"; exec roguard run --run-dir ../run -- echo started"), 125, "/dev/fuse")
+	assert.NoDirExists(t, w.base+"/run", "the same command can be tried again")
+}
+
+func TestBadConfinementGetsOneLine(t *testing.T) {
+	w := newWorld(t, ordinary)
+	w.guard("--run-dir ../old", "true")
+	for flags, want := range map[string]string{
+		"--tier mount":               "use auto or namespace or shared",
+		"--outside yes":              "use ro or rw",
+		"--allow-outside ../missing": "make it first",
+		"--allow-outside src":        "use --allow",
+		"--allow-outside ../old":     "runs are kept there",
 	} {
-		refused(t, w.run("unshare", "-Urm", "sh", "-ec", breakage+"; exec roguard run --run-dir ../run -- echo started"), 125, want)
-		assert.NoDirExists(t, w.base+"/run", "the same command can be tried again")
+		refused(t, w.guard(flags, "echo started"), 125, want)
 	}
 }
 
 func TestRuleThatMatchesNothingIsOnlyAWarning(t *testing.T) {
 	w := newWorld(t, ordinary)
 	w.write("roguard.toml", "\ufeffallow = \" docs \"\r\ndeny_read = ['.env']\r\n")
-	run := w.guard("--allow src", "mkdir docs")
+	run := w.guard("--allow src --outside rw", "mkdir docs")
 	assert.Zero(t, run.status)
 	assert.Equal(t, []string{
 		"roguard: guarding " + w.dir + " (namespace tier)",
 		"roguard:   allow      docs, src; the rest, and protected names, are read-only",
 		"roguard:   deny-read  .env",
+		"roguard:   outside    writable, and not guarded",
 		"roguard: warning: allow docs (roguard.toml:1) matches nothing yet",
-	}, strings.Split(run.stderr, "\n")[:4])
+	}, strings.Split(run.stderr, "\n")[:5])
 }

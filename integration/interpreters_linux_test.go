@@ -28,7 +28,7 @@ func TestProtectedFileSurvivesAnyInterpreter(t *testing.T) {
 		"truncate":  {"write", []string{"truncate", "-s", "1", protected}},
 		"syscall":   {"truncate", []string{"probe", "truncate", protected}},
 	}
-	asEveryone(t, func(t *testing.T, w *world) {
+	inEveryTier(t, func(t *testing.T, w *world) {
 		for name, attempt := range attempts {
 			argv := attempt.argv
 			w.ok(argv[0], argv[1:]...)
@@ -56,7 +56,7 @@ func TestProtectedFileSurvivesAnyInterpreter(t *testing.T) {
 }
 
 func TestOneProcessIsFollowedThroughExec(t *testing.T) {
-	asEveryone(t, func(t *testing.T, w *world) {
+	inEveryTier(t, func(t *testing.T, w *world) {
 		w.sh(`printf '#!/bin/sh\necho $$; true <` + protected + `; exec dd if=` + protected + ` of=/dev/null' > job; chmod +x job`)
 		pid := w.ok("roguard", guarded("", "./job", "--token=hunter2")...)
 		events := w.log()

@@ -21,6 +21,14 @@ func (w *world) job(rules, script string) string {
 	return run.stdout
 }
 
+// awayFromTmp is asEveryone, one after the other, with a home that only the presets open up.
+func awayFromTmp(t *testing.T, test func(*testing.T, *world)) {
+	t.Helper()
+	for _, a := range []account{root, ordinary} {
+		t.Run(a.name, func(t *testing.T) { test(t, newFarWorld(t, a)) })
+	}
+}
+
 // staysReadOnly checks that the rules, and nothing else, keep each file from being written.
 func (w *world) staysReadOnly(rules string, files ...string) {
 	w.tb.Helper()
@@ -47,7 +55,8 @@ func TestGoJob(t *testing.T) {
 	require.NoError(t, err)
 	// A cold cache costs more than all the rest, so the second account starts with the first one's.
 	seed := t.TempDir()
-	asEveryone(t, func(t *testing.T, w *world) {
+	t.Parallel()
+	awayFromTmp(t, func(t *testing.T, w *world) {
 		if w.run(tool, "version").status != 0 {
 			require.NotEqual(t, "true", os.Getenv("CI"), "install Go where every user can run it")
 			t.Skipf("%s cannot run %s", w.name, tool)
@@ -63,7 +72,7 @@ func TestGoJob(t *testing.T) {
 		w.sh(commitAll + "touch -d yesterday main.go")
 		// Optimising and vetting the standard library would take most of the time.
 		const work = `export CGO_ENABLED=0 GOPROXY=off GOFLAGS="'-gcflags=all=-N -l -dwarf=false'" GOGC=400
-			go build -o ../app; ../app 2>&1; go version -m ../app; go vet; go test -v -vet=off -count=1 ./lib`
+			go build -o ~/.cache/app; ~/.cache/app 2>&1; go version -m ~/.cache/app; go vet; go test -v -vet=off -count=1 ./lib`
 		for _, rules := range []string{"", "--preset go"} {
 			assert.Regexp(t, `(?s)^42\n.*vcs.modified=false.*: ran\n.*\nok `, w.job(rules, work))
 			assert.Contains(t, w.report().Denials, denial{".git/index.lock", "create", "", true})
@@ -75,7 +84,7 @@ func TestGoJob(t *testing.T) {
 
 func TestNodeJob(t *testing.T) {
 	t.Parallel()
-	asEveryone(t, func(t *testing.T, w *world) {
+	awayFromTmp(t, func(t *testing.T, w *world) {
 		w.writeAll(map[string]string{
 			"../home/.npmrc":          "offline=true\naudit=false\nfund=false\nupdate-notifier=false\n",
 			"../package/package.json": `{"name": "answer", "version": "1.0.0", "bin": {"answer": "cli.js"}}`,
@@ -95,7 +104,7 @@ func TestNodeJob(t *testing.T) {
 
 func TestPythonJob(t *testing.T) {
 	t.Parallel()
-	asEveryone(t, func(t *testing.T, w *world) {
+	awayFromTmp(t, func(t *testing.T, w *world) {
 		w.writeAll(map[string]string{
 			"test_login.py": "import unittest\nfrom src.auth.login import check\n\n" +
 				"class Login(unittest.TestCase):\n    def test_short(self):\n        self.assertFalse(check('abc'))\n",
@@ -119,7 +128,7 @@ func TestPythonJob(t *testing.T) {
 
 func TestRustJob(t *testing.T) {
 	t.Parallel()
-	asEveryone(t, func(t *testing.T, w *world) {
+	awayFromTmp(t, func(t *testing.T, w *world) {
 		w.writeAll(map[string]string{
 			"Cargo.toml":  "[package]\nname = \"app\"\nversion = \"0.1.0\"\nedition = \"2021\"\n",
 			"src/main.rs": "fn main() { println!(\"{}\", 6 * 7); }\n",

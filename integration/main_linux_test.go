@@ -30,6 +30,7 @@ type account struct {
 	credential *syscall.Credential
 	// obstacle says why this account cannot mount here, or is "".
 	obstacle string
+	variant  variant
 }
 
 var (
@@ -72,7 +73,7 @@ func setUpAndRun(m *testing.M) (int, error) {
 	defer os.RemoveAll(scratch)
 	binaries = filepath.Join(scratch, "bin")
 	unix.Umask(0o022)
-	if err := errors.Join(os.Chmod(scratch, 0o755), build()); err != nil {
+	if err := errors.Join(os.Chmod(scratch, 0o755), build(), writeVariants()); err != nil {
 		return 0, err
 	}
 	if isPrivate {
@@ -189,6 +190,9 @@ func (a account) require(tb testing.TB) {
 func asEveryone(t *testing.T, test func(*testing.T, *world)) {
 	t.Helper()
 	for _, a := range []account{root, ordinary} {
-		t.Run(a.name, func(t *testing.T) { test(t, newWorld(t, a)) })
+		t.Run(a.name, func(t *testing.T) {
+			t.Parallel()
+			test(t, newWorld(t, a))
+		})
 	}
 }

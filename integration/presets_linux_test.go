@@ -10,12 +10,12 @@ import (
 )
 
 func TestBannerAndReportNameThePresets(t *testing.T) {
-	w := newWorld(t, ordinary)
+	w := newFarWorld(t, ordinary)
 	w.sh("touch Cargo.toml; " + commitAll)
-	assert.Equal(t, []string{
-		"roguard:   preset     git, rust (auto: Cargo.toml); the rest, and protected names, are read-only",
-		"roguard:   outside    is not guarded; the presets use ~/.cargo/registry, ~/.cargo/git",
-	}, strings.Split(w.guard("--preset auto --preset git", "mkdir target").stderr, "\n")[1:3])
+	banner := strings.Split(w.guard("--preset auto --preset git", "mkdir target").stderr, "\n")
+	assert.Equal(t, "roguard:   preset     git, rust (auto: Cargo.toml); the rest, and protected names, are read-only", banner[1])
+	// Installed clients and engines add to this line.
+	assert.Contains(t, banner[2], "roguard:   outside    read-only, but for /dev/shm, /tmp, ~/.cache, ~/.cargo/git, ~/.cargo/registry")
 	assert.Equal(t, "preset git, preset rust", w.report().Controls[0].Text)
 	assert.Equal(t, "preset rust", w.log()[0].Rule)
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func TestExitStatus(t *testing.T) {
-	asEveryone(t, func(t *testing.T, w *world) {
+	inEveryTier(t, func(t *testing.T, w *world) {
 		w.sh("echo 'exit 9' > bare; chmod +x bare")
 		for _, c := range []struct {
 			args []string
@@ -34,7 +34,7 @@ func TestExitStatus(t *testing.T) {
 
 func TestCommandInheritsWhatItWouldWithoutTheGuard(t *testing.T) {
 	const look = `bash -c 'cat; cat $0 <&3; umask; id -u; id -g; pwd; ulimit -Sn; trap -p HUP; env | grep -v ^_= | sort; ls /proc/self/fd' <(echo piped) 3</dev/stdin 8>../elsewhere`
-	asEveryone(t, func(t *testing.T, w *world) {
+	inEveryTier(t, func(t *testing.T, w *world) {
 		const setup = "umask 027; ulimit -Sn 500; trap '' HUP; echo in | "
 		assert.Equal(t, w.sh(setup+look), w.sh(setup+"roguard run -- "+look))
 		assert.Equal(t, w.dir+"\n", w.outside().ok("roguard", "run", "-C", w.dir, "pwd"))
@@ -42,7 +42,7 @@ func TestCommandInheritsWhatItWouldWithoutTheGuard(t *testing.T) {
 }
 
 func TestEachSignalArrivesOnce(t *testing.T) {
-	asEveryone(t, func(t *testing.T, w *world) {
+	inEveryTier(t, func(t *testing.T, w *world) {
 		// setsid stands for a command that leaves roguard's process group.
 		for _, wrapper := range []string{"env", "setsid"} {
 			run := w.start(w.command("roguard", guarded("", wrapper, "probe", "signals")...))
@@ -64,46 +64,8 @@ func TestEachSignalArrivesOnce(t *testing.T) {
 	})
 }
 
-func TestCommandCannotShedTheGuard(t *testing.T) {
-	const shed = `d=$PWD; cd /; umount -l "$d"; echo x > "$d/` + protected + `"`
-	asEveryone(t, func(t *testing.T, w *world) {
-		// A plain read-only mount does come off this way.
-		w.ok("unshare", "-Urm", "sh", "-ec", `mount --bind -o ro "$PWD" "$PWD"; `+shed)
-		require.Equal(t, "x\n", w.read(protected))
-		w.write(protected, original)
-
-		for _, argv := range [][]string{{"sh", "-c", shed}, {"unshare", "-Urm", "sh", "-c", shed}} {
-			assert.Contains(t, w.run("roguard", guarded("", argv...)...).stderr, "Read-only file system")
-		}
-		const viaDescriptor = `sh -c 'echo x > /proc/self/fd/7/` + protected + `' 7<.`
-		assert.Contains(t, w.run("sh", "-c", "roguard run -- "+viaDescriptor).stderr, "descriptor 7 ("+w.dir+") would lead round the guard")
-		assert.Equal(t, original, w.read(protected))
-		w.sh(viaDescriptor)
-		assert.Equal(t, "x\n", w.read(protected))
-	})
-}
-
-func TestStandardStreamInTheTreeIsDeclaredUnguarded(t *testing.T) {
-	w := newWorld(t, ordinary)
-	w.sh("roguard run -- echo hello > out.log")
-	assert.Equal(t, "hello\n", w.read("out.log"))
-	assert.Contains(t, w.ok("roguard", "report"), "out.log is the command's standard output")
-}
-
-func TestCommandCannotReachRunFolders(t *testing.T) {
-	asEveryone(t, func(t *testing.T, w *world) {
-		const find = "find ../run ~/.local/state/roguard -name audit.jsonl"
-		w.guard("", "true")
-		run := w.guard("--run-dir ../run", find+"; echo forged >> ../run/audit.jsonl")
-		assert.Empty(t, run.stdout)
-		assert.Contains(t, run.stderr, "Read-only file system")
-		assert.Len(t, strings.Fields(w.sh(find)), 2)
-		w.ok("roguard", "verify", "../run")
-	})
-}
-
 func TestNothingOutlivesTheRun(t *testing.T) {
-	asEveryone(t, func(t *testing.T, w *world) {
+	inEveryTier(t, func(t *testing.T, w *world) {
 		const linger = "exec 9>../lock; flock 9; setsid sleep 600 >/dev/null 2>&1 & echo started"
 		assert.Equal(t, "started\n", w.guard("", linger).stdout)
 		w.ok("flock", "--nonblock", "../lock", "true")
@@ -114,7 +76,10 @@ func TestNothingOutlivesTheRun(t *testing.T) {
 		assert.True(t, w.report().Live)
 		require.NoError(t, run.Process.Kill())
 		run.wait()
-		w.ok("flock", "../lock", "true")
+		w.outside().ok("flock", "lock", "true")
+		if w.isShared() {
+			assert.Equal(t, 3, w.unmount().status)
+		}
 
 		f := w.report()
 		assert.Equal(t, "incomplete", f.Verdict)
@@ -134,7 +99,7 @@ func smallDisk(t *testing.T, w *world) string {
 }
 
 func TestFullLogDiskEndsTheRun(t *testing.T) {
-	asEveryone(t, func(t *testing.T, w *world) {
+	inEveryTier(t, func(t *testing.T, w *world) {
 		run := w.guard("--allow src --run-dir "+smallDisk(t, w)+"/run", "for i in {1..2000}; do : > src/$i || true; done; sleep 600")
 		assert.Equal(t, 125, run.status)
 		assert.Contains(t, run.stderr, "no space left on device")

@@ -52,7 +52,7 @@ func (term *terminal) send(keys string, texts ...string) {
 const ctrlC, ctrlD, ctrlZ = "\x03", "\x04", "\x1a"
 
 func TestCtrlC(t *testing.T) {
-	asEveryone(t, func(t *testing.T, w *world) {
+	inEveryTier(t, func(t *testing.T, w *world) {
 		term := newTerminal(t, w)
 		term.send("roguard run -- sh -c 'echo started; exec sleep 600'\n", "started")
 		term.send(ctrlC, "seal: ", prompt)
@@ -65,7 +65,7 @@ func TestCtrlC(t *testing.T) {
 }
 
 func TestResizeAndACaughtCtrlC(t *testing.T) {
-	asEveryone(t, func(t *testing.T, w *world) {
+	inEveryTier(t, func(t *testing.T, w *world) {
 		w.write("../job.py", `import os, signal, sys
 signal.signal(signal.SIGINT, lambda *_: os.write(1, b"interrupted\n"))
 signal.signal(signal.SIGWINCH, lambda *_: os.write(1, b"now %d wide\n" % os.get_terminal_size().columns))
@@ -87,7 +87,7 @@ while True: time.sleep(0.01)`)
 }
 
 func TestCtrlZAndBackgroundReads(t *testing.T) {
-	asEveryone(t, func(t *testing.T, w *world) {
+	inEveryTier(t, func(t *testing.T, w *world) {
 		term := newTerminal(t, w)
 		term.send("set -b; roguard run -- sh -c 'echo started; exec sed s/^/read:/'\n", "started")
 		for range 2 {
@@ -102,19 +102,19 @@ func TestCtrlZAndBackgroundReads(t *testing.T) {
 }
 
 func TestCommandMayUseTheMountBeforeItStops(t *testing.T) {
-	asEveryone(t, func(t *testing.T, w *world) {
-		w.write("../editor.sh", `trap 'sleep 0.1; echo saved > src/swap; kill -STOP $$; echo resumed; exit' TSTP
+	inEveryTier(t, func(t *testing.T, w *world) {
+		w.write("../editor.sh", `trap 'sleep 0.1; echo saved > src/swap; cp src/swap ..; kill -STOP $$; echo resumed; exit' TSTP
 			echo started; while :; do read -t 0.01; done`)
 		term := newTerminal(t, w)
 		term.send("roguard run --allow src -- bash ../editor.sh\n", "started")
 		term.send(ctrlZ, "Stopped", prompt)
-		assert.Equal(t, "saved\n", w.read("src/swap"))
+		assert.Equal(t, "saved\n", w.outside().read("swap"))
 		term.send("fg\n", "resumed", "seal: ")
 	})
 }
 
 func TestShellInsideGivesTheTerminalBack(t *testing.T) {
-	asEveryone(t, func(t *testing.T, w *world) {
+	inEveryTier(t, func(t *testing.T, w *world) {
 		term := newTerminal(t, w)
 		term.send(`sh -c 'roguard run -- env PS1="inner> " bash --norc --noediting -i; read x; echo "then:$x"'`+"\n", "inner> ")
 		term.send("sh -c 'echo started; exec sleep 600'\n", "started")

@@ -37,8 +37,19 @@ type world struct {
 
 func newWorld(tb testing.TB, a account) *world {
 	tb.Helper()
+	return newWorldIn(tb, a, filepath.Dir(binaries))
+}
+
+// newFarWorld is in a place that a run may not write by default.
+func newFarWorld(tb testing.TB, a account) *world {
+	tb.Helper()
+	return newWorldIn(tb, a, "/var/tmp")
+}
+
+func newWorldIn(tb testing.TB, a account, folder string) *world {
+	tb.Helper()
 	a.require(tb)
-	base, err := os.MkdirTemp(filepath.Dir(binaries), "world") //nolint:usetesting // other users cannot enter tb.TempDir
+	base, err := os.MkdirTemp(folder, "roguard-world") //nolint:usetesting // other users cannot enter tb.TempDir
 	require.NoError(tb, err)
 	w := &world{tb, a, base, filepath.Join(base, "my project, v2")}
 	tb.Cleanup(func() {
@@ -67,7 +78,7 @@ func (w *world) command(name string, args ...string) *exec.Cmd {
 	// env, because the lookup and the chdir must happen as the account, after the fork.
 	cmd := exec.CommandContext(ctx, "/usr/bin/env", append([]string{"-C", w.dir, name}, args...)...)
 	cmd.Env = []string{
-		"HOME=" + w.base + "/home", "PATH=" + binaries + ":/usr/bin:/bin:" + os.Getenv("PATH"), "LC_ALL=C",
+		"HOME=" + w.base + "/home", "PATH=" + filepath.Join(binaries, string(w.variant)) + ":" + binaries + ":/usr/bin:/bin:" + os.Getenv("PATH"), "LC_ALL=C",
 		"GORACE=halt_on_error=1 atexit_sleep_ms=0",
 	}
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Credential: w.credential, Setsid: true}, time.Second

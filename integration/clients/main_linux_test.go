@@ -79,7 +79,8 @@ func prepareAndRun() (status int, err error) {
 	}
 	unix.Umask(0o022)
 	// Not in TMPDIR, which may be closed to the ordinary user or too long for the clients' sockets.
-	if scratch, err = os.MkdirTemp("/tmp", "roguard-clients"); err != nil {
+	// Not in /tmp, where roguard would leave the whole home writable.
+	if scratch, err = os.MkdirTemp("/var/tmp", "roguard-clients"); err != nil {
 		return 0, err
 	}
 	if *keep {

@@ -36,6 +36,18 @@ func act(action string, args []string) error {
 		return unix.Renameat2(unix.AT_FDCWD, args[0], unix.AT_FDCWD, args[1], unix.RENAME_EXCHANGE)
 	case "mmap":
 		return writeThroughMapping(args[0])
+	case "copy-range":
+		return copyRange(args[0], args[1])
+	case "no-dump":
+		return setNoDump(args[0])
+	case "type":
+		return typeIntoTerminal(args[0])
+	case "trace":
+		return trace(args[0])
+	case "connect":
+		return connect(args[0])
+	case "without-openat2":
+		return execWithoutOpenat2(args)
 	case "signals":
 		reportSignals()
 		return nil
