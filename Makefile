@@ -1,4 +1,4 @@
-.PHONY: build demo test test-clients bench lint go
+.PHONY: build demo test test-clients fuzz bench lint go
 
 build: go
 	CGO_ENABLED=0 go build -o bin/ ./cmd/roguard
@@ -19,6 +19,13 @@ test: go
 # Installs the real agent clients from npm. ARGS goes to go test: ARGS='-v -run Sandbox -keep'
 test-clients: go
 	go test -C integration/clients -count=1 -timeout 10m -clients $(ARGS)
+
+# make test runs each of these on a fixed corpus. This searches further.
+FUZZTIME ?= 30s
+fuzz: go
+	go test ./audit -run '^$$' -fuzz LogReader -fuzztime $(FUZZTIME)
+	go test ./policy -run '^$$' -fuzz Pattern -fuzztime $(FUZZTIME)
+	go test ./policy -run '^$$' -fuzz RulesFile -fuzztime $(FUZZTIME)
 
 bench: go
 	go test ./integration -run '^$$' -bench . -benchtime 1x -timeout 30m
