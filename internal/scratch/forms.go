@@ -25,7 +25,7 @@ var forms = []form{
 	newForm(0, `(.+)\.\d{6,}`).onlyBy("cp", "mv"),            // a dated backup
 	newForm(draft, `(.+)\.\d{6,}`),                           // write-file-atomic, Python's .pyc, gofmt
 	newForm(0, `\.(.+)\.sw[a-x]`),                            // vim
-	newForm(draft|private, `(.+)[.-]\w{3,10}(?:\.`+tmp+`)?`), // mktemp F.XXXXXX
+	newForm(draft|private, `(.+?)[.-]\w{3,10}(?:\.`+tmp+`)?`), // mktemp F.XXXXXX
 	newForm(draft|private, `(.+\D)\d{8,}`),                   // Go's CreateTemp
 
 	newForm(draft|folderToo, `(.+)\.(?:`+tmp+`|new|part|partial)`),
