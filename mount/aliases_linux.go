@@ -18,11 +18,17 @@ func (a alias) limit() string {
 	return fmt.Sprintf("%s leads to %s through another mount, and is not guarded", a.At, a.Of)
 }
 
-func aliasesOf(dir string) (aliases []alias, err error) {
+type mountTable []*mountinfo.Info
+
+func readMounts() (mountTable, error) {
 	mounts, err := mountinfo.GetMounts(nil)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the mount table: %w; mount /proc", err)
 	}
+	return mounts, nil
+}
+
+func (mounts mountTable) aliasesOf(dir string) (aliases []alias) {
 	for _, own := range mounts {
 		// The part of the tree that own serves, and where that is in its filesystem.
 		part := own.Mountpoint
@@ -50,6 +56,27 @@ func aliasesOf(dir string) (aliases []alias, err error) {
 			}
 		}
 	}
+	return aliases
+}
+
+// withAliases adds the other paths to the given ones, which need not exist yet.
+func (mounts mountTable) withAliases(given []string) []string {
+	all := slices.Clone(given)
+	for _, path := range given {
+		nearest := nearestExisting(path)
+		for _, a := range mounts.aliasesOf(nearest) {
+			if paths.Within(path, a.Of) {
+				all = append(all, rebase(path, a.Of, a.At))
+			} else if nearest == path {
+				all = append(all, a.At)
+			}
+		}
+	}
+	return all
+}
+
+func (mounts mountTable) aliasesOfTree(dir string) ([]alias, error) {
+	aliases := mounts.aliasesOf(dir)
 	for _, a := range aliases {
 		if paths.Within(a.At, dir) || paths.Within(dir, a.At) {
 			return nil, fmt.Errorf("a bind mount makes %s and %s the same, so that a rule on one would miss the other; unmount it first", a.At, a.Of)
@@ -65,7 +92,7 @@ func rebase(path, from, to string) string {
 }
 
 func areSame(a, b string) bool {
-	first, firstErr := os.Lstat(a)
-	second, secondErr := os.Lstat(b)
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }

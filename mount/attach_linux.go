@@ -62,7 +62,11 @@ func mountHeader(dir, at string) (audit.Header, error) {
 	default:
 		header.Limits = append(header.Limits, dir+" itself stays unguarded")
 	}
-	aliases, err := aliasesOf(dir)
+	mounts, err := readMounts()
+	if err != nil {
+		return header, err
+	}
+	aliases, err := mounts.aliasesOfTree(dir)
 	for _, a := range aliases {
 		header.Limits = append(header.Limits, a.limit())
 	}
@@ -108,16 +112,16 @@ func Detach(mountpoint string) (runFolder string, err error) {
 }
 
 // ClearDead removes the guard on mountpoint if its server has died, and returns
-// its run's folder, or "" if there is no such guard.
+// its run's folder, or "" if there is no guard. One that is live is an error.
 func ClearDead(mountpoint string) (runFolder string, err error) {
 	resolved, err := resolveMountpoint(mountpoint)
 	runFolder, mounted := guardAt(resolved)
-	if err != nil || !mounted || !errors.Is(answers(resolved), unix.ENOTCONN) {
+	if err != nil || !mounted {
 		return "", nil //nolint:nilerr // whoever uses the path next says what is wrong with it
 	}
-	// A server whose log has failed gives the same answer, on purpose.
-	if run, err := audit.Read(runFolder, nil); err == nil && run.Live {
-		return "", nil
+	// The log first: a stopped server would not answer, and one whose log has failed answers as if dead.
+	if run, err := audit.Read(runFolder, nil); err == nil && run.Live || !errors.Is(answers(resolved), unix.ENOTCONN) {
+		return "", errTaken(resolved)
 	}
 	return runFolder, unmount(resolved)
 }

@@ -19,11 +19,14 @@ type attachment struct {
 	watch      *mountWatch
 }
 
+func errTaken(mountpoint string) error {
+	return fmt.Errorf("%s is already guarded; let that run end, or run `roguard unmount` on it", mountpoint)
+}
+
 // claim reserves a mount point against another roguard that starts at the same moment.
 func claim(mountpoint string) (*attachment, error) {
-	taken := fmt.Errorf("%s is already guarded; wait for that run, or run `roguard unmount` on it", mountpoint)
 	if _, mounted := guardAt(mountpoint); mounted {
-		return nil, taken
+		return nil, errTaken(mountpoint)
 	}
 	a := &attachment{mountpoint: mountpoint}
 	a.lock, _ = unix.Open(mountpoint, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0) // if this fails, so will more
@@ -34,7 +37,7 @@ func claim(mountpoint string) (*attachment, error) {
 		unix.FcntlFlock(uintptr(a.lock), unix.F_OFD_GETLK, &other) == nil && other.Type != unix.F_UNLCK
 	if _, mounted := guardAt(mountpoint); mounted || contested {
 		a.release()
-		return nil, taken
+		return nil, errTaken(mountpoint)
 	}
 	return a, nil
 }

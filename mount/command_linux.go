@@ -60,7 +60,7 @@ func Prepare(config Config, confinement Confinement, argv []string) (*Command, e
 }
 
 func prepare(config Config, p plan, warnings ...string) (*Command, error) {
-	c := &Command{plan: &p, watchlist: p.watchlist(), faulted: make(chan struct{})}
+	c := &Command{plan: &p, watchlist: newWatchlist(p.View), faulted: make(chan struct{})}
 	onFault := config.OnFault
 	config.OnFault = func(err error) {
 		close(c.faulted)
@@ -191,7 +191,7 @@ func (c *Command) Run() (int, error) {
 	}
 	reclaimTerminal()
 	c.exit = &status
-	for _, warning := range c.watchlist.warnings() {
+	for _, warning := range c.watchlist.warnings(c.plan.View) {
 		_ = c.log.Warn(warning) // a failure is kept, and reported by the seal
 	}
 	if err != nil {

@@ -23,9 +23,9 @@ type Confinement struct {
 // State is a file or folder that the command's programs need to write.
 type State struct {
 	// Path is absolute. If it is missing it is made: as a file that holds Initial,
-	// or if that is "" as a folder.
+	// or if that is "" as a folder. Without a Path, only Except counts.
 	Path, Initial string
-	// Except lists what stays read-only in it.
+	// Except lists what stays read-only, here or in any other writable path, unless Allow names it.
 	Except []string
 }
 

@@ -29,6 +29,7 @@ type fate uint8
 const (
 	passed fate = iota
 	withheld
+	renewed // a file outside: opened again where it is read-only, if it still has its path
 	// A standard stream always goes, since the user pointed it there.
 	reopened // by its path, once the guard is in place
 	leaked   // as it is
@@ -51,6 +52,8 @@ func inheritanceFor(rules *policy.Policy, v *view) (all inheritance) {
 		fileType := stat.Mode & unix.S_IFMT
 		if fileType == unix.S_IFDIR || fileType == unix.S_IFREG && (err != nil || v.protects(path)) {
 			d.Fate = d.fateIfDangerous(rules, stat.Nlink > 0)
+		} else if fileType == unix.S_IFREG && !d.Writes && stat.Nlink > 0 && !v.isWritable(path) {
+			d.Fate = renewed
 		}
 		all = append(all, d)
 	}
@@ -91,25 +94,42 @@ func (all inheritance) files(ours ...int) []uintptr {
 	return files
 }
 
-// reopen replaces the streams that are to go through the guard, keeping their positions.
-func (all inheritance) reopen() error {
+// reopen replaces the descriptors that are to go through the view, keeping their
+// positions. handBack gives the originals, which the caller shares, the final ones.
+func (all inheritance) reopen() (handBack func(), err error) {
+	originals := map[int]int{}
 	for _, d := range all {
-		if d.Fate != reopened {
+		if d.Fate != reopened && d.Fate != renewed {
+			continue
+		}
+		if d.Fate == renewed && !areSame(d.Path, "/proc/self/fd/"+strconv.Itoa(d.FD)) {
 			continue
 		}
 		fd, err := unix.Open(d.Path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-		if err != nil {
-			return fmt.Errorf("cannot open %s, the command's standard %s, under the guard: %w; use a pipe instead", d.Path, streams[d.FD], err)
+		if err != nil && d.Fate == renewed {
+			continue // nor could the command
+		} else if err != nil {
+			return nil, fmt.Errorf("cannot open %s, the command's standard %s, under the guard: %w; use a pipe instead", d.Path, streams[d.FD], err)
 		}
-		if offset, err := unix.Seek(d.FD, 0, io.SeekCurrent); err == nil {
-			_, _ = unix.Seek(fd, offset, io.SeekStart) // it is the same file
+		copyPosition(d.FD, fd)
+		if originals[d.FD], err = unix.FcntlInt(uintptr(d.FD), unix.F_DUPFD_CLOEXEC, 0); err == nil {
+			err = unix.Dup3(fd, d.FD, 0)
 		}
-		err = unix.Dup3(fd, d.FD, 0)
 		if _ = unix.Close(fd); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return func() {
+		for fd, original := range originals {
+			copyPosition(fd, original)
+		}
+	}, nil
+}
+
+func copyPosition(from, to int) {
+	if offset, err := unix.Seek(from, 0, io.SeekCurrent); err == nil {
+		_, _ = unix.Seek(to, offset, io.SeekStart) // it is the same file
+	}
 }
 
 // notes says what became of the descriptors that would lead round the guard.
@@ -120,7 +140,7 @@ func (all inheritance) notes() (limits, warnings []string) {
 			limits = append(limits, fmt.Sprintf("%s is the command's standard %s, and can be changed through that, unrecorded", d.Path, streams[d.FD]))
 		case withheld:
 			warnings = append(warnings, fmt.Sprintf("descriptor %d (%s) would lead round the guard, so the command does not get it", d.FD, d.Path))
-		case passed, reopened:
+		case passed, renewed, reopened:
 		}
 	}
 	return limits, warnings

@@ -66,7 +66,7 @@ func beInit(server *channel) error {
 	if err != nil {
 		return err
 	}
-	newRelay(server, pid).run(signals)
+	newRelay(server, pid, program.handBack).run(signals)
 	return nil
 }
 

@@ -38,6 +38,9 @@ func enclose(server *channel, v *view) error {
 	if err := shield(v); err != nil {
 		return err
 	}
+	if err := hide(v); err != nil {
+		return err
+	}
 	if err := mountGuard(server, device, v.Dir); err != nil {
 		return err
 	}
@@ -69,7 +72,7 @@ type clone struct {
 }
 
 func cloneOf(path string) (clone, error) {
-	fd, err := unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
+	fd, err := unix.OpenTree(unix.AT_FDCWD, path, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE|unix.AT_SYMLINK_NOFOLLOW)
 	if err != nil {
 		return clone{}, notPermitted("bind "+path, err)
 	}
@@ -83,10 +86,12 @@ func (c clone) restrict(attributes uint64) error {
 	return nil
 }
 
-func (c clone) attach() error {
-	defer func() { _ = unix.Close(c.fd) }()
-	if err := unix.MoveMount(c.fd, "", unix.AT_FDCWD, c.path, unix.MOVE_MOUNT_F_EMPTY_PATH); err != nil {
-		return notPermitted("bind "+c.path, err)
+func attachAll(clones []clone) error {
+	for _, c := range clones {
+		if err := unix.MoveMount(c.fd, "", unix.AT_FDCWD, c.path, unix.MOVE_MOUNT_F_EMPTY_PATH); err != nil {
+			return notPermitted("bind "+c.path, err)
+		}
+		_ = unix.Close(c.fd)
 	}
 	return nil
 }
@@ -104,7 +109,7 @@ func freezeMachine(v *view) error {
 	}
 	for _, path := range v.Writable {
 		c, err := cloneOf(path)
-		if err == nil && v.MachineRoot && !isInDev(path) {
+		if err == nil && v.MachineRoot && !isMeantForDevices(path) {
 			err = c.restrict(unix.MOUNT_ATTR_NODEV)
 		}
 		if err != nil {
@@ -115,42 +120,43 @@ func freezeMachine(v *view) error {
 	if err := unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: attributes}); err != nil {
 		return notPermitted("make the machine read-only", err)
 	}
-	for _, c := range kept {
-		if err := c.attach(); err != nil {
-			return err
-		}
-	}
-	return nil
+	return attachAll(kept)
 }
 
-// shield protects what lies in the writable paths, and hides what is not the command's business.
+// shield protects what lies in the writable paths.
 func shield(v *view) error {
-	frozen := slices.DeleteFunc(slices.Clone(v.Frozen), func(path string) bool { return !v.isWritable(path) || isMissing(path) })
-	records := slices.DeleteFunc(slices.Clone(v.Records), isMissing)
+	frozen := outermost(slices.DeleteFunc(slices.Clone(v.Frozen), func(path string) bool { return !v.isWritable(path) || isMissing(path) }))
 	if v.MachineRoot && !v.isOpen() {
 		frozen = append(frozen, kernelSettings()...)
 	}
-	for _, path := range movableAbove(v, slices.Concat(frozen, records, []string{v.Dir})) {
+	for _, path := range movableAbove(v, slices.Concat(frozen, slices.DeleteFunc(slices.Clone(v.Current), isMissing), []string{v.Dir})) {
 		// A mount point cannot be renamed or removed.
 		if err := unix.Mount(path, path, "", unix.MS_BIND|unix.MS_REC, ""); err != nil {
 			return notPermitted("pin "+path, err)
 		}
 	}
-	for _, path := range frozen {
+	var clones []clone
+	for i, path := range slices.Concat(frozen, v.Thawed) {
 		c, err := cloneOf(path)
-		if err == nil {
-			err = errors.Join(c.restrict(unix.MOUNT_ATTR_RDONLY), c.attach())
+		if err == nil && i < len(frozen) {
+			err = c.restrict(unix.MOUNT_ATTR_RDONLY)
 		}
 		if err != nil {
 			return err
 		}
+		clones = append(clones, c)
 	}
+	return attachAll(clones)
+}
+
+// hide covers what is not the command's business.
+func hide(v *view) error {
 	for _, socket := range v.Sockets {
 		if err := unix.Mount(os.DevNull, socket, "", unix.MS_BIND, ""); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return notPermitted("hide "+socket, err)
 		}
 	}
-	for _, folder := range records {
+	for _, folder := range slices.DeleteFunc(slices.Clone(v.Records), isMissing) {
 		if err := unix.Mount("hidden", folder, "tmpfs", sealed|unix.MS_RDONLY, "mode=0555"); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return notPermitted("hide "+folder, err)
 		}

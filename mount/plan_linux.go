@@ -60,6 +60,9 @@ func (p *plan) limits() (limits []string) {
 	if exposed = outermost(exposed); len(exposed) > 0 {
 		limits = append(limits, "the command can change or move what lies in a writable path, so keep the seal: "+brief(exposed))
 	}
+	if len(p.hiddenSockets()) > 0 {
+		limits = append(limits, "a socket that appears later, in a folder above a hidden one, is hidden too")
+	}
 	for _, a := range v.Aliases {
 		limits = append(limits, a.limit())
 	}

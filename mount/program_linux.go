@@ -20,6 +20,8 @@ type program struct {
 	*plan
 	path string
 	env  []string
+	// handBack is due when it has ended.
+	handBack func()
 }
 
 // findProgram enters the guarded folder and looks the command up as a shell there would.
@@ -45,7 +47,8 @@ func findProgram(plan *plan) (*program, error) {
 			return nil, notPermitted("create a user namespace for the command", err)
 		}
 	}
-	return p, plan.Inherited.reopen()
+	p.handBack, err = plan.Inherited.reopen()
+	return p, err
 }
 
 // attributes gives the namespace tier's command a further user namespace. There the

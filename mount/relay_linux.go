@@ -29,6 +29,7 @@ const (
 type relay struct {
 	server  *channel
 	command int
+	onExit  func()
 	copies  map[syscall.Signal][]time.Time
 	// passedInterrupt says that the server alone got a SIGINT.
 	passedInterrupt bool
@@ -37,8 +38,8 @@ type relay struct {
 	wake   <-chan time.Time
 }
 
-func newRelay(server *channel, command int) *relay {
-	return &relay{server: server, command: command, copies: map[syscall.Signal][]time.Time{}}
+func newRelay(server *channel, command int, onExit func()) *relay {
+	return &relay{server: server, command: command, onExit: onExit, copies: map[syscall.Signal][]time.Time{}}
 }
 
 // run returns when the command or the server has ended.
@@ -112,6 +113,7 @@ func (r *relay) report(status unix.WaitStatus) (ended bool) {
 		}
 		return false
 	}
+	r.onExit()
 	exit := status.ExitStatus()
 	if status.Signaled() {
 		exit = 128 + int(status.Signal())

@@ -15,7 +15,10 @@ import (
 
 // Root needs no capability to write a disk or a kernel setting: it owns those files.
 
-func isInDev(path string) bool { return paths.Within(path, "/dev") }
+func isMeantForDevices(path string) bool {
+	info, err := os.Stat(path)
+	return paths.Within(path, "/dev") && path != "/dev/shm" || err == nil && info.Mode()&fs.ModeDevice != 0
+}
 
 // kernelSettings returns the parts of /proc that are the machine's, not a process's.
 func kernelSettings() (settings []string) {
@@ -94,10 +97,8 @@ func replaceDev(v *view) ([]clone, error) {
 	if err != nil {
 		return nil, notPermitted("replace /dev", err)
 	}
-	for _, c := range bound {
-		if err := c.attach(); err != nil {
-			return nil, err
-		}
+	if err := attachAll(bound); err != nil {
+		return nil, err
 	}
 	dev, err := cloneOf("/dev")
 	if err != nil {
@@ -127,9 +128,10 @@ func (e devEntry) create() error {
 	return os.Symlink("pts/ptmx", ptmx)
 }
 
-// fileCapabilities are what root keeps in the shared tier: its rights over files and users.
-var fileCapabilities = []uintptr{
+// keptCapabilities are what root keeps in the shared tier: its rights over files and users, and low ports.
+var keptCapabilities = []uintptr{
 	unix.CAP_CHOWN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_FSETID, unix.CAP_KILL, unix.CAP_SETGID, unix.CAP_SETUID,
+	unix.CAP_NET_BIND_SERVICE,
 }
 
 // dropCapabilities keeps the others from the programs that this thread starts.
@@ -139,7 +141,7 @@ func dropCapabilities() error {
 		if err != nil {
 			break // past the last
 		}
-		if held == 1 && !slices.Contains(fileCapabilities, capability) {
+		if held == 1 && !slices.Contains(keptCapabilities, capability) {
 			if err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0); err != nil {
 				return err
 			}

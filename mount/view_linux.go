@@ -25,6 +25,8 @@ type view struct {
 	// Frozen stays read-only, and Records out of sight, also within Writable.
 	// Frozen need not exist.
 	Frozen, Records []string
+	// Thawed is writable within Frozen. Current is the part of Records that is in use.
+	Thawed, Current []string
 	// Sockets lead to programs that would act for the command, unguarded.
 	Sockets []string
 	Aliases []alias
@@ -40,46 +42,81 @@ func withinAny(path string, folders []string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(path, folder) })
 }
 
-// newView makes the caches and state folders that are missing: the command could not.
 func newView(config Config, c Confinement) (*view, error) {
 	v := &view{Dir: config.Policy.Dir()}
 	allowed, err := v.allowed(c.Allow)
 	if err != nil {
 		return nil, err
 	}
-	if v.Aliases, err = aliasesOf(v.Dir); err != nil {
+	mounts, err := readMounts()
+	if err != nil {
 		return nil, err
 	}
-	self, _ := os.Executable() // if it has been deleted, there is nothing to protect
-	v.Frozen = v.resolved(append(slices.Clone(c.Protect), self))
-	v.Records = outermost(v.resolved(append(audit.Folders(), config.RunDir)))
-	v.Records = slices.DeleteFunc(v.Records, func(folder string) bool { return paths.Within(v.Dir, folder) })
-
+	if v.Aliases, err = mounts.aliasesOfTree(v.Dir); err != nil {
+		return nil, err
+	}
 	uid := uint32(os.Geteuid())
 	if c.User != nil {
 		uid = c.User.UID
 	}
 	var settings unix.Stat_t
 	v.MachineRoot = uid == 0 && unix.Stat("/proc/sys/kernel", &settings) == nil && settings.Uid == 0
-	if c.OutsideWritable || slices.Contains(allowed, "/") {
-		v.Writable = []string{"/"}
-		return v, nil
-	}
 
+	self, _ := os.Executable() // if it has been deleted, there is nothing to protect
+	v.Frozen = v.withLinks(append(slices.Clone(c.Protect), self))
+	if v.Writable = []string{"/"}; !c.OutsideWritable && !slices.Contains(allowed, "/") {
+		v.restrict(slices.Concat(usualState(config), c.State), allowed, uid, c.User)
+	}
+	v.Frozen = mounts.withAliases(v.Frozen)
+
+	store, _ := audit.Store() // without one, the run has a folder of its own
+	records := func(folders ...string) []string {
+		return slices.DeleteFunc(mounts.withAliases(v.resolved(folders)), func(folder string) bool { return paths.Within(v.Dir, folder) })
+	}
+	v.Current = records(store, config.RunDir)
+	// There can be hundreds of the others, and each costs a mount.
+	v.Records = outermost(append(slices.DeleteFunc(records(audit.Folders()...), func(folder string) bool { return !v.isWritable(folder) }), v.Current...))
+	return v, nil
+}
+
+// restrict makes the caches and state folders that are missing: the command could not.
+func (v *view) restrict(states []State, allowed []string, uid uint32, as *User) {
 	writable, kept := []string{"/tmp", "/dev/shm", os.Getenv("TMPDIR")}, []string(nil)
-	for _, state := range slices.Concat(usualState(config), c.State) {
-		if len(v.resolved([]string{state.Path})) > 0 {
-			state.provide(uid, c.User)
-			writable, kept = append(writable, state.Path), append(kept, state.Except...)
+	for _, state := range states {
+		if kept = append(kept, state.Except...); len(v.resolved([]string{state.Path})) > 0 {
+			state.provide(uid, as)
+			writable = append(writable, state.Path)
 		}
 	}
-	v.Writable = outermost(append(slices.DeleteFunc(v.resolved(writable), isMissing), allowed...))
+	writable = slices.DeleteFunc(v.resolved(writable), func(path string) bool { return path == "/" || isMissing(path) })
+	v.Writable = outermost(append(writable, allowed...))
 	// Only naming it, or something in it, allows what is kept from the command.
-	v.Frozen = append(v.Frozen, slices.DeleteFunc(v.resolved(kept), func(path string) bool {
-		return slices.ContainsFunc(allowed, func(named string) bool { return paths.Within(named, path) })
-	})...)
+	kept = slices.DeleteFunc(v.withLinks(kept), func(path string) bool { return slices.Contains(allowed, path) })
+	v.Thawed = outermost(slices.DeleteFunc(slices.Clone(allowed), func(path string) bool { return !withinAny(path, kept) }))
+	v.Frozen = append(v.Frozen, kept...)
 	v.Sockets = slices.DeleteFunc(v.resolved(helperSockets(uid)), func(socket string) bool { return withinAny(socket, allowed) })
-	return v, nil
+}
+
+// withLinks is resolved, with the symbolic links on the way: replacing one would do as well.
+func (v *view) withLinks(given []string) []string {
+	all := v.resolved(given)
+	const maxLinks = 40
+	for _, name := range given {
+		path, _ := filepath.Abs(name)
+		for links := 0; name != "" && path != "/" && links < maxLinks; {
+			target, err := os.Readlink(path)
+			if err != nil {
+				path = filepath.Dir(path)
+				continue
+			}
+			parent, _ := paths.Resolve(filepath.Dir(path))
+			if link := filepath.Join(parent, filepath.Base(path)); !paths.Within(link, v.Dir) && !slices.Contains(all, link) {
+				all = append(all, link)
+			}
+			path, links = paths.Absolute(parent, target), links+1
+		}
+	}
+	return all
 }
 
 func (v *view) allowed(given []string) (allowed []string, err error) {
@@ -110,10 +147,7 @@ func usualState(config Config) (state []State) {
 
 // provide makes s only where its user could have. If that fails, so would the program.
 func (s State) provide(uid uint32, as *User) {
-	nearest := s.Path
-	for isMissing(nearest) && nearest != "/" {
-		nearest = filepath.Dir(nearest)
-	}
+	nearest := nearestExisting(s.Path)
 	var stat unix.Stat_t
 	if nearest == s.Path || unix.Stat(nearest, &stat) != nil || as != nil && stat.Uid != uid && stat.Mode&0o002 == 0 {
 		return
@@ -134,6 +168,13 @@ func (s State) provide(uid uint32, as *User) {
 	} else {
 		_ = realfs.As(int(as.UID), int(as.GID), create)
 	}
+}
+
+func nearestExisting(path string) string {
+	for isMissing(path) && path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+	}
+	return path
 }
 
 func isMissing(path string) bool {

@@ -2,37 +2,52 @@ package mount
 
 import (
 	"fmt"
+	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sys/unix"
 )
 
-// A watchlist holds the paths that should stay as they are, but that the tier
-// cannot keep so: what does not exist cannot be made read-only.
-type watchlist map[string]unix.Timespec
+// A watchlist holds what should stay as it is, though it lies in a writable path.
+// Landlock cannot keep it so. Nor can a mount, if it does not exist yet or is
+// replaced from outside.
+type watchlist map[string]fingerprint
 
-func (p *plan) watchlist() watchlist {
+// A fingerprint has the change time of a path and of all beneath it.
+type fingerprint map[string]unix.Timespec
+
+func newWatchlist(v *view) watchlist {
 	list := watchlist{}
-	for _, path := range p.View.Frozen {
-		if p.View.isWritable(path) && (p.isShared() || isMissing(path)) {
-			list[path] = changeTime(path)
+	for _, path := range v.Frozen {
+		if v.isWritable(path) {
+			list[path] = v.fingerprint(path)
 		}
 	}
 	return list
 }
 
-// changeTime is zero for what is missing.
-func changeTime(path string) unix.Timespec {
-	var stat unix.Stat_t
-	_ = unix.Lstat(path, &stat)
-	return stat.Ctim
+func (v *view) fingerprint(root string) fingerprint {
+	const maxNames = 2000 // a client's own installation may be there
+	times := fingerprint{}
+	_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error {
+		var stat unix.Stat_t
+		if !withinAny(path, v.Thawed) && unix.Lstat(path, &stat) == nil {
+			times[path] = stat.Ctim
+		}
+		if len(times) >= maxNames {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return times
 }
 
-func (list watchlist) warnings() (warnings []string) {
+func (list watchlist) warnings(v *view) (warnings []string) {
 	for _, path := range slices.Sorted(maps.Keys(list)) {
-		if changeTime(path) != list[path] {
-			warnings = append(warnings, fmt.Sprintf("%s was made or changed during the run; review it, since it takes effect unguarded", path))
+		if !maps.Equal(v.fingerprint(path), list[path]) {
+			warnings = append(warnings, fmt.Sprintf("%s was made or changed during the run, by the command or from outside; it takes effect unguarded, so review it", path))
 		}
 	}
 	return warnings

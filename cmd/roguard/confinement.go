@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"os/user"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,8 +14,10 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/evidence"
+	"github.com/roguard/roguard/internal/paths"
 	"github.com/roguard/roguard/internal/report"
 	"github.com/roguard/roguard/mount"
+	"github.com/roguard/roguard/policy"
 )
 
 // confinementFlags say how run keeps its command from going round the guard.
@@ -44,12 +45,9 @@ func (f *confinementFlags) confinement(start *evidence.Start, rulesFile string) 
 	if info, err := os.Stat(rulesFile); err == nil && info.Mode().IsRegular() {
 		c.Protect = []string{rulesFile}
 	}
+	c.State = []mount.State{{Except: start.Settings()}}
 	for _, client := range start.States() {
-		state := mount.State{Path: client.Folder, Except: slices.Clone(start.HookScripts)}
-		for _, name := range client.Settings {
-			state.Except = append(state.Except, filepath.Join(client.Folder, name))
-		}
-		c.State = append(c.State, state, mount.State{Path: client.Config, Initial: "{}\n"}, mount.State{Path: client.Temp})
+		c.State = append(c.State, mount.State{Path: client.Folder}, mount.State{Path: client.Config, Initial: "{}\n"}, mount.State{Path: client.Temp})
 	}
 	if f.user != "" {
 		c.User, err = lookUpUser(f.user)
@@ -87,7 +85,12 @@ func lookUpUser(given string) (*mount.User, error) {
 }
 
 // advise says at the start what would otherwise show as a puzzling failure.
-func advise(command *mount.Command, as *mount.User) {
+func advise(command *mount.Command, rules *policy.Policy, as *mount.User) {
+	if temp, err := paths.Resolve(os.TempDir()); err == nil {
+		if name, inside := paths.Relative(temp, rules.Dir()); inside && !rules.Decide(policy.Write, name).Allowed {
+			say("note: the temporary folder is in the guarded one, so the rules bind it; add --allow %s, or set TMPDIR", name)
+		}
+	}
 	if obstacle := command.SandboxObstacle(); obstacle != "" {
 		say("note: a client's own sandbox cannot start in this run: %s", obstacle)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path"
 	"slices"
 	"strings"
 	"syscall"
@@ -128,7 +129,7 @@ func fromHome(folders []string) string {
 	shown := slices.Clone(folders)
 	for i, folder := range folders {
 		if rel, inside := paths.Relative(folder, home); inside && home != "" {
-			shown[i] = "~/" + rel
+			shown[i] = path.Join("~", rel)
 		}
 	}
 	return strings.Join(shown, ", ")

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"math"
 	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -46,7 +48,7 @@ func (f *runFlags) run(argv []string) error {
 	if err != nil {
 		return err
 	}
-	confinement, err := f.confined.confinement(start, f.options.File)
+	confinement, err := f.confined.confinement(start, cmp.Or(f.options.File, filepath.Join(rules.Dir(), "roguard.toml")))
 	if err != nil {
 		return err
 	}
@@ -60,7 +62,7 @@ func (f *runFlags) run(argv []string) error {
 		return err
 	}
 	announce(log.Header())
-	advise(command, confinement.User)
+	advise(command, rules, confinement.User)
 	status, err := command.Run()
 	if err != nil {
 		return err

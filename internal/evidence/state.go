@@ -15,15 +15,29 @@ import (
 
 var states = []func(harness.Launch) harness.State{claude.State, codex.State, gemini.State}
 
-// States returns the state of each client that the command may be, or start.
-func (s *Start) States() []harness.State {
-	var all []harness.State
+// Settings returns the paths outside the project that steer any client, or that it runs.
+func (s *Start) Settings() []string {
+	settings := slices.Clone(s.HookScripts)
+	for _, state := range s.allStates() {
+		for _, name := range state.Settings {
+			settings = append(settings, filepath.Join(state.Folder, name))
+		}
+	}
+	return settings
+}
+
+func (s *Start) allStates() (all []harness.State) {
 	for _, stateOf := range states {
 		if state := stateOf(s.launch); state.Folder != "" {
 			all = append(all, state)
 		}
 	}
-	argv := s.launch.Argv
+	return all
+}
+
+// States returns the state of each client that the command may be, or start.
+func (s *Start) States() []harness.State {
+	all, argv := s.allStates(), s.launch.Argv
 	for _, state := range all {
 		if len(argv) > 0 && filepath.Base(argv[0]) == state.Program {
 			return []harness.State{state}

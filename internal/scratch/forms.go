@@ -21,12 +21,12 @@ var forms = []form{
 	newForm(draft, `(.+)\.[[:alnum:]]{6}`).onlyBy("rsync"),
 	newForm(generated|folderOnly, `(.+)[[:alnum:]]{6}`).onlyBy("cargo"),
 	newForm(private|folderToo, `pytest-cache-files-\w+`).of(".pytest_cache"),
-	newForm(0, `(.+)e`).onlyBy("sed"),                        // sed -ie
-	newForm(0, `(.+)\.\d{6,}`).onlyBy("cp", "mv"),            // a dated backup
-	newForm(draft, `(.+)\.\d{6,}`),                           // write-file-atomic, Python's .pyc, gofmt
-	newForm(0, `\.(.+)\.sw[a-x]`),                            // vim
+	newForm(0, `(.+)e`).onlyBy("sed"),                         // sed -ie
+	newForm(0, `(.+)\.\d{6,}`).onlyBy("cp", "mv"),             // a dated backup
+	newForm(draft, `(.+)\.\d{6,}`),                            // write-file-atomic, Python's .pyc, gofmt
+	newForm(0, `\.(.+)\.sw[a-x]`),                             // vim
 	newForm(draft|private, `(.+?)[.-]\w{3,10}(?:\.`+tmp+`)?`), // mktemp F.XXXXXX
-	newForm(draft|private, `(.+\D)\d{8,}`),                   // Go's CreateTemp
+	newForm(draft|private, `(.+\D)\d{8,}`),                    // Go's CreateTemp
 
 	newForm(draft|folderToo, `(.+)\.(?:`+tmp+`|new|part|partial)`),
 	newForm(draft, `(.+)\.`+tmp+`(\.\w+)`),
