@@ -57,7 +57,14 @@ func TestInheritedDescriptorsDoNotLeadToTheRealTree(t *testing.T) {
 			assert.Equal(t, original, w.read(protected), route)
 			assert.Equal(t, strings.Contains(route, "7<"), strings.Contains(run.stderr, "would lead round the guard"), route)
 		}
-		assert.Equal(t, "timeout: 30\n", w.sh("{ read _; roguard run -- cat; } <"+protected), "a stream keeps its position")
+		w.write("lines", "1\n2\n3\n")
+		assert.Equal(t, "2\n3\n", w.sh("{ read _; roguard run -- head -1; cat; } <lines"), "a stream keeps its position")
+
+		far := newFarWorld(t, w.account)
+		const overwrite = "sh -c 'head -1; echo x > /dev/stdin; echo x > /dev/fd/3' < ~/prompt 3< ~/prompt || true; cat ~/prompt"
+		far.write("../home/prompt", "kept\n")
+		assert.Equal(t, "kept\nkept\n", far.sh("roguard run -- "+overwrite))
+		assert.Equal(t, "kept\nx\n", far.sh(overwrite), "the route must work unguarded")
 		assert.Equal(t, w.ok("ls", "/proc/self/fd"), w.ok("roguard", guarded("", "ls", "/proc/self/fd")...), "it holds nothing of ours")
 	})
 }
@@ -158,6 +165,9 @@ func TestCommandCannotChangeWhatJudgesIt(t *testing.T) {
 		w.sh("for run in ~/.local/state/roguard/runs/*/*; do roguard verify $run; done")
 		assert.Equal(t, strings.Repeat("wrote\n", 6)+strings.Repeat("moved\n", 8), w.ok("bash", "-c", attempts), "the routes must work unguarded")
 
+		w.sh("ln -s ../etc/rules.toml roguard.toml; ln -s rules.toml ../etc/link")
+		assert.NotZero(t, w.guard(flags+" --run-dir ../a", "echo >> roguard.toml").status)
+		assert.NotZero(t, w.guard(flags+" --run-dir ../b --policy ../etc/link", "rm ../etc/link").status)
 		w.sh("cp ../bin/roguard .")
 		assert.Contains(t, w.run("./roguard", guarded("--allow .", "rm", "roguard")...).stderr, "Read-only file system")
 	})
@@ -199,6 +209,10 @@ func TestOtherBindMountsAreCovered(t *testing.T) {
 			w.guard("", write)
 			assert.Equal(t, original, w.read(protected))
 			assert.Equal(t, []denial{{Path: protected, Op: "write"}}, w.report().Denials)
+		}
+		if !w.isShared() {
+			assert.Empty(t, w.guard("--run-dir ../run", "find "+other+"/above -name audit.jsonl").stdout, "nor are the runs in reach that way")
+			assert.NotEmpty(t, w.sh("find "+other+"/above/run -name audit.jsonl"))
 		}
 		w.bind(w.dir+"/config", w.dir+"/src/inner")
 		refused(t, w.guard("--allow src", "echo started"), 125, "a rule on one would miss the other")

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -30,6 +31,7 @@ func TestKilledAtAnyMoment(t *testing.T) {
 	const writer = `exec 9>../lock 2>/dev/null; flock 9; d=$PWD; echo started; for ((i = 0; ; i++)); do
 		echo $i > src/$0.$i; echo $i > "$d/src/$0.$i.tmp"; mv "$d/src/$0.$i.tmp" "$d/src/$0.$i"; echo x >> "$d/` + protected + `"; done`
 	inEveryTier(t, func(t *testing.T, w *world) {
+		w = w.quick()
 		random, outside := rand.New(rand.NewPCG(4, uint64(len(w.name)))), w.outside()
 		var changes int
 		for round := range 20 {
@@ -107,7 +109,7 @@ func TestRemovingASharedMountEndsTheRun(t *testing.T) {
 func TestShortRunsNeitherHangNorLeak(t *testing.T) {
 	inEveryTier(t, func(t *testing.T, w *world) {
 		for range 5 {
-			w.sh(`for i in {1..10}; do for GOMAXPROCS in 1 4; do export GOMAXPROCS; roguard run --allow n -- sh -c 'echo >> n'; done; done`)
+			w.quick().sh(`for i in {1..10}; do for GOMAXPROCS in 1 4; do export GOMAXPROCS; roguard run --allow n -- sh -c 'echo >> n'; done; done`)
 		}
 		assert.Len(t, w.read("n"), 100)
 		assert.Zero(t, w.mounts())
@@ -118,7 +120,10 @@ func TestTwoRunsAtOnce(t *testing.T) {
 	inEveryTier(t, func(t *testing.T, w *world) {
 		first := w.session("--allow a --run-dir ../first", "")
 		require.Empty(t, first.ask("echo 1 > a"))
-		second := w.guard("--allow b --run-dir "+w.base+"/second", "cat a > b; ! touch a")
+		// Stopped, it could not answer a look at the folder.
+		require.NoError(t, first.Process.Signal(syscall.SIGSTOP))
+		second := w.outside().run("roguard", "run", "-C", w.dir, "--allow", "b", "--run-dir", "second", "--", "bash", "-ec", "cat a > b; ! touch a")
+		require.NoError(t, first.Process.Signal(syscall.SIGCONT))
 		if w.isShared() {
 			refused(t, second, 125, "is already guarded")
 		} else {

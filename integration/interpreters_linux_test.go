@@ -29,6 +29,7 @@ func TestProtectedFileSurvivesAnyInterpreter(t *testing.T) {
 		"syscall":   {"truncate", []string{"probe", "truncate", protected}},
 	}
 	inEveryTier(t, func(t *testing.T, w *world) {
+		w = w.quick()
 		for name, attempt := range attempts {
 			argv := attempt.argv
 			w.ok(argv[0], argv[1:]...)

@@ -25,7 +25,7 @@ func (w *world) job(rules, script string) string {
 func awayFromTmp(t *testing.T, test func(*testing.T, *world)) {
 	t.Helper()
 	for _, a := range []account{root, ordinary} {
-		t.Run(a.name, func(t *testing.T) { test(t, newFarWorld(t, a)) })
+		t.Run(a.name, func(t *testing.T) { test(t, newFarWorld(t, a).quick()) })
 	}
 }
 

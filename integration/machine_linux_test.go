@@ -61,12 +61,21 @@ func TestClientKeepsItsStateButNotItsSettings(t *testing.T) {
 		w.sh(`cd ~/.claude; mkdir hooks; touch lint.sh; echo '{"hooks": {"Stop": [{"hooks": [{"command": "sh '$PWD'/lint.sh"}]}]}}' > settings.json`)
 		assert.Len(t, w.writable("", "--outside rw", settings), 3, "the route must work when allowed")
 		if w.isShared() {
-			assert.Contains(t, w.guard("", "echo >> ~/.claude/settings.json").stderr, "settings.json was made or changed during the run")
+			stderr := w.guard("", "echo >> ~/.claude/settings.json; echo >> ~/.claude/hooks/a").stderr
+			assert.Contains(t, stderr, "settings.json was made or changed during the run")
+			assert.Contains(t, stderr, "hooks was made or changed during the run")
 			return
 		}
 		assert.Empty(t, w.writable("", "--allow-outside ~/.claude", settings))
 		assert.Equal(t, []string{".claude/hooks/a"}, w.writable("", "--allow-outside ~/.claude/hooks", settings))
 		assert.Contains(t, w.guard("", "touch ~/.claude/CLAUDE.md").stderr, "CLAUDE.md was made or changed during the run")
+		assert.Equal(t, []string{".claude/hooks/a"}, w.writable("", "--allow-outside ~/.claude/hooks/a", "~/.claude/hooks/{a,b}"))
+
+		s := w.session("", "")
+		s.ask("true")
+		w.sh("sed -i 1p ~/.claude/lint.sh; cd ~; mv .claude/settings.json dotfile; ln -s ../dotfile .claude/settings.json")
+		assert.Contains(t, s.end().stderr, "lint.sh was made or changed during the run")
+		assert.NotZero(t, w.guard("", "rm ~/.claude/settings.json").status, "a link is kept too")
 	})
 }
 

@@ -31,6 +31,7 @@ type account struct {
 	// obstacle says why this account cannot mount here, or is "".
 	obstacle string
 	variant  variant
+	build    string // a folder in binaries
 }
 
 var (
@@ -112,7 +113,9 @@ func build() error {
 	product.Args = append(product.Args, "../cmd/roguard")
 	helpers := exec.CommandContext(context.Background(), "go", "build", "-o", binaries+"/", "../demo/agent", "./probe")
 	helpers.Env = append(os.Environ(), "CGO_ENABLED=0")
-	for _, cmd := range []*exec.Cmd{product, helpers} {
+	quick := exec.CommandContext(context.Background(), "go", "build", "-o", filepath.Join(binaries, quickFolder)+"/", "../cmd/roguard")
+	quick.Env = helpers.Env
+	for _, cmd := range []*exec.Cmd{product, helpers, quick} {
 		if output, err := cmd.CombinedOutput(); err != nil {
 			return fmt.Errorf("%w: %s", err, output)
 		}

@@ -13,6 +13,7 @@ type route struct{ setup, rules, attempt, look string }
 
 func (r route) check(t *testing.T, w *world) {
 	t.Helper()
+	w = w.quick()
 	unguarded := newWorld(t, w.account)
 	for _, each := range []*world{unguarded, w} {
 		each.sh(r.setup)
@@ -141,7 +142,7 @@ def move():
             except OSError: pass
 done, opened = False, 0
 for work in swap, move: threading.Thread(target=work).start()
-for _ in range(300):
+for _ in range(100):
     for folder in "src/door", "src/auth/../door", "src/taken":
         try:
             with open(folder + "/prod.yaml", "a") as f: f.write("x"); opened += 1

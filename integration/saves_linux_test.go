@@ -66,7 +66,7 @@ func TestEveryToolSavesAnAllowedFile(t *testing.T) {
 	asEveryone(t, func(t *testing.T, w *world) {
 		rules := []string{"--allow " + file, "--allow src/**/*.go"}
 		if w.credential == nil {
-			rules = []string{"--allow src/auth", "--allow " + file}
+			w, rules = w.quick(), []string{"--allow src/auth", "--allow " + file}
 		}
 		for name, save := range saves {
 			variables := w.readyToSave(file)

@@ -78,7 +78,7 @@ func (w *world) command(name string, args ...string) *exec.Cmd {
 	// env, because the lookup and the chdir must happen as the account, after the fork.
 	cmd := exec.CommandContext(ctx, "/usr/bin/env", append([]string{"-C", w.dir, name}, args...)...)
 	cmd.Env = []string{
-		"HOME=" + w.base + "/home", "PATH=" + filepath.Join(binaries, string(w.variant)) + ":" + binaries + ":/usr/bin:/bin:" + os.Getenv("PATH"), "LC_ALL=C",
+		"HOME=" + w.base + "/home", "PATH=" + filepath.Join(binaries, w.build, string(w.variant)) + ":" + binaries + ":/usr/bin:/bin:" + os.Getenv("PATH"), "LC_ALL=C",
 		"GORACE=halt_on_error=1 atexit_sleep_ms=0",
 	}
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Credential: w.credential, Setsid: true}, time.Second
