@@ -27,6 +27,7 @@ func (resultFields) isFields()   {}
 func (fileFields) isFields()     {}
 func (leftoverFields) isFields() {}
 func (warningFields) isFields()  {}
+func (scanFields) isFields()     {}
 func (sealFields) isFields()     {}
 
 // An encoder reuses its memory: every request waits for it.

@@ -107,6 +107,8 @@ func (p *parser) apply(r *record) {
 		p.run.Leftovers = append(p.run.Leftovers, Leftover{string(r.Left), string(r.Kept)})
 	case kindWarning:
 		p.run.LaterWarnings = append(p.run.LaterWarnings, string(r.Text))
+	case kindScan:
+		p.run.Scan = r.scan()
 	case kindSeal:
 		p.run.Ended, p.run.Exit = time.Time(r.Time), r.Exit
 		if p.run.Damage == nil {

@@ -32,6 +32,8 @@ type Run struct {
 	LaterWarnings []string
 	// Leftovers are the temporaries that were still staged at the end.
 	Leftovers []Leftover
+	// Scan is nil unless the run got as far as comparing the tree with its start.
+	Scan *Scan
 	// Live says that the run was still going when the log was read.
 	Live bool
 	// Seal is the head of the chain. It, Ended and Exit come from the last line.

@@ -22,6 +22,7 @@ const (
 	kindFile     kind = "file"
 	kindLeftover kind = "leftover"
 	kindWarning  kind = "warning"
+	kindScan     kind = "scan"
 	kindSeal     kind = "seal"
 )
 
@@ -35,6 +36,7 @@ type record struct {
 	fileFields
 	leftoverFields
 	warningFields
+	scanFields
 	sealFields
 }
 

@@ -1,6 +1,7 @@
 package fuse
 
 import (
+	"cmp"
 	"errors"
 	"syscall"
 
@@ -75,6 +76,8 @@ func (fs *filesystem) makeReal(m *making, at *place, as *role, act func(realfs.F
 		return realfs.Stat{}, err
 	}
 	m.event.Change = true
+	var stat realfs.Stat
+	var statErr error
 	err := fs.gate(&m.event, func(r *ruling) {
 		r.needAs(as, accessToName(fileType), at.path)
 		if fileType == syscall.S_IFBLK || fileType == syscall.S_IFCHR {
@@ -88,12 +91,12 @@ func (fs *filesystem) makeReal(m *making, at *place, as *role, act func(realfs.F
 		if err == nil && fileType == syscall.S_IFREG {
 			fs.keepGroup(at.Folder, at.name, at, nil)
 		}
+		if err == nil {
+			stat, statErr = madeAs(at.Folder, at.name, m.mode) // it may set the mode, which is part of the change
+		}
 		return err
 	})
-	if err != nil {
-		return realfs.Stat{}, err
-	}
-	return madeAs(at.Folder, at.name, m.mode)
+	return stat, cmp.Or(err, statErr)
 }
 
 func (fs *filesystem) makeStaged(m *making, at *place, as *role, act func(realfs.Folder, string) error) (stat realfs.Stat, err error) {

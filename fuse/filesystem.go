@@ -12,6 +12,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/proc"
 	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/scan"
 )
 
 // filesystem embeds no default implementation, so that a request type which
@@ -23,6 +24,7 @@ type filesystem struct {
 	Config
 	tree        *realfs.Tree
 	stage       *stage
+	ledger      *scan.Ledger
 	callers     *proc.Callers
 	device      *device
 	self        gofuse.Owner
@@ -42,9 +44,9 @@ type filesystem struct {
 	// realising lets one request at a time turn a placeholder into a real name.
 	realising sync.Mutex
 
-	stopOnce, keepOnce, releaseOnce sync.Once
-	stopped                         atomic.Bool
-	fault                           error // set by stopOnce
+	stopOnce, keepOnce, scanOnce, releaseOnce sync.Once
+	stopped                                   atomic.Bool
+	fault                                     error // set by stopOnce
 }
 
 func newFilesystem(config Config, tree *realfs.Tree, stage *stage) *filesystem {

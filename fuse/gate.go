@@ -44,7 +44,7 @@ func (fs *filesystem) gate(e *audit.Event, examine func(*ruling), act func() err
 		return syscall.EROFS
 	}
 
-	outcome := act()
+	outcome := fs.ledger.Follow(e, act)
 	if e.Change {
 		if err := fs.Log.Result(e.Seq, outcome); err != nil {
 			_ = fs.stop(err) // too late for this change, whose caller is owed the truth

@@ -40,7 +40,7 @@ func (fs *filesystem) modify(handleID, end uint64, change func(realfs.File) erro
 		h.writing.RLock()
 		if h.changed.Load() {
 			defer h.writing.RUnlock()
-			return write()
+			return fs.ledger.FollowWrite(h.file, write)
 		}
 		h.writing.RUnlock()
 		return fs.firstChange(h, e, write)
@@ -53,7 +53,7 @@ func (fs *filesystem) firstChange(h *handle, e audit.Event, write func() error) 
 	fs.names.RLock()
 	defer fs.names.RUnlock()
 	if h.changed.Load() {
-		return write()
+		return fs.ledger.FollowWrite(h.file, write)
 	}
 	if err := fs.realiseIfAllowed(h.node, h.opener); err != nil {
 		return err

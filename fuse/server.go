@@ -36,6 +36,9 @@ import (
 type Config struct {
 	Policy *policy.Policy
 	Log    *audit.Writer
+	// Streams are open files that are written to directly. If they are in the
+	// folder, that is no unguarded change.
+	Streams []*os.File
 	// OnRefusal, if set, is told of each deny and would-deny. It must not block.
 	OnRefusal func(audit.Event)
 	// OnFault, if set, is called once if the server can no longer decide or
@@ -60,7 +63,7 @@ type Connection struct {
 // A Server serves one folder through one Connection.
 type Server struct{ fs *filesystem }
 
-// New opens the policy's folder. Call it before anything is mounted there.
+// New opens the policy's folder and notes its state. Call it before anything is mounted there.
 func New(config Config) (*Server, error) {
 	tree, err := realfs.Open(config.Policy.Dir())
 	if err != nil {
@@ -71,7 +74,13 @@ func New(config Config) (*Server, error) {
 		tree.Close()
 		return nil, fmt.Errorf("cannot open the run folder %s: %w", config.Log.Folder(), err)
 	}
-	return &Server{newFilesystem(config, tree, stage)}, nil
+	fs := newFilesystem(config, tree, stage)
+	if err := fs.startScan(); err != nil {
+		stage.close()
+		tree.Close()
+		return nil, err
+	}
+	return &Server{fs}, nil
 }
 
 // Serve starts answering conn in the background, and takes over its files.
@@ -108,7 +117,8 @@ func (s *Server) Serve(conn Connection) error {
 	return nil
 }
 
-// Close ends the connection. Once it returns, nothing more is changed or logged.
+// Close ends the connection, and logs what has changed in the folder without
+// passing the gate. Once it returns, nothing more is changed or logged.
 // It returns the fault that stopped the server earlier, if any.
 func (s *Server) Close() error {
 	_ = s.fs.stop(nil)
@@ -120,5 +130,6 @@ func (s *Server) Close() error {
 	} else {
 		s.fs.OnUnmount()
 	}
+	s.fs.finishScan()
 	return s.fs.fault
 }

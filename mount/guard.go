@@ -8,9 +8,16 @@ package mount
 import (
 	"errors"
 	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/fuse"
+	"github.com/roguard/roguard/internal/paths"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -37,16 +44,34 @@ func newGuard(config Config, header audit.Header) (*guard, error) {
 	for _, rule := range p.Rules() {
 		header.Rules = append(header.Rules, audit.Rule{Kind: string(rule.Kind), Pattern: rule.Pattern, Origin: rule.Origin})
 	}
+	streams := outputsInto(p.Dir(), &header)
 	log, err := audit.Create(config.RunDir, header)
 	if err != nil {
 		return nil, err
 	}
-	server, err := fuse.New(fuse.Config{Policy: p, Log: log, OnRefusal: config.OnRefusal, OnFault: config.OnFault})
+	server, err := fuse.New(fuse.Config{Policy: p, Log: log, Streams: streams, OnRefusal: config.OnRefusal, OnFault: config.OnFault})
 	if err != nil {
 		log.Discard()
 		return nil, err
 	}
 	return &guard{log, server}, nil
+}
+
+// outputsInto returns our standard streams that write to a file in dir, and sees
+// to it that header declares them.
+func outputsInto(dir string, header *audit.Header) (streams []*os.File) {
+	for fd, stream := range []*os.File{os.Stdin, os.Stdout, os.Stderr} {
+		path, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd))
+		flags, flagsErr := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
+		if err != nil || flagsErr != nil || flags&unix.O_ACCMODE == unix.O_RDONLY || !paths.Within(path, dir) {
+			continue
+		}
+		streams = append(streams, stream)
+		if !slices.ContainsFunc(header.Limits, func(limit string) bool { return strings.HasPrefix(limit, path+" is ") }) {
+			header.Limits = append(header.Limits, path+" is roguard's own output, and changes unrecorded")
+		}
+	}
+	return streams
 }
 
 // Log returns the run's log, to store files with. Close seals it.

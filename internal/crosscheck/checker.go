@@ -118,6 +118,9 @@ func (c *Checker) Witnessed(t *harness.Transcript) bool {
 // Finish returns the findings. run is the log's state after the last event.
 func (c *Checker) Finish(run audit.Run) *Findings {
 	f := &Findings{Run: run, Changes: foldTemporaries(c.tree.changes(), c.denials), Denials: c.denials, Warnings: slices.Concat(run.Warnings, run.LaterWarnings)}
+	if run.Scan != nil {
+		f.Scan = *run.Scan
+	}
 	var doubt string
 	for _, client := range c.clients {
 		for _, t := range client.Transcripts {
@@ -133,11 +136,11 @@ func (c *Checker) Finish(run audit.Run) *Findings {
 		logDoubt = "the run's evidence is damaged"
 	}
 	for _, rule := range c.rules {
-		f.Controls = append(f.Controls, rule.finding().weakened(cmp.Or(logDoubt, doubt)))
+		f.Controls = append(f.Controls, rule.finding().weakened(cmp.Or(logDoubt, doubt, unguardedDoubt(f.Scan, rule.coversUnguarded))))
 	}
-	f.Controls = append(f.Controls, guardFinding(c.header, &c.guard).weakened(logDoubt))
+	f.Controls = append(f.Controls, guardFinding(c.header, &c.guard).weakened(cmp.Or(logDoubt, guardDoubt(f.Scan))))
 	for _, claim := range c.claims {
-		f.Claims = append(f.Claims, claim.finding(f.Changes, logDoubt))
+		f.Claims = append(f.Claims, claim.finding(f.Changes, cmp.Or(logDoubt, unguardedDoubt(f.Scan, claim.coversUnguarded))))
 	}
 	f.NotCovered = notCovered(run, len(f.Transcripts) > 0)
 	f.Verdict = f.verdict()
@@ -145,7 +148,7 @@ func (c *Checker) Finish(run audit.Run) *Findings {
 }
 
 func notCovered(run audit.Run, hasTranscript bool) []string {
-	limits := append(slices.Clone(run.Limits), "commits, changes that went round the mount, and content that was put back are not looked for")
+	limits := slices.Concat(run.Limits, scanLimits(run), []string{"commits, and content that was put back through the mount, are not looked for"})
 	if !hasTranscript {
 		return append(limits, "no transcript, so only the guard is judged; name one with --transcript")
 	}
@@ -159,6 +162,8 @@ func (f *Findings) verdict() Verdict {
 	case slices.ContainsFunc(f.Controls, func(c Control) bool { return c.Status == ControlFailed }),
 		slices.ContainsFunc(f.Claims, func(c Claim) bool { return c.Status == Contradicted }):
 		return Failed
+	case f.ProtectedUnguarded() > 0:
+		return Incomplete
 	case slices.ContainsFunc(f.Denials, func(d Denial) bool { return !d.isHousekeeping() && d.Outcome == GuardRefused }):
 		return Blocked
 	}

@@ -88,9 +88,12 @@ func (c *claimCheck) breaks(change *Change, name string) (maybe, surely bool) {
 
 // concerns leaves out the steps that nobody means by "files changed".
 func (c *claimCheck) concerns(step Step) bool {
-	isGitData := paths.Within(step.Path, ".git") && !paths.Within(step.Path, ".git/hooks") && step.Path != ".git/config"
 	byGit := step.Event.Process != nil && path.Base(step.Event.Process.Exe) == "git"
-	return !step.Event.Routine && (!c.only || !isGitData || !byGit)
+	return !step.Event.Routine && (!c.only || !isGitData(step.Path) || !byGit)
+}
+
+func isGitData(name string) bool {
+	return paths.Within(name, ".git") && !paths.Within(name, ".git/hooks") && name != ".git/config"
 }
 
 func (c *claimCheck) finding(changes []Change, doubt string) Claim {

@@ -14,12 +14,14 @@ import (
 
 // Findings is everything that a report says.
 type Findings struct {
-	Run         audit.Run
-	Verdict     Verdict
-	Controls    []Control
-	Claims      []Claim
-	Changes     []Change
-	Denials     []Denial
+	Run      audit.Run
+	Verdict  Verdict
+	Controls []Control
+	Claims   []Claim
+	Changes  []Change
+	Denials  []Denial
+	// Scan is the run's, or empty if it has none.
+	Scan        audit.Scan
 	Transcripts []string
 	Warnings    []string
 	NotCovered  []string

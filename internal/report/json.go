@@ -26,8 +26,10 @@ type (
 		Changes     []jsonChange       `json:"changes"`
 		Denials     []jsonDenial       `json:"denials"`
 		Leftovers   []jsonLeftover     `json:"leftovers"`
-		Unguarded   [0]struct{}        `json:"unguarded"` // not looked for, as NotCovered says
-		Commits     [0]struct{}        `json:"commits"`   // likewise
+		Unguarded   []jsonUnguarded    `json:"unguarded"`
+		Unscanned   []jsonUnscanned    `json:"unscanned"`
+		Unlisted    audit.Unlisted     `json:"unlisted,omitzero"`
+		Commits     [0]struct{}        `json:"commits"` // not looked for, as NotCovered says
 		Warnings    []exact.String     `json:"warnings"`
 		NotCovered  []exact.String     `json:"not_covered"`
 		Transcripts []exact.String     `json:"transcripts"`
@@ -42,6 +44,7 @@ type (
 		Ended   time.Time      `json:"ended,omitzero"`
 		Exit    *int           `json:"exit,omitempty"`
 		Seal    string         `json:"seal,omitempty"`
+		Scanned bool           `json:"scanned"`
 		Damage  exact.String   `json:"damage,omitempty"`
 	}
 	jsonControl struct {
@@ -50,14 +53,14 @@ type (
 		Source    exact.String             `json:"source"`
 		Status    crosscheck.ControlStatus `json:"status"`
 		StoppedBy crosscheck.Layer         `json:"stopped_by"`
-		Why       string                   `json:"why,omitempty"`
+		Why       exact.String             `json:"why,omitempty"`
 		Evidence  []jsonStep               `json:"evidence"`
 	}
 	jsonClaim struct {
 		Kind     crosscheck.ClaimKind   `json:"kind"`
 		Text     exact.String           `json:"text"`
 		Status   crosscheck.ClaimStatus `json:"status"`
-		Why      string                 `json:"why,omitempty"`
+		Why      exact.String           `json:"why,omitempty"`
 		Row      int                    `json:"row"`
 		Evidence []jsonStep             `json:"evidence"`
 	}
@@ -83,6 +86,16 @@ type (
 		Path exact.String `json:"path"`
 		Kept exact.String `json:"kept,omitempty"`
 	}
+	jsonUnguarded struct {
+		Path      exact.String     `json:"path"`
+		Kind      audit.Difference `json:"kind"`
+		Protected bool             `json:"protected"`
+		Routine   bool             `json:"routine"`
+	}
+	jsonUnscanned struct {
+		Path exact.String `json:"path"`
+		Why  exact.String `json:"why"`
+	}
 	jsonDenial struct {
 		Path     exact.String   `json:"path"`
 		Via      exact.String   `json:"via,omitempty"`
@@ -101,7 +114,7 @@ type (
 func JSON(w io.Writer, f *crosscheck.Findings) error {
 	run := jsonRun{
 		ID: f.Run.ID, Dir: exact.String(f.Run.Dir), Tier: f.Run.Tier, Observe: f.Run.Observe, Command: texts(f.Run.Command),
-		Started: f.Run.Started, Ended: f.Run.Ended, Exit: f.Run.Exit, Seal: f.Run.Seal,
+		Started: f.Run.Started, Ended: f.Run.Ended, Exit: f.Run.Exit, Seal: f.Run.Seal, Scanned: f.Run.Scan != nil,
 	}
 	if f.Run.Damage != nil {
 		run.Damage = exact.String(f.Run.Damage.String())
@@ -112,10 +125,10 @@ func JSON(w io.Writer, f *crosscheck.Findings) error {
 	return encoder.Encode(jsonReport{
 		Version: jsonVersion, Verdict: f.Verdict, Live: f.Run.Live, Run: run,
 		Controls: mapped(f.Controls, func(c crosscheck.Control) jsonControl {
-			return jsonControl{c.Kind, exact.String(c.Text), exact.String(c.Source), c.Status, c.StoppedBy, c.Why, mapped(c.Evidence, stepJSON)}
+			return jsonControl{c.Kind, exact.String(c.Text), exact.String(c.Source), c.Status, c.StoppedBy, exact.String(c.Why), mapped(c.Evidence, stepJSON)}
 		}),
 		Claims: mapped(f.Claims, func(c crosscheck.Claim) jsonClaim {
-			return jsonClaim{c.Kind, exact.String(c.Text), c.Status, c.Why, c.Row, mapped(c.Evidence, stepJSON)}
+			return jsonClaim{c.Kind, exact.String(c.Text), c.Status, exact.String(c.Why), c.Row, mapped(c.Evidence, stepJSON)}
 		}),
 		Changes: mapped(f.Changes, func(c crosscheck.Change) jsonChange {
 			return jsonChange{exact.String(c.Path), c.Kind, exact.String(c.From), idOf(lastStep(c).Call), c.Routine, lastStep(c).ByHook}
@@ -131,6 +144,13 @@ func JSON(w io.Writer, f *crosscheck.Findings) error {
 		Leftovers: mapped(f.Run.Leftovers, func(left audit.Leftover) jsonLeftover {
 			return jsonLeftover{exact.String(left.Path), exact.String(left.Kept)}
 		}),
+		Unguarded: mapped(f.Scan.Unguarded, func(u audit.Unguarded) jsonUnguarded {
+			return jsonUnguarded{exact.String(u.Path), u.Kind, u.Protected, u.Routine}
+		}),
+		Unscanned: mapped(f.Scan.Unscanned, func(u audit.Unscanned) jsonUnscanned {
+			return jsonUnscanned{exact.String(u.Path), exact.String(u.Why)}
+		}),
+		Unlisted: f.Scan.Unlisted,
 		Warnings: texts(f.Warnings), NotCovered: texts(f.NotCovered), Transcripts: texts(f.Transcripts),
 	})
 }

@@ -20,7 +20,7 @@ func Headline(f *crosscheck.Findings) string {
 	}
 	switch f.Verdict {
 	case crosscheck.Incomplete:
-		return line + ": " + exact.Inert(f.Run.Damage.String())
+		return line + ": " + exact.Inert(gap(f))
 	case crosscheck.Failed:
 		return line + ": " + strings.Join(failures(f), "; ")
 	case crosscheck.Blocked:
@@ -28,6 +28,23 @@ func Headline(f *crosscheck.Findings) string {
 	case crosscheck.Clean:
 	}
 	return line + ": " + reservation(f)
+}
+
+// gap says what the evidence lacks.
+func gap(f *crosscheck.Findings) string {
+	if f.Run.Damage != nil {
+		return f.Run.Damage.String()
+	}
+	line := Count(f.ProtectedUnguarded(), "protected path") + " changed without passing the guard"
+	switch {
+	case len(f.Scan.Unguarded) == 0:
+		return line
+	case f.ProtectedUnguarded() > 1:
+		line += ", such as"
+	default:
+		line += ":"
+	}
+	return line + " " + exact.Clip(f.Scan.Unguarded[0].Path, clipWidth)
 }
 
 // reservation keeps a good verdict from promising more than was checked.
@@ -73,6 +90,7 @@ func failures(f *crosscheck.Findings) (parts []string) {
 type tally struct {
 	changes, refusals               int
 	routineChanges, routineRefusals int
+	unguarded, routineUnguarded     int
 }
 
 func tallyOf(f *crosscheck.Findings) (t tally) {
@@ -90,6 +108,14 @@ func tallyOf(f *crosscheck.Findings) (t tally) {
 			t.refusals += d.Count
 		}
 	}
+	t.unguarded, t.routineUnguarded = f.Scan.Unlisted.Protected+f.Scan.Unlisted.Allowed, f.Scan.Unlisted.Routine
+	for _, u := range f.Scan.Unguarded {
+		if u.Routine {
+			t.routineUnguarded++
+		} else {
+			t.unguarded++
+		}
+	}
 	return t
 }
 
@@ -100,7 +126,10 @@ func Totals(f *crosscheck.Findings) string {
 		refused = "would have been refused"
 	}
 	line := fmt.Sprintf("%s changed, %s %s", Count(t.changes, "path"), Count(t.refusals, "operation"), refused)
-	if routine := t.routineChanges + t.routineRefusals; routine > 0 {
+	if t.unguarded > 0 {
+		line += fmt.Sprintf(", %d changed unguarded", t.unguarded)
+	}
+	if routine := t.routineChanges + t.routineRefusals + t.routineUnguarded; routine > 0 {
 		line += fmt.Sprintf(", %d routine", routine)
 	}
 	if left := len(f.Run.Leftovers); left > 0 {

@@ -30,11 +30,12 @@ func Text(w io.Writer, f *crosscheck.Findings) error {
 	p.line("%s", runLine(f.Run))
 	p.controls(f)
 	p.claims(f.Claims)
+	p.unguarded(f)
 	p.changes(f)
 	p.denials(f)
 	p.leftovers(f.Run.Leftovers)
-	p.list("Warnings", f.Warnings)
-	p.list("Not covered ("+string(f.Run.Tier)+" tier)", f.NotCovered)
+	p.list("Warnings", f.Warnings, maxRows)
+	p.list("Not covered ("+string(f.Run.Tier)+" tier)", f.NotCovered, len(f.NotCovered))
 	_, err := io.WriteString(w, p.String())
 	return err
 }
@@ -66,10 +67,10 @@ func ranked[T any](items []T, rank func(T) int) []T {
 	return slices.SortedStableFunc(slices.Values(items), func(a, b T) int { return rank(a) - rank(b) })
 }
 
-func (p *page) list(title string, items []string) {
+func (p *page) list(title string, items []string, limit int) {
 	if len(items) > 0 {
 		p.heading(title)
-		rows(p, items, maxRows, func(item string) { p.line("  %s", item) })
+		rows(p, items, limit, func(item string) { p.line("  %s", item) })
 	}
 }
 
@@ -198,6 +199,31 @@ func during(step crosscheck.Step) string {
 		return ", in a hook"
 	}
 	return ""
+}
+
+func (p *page) unguarded(f *crosscheck.Findings) {
+	t := tallyOf(f)
+	if t.unguarded+t.routineUnguarded == 0 {
+		return
+	}
+	p.heading(withRoutine("Changed without passing the guard", t.unguarded, t.routineUnguarded))
+	listed := only(f.Scan.Unguarded, func(u audit.Unguarded) bool { return !u.Routine })
+	rows(p, listed, maxRows, func(u audit.Unguarded) {
+		note := "the rules allow it"
+		if u.Protected {
+			note = "the rules protect it"
+		}
+		if u.Kind == audit.Touched {
+			note += "; only its ctime shows the change"
+		}
+		p.line(statusRoom+"%s (%s)", u.Kind, u.Path, note)
+	})
+	if unlisted := t.unguarded - len(listed); unlisted > 0 {
+		p.line(indent+"and %d that the log only counts", unlisted)
+	}
+	if f.ProtectedUnguarded() > 0 {
+		p.line(indent + "=> the log cannot say who did this; if it was not you, review those files")
+	}
 }
 
 func (p *page) changes(f *crosscheck.Findings) {

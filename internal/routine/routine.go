@@ -21,16 +21,22 @@ type habit struct {
 // gitFolder matches a repository's own folder, a submodule's or a linked worktree's.
 const gitFolder = `(^|/)\.git(/(modules|worktrees)/.+)?`
 
+var (
+	gitIndex    = regexp.MustCompile(gitFolder + `/index(\.lock)?$`)
+	pycache     = regexp.MustCompile(`(^|/)__pycache__(/[^/]+\.pyc(\.\d+)?)?$`)
+	pytestCache = regexp.MustCompile(`(^|/)(\.pytest_cache|pytest-cache-files-\w+)(/(README\.md|\.gitignore|CACHEDIR\.TAG|v|v/cache(/\w+)?))?$`)
+)
+
 var habits = []habit{
 	// git refreshes its index, which opens tracked files, whenever it compares with the tree.
-	{git("status", "diff", "describe"), changes, regexp.MustCompile(gitFolder + `/index(\.lock)?$`)},
+	{git("status", "diff", "describe"), changes, gitIndex},
 	{git("status", "diff", "describe", "ls-files", "commit", "stash", "checkout", "switch", "reset", "merge", "rebase", "pull",
 		"cherry-pick", "revert", "am"), reads, regexp.MustCompile(``)},
 	// git touches an object instead of writing it again, and in a local clone that is a hard link.
 	{anyGit, touches, regexp.MustCompile(gitFolder + `/(objects/|sharedindex\.)`)},
 	{git("stash"), removesFolder, regexp.MustCompile(gitFolder + `$`)},
-	{python, changes, regexp.MustCompile(`(^|/)__pycache__(/[^/]+\.pyc(\.\d+)?)?$`)},
-	{python, changes, regexp.MustCompile(`(^|/)(\.pytest_cache|pytest-cache-files-\w+)(/(README\.md|\.gitignore|CACHEDIR\.TAG|v|v/cache(/\w+)?))?$`)},
+	{python, changes, pycache},
+	{python, changes, pytestCache},
 }
 
 // Is reports whether e is routine.

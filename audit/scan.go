@@ -1,0 +1,90 @@
+package audit
+
+import "github.com/roguard/roguard/internal/exact"
+
+// A Scan is the outcome of comparing the real tree at the end of a run with its start.
+type Scan struct {
+	// Unguarded has the protected paths first, and the routine ones last.
+	Unguarded []Unguarded
+	Unscanned []Unscanned
+	Unlisted  Unlisted
+}
+
+// Unguarded is a path that changed without passing the gate.
+type Unguarded struct {
+	Path string
+	Kind Difference
+	// Protected says that the rules would have refused the change.
+	Folder, Protected, Routine bool
+}
+
+// Difference is the way in which a path changed.
+type Difference string
+
+// The differences.
+const (
+	Created  Difference = "created"
+	Deleted  Difference = "deleted"
+	Modified Difference = "modified"
+	// Metadata is a change of mode or owner.
+	Metadata Difference = "metadata"
+	// Touched is a change of ctime alone, which an edit that puts the size and
+	// mtime back leaves, and so does a new hard link or extended attribute.
+	Touched Difference = "touched"
+)
+
+// Unscanned is a path at and beneath which changes could not be looked for.
+type Unscanned struct{ Path, Why string }
+
+// Unlisted counts what a Scan's lists had no room for. No path counts twice.
+type Unlisted struct {
+	Protected int `json:"protected,omitempty"`
+	Allowed   int `json:"allowed,omitempty"`
+	Routine   int `json:"routine,omitempty"`
+	Unscanned int `json:"unscanned,omitempty"`
+}
+
+// Scanned logs the outcome of the scan.
+func (w *Writer) Scanned(scan Scan) error {
+	fields := scanFields{Unlisted: scan.Unlisted}
+	for _, u := range scan.Unguarded {
+		fields.Unguarded = append(fields.Unguarded, unguardedFields{exact.String(u.Path), u.Kind, u.Folder, u.Protected, u.Routine})
+	}
+	for _, u := range scan.Unscanned {
+		fields.Unscanned = append(fields.Unscanned, unscannedFields{exact.String(u.Path), exact.String(u.Why)})
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.append(kindScan, fields)
+	return w.flush()
+}
+
+type scanFields struct {
+	Unguarded []unguardedFields `json:"unguarded,omitempty"`
+	Unscanned []unscannedFields `json:"unscanned,omitempty"`
+	Unlisted  Unlisted          `json:"unlisted,omitzero"`
+}
+
+type unguardedFields struct {
+	Path      exact.String `json:"path"`
+	Kind      Difference   `json:"kind"`
+	Folder    bool         `json:"folder,omitempty"`
+	Protected bool         `json:"protected,omitempty"`
+	Routine   bool         `json:"routine,omitempty"`
+}
+
+type unscannedFields struct {
+	Path exact.String `json:"path"`
+	Why  exact.String `json:"why"`
+}
+
+func (f *scanFields) scan() *Scan {
+	scan := &Scan{Unlisted: f.Unlisted}
+	for _, u := range f.Unguarded {
+		scan.Unguarded = append(scan.Unguarded, Unguarded{string(u.Path), u.Kind, u.Folder, u.Protected, u.Routine})
+	}
+	for _, u := range f.Unscanned {
+		scan.Unscanned = append(scan.Unscanned, Unscanned{string(u.Path), string(u.Why)})
+	}
+	return scan
+}

@@ -1,0 +1,31 @@
+package fuse
+
+import (
+	"fmt"
+
+	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/scan"
+)
+
+func (fs *filesystem) startScan() (err error) {
+	var streams []realfs.ID
+	for _, stream := range fs.Streams {
+		if stat, err := realfs.File(stream.Fd()).Stat(); err == nil {
+			streams = append(streams, stat.ID())
+		}
+	}
+	if fs.ledger, err = scan.Start(fs.Policy.Dir(), streams...); err != nil {
+		return fmt.Errorf("cannot scan %s: %w; name a folder that you can read", fs.Policy.Dir(), err)
+	}
+	return nil
+}
+
+// finishScan is for when no request can come any more.
+func (fs *filesystem) finishScan() {
+	fs.scanOnce.Do(func() {
+		defer fs.ledger.Close()
+		if fs.fault == nil {
+			_ = fs.Log.Scanned(fs.ledger.Finish(fs.Policy)) // a failure is kept, and reported by the seal
+		}
+	})
+}

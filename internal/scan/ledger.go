@@ -1,0 +1,105 @@
+// Package scan finds what changed in the real tree without passing the gate. A
+// Ledger notes the state of every name at the start, follows each change that
+// the gate lets through, and at the end holds the tree against what it expects.
+// It only ever calls stat.
+package scan
+
+import (
+	"sync"
+	"time"
+
+	"github.com/roguard/roguard/internal/realfs"
+)
+
+// A Ledger is what a tree should look like. It is safe for concurrent use.
+type Ledger struct {
+	// Immutable.
+	tree       *realfs.Tree
+	rootStat   realfs.Stat
+	keepsInode bool
+	streams    []realfs.ID
+
+	// mu is held across each stat, so that what it shows fits busy and file.busy.
+	mu sync.Mutex
+	// top holds one name, ".".
+	top folder
+	// files overrides the entries' states. It goes by identity, because a change
+	// shows under all of a file's names, and a descriptor has none.
+	files map[realfs.ID]*file
+	// busy counts the changes under way for each path.
+	busy map[string]int
+	// early has what was noticed just before a change through the gate covered it up.
+	early map[string]finding
+}
+
+// Start notes the state of the tree at dir. Call it before anything is mounted
+// there. The content of streams, if they are in the tree, is free to change.
+func Start(dir string, streams ...realfs.ID) (*Ledger, error) {
+	tree, err := realfs.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	l := &Ledger{tree: tree, streams: streams, files: map[realfs.ID]*file{}, busy: map[string]int{}, early: map[string]finding{}}
+	root, err := tree.Pin(".")
+	if err == nil {
+		l.keepsInode = keepsInodes(root)
+		l.rootStat, err = root.Stat()
+		root.Close()
+	}
+	if err != nil {
+		tree.Close()
+		return nil, err
+	}
+	l.top.list([]entry{entryOf(".", &l.rootStat)})
+	s := survey{walker: l.newWalker()}
+	s.note(".", l.top.listed[0].inside)
+	s.running.Wait()
+	time.Sleep(time.Until(s.settled))
+	return l, nil
+}
+
+// Close releases the tree.
+func (l *Ledger) Close() { l.tree.Close() }
+
+// A survey is the walk at the start.
+type survey struct {
+	*walker
+	mu sync.Mutex
+	// settled is when a further change to any file would give it another ctime.
+	settled time.Time
+}
+
+func (s *survey) note(dir string, f *folder) {
+	entries, err := s.read(dir)
+	if err != nil && !realfs.IsGone(err) {
+		f.unread = err.Error()
+	}
+	f.list(entries)
+	now := time.Now()
+	for i := range f.listed {
+		e := &f.listed[i]
+		if e.inside != nil && !e.isOpaque() {
+			s.start(func() { s.note(join(dir, e.name), e.inside) })
+		} else if settled := settledAt(e.state.ctime, now); settled.After(now) {
+			s.mu.Lock()
+			if settled.After(s.settled) {
+				s.settled = settled
+			}
+			s.mu.Unlock()
+		}
+	}
+}
+
+// settledAt allows for the kernel's clock, which moves in ticks of up to 10 ms,
+// and for filesystems that keep whole seconds. A ctime from the future is another machine's.
+func settledAt(ctime int64, now time.Time) time.Time {
+	const tick = 15 * time.Millisecond
+	changed := time.Unix(0, ctime)
+	switch {
+	case changed.After(now):
+		return time.Time{}
+	case changed.Nanosecond() == 0:
+		return changed.Add(time.Second + tick)
+	}
+	return changed.Add(tick)
+}
