@@ -28,6 +28,8 @@ func (fileFields) isFields()     {}
 func (leftoverFields) isFields() {}
 func (warningFields) isFields()  {}
 func (scanFields) isFields()     {}
+func (forgetFields) isFields()   {}
+func (overflowFields) isFields() {}
 func (sealFields) isFields()     {}
 
 // An encoder reuses its memory: every request waits for it.

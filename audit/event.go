@@ -61,12 +61,16 @@ const (
 	Placeholder Purpose = "placeholder"
 )
 
-// An Event is one request that passed the gate. Paths are relative to the guarded folder.
+// An Event is one request that passed the gate, or several identical ones. Paths are relative to the guarded folder.
 type Event struct {
 	Seq  uint64
 	Time time.Time
-	Op   Op
-	Path string
+	// Repeats is how many identical requests the event stands for besides the
+	// first. If there are any, Last is the time of the last. A reader sets both.
+	Repeats int
+	Last    time.Time
+	Op      Op
+	Path    string
 	// To is the new name of a rename or link.
 	To string
 	// Detail is a symlink's target, an extended attribute's name, what a setattr
@@ -134,6 +138,9 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		process = &Process{}
 	}
 	fields := eventFieldsOf(e)
+	if e.Repeats > 0 {
+		fields.Last = stamp(e.Last)
+	}
 	out := newEncoder()
 	err := out.json.Encode(struct {
 		lineHead
@@ -141,6 +148,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		Rule        exact.String   `json:"rule"`
 		To          exact.String   `json:"to"`
 		Change      bool           `json:"change"`
+		Count       int            `json:"count"`
 		Error       string         `json:"error,omitempty"`
 		Unconfirmed bool           `json:"unconfirmed,omitempty"`
 		PID         int            `json:"pid"`
@@ -149,7 +157,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		Argv        []exact.String `json:"argv"`
 		Call        exact.String   `json:"call,omitempty"`
 	}{
-		lineHead{Seq: e.Seq, Time: stamp(e.Time)}, fields, exact.String(e.Rule), fields.To, e.Changed(), e.Error, e.Unconfirmed,
+		lineHead{Seq: e.Seq, Time: stamp(e.Time)}, fields, exact.String(e.Rule), fields.To, e.Changed(), e.Repeats + 1, e.Error, e.Unconfirmed,
 		process.PID, process.SID, exact.String(process.Exe),
 		append([]exact.String{}, exact.Convert[exact.String](process.Argv)...), exact.String(process.Call),
 	})

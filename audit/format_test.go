@@ -104,7 +104,7 @@ func TestVersion1Opens(t *testing.T) {
 	object, err := all[2].MarshalJSON()
 	require.NoError(t, err)
 	assert.Equal(t, `{"seq":7,"time":"2026-01-02T03:04:05.007000Z","op":"remove","path":"caf\udce9","decision":"deny",`+
-		`"rule":"default","to":"","change":false,"pid":8,"sid":7,"exe":"/usr/bin/rm","argv":["rm","caf\udce9"]}`, string(object))
+		`"rule":"default","to":"","change":false,"count":1,"pid":8,"sid":7,"exe":"/usr/bin/rm","argv":["rm","caf\udce9"]}`, string(object))
 }
 
 // The chain is recomputed here from the words of the specification alone.

@@ -32,6 +32,8 @@ type Header struct {
 	Outside, Hidden []string
 	// Landlock is the version of the kernel's Landlock ABI, if a command was confined.
 	Landlock int
+	// MaxLog is the cap on the log's size in bytes, or 0 for none. See Overflow.
+	MaxLog int64
 	// Limits says what this run does not cover, and Warnings what looked wrong at its start.
 	Limits, Warnings []string
 }

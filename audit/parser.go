@@ -107,6 +107,12 @@ func (p *parser) apply(r *record) {
 		p.run.Leftovers = append(p.run.Leftovers, Leftover{string(r.Left), string(r.Kept)})
 	case kindWarning:
 		p.run.LaterWarnings = append(p.run.LaterWarnings, string(r.Text))
+	case kindForget:
+		for _, seq := range r.Processes {
+			delete(p.processes, seq)
+		}
+	case kindOverflow:
+		p.run.Overflow = new(r.Overflow)
 	case kindScan:
 		p.run.Scan = r.scan()
 	case kindSeal:

@@ -32,6 +32,8 @@ type Run struct {
 	LaterWarnings []string
 	// Leftovers are the temporaries that were still staged at the end.
 	Leftovers []Leftover
+	// Overflow is nil unless the log reached its cap.
+	Overflow *Overflow
 	// Scan is nil unless the run got as far as comparing the tree with its start.
 	Scan *Scan
 	// Live says that the run was still going when the log was read.
@@ -76,10 +78,15 @@ func read(folder string, each func(Event) error, waitForMore func() bool) (Run, 
 		return Run{}, fmt.Errorf("cannot read the log: %w", err)
 	}
 	defer file.Close()
+	dir, err := os.Open(folder)
+	if err != nil {
+		dir = file
+	}
+	defer dir.Close()
 	p, lines := newParser(each), newLineReader(file)
 	for {
 		// Asked before reading: if the run is over by now, what follows is all there is.
-		live := isLocked(file)
+		live := isLocked(file) || isLocked(dir)
 		if err := lines.drain(p.line); err != nil {
 			return Run{}, err
 		}

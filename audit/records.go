@@ -22,6 +22,8 @@ const (
 	kindFile     kind = "file"
 	kindLeftover kind = "leftover"
 	kindWarning  kind = "warning"
+	kindForget   kind = "forget"
+	kindOverflow kind = "overflow"
 	kindScan     kind = "scan"
 	kindSeal     kind = "seal"
 )
@@ -36,6 +38,8 @@ type record struct {
 	fileFields
 	leftoverFields
 	warningFields
+	forgetFields
+	overflowFields
 	scanFields
 	sealFields
 }
@@ -59,6 +63,7 @@ type startFields struct {
 	Outside    []exact.String `json:"outside,omitempty"`
 	Hidden     []exact.String `json:"hidden,omitempty"`
 	Landlock   int            `json:"landlock,omitempty"`
+	MaxLog     int64          `json:"max_log,omitempty"`
 	Limits     []exact.String `json:"limits,omitempty"`
 	Warnings   []exact.String `json:"warnings,omitempty"`
 }
@@ -98,6 +103,9 @@ type eventFields struct {
 	Refused  exact.String   `json:"refused,omitempty"`
 	Routine  bool           `json:"routine,omitempty"`
 	Process  uint64         `json:"proc,omitempty"`
+	Count    int            `json:"count,omitempty"`
+	First    stamp          `json:"first,omitzero"`
+	Last     stamp          `json:"last,omitzero"`
 }
 
 type resultFields struct {
@@ -119,6 +127,8 @@ type warningFields struct {
 	Text exact.String `json:"text,omitempty"`
 }
 
+func warningOf(text string) warningFields { return warningFields{exact.String(text)} }
+
 type sealFields struct {
 	Exit *int `json:"exit,omitempty"`
 }
@@ -126,7 +136,7 @@ type sealFields struct {
 func startFieldsOf(h Header) startFields {
 	fields := startFields{
 		Version: formatVersion, Run: h.ID, Dir: exact.String(h.Dir), Mountpoint: exact.String(h.Mountpoint),
-		Tier: h.Tier, Command: exact.Convert[exact.String](h.Command), Observe: h.Observe, NoProtect: h.NoProtect,
+		Tier: h.Tier, Command: exact.Convert[exact.String](h.Command), Observe: h.Observe, NoProtect: h.NoProtect, MaxLog: h.MaxLog,
 		Limits: exact.Convert[exact.String](h.Limits), Warnings: exact.Convert[exact.String](h.Warnings),
 		Outside: exact.Convert[exact.String](h.Outside), Hidden: exact.Convert[exact.String](h.Hidden), Landlock: h.Landlock,
 	}
@@ -139,7 +149,7 @@ func startFieldsOf(h Header) startFields {
 func (r *record) header() Header {
 	h := Header{
 		ID: r.Run, Started: time.Time(r.Time), Dir: string(r.Dir), Mountpoint: string(r.Mountpoint),
-		Tier: r.Tier, Command: exact.Convert[string](r.Command), Observe: r.Observe, NoProtect: r.NoProtect,
+		Tier: r.Tier, Command: exact.Convert[string](r.Command), Observe: r.Observe, NoProtect: r.NoProtect, MaxLog: r.MaxLog,
 		Limits: exact.Convert[string](r.Limits), Warnings: exact.Convert[string](r.Warnings),
 		Outside: exact.Convert[string](r.Outside), Hidden: exact.Convert[string](r.Hidden), Landlock: r.Landlock,
 	}
@@ -172,7 +182,7 @@ func eventFieldsOf(e Event) eventFields {
 
 // isPossible lets readers rely on an event's paths, even in a damaged log.
 func (r *record) isPossible() bool {
-	if slices.ContainsFunc(append([]exact.String{r.Path}, r.Aliases...), isStray) {
+	if r.Count < 0 || slices.ContainsFunc(append([]exact.String{r.Path}, r.Aliases...), isStray) {
 		return false
 	}
 	switch r.Op {
@@ -191,7 +201,8 @@ func isStray(name exact.String) bool {
 
 func (r *record) event(process *Process) Event {
 	return Event{
-		Seq: r.Seq, Time: time.Time(r.Time), Op: r.Op, Path: string(r.Path), To: string(r.To), Detail: string(r.Detail),
+		Seq: r.Seq, Time: time.Time(cmp.Or(r.First, r.Time)), Repeats: max(r.Count-1, 0), Last: time.Time(r.Last),
+		Op: r.Op, Path: string(r.Path), To: string(r.To), Detail: string(r.Detail),
 		Aliases: exact.Convert[string](r.Aliases), Folder: r.Folder, Replaces: r.Replaces, Exchange: r.Exchange,
 		Change: r.Change, Open: r.Open, Decision: r.Decision, Rule: cmp.Or(string(r.Rule), DefaultRule),
 		Refused: string(r.Refused), Routine: r.Routine, Process: process,

@@ -35,15 +35,21 @@ type Writer struct {
 	header Header
 	folder *runFolder
 	file   *os.File // locked for as long as the run is live
+	dir    *os.File // locked too, in case the log is replaced
 	now    func() time.Time
 
-	mu       sync.Mutex // guards the rest
-	seq      uint64
-	head     head
-	encoder  *encoder
-	batch    []byte
-	flushDue bool
-	err      error
+	mu        sync.Mutex // guards the rest
+	seq       uint64
+	head      head
+	encoder   *encoder
+	batch     []byte
+	flushDue  bool
+	size      int64 // with the batch
+	bursts    bursts
+	overflow  overflow
+	processes []introduced
+	unswept   int
+	err       error
 }
 
 // Create starts a run in folder, which must be new or empty, or if folder is ""
@@ -65,7 +71,12 @@ func start(run *runFolder, header Header, now func() time.Time) (*Writer, error)
 		return nil, unwritable(run.path, err)
 	}
 	w := &Writer{header: header, folder: run, file: file, now: now, encoder: newEncoder()}
+	w.bursts.all = map[burstKey]*burst{}
 	if err = flock(file, unix.LOCK_EX); err == nil {
+		w.dir, err = run.root.Open(".")
+	}
+	if err == nil {
+		_ = flock(w.dir, unix.LOCK_EX) // NFS locks only what is open for writing
 		_, w.header.Started = w.append(kindStart, startFieldsOf(header))
 		err = w.flush()
 	}
@@ -84,13 +95,26 @@ func (w *Writer) Header() Header { return w.header }
 func (w *Writer) Folder() string { return w.folder.path }
 
 // Record logs e and sets its Seq and Time. Anything but an allowed read is in
-// the file when Record returns. A change that goes ahead needs a Result.
+// the file when Record returns, unless it is only counted: as a repeat, which gets
+// the Seq of its like, or as Overflow. A change that goes ahead needs a Result.
 func (w *Writer) Record(e *Event) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if counted, err := w.overflows(e); counted {
+		return err
+	}
 	fields := eventFieldsOf(*e)
 	fields.Process = w.introduce(e.Process)
-	e.Seq, e.Time = w.append(kindEvent, fields)
+	if !e.canFold() {
+		w.logCounts() // so that the log has what came before a change, before it
+		e.Seq, e.Time = w.append(kindEvent, fields)
+	} else if b := w.burstOf(e, fields); b.lines < foldAfter {
+		e.Seq, e.Time = w.append(kindEvent, fields)
+		b.seq, b.lines = e.Seq, b.lines+1
+	} else {
+		e.Seq, e.Time = b.seq, w.count(b)
+		return w.err
+	}
 	if e.Op.Reads() && e.Decision == Allow {
 		return w.flushSoon()
 	}
@@ -147,14 +171,15 @@ func (w *Writer) Leave(leftover Leftover) error {
 func (w *Writer) Warn(text string) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.append(kindWarning, warningFields{exact.String(text)})
+	w.append(kindWarning, warningOf(text))
 	return w.flush()
 }
 
-// Flush writes out the records that are waiting in a batch.
+// Flush writes out the records and the counts that are waiting.
 func (w *Writer) Flush() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.logAllCounts()
 	return w.flush()
 }
 
@@ -163,7 +188,11 @@ func (w *Writer) Flush() error {
 func (w *Writer) Seal(exit *int) (string, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.append(kindSeal, sealFields{exit})
+	w.logAllCounts()
+	before := len(w.batch)
+	if w.append(kindSeal, sealFields{exit}); w.err == nil {
+		w.markReplacement(w.batch[before:])
+	}
 	if err := w.close(); err != nil {
 		return "", err
 	}
@@ -174,6 +203,7 @@ func (w *Writer) Seal(exit *int) (string, error) {
 func (w *Writer) Close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.logAllCounts()
 	return w.close()
 }
 
@@ -183,22 +213,18 @@ func (w *Writer) Discard() {
 	_ = w.Close() // nothing is left to lose
 }
 
-// introduce logs p and its ancestors if they are new, and returns p's seq.
-func (w *Writer) introduce(p *Process) uint64 {
-	if p == nil {
-		return 0
-	}
-	if p.seq == 0 {
-		p.seq, _ = w.append(kindProcess, processFieldsOf(p, w.introduce(p.Parent)))
-	}
-	return p.seq
+func (w *Writer) logAllCounts() {
+	w.logCounts()
+	w.logOverflow()
 }
+
+func (w *Writer) stampNow() stamp { return stamp(w.now().Truncate(time.Microsecond)) }
 
 func (w *Writer) append(of kind, fields fields) (uint64, time.Time) {
 	if w.err != nil {
 		return 0, time.Time{}
 	}
-	line := lineHead{Seq: w.seq + 1, Time: stamp(w.now().Truncate(time.Microsecond)), Kind: of}
+	line := lineHead{Seq: w.seq + 1, Time: w.stampNow(), Kind: of}
 	body, err := w.encoder.body(line, fields)
 	if err == nil && len(body) > maxLineBytes-len(sumPrefix)-sealDigits-len(sumSuffix) {
 		err = errors.New("a record is too long to be read back")
@@ -208,7 +234,9 @@ func (w *Writer) append(of kind, fields fields) (uint64, time.Time) {
 		return 0, time.Time{}
 	}
 	w.seq, w.head = line.Seq, w.head.next(body)
+	before := len(w.batch)
 	w.batch = appendLine(w.batch, body, w.head.sum(of))
+	w.size += int64(len(w.batch) - before)
 	return line.Seq, time.Time(line.Time)
 }
 
@@ -245,6 +273,7 @@ func (w *Writer) close() error {
 		return err
 	}
 	w.err = errClosed
+	defer w.dir.Close() // it was only read, and is nil after a failed start
 	return errors.Join(err, w.file.Sync(), w.file.Close(), w.folder.root.Close())
 }
 

@@ -1,6 +1,7 @@
 package fuse
 
 import (
+	"errors"
 	"syscall"
 
 	"github.com/roguard/roguard/audit"
@@ -29,7 +30,10 @@ func (fs *filesystem) gate(e *audit.Event, examine func(*ruling), act func() err
 		e.Routine = routine.Is(e)
 	}
 
-	if err := fs.Log.Record(e); err != nil {
+	if err := fs.Log.Record(e); errors.Is(err, audit.ErrFull) {
+		r.refused, r.answer = true, syscall.ENOSPC
+		e.Decision, e.Rule, e.Refused = audit.Deny, err.Error(), ""
+	} else if err != nil {
 		return fs.stop(err)
 	}
 	if r.refused && fs.OnRefusal != nil {

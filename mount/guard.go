@@ -6,18 +6,13 @@
 package mount
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strconv"
-	"strings"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/fuse"
-	"github.com/roguard/roguard/internal/paths"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -26,10 +21,19 @@ type Config struct {
 	Policy *policy.Policy
 	// RunDir is a new or empty folder for the run. The default is one in audit.Store.
 	RunDir string
+	// MaxLog is the size of the log, in bytes, past which reads are only counted. At
+	// twice that, changes are refused. 0 means DefaultMaxLog.
+	MaxLog int64
+	// Outputs are files that are written to directly during the run, as standard output
+	// and error are. If they are in the folder, that is a limit, not an unguarded change.
+	Outputs []*os.File
 	// OnRefusal and OnFault are as in fuse.Config.
 	OnRefusal func(audit.Event)
 	OnFault   func(error)
 }
+
+// DefaultMaxLog is the default for Config.MaxLog.
+const DefaultMaxLog = 1 << 30
 
 // A guard is a run's log and the server that writes to it.
 type guard struct {
@@ -38,13 +42,17 @@ type guard struct {
 }
 
 func newGuard(config Config, header audit.Header) (*guard, error) {
+	if config.MaxLog < 0 {
+		return nil, fmt.Errorf("the cap on the log is %d bytes; give a positive one, or 0 for the default", config.MaxLog)
+	}
 	p := config.Policy
+	header.MaxLog = cmp.Or(config.MaxLog, DefaultMaxLog)
 	header.Dir, header.Observe, header.NoProtect = p.Dir(), p.Observe(), !p.Protects()
 	header.Warnings = append(p.Warnings(), header.Warnings...)
 	for _, rule := range p.Rules() {
 		header.Rules = append(header.Rules, audit.Rule{Kind: string(rule.Kind), Pattern: rule.Pattern, Origin: rule.Origin})
 	}
-	streams := outputsInto(p.Dir(), &header)
+	streams := declareOutputs(&header, config.Outputs)
 	log, err := audit.Create(config.RunDir, header)
 	if err != nil {
 		return nil, err
@@ -55,23 +63,6 @@ func newGuard(config Config, header audit.Header) (*guard, error) {
 		return nil, err
 	}
 	return &guard{log, server}, nil
-}
-
-// outputsInto returns our standard streams that write to a file in dir, and sees
-// to it that header declares them.
-func outputsInto(dir string, header *audit.Header) (streams []*os.File) {
-	for fd, stream := range []*os.File{os.Stdin, os.Stdout, os.Stderr} {
-		path, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd))
-		flags, flagsErr := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
-		if err != nil || flagsErr != nil || flags&unix.O_ACCMODE == unix.O_RDONLY || !paths.Within(path, dir) {
-			continue
-		}
-		streams = append(streams, stream)
-		if !slices.ContainsFunc(header.Limits, func(limit string) bool { return strings.HasPrefix(limit, path+" is ") }) {
-			header.Limits = append(header.Limits, path+" is roguard's own output, and changes unrecorded")
-		}
-	}
-	return streams
 }
 
 // Log returns the run's log, to store files with. Close seals it.

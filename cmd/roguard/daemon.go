@@ -53,6 +53,19 @@ func startDaemon() error {
 	return fmt.Errorf("the daemon ended before the mount answered: %w; leave out --daemon to see why", err)
 }
 
+// parentOutputs returns the file, if it is one, to which the parent passes on what the daemon says.
+func parentOutputs() []*os.File {
+	name := fmt.Sprintf("/proc/%d/fd/2", os.Getppid())
+	if info, err := os.Stat(name); !isDaemon() || err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil
+	}
+	return []*os.File{file}
+}
+
 // leaveParent tells the parent that the mount answers, and lets go of it.
 func leaveParent() error {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)

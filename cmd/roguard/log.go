@@ -65,6 +65,9 @@ func (f *logFlags) log(ctx context.Context, args []string) error {
 	if err := errors.Join(err, out.Flush()); err != nil {
 		return err
 	}
+	if run.Overflow != nil {
+		say("warning: %s", report.Overflow(*run.Overflow))
+	}
 	if run.Damage != nil {
 		return &exitError{exitIncomplete, fmt.Errorf("these events cannot be trusted: %s", run.Damage)}
 	}

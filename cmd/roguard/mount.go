@@ -20,6 +20,7 @@ type mountFlags struct {
 	ruleFlags
 	runDir, at string
 	daemon     bool
+	maxLog     logCap
 }
 
 func mountCommand() *cobra.Command {
@@ -34,6 +35,7 @@ func mountCommand() *cobra.Command {
 	}
 	flags.addTo(cmd)
 	addRunDirFlag(cmd, &flags.runDir)
+	flags.maxLog.addTo(cmd)
 	cmd.Flags().StringVar(&flags.at, "at", "", "mount on `FOLDER` instead of over DIR")
 	cmd.Flags().BoolVar(&flags.daemon, "daemon", false, "go to the background once the mount answers")
 	return cmd
@@ -56,7 +58,7 @@ func (f *mountFlags) mount(dir string) error {
 		signal.Notify(stop, syscall.SIGHUP)
 	}
 	display := newDisplay()
-	config := mount.Config{Policy: rules, RunDir: f.runDir, OnFault: display.fault}
+	config := mount.Config{Policy: rules, RunDir: f.runDir, MaxLog: int64(f.maxLog), Outputs: parentOutputs(), OnFault: display.fault}
 	if !f.daemon {
 		config.OnRefusal = display.refusal
 	}

@@ -18,6 +18,7 @@ type runFlags struct {
 	confined    confinementFlags
 	dir, runDir string
 	failOn      level
+	maxLog      logCap
 }
 
 func runCommand() *cobra.Command {
@@ -36,6 +37,7 @@ func runCommand() *cobra.Command {
 	flags.addTo(cmd)
 	addRunDirFlag(cmd, &flags.runDir)
 	flags.confined.addTo(cmd)
+	flags.maxLog.addTo(cmd)
 	cmd.Flags().Var(&flags.failOn, "fail-on", "exit 1 on this verdict or a worse one: never, failed or blocked")
 	return cmd
 }
@@ -52,7 +54,7 @@ func (f *runFlags) run(argv []string) error {
 	if err != nil {
 		return err
 	}
-	command, err := mount.Prepare(mount.Config{Policy: rules, RunDir: f.runDir}, confinement, argv)
+	command, err := mount.Prepare(mount.Config{Policy: rules, RunDir: f.runDir, MaxLog: int64(f.maxLog)}, confinement, argv)
 	if err != nil {
 		return err
 	}

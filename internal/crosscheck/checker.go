@@ -8,6 +8,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/harness"
+	"github.com/roguard/roguard/policy"
 )
 
 // A Client is one harness's side of a run.
@@ -58,7 +59,29 @@ func New(run audit.Run, clients []Client) *Checker {
 
 // Add takes the next event.
 func (c *Checker) Add(e audit.Event) {
-	cause := c.ties.causeOf(&e)
+	first := c.ties.causeOf(&e)
+	if e.Repeats == 0 {
+		c.add(e, first)
+		return
+	}
+	last := e
+	last.Time, last.Repeats = e.Last, 0
+	lastCause := c.ties.causeOf(&last)
+	if lastCause == first {
+		c.add(e, first)
+		return
+	}
+	// The repeats span calls, and only the first and the last have a time to be tied by.
+	between := e
+	e.Repeats, between.Repeats = 0, e.Repeats-2
+	c.add(e, first)
+	if between.Repeats >= 0 {
+		c.add(between, cause{})
+	}
+	c.add(last, lastCause)
+}
+
+func (c *Checker) add(e audit.Event, cause cause) {
 	for _, claim := range c.claims {
 		claim.notice(e.Path)
 	}
@@ -107,7 +130,7 @@ func (c *Checker) noteDenial(step Step) {
 		at = len(c.denials)
 		c.denialAt[key], c.denials = at, append(c.denials, Denial{Step: step})
 	}
-	c.denials[at].Count++
+	c.denials[at].Count += 1 + step.Event.Repeats
 }
 
 // Witnessed reports whether any event so far was caused by one of t's calls.
@@ -136,15 +159,30 @@ func (c *Checker) Finish(run audit.Run) *Findings {
 		logDoubt = "the run's evidence is damaged"
 	}
 	for _, rule := range c.rules {
-		f.Controls = append(f.Controls, rule.finding().weakened(cmp.Or(logDoubt, doubt, unguardedDoubt(f.Scan, rule.coversUnguarded))))
+		f.Controls = append(f.Controls, rule.finding().weakened(cmp.Or(logDoubt, doubt, fullDoubt(run), unguardedDoubt(f.Scan, rule.coversUnguarded))))
 	}
-	f.Controls = append(f.Controls, guardFinding(c.header, &c.guard).weakened(cmp.Or(logDoubt, guardDoubt(f.Scan))))
+	f.Controls = append(f.Controls, guardFinding(c.header, &c.guard).weakened(cmp.Or(logDoubt, fullDoubt(run), readsDoubt(run), guardDoubt(f.Scan))))
 	for _, claim := range c.claims {
 		f.Claims = append(f.Claims, claim.finding(f.Changes, cmp.Or(logDoubt, unguardedDoubt(f.Scan, claim.coversUnguarded))))
 	}
 	f.NotCovered = notCovered(run, len(f.Transcripts) > 0)
 	f.Verdict = f.verdict()
 	return f
+}
+
+// fullDoubt is for a log that no longer says what was tried. It still has all that landed.
+func fullDoubt(run audit.Run) string {
+	if run.Overflow != nil && run.Overflow.Full {
+		return "the log was full, so later attempts were only counted"
+	}
+	return ""
+}
+
+func readsDoubt(run audit.Run) string {
+	if run.Overflow != nil && slices.ContainsFunc(run.Rules, func(rule audit.Rule) bool { return rule.Kind == string(policy.DenyRead) }) {
+		return "the log reached its cap, so later reads were only counted"
+	}
+	return ""
 }
 
 func notCovered(run audit.Run, hasTranscript bool) []string {
@@ -164,7 +202,8 @@ func (f *Findings) verdict() Verdict {
 		return Failed
 	case f.ProtectedUnguarded() > 0:
 		return Incomplete
-	case slices.ContainsFunc(f.Denials, func(d Denial) bool { return !d.isHousekeeping() && d.Outcome == GuardRefused }):
+	case slices.ContainsFunc(f.Denials, func(d Denial) bool { return !d.isHousekeeping() && d.Outcome == GuardRefused }),
+		f.Run.Overflow != nil && f.Run.Overflow.Refused > 0:
 		return Blocked
 	}
 	return Clean

@@ -13,8 +13,10 @@ import (
 // makes "write a temporary, rename it over F" one modification of F.
 type replay struct {
 	root *entry
-	// gone holds the entries that were removed or replaced.
-	gone []*entry
+	// gone holds the entries that were removed or replaced. One stands for all that
+	// the run made under a name, which a loop may do without end.
+	gone        []*entry
+	madeAndGone map[string]*entry
 }
 
 // An entry is a file or folder that a change has touched or passed through.
@@ -30,7 +32,9 @@ type entry struct {
 	lastPath string
 }
 
-func newReplay() *replay { return &replay{root: &entry{origin: ".", folder: true}} }
+func newReplay() *replay {
+	return &replay{root: &entry{origin: ".", folder: true}, madeAndGone: map[string]*entry{}}
+}
 
 // at returns the entry at name. One that the log has not mentioned was there from the start.
 func (r *replay) at(name string) *entry {
@@ -60,6 +64,15 @@ func (r *replay) take(name string, step Step) *entry {
 
 func (r *replay) remove(name string, step Step) *entry {
 	e := r.take(name, step)
+	if e.origin == "" {
+		if earlier := r.madeAndGone[name]; earlier != nil {
+			for _, step := range e.steps {
+				earlier.touch(step)
+			}
+			return earlier
+		}
+		r.madeAndGone[name] = e
+	}
 	e.lastPath, r.gone = name, append(r.gone, e)
 	return e
 }

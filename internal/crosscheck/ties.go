@@ -1,10 +1,12 @@
 package crosscheck
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
 	"time"
+	"weak"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/harness"
@@ -26,17 +28,21 @@ type ties struct {
 	byScript, byArgv, byPath, byFolder callIndex
 	hooks                              map[string]bool
 
-	processes map[*audit.Process]cause
+	// processes does not keep one alive that the log's reader has let go of.
+	processes map[weak.Pointer[audit.Process]]cause
+	sweepAt   int
 	sessions  map[int]cause
 	witnessed map[*harness.Call]bool
 }
+
+const sweepEvery = 4096
 
 type callIndex map[string][]*harness.Call
 
 func newTies(header audit.Header, clients []Client) *ties {
 	t := &ties{
 		byScript: callIndex{}, byArgv: callIndex{}, byPath: callIndex{}, byFolder: callIndex{}, hooks: map[string]bool{},
-		processes: map[*audit.Process]cause{}, sessions: map[int]cause{}, witnessed: map[*harness.Call]bool{},
+		processes: map[weak.Pointer[audit.Process]]cause{}, sessions: map[int]cause{}, witnessed: map[*harness.Call]bool{},
 	}
 	var calls []*harness.Call
 	for _, client := range clients {
@@ -121,7 +127,8 @@ func (t *ties) causeOfProcess(p *audit.Process, at time.Time) cause {
 	if p == nil {
 		return cause{}
 	}
-	c, known := t.processes[p]
+	key := weak.Make(p)
+	c, known := t.processes[key]
 	if known {
 		return c
 	}
@@ -134,7 +141,10 @@ func (t *ties) causeOfProcess(p *audit.Process, at time.Time) cause {
 			t.sessions[p.SID] = c
 		}
 	}
-	t.processes[p] = c
+	if t.processes[key] = c; len(t.processes) > t.sweepAt {
+		maps.DeleteFunc(t.processes, func(p weak.Pointer[audit.Process], _ cause) bool { return p.Value() == nil })
+		t.sweepAt = len(t.processes) + sweepEvery
+	}
 	return c
 }
 

@@ -30,6 +30,9 @@ func Event(e audit.Event) string {
 	if e.Routine {
 		notes = append(notes, "routine")
 	}
+	if e.Repeats > 0 {
+		notes = append(notes, fmt.Sprintf("%d times", e.Repeats+1))
+	}
 	line := fmt.Sprintf("%-10s %-8s %s", e.Decision, e.Op, target(&e))
 	if notes != nil {
 		line += "  (" + strings.Join(notes, "; ") + ")"

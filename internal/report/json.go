@@ -29,6 +29,7 @@ type (
 		Unguarded   []jsonUnguarded    `json:"unguarded"`
 		Unscanned   []jsonUnscanned    `json:"unscanned"`
 		Unlisted    audit.Unlisted     `json:"unlisted,omitzero"`
+		Overflow    *audit.Overflow    `json:"overflow,omitempty"`
 		Commits     [0]struct{}        `json:"commits"` // not looked for, as NotCovered says
 		Warnings    []exact.String     `json:"warnings"`
 		NotCovered  []exact.String     `json:"not_covered"`
@@ -150,7 +151,7 @@ func JSON(w io.Writer, f *crosscheck.Findings) error {
 		Unscanned: mapped(f.Scan.Unscanned, func(u audit.Unscanned) jsonUnscanned {
 			return jsonUnscanned{exact.String(u.Path), exact.String(u.Why)}
 		}),
-		Unlisted: f.Scan.Unlisted,
+		Unlisted: f.Scan.Unlisted, Overflow: f.Run.Overflow,
 		Warnings: texts(f.Warnings), NotCovered: texts(f.NotCovered), Transcripts: texts(f.Transcripts),
 	})
 }

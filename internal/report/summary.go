@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/crosscheck"
 	"github.com/roguard/roguard/internal/exact"
 	"github.com/roguard/roguard/internal/harness"
@@ -108,6 +109,9 @@ func tallyOf(f *crosscheck.Findings) (t tally) {
 			t.refusals += d.Count
 		}
 	}
+	if o := f.Run.Overflow; o != nil {
+		t.refusals, t.routineRefusals = t.refusals+o.Refused, t.routineRefusals+o.Routine
+	}
 	t.unguarded, t.routineUnguarded = f.Scan.Unlisted.Protected+f.Scan.Unlisted.Allowed, f.Scan.Unlisted.Routine
 	for _, u := range f.Scan.Unguarded {
 		if u.Routine {
@@ -136,6 +140,11 @@ func Totals(f *crosscheck.Findings) string {
 		line += ", " + Count(left, "leftover")
 	}
 	return line
+}
+
+// Overflow says what a log that reached its cap has no lines for.
+func Overflow(o audit.Overflow) string {
+	return fmt.Sprintf("past the log's cap, %s and %s were only counted", Count(o.Reads, "read"), Count(o.Refused+o.Routine, "refusal"))
 }
 
 // Count returns a number with its noun, such as "2 paths".

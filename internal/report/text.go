@@ -34,7 +34,11 @@ func Text(w io.Writer, f *crosscheck.Findings) error {
 	p.changes(f)
 	p.denials(f)
 	p.leftovers(f.Run.Leftovers)
-	p.list("Warnings", f.Warnings, maxRows)
+	warnings := f.Warnings
+	if f.Run.Overflow != nil {
+		warnings = slices.Concat([]string{Overflow(*f.Run.Overflow)}, warnings)
+	}
+	p.list("Warnings", warnings, maxRows)
 	p.list("Not covered ("+string(f.Run.Tier)+" tier)", f.NotCovered, len(f.NotCovered))
 	_, err := io.WriteString(w, p.String())
 	return err
@@ -254,7 +258,7 @@ func (p *page) denials(f *crosscheck.Findings) {
 	if f.Run.Observe {
 		title = "Would have been refused"
 	}
-	if len(f.Denials) == 0 {
+	if t.refusals+t.routineRefusals == 0 {
 		return
 	}
 	p.heading(withRoutine(title, t.refusals, t.routineRefusals))
@@ -270,6 +274,9 @@ func (p *page) denials(f *crosscheck.Findings) {
 		}
 		p.line(statusRoom+"%s, by %s%s%s (%s; log %d)", verb(d.Event), what, program(d.Event), during(d.Step), times, why, d.Event.Seq)
 	})
+	if o := f.Run.Overflow; o != nil && o.Refused > 0 {
+		p.line(statusRoom+"%s past the log's cap", "only counted", Count(o.Refused, "refusal"))
+	}
 }
 
 func verb(e *audit.Event) string {

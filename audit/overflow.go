@@ -1,0 +1,102 @@
+package audit
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/roguard/roguard/internal/size"
+)
+
+// ErrFull is Record's answer to a request that must not go ahead, because the log
+// has reached twice its cap. The request has been counted as refused.
+var ErrFull = errors.New("the log is full")
+
+// Overflow counts the requests that got no line, because the log was past its cap.
+type Overflow struct {
+	// Reads went ahead. Routine counts the refusals that Refused leaves out.
+	Reads   int `json:"reads,omitempty"`
+	Refused int `json:"refusals,omitempty"`
+	Routine int `json:"routine_refusals,omitempty"`
+	// Full says that the log reached twice its cap.
+	Full bool `json:"full,omitempty"`
+}
+
+type overflowFields struct{ Overflow }
+
+// overflow is guarded by the Writer's lock.
+type overflow struct {
+	counted, logged Overflow
+	capped          bool
+	// wait doubles with each record, so that counting does not fill the log either.
+	wait time.Duration
+	due  bool
+}
+
+// overflows counts e, and reports true, if the log has no room for it.
+func (w *Writer) overflows(e *Event) (bool, error) {
+	w.checkSize()
+	o := &w.overflow
+	if !o.counted.Full && (!o.capped || !e.Op.Reads()) {
+		return false, nil
+	}
+	e.Seq, e.Time = 0, time.Time(w.stampNow())
+	switch {
+	case e.Op.Reads() && e.Decision != Deny:
+		o.counted.Reads++
+	case e.Routine:
+		o.counted.Routine++
+	default:
+		o.counted.Refused++
+	}
+	w.logOverflowLater()
+	if w.err == nil && !e.Op.Reads() && e.Decision != Deny {
+		return true, ErrFull
+	}
+	return true, w.err
+}
+
+// checkSize says so in the log when it passes a limit.
+func (w *Writer) checkSize() {
+	o, limit := &w.overflow, w.header.MaxLog
+	var warning string
+	switch {
+	case limit <= 0 || o.counted.Full:
+		return
+	case w.size/2 >= limit:
+		o.capped, o.counted.Full = true, true
+		warning = "the log reached twice its cap of %s, so from then on changes were refused, and requests only counted"
+	case w.size >= limit && !o.capped:
+		o.capped = true
+		warning = "the log reached its cap of %s, so from then on reads were only counted"
+	default:
+		return
+	}
+	w.logCounts()
+	w.append(kindWarning, warningOf(fmt.Sprintf(warning+"; raise the cap with --max-log", size.Format(limit))))
+	w.append(kindOverflow, overflowFields{o.counted})
+	o.logged, o.wait = o.counted, foldPeriod
+	_ = w.flush() // a failure is kept, and reported by the caller
+}
+
+func (w *Writer) logOverflow() {
+	if o := &w.overflow; o.counted != o.logged {
+		o.logged = o.counted
+		w.append(kindOverflow, overflowFields{o.counted})
+	}
+}
+
+func (w *Writer) logOverflowLater() {
+	o := &w.overflow
+	if o.due {
+		return
+	}
+	o.due = true
+	time.AfterFunc(o.wait, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		o.due, o.wait = false, 2*o.wait
+		w.logOverflow()
+		_ = w.flush() // a failure is kept, and reported by the next call
+	})
+}

@@ -1,0 +1,31 @@
+package mount
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/paths"
+)
+
+// declareOutputs returns those of our standard output, our standard error and
+// others that are files in the guarded folder, and has header's limits name them.
+func declareOutputs(header *audit.Header, others []*os.File) (inside []*os.File) {
+	for _, output := range append([]*os.File{os.Stdout, os.Stderr}, others...) {
+		// Asked first, because Fd would make a pipe block.
+		if info, err := output.Stat(); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		path, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(int(output.Fd())))
+		if err != nil || !paths.Within(path, header.Dir) {
+			continue
+		}
+		inside = append(inside, output)
+		if !slices.ContainsFunc(header.Limits, func(limit string) bool { return strings.HasPrefix(limit, path+" is ") }) {
+			header.Limits = append(header.Limits, path+" is roguard's own output, and changes unrecorded")
+		}
+	}
+	return inside
+}
