@@ -28,12 +28,12 @@ type burst struct {
 
 // A burstKey is all that an event says, but for when.
 type burstKey struct {
-	op                                                   Op
-	path, to, detail, aliases, target, rule, refused     string
-	decision                                             Decision
-	purpose                                              Purpose
-	folder, replaces, exchange, change, staged, toStaged bool
-	open, process                                        uint64
+	op                                                            Op
+	path, to, detail, aliases, target, rule, refused              string
+	decision                                                      Decision
+	purpose                                                       Purpose
+	folder, replaces, exchange, change, staged, toStaged, routine bool
+	open, process                                                 uint64
 }
 
 // bursts is guarded by the Writer's lock.
@@ -52,7 +52,7 @@ func (e *Event) canFold() bool {
 func (w *Writer) burstOf(e *Event, fields eventFields) *burst {
 	key := burstKey{
 		e.Op, e.Path, e.To, e.Detail, strings.Join(e.Aliases, "\x00"), e.Target, e.Rule, e.Refused, e.Decision, e.Purpose,
-		e.Folder, e.Replaces, e.Exchange, e.Change, e.Staged, e.ToStaged, e.Open, fields.Process,
+		e.Folder, e.Replaces, e.Exchange, e.Change, e.Staged, e.ToStaged, e.Routine, e.Open, fields.Process,
 	}
 	b := w.bursts.all[key]
 	if b == nil {
