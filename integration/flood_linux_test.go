@@ -69,12 +69,13 @@ func TestHostileNamesStayExactAndInert(t *testing.T) {
 	w.dir = w.base + "/p" + name
 	w.outside().ok("sh", "-ec", `mkdir "$0"; cd "$0"; mkdir -m 0 "shut$1"; echo 1 > "f$1"; cp /bin/touch "../$1"`, w.dir, name)
 	defer w.ok("chmod", "700", "shut"+name)
-	s := w.sessionOf("roguard", "run", "--run-dir", "../run"+name, "--allow", "f*CLEAN", "--deny", "no"+name, "--", "env", "n="+name, "bash")
+	s := w.sessionOf("roguard", "run", "--run-dir", "../run"+name, "--allow", "f*CLEAN", "--", "env", "n="+name, "bash")
 	s.ask(`{ "../$n" "f$n" "new$n"; cp "f$n" "f$n.tmp"; ln -s "$n" "l$n"; mv "f$n" "to$n"; } 2>/dev/null`)
 	w.write("outside"+name, "x")
 	said := []string{s.end().stderr}
 	for _, args := range [][]string{
 		{"report"}, {"log"}, {"verify"}, {"explain", name}, {"report", name}, {"log", "--path", "[" + name}, {"unmount", name}, {name},
+		{"run", "--deny", name, "true"}, {"run", "--max-log", name, "true"},
 	} {
 		r := w.run("roguard", args...)
 		said = append(said, r.stdout+r.stderr)
