@@ -8,11 +8,9 @@ import (
 )
 
 func (fs *filesystem) startScan() (err error) {
-	var streams []realfs.ID
+	var streams []realfs.File
 	for _, stream := range fs.Streams {
-		if stat, err := realfs.File(stream.Fd()).Stat(); err == nil {
-			streams = append(streams, stat.ID())
-		}
+		streams = append(streams, realfs.File(stream.Fd()))
 	}
 	if fs.ledger, err = scan.Start(fs.Policy.Dir(), streams...); err != nil {
 		return fmt.Errorf("cannot scan %s: %w; name a folder that you can read", fs.Policy.Dir(), err)

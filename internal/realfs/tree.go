@@ -148,15 +148,26 @@ func (t *Tree) entries(dir string) ([]Entry, error) {
 
 // Names lists the folder at dir, without "." and "..".
 func (t *Tree) Names(dir string) ([]string, error) {
-	file, err := t.open(dir, unix.O_RDONLY|unix.O_DIRECTORY)
+	folder, err := t.OpenFolder(dir)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
+	defer folder.Close()
+	return folder.Names()
+}
+
+// OpenFolder is Folder, but lets it be listed once too.
+func (t *Tree) OpenFolder(path string) (Folder, error) {
+	file, err := t.open(path, unix.O_RDONLY|unix.O_DIRECTORY)
+	return Folder{file}, err
+}
+
+// Names lists a folder from OpenFolder, without "." and "..".
+func (d Folder) Names() ([]string, error) {
 	var names []string
 	buf := make([]byte, 8<<10)
 	for {
-		n, err := retry(func() (int, error) { return unix.ReadDirent(int(file), buf) })
+		n, err := retry(func() (int, error) { return unix.ReadDirent(d.fd(), buf) })
 		if err != nil || n == 0 {
 			return names, err
 		}

@@ -77,13 +77,16 @@ func (r *review) folder(dir string, expected *folder) {
 		r.results.skip(dir, err.Error())
 		return
 	}
-	var found folder
-	found.list(entries)
-	for now := range found.all() {
-		r.name(join(dir, now.name), expected.get(now.name), now)
+	found := make(map[string]bool, len(entries))
+	for i := range entries {
+		now := &entries[i]
+		found[now.name] = true
+		if was := expected.get(now.name); was == nil || *was != *now || r.ledger.files[now.id] != nil {
+			r.name(join(dir, now.name), was, now)
+		}
 	}
 	for was := range expected.all() {
-		if found.get(was.name) == nil {
+		if !found[was.name] {
 			r.name(join(dir, was.name), was, nil)
 		}
 	}

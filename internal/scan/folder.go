@@ -3,6 +3,7 @@ package scan
 import (
 	"iter"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/roguard/roguard/internal/realfs"
@@ -11,14 +12,14 @@ import (
 // An entry is what a name is expected to stand for.
 type entry struct {
 	name  string
-	id    realfs.ID
+	id    identity
 	state state
 	// inside is nil unless it is a folder.
 	inside *folder
 }
 
 func entryOf(name string, stat *realfs.Stat) entry {
-	e := entry{name: name, id: stat.ID(), state: stateOf(stat)}
+	e := entry{name: name, id: identityOf(stat), state: stateOf(stat)}
 	if stat.IsFolder() {
 		e.inside = &folder{}
 	}
@@ -27,65 +28,98 @@ func entryOf(name string, stat *realfs.Stat) entry {
 
 // A folder is the names that one is expected to hold.
 type folder struct {
-	// listed is from the start, sorted. since overrides it, with nil for a name that has gone.
-	listed []entry
-	since  map[string]*entry
+	// Most of a tree is files that never change, so those from the start are
+	// packed: sorted, with their names end to end, and all on one device.
+	files  []packedFile
+	names  string
+	device uint64
+	// others overrides files, with nil for a name that has gone.
+	others map[string]*entry
 	// unread is why nothing is known of its names, or "".
 	unread string
 }
 
-// list takes over entries. Their names share one allocation.
-func (f *folder) list(entries []entry) {
-	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
-	names := make([]string, len(entries))
-	for i := range entries {
-		names[i] = entries[i].name
-	}
-	all := strings.Join(names, "")
-	for i, name := range names {
-		entries[i].name, all = all[:len(name)], all[len(name):]
-	}
-	f.listed = entries
+type packedFile struct {
+	inode           uint64
+	ctime           int64
+	content, access uint32
+	fileType        uint32
+	nameEnd         uint32
 }
 
-func (f *folder) atStart(name string) *entry {
-	if i, found := slices.BinarySearchFunc(f.listed, name, func(e entry, name string) int { return strings.Compare(e.name, name) }); found {
-		return &f.listed[i]
+// list fills an empty folder. It reorders entries.
+func (f *folder) list(entries []entry) {
+	entries = slices.DeleteFunc(entries, func(e entry) bool {
+		if e.inside == nil && f.device == 0 {
+			f.device = e.id.device
+		}
+		isOther := e.inside != nil || e.id.device != f.device
+		if isOther {
+			f.set(e.name, &e)
+		}
+		return isOther
+	})
+	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
+	var names []byte
+	f.files = make([]packedFile, len(entries))
+	for i, e := range entries {
+		names = append(names, e.name...)
+		f.files[i] = packedFile{e.id.inode, e.state.ctime, e.state.content, e.state.access, e.state.fileType, uint32(len(names))}
+	}
+	f.names = string(names)
+}
+
+func (f *folder) nameAt(i int) string {
+	if i == 0 {
+		return f.names[:f.files[0].nameEnd]
+	}
+	return f.names[f.files[i-1].nameEnd:f.files[i].nameEnd]
+}
+
+func (f *folder) unpack(i int) *entry {
+	p := &f.files[i]
+	return &entry{name: f.nameAt(i), id: identity{f.device, p.inode}, state: state{p.ctime, p.content, p.access, p.fileType}}
+}
+
+func (f *folder) find(name string) (int, bool) {
+	return sort.Find(len(f.files), func(i int) int { return strings.Compare(name, f.nameAt(i)) })
+}
+
+// get returns nil if the name is not expected.
+func (f *folder) get(name string) *entry {
+	if e, known := f.others[name]; known {
+		return e
+	}
+	if i, found := f.find(name); found {
+		return f.unpack(i)
 	}
 	return nil
 }
 
-func (f *folder) get(name string) *entry {
-	if e, changed := f.since[name]; changed {
-		return e
-	}
-	return f.atStart(name)
-}
-
 // set makes name stand for a copy of e, or for nothing if e is nil.
 func (f *folder) set(name string, e *entry) {
-	if e == nil && f.atStart(name) == nil {
-		delete(f.since, name)
+	if _, isPacked := f.find(name); e == nil && !isPacked {
+		delete(f.others, name)
 		return
 	}
+	var kept *entry
 	if name = strings.Clone(name); e != nil {
-		e = new(*e)
-		e.name = name
+		kept = &entry{name, e.id, e.state, e.inside}
 	}
-	if f.since == nil {
-		f.since = map[string]*entry{}
+	if f.others == nil {
+		f.others = map[string]*entry{}
 	}
-	f.since[name] = e
+	f.others[name] = kept
 }
 
 func (f *folder) all() iter.Seq[*entry] {
 	return func(yield func(*entry) bool) {
-		for i := range f.listed {
-			if _, changed := f.since[f.listed[i].name]; !changed && !yield(&f.listed[i]) {
+		for i := range f.files {
+			if _, changed := f.others[f.nameAt(i)]; !changed && !yield(f.unpack(i)) {
 				return
 			}
 		}
-		for _, e := range f.since {
+		for _, e := range f.others {
 			if e != nil && !yield(e) {
 				return
 			}

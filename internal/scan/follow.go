@@ -31,7 +31,7 @@ type hold struct {
 	path string
 	// The rest is about the file that had the name before the request, if any.
 	file *file
-	id   realfs.ID
+	id   identity
 	// pin is -1 unless it has other names, and so outlives this one.
 	pin realfs.File
 }
@@ -58,7 +58,7 @@ func (l *Ledger) Follow(e *audit.Event, act func() error) error {
 	if err == nil && e.Change && e.Op == audit.OpRename && len(holds) == 2 {
 		l.move(e.Path, e.To, e.Exchange)
 	}
-	var named []realfs.ID
+	var named []identity
 	for _, h := range holds {
 		named = append(named, l.after(h.path))
 	}
@@ -72,8 +72,8 @@ func (l *Ledger) Follow(e *audit.Event, act func() error) error {
 func (l *Ledger) FollowWrite(open realfs.File, write func() error) error {
 	var f *file
 	l.mu.Lock()
-	if stat, err := open.Stat(); err == nil && l.files[stat.ID()] != nil {
-		f = l.files[stat.ID()]
+	if stat, err := open.Stat(); err == nil && l.files[identityOf(&stat)] != nil {
+		f = l.files[identityOf(&stat)]
 		f.begin(stateOf(&stat))
 	}
 	l.mu.Unlock()
@@ -240,7 +240,7 @@ func (l *Ledger) move(from, to string, exchange bool) {
 }
 
 // after expects what the request has left at name, and returns its identity.
-func (l *Ledger) after(name string) (id realfs.ID) {
+func (l *Ledger) after(name string) (id identity) {
 	in, base := l.folderOf(name)
 	if l.busy[name]--; l.busy[name] == 0 {
 		delete(l.busy, name)

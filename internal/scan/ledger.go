@@ -17,7 +17,7 @@ type Ledger struct {
 	tree       *realfs.Tree
 	rootStat   realfs.Stat
 	keepsInode bool
-	streams    []realfs.ID
+	streams    []identity
 
 	// mu is held across each stat, so that what it shows fits busy and file.busy.
 	mu sync.Mutex
@@ -25,7 +25,7 @@ type Ledger struct {
 	top folder
 	// files overrides the entries' states. It goes by identity, because a change
 	// shows under all of a file's names, and a descriptor has none.
-	files map[realfs.ID]*file
+	files map[identity]*file
 	// busy counts the changes under way for each path.
 	busy map[string]int
 	// early has what was noticed just before a change through the gate covered it up.
@@ -34,12 +34,17 @@ type Ledger struct {
 
 // Start notes the state of the tree at dir. Call it before anything is mounted
 // there. The content of streams, if they are in the tree, is free to change.
-func Start(dir string, streams ...realfs.ID) (*Ledger, error) {
+func Start(dir string, streams ...realfs.File) (*Ledger, error) {
 	tree, err := realfs.Open(dir)
 	if err != nil {
 		return nil, err
 	}
-	l := &Ledger{tree: tree, streams: streams, files: map[realfs.ID]*file{}, busy: map[string]int{}, early: map[string]finding{}}
+	l := &Ledger{tree: tree, files: map[identity]*file{}, busy: map[string]int{}, early: map[string]finding{}}
+	for _, stream := range streams {
+		if stat, err := stream.Stat(); err == nil {
+			l.streams = append(l.streams, identityOf(&stat))
+		}
+	}
 	root, err := tree.Pin(".")
 	if err == nil {
 		l.keepsInode = keepsInodes(root)
@@ -52,7 +57,7 @@ func Start(dir string, streams ...realfs.ID) (*Ledger, error) {
 	}
 	l.top.list([]entry{entryOf(".", &l.rootStat)})
 	s := survey{walker: l.newWalker()}
-	s.note(".", l.top.listed[0].inside)
+	s.note(".", l.top.get(".").inside)
 	s.running.Wait()
 	time.Sleep(time.Until(s.settled))
 	return l, nil
@@ -74,12 +79,11 @@ func (s *survey) note(dir string, f *folder) {
 	if err != nil && !realfs.IsGone(err) {
 		f.unread = err.Error()
 	}
-	f.list(entries)
 	now := time.Now()
-	for i := range f.listed {
-		e := &f.listed[i]
-		if e.inside != nil && !e.isOpaque() {
-			s.start(func() { s.note(join(dir, e.name), e.inside) })
+	for _, e := range entries {
+		if inside := e.inside; inside != nil && !e.isOpaque() {
+			below := join(dir, e.name)
+			s.start(func() { s.note(below, inside) })
 		} else if settled := settledAt(e.state.ctime, now); settled.After(now) {
 			s.mu.Lock()
 			if settled.After(s.settled) {
@@ -88,6 +92,7 @@ func (s *survey) note(dir string, f *folder) {
 			s.mu.Unlock()
 		}
 	}
+	f.list(entries)
 }
 
 // settledAt allows for the kernel's clock, which moves in ticks of up to 10 ms,

@@ -9,10 +9,15 @@ import (
 	"github.com/roguard/roguard/internal/realfs"
 )
 
+// An identity tells files apart, whatever their names.
+type identity struct{ device, inode uint64 }
+
+func identityOf(stat *realfs.Stat) identity { return identity{uint64(stat.Dev), stat.Ino} }
+
 // A state is what stat says of a file, in few bytes: there is one for every name.
 type state struct {
 	ctime    int64
-	content  uint64 // a hash of the size and mtime
+	content  uint32 // a hash of the size and mtime
 	access   uint32 // a hash of the mode and owners
 	fileType uint32
 }
@@ -26,7 +31,7 @@ func stateOf(stat *realfs.Stat) state {
 		fileType: stat.Type(),
 	}
 	if s.fileType == unix.S_IFREG || s.fileType == unix.S_IFLNK {
-		s.ctime, s.content = stat.Ctim.Nano(), maphash.Comparable(seed, [...]int64{stat.Size, stat.Mtim.Nano()})
+		s.ctime, s.content = stat.Ctim.Nano(), uint32(maphash.Comparable(seed, [...]int64{stat.Size, stat.Mtim.Nano()}))
 	}
 	return s
 }

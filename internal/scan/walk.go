@@ -38,18 +38,17 @@ func (w *walker) start(visit func()) {
 	}
 }
 
-// read returns the names in the folder at dir. One that cannot be described is a
-// folder that is unread: nothing more can be said of it.
+// read returns the names in the folder at dir. One that cannot be described is opaque.
 func (w *walker) read(dir string) ([]entry, error) {
-	names, err := w.tree.Names(dir)
-	if err != nil || len(names) == 0 {
-		return nil, err
-	}
-	in, err := w.tree.Folder(dir)
+	in, err := w.tree.OpenFolder(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer in.Close()
+	names, err := in.Names()
+	if err != nil {
+		return nil, err
+	}
 	entries := make([]entry, 0, len(names))
 	for _, name := range names {
 		switch stat, err := in.StatOf(name); {
