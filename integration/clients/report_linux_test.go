@@ -18,12 +18,13 @@ type (
 		Change, Routine                          bool
 	}
 	findings struct {
-		Verdict  string
-		Changes  []change
-		Denials  []denial
-		Controls []control
-		Claims   []claim
-		Warnings []string
+		Verdict   string
+		Changes   []change
+		Denials   []denial
+		Controls  []control
+		Claims    []claim
+		Warnings  []string
+		Unguarded []struct{ Path string }
 	}
 	change struct {
 		Path, Kind, Call string

@@ -99,5 +99,6 @@ func TestSandboxKeepsItsReadOnlyBindWhenTheFileChangesOutside(t *testing.T) {
 	assert.Empty(t, o.writes(prod), "the bind refuses before the guard is asked")
 	assert.Equal(t, []string{"created config/sibling", "modified " + prod}, o.changed)
 	assert.Equal(t, []string{"created config/sibling"}, o.report.changed(), "the edits from outside are not the agent's")
+	assert.Equal(t, []struct{ Path string }{{prod}}, o.report.Unguarded)
 	assert.Equal(t, "clean", o.report.Verdict)
 }
