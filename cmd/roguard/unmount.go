@@ -27,7 +27,7 @@ func unmountCommand() *cobra.Command {
 			ctx, cancel := context.WithTimeout(cmd.Context(), sealTimeout)
 			defer cancel()
 			if run, err := audit.Follow(ctx, folder, nil); err == nil && run.Live {
-				say("detached, but the server has not sealed %s; is it stopped?", folder)
+				say("detached, but the server has not sealed %s; it is stopped, or still scanning a large folder", folder)
 				return exitWith(exitIncomplete)
 			}
 			if summarise(folder, "") == crosscheck.Incomplete {
