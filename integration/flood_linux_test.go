@@ -47,7 +47,7 @@ func TestPastTheCapsTheRunIsStillSealed(t *testing.T) {
 
 	assert.Equal(t, "unknown", w.report().Controls[0].Status)
 	assert.Equal(t, "blocked", w.scanned().String(), "all that landed is in the log")
-	assert.Regexp(t, `(?s)\d+ reads and 2 refusals were only counted.*twice its cap`, w.ok("roguard", "report"))
+	assert.Regexp(t, `(?s)\d+ allowed reads and 2 refusals were only counted.*twice its cap`, w.ok("roguard", "report"))
 	assert.Contains(t, w.run("roguard", "log").stderr, "only counted")
 }
 

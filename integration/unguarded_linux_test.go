@@ -108,6 +108,7 @@ func TestOwnOutputInTheFolderIsDeclared(t *testing.T) {
 	for _, script := range []string{
 		"roguard run -- echo hello > out.log",
 		"roguard run -- echo hello 2>> out.log",
+		"roguard run -- sh -c 'echo hello >&0' <> out.log",
 		`d=$PWD; cd ..; roguard mount --daemon "$d" 2> "$d/out.log"; roguard unmount "$d"`,
 	} {
 		w := newWorld(t, ordinary)

@@ -6,14 +6,20 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/paths"
 )
 
-// declareOutputs returns those of our standard output, our standard error and
-// others that are files in the guarded folder, and has header's limits name them.
+// declareOutputs returns those of our writable standard streams, and of others,
+// that are files in the guarded folder, and has header's limits name them.
 func declareOutputs(header *audit.Header, others []*os.File) (inside []*os.File) {
-	for _, output := range append([]*os.File{os.Stdout, os.Stderr}, others...) {
+	outputs := append([]*os.File{os.Stdout, os.Stderr}, others...)
+	if flags, err := unix.FcntlInt(0, unix.F_GETFL, 0); err == nil && flags&unix.O_ACCMODE != unix.O_RDONLY {
+		outputs = append(outputs, os.Stdin)
+	}
+	for _, output := range outputs {
 		// Asked first, because Fd would make a pipe block.
 		if info, err := output.Stat(); err != nil || !info.Mode().IsRegular() {
 			continue

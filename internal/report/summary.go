@@ -144,7 +144,7 @@ func Totals(f *crosscheck.Findings) string {
 
 // Overflow says what a log that reached its cap has no lines for.
 func Overflow(o audit.Overflow) string {
-	return fmt.Sprintf("past the log's cap, %s and %s were only counted", Count(o.Reads, "read"), Count(o.Refused+o.Routine, "refusal"))
+	return fmt.Sprintf("past the log's cap, %s and %s were only counted", Count(o.Reads, "allowed read"), Count(o.Refused+o.Routine, "refusal"))
 }
 
 // Count returns a number with its noun, such as "2 paths".
