@@ -162,6 +162,28 @@ func randomPath(r *rand.Rand) string {
 	return pick("src/a", "src/b", "src/a/a", "src/a/b", "src/b/a", "src/auth", "src/auth/login.py", "src/f", "src/g", "notes", "new", protected)
 }
 
+func randomScript(r *rand.Rand, commands int) string {
+	var script strings.Builder
+	for range commands {
+		names := strings.NewReplacer("RANDOM", "RANDOM", "A", randomPath(r), "B", randomPath(r))
+		script.WriteString(names.Replace(randomWork[r.IntN(len(randomWork))]) + "\n")
+	}
+	return script.String()
+}
+
+func TestRacingWorkIsExplained(t *testing.T) {
+	inEveryTier(t, func(t *testing.T, w *world) {
+		w.sh("echo 1 | tee notes src/f; ln src/f src/g")
+		var script string
+		for seed := range uint64(4) {
+			script += "{\n" + randomScript(rand.New(rand.NewPCG(seed, 1)), 200) + "} &\n"
+		}
+		w.ok("roguard", guarded("--allow src --allow notes --allow new", "bash", "-c", script+"wait")...)
+		require.Greater(t, len(w.log("--changes")), 50)
+		assert.Empty(t, w.scanned().Unguarded)
+	})
+}
+
 // namesOf returns each file's names, which are several for hard links.
 func namesOf(t *testing.T, dir string) (files [][]string) {
 	at := map[uint64]int{}
@@ -185,12 +207,7 @@ func TestRandomWorkIsExplainedAndOneOutsideChangeIsNot(t *testing.T) {
 			w.sh("echo 1 | tee notes src/f; ln src/f src/g")
 			work := func() *session {
 				s := w.session("--allow src --allow notes --allow new", "")
-				var script strings.Builder
-				for range 150 {
-					names := strings.NewReplacer("RANDOM", "RANDOM", "A", randomPath(r), "B", randomPath(r))
-					script.WriteString(names.Replace(randomWork[r.IntN(len(randomWork))]) + "\n")
-				}
-				s.ask(script.String())
+				s.ask(randomScript(r, 150))
 				return s
 			}
 			work().end()
