@@ -70,9 +70,13 @@ func (fs *filesystem) rename(m *move, by *audit.Process) error {
 	default:
 		err = fs.moveIntoTree(m)
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		fs.noteMove(m)
 	}
+	return err
+}
+
+func (fs *filesystem) noteMove(m *move) {
 	if m.moved.role == nil && m.as.isTemporary() && m.moved.stat.IsRegular() {
 		fs.noteDisplaced(m.from, &m.moved.stat)
 	}
@@ -86,7 +90,6 @@ func (fs *filesystem) rename(m *move, by *audit.Process) error {
 		}
 		fs.nodes.setRole(m.moved.node, m.as)
 	})
-	return nil
 }
 
 func (fs *filesystem) roleAfter(m *move) *role {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/crosscheck"
 	"github.com/roguard/roguard/internal/report"
 	"github.com/roguard/roguard/mount"
 )
@@ -82,7 +83,9 @@ func (f *mountFlags) mount(dir string) error {
 		return &exitError{exitIncomplete, err}
 	}
 	display.finish()
-	summarise(m.Log().Folder(), seal)
+	if summarise(m.Log().Folder(), seal) == crosscheck.Incomplete {
+		return exitWith(exitIncomplete)
+	}
 	return nil
 }
 

@@ -11,7 +11,8 @@ import (
 	"github.com/roguard/roguard/mount"
 )
 
-const sealTimeout = 10 * time.Second
+// The server scans the tree before it seals.
+const sealTimeout = 30 * time.Second
 
 func unmountCommand() *cobra.Command {
 	return &cobra.Command{
