@@ -37,10 +37,10 @@ func (fs *filesystem) startWatching() (end func()) {
 			time.Sleep(gatherTime)
 		}
 	})
-	return func() {
+	return sync.OnceFunc(func() {
 		watcher.Interrupt()
 		running.Wait()
-	}
+	})
 }
 
 func (t *nodeTable) closeWatcher() {

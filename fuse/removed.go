@@ -52,6 +52,11 @@ func (r *removedFiles) drop(n *node) {
 		if r.shared[n.file]--; r.shared[n.file] <= 0 {
 			delete(r.shared, n.file)
 		}
-		go pin.Close() // slow if it frees a large file
+		// Freeing a large file is slow, but for a small one waking a thread is slower.
+		if n.remains != nil && n.remains.Size < 1<<20 {
+			pin.Close()
+		} else {
+			go pin.Close()
+		}
 	}
 }

@@ -43,7 +43,9 @@ func findProgram(plan *plan) (*program, error) {
 	}
 	if !plan.isShared() {
 		// Now is the time to learn that this fails: another tier may still do.
-		if _, err := syscall.ForkExec("", nil, p.attributes()); !errors.Is(err, unix.ENOENT) {
+		trial := p.attributes()
+		trial.Sys.Cloneflags &^= unix.CLONE_NEWNS // which init has got, and which is slow to undo
+		if _, err := syscall.ForkExec("", nil, trial); !errors.Is(err, unix.ENOENT) {
 			return nil, notPermitted("create a user namespace for the command", err)
 		}
 	}
@@ -80,7 +82,9 @@ func (p *program) start() (pid int, err error) {
 		if errors.Is(err, unix.ENOEXEC) {
 			pid, err = syscall.ForkExec("/bin/sh", slices.Concat([]string{"sh", p.path}, p.Argv[1:]), p.attributes())
 		}
-		if err != nil {
+		if errors.Is(err, unix.ENOSPC) {
+			err = notPermitted("create namespaces for the command", err)
+		} else if err != nil {
 			err = p.cannotRun(err)
 		}
 	})

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -32,13 +31,14 @@ var remote = []uint32{
 }
 
 // A Watcher is an inotify instance. Next and Interrupt may be called beside any
-// other method; the caller keeps Add, Remove and Close apart.
+// method but Close; the caller keeps Add and Remove apart.
 type Watcher struct {
-	fd      int
-	file    *os.File
-	buffer  []byte
-	watched map[ID]bool
-	limit   int
+	// Not an os.File: the runtime's poller would wake a thread for each event, also while nobody reads.
+	fd        int
+	interrupt int // an eventfd
+	buffer    []byte
+	watched   map[ID]bool
+	limit     int
 }
 
 // New returns a Watcher, or a Limit.
@@ -47,9 +47,13 @@ func New() (*Watcher, error) {
 	if err != nil {
 		return nil, Limit(fmt.Sprintf("cannot use inotify: %v; raise the sysctl fs.inotify.max_user_instances", err))
 	}
+	interrupt, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
+	if err != nil {
+		return nil, errors.Join(Limit("cannot use inotify: "+err.Error()+"; raise ulimit -n"), unix.Close(fd))
+	}
 	// The other half is for the user's editor, and for the command's own watchers.
 	limit := min(sysctl("fs/inotify/max_user_watches"), sysctl("user/max_inotify_watches")) / 2
-	return &Watcher{fd, os.NewFile(uintptr(fd), "inotify"), make([]byte, 256<<10), map[ID]bool{}, limit}, nil
+	return &Watcher{fd, interrupt, make([]byte, 256<<10), map[ID]bool{}, limit}, nil
 }
 
 func sysctl(name string) int {
@@ -91,7 +95,15 @@ func (w *Watcher) Remove(id ID) {
 
 // Next waits for events, and returns them without repeats.
 func (w *Watcher) Next() ([]Event, error) {
-	n, err := w.file.Read(w.buffer)
+	ready := []unix.PollFd{{Fd: int32(w.fd), Events: unix.POLLIN}, {Fd: int32(w.interrupt), Events: unix.POLLIN}}
+	_, _ = unix.Poll(ready, -1) // a signal only makes for an empty batch
+	if ready[1].Revents != 0 {
+		return nil, os.ErrClosed
+	}
+	n, err := unix.Read(w.fd, w.buffer)
+	if errors.Is(err, unix.EAGAIN) {
+		err = nil
+	}
 	var events []Event
 	seen := map[Event]bool{}
 	for rest := w.buffer[:max(n, 0)]; len(rest) >= unix.SizeofInotifyEvent; {
@@ -120,7 +132,9 @@ func happening(mask uint32) Happening {
 }
 
 // Interrupt makes Next fail from now on. Unlike Close, it does not wait for the kernel.
-func (w *Watcher) Interrupt() { _ = w.file.SetReadDeadline(time.Unix(1, 0)) }
+func (w *Watcher) Interrupt() {
+	_, _ = unix.Write(w.interrupt, binary.NativeEndian.AppendUint64(nil, 1))
+}
 
 // Close ends all watches.
-func (w *Watcher) Close() { _ = w.file.Close() }
+func (w *Watcher) Close() { _, _ = unix.Close(w.fd), unix.Close(w.interrupt) }
