@@ -58,6 +58,13 @@ func TestRoutineRefusalsAreLoggedAndFolded(t *testing.T) {
 	assert.NotContains(t, text, "__pycache__")
 }
 
+func TestReportShowsSourceBeforeGitsOwnData(t *testing.T) {
+	w := newWorld(t, ordinary)
+	w.sh(commitAll)
+	w.job("--preset git --allow src", "echo >> src/auth/login.py; git commit -qam more")
+	assert.Regexp(t, `Changes: .*\n  modified +src/auth/login.py`, w.ok("roguard", "report"))
+}
+
 func TestBranchesMoveAndGoWhileTheConfigStays(t *testing.T) {
 	w := newWorld(t, ordinary)
 	const config = "stat -c '%i %z' .git/config; cat .git/config; ls .git/config*"

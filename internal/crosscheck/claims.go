@@ -89,10 +89,11 @@ func (c *claimCheck) breaks(change *Change, name string) (maybe, surely bool) {
 // concerns leaves out the steps that nobody means by "files changed".
 func (c *claimCheck) concerns(step Step) bool {
 	byGit := step.Event.Process != nil && path.Base(step.Event.Process.Exe) == "git"
-	return !step.Event.Routine && (!c.only || !isGitData(step.Path) || !byGit)
+	return !step.Event.Routine && (!c.only || !IsGitData(step.Path) || !byGit)
 }
 
-func isGitData(name string) bool {
+// IsGitData reports whether name is one that git keeps for itself, as opposed to its hooks and config.
+func IsGitData(name string) bool {
 	return paths.Within(name, ".git") && !paths.Within(name, ".git/hooks") && name != ".git/config"
 }
 

@@ -232,10 +232,12 @@ func (p *page) unguarded(f *crosscheck.Findings) {
 
 func (p *page) changes(f *crosscheck.Findings) {
 	changes := only(f.Changes, func(c crosscheck.Change) bool { return !c.Routine })
-	// What broke the rules comes first, and what left no trace last.
+	// What broke the rules comes first. One commit would push the rest off the page.
 	rank := func(c crosscheck.Change) int {
 		switch {
 		case c.Kind == crosscheck.Reverted:
+			return 3
+		case lastStep(c).Event.Decision == audit.Allow && crosscheck.IsGitData(c.Path):
 			return 2
 		case lastStep(c).Event.Decision == audit.Allow:
 			return 1
