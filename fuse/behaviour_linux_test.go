@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/realfs"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -151,4 +153,29 @@ func TestAKnownFileCostsLittleMemory(t *testing.T) {
 	}
 	assert.Less(t, (heap()-before)/len(names), budget)
 	assert.Len(t, r.nodes.nodes, 2+folders+len(names))
+}
+
+func TestRestatedConfigCannotBeWrittenThroughTheLock(t *testing.T) {
+	r := newRig(t, policy.Options{Allow: []string{"HEAD"}})
+	require.NoError(t, os.WriteFile(filepath.Join(r.dir, "config"), nil, 0o644))
+	git := request{node: r.nodes.root, caller: &audit.Process{Exe: "/usr/bin/git", Argv: []string{"git", "branch"}}}
+	h := &handle{}
+	lock, id, err := r.makeName(git, &making{
+		event: audit.Event{Op: audit.OpCreate}, name: "config.lock", mode: unix.S_IFREG | 0o644,
+		act: func(in realfs.Folder, name string, mode uint32) (err error) {
+			h.file, err = in.Create(name, unix.O_RDWR, mode)
+			return err
+		},
+	}, &gofuse.EntryOut{})
+	require.NoError(t, err)
+	h.node = lock
+	h.changed.Store(true)
+	stillOpen, err := r.nodes.addHandle(h, id, true)
+	require.NoError(t, err)
+
+	before := r.state()
+	require.Equal(t, gofuse.OK, r.Rename(nil, &gofuse.RenameIn{InHeader: r.on("."), Newdir: gofuse.FUSE_ROOT_ID}, "config.lock", "config"))
+	_, status := r.Write(nil, &gofuse.WriteIn{Fh: stillOpen}, []byte("x"))
+	assert.Equal(t, gofuse.EROFS, status)
+	assert.Equal(t, before, r.state())
 }

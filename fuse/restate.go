@@ -18,10 +18,8 @@ func (fs *filesystem) restates(m *move) bool {
 	if !staged.isStaged() || !staged.mayRestate || staged.target != m.to.path || !m.event.Replaces || !m.replaced.stat.IsRegular() {
 		return false
 	}
-	var isOpen bool
-	fs.nodes.with(func() { isOpen = len(m.moved.node.handles) > 0 })
 	// The answer would tell what a file holds.
-	if isOpen || m.replaced.stat.IsLinked() || !fs.Policy.Decide(policy.Read, m.to.path).Allowed {
+	if m.replaced.stat.IsLinked() || !fs.Policy.Decide(policy.Read, m.to.path).Allowed {
 		return false
 	}
 	was, wasRead := contentOf(fs.tree, m.to.path)
@@ -44,14 +42,18 @@ func contentOf(tree *realfs.Tree, path string) (content []byte, isWhole bool) {
 	return content, err == nil && len(content) < maxRestated
 }
 
-// restate drops the staged file, and has its node stand for the real one.
+// restate drops the staged file, and has its node stand for the real one. git has
+// closed it, but the kernel may not have told us yet.
 func (fs *filesystem) restate(m *move) error {
+	file, err := fs.tree.OpenToRead(m.to.path)
+	if err != nil {
+		return err
+	}
+	c := copying{fs: fs, copies: []copied{{m.moved.node, m.replaced.stat.ID(), file}}}
+	defer c.end()
 	m.event.Detail = "unchanged"
 	if err := fs.gate(&m.event, func(r *ruling) { r.allow(stagedRule) }, func() error { return nil }); err != nil {
 		return err
 	}
-	fs.nodes.with(func() { m.moved.node.file, m.moved.node.opened = m.replaced.stat.ID(), outdated })
-	fs.stage.discard(m.moved.role)
-	fs.expireAttr(m.moved.node)
-	return nil
+	return c.settle(nil)
 }
