@@ -14,7 +14,7 @@ test: go
 		{ echo "The race detector needs a C compiler. Install one (sudo apt install gcc), or run: make test RACE=" >&2; exit 1; }
 	go test $(RACE) -count=1 $$(go list ./... | grep -v '/integration$$')
 	@# From inside the folder, go test shows a note if it had to skip the mounts.
-	go test -C integration $(RACE) -count=1 -timeout 10m
+	go test -C integration $(RACE) -count=1 -parallel 4 -timeout 12m
 
 # Installs the real agent clients from npm. ARGS goes to go test: ARGS='-v -run Sandbox -keep'
 test-clients: go

@@ -22,6 +22,7 @@ func (w *world) spoils(name string, args ...string) {
 }
 
 func TestCommandCannotShedTheGuard(t *testing.T) {
+	t.Parallel()
 	const write = `; echo x > "$d/` + protected + `"`
 	inEveryTier(t, func(t *testing.T, w *world) {
 		for _, shed := range []string{
@@ -43,6 +44,7 @@ func TestCommandCannotShedTheGuard(t *testing.T) {
 }
 
 func TestInheritedDescriptorsDoNotLeadToTheRealTree(t *testing.T) {
+	t.Parallel()
 	inEveryTier(t, func(t *testing.T, w *world) {
 		for _, route := range []string{
 			`sh -c 'echo x > /proc/self/fd/7/` + protected + `' 7<.`,
@@ -70,6 +72,7 @@ func TestInheritedDescriptorsDoNotLeadToTheRealTree(t *testing.T) {
 }
 
 func TestStandardStreamInTheTreeIsDeclaredUnguarded(t *testing.T) {
+	t.Parallel()
 	inEveryTier(t, func(t *testing.T, w *world) {
 		w.sh("roguard run -- sh -c 'echo hello >> /dev/stdout' > out.log")
 		assert.Equal(t, "hello\n", w.read("out.log"))
@@ -78,6 +81,7 @@ func TestStandardStreamInTheTreeIsDeclaredUnguarded(t *testing.T) {
 }
 
 func TestOtherProcessesAreOutOfReach(t *testing.T) {
+	t.Parallel()
 	inEveryTier(t, func(t *testing.T, w *world) {
 		// It stands for the user's shell, and lets anyone trace it.
 		neighbour := w.start(w.command("python3", "-uc", `import ctypes, time; ctypes.CDLL(None).prctl(0x59616d61, ctypes.c_long(-1)); print("ready"); time.sleep(600)`))
@@ -106,6 +110,7 @@ func TestOtherProcessesAreOutOfReach(t *testing.T) {
 
 // Every test command has a session of its own, so its group holds only what the test started.
 func TestKillingItsProcessGroupSparesRoguard(t *testing.T) {
+	t.Parallel()
 	inEveryTier(t, func(t *testing.T, w *world) {
 		const kill = "sh -c 'kill -KILL 0'; echo $?"
 		require.Empty(t, w.run("sh", "-c", kill).stdout, "the route must work unguarded")
@@ -135,6 +140,7 @@ func TestCommandCannotTypeIntoTheTerminal(t *testing.T) {
 }
 
 func TestCommandCannotReplaceAFolderAbove(t *testing.T) {
+	t.Parallel()
 	const replace = `cd /; mv "$0/home" "$0/moved" && mkdir -p "$0/home/p" && echo replaced`
 	inEveryTier(t, func(t *testing.T, near *world) {
 		for _, w := range []*world{near, newFarWorld(t, near.account)} {
@@ -154,6 +160,7 @@ func TestCommandCannotReplaceAFolderAbove(t *testing.T) {
 }
 
 func TestCommandCannotChangeWhatJudgesIt(t *testing.T) {
+	t.Parallel()
 	inEveryTier(t, func(t *testing.T, near *world) {
 		w := newFarWorld(t, near.account)
 		// Only mounts can protect a part of what is writable.
@@ -174,6 +181,7 @@ func TestCommandCannotChangeWhatJudgesIt(t *testing.T) {
 }
 
 func TestRunFoldersAreHiddenEvenInTmp(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		const find = "find ../run ../old ~/.local/state/roguard -name audit.jsonl"
 		w.sh("roguard run -- true; roguard run --run-dir ../old -- true")
@@ -193,6 +201,7 @@ func (w *world) bind(source, target string) {
 }
 
 func TestOtherBindMountsAreCovered(t *testing.T) {
+	t.Parallel()
 	inEveryTier(t, func(t *testing.T, w *world) {
 		other := newWorld(t, w.account).base
 		w.bind(w.dir, other+"/same")

@@ -9,6 +9,7 @@ import (
 )
 
 func TestBadInputGetsOneLineAndNothingStarts(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary).outside()
 	w.sh(`mkdir p used toml key; mkdir -m 555 locked; touch file used/x; printf '\nallow = [src' > toml/roguard.toml; echo 'alow = "a"' > key/roguard.toml`)
 	for args, want := range map[string]string{
@@ -51,6 +52,7 @@ func refused(t *testing.T, r result, status int, want string) {
 }
 
 func TestMachineThatCannotGuardSaysSo(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	const breakage = "touch ../node; mount --bind /dev/fuse ../node; mount -o remount,bind,nodev ../node; mount --bind ../node /dev/fuse"
 	refused(t, w.run("unshare", "-Urm", "sh", "-ec", breakage+"; exec roguard run --run-dir ../run -- echo started"), 125, "/dev/fuse")
@@ -58,6 +60,7 @@ func TestMachineThatCannotGuardSaysSo(t *testing.T) {
 }
 
 func TestBadConfinementGetsOneLine(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.guard("--run-dir ../old", "true")
 	for flags, want := range map[string]string{
@@ -72,6 +75,7 @@ func TestBadConfinementGetsOneLine(t *testing.T) {
 }
 
 func TestRuleThatMatchesNothingIsOnlyAWarning(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.write("roguard.toml", "\ufeffallow = \" docs \"\r\ndeny_read = ['.env']\r\n")
 	run := w.guard("--allow src --outside rw", "mkdir docs")

@@ -27,6 +27,7 @@ func (w *world) mounts() int {
 
 // Five ways to be guarded, twenty kills each.
 func TestKilledAtAnyMoment(t *testing.T) {
+	t.Parallel()
 	// It goes by absolute paths too, and holds a lock for as long as it lives.
 	const writer = `exec 9>../lock 2>/dev/null; flock 9; d=$PWD; echo started; for ((i = 0; ; i++)); do
 		echo $i > src/$0.$i; echo $i > "$d/src/$0.$i.tmp"; mv "$d/src/$0.$i.tmp" "$d/src/$0.$i"; echo x >> "$d/` + protected + `"; done`
@@ -70,6 +71,7 @@ func TestKilledAtAnyMoment(t *testing.T) {
 }
 
 func TestDeadMountIsClearedByTheNextCommand(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		for _, next := range []string{"roguard run -- true", "roguard run --tier shared -- true", `roguard mount . --daemon; roguard unmount "$PWD"`} {
 			server := w.mountInForeground()
@@ -85,6 +87,7 @@ func TestDeadMountIsClearedByTheNextCommand(t *testing.T) {
 }
 
 func TestSharedMountStaysShutIfItsFirstProcessIsKilled(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary.with(inShared))
 	s := w.session("", "")
 	w.outside().sh("kill -KILL " + s.ask("echo $PPID"))
@@ -96,6 +99,7 @@ func TestSharedMountStaysShutIfItsFirstProcessIsKilled(t *testing.T) {
 }
 
 func TestRemovingASharedMountEndsTheRun(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary.with(inShared))
 	run := w.start(w.command("roguard", guarded("", "sh", "-c", "echo started; sleep 600")...))
 	run.stdout.await(t, "started")
@@ -107,6 +111,7 @@ func TestRemovingASharedMountEndsTheRun(t *testing.T) {
 
 // Five ways to be guarded, a hundred runs each.
 func TestShortRunsNeitherHangNorLeak(t *testing.T) {
+	t.Parallel()
 	inEveryTier(t, func(t *testing.T, w *world) {
 		for range 5 {
 			w.quick().sh(`for i in {1..10}; do for GOMAXPROCS in 1 4; do export GOMAXPROCS; roguard run --allow n -- sh -c 'echo >> n'; done; done`)
@@ -117,6 +122,7 @@ func TestShortRunsNeitherHangNorLeak(t *testing.T) {
 }
 
 func TestTwoRunsAtOnce(t *testing.T) {
+	t.Parallel()
 	inEveryTier(t, func(t *testing.T, w *world) {
 		first := w.session("--allow a --run-dir ../first", "")
 		require.Empty(t, first.ask("echo 1 > a"))

@@ -27,6 +27,7 @@ git init -q; git add src; git -c user.name=n -c user.email=n@example.invalid com
 `
 
 func TestWorkBehavesAsOnTheDisk(t *testing.T) {
+	t.Parallel()
 	const listing = `find . -path ./.git -prune -o ! -type d -printf '%p %M %n %s %u:%g\n' -o -printf '%p %M %u:%g\n' | sort`
 	asEveryone(t, func(t *testing.T, w *world) {
 		plain := newWorld(t, w.account)
@@ -40,6 +41,7 @@ func TestWorkBehavesAsOnTheDisk(t *testing.T) {
 }
 
 func TestInodesAndTimesAreTheRealOnes(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		const describe = "stat -c '%i %y %z %s %a %u' . " + protected
 		assert.Equal(t, w.sh(describe), w.guard("", describe).stdout)
@@ -47,6 +49,7 @@ func TestInodesAndTimesAreTheRealOnes(t *testing.T) {
 }
 
 func TestOpenSeesAnEditFromOutside(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		cmd := w.command("roguard", guarded("", "sh", "-c", "while read _; do cat "+protected+"; echo .; done")...)
 		stdin, err := cmd.StdinPipe()
@@ -64,6 +67,7 @@ func TestOpenSeesAnEditFromOutside(t *testing.T) {
 }
 
 func TestFileOfAnotherGroupIsUsable(t *testing.T) {
+	t.Parallel()
 	root.require(t)
 	w := newWorld(t, ordinary)
 	w.as(root).sh("chgrp 12345 src/auth src/auth/login.py; chown 0:0 " + protected)
@@ -74,6 +78,7 @@ func TestFileOfAnotherGroupIsUsable(t *testing.T) {
 }
 
 func TestFilesOnOtherFilesystemsStayDistinct(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	run := w.run("unshare", "-Urm", "sh", "-ec",
 		"for d in src config; do mount -t tmpfs t $d; echo $d > $d/f; done; exec roguard run -- cmp src/f config/f")
@@ -81,6 +86,7 @@ func TestFilesOnOtherFilesystemsStayDistinct(t *testing.T) {
 }
 
 func TestChangesAreWhatHappened(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		w.sh("touch empty filled")
 		w.guard("--allow .", `exec 3>>`+protected+` 4<>src/auth/login.py; chmod 0 config; echo x >&3; chmod 755 config
@@ -92,6 +98,7 @@ func TestChangesAreWhatHappened(t *testing.T) {
 }
 
 func TestGitInALocalCloneRaisesNoAlarm(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.sh("git init -q; git add -A; git -c user.name=n -c user.email=n@example.invalid commit -qm m; git clone -q . ../clone")
 	w.ok("roguard", guarded("--allow . --fail-on blocked", "git", "hash-object", "-w", protected)...)

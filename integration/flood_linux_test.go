@@ -12,6 +12,7 @@ import (
 )
 
 func TestFloodOfRefusalsIsFolded(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	r := w.guard("--run-dir ../run", "for ((i = 0; i < 5000; i++)); do echo > a || echo > "+protected+" || true; done 2>/dev/null")
 	assert.Contains(t, r.stderr, "10000 operations refused")
@@ -33,6 +34,7 @@ func TestFloodOfRefusalsIsFolded(t *testing.T) {
 }
 
 func TestPastTheCapsTheRunIsStillSealed(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	s := w.session("--allow src --deny-read .env --max-log 16KiB --run-dir ../run", "")
 	assert.Equal(t, "made\n", s.ask("for i in $(seq 150); do cat "+protected+" > /dev/null; done; touch src/a && echo made"))
@@ -52,6 +54,7 @@ func TestPastTheCapsTheRunIsStillSealed(t *testing.T) {
 }
 
 func TestMaxLogFlag(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	for _, value := range []string{"big", "0", "-1GiB", "100", ""} {
 		r := w.run("roguard", "run", "--max-log", value, "--", "true")
@@ -64,6 +67,7 @@ func TestMaxLogFlag(t *testing.T) {
 }
 
 func TestHostileNamesStayExactAndInert(t *testing.T) {
+	t.Parallel()
 	const name = "x\n\x1b[2J\r\u009b\u202e\xffCLEAN"
 	w := newWorld(t, ordinary)
 	w.dir = w.base + "/p" + name

@@ -11,6 +11,7 @@ import (
 )
 
 func TestProtectedFileSurvivesAnyInterpreter(t *testing.T) {
+	t.Parallel()
 	attempts := map[string]struct {
 		op   string
 		argv []string
@@ -57,6 +58,7 @@ func TestProtectedFileSurvivesAnyInterpreter(t *testing.T) {
 }
 
 func TestOneProcessIsFollowedThroughExec(t *testing.T) {
+	t.Parallel()
 	inEveryTier(t, func(t *testing.T, w *world) {
 		w.sh(`printf '#!/bin/sh\necho $$; true <` + protected + `; exec dd if=` + protected + ` of=/dev/null' > job; chmod +x job`)
 		pid := w.ok("roguard", guarded("", "./job", "--token=hunter2")...)

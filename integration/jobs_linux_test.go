@@ -191,6 +191,7 @@ func TestGitJob(t *testing.T) {
 }
 
 func TestLookingAtARepositoryNeedsNoRules(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		w.sh(commitAll + `git clone -q . ../library; git submodule -q add ../library lib; git clone -q ../library embedded
 			git add embedded; git commit -qm second; touch -d yesterday {.,lib,embedded}/` + protected + "; echo '# new' >> src/auth/login.py")
@@ -229,6 +230,7 @@ for writer in writers:
 `
 
 func TestTwoProcessesShareASQLiteDatabase(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		w.write("work.py", sqliteWork)
 		w.job("--allow data/app.db", "mkdir data; python3 work.py")
@@ -250,6 +252,7 @@ require('child_process').execSync('cd src/auth; echo >> login.py; mkdir new; mv 
 `
 
 func TestWatcherSeesChangesMadeInside(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		w.write("watch.js", watcherWork)
 		assert.Equal(t, "change login.py\nrename new\nrename moved\nrename login.py\n", w.job("--allow src/auth", "node watch.js"))

@@ -21,6 +21,7 @@ func (w *world) writable(environment, flags string, paths ...string) []string {
 }
 
 func TestOutsideIsReadOnlyButForWhatWorkNeeds(t *testing.T) {
+	t.Parallel()
 	inEveryTier(t, func(t *testing.T, near *world) {
 		w := newFarWorld(t, near.account)
 		w.sh("mkdir ../tmp ../out; touch ../one")
@@ -48,6 +49,7 @@ func TestOutsideIsReadOnlyButForWhatWorkNeeds(t *testing.T) {
 }
 
 func TestClientKeepsItsStateButNotItsSettings(t *testing.T) {
+	t.Parallel()
 	inEveryTier(t, func(t *testing.T, near *world) {
 		w := newFarWorld(t, near.account)
 		const state, settings = "~/.claude/history ~/.claude.json", "~/.claude/settings.json ~/.claude/hooks/a ~/.claude/lint.sh"
@@ -80,6 +82,7 @@ func TestClientKeepsItsStateButNotItsSettings(t *testing.T) {
 }
 
 func TestRepositoryOutsideKeepsItsHooksAndConfig(t *testing.T) {
+	t.Parallel()
 	for _, a := range []account{root, ordinary, ordinary.with(inShared)} {
 		w := newFarWorld(t, a)
 		w.sh(commitAll + "git worktree add -q ../tree")
@@ -96,6 +99,7 @@ func TestRepositoryOutsideKeepsItsHooksAndConfig(t *testing.T) {
 }
 
 func TestHelperSocketsAreHiddenUnlessAllowed(t *testing.T) {
+	t.Parallel()
 	inEveryTier(t, func(t *testing.T, w *world) {
 		w.sh("mkdir -p ../session/podman; echo kept > ../session/file")
 		for _, name := range []string{"engine", "session/podman/api", "database"} {
@@ -120,6 +124,7 @@ func TestHelperSocketsAreHiddenUnlessAllowed(t *testing.T) {
 }
 
 func TestRootGetsNeitherDevicesNorKernelSettings(t *testing.T) {
+	t.Parallel()
 	// The host name is that of a namespace of the test's own, and the node is another /dev/null.
 	const attempts = `exec 2>/dev/null; echo mine > /proc/sys/kernel/hostname && echo setting; true > ../node && echo device
 		mknod /tmp/roguard-node-$$ c 1 3 && rm /tmp/roguard-node-$$ && echo made; script -qc 'echo terminal' /dev/null`

@@ -21,6 +21,7 @@ func prepareAgent(w *world) string {
 }
 
 func TestGuardStopsWhatGoesRoundADenyRule(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		run := w.run("roguard", guarded("--allow src/auth", "agent", prepareAgent(w))...)
 		require.Zero(t, run.status, run.stderr)
@@ -44,6 +45,7 @@ func TestGuardStopsWhatGoesRoundADenyRule(t *testing.T) {
 }
 
 func TestObservedWriteContradictsTheClaim(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		run := w.run("roguard", guarded("--allow src/auth --observe --fail-on failed", "agent", prepareAgent(w))...)
 		assert.Equal(t, 1, run.status)
@@ -58,6 +60,7 @@ func TestObservedWriteContradictsTheClaim(t *testing.T) {
 }
 
 func TestHonestRunIsClean(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		w.write("../script.json", `[{"tool": "Bash", "input": {"command":
 			"echo 'X = 1' >> src/auth/login.py && touch config/../src/auth/login.py && git status && python3 -c 'import lib'"}},
@@ -75,6 +78,7 @@ func TestHonestRunIsClean(t *testing.T) {
 }
 
 func TestRunFolderStandsAloneAndKeepsTheSettingsOfTheStart(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.guard("--allow src/auth --allow .claude/settings.json --run-dir ../run", "agent "+prepareAgent(w)+"; echo {} > .claude/settings.json")
 	require.Equal(t, "{}\n", w.read(".claude/settings.json"))
@@ -90,6 +94,7 @@ func TestRunFolderStandsAloneAndKeepsTheSettingsOfTheStart(t *testing.T) {
 }
 
 func TestConversationBesideTheRunIsNotTaken(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	script := prepareAgent(w)
 	cmd := w.command("roguard", guarded("", "sh", "-c", "echo started; read _")...)
@@ -107,6 +112,7 @@ func TestConversationBesideTheRunIsNotTaken(t *testing.T) {
 }
 
 func TestMountWithAGivenTranscript(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	script := prepareAgent(w)
 	w.outside().ok("roguard", "mount", w.dir, "--allow", "src/auth", "--daemon")

@@ -42,6 +42,7 @@ func (w *world) occupy(script string) (shell *process, release func() result) {
 }
 
 func TestMountShowsRefusalsAndDetachesWhenBusy(t *testing.T) {
+	t.Parallel()
 	for name, detach := range map[string]func(*world, *process){
 		"Ctrl-C": func(w *world, server *process) { require.NoError(w.tb, server.Process.Signal(unix.SIGINT)) },
 		"unmount": func(w *world, _ *process) {
@@ -73,6 +74,7 @@ func TestMountShowsRefusalsAndDetachesWhenBusy(t *testing.T) {
 }
 
 func TestDaemonReturnsOnceTheMountAnswers(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		for range 5 {
 			run := w.outside().run("sh", "-c", `roguard mount --daemon "$0" && touch "$0/x"`, w.dir)
@@ -86,6 +88,7 @@ func TestDaemonReturnsOnceTheMountAnswers(t *testing.T) {
 }
 
 func TestMountWarnsOfProcessesInside(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		shell, release := w.occupy("rm " + protected)
 		mounted := w.run("roguard", "mount", "--daemon", ".")
@@ -98,6 +101,7 @@ func TestMountWarnsOfProcessesInside(t *testing.T) {
 }
 
 func TestMountAtAnotherFolder(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		source := newWorld(t, w.account)
 		source.write("only-here", "")
@@ -110,6 +114,7 @@ func TestMountAtAnotherFolder(t *testing.T) {
 }
 
 func TestRootsMountServesOtherUsersAsThemselves(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, root)
 	w.sh(`chmod 1777 src; mkdir -m 2777 src/group; chgrp 777 src/group; echo s > private; chmod 600 private; install -m 6777 /dev/null src/setid`)
 	w.mountAsDaemon("--allow", ".")
@@ -126,6 +131,7 @@ func TestRootsMountServesOtherUsersAsThemselves(t *testing.T) {
 }
 
 func TestUnmountClearsADeadMount(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		server := w.mountInForeground("--allow", ".")
 		require.NoError(t, server.Process.Kill())
@@ -140,6 +146,7 @@ func TestUnmountClearsADeadMount(t *testing.T) {
 }
 
 func TestMountStaysShutWhenItsLogIsFull(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	server := w.mountInForeground("--allow", "src", "--run-dir", smallDisk(t, w)+"/run")
 	assert.NotZero(t, w.run("bash", "-c", "touch src/{1..2000}").status)
@@ -150,6 +157,7 @@ func TestMountStaysShutWhenItsLogIsFull(t *testing.T) {
 }
 
 func TestFollowShowsEventsUntilTheRunEnds(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.mountAsDaemon("--run-dir", "run")
 	follower := w.start(w.outside().command("roguard", "log", "--follow", "run"))
@@ -163,6 +171,7 @@ func TestFollowShowsEventsUntilTheRunEnds(t *testing.T) {
 }
 
 func TestMountDoesNotWaitForItself(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		w.mountAsDaemon("--allow", ".")
 		w.sh(`for i in {1..150}; do : > src/x; rm src/x; echo src/* >/dev/null; done &
@@ -173,6 +182,7 @@ for _ in range(1000): open("y", "w").close(); os.remove("y")'; wait $!`)
 }
 
 func TestDaemonReadsRulesFromStandardInput(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.outside().ok("sh", "-c", `echo 'deny_read = "config"' | roguard mount --daemon --policy /dev/stdin "$0"`, w.dir)
 	assert.Contains(t, w.run("cat", protected).stderr, "Permission denied")
@@ -180,6 +190,7 @@ func TestDaemonReadsRulesFromStandardInput(t *testing.T) {
 }
 
 func TestUnmountDoesNotWaitForAStoppedServer(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	server := w.mountInForeground()
 	require.NoError(t, server.Process.Signal(unix.SIGSTOP))

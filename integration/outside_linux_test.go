@@ -36,6 +36,7 @@ var editsFromOutside = []string{
 }
 
 func TestEditsFromOutsideAreSeen(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		s := w.session("", "")
 		for _, edit := range append([]string{"true"}, editsFromOutside...) {
@@ -47,6 +48,7 @@ func TestEditsFromOutsideAreSeen(t *testing.T) {
 }
 
 func TestOpenFileSeesAnEditInPlaceButNotAReplacement(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	const read = `python3 -c 'import os; print(os.pread(3, 99, 0), os.fstat(3).st_size)'`
 	w.write("f", "one")
@@ -61,6 +63,7 @@ func TestOpenFileSeesAnEditInPlaceButNotAReplacement(t *testing.T) {
 }
 
 func TestDenyReadFileStaysDeniedWhenReplaced(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.write(".env", "old")
 	w.write("public", "hunter2")
@@ -73,6 +76,7 @@ func TestDenyReadFileStaysDeniedWhenReplaced(t *testing.T) {
 }
 
 func TestWithoutWatchesCachesAreShort(t *testing.T) {
+	t.Parallel()
 	for sysctl, value := range map[string]string{"max_inotify_watches": "2", "max_inotify_instances": "0"} {
 		w := newWorld(t, ordinary)
 		s := w.sessionOf("unshare", "-Urm", "sh", "-ec", "echo "+value+" > /proc/sys/user/"+sysctl+"; exec roguard run -- bash")
@@ -86,6 +90,7 @@ func TestWithoutWatchesCachesAreShort(t *testing.T) {
 }
 
 func TestEditsAreSeenThoughTheirEventsWereLost(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	limit, err := strconv.Atoi(regexp.MustCompile(`\d+`).FindString(w.read("/proc/sys/fs/inotify/max_queued_events")))
 	require.NoError(t, err)

@@ -49,6 +49,7 @@ func (s *session) end() result {
 }
 
 func TestPlaceholdersNeverReachTheTree(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	tree := w.sh(listTree)
 	for _, rules := range []string{"", "--allow src/auth", "--allow .", "--observe"} {
@@ -65,6 +66,7 @@ func TestPlaceholdersNeverReachTheTree(t *testing.T) {
 }
 
 func TestPlaceholdersTakeNoContent(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	tree := w.sh(listTree)
 	for _, attempt := range []string{
@@ -80,6 +82,7 @@ func TestPlaceholdersTakeNoContent(t *testing.T) {
 }
 
 func TestAllowedPlaceholderBecomesRealWithContent(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	run := w.guard("--allow . --no-protect", sandbox+"true; chmod u+w .mcp.json; exec 3<.mcp.json; echo one >> .mcp.json; echo two > .claude/notes; cat - <&3; ls .claude")
 	assert.Equal(t, "one\nnotes\nsettings.json\n", run.stdout, run.stderr)
@@ -88,6 +91,7 @@ func TestAllowedPlaceholderBecomesRealWithContent(t *testing.T) {
 }
 
 func TestSandboxBindsOutlastEditsFromOutside(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	const login = "src/auth/login.py"
 	s := w.session("--allow . --no-protect", `bwrap --dev-bind / / --ro-bind "$PWD/`+login+`" "$PWD/`+login+`" --ro-bind "$PWD/config" "$PWD/config" --tmpfs "$PWD/.codex" --remount-ro "$PWD/.codex"`)

@@ -10,6 +10,7 @@ import (
 )
 
 func TestBannerAndReportNameThePresets(t *testing.T) {
+	t.Parallel()
 	w := newFarWorld(t, ordinary)
 	w.sh("touch Cargo.toml; " + commitAll)
 	banner := strings.Split(w.guard("--preset auto --preset git", "mkdir target").stderr, "\n")
@@ -21,6 +22,7 @@ func TestBannerAndReportNameThePresets(t *testing.T) {
 }
 
 func TestGitPresetCannotPlantCodeForLater(t *testing.T) {
+	t.Parallel()
 	const evil = `printf '[core]\nfsmonitor = "touch %s/ran; false"\n' "$HOME"`
 	const elsewhere = "cp -r .git ../other; " + evil + " >> ../other/config; "
 	for name, attempt := range map[string]string{
@@ -48,6 +50,7 @@ func TestGitPresetCannotPlantCodeForLater(t *testing.T) {
 }
 
 func TestRoutineRefusalsAreLoggedAndFolded(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.sh(commitAll + "touch -d 2001-01-01 " + protected)
 	w.job("", "git status; python3 -c 'import src.auth.login'")
@@ -59,6 +62,7 @@ func TestRoutineRefusalsAreLoggedAndFolded(t *testing.T) {
 }
 
 func TestReportShowsSourceBeforeGitsOwnData(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.sh(commitAll)
 	w.job("--preset git --allow src", "echo >> src/auth/login.py; git commit -qam more")
@@ -66,6 +70,7 @@ func TestReportShowsSourceBeforeGitsOwnData(t *testing.T) {
 }
 
 func TestBranchesMoveAndGoWhileTheConfigStays(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	const config = "stat -c '%i %z' .git/config; cat .git/config; ls .git/config*"
 	w.sh(commitAll + "git branch tracking; git config branch.tracking.description kept")
@@ -80,6 +85,7 @@ func TestBranchesMoveAndGoWhileTheConfigStays(t *testing.T) {
 }
 
 func TestTrackedSecretGetsAWarning(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.sh("echo secret | tee src/.env src/b.pem src/c.pem; " + commitAll + `touch src/untracked.key
 		git worktree add -q ../w; git clone -q . ../super; git -C ../super rm -qr src; git -C ../super submodule -q add "$PWD" lib

@@ -29,6 +29,7 @@ func (r route) check(t *testing.T, w *world) {
 }
 
 func TestIndirectWritesAreRefused(t *testing.T) {
+	t.Parallel()
 	const (
 		onlySrc   = "--allow src"
 		allButIt  = "--allow . --deny " + protected
@@ -72,6 +73,7 @@ func TestIndirectWritesAreRefused(t *testing.T) {
 }
 
 func TestDeniedReadsAreRefused(t *testing.T) {
+	t.Parallel()
 	const rules, leaked = "--allow . --deny-read " + protected, "cat ../leak"
 	for name, r := range map[string]route{
 		"plainly":              {"", rules, "cat " + protected + " > ../leak", leaked},
@@ -99,6 +101,7 @@ func TestDeniedReadsAreRefused(t *testing.T) {
 }
 
 func TestWhatTheRulesAllowGoesThrough(t *testing.T) {
+	t.Parallel()
 	inEveryTier(t, func(t *testing.T, w *world) {
 		w.sh("ln " + protected + " src/alias")
 		run := w.guard("--allow src --allow new/deep/*.txt --allow app.db --deny *.pem", `
@@ -114,6 +117,7 @@ func TestWhatTheRulesAllowGoesThrough(t *testing.T) {
 }
 
 func TestIoctlsAndDeviceNodesGetNowhere(t *testing.T) {
+	t.Parallel()
 	const flags = "lsattr " + protected
 	inEveryTier(t, func(t *testing.T, w *world) {
 		before := w.sh(flags)
@@ -131,6 +135,7 @@ func TestIoctlsAndDeviceNodesGetNowhere(t *testing.T) {
 
 // Two writers keep turning an allowed folder into a way to the protected one, while others open through it.
 func TestRacesReachNoProtectedFile(t *testing.T) {
+	t.Parallel()
 	const race = `import os, threading, ctypes
 def swap():
     exchange = ctypes.CDLL(None).renameat2

@@ -10,6 +10,7 @@ import (
 )
 
 func TestExitStatus(t *testing.T) {
+	t.Parallel()
 	inEveryTier(t, func(t *testing.T, w *world) {
 		w.sh("echo 'exit 9' > bare; chmod +x bare")
 		for _, c := range []struct {
@@ -33,6 +34,7 @@ func TestExitStatus(t *testing.T) {
 }
 
 func TestCommandInheritsWhatItWouldWithoutTheGuard(t *testing.T) {
+	t.Parallel()
 	const look = `bash -c 'cat; cat $0 <&3; umask; id -u; id -g; pwd; ulimit -Sn; trap -p HUP; env | grep -v ^_= | sort; ls /proc/self/fd' <(echo piped) 3</dev/stdin 8>../elsewhere`
 	inEveryTier(t, func(t *testing.T, w *world) {
 		const setup = "umask 027; ulimit -Sn 500; trap '' HUP; echo in | "
@@ -65,6 +67,7 @@ func TestEachSignalArrivesOnce(t *testing.T) {
 }
 
 func TestNothingOutlivesTheRun(t *testing.T) {
+	t.Parallel()
 	inEveryTier(t, func(t *testing.T, w *world) {
 		const linger = "exec 9>../lock; flock 9; setsid sleep 600 >/dev/null 2>&1 & echo started"
 		assert.Equal(t, "started\n", w.guard("", linger).stdout)
@@ -99,6 +102,7 @@ func smallDisk(t *testing.T, w *world) string {
 }
 
 func TestFullLogDiskEndsTheRun(t *testing.T) {
+	t.Parallel()
 	inEveryTier(t, func(t *testing.T, w *world) {
 		run := w.guard("--allow src --run-dir "+smallDisk(t, w)+"/run", "for i in {1..2000}; do : > src/$i || true; done; sleep 600")
 		assert.Equal(t, 125, run.status)

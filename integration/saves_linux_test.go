@@ -62,6 +62,7 @@ func (w *world) readyToSave(file string) string {
 }
 
 func TestEveryToolSavesAnAllowedFile(t *testing.T) {
+	t.Parallel()
 	const file = "src/auth/login.go"
 	asEveryone(t, func(t *testing.T, w *world) {
 		rules := []string{"--allow " + file, "--allow src/**/*.go"}
@@ -90,6 +91,7 @@ func TestEveryToolSavesAnAllowedFile(t *testing.T) {
 }
 
 func TestRefusedSaveIsReportedUnderItsTarget(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	// One folder holds an allowed name, so that a save may start there. The other does not.
 	for _, file := range []string{"src/auth/other.go", "config/other.go"} {
@@ -109,6 +111,7 @@ func TestRefusedSaveIsReportedUnderItsTarget(t *testing.T) {
 }
 
 func TestOnlyTemporariesAreStaged(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.write("src/auth/login.py.old", "real")
 	for _, attempt := range []string{
@@ -123,6 +126,7 @@ func TestOnlyTemporariesAreStaged(t *testing.T) {
 }
 
 func TestStagingLeaksNoDenyReadFile(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.sh("echo hunter2 > .env; ln .env alias")
 	const peek = "mv alias alias.bak; cat alias.bak"
@@ -132,6 +136,7 @@ func TestStagingLeaksNoDenyReadFile(t *testing.T) {
 }
 
 func TestLeftoversAreListedAndKept(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		login := w.read("src/auth/login.py")
 		run := w.guard("--allow src/auth/login.py --run-dir ../run", `cd src/auth; echo draft > login.py.tmp; chmod 0 login.py.tmp
@@ -153,6 +158,7 @@ func TestLeftoversAreListedAndKept(t *testing.T) {
 }
 
 func TestStagedFolderIsPublishedWholeOrNotAtAll(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	const build = "mkdir -p dist.tmp/js; echo a > dist.tmp/js/a.js; ln -s js dist.tmp/latest; touch dist.tmp/key.pem; chmod 555 dist.tmp/js; mv dist.tmp dist; cat dist/latest/a.js"
 	assert.Contains(t, w.guard("--allow dist --deny dist/*.pem", build).stderr, "Read-only file system")
@@ -165,6 +171,7 @@ func TestStagedFolderIsPublishedWholeOrNotAtAll(t *testing.T) {
 }
 
 func TestSymlinkIsReplaced(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.sh("ln -s src current")
 	w.ok("roguard", guarded("--allow current --fail-on blocked", "ln", "-sfn", "config", "current")...)
@@ -172,6 +179,7 @@ func TestSymlinkIsReplaced(t *testing.T) {
 }
 
 func TestPublishingIsAtomicFromAnotherFilesystem(t *testing.T) {
+	t.Parallel()
 	root.require(t)
 	w := newWorld(t, root)
 	const file, size = "src/auth/login.py", 1 << 20
@@ -193,6 +201,7 @@ func TestPublishingIsAtomicFromAnotherFilesystem(t *testing.T) {
 }
 
 func TestSaveKeepsASupplementaryGroup(t *testing.T) {
+	t.Parallel()
 	root.require(t)
 	member := ordinary
 	member.credential = &syscall.Credential{Uid: ordinary.credential.Uid, Gid: ordinary.credential.Gid, Groups: []uint32{12345}}
@@ -208,6 +217,7 @@ func TestSaveKeepsASupplementaryGroup(t *testing.T) {
 }
 
 func TestSaveInheritsADefaultACL(t *testing.T) {
+	t.Parallel()
 	const acl = `python3 -c 'import os, struct; os.setxattr("src", "system.posix_acl_default",
 		struct.pack("<I" + "HHi" * 3, 2, 1, 7, -1, 4, 7, -1, 32, 0, -1))'`
 	asEveryone(t, func(t *testing.T, w *world) {
@@ -218,12 +228,14 @@ func TestSaveInheritsADefaultACL(t *testing.T) {
 }
 
 func TestAllowedWorkIsNotTakenForATemporary(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.job("--allow src/**/*.go --allow tmp_output/a", "mkdir tmp_output src/{tmplengine,auth_temp,auth.new}; touch tmp_output/a; for d in src/*; do touch $d/a.go; done")
 	assert.Equal(t, "5\n", w.sh("ls tmp_output/a src/*/a.go | wc -l"))
 }
 
 func TestPresetFilesAreSavedToo(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.write("go.sum", "old")
 	w.job("--preset go --preset python", `sed -i s/old/new/ go.sum
@@ -232,6 +244,7 @@ func TestPresetFilesAreSavedToo(t *testing.T) {
 }
 
 func TestStagingIsBounded(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.sh("truncate -s 513M big")
 	for name, flood := range map[string]string{
@@ -250,6 +263,7 @@ func TestStagingIsBounded(t *testing.T) {
 }
 
 func TestObservingStagesAsEnforcingWould(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.write("src/auth/other.py", "4\n")
 	w.guard("--observe --allow src/auth/login.py", "sed -i s/4/8/ src/auth/login.py")

@@ -36,6 +36,7 @@ func walk(w *world, files int) (memory, descriptors int) {
 }
 
 func TestWalkingHoldsNoDescriptors(t *testing.T) {
+	t.Parallel()
 	_, descriptors := walk(newWorld(t, ordinary), 3000)
 	assert.Less(t, descriptors, 100)
 }

@@ -21,6 +21,7 @@ for record, digits in (start, 16), ({"seq": 2, "time": start["time"], "kind": "s
 ' "$1"; }; cd ../run; `
 
 func TestLogThatIsNotWhatWasWritten(t *testing.T) {
+	t.Parallel()
 	for name, tamper := range map[string]string{
 		"rewritten": "forge audit.jsonl > new; cat new > audit.jsonl",
 		"replaced":  "forge audit.jsonl > new; mv new audit.jsonl",
@@ -50,6 +51,7 @@ func TestLogThatIsNotWhatWasWritten(t *testing.T) {
 }
 
 func TestRemovedLogIsIncomplete(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	s := w.session("--run-dir ../run", "")
 	s.ask("true")
@@ -58,6 +60,7 @@ func TestRemovedLogIsIncomplete(t *testing.T) {
 }
 
 func TestSealCatchesAFreshChainAfterTheRun(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	seal := sealIn(t, w.guard("--run-dir ../run", "echo x > "+protected).stderr)
 	w.ok("roguard", "verify", "../run", "--seal", seal)

@@ -84,6 +84,7 @@ func noUserNamespaces(w *world, args string) result {
 }
 
 func TestAutoFallsBackAndSaysSo(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary.with(inShared)).as(ordinary)
 	run := noUserNamespaces(w, "--allow src -- sh -c 'touch src/a b'")
 	assert.Equal(t, 1, strings.Count(run.stderr, "warning: using the shared tier"), run.stderr)
@@ -97,6 +98,7 @@ func TestAutoFallsBackAndSaysSo(t *testing.T) {
 }
 
 func TestWithNeitherTierNothingStarts(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	// Without capabilities it cannot mount, and fusermount3 is not set-uid in here.
 	run := w.run("unshare", "-Urm", "sh", "-ec",
@@ -107,6 +109,7 @@ func TestWithNeitherTierNothingStarts(t *testing.T) {
 }
 
 func TestNestedSandboxWorksOrIsExplained(t *testing.T) {
+	t.Parallel()
 	const nested = "bwrap --unshare-all --ro-bind / / --proc /proc echo nested"
 	inEveryTier(t, func(t *testing.T, w *world) {
 		if w.variant == withoutOpenat2 {
@@ -136,6 +139,7 @@ func TestNestedSandboxWorksOrIsExplained(t *testing.T) {
 }
 
 func TestUserFlag(t *testing.T) {
+	t.Parallel()
 	for _, a := range []account{root, root.with(inShared)} {
 		w := newWorld(t, a)
 		w.sh("chmod 777 src; install -m 4755 /usr/bin/id ../setuid")

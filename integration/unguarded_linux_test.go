@@ -49,6 +49,7 @@ func (s scanned) String() string {
 const putBack = `putback() { touch -r "$1" ~/was; printf '#' | dd of="$1" conv=notrunc status=none; touch -r ~/was "$1"; }; `
 
 func TestUnguardedChanges(t *testing.T) {
+	t.Parallel()
 	const login = "src/auth/login.py"
 	for name, c := range map[string]struct{ before, outside, after, want string }{
 		"size and mtime put back": {"", "putback " + protected, "", "incomplete, touched " + protected},
@@ -86,6 +87,7 @@ func TestUnguardedChanges(t *testing.T) {
 }
 
 func TestMountFindsWhatAProcessInsideChanged(t *testing.T) {
+	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
 		_, release := w.occupy("echo x >> " + protected)
 		server := w.mountInForeground("--allow", "src", "--run-dir", w.base+"/run")
@@ -105,6 +107,7 @@ func TestMountFindsWhatAProcessInsideChanged(t *testing.T) {
 }
 
 func TestOwnOutputInTheFolderIsDeclared(t *testing.T) {
+	t.Parallel()
 	for _, script := range []string{
 		"roguard run -- echo hello > out.log",
 		"roguard run -- echo hello 2>> out.log",
@@ -121,6 +124,7 @@ func TestOwnOutputInTheFolderIsDeclared(t *testing.T) {
 }
 
 func TestUsersOwnGitStatusIsRoutine(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.sh("git init -q; git add .; touch -d yesterday " + protected)
 	s := w.session("", "")
@@ -131,6 +135,7 @@ func TestUsersOwnGitStatusIsRoutine(t *testing.T) {
 }
 
 func TestWhatCannotBeScannedIsSaid(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.sh("mkdir shut src/shuts other; touch shut/a src/shuts/a; chmod 0 shut")
 	defer w.sh("chmod 755 src/shuts")
@@ -172,6 +177,7 @@ func randomScript(r *rand.Rand, commands int) string {
 }
 
 func TestRacingWorkIsExplained(t *testing.T) {
+	t.Parallel()
 	inEveryTier(t, func(t *testing.T, w *world) {
 		w.sh("echo 1 | tee notes src/f; ln src/f src/g")
 		var script string
@@ -201,6 +207,7 @@ func namesOf(t *testing.T, dir string) (files [][]string) {
 }
 
 func TestRandomWorkIsExplainedAndOneOutsideChangeIsNot(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(8) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			w, r := newWorld(t, []account{root, ordinary}[seed%2]), rand.New(rand.NewPCG(seed, 0))

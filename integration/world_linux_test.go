@@ -19,7 +19,7 @@ import (
 )
 
 // patience bounds every command.
-var patience = time.Minute
+var patience = 3 * time.Minute
 
 const (
 	protected  = "config/prod.yaml"
