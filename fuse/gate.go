@@ -48,7 +48,12 @@ func (fs *filesystem) gate(e *audit.Event, examine func(*ruling), act func() err
 		return syscall.EROFS
 	}
 
-	outcome := fs.ledger.Follow(e, act)
+	var outcome error
+	if r.file != nil {
+		outcome = fs.ledger.FollowFile(e, r.file.File, act)
+	} else {
+		outcome = fs.ledger.Follow(e, act)
+	}
 	if e.Change {
 		if err := fs.Log.Result(e.Seq, outcome); err != nil {
 			_ = fs.stop(err) // too late for this change, whose caller is owed the truth
@@ -63,6 +68,7 @@ type ruling struct {
 	refused bool
 	// rule is the one that refused name, or else the first that allowed.
 	rule, name string
+	file       *object       // if the request is about one, rather than about names
 	answer     syscall.Errno // if not the usual one
 }
 
@@ -118,7 +124,10 @@ func accessToName(fileType uint32) policy.Access {
 // gateFile is gate for a request about a file's content or metadata, which
 // belong to all of its names.
 func (fs *filesystem) gateFile(e *audit.Event, file *object, act func() error) error {
-	return fs.gate(e, func(r *ruling) { fs.examineFile(r, e, file) }, act)
+	return fs.gate(e, func(r *ruling) {
+		r.file = file
+		fs.examineFile(r, e, file)
+	}, act)
 }
 
 func (fs *filesystem) examineFile(r *ruling, e *audit.Event, file *object) {

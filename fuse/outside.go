@@ -31,9 +31,11 @@ func (fs *filesystem) startWatching() (end func()) {
 			// A request that looked at the disk before these events has yet to note what it told the kernel.
 			fs.names.Lock()
 			fs.names.Unlock() //nolint:staticcheck // a barrier
+			stale := staleNodes{}
 			for _, e := range events {
-				fs.notice(e)
+				fs.notice(e, stale)
 			}
+			fs.expire(stale)
 			time.Sleep(gatherTime)
 		}
 	})
@@ -51,7 +53,19 @@ func (t *nodeTable) closeWatcher() {
 	}
 }
 
-func (fs *filesystem) notice(e watch.Event) {
+// staleNodes gathers what to expire, so that each is told once: its attributes,
+// and where the value is true its content.
+type staleNodes map[*node]bool
+
+func (s staleNodes) add(n *node, content bool) { s[n] = s[n] || content }
+
+func (fs *filesystem) expire(stale staleNodes) {
+	for n, content := range stale {
+		fs.device.expire(n.id, content)
+	}
+}
+
+func (fs *filesystem) notice(e watch.Event, stale staleNodes) {
 	if e.What == watch.Missed {
 		fs.recheckAll(fs.nodes.root)
 		return
@@ -63,20 +77,20 @@ func (fs *filesystem) notice(e watch.Event) {
 		case e.What == watch.Ended:
 			fs.recheckAll(folder)
 		case e.Name == "":
-			fs.expireAttr(folder)
+			stale.add(folder, false)
 		case e.What == watch.Renamed:
 			fs.recheckName(folder, e.Name)
-			fs.expireFile(folder, e.Name, false)
-			fs.device.expire(folder.id, true)
+			fs.suspectFile(folder, e.Name, false, stale)
+			stale.add(folder, true)
 		default:
-			fs.expireFile(folder, e.Name, e.What == watch.Written)
+			fs.suspectFile(folder, e.Name, e.What == watch.Written, stale)
 		}
 	}
 }
 
-// expireFile drops a file's attributes. The kernel then drops its content too,
+// suspectFile has a file's attributes expire. The kernel then drops its content too,
 // at the next read, if its size or time has changed.
-func (fs *filesystem) expireFile(folder *node, name string, written bool) {
+func (fs *filesystem) suspectFile(folder *node, name string, written bool, stale staleNodes) {
 	var n *node
 	var content bool
 	fs.nodes.with(func() {
@@ -86,7 +100,7 @@ func (fs *filesystem) expireFile(folder *node, name string, written bool) {
 		}
 	})
 	if n != nil {
-		fs.device.expire(n.id, content)
+		stale.add(n, content)
 	}
 }
 
@@ -153,7 +167,8 @@ func (fs *filesystem) recheckAll(folder *node) {
 	})
 	// What the kernel keeps is good for a long time yet, so it needs a watch again, or must go.
 	watched := fs.watchAgain(folder)
-	fs.device.expire(folder.id, true)
+	stale := staleNodes{folder: true}
+	defer fs.expire(stale)
 	for _, below := range folders {
 		fs.recheckAll(below)
 	}
@@ -163,7 +178,7 @@ func (fs *filesystem) recheckAll(folder *node) {
 		} else {
 			fs.device.expireName(folder.id, name)
 		}
-		fs.expireFile(folder, name, true)
+		fs.suspectFile(folder, name, true, stale)
 	}
 }
 

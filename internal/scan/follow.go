@@ -68,24 +68,45 @@ func (l *Ledger) Follow(e *audit.Event, act func() error) error {
 	return err
 }
 
+// FollowFile is Follow for a change to the content or metadata of the file that
+// is held. If the ledger has followed that before, it need not find it by name.
+func (l *Ledger) FollowFile(e *audit.Event, held realfs.File, act func() error) error {
+	if e.Op.Reads() {
+		return act()
+	}
+	if f := l.beginKnown(held); f != nil {
+		defer l.end(f, held)
+		return act()
+	}
+	return l.Follow(e, act)
+}
+
 // FollowWrite runs write, a further change to an open file whose first was followed.
 func (l *Ledger) FollowWrite(open realfs.File, write func() error) error {
-	var f *file
+	// It is unknown if it is staged, or has been removed.
+	if f := l.beginKnown(open); f != nil {
+		defer l.end(f, open)
+	}
+	return write()
+}
+
+func (l *Ledger) beginKnown(held realfs.File) *file {
 	l.mu.Lock()
-	if stat, err := open.Stat(); err == nil && l.files[identityOf(&stat)] != nil {
-		f = l.files[identityOf(&stat)]
-		f.begin(stateOf(&stat))
+	defer l.mu.Unlock()
+	stat, err := held.Stat()
+	f := l.files[identityOf(&stat)]
+	if err != nil || f == nil || stat.IsFolder() {
+		return nil
 	}
-	l.mu.Unlock()
-	if f == nil {
-		return write() // it is staged, or has been removed
-	}
-	err := write()
+	f.begin(stateOf(&stat))
+	return f
+}
+
+func (l *Ledger) end(f *file, held realfs.File) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	f.busy--
-	f.update(open.Stat())
-	return err
+	f.update(held.Stat())
 }
 
 func (f *file) differenceTo(now state) audit.Difference {
