@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -106,6 +107,14 @@ func TestWithNeitherTierNothingStarts(t *testing.T) {
 	refused(t, run, 125, "no tier works here")
 	assert.Contains(t, run.stderr, "user.max_user_namespaces")
 	assert.NoDirExists(t, w.base+"/run")
+}
+
+func TestSharedTierNeedsAnAccountAndSaysSo(t *testing.T) {
+	t.Parallel()
+	root.require(t)
+	nameless := ordinary.with(inShared)
+	nameless.credential = &syscall.Credential{Uid: 54321, Gid: 54321}
+	refused(t, newWorld(t, nameless).guard("", "echo started"), 125, "add an account for uid 54321")
 }
 
 func TestNestedSandboxWorksOrIsExplained(t *testing.T) {

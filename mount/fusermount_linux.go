@@ -32,7 +32,11 @@ func mountWithHelper(source, mountpoint string) (*os.File, error) {
 	err = fusermount(theirs, "-o", "default_permissions,noatime,subtype="+subtype+",fsname="+source, "--", mountpoint)
 	_ = theirs.Close()
 	if err != nil {
-		return nil, fmt.Errorf("%w; mount on a folder that you can write", err)
+		fix := "mount on a folder that you can write"
+		if strings.Contains(err.Error(), "username") {
+			fix = fmt.Sprintf("add an account for uid %d to /etc/passwd", os.Getuid())
+		}
+		return nil, fmt.Errorf("%w; %s", err, fix)
 	}
 	sent, err := ours.receive()
 	if err != nil || len(sent.files) != 1 {
