@@ -13,7 +13,7 @@ import (
 
 const (
 	rounds = 15
-	// Both filesystems let the kernel cache names and attributes for a second.
+	// How long the loopback lets the kernel cache names and attributes.
 	cacheTime = time.Second
 )
 
@@ -47,7 +47,7 @@ func BenchmarkAgainstLoopback(b *testing.B) {
 			times := map[string][]time.Duration{}
 			for range rounds {
 				for _, place := range places {
-					// Without this pause, one that is fast enough would run on cached names alone.
+					// Without this pause, the loopback would find some names cached and not others.
 					time.Sleep(cacheTime)
 					start := time.Now()
 					(&world{b, root, w.base, place.dir}).sh(workload.script)
