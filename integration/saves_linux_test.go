@@ -216,6 +216,16 @@ func TestSaveKeepsASupplementaryGroup(t *testing.T) {
 	}
 }
 
+func TestRepeatedSavesAreNotFoldedTogether(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ordinary)
+	w.job("--allow a --allow b", `python3 -c 'import os
+for i in range(40):
+    for name in "ab": open(name + ".tmp", "w").write(name * i)
+    for name in "ab": os.replace(name + ".tmp", name); assert open(name).read() == name * i'`)
+	assert.Len(t, w.log("--changes"), 80)
+}
+
 func TestSaveInheritsADefaultACL(t *testing.T) {
 	t.Parallel()
 	const acl = `python3 -c 'import os, struct; os.setxattr("src", "system.posix_acl_default",

@@ -141,7 +141,11 @@ func (c *Command) withdraw() error {
 	}
 	if c.init > 0 {
 		// In the shared tier init has work to do, on finding the channel closed.
-		_ = unix.Kill(c.init, map[bool]syscall.Signal{true: unix.SIGCONT, false: unix.SIGKILL}[c.plan.isShared()])
+		end := unix.SIGKILL
+		if c.plan.isShared() {
+			end = unix.SIGCONT
+		}
+		_ = unix.Kill(c.init, end)
 		for {
 			if _, err := unix.Wait4(c.init, &status, 0, nil); !errors.Is(err, unix.EINTR) {
 				break

@@ -70,8 +70,10 @@ func (p *plan) limits() (limits []string) {
 }
 
 func (p *plan) landlockLacks() (lacks []string) {
-	if p.Landlock < abiScopes {
-		lacks = append(lacks, map[bool]string{true: "signals to roguard and your other processes", false: "signals to roguard's process group"}[p.isShared()])
+	if p.Landlock < abiScopes && p.isShared() {
+		lacks = append(lacks, "signals to roguard and your other processes")
+	} else if p.Landlock < abiScopes {
+		lacks = append(lacks, "signals to roguard's process group")
 	}
 	if !p.isShared() {
 		return lacks
