@@ -44,7 +44,8 @@ func withinAny(path string, folders []string) bool {
 
 func newView(config Config, c Confinement) (*view, error) {
 	v := &view{Dir: config.Policy.Dir()}
-	allowed, err := v.allowed(c.Allow)
+	runs := audit.Folders()
+	allowed, err := v.allowed(c.Allow, runs)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +76,7 @@ func newView(config Config, c Confinement) (*view, error) {
 	}
 	v.Current = records(store, config.RunDir)
 	// There can be hundreds of the others, and each costs a mount.
-	v.Records = outermost(append(slices.DeleteFunc(records(audit.Folders()...), func(folder string) bool { return !v.isWritable(folder) }), v.Current...))
+	v.Records = outermost(append(slices.DeleteFunc(records(runs...), func(folder string) bool { return !v.isWritable(folder) }), v.Current...))
 	return v, nil
 }
 
@@ -119,7 +120,7 @@ func (v *view) withLinks(given []string) []string {
 	return all
 }
 
-func (v *view) allowed(given []string) (allowed []string, err error) {
+func (v *view) allowed(given, runs []string) (allowed []string, err error) {
 	for _, name := range given {
 		path, err := paths.Resolve(name)
 		switch {
@@ -127,7 +128,7 @@ func (v *view) allowed(given []string) (allowed []string, err error) {
 			return nil, fmt.Errorf("--allow-outside %s: it does not exist, or cannot be reached; make it first", name)
 		case paths.Within(path, v.Dir):
 			return nil, fmt.Errorf("--allow-outside %s: it is inside the guarded folder; use --allow", name)
-		case withinAny(path, audit.Folders()):
+		case withinAny(path, runs):
 			return nil, fmt.Errorf("--allow-outside %s: runs are kept there, which the command may never change; name another path", name)
 		}
 		allowed = append(allowed, path)
