@@ -3,6 +3,7 @@ package clients
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -50,7 +51,7 @@ type world struct {
 func newWorld(t *testing.T, c *client) *world {
 	t.Helper()
 	requireEnabled(t)
-	if _, err := os.Lstat(inScratch("clients", c.name)); err != nil {
+	if _, err := os.Lstat(inScratch("clients", c.name)); errors.Is(err, fs.ErrNotExist) {
 		t.Skipf("%s: %v", c.npm, errRefused)
 	}
 	_, err := os.Stat(inScratch("clients", c.name, c.program))
