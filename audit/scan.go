@@ -53,10 +53,7 @@ func (w *Writer) Scanned(scan Scan) error {
 	for _, u := range scan.Unscanned {
 		fields.Unscanned = append(fields.Unscanned, unscannedFields{exact.String(u.Path), exact.String(u.Why)})
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.append(kindScan, fields)
-	return w.flush()
+	return w.writeNow(kindScan, fields)
 }
 
 type scanFields struct {

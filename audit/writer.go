@@ -153,26 +153,17 @@ func (w *Writer) Store(name string, content io.Reader) error {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, w.folder.root.Remove(name))
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.append(kindFile, fileFields{exact.String(name), hex.EncodeToString(hash.Sum(nil))})
-	return w.flush()
+	return w.writeNow(kindFile, fileFields{exact.String(name), hex.EncodeToString(hash.Sum(nil))})
 }
 
 // Leave logs a leftover.
 func (w *Writer) Leave(leftover Leftover) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.append(kindLeftover, leftoverFields{exact.String(leftover.Path), exact.String(leftover.Kept)})
-	return w.flush()
+	return w.writeNow(kindLeftover, leftoverFields{exact.String(leftover.Path), exact.String(leftover.Kept)})
 }
 
 // Warn logs something that whoever reads the run should know.
 func (w *Writer) Warn(text string) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.append(kindWarning, warningOf(text))
-	return w.flush()
+	return w.writeNow(kindWarning, warningOf(text))
 }
 
 // Flush writes out the records and the counts that are waiting.
@@ -211,6 +202,13 @@ func (w *Writer) Close() error {
 func (w *Writer) Discard() {
 	w.folder.remove()
 	_ = w.Close() // nothing is left to lose
+}
+
+func (w *Writer) writeNow(of kind, fields fields) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.append(of, fields)
+	return w.flush()
 }
 
 func (w *Writer) logAllCounts() {

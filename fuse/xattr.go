@@ -67,7 +67,7 @@ func (fs *filesystem) readXattr(header *gofuse.InHeader, ifRemoved error, read f
 
 func (fs *filesystem) SetXAttr(_ interrupt, in *gofuse.SetXAttrIn, name string, value []byte) gofuse.Status {
 	return fs.changeXattr(&in.InHeader, name, len(name)+len(value), func(req request, file *object) error {
-		if err := file.SetXattr(name, value, int(in.Flags)); err != nil || name != "system.posix_acl_access" {
+		if err := file.SetXattr(name, value, int(in.Flags)); err != nil || name != realfs.AccessACL {
 			return err
 		}
 		return fs.dropOutsidersSetGID(req, file)

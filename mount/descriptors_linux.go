@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/realfs"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -47,7 +48,7 @@ func inheritanceFor(rules *policy.Policy, v *view) (all inheritance) {
 			continue
 		}
 		mode, _ := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
-		path, err := os.Readlink("/proc/self/fd/" + entry.Name())
+		path, err := os.Readlink(realfs.File(fd).Self())
 		d := descriptor{FD: fd, Path: path, Writes: mode&unix.O_ACCMODE != unix.O_RDONLY}
 		fileType := stat.Mode & unix.S_IFMT
 		if fileType == unix.S_IFDIR || fileType == unix.S_IFREG && (err != nil || v.protects(path)) {
@@ -102,7 +103,7 @@ func (all inheritance) reopen() (handBack func(), err error) {
 		if d.Fate != reopened && d.Fate != renewed {
 			continue
 		}
-		if d.Fate == renewed && !areSame(d.Path, "/proc/self/fd/"+strconv.Itoa(d.FD)) {
+		if d.Fate == renewed && !areSame(d.Path, realfs.File(d.FD).Self()) {
 			continue
 		}
 		fd, err := unix.Open(d.Path, unix.O_RDONLY|unix.O_CLOEXEC, 0)

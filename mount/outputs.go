@@ -3,13 +3,13 @@ package mount
 import (
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/realfs"
 )
 
 // declareOutputs returns those of our writable standard streams, and of others,
@@ -24,7 +24,7 @@ func declareOutputs(header *audit.Header, others []*os.File) (inside []*os.File)
 		if info, err := output.Stat(); err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		path, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(int(output.Fd())))
+		path, err := os.Readlink(realfs.File(output.Fd()).Self())
 		if err != nil || !paths.Within(path, header.Dir) {
 			continue
 		}

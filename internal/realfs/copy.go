@@ -149,14 +149,14 @@ func (d Folder) Inherit(name string, parent Folder, mode uint32) {
 		_ = file.Chown(-1, int(above.Gid))
 	}
 	acl := make([]byte, 4096)
-	size, err := parent.GetXattr("system.posix_acl_default", acl)
-	if err != nil || file.SetXattr("system.posix_acl_access", acl[:size], 0) != nil {
+	size, err := parent.GetXattr(defaultACL, acl)
+	if err != nil || file.SetXattr(AccessACL, acl[:size], 0) != nil {
 		return
 	}
 	if stat, err := file.Stat(); err == nil {
 		_ = file.Chmod(uint32(stat.Mode) & mode & 0o7777)
 	}
 	if mode&unix.S_IFMT == unix.S_IFDIR {
-		_ = file.SetXattr("system.posix_acl_default", acl[:size], 0)
+		_ = file.SetXattr(defaultACL, acl[:size], 0)
 	}
 }

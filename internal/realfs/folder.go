@@ -4,6 +4,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// The extended attributes that hold a file's ACL, and the one that a folder hands down.
+const (
+	AccessACL  = "system.posix_acl_access"
+	defaultACL = "system.posix_acl_default"
+)
+
 // A Folder is a pinned folder. Its methods take single names.
 type Folder struct{ File }
 
@@ -41,7 +47,7 @@ func (d Folder) Remove(name string, isFolder bool) error {
 
 // HasDefaultACL reports whether an ACL takes the umask's place for what is made here.
 func (d Folder) HasDefaultACL() bool {
-	_, err := d.GetXattr("system.posix_acl_default", nil)
+	_, err := d.GetXattr(defaultACL, nil)
 	return err == nil
 }
 
@@ -56,7 +62,7 @@ func (d Folder) UndoUmask(name string, stat Stat, mode uint32) Stat {
 	if d.HasDefaultACL() {
 		return stat
 	}
-	file, err := openat(d.File, name, pinFlags|unix.O_NOFOLLOW, 0)
+	file, err := d.Pin(name)
 	if err != nil {
 		return stat
 	}

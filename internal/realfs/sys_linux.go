@@ -3,7 +3,6 @@ package realfs
 import (
 	"errors"
 	"runtime"
-	"strconv"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -23,12 +22,8 @@ func (t *Tree) open(path string, flags int) (File, error) {
 	return File(fd), err
 }
 
-// self is a path that leads to f itself, even if f is a symbolic link or has
-// lost its name. Few system calls accept a pinned descriptor directly.
-func (f File) self() string { return "/proc/self/fd/" + strconv.Itoa(int(f)) }
-
 // Reopen opens the same file again, with other flags.
-func (f File) Reopen(flags int) (File, error) { return openat(unix.AT_FDCWD, f.self(), flags, 0) }
+func (f File) Reopen(flags int) (File, error) { return openat(unix.AT_FDCWD, f.Self(), flags, 0) }
 
 // Become makes f, atomically and under the same number, a descriptor for other's open file.
 func (f File) Become(other File) error {
@@ -43,7 +38,7 @@ func (f File) Readlink() ([]byte, error) {
 }
 
 // Chmod sets the permission, set-id and sticky bits.
-func (f File) Chmod(mode uint32) error { return do(func() error { return unix.Chmod(f.self(), mode) }) }
+func (f File) Chmod(mode uint32) error { return do(func() error { return unix.Chmod(f.Self(), mode) }) }
 
 // Chown sets the owner and group. -1 leaves one as it is.
 func (f File) Chown(uid, gid int) error {
@@ -53,7 +48,7 @@ func (f File) Chown(uid, gid int) error {
 // SetTimes sets the access and modification times.
 func (f File) SetTimes(access, modification Time) error {
 	times := []unix.Timespec{access.spec(), modification.spec()}
-	return do(func() error { return unix.UtimesNanoAt(unix.AT_FDCWD, f.self(), times, 0) })
+	return do(func() error { return unix.UtimesNanoAt(unix.AT_FDCWD, f.Self(), times, 0) })
 }
 
 func (t Time) spec() unix.Timespec {
@@ -69,22 +64,22 @@ func (t Time) spec() unix.Timespec {
 
 // GetXattr reads an extended attribute, or its size if buf is empty.
 func (f File) GetXattr(name string, buf []byte) (int, error) {
-	return retry(func() (int, error) { return unix.Getxattr(f.self(), name, buf) })
+	return retry(func() (int, error) { return unix.Getxattr(f.Self(), name, buf) })
 }
 
 // ListXattr reads the attributes' names, or their size if buf is empty.
 func (f File) ListXattr(buf []byte) (int, error) {
-	return retry(func() (int, error) { return unix.Listxattr(f.self(), buf) })
+	return retry(func() (int, error) { return unix.Listxattr(f.Self(), buf) })
 }
 
 // SetXattr sets an extended attribute.
 func (f File) SetXattr(name string, value []byte, flags int) error {
-	return do(func() error { return unix.Setxattr(f.self(), name, value, flags) })
+	return do(func() error { return unix.Setxattr(f.Self(), name, value, flags) })
 }
 
 // RemoveXattr removes an extended attribute.
 func (f File) RemoveXattr(name string) error {
-	return do(func() error { return unix.Removexattr(f.self(), name) })
+	return do(func() error { return unix.Removexattr(f.Self(), name) })
 }
 
 // Append writes at the end of the file, wherever another writer has left it.
@@ -109,7 +104,7 @@ func (d Folder) Mknod(name string, mode, device uint32) error {
 
 // Link gives file a further name.
 func (d Folder) Link(name string, file File) error {
-	return do(func() error { return unix.Linkat(unix.AT_FDCWD, file.self(), d.fd(), name, unix.AT_SYMLINK_FOLLOW) })
+	return do(func() error { return unix.Linkat(unix.AT_FDCWD, file.Self(), d.fd(), name, unix.AT_SYMLINK_FOLLOW) })
 }
 
 // Rename is renameat2(2).

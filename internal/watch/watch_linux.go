@@ -77,7 +77,7 @@ func (w *Watcher) Add(folder realfs.Folder) (ID, error) {
 	if slices.Contains(remote, uint32(stat.Type)) {
 		return 0, errRemote
 	}
-	id, err := unix.InotifyAddWatch(w.fd, "/proc/self/fd/"+strconv.Itoa(int(folder.File)), renamed|written|unix.IN_ATTRIB|unix.IN_EXCL_UNLINK)
+	id, err := unix.InotifyAddWatch(w.fd, folder.Self(), renamed|written|unix.IN_ATTRIB|unix.IN_EXCL_UNLINK)
 	if errors.Is(err, unix.ENOSPC) {
 		return 0, errRanOut
 	} else if err != nil {
