@@ -70,8 +70,12 @@ func (f *stateFields) members(c codec) {
 	c.seq("inode", &f.Inode)
 	c.seq("size", &f.Size)
 	c.word("mtime", &f.Modified)
+	c.word("atime", &f.Accessed)
 	c.flag("linked", &f.Linked)
+	c.word("xattrs", &f.Xattrs)
 	c.word("content", &f.Content)
+	c.seq("copy", &f.Copy)
 	c.word("unsaved", (*string)(&f.Unsaved))
+	c.flag("secret", &f.Secret)
 	c.flag("old", &f.Old)
 }

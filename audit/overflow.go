@@ -68,7 +68,7 @@ func (w *Writer) overflows(e *Event) (bool, error) {
 
 // owe keeps room for the state that a path may have at the end.
 func (o *overflow) owe(path string) {
-	const stateBytes = 250
+	const stateBytes = 300
 	o.owed += stateBytes + int64(len(path))
 }
 

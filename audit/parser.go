@@ -46,8 +46,8 @@ func (p *parser) line(line *hashedLine) error {
 	if p.run.Damage == nil {
 		if problem := p.check(line, r, parseErr, impossible); problem != "" {
 			p.damage(p.run.Lines, problem)
-		} else if r.Kind == kindStart && r.Version != formatVersion {
-			return fmt.Errorf("the log has format version %d and this roguard reads version %d; upgrade roguard", r.Version, formatVersion)
+		} else if r.Kind == kindStart && (r.Version < 1 || r.Version > formatVersion) {
+			return fmt.Errorf("the log has format version %d and this roguard reads up to version %d; upgrade roguard", r.Version, formatVersion)
 		}
 	}
 	if parseErr == nil && !impossible {
@@ -78,7 +78,7 @@ func (p *parser) apply(r *record, after *head) {
 	switch r.Kind {
 	case kindStart:
 		if p.run.Lines == 1 {
-			p.run.Header = r.header()
+			p.run.Header, p.run.Version = r.header(), r.Version
 		}
 	case kindProcess:
 		if p.queue.each != nil {

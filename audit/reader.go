@@ -21,7 +21,9 @@ const followEvery = 50 * time.Millisecond
 type Run struct {
 	Header
 	Folder string
-	Lines  int
+	// Version is that of the log's format.
+	Version int
+	Lines   int
 	// Files are the stored files that the log vouches for, relative to Folder.
 	Files []string
 	// LaterWarnings are those that came after the Header's.

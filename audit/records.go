@@ -9,7 +9,8 @@ import (
 	"github.com/roguard/roguard/internal/exact"
 )
 
-const formatVersion = 1
+// formatVersion is the one that is written. Every earlier one is read too.
+const formatVersion = 2
 
 type kind string
 

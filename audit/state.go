@@ -16,15 +16,24 @@ type State struct {
 	// Mode has the permission, set-id and sticky bits.
 	Mode     uint32
 	UID, GID int
-	// Inode, Size and Modified, which is in nanoseconds since 1970, are not set for a folder.
-	Inode          uint64
-	Size, Modified int64
+	// Modified and Accessed are in nanoseconds since 1970, and 0 if they were not recorded.
+	Modified, Accessed int64
+	// Inode and Size are not set for a folder.
+	Inode uint64
+	Size  int64
 	// Linked says that the file had other names.
 	Linked bool
-	// Content is the SHA-256, in hex, of what a file held or a symbolic link led to. The run's folder
-	// has a copy. Unsaved says why not. With neither, the run only moved the file or set its metadata.
+	// Xattrs is the SHA-256, in hex, under which the run's folder has the extended attributes, if there were any.
+	Xattrs string
+	// Content is the SHA-256, in hex, of what a file held or a symbolic link led to. The run's
+	// folder has that under the number Copy if there is one, and otherwise under this hash.
+	// Unsaved says why it has no copy. With none of the three, the content is still in the file
+	// itself: the run only moved it, set its metadata or appended to it.
 	Content string
+	Copy    uint64
 	Unsaved Unsaved
+	// Secret says that a deny-read rule covers the content, which is therefore never shown.
+	Secret bool
 	// Old says, at the end, that this is the very file that a State from before gives the same Inode.
 	Old bool
 }
@@ -47,13 +56,14 @@ const (
 // Unsaved is why the run's folder has no copy of some content.
 type Unsaved string
 
-// The reasons.
+// The reasons. From version 2 of the log on, only a State at the end has one.
 const (
 	UnsavedSecret     Unsaved = "deny-read"
 	UnsavedLarge      Unsaved = "too-large"
 	UnsavedPastCap    Unsaved = "past-cap"
 	UnsavedUnreadable Unsaved = "unreadable"
 	UnsavedFailed     Unsaved = "failed"
+	UnsavedGenerated  Unsaved = "generated"
 )
 
 // Describe logs s. It is in the file no later than the next change that is recorded.
@@ -66,6 +76,9 @@ func (w *Writer) Describe(s State) error {
 		of = kindAfter
 	} else if s.Type != Absent {
 		w.overflow.owe(s.Path)
+	}
+	if s.Copy != 0 && s.Content == "" {
+		w.overflow.owe(s.Path) // It is logged again once it has been hashed.
 	}
 	w.append(of, stateFieldsOf(&s))
 	return w.flushSoon()
@@ -87,16 +100,21 @@ type stateFields struct {
 	Inode    uint64       `json:"inode,omitempty"`
 	Size     uint64       `json:"size,omitempty"`
 	Modified string       `json:"mtime,omitempty"`
+	Accessed string       `json:"atime,omitempty"`
 	Linked   bool         `json:"linked,omitempty"`
+	Xattrs   string       `json:"xattrs,omitempty"`
 	Content  string       `json:"content,omitempty"`
+	Copy     uint64       `json:"copy,omitempty"`
 	Unsaved  Unsaved      `json:"unsaved,omitempty"`
+	Secret   bool         `json:"secret,omitempty"`
 	Old      bool         `json:"old,omitempty"`
 }
 
 func stateFieldsOf(s *State) *stateFields {
 	return &stateFields{
-		exact.String(s.Path), s.Type, digitsOf(int64(s.Mode), 8), s.UID, s.GID, s.Inode, uint64(s.Size),
-		digitsOf(s.Modified, 10), s.Linked, s.Content, s.Unsaved, s.Old,
+		Entry: exact.String(s.Path), Type: s.Type, Mode: digitsOf(int64(s.Mode), 8), UID: s.UID, GID: s.GID,
+		Inode: s.Inode, Size: uint64(s.Size), Modified: digitsOf(s.Modified, 10), Accessed: digitsOf(s.Accessed, 10), Linked: s.Linked,
+		Xattrs: s.Xattrs, Content: s.Content, Copy: s.Copy, Unsaved: s.Unsaved, Secret: s.Secret, Old: s.Old,
 	}
 }
 
@@ -111,11 +129,19 @@ func (f *stateFields) state(after bool) State {
 	// What is left out is zero.
 	mode, _ := strconv.ParseUint(f.Mode, 8, 12)
 	modified, _ := strconv.ParseInt(f.Modified, 10, 64)
-	return State{string(f.Entry), after, f.Type, uint32(mode), f.UID, f.GID, f.Inode, int64(f.Size), modified, f.Linked, f.Content, f.Unsaved, f.Old}
+	accessed, _ := strconv.ParseInt(f.Accessed, 10, 64)
+	return State{
+		Path: string(f.Entry), After: after, Type: f.Type, Mode: uint32(mode), UID: f.UID, GID: f.GID,
+		Inode: f.Inode, Size: int64(f.Size), Modified: modified, Accessed: accessed, Linked: f.Linked,
+		Xattrs: f.Xattrs, Content: f.Content, Copy: f.Copy, Unsaved: f.Unsaved, Secret: f.Secret, Old: f.Old,
+	}
 }
 
-// isSound lets readers take the path for one in the guarded folder, and the hash for a file's name.
+// isSound lets readers take the path for one in the guarded folder, and the hashes for files' names.
 func (f *stateFields) isSound() bool {
-	isHash := len(f.Content) == 2*sha256.Size && strings.Trim(f.Content, "0123456789abcdef") == ""
-	return !isStray(f.Entry) && (isHash || f.Content == "")
+	return !isStray(f.Entry) && isHashOrEmpty(f.Content) && isHashOrEmpty(f.Xattrs)
+}
+
+func isHashOrEmpty(text string) bool {
+	return text == "" || len(text) == 2*sha256.Size && strings.Trim(text, "0123456789abcdef") == ""
 }

@@ -7,20 +7,49 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/realfs"
 	"github.com/roguard/roguard/internal/routine"
+	"github.com/roguard/roguard/internal/saved"
 	"github.com/roguard/roguard/internal/scratch"
 	"github.com/roguard/roguard/policy"
 )
 
-// gate is the only way to open a file or change the tree: decide, record, act.
+// gate is the only way to open a file or change the tree: decide, save, record, act.
 // examine states everything that the request needs, and may complete e.
 func (fs *filesystem) gate(e *audit.Event, examine func(*ruling), act func() error) error {
 	r := ruling{policy: fs.Policy}
 	examine(&r)
 	r.describe(e)
-	if e.Changed() && !fs.Log.Full() {
-		fs.journal.Before(e)
+	switch {
+	case e.Op.Reads() || e.Decision == audit.Deny:
+		return fs.pass(e, &r, act)
+	case r.file != nil:
+		return fs.ledger.FollowFile(e, r.file.File, func() error { return fs.passSaving(e, &r, act) })
 	}
+	return fs.ledger.Follow(e, func() error { return fs.passSaving(e, &r, act) })
+}
 
+// passSaving has the journal save what the request would destroy, and refuses it if that cannot be done.
+func (fs *filesystem) passSaving(e *audit.Event, r *ruling, act func() error) error {
+	var edit *saved.Edit
+	if r.file != nil {
+		edit = &saved.Edit{File: r.file.File, Offset: r.offset}
+	}
+	// A file that has been removed is no longer in the tree, but may be the only copy of itself.
+	endangers := e.Change || edit != nil && fs.journal.Endangers(r.file.stat.ID(), r.offset)
+	if !endangers || fs.Log.Full() {
+		return fs.pass(e, r, act)
+	}
+	change, refusal := fs.journal.Before(e, edit)
+	if refusal != nil {
+		fs.refuseUnsaved(e, r, refusal)
+		return fs.pass(e, r, act)
+	}
+	outcome := fs.pass(e, r, act)
+	change.End(outcome == nil)
+	return outcome
+}
+
+// pass records a request that has been decided, and carries it out unless it is denied.
+func (fs *filesystem) pass(e *audit.Event, r *ruling, act func() error) error {
 	if err := fs.Log.Record(e); errors.Is(err, audit.ErrFull) {
 		r.refused, r.answer = true, syscall.ENOSPC
 		e.Decision, e.Rule, e.Refused = audit.Deny, err.Error(), ""
@@ -32,19 +61,11 @@ func (fs *filesystem) gate(e *audit.Event, examine func(*ruling), act func() err
 		return r.errno(e)
 	}
 
-	var outcome error
-	if r.file != nil {
-		outcome = fs.ledger.FollowFile(e, r.file.File, act)
-	} else {
-		outcome = fs.ledger.Follow(e, act)
-	}
+	outcome := act()
 	if e.Change {
 		if err := fs.Log.Result(e.Seq, outcome); err != nil {
 			_ = fs.stop(err) // too late for this change, whose caller is owed the truth
 		}
-	}
-	if outcome == nil && e.Change {
-		fs.journal.Done(e)
 	}
 	if outcome == nil && (r.refused || e.Change) {
 		fs.OnEvent(*e)
@@ -59,6 +80,7 @@ type ruling struct {
 	// rule is the one that refused name, or else the first that allowed.
 	rule, name string
 	file       *object       // if the request is about one, rather than about names
+	offset     int64         // the first of file that it overwrites, or saved.AtEnd
 	answer     syscall.Errno // if not the usual one
 }
 
@@ -139,10 +161,15 @@ func accessToName(fileType uint32) policy.Access {
 }
 
 // gateFile is gate for a request about a file's content or metadata, which
-// belong to all of its names.
+// belong to all of its names. The request overwrites nothing.
 func (fs *filesystem) gateFile(e *audit.Event, file *object, act func() error) error {
+	return fs.gateWrite(e, file, saved.AtEnd, act)
+}
+
+// gateWrite is gateFile for a request that overwrites or cuts off the content from offset on.
+func (fs *filesystem) gateWrite(e *audit.Event, file *object, offset int64, act func() error) error {
 	return fs.gate(e, func(r *ruling) {
-		r.file = file
+		r.file, r.offset = file, offset
 		fs.examineFile(r, e, file)
 	}, act)
 }

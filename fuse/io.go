@@ -8,6 +8,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/saved"
 )
 
 // use runs a handler that does not change an open file. It takes no lock: a page
@@ -23,9 +24,10 @@ func (fs *filesystem) use(handleID uint64, do func(*handle) error) gofuse.Status
 	return statusOf(err)
 }
 
-// modify changes an open file's content, up to the offset end. The first change
-// through a handle passes the gate, unless the open itself was one.
-func (fs *filesystem) modify(handleID, end uint64, change func(realfs.File) error) gofuse.Status {
+// modify changes an open file's content, from offset up to end. The first change through
+// a handle passes the gate, unless the open itself was one. So does the first that
+// reaches into an original which has no copy.
+func (fs *filesystem) modify(handleID uint64, offset int64, end uint64, change func(realfs.File) error) gofuse.Status {
 	fs.writes.RLock()
 	defer fs.writes.RUnlock()
 	return fs.use(handleID, func(h *handle) error {
@@ -37,22 +39,22 @@ func (fs *filesystem) modify(handleID, end uint64, change func(realfs.File) erro
 			return change(h.file)
 		}
 		h.writing.RLock()
-		if h.changed.Load() {
+		if h.changed.Load() && !fs.endangers(h, offset) {
 			defer h.writing.RUnlock()
 			return fs.ledger.FollowWrite(h.file, write)
 		}
 		h.writing.RUnlock()
-		fs.preserve(h.node.id, itself)
-		return fs.firstChange(h, e, write)
+		fs.preserveContent(h.node.id, offset)
+		return fs.firstChange(h, e, offset, write)
 	})
 }
 
-func (fs *filesystem) firstChange(h *handle, e audit.Event, write func() error) error {
+func (fs *filesystem) firstChange(h *handle, e audit.Event, offset int64, write func() error) error {
 	h.firstChange.Lock()
 	defer h.firstChange.Unlock()
 	fs.names.RLock()
 	defer fs.names.RUnlock()
-	if h.changed.Load() {
+	if h.changed.Load() && !fs.endangers(h, offset) {
 		return fs.ledger.FollowWrite(h.file, write)
 	}
 	if err := fs.realiseIfAllowed(h.node, h.opener); err != nil {
@@ -63,24 +65,29 @@ func (fs *filesystem) firstChange(h *handle, e audit.Event, write func() error) 
 		return err
 	}
 	defer file.Close()
-	err = fs.gateFile(&e, file, write)
+	err = fs.gateWrite(&e, file, offset, write)
 	h.changed.Store(err == nil)
 	return err
 }
 
 func (fs *filesystem) Write(_ interrupt, in *gofuse.WriteIn, data []byte) (uint32, gofuse.Status) {
 	var n int
-	status := fs.modify(in.Fh, in.Offset+uint64(len(data)), func(file realfs.File) (err error) {
+	// Appending is per write, not per open: a mapping's pages go to their own offsets.
+	appends := in.Flags&openToAppend != 0 && in.WriteFlags&gofuse.WRITE_CACHE == 0
+	offset := int64(in.Offset)
+	if appends {
+		offset = saved.AtEnd
+	}
+	status := fs.modify(in.Fh, offset, in.Offset+uint64(len(data)), func(file realfs.File) (err error) {
 		if in.WriteFlags&gofuse.WRITE_KILL_SUIDGID != 0 {
 			if err := file.DropSetID(); err != nil {
 				return err
 			}
 		}
-		// Appending is per write, not per open: a mapping's pages go to their own offsets.
-		if in.Flags&openToAppend != 0 && in.WriteFlags&gofuse.WRITE_CACHE == 0 {
+		if appends {
 			n, err = file.Append(data)
 		} else {
-			n, err = file.WriteAt(data, int64(in.Offset))
+			n, err = file.WriteAt(data, offset)
 		}
 		return err
 	})
@@ -88,7 +95,12 @@ func (fs *filesystem) Write(_ interrupt, in *gofuse.WriteIn, data []byte) (uint3
 }
 
 func (fs *filesystem) Fallocate(_ interrupt, in *gofuse.FallocateIn) gofuse.Status {
-	return fs.modify(in.Fh, in.Offset+in.Length, func(file realfs.File) error {
+	const keepSize = 1 // FALLOC_FL_KEEP_SIZE
+	offset := int64(in.Offset)
+	if in.Mode&^keepSize == 0 {
+		offset = saved.AtEnd // It only sets blocks aside.
+	}
+	return fs.modify(in.Fh, offset, in.Offset+in.Length, func(file realfs.File) error {
 		return file.Allocate(in.Mode, int64(in.Offset), int64(in.Length))
 	})
 }
@@ -108,7 +120,7 @@ func (fs *filesystem) CopyFileRange(_ interrupt, in *gofuse.CopyFileRangeIn) (ui
 		return 0, gofuse.OK
 	}
 	var n int
-	status := fs.modify(in.FhOut, in.OffOut+length, func(file realfs.File) (err error) {
+	status := fs.modify(in.FhOut, int64(in.OffOut), in.OffOut+length, func(file realfs.File) (err error) {
 		n, err = file.CopyFrom(source.file, int64(in.OffIn), int64(in.OffOut), int(length))
 		return err
 	})

@@ -71,6 +71,9 @@ func (fs *filesystem) link(req request, old *node, to *place, as *role) error {
 		if to.parentRole.isStaged() {
 			return syscall.EXDEV
 		}
+		if file.stat.Nlink == 0 {
+			return syscall.ENOENT // The disk would allow it, since the run's folder still has the file.
+		}
 		return to.Link(to.name, file.File)
 	})
 	if err == nil {
@@ -81,7 +84,7 @@ func (fs *filesystem) link(req request, old *node, to *place, as *role) error {
 }
 
 func (fs *filesystem) Unlink(_ interrupt, header *gofuse.InHeader, name string) gofuse.Status {
-	fs.preserve(header.NodeId, name)
+	fs.preserveName(header.NodeId, name)
 	return fs.remove(header, name, false)
 }
 

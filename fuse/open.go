@@ -8,12 +8,15 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/saved"
 	"github.com/roguard/roguard/policy"
 )
 
 func (fs *filesystem) Open(_ interrupt, in *gofuse.OpenIn, out *gofuse.OpenOut) gofuse.Status {
+	var overwritesFrom int64 = saved.AtEnd
 	if in.Flags&syscall.O_TRUNC != 0 {
-		fs.preserve(in.NodeId, itself)
+		overwritesFrom = 0
+		fs.preserveContent(in.NodeId, overwritesFrom)
 	}
 	return fs.shared(&in.InHeader, func(req request) error {
 		// O_TRUNC empties a file even with O_RDONLY.
@@ -46,7 +49,7 @@ func (fs *filesystem) Open(_ interrupt, in *gofuse.OpenIn, out *gofuse.OpenOut) 
 		if e.Change && !emptied {
 			e.Detail = audit.DetailTimes
 		}
-		err = fs.gateFile(&e, file, func() (err error) {
+		err = fs.gateWrite(&e, file, overwritesFrom, func() (err error) {
 			opened, err = fs.openPinned(req, file, flags, in.Mode&gofuse.OPEN_KILL_SUIDGID != 0)
 			return err
 		})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/saved"
 )
 
 // publish gates a staged file's way into the tree, as e, and with it that of
@@ -15,7 +16,7 @@ import (
 func (fs *filesystem) publish(e *audit.Event, source member, to *place, replaced *entry, flags uint32) error {
 	c := copying{fs: fs}
 	defer c.end()
-	e.Change, e.Detail = true, ".roguard-"+rand.Text()[:10]
+	e.Change, e.Detail = true, saved.StrayPrefix+rand.Text()[:10]
 	act := func() error {
 		err := c.intoTree(source, to.Folder, e.Detail, true)
 		if err == nil {

@@ -27,7 +27,7 @@ func (fs *filesystem) outlive(at *place, gone *entry) (after func()) {
 		return func() {} // node.remains still answers stat
 	}
 	return func() {
-		if stat, err := pin.Stat(); err != nil || !fs.nodes.keepRemoved(gone.node, pin, &stat) {
+		if stat, err := fs.journal.Stat(pin); err != nil || !fs.nodes.keepRemoved(gone.node, pin, &stat) {
 			pin.Close()
 		}
 	}

@@ -25,9 +25,9 @@ func (fs *filesystem) Rename(_ interrupt, in *gofuse.RenameIn, oldName, newName 
 		return gofuse.EINVAL
 	}
 	if in.Flags&renameExchange == 0 {
-		fs.preserve(in.Newdir, newName)
+		fs.preserveName(in.Newdir, newName)
 		if fs.mayBeStaged(in.Newdir, newName) {
-			fs.preserve(in.NodeId, oldName)
+			fs.preserveName(in.NodeId, oldName)
 		}
 	}
 	return fs.exclusive(&in.InHeader, func(req request) (err error) {

@@ -65,7 +65,7 @@ func (fs *filesystem) throughHandle(n *node) (*object, error) {
 	if err != nil {
 		return nil, err
 	}
-	stat, err := file.Stat()
+	stat, err := fs.journal.Stat(file)
 	if err != nil {
 		file.Close()
 		return nil, err

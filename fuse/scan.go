@@ -17,18 +17,24 @@ func (fs *filesystem) startScan() (err error) {
 	if fs.ledger, err = scan.Start(fs.Policy, streams...); err != nil {
 		return fmt.Errorf("cannot scan %s: %w; name a folder that you can read", fs.Policy.Dir(), err)
 	}
-	if fs.journal, err = saved.Start(fs.Policy, fs.Log); err != nil {
+	if fs.journal, err = saved.Start(fs.Policy, fs.Log, fs.ledger.TakeEdited); err != nil {
 		fs.ledger.Close()
 		return fmt.Errorf("cannot save originals in %s: %w", fs.Log.Folder(), err)
 	}
-	fs.ledger.KnownSum = fs.journal.SumOf
 	return nil
 }
 
 // Scan compares the folder with its start, as Close does for the log. Requests wait meanwhile.
 func (s *Server) Scan() (found audit.Scan, err error) {
-	err = s.fs.alone(func() { found = s.fs.ledger.Compare() })
+	err = s.fs.alone(func() { found = s.fs.compareWithStart() })
 	return found, err
+}
+
+// compareWithStart needs no request to be under way.
+func (fs *filesystem) compareWithStart() audit.Scan {
+	found := fs.ledger.Compare()
+	found.PutBack = fs.journal.PutBack(found)
+	return found
 }
 
 // Digest returns a number that differs once anything in the folder has changed by any
@@ -44,8 +50,9 @@ func (fs *filesystem) finishScan() {
 		defer fs.ledger.Close()
 		defer fs.journal.Close()
 		if fs.fault == nil {
+			found := fs.compareWithStart()
 			fs.journal.Finish()
-			_ = fs.Log.Scanned(fs.ledger.Compare()) // a failure is kept, and reported by the seal
+			_ = fs.Log.Scanned(found) // a failure is kept, and reported by the seal
 		}
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/saved"
 )
 
 // An attrChange is one part of a SETATTR. Each is logged by itself, so that a
@@ -21,10 +22,8 @@ func (fs *filesystem) SetAttr(_ interrupt, in *gofuse.SetAttrIn, out *gofuse.Att
 	if flagsAsked(in) != 0 {
 		return gofuse.ENOTSUP
 	}
-	mode, setsMode := in.GetMode()
-	// A file that its owner cannot read could not be saved later.
-	if _, resizes := in.GetSize(); resizes || setsMode && mode&syscall.S_IRUSR == 0 {
-		fs.preserve(in.NodeId, itself)
+	if size, resizes := in.GetSize(); resizes {
+		fs.preserveContent(in.NodeId, int64(size))
 	}
 	return fs.shared(&in.InHeader, func(req request) error {
 		if size, resizes := in.GetSize(); resizes {
@@ -43,11 +42,15 @@ func (fs *filesystem) SetAttr(_ interrupt, in *gofuse.SetAttrIn, out *gofuse.Att
 		defer file.Close()
 		for _, change := range fs.attrChanges(req, in, file) {
 			e := audit.Event{Op: change.op, Detail: change.detail, Change: true, Process: req.caller}
-			if err := fs.gateFile(&e, file, change.act); err != nil {
+			var cutsFrom int64 = saved.AtEnd
+			if change.op == audit.OpTruncate {
+				cutsFrom = int64(in.Size)
+			}
+			if err := fs.gateWrite(&e, file, cutsFrom, change.act); err != nil {
 				return err
 			}
 		}
-		stat, err := file.Stat()
+		stat, err := fs.journal.Stat(file.File)
 		if err == nil {
 			fs.show(req.node, &stat, out)
 		}

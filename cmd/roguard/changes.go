@@ -116,11 +116,21 @@ func withDamageStatus(err error) error {
 
 // noteUncovered says where the run made changes that diff and undo know nothing of.
 func (s selection) noteUncovered(run *saved.Run) {
-	const room = 5
-	if names := run.Uncovered; len(names) > 0 && len(s.paths) == 0 {
-		if len(names) > room {
-			names = append(names[:room:room], "…")
-		}
-		say("note: some changes in %s were not saved, as git's data and build folders never are; `roguard log --changes` lists them", strings.Join(names, ", "))
+	switch {
+	case len(run.Uncovered) == 0 || len(s.paths) > 0:
+	case run.Version == 1:
+		say("note: some changes in %s were not saved by the roguard that made this run; `roguard log --changes` lists them", someOf(run.Uncovered))
+	default:
+		say("note: the presets' build folders, in %s, were not saved, so clean and rebuild them after an undo; "+
+			"`roguard log --changes` lists their changes", someOf(run.Uncovered))
 	}
+}
+
+// someOf lists the first few names.
+func someOf(names []string) string {
+	const room = 5
+	if len(names) > room {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:room], ", "), len(names)-room)
+	}
+	return strings.Join(names, ", ")
 }

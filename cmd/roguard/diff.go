@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,8 +15,12 @@ import (
 	"github.com/roguard/roguard/internal/exact"
 	"github.com/roguard/roguard/internal/patch"
 	"github.com/roguard/roguard/internal/report"
+	"github.com/roguard/roguard/internal/saved"
 	"github.com/roguard/roguard/internal/term"
 )
+
+// maxDiffFile bounds the memory that comparing one file takes.
+const maxDiffFile = 64 << 20
 
 func diffCommand() *cobra.Command {
 	var stat bool
@@ -51,7 +56,7 @@ func diff(chosen selection, stat bool) error {
 	}
 	// All of it first, so that damage leaves no half of a patch.
 	var files []patch.File
-	for file, err := range patch.Files(run, entries) {
+	for file, err := range patch.Files(run, entries, maxDiffFile) {
 		if err != nil {
 			return withDamageStatus(err)
 		}
@@ -75,8 +80,21 @@ func diff(chosen selection, stat bool) error {
 	} else if len(files) == 0 {
 		inform("no changes to show")
 	}
+	noteLeftOut(entries)
 	chosen.noteUncovered(run)
 	return nil
+}
+
+func noteLeftOut(entries []*saved.Entry) {
+	var tops []string
+	for _, e := range entries {
+		if top, _, _ := strings.Cut(e.Path, "/"); e.Changed() && patch.LeavesOut(e) {
+			tops = append(tops, top)
+		}
+	}
+	if slices.Sort(tops); len(tops) > 0 {
+		inform("note: git's data and new build output, in %s, are left out; undo covers them", someOf(slices.Compact(tops)))
+	}
 }
 
 func isTerminal(file *os.File) bool {

@@ -13,7 +13,6 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/exact"
 	"github.com/roguard/roguard/internal/report"
-	"github.com/roguard/roguard/internal/term"
 	"github.com/roguard/roguard/internal/undo"
 )
 
@@ -69,17 +68,16 @@ func (f *undoFlags) undo(chosen selection) error {
 		say("warning: the run did not end cleanly, so undo cannot tell its changes from later ones to the same paths, or in folders that it made")
 	}
 	switch {
-	case acts == 0 && (f.dryRun || !plan.Resumes):
+	case acts == 0:
+		// What was killed may have left something to clear away.
+		if !f.dryRun && (plan.Resumes || run.Unfinished) {
+			err = apply(plan)
+		}
 		inform("nothing to undo in %s", run.Dir)
 	case f.dryRun:
 		inform("this would undo %s in %s; nothing was changed", report.Count(acts, "path"), run.Dir)
 	default:
-		if !f.yes && acts > 0 {
-			err = confirm(fmt.Sprintf("undo %s in %s?", report.Count(acts, "path"), run.Dir))
-		}
-		if err == nil {
-			err = apply(plan, acts)
-		}
+		err = f.confirmAndApply(plan, report.Count(acts, "path"), run.Dir)
 	}
 	if err != nil || refused == 0 {
 		return err
@@ -114,39 +112,6 @@ func countOf(plan *undo.Plan, counts func(*undo.Step) bool) (n int) {
 	return n
 }
 
-var actionStyles = map[undo.Action]term.Style{
-	undo.Restore: term.Green, undo.Reset: term.Green, undo.Remove: term.Red, undo.Leave: term.Faint, undo.Refuse: term.Yellow,
-}
-
-// showPlan ends with what will not be undone, where it is seen.
-func showPlan(plan *undo.Plan) error {
-	out, painter := bufio.NewWriter(os.Stdout), term.For(os.Stdout)
-	for _, acts := range []bool{true, false} {
-		for _, s := range plan.Steps {
-			if s.Acts() == acts {
-				_, _ = fmt.Fprintln(out, painter.Paint(actionStyles[s.Action], fmt.Sprintf("%-7s", s.Action)), exact.Inert(describeStep(s)))
-			}
-		}
-	}
-	return out.Flush()
-}
-
-func describeStep(s *undo.Step) string {
-	name := s.Path
-	if s.Before.Type == audit.Folder || s.Before.Type == audit.Absent && s.After.Type == audit.Folder {
-		name += "/"
-	}
-	switch {
-	case !s.Acts():
-		return name + ": " + s.Why
-	case s.Action == undo.Reset:
-		return fmt.Sprintf("%s to mode %04o, owner %d:%d", name, s.Before.Mode, s.Before.UID, s.Before.GID)
-	case s.MovesBack() != "":
-		return name + ", from " + s.MovesBack()
-	}
-	return name
-}
-
 func confirm(question string) error {
 	fmt.Fprintf(os.Stderr, "roguard: %s [y/N] ", exact.Inert(question))
 	answer, err := bufio.NewReader(os.Stdin).ReadString('\n')
@@ -162,7 +127,20 @@ func confirm(question string) error {
 	return &exitError{exitFailed, errors.New("nothing was changed")}
 }
 
-func apply(plan *undo.Plan, acts int) error {
+func (f *undoFlags) confirmAndApply(plan *undo.Plan, paths, dir string) error {
+	if !f.yes {
+		if err := confirm(fmt.Sprintf("undo %s in %s?", paths, dir)); err != nil {
+			return err
+		}
+	}
+	if err := apply(plan); err != nil {
+		return err
+	}
+	inform("undid %s", paths)
+	return nil
+}
+
+func apply(plan *undo.Plan) error {
 	progress := beginProgress("undoing")
 	outcome, err := plan.Apply(progress.Set)
 	progress.End()
@@ -178,6 +156,5 @@ func apply(plan *undo.Plan, acts int) error {
 	case len(outcome.Failures) > 0:
 		return &exitError{exitFailed, fmt.Errorf("could not finish %s; fix the cause, and run undo again", report.Count(len(outcome.Failures), "path"))}
 	}
-	inform("undid %s", report.Count(acts, "path"))
 	return nil
 }

@@ -30,7 +30,7 @@ func addDiffs(folder string, trace *crosscheck.Trace) error {
 	}
 	defer run.Close()
 	room := maxDiffBytes
-	for file, err := range patch.Files(run, run.Entries) {
+	for file, err := range patch.Files(run, run.Entries, maxDiffBytes) {
 		if err != nil {
 			return err
 		}

@@ -1,16 +1,17 @@
 // Package patch turns a run's saved changes into a patch that git applies.
-// It needs only the run's folder, and knows nothing of terminals.
+// It knows nothing of terminals.
 package patch
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"iter"
-	"slices"
 	"strings"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/saved"
+	"github.com/roguard/roguard/internal/size"
 )
 
 // A File is the run's change to one path, or its move from one to another.
@@ -25,9 +26,8 @@ type File struct {
 	Added, Removed int
 	// Binary says that Patch has the content encoded, in the place of Hunks.
 	Binary bool
-	// Unsaved is why the content is not known. Notes say that in words, and all else that Patch leaves out.
-	Unsaved audit.Unsaved
-	Notes   []string
+	// Notes say in words what Patch leaves out.
+	Notes []string
 }
 
 // Kind is the sort of change.
@@ -41,15 +41,16 @@ const (
 	Renamed  Kind = "renamed"
 )
 
-// Files returns the changes to some of a run's entries, one at a time.
-func Files(run *saved.Run, entries []*saved.Entry) iter.Seq2[File, error] {
+// Files returns the changes to some of a run's entries, one at a time. It leaves out what
+// LeavesOut is true of, and the content of files that are larger than maxSize.
+func Files(run *saved.Run, entries []*saved.Entry, maxSize int64) iter.Seq2[File, error] {
 	return func(yield func(File, error) bool) {
 		filled := filledFolders(entries)
 		for _, e := range entries {
-			if !e.Changed() || e.To != nil && isRename(e.To) {
+			if !e.Changed() || e.To != nil && isRename(e.To) || LeavesOut(e) {
 				continue
 			}
-			f, err := fileOf(run, e, filled[e.Path])
+			f, err := fileOf(run, e, filled[e.Path], maxSize)
 			if (err != nil || f.Patch != "" || f.Notes != nil) && !yield(f, err) {
 				return
 			}
@@ -57,9 +58,15 @@ func Files(run *saved.Run, entries []*saved.Entry) iter.Seq2[File, error] {
 	}
 }
 
+// LeavesOut is true of git's data, in which git patches nothing, and of what tools made in a build folder.
+func LeavesOut(e *saved.Entry) bool {
+	return saved.InGit(e.Path) || e.After.Unsaved == audit.UnsavedGenerated
+}
+
 // isRename is true of the new name, if the old one is left free and the new one was.
 func isRename(e *saved.Entry) bool {
-	return e.From != nil && saved.HasContent(e.After) && e.Before.Type == audit.Absent && e.From.After.Type == audit.Absent
+	return e.From != nil && !LeavesOut(e) && !LeavesOut(e.From) && saved.HasContent(e.After) &&
+		 e.Before.Type == audit.Absent && e.From.After.Type == audit.Absent
 }
 
 // filledFolders are those whose coming or going is told by what is in them.
@@ -73,11 +80,11 @@ func filledFolders(entries []*saved.Entry) map[string]bool {
 	return filled
 }
 
-func fileOf(run *saved.Run, e *saved.Entry, isFilled bool) (File, error) {
-	f := File{Path: e.Path, Kind: Modified}
+func fileOf(run *saved.Run, e *saved.Entry, isFilled bool, maxSize int64) (File, error) {
+	f, first := File{Path: e.Path, Kind: Modified}, e
 	switch {
 	case isRename(e):
-		f.Kind, f.From = Renamed, e.From.Path
+		f.Kind, f.From, first = Renamed, e.From.Path, e.From
 		e = &saved.Entry{Before: e.From.Before, After: e.After, Outside: e.Outside || e.From.Outside}
 	case e.Before.Type == audit.Absent:
 		f.Kind = Created
@@ -86,25 +93,27 @@ func fileOf(run *saved.Run, e *saved.Entry, isFilled bool) (File, error) {
 	}
 	f.Notes = notesOn(e, isFilled)
 	was, now := e.Before, e.After
-	unknown := slices.IndexFunc([]audit.State{was, now}, func(s audit.State) bool { return saved.HasContent(s) && s.Content == "" })
 	switch {
 	case now.Type == audit.Unreadable:
-		f.Unsaved, f.Notes = audit.UnsavedUnreadable, []string{"its folder could not be read at the end"}
+		f.Notes = []string{"its folder could not be read at the end"}
 	case !saved.HasContent(was) && !saved.HasContent(now):
-	case isGits(f.Path) || isGits(f.From):
-		f.Notes = append(f.Notes, "left out, since git patches nothing in .git")
 	case e.SameContent():
 		f.Patch = header(sideOf(was, nil), sideOf(now, nil))
-	case unknown >= 0:
-		f.Unsaved = []audit.State{was, now}[unknown].Unsaved
-		f.Notes = append(f.Notes, "its content was not saved: "+saved.Explain(f.Unsaved))
+	case saved.IsSecret(was) || saved.IsSecret(now):
+		f.Notes = append(f.Notes, "its content is not shown: a deny-read rule covers it")
+	case was.Unsaved != "":
+		f.Notes = append(f.Notes, "its content was not saved: "+saved.Explain(was))
+	case max(was.Size, now.Size) > maxSize:
+		f.Notes = append(f.Notes, fmt.Sprintf("too large to show: %s became %s", size.Round(was.Size), size.Round(now.Size)))
 	default:
-		return f, f.compare(run, was, now)
+		err := f.compare(run, first, was, now)
+		if !errors.Is(err, saved.ErrGone) {
+			return f, err
+		}
+		f.Notes = append(f.Notes, "its content is not shown: "+err.Error())
 	}
 	return f, nil
 }
-
-func isGits(name string) bool { return strings.Contains("/"+strings.ToLower(name)+"/", "/.git/") }
 
 // notesOn tells what git has no words for.
 func notesOn(e *saved.Entry, isFilled bool) (notes []string) {
@@ -125,17 +134,20 @@ func notesOn(e *saved.Entry, isFilled bool) (notes []string) {
 	if was.Type == now.Type && (was.UID != now.UID || was.GID != now.GID) {
 		notes = append(notes, fmt.Sprintf("owner %d:%d became %d:%d", was.UID, was.GID, now.UID, now.GID))
 	}
+	if was.Type == now.Type && was.Xattrs != now.Xattrs {
+		notes = append(notes, "its extended attributes changed")
+	}
 	if e.Outside {
 		notes = append(notes, "it also changed from outside during the run")
 	}
 	return notes
 }
 
-func (f *File) compare(run *saved.Run, before, after audit.State) error {
+func (f *File) compare(run *saved.Run, first *saved.Entry, before, after audit.State) error {
 	var sides [2]side
 	for i, s := range []audit.State{before, after} {
 		if saved.HasContent(s) {
-			content, err := run.Content(s)
+			content, err := run.Content(first, s)
 			if err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package realfs
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -34,21 +35,66 @@ func (d Folder) Copy(name string, source File, fileType uint32) (File, error) {
 }
 
 func (d Folder) copyContent(name string, source File) (File, error) {
-	reader, err := source.Reader()
+	reader, err := source.Reopen(unix.O_RDONLY)
 	if err != nil {
 		return -1, err
 	}
 	defer reader.Close()
+	stat, err := reader.Stat()
+	if err != nil {
+		return -1, err
+	}
+	return d.CopyRange(name, reader, 0, stat.Size)
+}
+
+// CopyRange makes name a private file with the part of an open one that starts at offset.
+// Holes stay holes. The copy is open to read and write. After an error name may exist.
+func (d Folder) CopyRange(name string, source File, offset, length int64) (File, error) {
 	file, err := d.Create(name, unix.O_RDWR, 0o600)
 	if err != nil {
 		return -1, err
 	}
 	writer := os.NewFile(uintptr(file), name)
 	defer writer.Close()
-	if _, err := io.Copy(writer, reader); err != nil {
+	borrowed, err := source.Dup()
+	if err != nil {
+		return -1, err
+	}
+	reader := os.NewFile(uintptr(borrowed), "")
+	defer reader.Close()
+	for at, end := offset, offset+length; at < end; {
+		start, stop, err := dataFrom(reader, at, end)
+		if err == nil {
+			_, err = writer.Seek(start-offset, io.SeekStart)
+		}
+		if err == nil {
+			_, err = io.CopyN(writer, reader, stop-start)
+		}
+		if err != nil {
+			return -1, err
+		}
+		at = stop
+	}
+	if err := writer.Truncate(length); err != nil {
 		return -1, err
 	}
 	return file.Dup()
+}
+
+// dataFrom seeks to the first stretch between two offsets that is not a hole.
+func dataFrom(file *os.File, from, end int64) (start, stop int64, err error) {
+	start, err = file.Seek(from, unix.SEEK_DATA)
+	if errors.Is(err, unix.ENXIO) || err == nil && start >= end {
+		return end, end, nil
+	}
+	if err == nil {
+		stop, err = file.Seek(start, unix.SEEK_HOLE)
+	}
+	if err != nil {
+		start, stop = from, end // The disk knows nothing of holes.
+	}
+	_, err = file.Seek(start, io.SeekStart)
+	return start, min(stop, end), err
 }
 
 // Reader opens a regular file again, to read it from its start.
@@ -70,37 +116,41 @@ func (f File) Resemble(source File, stat *Stat) error {
 	if stat.Type() != unix.S_IFLNK {
 		err = errors.Join(f.copyXattrs(source), tolerate(f.Chmod(uint32(stat.Mode)&0o7777)))
 	}
-	return errors.Join(err, tolerate(f.SetTimes(timeOf(stat.Atim), timeOf(stat.Mtim))))
-}
-
-func timeOf(t unix.Timespec) Time {
-	sec, nsec := t.Unix()
-	return Time{Set: true, Sec: sec, Nsec: nsec}
+	return errors.Join(err, tolerate(f.SetTimes(TimeOf(stat.Atim), TimeOf(stat.Mtim))))
 }
 
 func (f File) copyXattrs(source File) error {
-	const limit = 64 << 10 // the kernel's, for a list and for a value
-	if size, err := source.ListXattr(nil); err != nil || size == 0 {
-		return tolerate(err)
+	xattrs, err := source.Xattrs()
+	for name, value := range xattrs {
+		err = errors.Join(tolerate(err), tolerate(f.SetXattr(name, value, 0)))
+	}
+	return tolerate(err)
+}
+
+// Xattrs returns a file's extended attributes, with its ACLs. After an error it returns those that it could read.
+func (f File) Xattrs() (xattrs map[string][]byte, err error) {
+	const limit = 64 << 10 // This is the kernel's, for a list and for a value.
+	size, err := f.ListXattr(nil)
+	if errors.Is(err, unix.ENOTSUP) || err == nil && size == 0 {
+		return nil, nil
 	}
 	buf := make([]byte, limit)
-	size, err := source.ListXattr(buf)
-	if err != nil {
-		return err
+	if size, err = f.ListXattr(buf); err != nil {
+		return nil, err
 	}
+	xattrs = map[string][]byte{}
 	for name := range strings.FieldsFuncSeq(string(buf[:size]), func(r rune) bool { return r == 0 }) {
 		// A label belongs to the place, not to the file.
 		if name == "security.selinux" {
 			continue
 		}
-		if size, err = source.GetXattr(name, buf); err == nil {
-			err = f.SetXattr(name, buf[:size], 0)
-		}
-		if tolerate(err) != nil {
-			return err
+		if size, getErr := f.GetXattr(name, buf); getErr != nil {
+			err = getErr
+		} else {
+			xattrs[name] = bytes.Clone(buf[:size])
 		}
 	}
-	return nil
+	return xattrs, err
 }
 
 func tolerate(err error) error {

@@ -14,6 +14,12 @@ type ID struct{ device, inode uint64 }
 // ID returns the file's identity.
 func (s *Stat) ID() ID { return ID{uint64(s.Dev), s.Ino} }
 
+// Device returns the number of the filesystem.
+func (id ID) Device() uint64 { return id.device }
+
+// Allocated returns how much of the disk the content takes, which for a sparse file is less than its size.
+func (s *Stat) Allocated() int64 { return min(s.Size, s.Blocks*512) }
+
 // Type returns the S_IFMT bits of the mode.
 func (s *Stat) Type() uint32 { return uint32(s.Mode) & unix.S_IFMT }
 
@@ -91,4 +97,21 @@ type Time struct {
 	// Now differs from passing the current time: it needs write permission, not ownership.
 	Set, Now  bool
 	Sec, Nsec int64
+}
+
+// TimeOf returns the Time that sets a timestamp to t.
+func TimeOf(t unix.Timespec) Time {
+	sec, nsec := t.Unix()
+	return Time{Set: true, Sec: sec, Nsec: nsec}
+}
+
+// A Disk is the size of a filesystem and what an ordinary user may still fill of it, in bytes.
+type Disk struct{ Size, Free int64 }
+
+// Disk describes the filesystem that f is on.
+func (f File) Disk() (Disk, error) {
+	var stat unix.Statfs_t
+	err := do(func() error { return unix.Fstatfs(int(f), &stat) })
+	block := int64(stat.Bsize)
+	return Disk{Size: int64(stat.Blocks) * block, Free: int64(stat.Bavail) * block}, err
 }

@@ -1,6 +1,9 @@
 package realfs
 
 import (
+	"errors"
+	"os"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -24,6 +27,20 @@ func (d Folder) StatOf(name string) (stat Stat, err error) {
 // Create makes a file and opens it. It never opens one that exists.
 func (d Folder) Create(name string, accessMode int, mode uint32) (File, error) {
 	return openat(d.File, name, accessMode|unix.O_CREAT|unix.O_EXCL, mode&0o7777)
+}
+
+// WriteFile makes a private file with the given content. If that cannot all be written, it removes the file again.
+func (d Folder) WriteFile(name string, content []byte) error {
+	fd, err := d.Create(name, unix.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	file := os.NewFile(uintptr(fd), name)
+	_, err = file.Write(content)
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = d.Remove(name, false) // The first error is the one to tell.
+	}
+	return err
 }
 
 // Mkdir makes a folder.

@@ -123,6 +123,14 @@ func (File) Append([]byte) (int, error) { return 0, unix.ENOTSUP }
 // CopyFrom has no system call here, and macFUSE does not ask for it.
 func (File) CopyFrom(File, int64, int64, int) (int, error) { return 0, unix.ENOTSUP }
 
+// Clone makes name a private file that shares the blocks of an open one, where the disk can do that.
+func (d Folder) Clone(name string, source File) error {
+	return do(func() error { return unix.Fclonefileat(int(source), d.fd(), name, unix.CLONE_NOOWNERCOPY) })
+}
+
+// HasWriter cannot be told here.
+func (File) HasWriter() bool { return false }
+
 // Allocate declines, as many filesystems here do: F_PREALLOCATE is only a hint.
 func (File) Allocate(uint32, int64, int64) error { return unix.ENOTSUP }
 

@@ -106,6 +106,29 @@ func (f File) CopyFrom(source File, sourceOffset, offset int64, length int) (int
 	return retry(func() (int, error) { return unix.CopyFileRange(int(source), &sourceOffset, int(f), &offset, length, 0) })
 }
 
+// Clone makes name a private file that shares the blocks of an open one, where the disk can do that.
+func (d Folder) Clone(name string, source File) error {
+	file, err := d.Create(name, unix.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err = do(func() error { return unix.IoctlFileClone(int(file), int(source)) }); err != nil {
+		_ = d.Remove(name, false) // It is empty.
+	}
+	return err
+}
+
+// HasWriter reports whether some process has the file open to write, or mapped so.
+// f is open to read. Only the file's owner and root can tell.
+func (f File) HasWriter() bool {
+	_, err := unix.FcntlInt(uintptr(f), unix.F_SETLEASE, unix.F_RDLCK)
+	if err == nil {
+		_, _ = unix.FcntlInt(uintptr(f), unix.F_SETLEASE, unix.F_UNLCK) // Closing f ends the lease too.
+	}
+	return errors.Is(err, unix.EAGAIN)
+}
+
 // Mknod makes a file of any type but folder and symbolic link.
 func (d Folder) Mknod(name string, mode, device uint32) error {
 	return do(func() error { return unix.Mknodat(d.fd(), name, mode, int(device)) })

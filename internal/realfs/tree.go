@@ -69,6 +69,23 @@ func (t *Tree) Folder(path string) (Folder, error) {
 	return Folder{file}, err
 }
 
+// MakeFolders is Folder, but first makes those on the way that are missing. They are private.
+func (t *Tree) MakeFolders(name string) (Folder, error) {
+	folder, err := t.Folder(name)
+	if !errors.Is(err, unix.ENOENT) || name == "." {
+		return folder, err
+	}
+	above, err := t.MakeFolders(path.Dir(name))
+	if err != nil {
+		return above, err
+	}
+	defer above.Close()
+	if err := above.Mkdir(path.Base(name), 0o700); err != nil && !errors.Is(err, unix.EEXIST) {
+		return folder, err
+	}
+	return t.Folder(name)
+}
+
 // Stat describes what is at path.
 func (t *Tree) Stat(path string) (Stat, error) {
 	if !PinsAnything && path != "." {

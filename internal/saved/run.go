@@ -2,19 +2,16 @@ package saved
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/paths"
 	"github.com/roguard/roguard/internal/realfs"
-	"github.com/roguard/roguard/internal/size"
 )
 
 // A Run is what a run's folder says of its changes.
@@ -27,9 +24,13 @@ type Run struct {
 	Unfinished bool
 	// Uncovered are the top folders, or files, in which the run made changes that were not saved.
 	Uncovered []string
+	// Written is when the log last was.
+	Written time.Time
 
-	byPath       map[string]*Entry
-	folder, tree *realfs.Tree
+	byPath map[string]*Entry
+	folder *realfs.Tree
+	// tree is nil if the guarded folder is no longer there.
+	tree *realfs.Tree
 }
 
 // An Entry is a path that the run set out to change.
@@ -38,8 +39,8 @@ type Entry struct {
 	Before, After audit.State
 	// From is the entry whose file has come here, and To the one where this one's has gone.
 	From, To *Entry
-	// Outside says that it also changed without passing the gate.
-	Outside bool
+	// Outside says that it also changed without passing the gate, and Routine that tools do that unasked.
+	Outside, Routine bool
 }
 
 // SameContent is false if that cannot be told.
@@ -48,9 +49,11 @@ func (e *Entry) SameContent() bool {
 	case was.Type != now.Type:
 		return false
 	case IsIntact(was), was.Type == audit.Device:
-		return now.Old && now.Inode == was.Inode
+		return now.Old && now.Inode == was.Inode && now.Size == was.Size
+	case !HasContent(was):
+		return true
 	default:
-		return was.Unsaved == "" && was.Content == now.Content
+		return was.Copy != 0 && was.Copy == now.Copy || was.Content != "" && was.Content == now.Content
 	}
 }
 
@@ -59,22 +62,29 @@ func (e *Entry) Relinked() bool {
 	return (e.Before.Linked || e.After.Linked) && e.Before.Inode != e.After.Inode
 }
 
-// Changed reports whether the path ended otherwise than it began.
+// Changed reports whether the path ended otherwise than it began, its times aside.
 func (e *Entry) Changed() bool {
-	return !e.SameContent() || !SameAccess(e.Before, e.After) || e.Relinked()
+	return !e.SameContent() || !SameAccess(e.Before, e.After) || e.Relinked() || e.Before.Xattrs != e.After.Xattrs
 }
 
-// A DamageError says that a run's evidence cannot be trusted.
-type DamageError struct{ audit.Damage }
+// Touched reports whether the path ended with another time of modification than it is known to have had.
+func (e *Entry) Touched() bool {
+	return e.Before.Modified != 0 && e.Before.Modified != e.After.Modified
+}
 
-func (e *DamageError) Error() string { return "the run is damaged: " + e.String() }
+// StrayPrefix starts the name that a staged file has in the tree for a moment, and keeps if roguard is killed then.
+const StrayPrefix = ".roguard-"
 
 // Load reads the run in folder. A log that was only cut short is no damage.
 func Load(folder string) (*Run, error) {
 	r := &Run{byPath: map[string]*Entry{}}
 	var moves []audit.Event
+	var strays []string
 	uncovered := map[string]bool{}
 	run, err := audit.ReadStates(folder, func(e audit.Event) error {
+		if e.Staged && e.To != "" && strings.HasPrefix(e.Detail, StrayPrefix) && (e.Unconfirmed || e.Error != "") {
+			strays = append(strays, path.Join(path.Dir(e.To), path.Base(e.Detail)))
+		}
 		if !e.Changed() {
 			return nil
 		}
@@ -97,11 +107,21 @@ func Load(folder string) (*Run, error) {
 	if r.folder, err = realfs.Open(folder); err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", folder, err)
 	}
-	if r.Unfinished {
-		if err := r.endNow(moves); err != nil {
-			r.Close()
-			return nil, err
-		}
+	if stat, err := r.folder.Stat(audit.LogName); err == nil {
+		r.Written = time.Unix(stat.Mtim.Unix())
+	}
+	r.tree, err = OpenTree(r.Dir)
+	switch {
+	case !r.Unfinished:
+		err = nil // Only a diff of large files needs the tree.
+	case err != nil:
+		err = fmt.Errorf("the run's log does not say how it ended, and roguard %w", err)
+	default:
+		err = r.endNow(moves, strays)
+	}
+	if err != nil {
+		r.Close()
+		return nil, err
 	}
 	r.relate()
 	return r, nil
@@ -157,7 +177,7 @@ func (r *Run) relate() {
 	if r.Scan != nil {
 		for _, u := range r.Scan.Unguarded {
 			if e := r.byPath[u.Path]; e != nil && u.Kind != audit.Touched {
-				e.Outside = true
+				e.Outside, e.Routine = true, u.Routine
 			}
 		}
 	}
@@ -190,62 +210,4 @@ func (r *Run) Select(names []string) []*Entry {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(r.Entries), func(e *Entry) bool { return !chosen[e] })
-}
-
-// Content returns what a state with a hash held, or a *DamageError.
-func (r *Run) Content(s audit.State) ([]byte, error) {
-	if s.After && r.Unfinished {
-		return read(r.tree, s.Path)
-	}
-	name := path.Join(contentFolder, s.Content)
-	content, err := read(r.folder, name)
-	switch {
-	case err != nil:
-		return nil, &DamageError{audit.Damage{File: name, Problem: "the saved content of " + s.Path + " is missing or unreadable"}}
-	case hashOfBytes(content) != s.Content:
-		return nil, &DamageError{audit.Damage{File: name, Problem: "the saved content of " + s.Path + " does not match its hash in the log"}}
-	}
-	return content, nil
-}
-
-func read(tree *realfs.Tree, name string) ([]byte, error) {
-	file, err := openAt(tree, name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close() //nolint:errcheck // only read
-	return io.ReadAll(io.LimitReader(file, size.MaxFile+1))
-}
-
-// Verify is audit.Read, and also holds the saved content against its hashes.
-func Verify(folder string) (audit.Run, error) {
-	states := map[string]audit.State{}
-	run, err := audit.ReadStates(folder, nil, func(s audit.State) { states[s.Content] = s })
-	if delete(states, ""); err != nil || run.Damage != nil {
-		return run, err
-	}
-	r := &Run{}
-	if r.folder, err = realfs.Open(folder); err != nil {
-		return run, &os.PathError{Op: "open", Path: folder, Err: err}
-	}
-	defer r.Close()
-	for _, hash := range slices.Sorted(maps.Keys(states)) {
-		if _, err := r.Content(states[hash]); err != nil {
-			damage, _ := errors.AsType[*DamageError](err)
-			run.Damage = &damage.Damage
-			break
-		}
-	}
-	return run, nil
-}
-
-// Explain says why some content was not saved.
-func Explain(why audit.Unsaved) string {
-	return cmp.Or(map[audit.Unsaved]string{
-		audit.UnsavedSecret:     "a deny-read rule covers it",
-		audit.UnsavedLarge:      "it is larger than " + size.Format(size.MaxFile),
-		audit.UnsavedPastCap:    "the run was past its cap on saved content",
-		audit.UnsavedUnreadable: "it could not be read",
-		audit.UnsavedFailed:     "copying it to the run's folder failed",
-	}[why], "the run only moved it")
 }

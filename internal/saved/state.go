@@ -1,16 +1,10 @@
-// Package saved keeps what a run changes. A Journal logs each path's state before
-// its first change and at the end, and stores the content in the run's folder.
-// Load gives both back. docs/undo.md describes what is covered.
+// Package saved is the record of a run's originals. A Journal logs each path's state
+// before its first change and at the end, and keeps what a change would destroy in the
+// run's folder. Load gives both back. docs/undo.md describes what is covered.
 package saved
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"io"
-	"io/fs"
-	"os"
 	"path"
 
 	"golang.org/x/sys/unix"
@@ -44,9 +38,12 @@ func look(tree *realfs.Tree, name string) (audit.State, realfs.Stat) {
 
 // StateOf is Look for a file that has been described already.
 func StateOf(tree *realfs.Tree, name string, stat *realfs.Stat) audit.State {
-	s := audit.State{Path: name, Type: fileTypes[stat.Type()], Mode: uint32(stat.Mode) & 0o7777, UID: int(stat.Uid), GID: int(stat.Gid)}
+	s := audit.State{
+		Path: name, Type: fileTypes[stat.Type()], Mode: uint32(stat.Mode) & 0o7777, UID: int(stat.Uid), GID: int(stat.Gid),
+		Modified: stat.Mtim.Nano(), Accessed: stat.Atim.Nano(),
+	}
 	if !stat.IsFolder() {
-		s.Inode, s.Size, s.Modified, s.Linked = tree.Inode(stat.ID()), stat.Size, stat.Mtim.Nano(), stat.IsLinked()
+		s.Inode, s.Size, s.Linked = tree.Inode(stat.ID()), stat.Size, stat.IsLinked()
 	}
 	return s
 }
@@ -54,69 +51,24 @@ func StateOf(tree *realfs.Tree, name string, stat *realfs.Stat) audit.State {
 // HasContent is true of files and symbolic links.
 func HasContent(s audit.State) bool { return s.Type == audit.Regular || s.Type == audit.Symlink }
 
-// IsIntact reports whether s, from before, is of a file whose content the run left alone.
+// HasCopy reports whether the run's folder has the content.
+func HasCopy(s audit.State) bool { return s.Content != "" || s.Copy != 0 }
+
+// IsSecret reports whether a deny-read rule covered the content.
+func IsSecret(s audit.State) bool { return s.Secret || s.Unsaved == audit.UnsavedSecret }
+
+// IsIntact reports whether s, from before, is of a file that the run at most appended to.
 // There is no copy of it, and the file is still somewhere in the tree.
-func IsIntact(s audit.State) bool { return HasContent(s) && s.Content == "" && s.Unsaved == "" }
+func IsIntact(s audit.State) bool { return HasContent(s) && !HasCopy(s) && s.Unsaved == "" }
+
+// LooksSame reports whether a file seems not to have been written between two states. It
+// leaves out the inode, which is another once a later run has been undone.
+func LooksSame(a, b audit.State) bool {
+	return a.Type == b.Type && a.Size == b.Size && a.Modified == b.Modified
+}
 
 // SameAccess compares mode and owner.
 func SameAccess(a, b audit.State) bool { return a.Mode == b.Mode && a.UID == b.UID && a.GID == b.GID }
-
-// Open returns the content of a pinned file, or a symbolic link's target.
-func Open(pin realfs.File) (io.ReadCloser, error) {
-	switch stat, err := pin.Stat(); {
-	case err != nil:
-		return nil, err
-	case stat.Type() == unix.S_IFLNK:
-		target, err := pin.Readlink()
-		return io.NopCloser(bytes.NewReader(target)), err
-	case !stat.IsRegular():
-		return nil, errors.ErrUnsupported
-	}
-	file, err := pin.Peek()
-	if errors.Is(err, fs.ErrPermission) {
-		file, err = pin.Reopen(unix.O_RDONLY | unix.O_NONBLOCK) // another user's: its access time may move
-	}
-	if err != nil {
-		return nil, err
-	}
-	return os.NewFile(uintptr(file), ""), nil
-}
-
-func openAt(tree *realfs.Tree, name string) (io.ReadCloser, error) {
-	pin, err := tree.Pin(name)
-	if err != nil {
-		return nil, err
-	}
-	defer pin.Close()
-	return Open(pin)
-}
-
-// Hash returns what a path's Content would be now, or "" if it cannot be read.
-func Hash(tree *realfs.Tree, name string) string {
-	content, err := openAt(tree, name)
-	if err != nil {
-		return ""
-	}
-	defer content.Close() //nolint:errcheck // only read
-	hash, _ := hashOf(content)
-	return hash
-}
-
-func hashOf(content io.Reader) (string, error) {
-	buf := buffers.Get().(*buffer)
-	defer buffers.Put(buf)
-	hash := sha256.New()
-	// The wrapper hides a file's WriteTo, which would allocate a buffer of its own.
-	if _, err := io.CopyBuffer(hash, struct{ io.Reader }{content}, buf[:]); err != nil {
-		return "", err
-	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
-}
-
-func hashOfBytes(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
-}
 
 // isNew reports whether nothing had the name before the run, going by the first states known.
 func isNew(name string, typeBefore func(string) (audit.FileType, bool)) bool {

@@ -9,7 +9,6 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/paths"
 	"github.com/roguard/roguard/internal/realfs"
-	"github.com/roguard/roguard/internal/size"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -26,39 +25,35 @@ func OpenTree(dir string) (*realfs.Tree, error) {
 }
 
 // endNow takes the tree as it is for the run's end.
-func (r *Run) endNow(moves []audit.Event) (err error) {
-	if r.tree, err = OpenTree(r.Dir); err != nil {
-		return fmt.Errorf("the run's log does not say how it ended, and roguard %w", err)
-	}
+func (r *Run) endNow(moves []audit.Event, strays []string) error {
 	secrets, err := r.secrets(moves)
 	if err != nil {
 		return err
 	}
 	intact := map[uint64]audit.State{}
 	for _, e := range r.byPath {
-		if e.Before.Unsaved == audit.UnsavedSecret && e.Before.Linked {
+		if IsSecret(e.Before) && e.Before.Linked {
 			secrets.inodes[e.Before.Inode] = true
-		} else if e.Before.Inode != 0 && e.Before.Content == "" && e.Before.Unsaved == "" {
+		}
+		if e.Before.Inode != 0 && !HasCopy(e.Before) && e.Before.Unsaved == "" {
 			intact[e.Before.Inode] = e.Before
 		}
 	}
 	add := func(name string) (isFolder bool) {
 		now := Look(r.tree, name)
 		was, known := intact[now.Inode]
-		now.After, now.Old = true, known && was.Type == now.Type && was.Size == now.Size
-		switch {
-		case !HasContent(now):
-		case secrets.cover(now):
+		now.After, now.Old = true, known && was.Type == now.Type && was.Size <= now.Size
+		if HasContent(now) && secrets.cover(now) {
 			now.Unsaved = audit.UnsavedSecret
-		case now.Size > size.MaxFile:
-			now.Unsaved = audit.UnsavedLarge
-		default:
-			if now.Content = Hash(r.tree, name); now.Content == "" {
-				now.Unsaved = audit.UnsavedUnreadable
-			}
+		}
+		if e := r.byPath[name]; e != nil && e.Before.Type != audit.Absent && r.Version > 1 {
+			now.Xattrs = XattrsAt(r.tree, name)
 		}
 		r.add(now)
 		return now.Type == audit.Folder
+	}
+	for _, name := range strays {
+		r.add(audit.State{Path: name})
 	}
 	for _, e := range slices.Collect(maps.Values(r.byPath)) {
 		if add(e.Path) && e.Before.Type != audit.Folder {

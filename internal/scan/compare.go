@@ -20,12 +20,6 @@ type finding struct {
 // Compare holds the tree against the ledger, and judges each difference by the rules.
 // No request may be under way.
 func (l *Ledger) Compare() audit.Scan {
-	found := l.differences()
-	found.PutBack = l.putBack()
-	return found
-}
-
-func (l *Ledger) differences() audit.Scan {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	r := review{l.newWalker(), l, &results{rules: l.rules}}

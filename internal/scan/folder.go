@@ -37,11 +37,6 @@ type folder struct {
 	others map[string]*entry
 	// later overrides both, with nil for a name that has gone.
 	later map[string]*entry
-	// disturbed are the names from the start that a request has taken away or given
-	// to another file, and the folders whose mode or owner one has set.
-	disturbed map[string]bool
-	// isOld says that it is from the start.
-	isOld bool
 	// unread is why nothing is known of its names, or "".
 	unread string
 }
@@ -73,7 +68,7 @@ func (f *folder) list(entries []entry) {
 		names = append(names, e.name...)
 		f.files[i] = packedFile{e.id.inode, e.state.ctime, e.state.content, e.state.access, e.state.fileType, uint32(len(names))}
 	}
-	f.names, f.isOld = string(names), true
+	f.names = string(names)
 }
 
 func (f *folder) nameAt(i int) string {
@@ -129,15 +124,6 @@ func keep(in *map[string]*entry, name string, e *entry) {
 		*in = map[string]*entry{}
 	}
 	(*in)[name] = kept
-}
-
-func (f *folder) disturb(name string) {
-	if e := f.atStart(name); e != nil {
-		if f.disturbed == nil {
-			f.disturbed = map[string]bool{}
-		}
-		f.disturbed[e.name] = true
-	}
 }
 
 func (f *folder) allAtStart() iter.Seq[*entry] {

@@ -24,9 +24,6 @@ type file struct {
 	lost bool
 	// stray is how it was found changed earlier, or "".
 	stray audit.Difference
-	// original is nil unless the file is from the start. intact says that it still has that content.
-	original *original
-	intact   bool
 }
 
 // A hold is one of the real names that a request is about.
@@ -47,10 +44,10 @@ func (l *Ledger) Follow(e *audit.Event, act func() error) error {
 	var holds []hold
 	l.mu.Lock()
 	if !e.Staged {
-		holds = append(holds, l.before(e, e.Path))
+		holds = append(holds, l.before(e.Path))
 	}
 	if e.To != "" && !e.ToStaged {
-		holds = append(holds, l.before(e, e.To))
+		holds = append(holds, l.before(e.To))
 	}
 	l.mu.Unlock()
 
@@ -58,9 +55,6 @@ func (l *Ledger) Follow(e *audit.Event, act func() error) error {
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if err == nil {
-		l.noteDone(e, holds)
-	}
 	if err == nil && e.Change && e.Op == audit.OpRename && len(holds) == 2 {
 		l.move(e.Path, e.To, e.Exchange)
 	}
@@ -80,28 +74,24 @@ func (l *Ledger) FollowFile(e *audit.Event, held realfs.File, act func() error) 
 	if e.Op.Reads() {
 		return act()
 	}
-	f := l.beginKnown(held, effectOf(e))
+	f := l.beginKnown(held)
 	if f == nil {
 		return l.Follow(e, act)
 	}
 	defer l.end(f, held)
-	err := act()
-	if err == nil && f.original != nil {
-		f.original.noteDone(effectOf(e))
-	}
-	return err
+	return act()
 }
 
 // FollowWrite runs write, a further change to an open file whose first was followed.
 func (l *Ledger) FollowWrite(open realfs.File, write func() error) error {
 	// It is unknown if it is staged, or has been removed.
-	if f := l.beginKnown(open, overwrites); f != nil {
+	if f := l.beginKnown(open); f != nil {
 		defer l.end(f, open)
 	}
 	return write()
 }
 
-func (l *Ledger) beginKnown(held realfs.File, change effect) *file {
+func (l *Ledger) beginKnown(held realfs.File) *file {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	stat, err := held.Stat()
@@ -109,7 +99,7 @@ func (l *Ledger) beginKnown(held realfs.File, change effect) *file {
 	if err != nil || f == nil || stat.IsFolder() {
 		return nil
 	}
-	f.begin(stateOf(&stat), change)
+	l.begin(f, identityOf(&stat), stateOf(&stat))
 	return f
 }
 
@@ -127,13 +117,23 @@ func (f *file) differenceTo(now state) audit.Difference {
 	return cmp.Or(f.stray, f.state.differenceTo(now))
 }
 
-func (f *file) begin(now state, change effect) {
-	f.intact = f.isIntact(now) && change != overwrites
+func (l *Ledger) begin(f *file, id identity, now state) {
+	if f.busy == 0 && !f.lost && f.state.differenceTo(now) == audit.Modified {
+		l.edited[id] = true
+	}
 	f.stray = f.differenceTo(now)
 	f.busy++
 }
 
-func (f *file) lose() { f.lost, f.intact = true, false }
+// TakeEdited reports whether a file that a request is following has content from
+// outside the gate, and then forgets that.
+func (l *Ledger) TakeEdited(stat *realfs.Stat) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	edited := l.edited[identityOf(stat)]
+	delete(l.edited, identityOf(stat))
+	return edited
+}
 
 func (f *file) update(stat realfs.Stat, err error) { f.state, f.lost = stateOf(&stat), err != nil }
 
@@ -182,18 +182,20 @@ func (l *Ledger) check(name string) (now *entry, stat realfs.Stat) {
 	now, stat, err := l.look(name)
 	if err != nil {
 		if was != nil && was.inside == nil {
-			l.fileOf(was).lose()
+			l.fileOf(was).lost = true
 		}
 		return nil, stat
 	}
 	isOldFile := was != nil && now != nil && was.inside == nil && was.id == now.id
 	if isOldFile {
-		l.adopt(name, was, in)
 		l.fileOf(was) // so that a difference sticks to all of its names
 	}
 	if in != nil {
 		if found := l.compare(name, was, now); found.difference != "" && (l.busy[name] == 0 || isOldFile) {
 			l.noteEarly(found)
+			if !isOldFile && now != nil && now.inside == nil {
+				l.edited[now.id] = true
+			}
 		}
 		l.expect(name, in, base, now)
 	}
@@ -227,7 +229,7 @@ func (l *Ledger) expect(name string, in *folder, base string, now *entry) {
 	}
 }
 
-func (l *Ledger) before(e *audit.Event, name string) hold {
+func (l *Ledger) before(name string) hold {
 	h := hold{path: name, pin: -1}
 	now, stat := l.check(name)
 	l.busy[name]++
@@ -235,13 +237,13 @@ func (l *Ledger) before(e *audit.Event, name string) hold {
 		return h
 	}
 	h.id, h.file = now.id, l.fileOf(now)
-	h.file.begin(now.state, effectOf(e))
+	l.begin(h.file, now.id, now.state)
 	if !stat.IsLinked() {
 		h.file.stray = "" // its only name has been noted
 	} else if pin, err := l.tree.Pin(name); err == nil {
 		h.pin = pin
 	} else {
-		h.file.lose()
+		h.file.lost = true
 	}
 	return h
 }
@@ -293,7 +295,7 @@ func (l *Ledger) after(name string) (id identity) {
 	}
 	f := l.fileOf(now)
 	if f.busy == 0 {
-		f.stray, f.intact = "", false // a new file may have the number of one that was removed from outside
+		f.stray = "" // a new file may have the number of one that was removed from outside
 	}
 	f.update(stat, nil)
 	return now.id
@@ -311,5 +313,6 @@ func (l *Ledger) release(h hold, isNamed bool) {
 		h.pin.Close()
 	case !isNamed && !h.file.lost:
 		delete(l.files, h.id)
+		delete(l.edited, h.id)
 	}
 }

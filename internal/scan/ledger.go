@@ -1,7 +1,6 @@
 // Package scan finds what changed in the real tree without passing the gate. A
 // Ledger notes the state of every name at the start, follows each change that
 // the gate lets through, and at the end holds the tree against what it expects.
-// It also tells what was changed and put back, and reads files for that alone.
 package scan
 
 import (
@@ -9,26 +8,17 @@ import (
 	"time"
 
 	"github.com/roguard/roguard/internal/realfs"
-	"github.com/roguard/roguard/internal/size"
 	"github.com/roguard/roguard/policy"
 )
 
 // A Ledger is what a tree should look like. It is safe for concurrent use.
 type Ledger struct {
-	// KnownSum returns the SHA-256 of a file that somebody has read as it is now, or else
-	// nil. It may be replaced before the first request.
-	KnownSum func(*realfs.Stat) []byte
-
 	// Immutable.
-	rules       *policy.Policy
-	isGenerated func(path string) bool
-	tree        *realfs.Tree
-	rootStat    realfs.Stat
-	keepsInode  bool
-	streams     []identity
-
-	// reading is what Preserve may still read.
-	reading size.Allowance
+	rules      *policy.Policy
+	tree       *realfs.Tree
+	rootStat   realfs.Stat
+	keepsInode bool
+	streams    []identity
 
 	// mu is held across each stat, so that what it shows fits busy and file.busy.
 	mu sync.Mutex
@@ -41,8 +31,8 @@ type Ledger struct {
 	busy map[string]int
 	// early has what was noticed just before a change through the gate covered it up.
 	early map[string]finding
-	// originals goes by the identities that files had at the start.
-	originals map[identity]*original
+	// edited has the files whose content was found to have come from outside, until TakeEdited is asked.
+	edited map[identity]bool
 }
 
 // Start notes the state of the guarded folder. Call it before anything is mounted
@@ -53,8 +43,8 @@ func Start(rules *policy.Policy, streams ...realfs.File) (*Ledger, error) {
 		return nil, err
 	}
 	l := &Ledger{
-		rules: rules, isGenerated: rules.Generated(), tree: tree, KnownSum: func(*realfs.Stat) []byte { return nil },
-		files: map[identity]*file{}, busy: map[string]int{}, early: map[string]finding{}, originals: map[identity]*original{},
+		rules: rules, tree: tree,
+		files: map[identity]*file{}, busy: map[string]int{}, early: map[string]finding{}, edited: map[identity]bool{},
 	}
 	for _, stream := range streams {
 		if stat, err := stream.Stat(); err == nil {

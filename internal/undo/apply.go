@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path"
 	"path/filepath"
 	"slices"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/realfs"
@@ -29,32 +29,40 @@ type Failure struct {
 
 // An undoing is a Plan being applied.
 type undoing struct {
-	*bench
+	*workspace
 	keeper *keeper
 	steps  []*Step
-	// opened has the modes of the folders that were made writable for the time being.
-	opened map[string]uint32
-	failed map[string]error
+	// visited has the folders that it works in, as it found them.
+	visited map[string]audit.State
+	failed  map[string]error
 }
 
 // Apply carries the plan out, and tells progress of each share of the work that is done.
-// After an error nothing has changed. A step that fails does not stop the others.
+// After an error, only what had to make room has changed. A step that fails does not stop the others.
 func (p *Plan) Apply(progress func(done, total int)) (Outcome, error) {
 	keeper, err := openKeeper(p.run.Folder)
 	if err != nil {
 		return Outcome{}, fmt.Errorf("cannot keep what undo overwrites in %s: %w; nothing was changed", p.run.Folder, err)
 	}
 	defer keeper.close()
-	u := &undoing{bench: p.newBench(), keeper: keeper, opened: map[string]uint32{}, failed: map[string]error{}}
+	u := &undoing{workspace: p.newWorkspace(), keeper: keeper, visited: map[string]audit.State{}, failed: map[string]error{}}
 	u.steps = slices.DeleteFunc(slices.Clone(p.Steps), func(s *Step) bool { return !s.Acts() })
 	u.openFolders()
-	if err = u.prepareAll(func(done int) { progress(done/2, len(u.steps)) }); err == nil {
+	err = u.prepareAll(func(done int) { progress(done/2, len(u.steps)) })
+	if err == nil {
 		u.replaceAll(func(done int) { progress((len(u.steps)+done)/2, len(u.steps)) })
+	} else if slices.ContainsFunc(u.steps, func(s *Step) bool { return s.makesRoom }) {
+		err = fmt.Errorf("%w; nothing was changed but to make room", err)
+	} else {
+		err = fmt.Errorf("%w; nothing was changed", err)
 	}
-	u.fail(p.workFolder(), u.clear())
+	u.clear(u.fail)
+	u.fail(p.run.Folder, p.run.ReleaseReturned())
 	u.closeFolders(err == nil)
 	if len(u.failed) == 0 && (err == nil || !p.Resumes) {
-		u.fail(unfinishedMark, keeper.finish())
+		if err := keeper.finish(); !realfs.IsGone(err) {
+			u.fail(unfinishedMark, err)
+		}
 	}
 	var outcome Outcome
 	if keeper.folder != "" {
@@ -72,31 +80,70 @@ func (u *undoing) fail(name string, err error) {
 	}
 }
 
-var errChanged = errors.New("it changed after the plan was made")
+var errChanged = errors.New("it changed after the plan was made, so run undo again")
 
 func (u *undoing) prepareAll(progress func(done int)) error {
+	for _, s := range u.steps {
+		if !s.isAsPlanned(saved.Look(u.tree, s.Path)) {
+			return fmt.Errorf("%s: %w", s.Path, errChanged)
+		}
+	}
+	u.makeRoom(func(s *Step) bool { return s.Unkept })
+	if err := u.keeper.begin(); err != nil {
+		return fmt.Errorf("cannot keep what undo overwrites in %s: %w", u.run.Folder, err)
+	}
+	u.makeRoom(func(s *Step) bool { return !s.Unkept })
 	for i, s := range u.steps {
 		progress(i)
-		if !s.isAsPlanned(saved.Look(u.tree, s.Path)) {
-			return fmt.Errorf("%s: %w; nothing was changed, so run undo again", s.Path, errChanged)
-		}
 		if s.Action == Restore && s.Before.Type != audit.Folder {
 			if err := u.prepare(s); err != nil {
-				return fmt.Errorf("cannot prepare %s in %s: %w; nothing was changed", s.Path, u.run.Dir, err)
+				return fmt.Errorf("cannot prepare %s in %s: %w", s.Path, u.run.Dir, err)
 			}
+		}
+	}
+	return u.keepGrouped()
+}
+
+func (s *Step) isAsPlanned(now audit.State) bool {
+	return sameContent(s.now, now) && s.now.Inode == now.Inode
+}
+
+func (u *undoing) makeRoom(isDue func(*Step) bool) {
+	for _, s := range u.steps {
+		switch {
+		case !s.makesRoom || !isDue(s):
+		case s.Action == Reset:
+			u.fail(s.Path, u.truncate(s))
+		default:
+			u.remove(s)
+		}
+	}
+}
+
+// keepGrouped copies ahead of time what the groups replace on another disk. That is what
+// is likeliest to fail, and it would leave a group half done.
+func (u *undoing) keepGrouped() error {
+	for _, s := range slices.Concat(u.groups...) {
+		if s.Action != Restore && s.Action != Remove {
+			continue
+		}
+		stat, err := u.tree.Stat(s.Path)
+		if err != nil || stat.ID().Device() == u.keeper.run.ID().Device() {
+			continue
+		}
+		if err := u.in(s.Path, func(folder realfs.Folder, name string) error { return u.keep(s, folder, name) }); err != nil {
+			return fmt.Errorf("%s: %w", s.Path, err)
 		}
 	}
 	return nil
 }
 
-func (s *Step) isAsPlanned(now audit.State) bool { return sameContent(s.now, now) }
-
 func (u *undoing) replaceAll(progress func(done int)) {
 	done := 0
 	for _, s := range slices.Backward(u.steps) {
 		// A rename replaces a file with a file. All else has to make way first.
-		if s.Action == Remove || s.Action == Restore && s.now.Type != audit.Absent && (s.now.Type == audit.Folder || s.Before.Type == audit.Folder) {
-			u.fail(s.Path, u.in(s.Path, func(folder realfs.Folder, name string) error { return u.remove(s, folder, name) }))
+		if s.Action == Remove || s.Action == Restore && (s.now.Type == audit.Folder || s.Before.Type == audit.Folder) {
+			u.remove(s)
 		}
 		if s.Action == Remove {
 			done++
@@ -107,37 +154,83 @@ func (u *undoing) replaceAll(progress func(done int)) {
 		if s.Action == Remove || u.failed[s.Path] != nil {
 			continue
 		}
-		if s.Action == Restore {
-			u.fail(s.Path, u.in(s.Path, func(folder realfs.Folder, name string) error { return u.restore(s, folder, name) }))
-		}
-		if s.Before.Type != audit.Folder && u.failed[s.Path] == nil {
-			u.fail(s.Path, u.setAccess(s.Before))
-		}
+		u.fail(s.Path, u.putBack(s))
 		done++
 		progress(done)
 	}
 }
 
-func (u *undoing) remove(s *Step, folder realfs.Folder, name string) error {
-	err := u.keep(s, folder, name)
-	if err == nil {
-		err = folder.Remove(name, s.now.Type == audit.Folder)
+func (u *undoing) remove(s *Step) {
+	if s.now.Type == audit.Absent {
+		return
 	}
-	if err == nil {
+	u.fail(s.Path, u.in(s.Path, func(folder realfs.Folder, name string) error {
+		if err := u.keep(s, folder, name); err != nil {
+			return err
+		}
+		if err := folder.Remove(name, s.now.Type == audit.Folder); err != nil {
+			return err
+		}
 		s.now = audit.State{}
-		delete(u.opened, s.Path)
+		delete(u.visited, s.Path)
+		return nil
+	}))
+}
+
+// putBack leaves a folder's metadata to closeFolders.
+func (u *undoing) putBack(s *Step) error {
+	if s.Action == Restore {
+		if err := u.in(s.Path, func(folder realfs.Folder, name string) error { return u.restore(s, folder, name) }); err != nil {
+			return err
+		}
 	}
-	return err
+	if s.Before.Type == audit.Folder {
+		return nil
+	}
+	if s.Before.Type == audit.Regular && (s.Truncates() || s.Action == Restore && s.content == nil) {
+		if err := u.truncate(s); err != nil {
+			return err
+		}
+	}
+	return u.setMetadata(s.Before, u.restoresXattrs(s))
 }
 
 func (u *undoing) restore(s *Step, folder realfs.Folder, name string) error {
 	if s.Before.Type == audit.Folder {
-		return folder.Mkdir(name, 0o700)
+		return folder.Mkdir(name, ownerAccess)
 	}
 	if err := u.keep(s, folder, name); err != nil {
 		return err
 	}
-	return u.folder.Rename(u.names[s], folder, name, 0)
+	return u.in(u.prepared[s], func(work realfs.Folder, prepared string) error { return work.Rename(prepared, folder, name, 0) })
+}
+
+// truncate cuts a file back to its first size, if it has grown.
+func (u *undoing) truncate(s *Step) error {
+	now := saved.Look(u.tree, s.Path)
+	if now.Size <= s.Before.Size {
+		return nil
+	}
+	if s.Truncates() && now.Size != s.leftAs().Size {
+		return errChanged
+	}
+	pin, err := u.tree.Pin(s.Path)
+	if err != nil {
+		return err
+	}
+	defer pin.Close()
+	_ = pin.Chmod(now.Mode | 0o600) // The run may have made it read-only, and it gets its first mode next.
+	file, err := pin.Reopen(unix.O_RDWR)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if !s.Unkept {
+		if err := u.keeper.keepAppended(file, now, s.Before.Size); err != nil {
+			return fmt.Errorf("cannot keep what was appended: %w", err)
+		}
+	}
+	return file.Truncate(s.Before.Size)
 }
 
 // keep takes a last look at what is about to lose its name, and holds on to it.
@@ -153,82 +246,17 @@ func (u *undoing) keep(s *Step, folder realfs.Folder, name string) error {
 	if err != nil {
 		return err
 	}
-	switch now := saved.StateOf(u.tree, s.Path, &stat); {
-	case !s.isAsPlanned(now):
+	now := saved.StateOf(u.tree, s.Path, &stat)
+	if !s.isAsPlanned(now) {
 		return errChanged
-	case !saved.HasContent(now) || u.returning[now.Inode] && s.After.Old && s.After.Inode == now.Inode:
-		return nil
-	case s.After.Unsaved == audit.UnsavedSecret:
-		return errors.New("a deny-read rule covers it, so no copy can be kept")
-	default:
-		if err := u.keeper.keep(file, now); err != nil {
-			return fmt.Errorf("cannot keep a copy: %w", err)
-		}
+	}
+	isReturning := s.After.Old && u.returning[s.After.Inode] && (s.After.Inode == now.Inode || saved.LooksSame(s.After, now))
+	if !saved.HasContent(now) || isReturning || s.Unkept || s.isKept {
 		return nil
 	}
-}
-
-// setAccess sets the mode even if the owner cannot be, but then without set-id bits.
-func (u *undoing) setAccess(want audit.State) error {
-	file, err := u.tree.Pin(want.Path)
-	if err != nil {
-		return err
+	if err := u.keeper.keep(file, now); err != nil {
+		return fmt.Errorf("cannot keep a copy: %w", err)
 	}
-	defer file.Close()
-	stat, err := file.Stat()
-	now := saved.StateOf(u.tree, want.Path, &stat)
-	switch {
-	case err != nil || saved.SameAccess(want, now):
-		return err
-	case now.Type != want.Type:
-		return errChanged
-	case now.UID != want.UID || now.GID != want.GID:
-		if err = file.Chown(want.UID, want.GID); err != nil {
-			want.Mode &^= 0o6000
-			err = fmt.Errorf("it is back, but not its owner %d:%d: %w", want.UID, want.GID, err)
-		}
-	}
-	if want.Type == audit.Symlink {
-		return err
-	}
-	return errors.Join(err, file.Chmod(want.Mode))
-}
-
-// openFolders lets an ordinary user work in read-only folders of their own.
-func (u *undoing) openFolders() {
-	seen := map[string]bool{}
-	open := func(name string) {
-		if seen[name] {
-			return
-		}
-		seen[name] = true
-		now := saved.Look(u.tree, name)
-		if mode := now.Mode; now.Type == audit.Folder && now.UID == os.Geteuid() && now.UID != 0 && mode&0o700 != 0o700 {
-			if now.Mode |= 0o700; u.setAccess(now) == nil { // or else the steps in it say what is wrong
-				u.opened[name] = mode
-			}
-		}
-	}
-	open(".")
-	for _, s := range u.steps {
-		open(path.Dir(s.Path))
-	}
-}
-
-// closeFolders goes from the deepest up, because a mode may bar the way.
-func (u *undoing) closeFolders(restore bool) {
-	wanted := map[string]audit.State{}
-	for name, mode := range u.opened {
-		now := saved.Look(u.tree, name)
-		now.Mode = mode
-		wanted[name] = now
-	}
-	for _, s := range u.steps {
-		if restore && s.Before.Type == audit.Folder && u.failed[s.Path] == nil {
-			wanted[s.Path] = s.Before
-		}
-	}
-	for _, name := range slices.Backward(slices.SortedFunc(maps.Keys(wanted), saved.ComparePaths)) {
-		u.fail(name, u.setAccess(wanted[name]))
-	}
+	s.isKept = true
+	return nil
 }

@@ -2,12 +2,9 @@ package undo
 
 import (
 	"errors"
-	"io"
 	"io/fs"
-	"os"
 	"path"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -16,11 +13,8 @@ import (
 	"github.com/roguard/roguard/internal/saved"
 )
 
-// keptFolder, in a run's, has a numbered folder for each undo, and unfinishedMark while one is not through.
-const (
-	keptFolder     = "undone"
-	unfinishedMark = "unfinished"
-)
+// unfinishedMark is in saved.UndoneFolder while an undo is not through. Beside it, each undo has a numbered folder.
+const unfinishedMark = "unfinished"
 
 // A keeper holds on to what one undo overwrites or removes. There is one at a time for a run.
 type keeper struct {
@@ -30,73 +24,61 @@ type keeper struct {
 	folder string
 }
 
+var errBusy = errors.New("another undo of this run is under way")
+
+// openKeeper writes nothing, since the disk may be full.
 func openKeeper(runFolder string) (*keeper, error) {
 	run, err := realfs.Open(runFolder)
 	if err != nil {
 		return nil, err
 	}
-	k := &keeper{run: run, locked: realfs.Folder{File: -1}}
-	if err = k.begin(); err != nil {
+	k := &keeper{run: run}
+	k.locked, err = run.OpenFolder(".")
+	if err == nil && errors.Is(unix.Flock(int(k.locked.File), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+		err = errBusy
+	}
+	if err != nil {
 		k.close()
 		return nil, err
 	}
 	return k, nil
 }
 
-var errBusy = errors.New("another undo of this run is under way")
-
 func (k *keeper) begin() error {
-	made, err := k.folderAt(keptFolder)
+	undone, err := k.run.MakeFolders(saved.UndoneFolder)
 	if err != nil {
 		return err
 	}
-	made.Close()
-	if k.locked, err = k.run.OpenFolder(keptFolder); err != nil {
-		return err
-	}
-	if errors.Is(unix.Flock(int(k.locked.File), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
-		return errBusy
-	}
-	if err := write(k.locked, unfinishedMark, strings.NewReader("")); !errors.Is(err, fs.ErrExist) {
+	defer undone.Close()
+	if err := undone.WriteFile(unfinishedMark, nil); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil
 }
 
-func (k *keeper) finish() error { return k.locked.Remove(unfinishedMark, false) }
+func (k *keeper) finish() error { return k.locked.Remove(path.Join(saved.UndoneFolder, unfinishedMark), false) }
 
 func (k *keeper) close() {
 	k.locked.Close()
 	k.run.Close()
 }
 
-// folderAt pins a folder in the run's, and makes it first if need be.
-func (k *keeper) folderAt(name string) (realfs.Folder, error) {
-	folder, err := k.run.Folder(name)
-	if !errors.Is(err, fs.ErrNotExist) || name == "." {
-		return folder, err
+// folderFor pins the folder in which a path of the tree is kept.
+func (k *keeper) folderFor(name string) (realfs.Folder, error) {
+	for n := 1; k.folder == ""; n++ {
+		numbered := path.Join(saved.UndoneFolder, strconv.Itoa(n))
+		if err := k.locked.Mkdir(numbered, ownerAccess); err == nil {
+			k.folder = numbered
+		} else if !errors.Is(err, fs.ErrExist) {
+			return realfs.Folder{File: -1}, err
+		}
 	}
-	above, err := k.folderAt(path.Dir(name))
-	if err != nil {
-		return above, err
-	}
-	defer above.Close()
-	if err := above.Mkdir(path.Base(name), 0o700); err != nil {
-		return folder, err
-	}
-	return k.run.Folder(name)
+	return k.run.MakeFolders(path.Join(k.folder, path.Dir(name)))
 }
 
 // keep holds a symbolic link as a file with its target, since a run's folder must lead nowhere.
 func (k *keeper) keep(file realfs.File, now audit.State) error {
-	for n := 1; k.folder == ""; n++ {
-		if err := k.locked.Mkdir(strconv.Itoa(n), 0o700); err == nil {
-			k.folder = path.Join(keptFolder, strconv.Itoa(n))
-		} else if !errors.Is(err, fs.ErrExist) {
-			return err
-		}
-	}
-	into, err := k.folderAt(path.Join(k.folder, path.Dir(now.Path)))
+	into, err := k.folderFor(now.Path)
 	if err != nil {
 		return err
 	}
@@ -107,27 +89,20 @@ func (k *keeper) keep(file realfs.File, now audit.State) error {
 	if !now.Linked && link() {
 		return nil
 	}
-	if err := copyTo(into, name, file); err != nil && !link() {
+	if err := saved.CopyRegardless(file, into, name, now.Size); err != nil && !link() {
 		return err
 	}
 	return nil
 }
 
-func copyTo(into realfs.Folder, name string, file realfs.File) error {
-	content, err := saved.Open(file)
+// keepAppended keeps what follows the first size bytes of a file.
+func (k *keeper) keepAppended(file realfs.File, now audit.State, size int64) error {
+	into, err := k.folderFor(now.Path)
 	if err != nil {
 		return err
 	}
-	defer content.Close() //nolint:errcheck // only read
-	return write(into, name, content)
-}
-
-func write(into realfs.Folder, name string, content io.Reader) error {
-	fd, err := into.Create(name, unix.O_WRONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	file := os.NewFile(uintptr(fd), name)
-	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Close())
+	defer into.Close()
+	kept, err := into.CopyRange(path.Base(now.Path)+".appended", file, size, now.Size-size)
+	kept.Close()
+	return err
 }

@@ -2,7 +2,6 @@ package undo
 
 import (
 	"path"
-	"slices"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/saved"
@@ -12,16 +11,22 @@ import (
 // and one with other names must be joined to them again.
 func (p *Plan) findSources() {
 	present := map[uint64]audit.State{}
-	names, _ := p.tree.Names(p.workFolder()) // only an unfinished undo leaves one
-	for _, name := range names {
-		left := saved.Look(p.tree, path.Join(p.workFolder(), name))
-		present[left.Inode] = left
+	for _, work := range p.earlierWorkFolders() {
+		names, _ := p.tree.Names(work) // What cannot be listed is of no use.
+		for _, name := range names {
+			left := saved.Look(p.tree, path.Join(work, name))
+			present[left.Inode] = left
+		}
 	}
 	for _, e := range p.run.Entries {
-		if e.After.Old || e.Before.Linked {
-			if now := saved.Look(p.tree, e.Path); now.Inode == e.Before.Inode || e.After.Old && now.Inode == e.After.Inode {
-				present[now.Inode] = now
-			}
+		if !e.After.Old && !e.Before.Linked {
+			continue
+		}
+		switch now := saved.Look(p.tree, e.Path); {
+		case now.Inode == e.Before.Inode, e.After.Old && now.Inode == e.After.Inode:
+			present[now.Inode] = now
+		case e.After.Old && saved.LooksSame(e.After, now):
+			present[e.After.Inode] = now // Undoing a later run has made it anew.
 		}
 	}
 	p.addOtherNames(present)
@@ -32,7 +37,9 @@ func (p *Plan) findSources() {
 		}
 	}
 	for _, s := range p.Steps {
-		if found, known := present[s.Before.Inode]; s.Action == Restore && s.Before.Type != audit.Folder && known && p.holds(found, s.Before) {
+		found, known := present[s.Before.Inode]
+		restores := s.Action == Restore || s.Forcible && s.refused == Restore
+		if known && restores && s.Before.Type != audit.Folder && p.holds(found, s) {
 			s.source = found.Path
 		}
 	}
@@ -57,77 +64,14 @@ func (p *Plan) addOtherNames(present map[uint64]audit.State) {
 	}
 }
 
-func (p *Plan) holds(found, was audit.State) bool {
-	if was.Content != "" && found.Size == was.Size {
-		found.Content = saved.Hash(p.tree, found.Path)
-		return sameContent(was, found)
+// holds reports whether a file that was found has what a step is to restore.
+func (p *Plan) holds(found audit.State, s *Step) bool {
+	switch was := s.Before; {
+	case saved.HasCopy(was):
+		return p.run.Matches(was, found)
+	case s.Truncates():
+		return saved.LooksSame(s.leftAs(), found)
+	default:
+		return found.Type == was.Type && found.Size == was.Size
 	}
-	return found.Type == was.Type && found.Size == was.Size
-}
-
-// reconcile withdraws the steps that depend on one which is not taken.
-func (p *Plan) reconcile() {
-	for settled := false; !settled; {
-		settled = true
-		for _, s := range slices.Backward(p.Steps) {
-			if s.Acts() {
-				p.reconsider(s)
-				settled = settled && s.Acts()
-			}
-		}
-		for _, s := range p.Steps {
-			if s.Action == Restore && !p.willBeFolder(path.Dir(s.Path)) {
-				s.refuse(path.Dir(s.Path) + " is no longer a folder")
-				settled = false
-			}
-		}
-	}
-}
-
-func (p *Plan) isRefused(e *saved.Entry) bool {
-	return e != nil && p.byPath[e.Path] != nil && p.byPath[e.Path].Action == Refuse
-}
-
-func (p *Plan) reconsider(s *Step) {
-	if s.MovesBack() != "" && p.isRefused(s.To) {
-		s.source = ""
-	}
-	needsSource := s.Action == Restore && s.source == "" && (saved.IsIntact(s.Before) || s.Before.Type == audit.Device)
-	switch {
-	case needsSource && s.To != nil:
-		s.refuse("it was moved to " + s.To.Path + ", which cannot be moved back")
-	case needsSource:
-		s.refuse("it has no copy, and is no longer where the run left it")
-	case s.Action == Reset:
-	case p.isRefused(s.From) && s.now.Inode == s.After.Inode:
-		s.refuse("it came from " + s.From.Path + ", which cannot be restored")
-	case s.now.Type == audit.Folder:
-		if s.Why = p.whatStaysIn(s.Path); s.Why != "" && s.Action == Remove {
-			s.Action = Leave
-		} else if s.Why != "" {
-			s.Action = Refuse
-		}
-	}
-}
-
-// whatStaysIn returns "" if the folder will be empty.
-func (p *Plan) whatStaysIn(folder string) string {
-	names, err := p.tree.Names(folder)
-	if err != nil {
-		return "it cannot be listed"
-	}
-	slices.Sort(names)
-	for _, name := range names {
-		if s := p.byPath[path.Join(folder, name)]; s == nil || s.Action != Remove {
-			return "it still holds " + name
-		}
-	}
-	return ""
-}
-
-func (p *Plan) willBeFolder(name string) bool {
-	if s := p.byPath[name]; s != nil && s.Acts() {
-		return s.Before.Type == audit.Folder
-	}
-	return saved.Look(p.tree, name).Type == audit.Folder
 }

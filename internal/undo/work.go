@@ -1,11 +1,13 @@
 package undo
 
 import (
-	"bytes"
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
+	"maps"
 	"path"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -14,16 +16,47 @@ import (
 	"github.com/roguard/roguard/internal/saved"
 )
 
-// workFolder is in the guarded folder. Every file is made there before any is put in place, so
-// that each appears whole, and files that traded places are safe.
-func (p *Plan) workFolder() string { return ".roguard-undo-" + path.Base(p.run.ID) }
+// Every file is made in a work folder before any is put in place, so that each appears whole, and
+// files that traded places are safe. A rename cannot leave its mount, so each folder gets its own.
 
-// A bench is the work folder, with what has been made in it.
-type bench struct {
+func (p *Plan) workFolderIn(folder string) string {
+	return path.Join(folder, saved.StrayPrefix+"undo-"+path.Base(p.run.ID))
+}
+
+// stayingFolder returns the nearest folder, from name upwards, that is there both now and afterwards.
+func (p *Plan) stayingFolder(name string) string {
+	for ; name != "."; name = path.Dir(name) {
+		if s := p.byPath[name]; s == nil || s.Action != Restore && s.Action != Remove {
+			break
+		}
+	}
+	return name
+}
+
+// earlierWorkFolders returns those that an unfinished undo has left.
+func (p *Plan) earlierWorkFolders() (found []string) {
+	if !p.Resumes {
+		return nil
+	}
+	seen := map[string]bool{}
+	for _, e := range p.run.Entries {
+		for folder := path.Dir(e.Path); !seen[folder]; folder = path.Dir(folder) {
+			seen[folder] = true
+			if work := p.workFolderIn(folder); saved.Look(p.tree, work).Type == audit.Folder {
+				found = append(found, work)
+			}
+		}
+	}
+	return found
+}
+
+// A workspace is the work folders, with what has been made in them.
+type workspace struct {
 	*Plan
-	folder realfs.Folder
-	names  map[*Step]string
-	// linked has a name for each first file, to join its other names to.
+	folders map[string]bool
+	// prepared has the path at which each step's file waits.
+	prepared map[*Step]string
+	// linked has a path for each first file, to join its other names to.
 	linked map[firstFile]string
 	// wasLinked allows for a name that was noted only once the others had gone.
 	wasLinked map[uint64]bool
@@ -32,119 +65,127 @@ type bench struct {
 }
 
 type firstFile struct {
-	inode   uint64
-	content string
+	inode, copy uint64
+	content     string
 }
 
-func (p *Plan) newBench() *bench {
-	b := &bench{p, realfs.Folder{File: -1}, map[*Step]string{}, map[firstFile]string{}, map[uint64]bool{}, map[uint64]bool{}}
+func (p *Plan) newWorkspace() *workspace {
+	w := &workspace{
+		Plan: p, folders: map[string]bool{}, prepared: map[*Step]string{},
+		linked: map[firstFile]string{}, wasLinked: map[uint64]bool{}, returning: map[uint64]bool{},
+	}
+	for _, work := range p.earlierWorkFolders() {
+		w.folders[work] = true
+	}
 	for _, s := range p.Steps {
 		if s.Before.Linked {
-			b.wasLinked[s.Before.Inode] = true
+			w.wasLinked[s.Before.Inode] = true
 		}
 	}
-	return b
+	return w
 }
 
-func (b *bench) open() (err error) {
-	if b.folder.File >= 0 {
-		return nil
+func (w *workspace) prepare(s *Step) error {
+	work := w.workFolderIn(w.stayingFolder(path.Dir(s.Path)))
+	if !w.folders[work] {
+		err := w.in(work, func(parent realfs.Folder, name string) error { return parent.Mkdir(name, ownerAccess) })
+		if err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		w.folders[work] = true
 	}
-	err = b.in(b.workFolder(), func(top realfs.Folder, name string) error { return top.Mkdir(name, 0o700) })
-	if err == nil || errors.Is(err, fs.ErrExist) {
-		b.folder, err = b.tree.Folder(b.workFolder())
-	}
-	return err
+	w.prepared[s] = path.Join(work, rand.Text())
+	return w.in(w.prepared[s], func(folder realfs.Folder, name string) error { return w.make(s, folder, name) })
 }
 
-func (b *bench) prepare(s *Step) error {
-	if err := b.open(); err != nil {
-		return err
+func (w *workspace) make(s *Step, folder realfs.Folder, name string) error {
+	if s.content != nil {
+		return folder.WriteFile(name, s.content)
 	}
-	name, file := rand.Text(), firstFile{s.Before.Inode, s.Before.Content}
-	b.names[s] = name
-	if twin := b.linked[file]; twin != "" && b.wasLinked[file.inode] && b.link(name, path.Join(b.workFolder(), twin)) == nil {
+	file := firstFile{inode: s.Before.Inode, copy: s.Before.Copy, content: s.Before.Content}
+	if twin := w.linked[file]; twin != "" && w.wasLinked[file.inode] && w.link(folder, name, twin) == nil {
 		return nil
 	}
-	b.linked[file] = name
-	if s.source != "" && b.link(name, s.source) == nil {
-		b.returning[s.Before.Inode] = true
+	w.linked[file] = w.prepared[s]
+	if s.source != "" && w.link(folder, name, s.source) == nil {
+		w.returning[s.Before.Inode] = true
 		return nil
 	}
-	return b.recreate(name, s)
+	if s.Before.Type == audit.FIFO {
+		return folder.Mknod(name, unix.S_IFIFO|0o600, 0)
+	}
+	if s.Before.Type == audit.Socket {
+		return folder.Mknod(name, unix.S_IFSOCK|0o600, 0)
+	}
+	return w.recreate(s, folder, name)
 }
 
-func (b *bench) link(name, source string) error {
-	file, err := b.tree.Pin(source)
+func (w *workspace) link(folder realfs.Folder, name, source string) error {
+	file, err := w.tree.Pin(source)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	return b.folder.Link(name, file)
+	return folder.Link(name, file)
 }
 
-func (b *bench) recreate(name string, s *Step) error {
-	switch was := s.Before; {
-	case was.Type == audit.FIFO:
-		return b.folder.Mknod(name, unix.S_IFIFO|0o600, 0)
-	case was.Type == audit.Socket:
-		return b.folder.Mknod(name, unix.S_IFSOCK|0o600, 0)
-	case was.Content == "":
-		return b.copySource(name, s)
-	}
-	content, err := b.run.Content(s.Before)
-	switch {
-	case err != nil:
-		return err
-	case s.Before.Type == audit.Symlink:
-		return b.folder.Symlink(name, string(content))
-	}
-	return write(b.folder, name, bytes.NewReader(content))
-}
-
-// copySource is for where a hard link cannot be made.
-func (b *bench) copySource(name string, s *Step) error {
-	source, err := b.tree.Pin(s.source)
+// recreate copies the content from the run's folder, or else from a source to which no hard link can be made.
+func (w *workspace) recreate(s *Step, folder realfs.Folder, name string) error {
+	was := s.Before
+	source, err := w.pinContent(s)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	stat, err := source.Stat()
+	if was.Type == audit.Symlink {
+		return symlinkTo(source, folder, name)
+	}
+	err = saved.Copy(source, folder, name, was.Size)
+	if !errors.Is(err, unix.ENOSPC) {
+		return err
+	}
+	// The run's folder gives up its own copy, which releaseReturned completes.
+	if was.Copy != 0 && folder.Link(name, source) == nil {
+		return nil
+	}
+	return saved.CopyRegardless(source, folder, name, was.Size)
+}
+
+func (w *workspace) pinContent(s *Step) (realfs.File, error) {
+	if saved.HasCopy(s.Before) {
+		return w.run.PinStored(s.Before)
+	}
+	return w.tree.Pin(s.source)
+}
+
+func symlinkTo(source realfs.File, folder realfs.Folder, name string) error {
+	content, err := saved.Open(source)
 	if err != nil {
 		return err
 	}
-	made, err := b.folder.Copy(name, source, stat.Type())
-	made.Close()
-	return err
+	defer content.Close() //nolint:errcheck // It was only read.
+	target, err := io.ReadAll(content)
+	if err != nil {
+		return err
+	}
+	return folder.Symlink(name, string(target))
 }
 
-// clear removes the work folder, unless it holds the only name of a file that has no copy.
-func (b *bench) clear() error {
-	b.folder.Close()
-	names, err := b.tree.Names(b.workFolder())
-	if realfs.IsGone(err) {
-		return nil
-	}
+// clear removes the work folders, but for one that holds the only name of a file that has no copy.
+func (w *workspace) clear(fail func(name string, err error)) {
 	uncopied := map[uint64]bool{}
-	for _, e := range b.run.Entries {
+	for _, e := range w.run.Entries {
 		if saved.IsIntact(e.Before) {
 			uncopied[e.Before.Inode] = true
 		}
 	}
-	for _, name := range names {
-		if left := saved.Look(b.tree, path.Join(b.workFolder(), name)); left.Linked || !uncopied[left.Inode] {
-			_ = b.in(left.Path, func(work realfs.Folder, name string) error { return work.Remove(name, false) }) // or the folder stays
+	for _, work := range slices.Sorted(maps.Keys(w.folders)) {
+		names, _ := w.tree.Names(work) // If anything goes wrong here, removing the folder says so.
+		for _, name := range names {
+			if left := saved.Look(w.tree, path.Join(work, name)); left.Linked || !uncopied[left.Inode] {
+				_ = w.in(left.Path, func(folder realfs.Folder, name string) error { return folder.Remove(name, false) })
+			}
 		}
+		fail(work, w.in(work, func(parent realfs.Folder, name string) error { return parent.Remove(name, true) }))
 	}
-	return b.in(b.workFolder(), func(top realfs.Folder, name string) error { return top.Remove(name, true) })
-}
-
-// in calls do with the folder that holds a path. No symbolic link leads there.
-func (p *Plan) in(name string, do func(folder realfs.Folder, base string) error) error {
-	folder, err := p.tree.Folder(path.Dir(name))
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	return do(folder, path.Base(name))
 }

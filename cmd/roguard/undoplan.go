@@ -1,0 +1,100 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/exact"
+	"github.com/roguard/roguard/internal/report"
+	"github.com/roguard/roguard/internal/saved"
+	"github.com/roguard/roguard/internal/size"
+	"github.com/roguard/roguard/internal/term"
+	"github.com/roguard/roguard/internal/undo"
+)
+
+// keepAction starts the line of a ref that undo makes.
+const keepAction undo.Action = "keep"
+
+var actionStyles = map[undo.Action]term.Style{
+	undo.Restore: term.Green, undo.Reset: term.Green, keepAction: term.Green,
+	undo.Remove: term.Red, undo.Leave: term.Faint, undo.Refuse: term.Yellow,
+}
+
+// showPlan ends with what will not be undone, where it is seen. It sums up git's own files, and lists the refs instead.
+func showPlan(plan *undo.Plan) error {
+	out, painter := bufio.NewWriter(os.Stdout), term.For(os.Stdout)
+	show := func(action undo.Action, text string) {
+		_, _ = fmt.Fprintln(out, painter.Paint(actionStyles[action], fmt.Sprintf("%-7s", action)), exact.Inert(text))
+	}
+	acts := map[*undo.Repository]int{}
+	for _, s := range plan.Steps {
+		switch {
+		case !s.Acts():
+		case s.Repository == nil || s.Unkept:
+			show(s.Action, describeStep(s))
+		default:
+			acts[s.Repository]++
+		}
+	}
+	for _, r := range plan.Repositories {
+		showRepository(r, acts[r], show)
+	}
+	for _, s := range plan.Steps {
+		if !s.Acts() && (s.Repository == nil || !s.Follows) {
+			show(s.Action, describeStep(s))
+		}
+	}
+	return out.Flush()
+}
+
+func showRepository(r *undo.Repository, acts int, show func(undo.Action, string)) {
+	switch {
+	case acts == 0:
+		return
+	case r.IsNew:
+		show(undo.Remove, r.Folder+"/: a repository that the run made, "+report.Count(acts, "path"))
+	default:
+		show(undo.Restore, r.Folder+"/: git's own data, "+report.Count(acts, "path"))
+	}
+	for _, move := range r.Moves {
+		if move.To == "" {
+			show(undo.Remove, "  "+move.String())
+		} else {
+			show(undo.Restore, "  "+move.String())
+		}
+	}
+	for _, ref := range r.Kept {
+		show(keepAction, "  "+ref.String()+", for the run's commits")
+	}
+}
+
+func describeStep(s *undo.Step) string {
+	name := s.Path
+	if s.Before.Type == audit.Folder || s.Before.Type == audit.Absent && s.After.Type == audit.Folder {
+		name += "/"
+	}
+	switch {
+	case !s.Acts():
+		return name + ": " + s.Why
+	case s.Action == undo.Reset:
+		name += " to " + describeReset(s)
+	case s.MovesBack() != "":
+		name += ", from " + s.MovesBack()
+	}
+	if s.Unkept {
+		name += "; there is no room to keep what the run wrote"
+	}
+	return name
+}
+
+func describeReset(s *undo.Step) string {
+	switch was := s.Before; {
+	case s.Truncates():
+		return "its first " + size.Round(was.Size)
+	case !saved.SameAccess(was, s.After):
+		return fmt.Sprintf("mode %04o, owner %d:%d", was.Mode, was.UID, was.GID)
+	}
+	return "its first times and attributes"
+}
