@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	fixture     = "testdata/v1"
-	fixtureSeal = "14a7fc220ebb1c298af354b1a0577888719fd4c2fcae36e9a9a2f4cf0a381d85"
+	fixture     = "testdata/v2"
+	fixtureSeal = "9f1f83eb054b8c5c72a7131f03e77bf9ed3f4d77f69d153f49e14e0d75280d60"
 )
 
 func TestMain(m *testing.M) {
@@ -87,10 +87,19 @@ func TestWriterReproducesTheTestVector(t *testing.T) {
 	assert.Equal(t, fixtureSeal, seal)
 }
 
-func TestVersion1Opens(t *testing.T) {
-	run, all := events(t, fixture)
+func TestEveryVersionOpens(t *testing.T) {
+	for folder, seal := range map[string]string{
+		"testdata/v1": "14a7fc220ebb1c298af354b1a0577888719fd4c2fcae36e9a9a2f4cf0a381d85", fixture: fixtureSeal,
+	} {
+		t.Run(folder, func(t *testing.T) { checkTestVector(t, folder, seal) })
+	}
+}
+
+func checkTestVector(t *testing.T, folder, seal string) {
+	t.Helper()
+	run, all := events(t, folder)
 	require.Nil(t, run.Damage)
-	assert.Equal(t, fixtureSeal, run.Seal)
+	assert.Equal(t, seal, run.Seal)
 	assert.Equal(t, []Rule{{"allow", "src", "command line"}}, run.Rules)
 	assert.Equal(t, []string{"notes/hello.txt"}, run.Files)
 	assert.Equal(t, new(1), run.Exit)
@@ -186,7 +195,7 @@ func TestImpossiblePathsAreNotDelivered(t *testing.T) {
 }
 
 func TestNewerVersionIsUnreadableNotDamaged(t *testing.T) {
-	body := []byte(`{"seq":1,"time":"2026-01-02T03:04:05.000000Z","kind":"start","version":2`)
+	body := []byte(`{"seq":1,"time":"2026-01-02T03:04:05.000000Z","kind":"start","version":3`)
 	_, err := parse(appendLine(nil, body, head{}.next(body).sum(kindStart)))
 	require.ErrorContains(t, err, "upgrade roguard")
 }

@@ -46,12 +46,11 @@ func TestRevertedChanges(t *testing.T) {
 		"all but the content":     {"", "chmod 600 f; echo two > f; chmod 644 f", "modified f"},
 		"another target":          {"", "rm link; ln -s d link", "modified link"},
 		"only its times":          {"", "touch f", "metadata f"},
-		"at the size cap":         {"truncate -s 16M f", "echo two >> f; truncate -s 16M f", "reverted f"},
-		"past the size cap":       {"truncate -s 17M f", "echo two >> f; truncate -s 17M f", "modified f"},
+		"a large file":            {"truncate -s 80M f", "echo two >> f; truncate -s 80M f", "reverted f"},
 		"unreadable":              {"chmod 200 f", "echo two > f", "modified f"},
 		"generated": {
 			"mkdir .git node_modules; echo {} > package.json; echo one | tee {.git,node_modules}/f",
-			"for text in two one; do echo $text | tee {.git,node_modules}/f; done", "modified .git/f, modified node_modules/f",
+			"for text in two one; do echo $text | tee {.git,node_modules}/f; done", "reverted .git/f, reverted node_modules/f",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

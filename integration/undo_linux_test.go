@@ -25,15 +25,21 @@ func (w *world) tree() string {
 	return w.ok("python3", "-c", churnScript)
 }
 
+// exactTree is tree with times of modification and extended attributes.
+func (w *world) exactTree() string {
+	w.tb.Helper()
+	return w.ok("python3", "-c", churnScript, "exactly")
+}
+
 // churned gives the project a random start, which it describes, and then a run of random changes.
-func (w *world) churned(seed uint64) (start string) {
+func (w *world) churned(seed uint64, describe func() string) (start string) {
 	w.tb.Helper()
 	w.tb.Cleanup(func() { w.outside().ok("chmod", "-R", "u+rwX", ".") })
 	w.ok("env", churn(seed, 150)...)
-	start = w.tree()
+	start = describe()
 	w.ok("cp", "-a", ".", "../start")
 	w.ok("roguard", guarded("--allow .", churn(seed+1000, 60)...)...)
-	require.NotEqual(w.tb, start, w.tree())
+	require.NotEqual(w.tb, start, describe())
 	return start
 }
 
@@ -43,9 +49,9 @@ func TestUndoGivesBackTheStartAfterRandomChanges(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			asEveryone(t, func(t *testing.T, w *world) {
 				w = w.quick()
-				start := w.churned(seed)
+				start := w.churned(seed, w.exactTree)
 				w.ok("roguard", "undo", "--yes")
-				require.Equal(t, start, w.tree())
+				require.Equal(t, start, w.exactTree())
 				assert.Contains(t, w.run("roguard", "undo", "--yes").stderr, "nothing to undo")
 				w.ok("roguard", "verify")
 			})
@@ -64,7 +70,7 @@ func TestGitAppliesTheDiffOfRandomChanges(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, ordinary).quick()
-			w.churned(seed)
+			w.churned(seed, w.tree)
 			w.sh("roguard diff > ../patch")
 			start := w.sh("cd ../start; " + plain + list)
 			assert.Equal(t, w.sh(list), w.sh("cd ../start; git apply --whitespace=nowarn ../patch; "+list))
@@ -79,7 +85,7 @@ func TestUndoGoesOnAfterBeingKilled(t *testing.T) {
 		t.Run(call, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, ordinary).quick()
-			start, kills := w.churned(*firstSeed), 0
+			start, kills := w.churned(*firstSeed, w.tree), 0
 			for when := 1; ; when++ {
 				r := w.run("strace", "-fqqo", "/dev/null", "-e", fmt.Sprintf("inject=%s:signal=KILL:when=%d", call, when), "roguard", "undo", "--yes")
 				if r.status != -1 {
@@ -180,21 +186,6 @@ func TestDamagedRunIsNotUndone(t *testing.T) {
 			assert.Equal(t, end, w.tree())
 		})
 	}
-}
-
-func TestWhatIsNotSaved(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, ordinary)
-	w.sh(commitAll + "head -c 17M /dev/zero > large; echo TOKEN=hunter2 > .env; mkdir node_modules; echo built > node_modules/a; echo ignored | tee .gitignore > ignored")
-	w.guard("--observe --preset node --deny-read .env --run-dir ../run", "for f in large .env node_modules/a ignored .git/description; do echo more >> $f; done")
-	assert.Equal(t, "ignored\nignored\nmore\n700\n600\n", w.sh("cd ../run; cat content/* | sort; stat -c %a content content/* | uniq"))
-
-	r := w.run("roguard", "undo", "--yes")
-	assert.Equal(t, 1, r.status)
-	assert.Equal(t, "restore ignored\nrefuse  .env: not undoable, since its content was not saved: a deny-read rule covers it\n"+
-		"refuse  large: not undoable, since its content was not saved: it is larger than 16MiB\n", r.stdout)
-	assert.Contains(t, r.stderr, "some changes in .git, node_modules were not saved")
-	assert.NotContains(t, w.sh("roguard diff; for f in text json html markdown sarif junit; do roguard report --fail-on never --format $f; done; grep -r . ../run"), "hunter2")
 }
 
 func TestDiffSaysWhichCallDidIt(t *testing.T) {

@@ -1,4 +1,5 @@
-"""churn.py SEED STEPS makes random changes below the current folder. churn.py alone describes it."""
+"""churn.py SEED STEPS makes random changes below the current folder. churn.py alone describes it, and
+churn.py exactly adds times and extended attributes."""
 import hashlib, os, random, shutil, stat, sys
 
 
@@ -9,7 +10,7 @@ def names():
     return sorted(found)
 
 
-def describe():
+def describe(exactly):
     first = {}
     for name in names():
         s = os.lstat(name)
@@ -18,7 +19,9 @@ def describe():
             content = os.readlink(name)
         elif stat.S_ISREG(s.st_mode):
             content = hashlib.sha256(open(name, "rb").read()).hexdigest()
-        print(ascii(name), stat.filemode(s.st_mode), s.st_uid, s.st_gid, ascii(first.setdefault(s.st_ino, name)), ascii(content))
+        xattrs = sorted(os.listxattr(name, follow_symlinks=False))
+        more = [s.st_mtime_ns, [(key, os.getxattr(name, key, follow_symlinks=False)) for key in xattrs]] if exactly else []
+        print(ascii(name), stat.filemode(s.st_mode), s.st_uid, s.st_gid, ascii(first.setdefault((s.st_dev, s.st_ino), name)), ascii(content), *more)
 
 
 def churn(dice, steps):
@@ -54,6 +57,8 @@ def churn(dice, steps):
         lambda: os.chmod(file(), dice.choice([0o644, 0o755, 0o600, 0o444])), lambda: os.chmod(old(stat.S_ISDIR), dice.choice([0o755, 0o700, 0o555])),
         lambda: os.symlink(dice.choice(["a", "../b", "/nowhere"]), new()), lambda: os.link(file(), new()), lambda: os.mkfifo(new()),
         lambda: os.rename(old(), new()), lambda: os.rename(old(), old()), lambda: swap(old(), old()),
+        lambda: os.setxattr(old(), dice.choice(["user.a", "user.b"]), dice.randbytes(3), follow_symlinks=False),
+        lambda: os.removexattr(old(), "user.a", follow_symlinks=False), lambda: os.utime(old(), (9, dice.randrange(1, 10**9)), follow_symlinks=False),
         lambda: os.unlink(old()), lambda: dice.random() < 0.3 and shutil.rmtree(old(stat.S_ISDIR), ignore_errors=True),
     ]
     for _ in range(steps):
@@ -63,7 +68,7 @@ def churn(dice, steps):
             pass
 
 
-if len(sys.argv) == 1:
-    describe()
+if len(sys.argv) < 3:
+    describe(len(sys.argv) == 2)
 else:
     churn(random.Random(int(sys.argv[1])), int(sys.argv[2]))

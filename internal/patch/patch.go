@@ -66,7 +66,7 @@ func LeavesOut(e *saved.Entry) bool {
 // isRename is true of the new name, if the old one is left free and the new one was.
 func isRename(e *saved.Entry) bool {
 	return e.From != nil && !LeavesOut(e) && !LeavesOut(e.From) && saved.HasContent(e.After) &&
-		 e.Before.Type == audit.Absent && e.From.After.Type == audit.Absent
+		e.Before.Type == audit.Absent && e.From.After.Type == audit.Absent
 }
 
 // filledFolders are those whose coming or going is told by what is in them.

@@ -85,13 +85,13 @@ func (j *Journal) makeCopy(f *original, pin realfs.File) error {
 	return nil
 }
 
-// unlink takes a file that stays in the tree out of the store. The log must not
-// promise a copy that is gone, so if that cannot be written the link stays, for undo to remove.
+// unlink takes a file that stays in the tree out of the store. The log must not promise a copy
+// that is gone, so if neither it nor a mark can be written the link stays, for undo to remove.
 func (j *Journal) unlink(f *original) {
 	number := f.copy
 	f.copy, f.isShared, f.logged = 0, false, 0
 	j.describe(f)
-	if j.log.Flush() == nil {
+	if j.log.Flush() == nil || markReturned(j.store.run, copyName(number)) == nil {
 		_ = j.store.unlink(number, f.id) // A write to a file with a name outside the folder is refused.
 	}
 }

@@ -3,9 +3,11 @@ package saved
 import (
 	"path"
 	"slices"
+	"sync"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/parallel"
+	"github.com/roguard/roguard/internal/realfs"
 )
 
 // PutBack returns the paths that requests have changed and that are now as they were at
@@ -31,10 +33,11 @@ func (j *Journal) PutBack(scan audit.Scan) (names []string) {
 			suspects = append(suspects, &suspect{name: name})
 		}
 	}
+	whereabouts := sync.OnceValue(j.whereabouts)
 	parallel.Each(suspects, func(s *suspect) {
 		n, now := j.noted[s.name], Look(j.tree, s.name)
 		s.isRetyped = now.Type != n.fileType()
-		s.putBack = !s.isRetyped && n.file != nil && j.isFilePutBack(n.file, now)
+		s.putBack = !s.isRetyped && n.file != nil && j.isFilePutBack(n.file, now, whereabouts)
 	})
 	hasOtherNames := map[string]bool{}
 	for _, s := range suspects {
@@ -54,7 +57,7 @@ func (j *Journal) PutBack(scan audit.Scan) (names []string) {
 	return names
 }
 
-func (j *Journal) isFilePutBack(f *original, now audit.State) bool {
+func (j *Journal) isFilePutBack(f *original, now audit.State, whereabouts func() map[realfs.ID]string) bool {
 	first := f.before[0]
 	switch {
 	case !SameAccess(first, now), first.Size != now.Size:
@@ -67,12 +70,24 @@ func (j *Journal) isFilePutBack(f *original, now audit.State) bool {
 		return first.Type != audit.Device
 	}
 	// The file itself has been moved aside, and another may have its content.
+	name, isFound := whereabouts()[f.id]
+	return isFound && sameBytes(j.tree, name, j.tree, now.Path, now.Size)
+}
+
+// whereabouts returns a present name for each file that may have been moved.
+func (j *Journal) whereabouts() map[realfs.ID]string {
+	names := map[realfs.ID]string{}
 	for name := range j.carried {
-		if Look(j.tree, name).Inode == first.Inode {
-			return sameBytes(j.tree, name, j.tree, now.Path, now.Size)
+		if stat, err := j.tree.Stat(name); err == nil {
+			names[stat.ID()] = name
+		}
+		for below, err := range j.tree.Walk(name) {
+			if err == nil {
+				names[below.Stat.ID()] = below.Path
+			}
 		}
 	}
-	return false
+	return names
 }
 
 // isFolderPutBack leaves what became of the folder's files to their own events.

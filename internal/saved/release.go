@@ -51,13 +51,20 @@ func (r *Run) ReleaseReturned() error {
 }
 
 func (r *Run) release(content realfs.Folder, name string) error {
-	returned, err := r.folder.MakeFolders(ReturnedFolder)
+	if err := markReturned(r.folder, name); err != nil {
+		return err
+	}
+	return content.Remove(name, false)
+}
+
+func markReturned(run *realfs.Tree, name string) error {
+	returned, err := run.MakeFolders(ReturnedFolder)
 	if err != nil {
 		return err
 	}
 	defer returned.Close()
-	if err := returned.WriteFile(name, nil); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := returned.WriteFile(name, nil); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return content.Remove(name, false)
+	return nil
 }

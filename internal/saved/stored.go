@@ -57,7 +57,9 @@ func (r *Run) Stores(s audit.State) bool {
 func (r *Run) PinStored(s audit.State) (realfs.File, error) { return r.folder.Pin(StoredName(s)) }
 
 // OpenStored is Open for the file that PinStored holds.
-func (r *Run) OpenStored(s audit.State) (io.ReadCloser, error) { return OpenAt(r.folder, StoredName(s)) }
+func (r *Run) OpenStored(s audit.State) (io.ReadCloser, error) {
+	return OpenAt(r.folder, StoredName(s))
+}
 
 // Check returns a *DamageError unless the run's folder has what the log says of a state.
 func (r *Run) Check(s audit.State) error {

@@ -40,7 +40,7 @@ type undoing struct {
 // Apply carries the plan out, and tells progress of each share of the work that is done.
 // After an error, only what had to make room has changed. A step that fails does not stop the others.
 func (p *Plan) Apply(progress func(done, total int)) (Outcome, error) {
-	keeper, err := openKeeper(p.run.Folder)
+	keeper, err := openKeeper(p.run.Folder, p.tree)
 	if err != nil {
 		return Outcome{}, fmt.Errorf("cannot keep what undo overwrites in %s: %w; nothing was changed", p.run.Folder, err)
 	}

@@ -16,24 +16,25 @@ import (
 // unfinishedMark is in saved.UndoneFolder while an undo is not through. Beside it, each undo has a numbered folder.
 const unfinishedMark = "unfinished"
 
-// A keeper holds on to what one undo overwrites or removes. There is one at a time for a run.
+// A keeper holds on to what one undo overwrites or removes. There is one at a time for a guarded folder.
 type keeper struct {
-	run    *realfs.Tree
+	run *realfs.Tree
+	// locked is the guarded folder. A lock on the run's would say that the run is live.
 	locked realfs.Folder
 	// folder is "" until something is kept.
 	folder string
 }
 
-var errBusy = errors.New("another undo of this run is under way")
+var errBusy = errors.New("another undo is under way in the folder")
 
 // openKeeper writes nothing, since the disk may be full.
-func openKeeper(runFolder string) (*keeper, error) {
+func openKeeper(runFolder string, tree *realfs.Tree) (*keeper, error) {
 	run, err := realfs.Open(runFolder)
 	if err != nil {
 		return nil, err
 	}
 	k := &keeper{run: run}
-	k.locked, err = run.OpenFolder(".")
+	k.locked, err = tree.OpenFolder(".")
 	if err == nil && errors.Is(unix.Flock(int(k.locked.File), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
 		err = errBusy
 	}
@@ -56,7 +57,14 @@ func (k *keeper) begin() error {
 	return nil
 }
 
-func (k *keeper) finish() error { return k.locked.Remove(path.Join(saved.UndoneFolder, unfinishedMark), false) }
+func (k *keeper) finish() error {
+	undone, err := k.run.Folder(saved.UndoneFolder)
+	if err != nil {
+		return err
+	}
+	defer undone.Close()
+	return undone.Remove(unfinishedMark, false)
+}
 
 func (k *keeper) close() {
 	k.locked.Close()
@@ -67,10 +75,8 @@ func (k *keeper) close() {
 func (k *keeper) folderFor(name string) (realfs.Folder, error) {
 	for n := 1; k.folder == ""; n++ {
 		numbered := path.Join(saved.UndoneFolder, strconv.Itoa(n))
-		if err := k.locked.Mkdir(numbered, ownerAccess); err == nil {
+		if saved.Look(k.run, numbered).Type != audit.Folder {
 			k.folder = numbered
-		} else if !errors.Is(err, fs.ErrExist) {
-			return realfs.Folder{File: -1}, err
 		}
 	}
 	return k.run.MakeFolders(path.Join(k.folder, path.Dir(name)))
