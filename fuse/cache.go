@@ -43,6 +43,14 @@ func (n *node) cacheTime() time.Duration {
 	return unwatchedTime
 }
 
+// nameTime is for one name in folder n, or its absence.
+func (n *node) nameTime(name string) time.Duration {
+	if isSQLiteSidecar(name) {
+		return 0
+	}
+	return n.cacheTime()
+}
+
 func (t *nodeTable) attrTime(n *node, stat *realfs.Stat) time.Duration {
 	switch {
 	case stat.IsLinked(), t.removed.shared[stat.ID()] > 0:
@@ -53,7 +61,7 @@ func (t *nodeTable) attrTime(n *node, stat *realfs.Stat) time.Duration {
 	case n.detached:
 		return unwatchedTime
 	}
-	return n.parent.cacheTime()
+	return n.parent.nameTime(n.name)
 }
 
 // cachedFile reports whether the kernel knows a name for a regular file, and has had no cause to doubt
@@ -72,8 +80,9 @@ func (t *nodeTable) cachedFile(at *place) (realfs.ID, bool) {
 func (t *nodeTable) noteAbsence(parent *node, name string) time.Duration {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.dropAbsence(parent, name); !parent.folder.watch.active || t.absences >= maxAbsences {
-		return unwatchedTime
+	t.dropAbsence(parent, name)
+	if longest := parent.nameTime(name); longest < watchedTime || t.absences >= maxAbsences {
+		return min(longest, unwatchedTime)
 	}
 	if parent.folder.absent == nil {
 		parent.folder.absent = map[string]struct{}{}

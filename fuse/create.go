@@ -140,8 +140,10 @@ func (fs *filesystem) Create(_ interrupt, in *gofuse.CreateIn, name string, out 
 		if err == nil {
 			h.node, h.openSeq = n, m.event.Seq
 			h.changed.Store(m.event.Purpose != audit.Placeholder)
-			if out.Fh, err = fs.nodes.addHandle(h, made, true); h.uncached {
-				out.OpenFlags = gofuse.FOPEN_DIRECT_IO
+			out.Fh, err = fs.nodes.addHandle(h, made, true)
+			out.OpenFlags = fs.flushFlag(h, in.Flags)
+			if h.uncached {
+				out.OpenFlags |= gofuse.FOPEN_DIRECT_IO
 			}
 			return err
 		}

@@ -23,15 +23,6 @@ func (*filesystem) Tmpfile(interrupt, *gofuse.CreateIn, *gofuse.CreateOut) gofus
 // makes its attempt, and the attempt is logged.
 func (*filesystem) Access(interrupt, *gofuse.AccessIn) gofuse.Status { return gofuse.ENOSYS }
 
-// Flush has nothing to do, and declining it saves a round trip for every close.
-func (*filesystem) Flush(interrupt, *gofuse.FlushIn) gofuse.Status { return gofuse.ENOSYS }
-
-// The kernel keeps locks itself, among the processes that use the mount.
-
-func (*filesystem) GetLk(interrupt, *gofuse.LkIn, *gofuse.LkOut) gofuse.Status { return gofuse.ENOSYS }
-func (*filesystem) SetLk(interrupt, *gofuse.LkIn) gofuse.Status                { return gofuse.ENOSYS }
-func (*filesystem) SetLkw(interrupt, *gofuse.LkIn) gofuse.Status               { return gofuse.ENOSYS }
-
 // These fall back to GetAttr and Write.
 
 func (*filesystem) Statx(interrupt, *gofuse.StatxIn, *gofuse.StatxOut) gofuse.Status {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,13 +26,22 @@ const (
 	helpAfter = 2 * time.Millisecond
 	// macFUSE hands over the device first, and may then fail to mount.
 	greetingTime = 20 * time.Second
+	// A request that waits for the RELEASEs in the kernel's queue looks this often, and this many times.
+	drainPause = 100 * time.Microsecond
+	drainTries = 100
+	// The answer to a request about a lock is at most this long.
+	lockReplySize = 64
 )
 
 // From the kernel's include/uapi/linux/fuse.h.
 const (
+	opcodeRelease    = 18
 	opcodeInit       = 26
-	opcodeInterrupt  = 36
+	opcodeGetLk      = 31
+	opcodeSetLk      = 32
+	opcodeSetLkw     = 33
 	opcodeOffset     = 4
+	handleOffset     = 40 // in a RELEASE
 	initFlagsOffset  = 52
 	notifyInvalInode = 2
 	notifyInvalEntry = 3
@@ -44,11 +54,15 @@ type device struct {
 	// Immutable once started.
 	fd       int
 	protocol *gofuse.ProtocolServer
+	hooks    deviceHooks
 	offers   uint64 // the kernel's capabilities
 	quit     [2]int // a pipe, closed to wake the sleeper
 	spins    bool
 	// crew is how many workers may be making progress at once. The callers need the other CPUs.
 	crew int32
+
+	// receiving is shared from taking a request to having called hooks.releasing for it.
+	receiving sync.RWMutex
 
 	workers  sync.WaitGroup
 	working  atomic.Int32
@@ -60,14 +74,25 @@ type device struct {
 	released chan struct{}
 }
 
+// deviceHooks tell the filesystem what its handlers would learn too late. None may wait for a request.
+type deviceHooks struct {
+	// releasing is called for each RELEASE, before its handler.
+	releasing func(handleID uint64)
+	// closing must make the handlers that are waiting return.
+	closing func()
+}
+
 type buffers struct{ request, reply [maxWrite + headerRoom]byte }
 
 var bufferPool = sync.Pool{New: func() any { return new(buffers) }}
 
 // openDevice takes over fd, and answers the kernel's greeting.
-func openDevice(fd int, protocol *gofuse.ProtocolServer) (*device, error) {
+func openDevice(fd int, protocol *gofuse.ProtocolServer, hooks deviceHooks) (*device, error) {
 	cpus := runtime.GOMAXPROCS(0)
-	d := &device{fd: fd, protocol: protocol, spins: cpus > 1 && runtime.NumCPU() > 1, crew: int32(cpus / 2), woken: make(chan struct{}, 1), released: make(chan struct{})}
+	d := &device{
+		fd: fd, protocol: protocol, hooks: hooks, spins: cpus > 1 && runtime.NumCPU() > 1, crew: int32(cpus / 2),
+		woken: make(chan struct{}, 1), released: make(chan struct{}),
+	}
 	err := makePollable(fd)
 	if err == nil {
 		d.quit, err = closeOnExecPipe()
@@ -95,11 +120,11 @@ func (d *device) greet() error {
 	if err != nil {
 		return err
 	}
-	if opcode := binary.NativeEndian.Uint32(b.request[opcodeOffset:]); opcode != opcodeInit {
+	if opcode := opcodeOf(b.request[:]); opcode != opcodeInit {
 		return fmt.Errorf("the kernel began with request %d", opcode)
 	}
 	d.offers = uint64(binary.NativeEndian.Uint32(b.request[initFlagsOffset:])) | uint64(binary.NativeEndian.Uint32(b.request[initFlagsOffset+4:]))<<32
-	d.answer(b, n)
+	d.answer(b.request[:n], b.reply[:])
 	return nil
 }
 
@@ -129,6 +154,7 @@ func (d *device) release() {
 func (d *device) close() {
 	if !d.quitting.Swap(true) {
 		_ = unix.Close(d.quit[1])
+		d.hooks.closing()
 	}
 }
 
@@ -138,7 +164,7 @@ func (d *device) work() {
 	d.working.Add(1)
 	defer d.working.Add(-1)
 	for !d.quitting.Load() {
-		n, err := receive(d.fd, b.request[:])
+		n, err := d.next(b)
 		if errors.Is(err, unix.EAGAIN) {
 			if !d.waiting.CompareAndSwap(false, true) {
 				return
@@ -148,7 +174,7 @@ func (d *device) work() {
 		}
 		switch {
 		case err == nil:
-			d.answer(b, n)
+			d.dispatch(b.request[:n], b.reply[:])
 			d.answered.Add(1)
 		case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.EINTR), errors.Is(err, unix.ENOENT):
 		default:
@@ -160,7 +186,7 @@ func (d *device) work() {
 func (d *device) await(b *buffers) (int, error) {
 	for start := time.Now(); d.spins && time.Since(start) < spinTime; {
 		yield()
-		if n, err := receive(d.fd, b.request[:]); !errors.Is(err, unix.EAGAIN) {
+		if n, err := d.next(b); !errors.Is(err, unix.EAGAIN) {
 			return n, err
 		}
 	}
@@ -171,19 +197,50 @@ func (d *device) await(b *buffers) (int, error) {
 	case d.woken <- struct{}{}:
 	default:
 	}
-	return receive(d.fd, b.request[:])
+	return d.next(b)
 }
 
-func (d *device) answer(b *buffers, size int) {
-	// Handlers finish whatever signals the caller gets: half a change is worse than a short wait.
-	if binary.NativeEndian.Uint32(b.request[opcodeOffset:]) == opcodeInterrupt {
-		return
+// next takes a request, if there is one.
+func (d *device) next(b *buffers) (int, error) {
+	d.receiving.RLock()
+	defer d.receiving.RUnlock()
+	n, err := receive(d.fd, b.request[:])
+	if err == nil && opcodeOf(b.request[:]) == opcodeRelease {
+		d.hooks.releasing(binary.NativeEndian.Uint64(b.request[handleOffset:]))
 	}
-	n, status := d.protocol.HandleRequest([][]byte{b.request[:size]}, [][]byte{b.reply[:]})
+	return n, err
+}
+
+// awaitReleases returns once hooks.releasing has been called for the files that were closed before.
+// close(2) does not wait for its RELEASE, which a later request can overtake here or in the kernel.
+func (d *device) awaitReleases() {
+	for try := 0; try < drainTries && d.poll(0); try++ {
+		time.Sleep(drainPause)
+	}
+	d.receiving.Lock()
+	d.receiving.Unlock() //nolint:staticcheck // a barrier
+}
+
+func opcodeOf(request []byte) uint32 { return binary.NativeEndian.Uint32(request[opcodeOffset:]) }
+
+// dispatch answers a request. One about a lock may wait for others, so it takes up no worker.
+func (d *device) dispatch(request, room []byte) {
+	switch opcodeOf(request[:cap(request)]) {
+	case opcodeGetLk, opcodeSetLk, opcodeSetLkw:
+		own := slices.Clone(request)
+		d.workers.Go(func() { d.answer(own, make([]byte, lockReplySize)) })
+		runtime.Gosched() // This thread can begin on it sooner than another could be woken.
+	default:
+		d.answer(request, room)
+	}
+}
+
+func (d *device) answer(request, room []byte) {
+	n, status := d.protocol.HandleRequest([][]byte{request}, [][]byte{room})
 	if !status.Ok() {
 		d.close() // its caller would wait for ever
 	} else if n > 0 {
-		reply(d.fd, b.reply[:n])
+		reply(d.fd, room[:n])
 	}
 }
 

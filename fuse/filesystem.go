@@ -29,6 +29,7 @@ type filesystem struct {
 	ledger      *scan.Ledger
 	journal     *saved.Journal
 	callers     *proc.Callers
+	proc        procFolder // owned by callers
 	device      *device
 	self        gofuse.Owner
 	oneUser     bool
@@ -36,10 +37,15 @@ type filesystem struct {
 	endWatching func()
 
 	// Each has its own lock, taken after those below.
+	locks  *lockTable
 	nodes  *nodeTable
 	links  linkIndex
 	recent recentOpens
 
+	// expiring is shared by the handlers that expire names or content, so that the end can wait for them.
+	expiring sync.RWMutex
+	// catchingUp is held from reading the watches' events to having acted on them.
+	catchingUp sync.Mutex
 	// writes is shared by writes to open files, so that alone can wait for them.
 	writes sync.RWMutex
 	// names is shared from finding a node's path to acting on it, and exclusive
@@ -57,14 +63,16 @@ func newFilesystem(config Config, tree *realfs.Tree, stage *stage) *filesystem {
 	if config.OnEvent == nil {
 		config.OnEvent = func(audit.Event) {}
 	}
+	nodes := newNodeTable(tree.ID())
 	return &filesystem{
-		Config: config, tree: tree, stage: stage, nodes: newNodeTable(tree.ID()), endWatching: func() {},
+		Config: config, tree: tree, stage: stage, nodes: nodes, locks: newLockTable(nodes), endWatching: func() {},
 		folds: fold.At(config.Policy.Dir()),
 		self:  gofuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
 	}
 }
 
-// interrupt is go-fuse's notice that the caller got a signal. It never comes.
+// interrupt is go-fuse's notice that the caller got a signal. Only a wait for a lock heeds it:
+// half a change is worse than a short wait.
 type interrupt = <-chan struct{}
 
 // A request is a call that may have to pass the gate.
@@ -116,6 +124,7 @@ func (fs *filesystem) stop(cause error) error {
 	fs.stopOnce.Do(func() {
 		fs.fault = cause
 		fs.stopped.Store(true)
+		fs.locks.end()
 		if cause != nil && fs.OnFault != nil {
 			fs.OnFault(cause)
 		}
@@ -160,6 +169,7 @@ func (fs *filesystem) Init(*gofuse.Server) {}
 func (fs *filesystem) OnUnmount() {
 	fs.releaseOnce.Do(func() {
 		fs.keepLeftovers()
+		fs.endLocks()
 		fs.nodes.closeAll()
 		fs.nodes.closeWatcher()
 		fs.stage.close()

@@ -21,6 +21,16 @@ type handle struct {
 	// fills says that it was opened only to write an empty file. uncached is set by addHandle.
 	fills, uncached bool
 	writes          bool
+	// isSQLiteSidecar goes by the name under which it was opened. It is set by addHandle.
+	isSQLiteSidecar bool
+
+	// skipsFlush says that the kernel does not tell when it is closed, but for the last time.
+	skipsFlush atomic.Bool
+	// hasLocked says that a lock was asked for through it, and descriptors is the list last made for one.
+	hasLocked   atomic.Bool
+	descriptors atomic.Pointer[descriptorList]
+	// settled is a version that the kernel's cache was made true to, so late that any change gives another.
+	settled atomic.Uint64
 
 	// changed says that the log holds a change through this handle. firstChange is held to log it.
 	changed     atomic.Bool
@@ -47,6 +57,10 @@ func (t *nodeTable) addHandle(h *handle, file realfs.ID, writes bool) (uint64, e
 	}
 	h.node.hadWriter = writes || h.node.hadWriter && len(h.node.handles) > 0
 	h.writes = writes
+	h.isSQLiteSidecar = isSQLiteSidecar(h.node.name)
+	if h.isSQLiteSidecar && len(h.node.handles) == 0 {
+		h.node.opened = outdated // Two commits within a tick of the clock can leave the same size and times.
+	}
 	h.uncached = h.fills && len(h.node.handles) == 0 || slices.ContainsFunc(h.node.handles, func(other *handle) bool { return other.uncached && other.writes })
 	t.lastID++
 	t.handles[t.lastID] = h

@@ -37,7 +37,7 @@ func (fs *filesystem) enter(at *place, stat *realfs.Stat, out *gofuse.EntryOut) 
 	fs.nodes.with(func() {
 		n = fs.nodes.child(at.parent, at.name, stat)
 		n.shownSize, out.NodeId = out.Size, n.id
-		out.SetEntryTimeout(at.parent.cacheTime())
+		out.SetEntryTimeout(at.parent.nameTime(at.name))
 		out.SetAttrTimeout(fs.nodes.attrTime(n, stat))
 	})
 	return n

@@ -30,15 +30,8 @@ func (fs *filesystem) startWatching() (end func()) {
 	fs.nodes.watches.watcher, fs.nodes.watches.folders = watcher, map[watch.ID][]*node{}
 	var running sync.WaitGroup
 	running.Go(func() {
-		for events, err := watcher.Next(); err == nil; events, err = watcher.Next() {
-			// A request that looked at the disk before these events has yet to note what it told the kernel.
-			fs.names.Lock()
-			fs.names.Unlock() //nolint:staticcheck // a barrier
-			stale := staleNodes{}
-			for _, e := range events {
-				fs.notice(e, stale)
-			}
-			fs.expire(stale)
+		for watcher.Wait() {
+			fs.catchUp()
 			time.Sleep(gatherTime)
 		}
 	})
@@ -46,6 +39,32 @@ func (fs *filesystem) startWatching() (end func()) {
 		watcher.Interrupt()
 		running.Wait()
 	})
+}
+
+// catchUp acts on all that the watches have reported so far. It may wait for requests.
+func (fs *filesystem) catchUp() {
+	fs.catchingUp.Lock()
+	defer fs.catchingUp.Unlock()
+	var watcher *watch.Watcher
+	fs.nodes.with(func() { watcher = fs.nodes.watches.watcher })
+	if watcher == nil {
+		return
+	}
+	events, err := watcher.Read()
+	if err != nil {
+		watcher.Interrupt()
+	}
+	if len(events) == 0 {
+		return
+	}
+	// A request that looked at the disk before these events has yet to note what it told the kernel.
+	fs.names.Lock()
+	fs.names.Unlock() //nolint:staticcheck // a barrier
+	stale := staleNodes{}
+	for _, e := range events {
+		fs.notice(e, stale)
+	}
+	fs.expire(stale)
 }
 
 func (t *nodeTable) closeWatcher() {

@@ -12,6 +12,7 @@
 //   - Invalidating a name, or a file's content, from inside a handler can
 //     deadlock. Attributes and listings are safe. From elsewhere it waits for
 //     requests, so the device must be served for as long as that goes on.
+//   - Only the handlers for locks run beside the device's workers, and may wait for long.
 //   - A name that gets a new node loses whatever a nested sandbox mounted on it.
 //   - The serving process must not use the mount through package os, or start a
 //     process inside it.
@@ -96,10 +97,12 @@ func (s *Server) Serve(conn Connection) error {
 	defer conn.Device.Close()
 	fs := s.fs
 	fs.callers, fs.oneUser = proc.NewCallers(conn.Proc, conn.Init), conn.OneUser
+	fs.proc = procFolder{conn.Proc}
 	protocol := gofuse.NewProtocolServer(fs, &gofuse.MountOptions{
 		MaxWrite:          maxWrite,
 		MaxBackground:     64,
 		ExtraCapabilities: gofuse.CAP_ATOMIC_O_TRUNC | capKillSetID | capKeepMode | capNoReplace | capUncached,
+		EnableLocks:       forwardsLocks,
 		// Root acts for others, so only the kernel can hold them to a file's ACL.
 		EnableAcl: fs.actsForOthers(),
 		// Its messages are about requests that we leave unimplemented on purpose.
@@ -110,7 +113,7 @@ func (s *Server) Serve(conn Connection) error {
 	})
 	fd, err := realfs.File(conn.Device.Fd()).Dup()
 	if err == nil {
-		fs.device, err = openDevice(int(fd), protocol)
+		fs.device, err = openDevice(int(fd), protocol, deviceHooks{releasing: fs.releaseLocks, closing: fs.locks.end})
 	}
 	if err != nil {
 		return fmt.Errorf("cannot start the filesystem: %w", err)
@@ -131,6 +134,7 @@ func (s *Server) Serve(conn Connection) error {
 func (s *Server) Close() error {
 	_ = s.fs.stop(nil)
 	_ = s.fs.alone(nil) // it only waits
+	s.fs.endLocks()
 	s.fs.endWatching()
 	s.fs.keepLeftovers()
 	if s.fs.device != nil {

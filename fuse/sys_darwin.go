@@ -16,6 +16,11 @@ const (
 	capUncached  = 0
 	capNoReplace = gofuse.CAP_RENAME_EXCL
 
+	// macFUSE keeps locks itself, among the processes that use the mount.
+	forwardsLocks = false
+	setOFDLock    = 90 // F_OFD_SETLK
+	getOFDLock    = 92 // F_OFD_GETLK
+
 	// A notice waits for its node's lock, which the request that we are answering may hold.
 	canNotify = false
 	// An open keeps the cached content unless it is told to drop it.

@@ -18,6 +18,10 @@ const (
 	// Since Linux 6.6 a file that bypasses the cache can be mapped, and a write to it drops the cached pages.
 	capUncached = gofuse.CAP_DIRECT_IO_ALLOW_MMAP
 
+	forwardsLocks = true
+	setOFDLock    = unix.F_OFD_SETLK
+	getOFDLock    = unix.F_OFD_GETLK
+
 	canNotify = true
 	// An open drops the cached content unless it is told to keep it.
 	openedCurrent = gofuse.FOPEN_KEEP_CACHE

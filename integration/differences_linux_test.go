@@ -23,10 +23,12 @@ var differencesForEveryone = map[string]string{
 	"a socket's other names": `me bind @0 s; me link s t 0; me connect @1 s => ok
 		me connect @1 t => ok <> ECONNREFUSED; me connect @1 ^s => ok <> ECONNREFUSED`,
 
-	"flock":    twoNamesAndBeneath + `me flock @0 => ok; me flock @1 => EAGAIN; me flock @2 => EAGAIN <> ok; me flock @3 => EAGAIN <> ok`,
-	"OFD lock": twoNamesAndBeneath + `me ofdlock @0 => ok; me ofdlock @1 => EAGAIN; me ofdlock @2 => EAGAIN <> ok; me ofdlock @3 => EAGAIN <> ok`,
+	"flock":    twoNamesAndBeneath + `me flock @0 => ok; me flock @1 => EAGAIN; me flock @2 => EAGAIN; me flock @3 => EAGAIN`,
+	"OFD lock": twoNamesAndBeneath + `me ofdlock @0 => ok; me ofdlock @1 => EAGAIN; me ofdlock @2 => EAGAIN; me ofdlock @3 => EAGAIN`,
+	"a folder's lock": `me mkdir d 0755; me open @0 d directory 0; me open @1 d directory 0; me open @2 ^d directory 0
+		me flock @0 => ok; me flock @1 => EAGAIN; me flock @2 => EAGAIN <> ok`,
 	// An OFD lock stands in for a second process.
-	"fcntl lock": twoNamesAndBeneath + `me lock @0 => ok; me ofdlock @1 => EAGAIN; me ofdlock @2 => EAGAIN <> ok; me ofdlock @3 => EAGAIN <> ok`,
+	"fcntl lock": twoNamesAndBeneath + `me lock @0 => ok; me ofdlock @1 => EAGAIN; me ofdlock @2 => EAGAIN; me ofdlock @3 => EAGAIN`,
 	"lease": `me open @0 f rdwr|creat 0644; me link f g 0; me lease @0 => ok; me open @1 f rdonly 0 => EAGAIN
 		me open @2 g rdonly 0 => EAGAIN <> ok; me open @3 ^f rdonly 0 => EAGAIN <> ok`,
 	"shared mapping": twoNamesAndBeneath + `me poke @0 0 X; me pread @1 9 0 => "X"; me pread @2 9 0 => "X" <> "a"; me pread @3 9 0 => "X" <> "a"

@@ -15,8 +15,11 @@ func New() (*Watcher, error) { return nil, errors.ErrUnsupported }
 // Add always fails.
 func (*Watcher) Add(realfs.Folder) (ID, error) { return 0, errors.ErrUnsupported }
 
-// Next always fails.
-func (*Watcher) Next() ([]Event, error) { return nil, errors.ErrUnsupported }
+// Wait has nothing to wait for.
+func (*Watcher) Wait() bool { return false }
+
+// Read always fails.
+func (*Watcher) Read() ([]Event, error) { return nil, errors.ErrUnsupported }
 
 // Remove has nothing to do.
 func (*Watcher) Remove(ID) {}

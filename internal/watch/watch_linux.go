@@ -21,6 +21,10 @@ const (
 	// A write through a shared mapping shows only when the file is closed.
 	written = unix.IN_MODIFY | unix.IN_CLOSE_WRITE
 
+	longestEvent = unix.SizeofInotifyEvent + unix.NAME_MAX + 1
+	// maxReads is enough for a full queue, and keeps a busy writer from holding Read up for ever.
+	maxReads = 32
+
 	errRanOut Limit = "inotify watches ran out; raise the sysctl fs.inotify.max_user_watches"
 	errRemote Limit = "a network or FUSE filesystem does not report changes made elsewhere"
 )
@@ -30,8 +34,8 @@ var remote = []uint32{
 	unix.FUSE_SUPER_MAGIC, unix.V9FS_MAGIC, unix.CEPH_SUPER_MAGIC, unix.AFS_SUPER_MAGIC, unix.AFS_FS_MAGIC,
 }
 
-// A Watcher is an inotify instance. Next and Interrupt may be called beside any
-// method but Close; the caller keeps Add and Remove apart.
+// A Watcher is an inotify instance. Wait, Read and Interrupt may be called beside any
+// method but Close; the caller keeps Add and Remove apart, and one Read from another.
 type Watcher struct {
 	// Not an os.File: the runtime's poller would wake a thread for each event, also while nobody reads.
 	fd        int
@@ -93,20 +97,33 @@ func (w *Watcher) Remove(id ID) {
 	_, _ = unix.InotifyRmWatch(w.fd, uint32(id)) // fails if the folder has gone
 }
 
-// Next waits for events, and returns them without repeats.
-func (w *Watcher) Next() ([]Event, error) {
+// Wait returns true when there may be something to Read, and false after Interrupt.
+func (w *Watcher) Wait() bool {
 	ready := []unix.PollFd{{Fd: int32(w.fd), Events: unix.POLLIN}, {Fd: int32(w.interrupt), Events: unix.POLLIN}}
-	_, _ = unix.Poll(ready, -1) // a signal only makes for an empty batch
-	if ready[1].Revents != 0 {
-		return nil, os.ErrClosed
-	}
-	n, err := unix.Read(w.fd, w.buffer)
-	if errors.Is(err, unix.EAGAIN) {
-		err = nil
-	}
-	var events []Event
+	_, _ = unix.Poll(ready, -1) // A failure only makes for an early Read.
+	return ready[1].Revents == 0
+}
+
+// Read returns the events that have happened, without repeats. It does not wait.
+func (w *Watcher) Read() (events []Event, err error) {
 	seen := map[Event]bool{}
-	for rest := w.buffer[:max(n, 0)]; len(rest) >= unix.SizeofInotifyEvent; {
+	for range maxReads {
+		n, err := unix.Read(w.fd, w.buffer)
+		if errors.Is(err, unix.EAGAIN) {
+			return events, nil
+		} else if err != nil {
+			return nil, err
+		}
+		events = appendEvents(events, w.buffer[:n], seen)
+		if len(w.buffer)-n >= longestEvent {
+			break
+		}
+	}
+	return events, nil
+}
+
+func appendEvents(events []Event, rest []byte, seen map[Event]bool) []Event {
+	for len(rest) >= unix.SizeofInotifyEvent {
 		word := func(i int) uint32 { return binary.NativeEndian.Uint32(rest[4*i:]) }
 		end := unix.SizeofInotifyEvent + int(word(3))
 		e := Event{ID(word(0)), string(bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00")), happening(word(1))}
@@ -114,7 +131,7 @@ func (w *Watcher) Next() ([]Event, error) {
 			seen[e], events = true, append(events, e)
 		}
 	}
-	return events, err
+	return events
 }
 
 func happening(mask uint32) Happening {
@@ -131,7 +148,7 @@ func happening(mask uint32) Happening {
 	return Touched
 }
 
-// Interrupt makes Next fail from now on. Unlike Close, it does not wait for the kernel.
+// Interrupt makes Wait return false from now on. Unlike Close, it does not wait for the kernel.
 func (w *Watcher) Interrupt() {
 	_, _ = unix.Write(w.interrupt, binary.NativeEndian.AppendUint64(nil, 1))
 }
