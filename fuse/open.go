@@ -64,7 +64,7 @@ func (fs *filesystem) Open(_ interrupt, in *gofuse.OpenIn, out *gofuse.OpenOut) 
 		h := &handle{node: req.node, file: opened, opener: req.caller, openSeq: e.Seq, fills: e.Change && fs.fills(in.Flags)}
 		h.changed.Store(emptied)
 		if out.Fh, err = fs.nodes.addHandle(h, file.stat.ID(), !e.Op.Reads()); err == nil {
-			out.OpenFlags = fs.revalidate(h, &file.stat)
+			out.OpenFlags = fs.revalidate(h, &file.stat) | fs.flushFlag(h, in.Flags)
 		}
 		return err
 	})
