@@ -86,6 +86,7 @@ func (c *copying) settle(as *role) (err error) {
 	for _, made := range c.copies {
 		n := made.of
 		var was *role
+		done := c.fs.locks.follow(made)
 		c.fs.nodes.with(func() {
 			was, n.file = n.role, made.id
 			c.fs.nodes.setRole(n, as)
@@ -95,6 +96,7 @@ func (c *copying) settle(as *role) (err error) {
 			}
 			c.fs.nodes.prune(n)
 		})
+		done()
 		if was.isStaged() {
 			c.fs.stage.discard(was)
 		}
