@@ -1,6 +1,7 @@
 package fuse
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -80,6 +81,8 @@ type deviceHooks struct {
 	releasing func(handleID uint64)
 	// closing must make the handlers that are waiting return.
 	closing func()
+	// failing is told that a request may have been lost, or an answer.
+	failing func(cause error)
 }
 
 type buffers struct{ request, reply [maxWrite + headerRoom]byte }
@@ -158,6 +161,12 @@ func (d *device) close() {
 	}
 }
 
+// fail ends the connection, since some caller might otherwise wait for ever.
+func (d *device) fail(cause error) {
+	d.hooks.failing(cause)
+	d.close()
+}
+
 func (d *device) work() {
 	b, _ := bufferPool.Get().(*buffers)
 	defer bufferPool.Put(b)
@@ -177,8 +186,10 @@ func (d *device) work() {
 			d.dispatch(b.request[:n], b.reply[:])
 			d.answered.Add(1)
 		case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.EINTR), errors.Is(err, unix.ENOENT):
-		default:
+		case errors.Is(err, unix.ENODEV): // It has been unmounted.
 			d.close()
+		default:
+			d.fail(fmt.Errorf("cannot read the kernel's requests: %w", err))
 		}
 	}
 }
@@ -238,10 +249,28 @@ func (d *device) dispatch(request, room []byte) {
 func (d *device) answer(request, room []byte) {
 	n, status := d.protocol.HandleRequest([][]byte{request}, [][]byte{room})
 	if !status.Ok() {
-		d.close() // its caller would wait for ever
-	} else if n > 0 {
-		reply(d.fd, room[:n])
+		d.fail(fmt.Errorf("cannot understand a request of %d bytes from the kernel: %v", len(request), status))
+		return
 	}
+	if n == 0 {
+		return
+	}
+	// These two say that nobody waits for the answer any more.
+	if err := reply(d.fd, room[:n]); err != nil && !errors.Is(err, unix.ENOENT) && !errors.Is(err, unix.ENODEV) {
+		d.fail(fmt.Errorf("cannot answer the kernel's request of type %d: %w", opcodeOf(request), err))
+	}
+}
+
+// A protocolLog takes go-fuse's messages. They alone tell of a request that it has answered with an error
+// of its own, so that no handler saw it.
+type protocolLog struct{ failing func(cause error) }
+
+func (l protocolLog) Write(message []byte) (int, error) {
+	// The kernel does without a request that go-fuse does not know.
+	if !bytes.HasPrefix(message, []byte("Unimplemented opcode")) {
+		l.failing(fmt.Errorf("cannot understand a request from the kernel: %s", bytes.TrimSpace(message)))
+	}
+	return len(message), nil
 }
 
 // expire makes the kernel ask again for a node's attributes, and if content is

@@ -132,6 +132,9 @@ func (fs *filesystem) stop(cause error) error {
 	return errStopped
 }
 
+// fail is stop for those who have no request to answer.
+func (fs *filesystem) fail(cause error) { _ = fs.stop(cause) }
+
 // alone waits for the requests that are under way, and unless the server has stopped runs do before any other.
 func (fs *filesystem) alone(do func()) error {
 	fs.writes.Lock()

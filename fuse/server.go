@@ -20,7 +20,6 @@ package fuse
 
 import (
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"runtime/debug"
@@ -101,19 +100,19 @@ func (s *Server) Serve(conn Connection) error {
 	protocol := gofuse.NewProtocolServer(fs, &gofuse.MountOptions{
 		MaxWrite:          maxWrite,
 		MaxBackground:     64,
-		ExtraCapabilities: gofuse.CAP_ATOMIC_O_TRUNC | capKillSetID | capKeepMode | capNoReplace | capUncached,
+		ExtraCapabilities: gofuse.CAP_ATOMIC_O_TRUNC | capKillSetID | capKeepMode | capNoReplace | capUncached | capTellAbort,
 		EnableLocks:       forwardsLocks,
 		// Root acts for others, so only the kernel can hold them to a file's ACL.
 		EnableAcl: fs.actsForOthers(),
-		// Its messages are about requests that we leave unimplemented on purpose.
-		Logger: log.New(io.Discard, "", 0),
+		Logger:    log.New(protocolLog{failing: fs.fail}, "", 0),
 		PanicHandler: func(cause any) gofuse.Status {
 			return statusOf(fs.stop(fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())))
 		},
 	})
 	fd, err := realfs.File(conn.Device.Fd()).Dup()
 	if err == nil {
-		fs.device, err = openDevice(int(fd), protocol, deviceHooks{releasing: fs.releaseLocks, closing: fs.locks.end})
+		hooks := deviceHooks{releasing: fs.releaseLocks, closing: fs.locks.end, failing: fs.fail}
+		fs.device, err = openDevice(int(fd), protocol, hooks)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot start the filesystem: %w", err)

@@ -1,6 +1,7 @@
 package fuse
 
 import (
+	"errors"
 	"fmt"
 	"syscall"
 	"time"
@@ -14,6 +15,7 @@ const (
 	capKeepMode  = 0
 	capNoOpendir = 0
 	capUncached  = 0
+	capTellAbort = 0
 	capNoReplace = gofuse.CAP_RENAME_EXCL
 
 	// macFUSE keeps locks itself, among the processes that use the mount.
@@ -54,10 +56,22 @@ func closeOnExecPipe() (fds [2]int, err error) {
 
 func yield() {}
 
-func receive(fd int, into []byte) (int, error) { return unix.Read(fd, into) }
+func receive(fd int, into []byte) (int, error) {
+	n, err := unix.Read(fd, into)
+	if n == 0 && err == nil {
+		return 0, unix.ENODEV // The end of the file is the end of the mount.
+	}
+	return n, err
+}
 
-// reply fails only if the caller has been killed.
-func reply(fd int, message []byte) { _, _ = unix.Write(fd, message) }
+// reply leaves out the errors that may only mean that the caller has gone, or the mount.
+func reply(fd int, message []byte) error {
+	_, err := unix.Write(fd, message)
+	if errors.Is(err, unix.EINVAL) || errors.Is(err, unix.ENOTCONN) || errors.Is(err, unix.ENXIO) {
+		return nil
+	}
+	return err
+}
 
 var errCrowded = fmt.Errorf("more than %d files are open; mount before opening so many", unix.FD_SETSIZE)
 

@@ -15,6 +15,8 @@ const (
 	capKeepMode  = gofuse.CAP_DONT_MASK
 	capNoOpendir = gofuse.CAP_NO_OPENDIR_SUPPORT
 	capNoReplace = 0 // it needs none
+	// Without this a connection that was aborted through /sys/fs/fuse looks like one that was unmounted.
+	capTellAbort = gofuse.CAP_ABORT_ERROR
 	// Since Linux 6.6 a file that bypasses the cache can be mapped, and a write to it drops the cached pages.
 	capUncached = gofuse.CAP_DIRECT_IO_ALLOW_MMAP
 
@@ -55,9 +57,12 @@ func receive(fd int, into []byte) (int, error) {
 	return int(n), nil
 }
 
-// reply fails only if the caller has been killed.
-func reply(fd int, message []byte) {
-	_, _, _ = unix.RawSyscall(unix.SYS_WRITE, uintptr(fd), uintptr(unsafe.Pointer(&message[0])), uintptr(len(message)))
+func reply(fd int, message []byte) error {
+	_, _, errno := unix.RawSyscall(unix.SYS_WRITE, uintptr(fd), uintptr(unsafe.Pointer(&message[0])), uintptr(len(message)))
+	if errno != 0 {
+		return errno
+	}
+	return nil
 }
 
 func makePollable(fd int) error { return unix.SetNonblock(fd, true) }
