@@ -31,8 +31,17 @@ type folderWatch struct {
 type watches struct {
 	watcher *watch.Watcher // nil if there is none
 	// folders has several nodes for a folder that was moved from outside, or is bound twice.
-	folders map[watch.ID][]*node
-	warned  []watch.Limit
+	folders   map[watch.ID][]*node
+	warned    []watch.Limit
+	hasFailed bool
+}
+
+// usable returns the watcher, or nil if nothing can be learnt from it.
+func (w *watches) usable() *watch.Watcher {
+	if w.hasFailed {
+		return nil
+	}
+	return w.watcher
 }
 
 // cacheTime is for the names in folder n.
@@ -111,7 +120,7 @@ func (fs *filesystem) watchFolder(n *node, folder realfs.Folder) (began bool) {
 
 func (t *nodeTable) watch(n *node, folder realfs.Folder) (began bool, err error) {
 	// Only a watch on its parent tells that a folder was moved away.
-	if n.folder.watch.tried || t.watches.watcher == nil || n.parent != nil && !n.parent.folder.watch.active {
+	if n.folder.watch.tried || t.watches.usable() == nil || n.parent != nil && !n.parent.folder.watch.active {
 		return false, nil
 	}
 	n.folder.watch.tried = true

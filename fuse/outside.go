@@ -46,13 +46,14 @@ func (fs *filesystem) catchUp() {
 	fs.catchingUp.Lock()
 	defer fs.catchingUp.Unlock()
 	var watcher *watch.Watcher
-	fs.nodes.with(func() { watcher = fs.nodes.watches.watcher })
+	fs.nodes.with(func() { watcher = fs.nodes.watches.usable() })
 	if watcher == nil {
 		return
 	}
 	events, err := watcher.Read()
 	if err != nil {
-		watcher.Interrupt()
+		fs.giveUpWatching(watcher, err)
+		return
 	}
 	if len(events) == 0 {
 		return
@@ -65,6 +66,24 @@ func (fs *filesystem) catchUp() {
 		fs.notice(e, stale)
 	}
 	fs.expire(stale)
+}
+
+// giveUpWatching has all that the kernel was told to keep for long expire. From then on it is kept only briefly.
+func (fs *filesystem) giveUpWatching(watcher *watch.Watcher, cause error) {
+	watcher.Interrupt()
+	// No request may be between learning that its folder is watched and noting what it tells the kernel.
+	fs.names.Lock()
+	fs.nodes.with(func() {
+		fs.nodes.watches.hasFailed = true
+		for _, n := range fs.nodes.nodes {
+			if n.folder != nil {
+				n.folder.watch = folderWatch{}
+			}
+		}
+	})
+	fs.names.Unlock()
+	fs.recheckAll(fs.nodes.root)
+	fs.warnUnwatched(watch.Limit("inotify has stopped reporting changes: " + cause.Error()))
 }
 
 func (t *nodeTable) closeWatcher() {
