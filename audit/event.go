@@ -50,6 +50,9 @@ const DefaultRule = "default"
 // file to the size that it has is one.
 const DetailTimes = "times"
 
+// DetailAgain is the Detail of a write through an open that the log already has a change for.
+const DetailAgain = "again"
+
 // Purpose is what a tool made a name for, other than to keep it.
 type Purpose string
 
@@ -85,7 +88,7 @@ type Event struct {
 	Replaces, Exchange bool
 	// Change says that the request alters the tree if it goes through. Opening
 	// a file to write does not; the first write through that open is a further
-	// event, whose Open is the Seq of the first.
+	// event, whose Open is the Seq of the first. So are some of the later writes.
 	Change bool
 	Open   uint64
 	// Staged says that Path exists for the mount's users alone, not in the real

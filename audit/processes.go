@@ -19,6 +19,9 @@ type forgetFields struct {
 	Processes []uint64 `json:"procs,omitempty"`
 }
 
+// Processes returns how many processes the log has named so far.
+func (w *Writer) Processes() uint64 { return w.processCount.Load() }
+
 // introduce logs p and its ancestors if they are new, and returns p's seq.
 func (w *Writer) introduce(p *Process) uint64 {
 	if p == nil {
@@ -26,6 +29,7 @@ func (w *Writer) introduce(p *Process) uint64 {
 	}
 	if p.seq == 0 {
 		p.seq, _ = w.append(kindProcess, new(processFieldsOf(p, w.introduce(p.Parent))))
+		w.processCount.Add(1)
 		w.processes = append(w.processes, introduced{weak.Make(p), p.seq})
 		if w.unswept++; w.unswept == sweepEvery {
 			w.forgetEnded()

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -38,6 +39,8 @@ type Writer struct {
 	file   *os.File // locked for as long as the run is live
 	dir    *os.File // locked too, in case the log is replaced
 	now    func() time.Time
+
+	processCount atomic.Uint64
 
 	mu        sync.Mutex // guards the rest
 	seq       uint64
