@@ -89,7 +89,7 @@ func (c *Checker) add(e *audit.Event, cause Cause) {
 // follow may keep e.
 func (c *Checker) follow(e *audit.Event, cause Cause) {
 	step := stepOf(e, cause)
-	if e.Changed() {
+	if e.Changed() && !c.tests.continuesOutput(e, cause) {
 		c.tree.apply(step)
 	}
 	if e.Decision != audit.Allow {

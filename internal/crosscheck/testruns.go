@@ -52,6 +52,13 @@ func (t *testRuns) add(e *audit.Event, cause Cause) {
 	}
 }
 
+// continuesOutput reports whether e adds to a file that is not code, through a descriptor that a call which
+// runs tests had already written to. `go test -json > out.json` writes after the tests' last event.
+func (t *testRuns) continuesOutput(e *audit.Event, cause Cause) bool {
+	return e.Op == audit.OpWrite && e.Detail == audit.DetailAgain && cause.Call != nil && !t.lastEvent[cause.Call].IsZero() &&
+		(project.RoleOf(e.Path) != project.Source || path.Ext(e.Path) == ".json")
+}
+
 func (t *testRuns) byRunner(p *audit.Process) bool {
 	return t.isRunner.of(p, func(p *audit.Process, parent bool) bool {
 		return parent || slices.ContainsFunc(asWritten(p.Argv), project.RunsTests)
