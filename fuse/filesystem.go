@@ -63,7 +63,7 @@ func newFilesystem(config Config, tree *realfs.Tree, stage *stage) *filesystem {
 	if config.OnEvent == nil {
 		config.OnEvent = func(audit.Event) {}
 	}
-	nodes := newNodeTable(tree.ID())
+	nodes := newNodeTable(tree.ID(), config.Log)
 	return &filesystem{
 		Config: config, tree: tree, stage: stage, nodes: nodes, locks: newLockTable(nodes), endWatching: func() {},
 		folds: fold.At(config.Policy.Dir()),

@@ -32,9 +32,10 @@ type handle struct {
 	// settled is a version that the kernel's cache was made true to, so late that any change gives another.
 	settled atomic.Uint64
 
-	// changed says that the log holds a change through this handle. firstChange is held to log it.
+	// changed says that the log holds a recent change through this handle. firstChange is held to log one.
 	changed     atomic.Bool
 	firstChange sync.Mutex
+	history     writeHistory
 	// writing is shared by writes, and exclusive while the file is copied. It comes after filesystem.names.
 	writing sync.RWMutex
 }
@@ -56,7 +57,11 @@ func (t *nodeTable) addHandle(h *handle, file realfs.ID, writes bool) (uint64, e
 		return 0, syscall.ESTALE // the node has followed its name to another file
 	}
 	h.node.hadWriter = writes || h.node.hadWriter && len(h.node.handles) > 0
+	t.opens.Add(1)
 	h.writes = writes
+	if writes {
+		h.history.recorded = t.now()
+	}
 	h.isSQLiteSidecar = isSQLiteSidecar(h.node.name)
 	if h.isSQLiteSidecar && len(h.node.handles) == 0 {
 		h.node.opened = outdated // Two commits within a tick of the clock can leave the same size and times.

@@ -4,10 +4,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
+	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/realfs"
 )
 
@@ -70,7 +72,10 @@ func (n *node) canFollow(stat *realfs.Stat) bool {
 
 // nodeTable holds the nodes and the open files. Ids are never reused.
 type nodeTable struct {
-	mu       sync.Mutex
+	log   *audit.Writer // immutable
+	opens atomic.Uint64
+
+	mu       sync.Mutex // guards the rest
 	lastID   uint64
 	root     *node
 	nodes    map[uint64]*node
@@ -81,8 +86,8 @@ type nodeTable struct {
 	staged   stagedUse
 }
 
-func newNodeTable(root realfs.ID) *nodeTable {
-	t := &nodeTable{lastID: gofuse.FUSE_ROOT_ID - 1, nodes: map[uint64]*node{}, handles: map[uint64]*handle{}}
+func newNodeTable(root realfs.ID, log *audit.Writer) *nodeTable {
+	t := &nodeTable{log: log, lastID: gofuse.FUSE_ROOT_ID - 1, nodes: map[uint64]*node{}, handles: map[uint64]*handle{}}
 	t.removed = removedFiles{map[*node]realfs.File{}, map[realfs.ID]int{}}
 	t.root = t.newNode(root, syscall.S_IFDIR)
 	return t
