@@ -32,6 +32,7 @@ func (fs *filesystem) modify(handleID uint64, offset int64, end uint64, change f
 	defer fs.writes.RUnlock()
 	return fs.use(handleID, func(h *handle) error {
 		e := audit.Event{Op: audit.OpWrite, Change: true, Open: h.openSeq, Process: h.opener}
+		fs.renewRecord(h, &e)
 		write := func() error {
 			if err := fs.reserve(h.node, e, func(u *usage) { u.size = max(u.size, int64(min(end, math.MaxInt64))) }); err != nil {
 				return err
