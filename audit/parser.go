@@ -109,6 +109,10 @@ func (p *parser) apply(r *record, after *head) {
 		if r.Check != nil {
 			p.run.Checks = append(p.run.Checks, r.Check.check(r.lineHead))
 		}
+	case kindTerminated:
+		if r.Terminated != nil {
+			p.run.Terminated = append(p.run.Terminated, r.Terminated.termination())
+		}
 	case kindScan:
 		p.run.Scan = r.scan()
 	case kindSeal:

@@ -32,6 +32,8 @@ type Run struct {
 	Leftovers []Leftover
 	// Checks are in the order of their end.
 	Checks []Check
+	// Terminated are the processes that were left running, in the order of their end.
+	Terminated []Termination
 	// Overflow is nil unless the log reached its cap.
 	Overflow *Overflow
 	// Scan is nil unless the run got as far as comparing the tree with its start.

@@ -29,6 +29,8 @@ const (
 	kindCheck    kind = "check"
 	kindScan     kind = "scan"
 	kindSeal     kind = "seal"
+
+	kindTerminated kind = "terminated"
 )
 
 // A record is one line of the log. Its Kind says which group of fields is in use.
@@ -45,6 +47,7 @@ type record struct {
 	forgetFields
 	overflowFields
 	checkFields
+	terminationFields
 	scanFields
 	sealFields
 }

@@ -1,7 +1,6 @@
 package mount
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"encoding/gob"
@@ -10,6 +9,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -34,14 +34,16 @@ const (
 	msgStopped                            // value: the signal
 	msgContinued                          // asks for msgAwake
 	msgInterrupted                        // the command died of a SIGINT that did not come through the server
-	msgExited                             // value: the exit status; nothing that it started is left
+	msgExited                             // value: the exit status; msgSwept follows
+	msgSwept                              // text: a sweep; nothing that the command or a job started is left
 
 	// From the server.
 	msgPlan // text: the next part of the plan, or nothing at its end
 	msgStart
 	msgSignal // value: a signal that the server got
 	msgAwake
-	msgJob // text: a Job; files: its output, and a channel for msgSignal, and msgExited or msgFailed
+	msgJob   // text: a Job; files: its output, and a channel for msgSignal, and the answer
+	msgSweep // ends what the jobs left running, and asks for msgSwept
 )
 
 const maxText = 16 << 10
@@ -164,25 +166,34 @@ func (c *channel) stream() <-chan message {
 }
 
 func (c *channel) sendPlan(p *plan) {
-	var data bytes.Buffer
-	_ = gob.NewEncoder(&data).Encode(p) // plain values into memory cannot fail
-	for part := range slices.Chunk(data.Bytes(), maxText) {
+	for part := range slices.Chunk([]byte(encode(p)), maxText) {
 		c.send(message{kind: msgPlan, text: string(part)})
 	}
 	c.send(message{kind: msgPlan})
 }
 
 func (c *channel) receivePlan() (p *plan, err error) {
-	var data bytes.Buffer
+	var data strings.Builder
 	for {
 		m, err := c.receive()
 		if err != nil {
 			return p, err
 		}
 		if m.text == "" {
-			err := gob.NewDecoder(&data).Decode(&p)
+			err := decode(data.String(), &p)
 			return p, err
 		}
 		data.WriteString(m.text)
 	}
+}
+
+// encode returns the text for a message that carries a value.
+func encode[T any](value T) string {
+	var text strings.Builder
+	_ = gob.NewEncoder(&text).Encode(value) // plain values into memory cannot fail
+	return text.String()
+}
+
+func decode[T any](text string, value *T) error {
+	return gob.NewDecoder(strings.NewReader(text)).Decode(value)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -26,7 +27,10 @@ type Command struct {
 	faulted     chan struct{}
 	exit        *int
 	interrupted bool
-	askedToEnd  time.Time
+	// wasEnded says that this process had just been told to end when the command did.
+	wasEnded bool
+	timedOut bool
+	ranJobs  atomic.Bool
 }
 
 // SandboxObstacle says why a sandbox such as bubblewrap cannot start inside this
@@ -55,7 +59,8 @@ func failure(m message) error { return &statusError{m.value, errors.New(m.text)}
 
 // Run starts the command and returns its exit status, 128+N for signal N, once
 // it and everything that it started have ended. When ctx is done, the command gets
-// SIGTERM, and five seconds later SIGKILL.
+// SIGTERM, and five seconds later SIGKILL. So does, with less time, whatever it or a
+// job leaves running, and the log names those processes.
 //
 // last, if not nil, is called once it has ended, while the guard is still there for
 // Exec. Its context is done if this process has just been told to end, or is meanwhile.
@@ -64,9 +69,15 @@ func failure(m message) error { return &statusError{m.value, errors.New(m.text)}
 // discarded, and Status applies.
 func (c *Command) Run(ctx context.Context, last func(context.Context)) (int, error) {
 	c.channel.send(message{kind: msgStart})
-	status, err := c.supervise(ctx)
+	messages := c.channel.stream()
+	status, err := c.supervise(ctx, messages)
 	if err == nil && last != nil {
 		err = c.attend(context.WithoutCancel(ctx), last)
+	}
+	if err == nil && c.ranJobs.Load() {
+		// A job may have started a daemon, which must end while the mount still serves it.
+		c.channel.send(message{kind: msgSweep})
+		err = c.awaitSweep(messages)
 	}
 	if _, neverStarted := errors.AsType[*statusError](err); neverStarted {
 		c.abandon()
@@ -94,9 +105,10 @@ func (c *Command) Run(ctx context.Context, last func(context.Context)) (int, err
 	return status, nil
 }
 
-func (c *Command) supervise(ctx context.Context) (int, error) {
-	messages, over := c.channel.stream(), ctx.Done()
+func (c *Command) supervise(ctx context.Context, messages <-chan message) (int, error) {
+	over := ctx.Done()
 	var overdue <-chan time.Time
+	var askedToEnd time.Time
 	for {
 		select {
 		case <-over:
@@ -110,7 +122,7 @@ func (c *Command) supervise(ctx context.Context) (int, error) {
 			return StatusUnguarded, errUnmounted
 		case sig := <-c.signals:
 			if asksToEnd(sig) {
-				c.askedToEnd = time.Now()
+				askedToEnd = time.Now()
 			}
 			c.channel.send(message{kind: msgSignal, value: int(numberOf(sig))})
 		case m, open := <-messages:
@@ -120,7 +132,9 @@ func (c *Command) supervise(ctx context.Context) (int, error) {
 			case m.kind == msgInterrupted:
 				c.interrupted = isForegroundJob()
 			case m.kind == msgExited:
-				return m.value, nil
+				c.timedOut = ctx.Err() != nil
+				c.wasEnded = time.Since(askedToEnd) < endingTime
+				return m.value, c.awaitSweep(messages)
 			case m.kind == msgFailed:
 				return m.value, failure(m)
 			case m.kind == msgUnavailable:
@@ -134,13 +148,31 @@ func (c *Command) supervise(ctx context.Context) (int, error) {
 	}
 }
 
+// awaitSweep logs the processes that init had to end.
+func (c *Command) awaitSweep(messages <-chan message) error {
+	for {
+		select {
+		case <-c.faulted:
+			return nil
+		case m, open := <-messages:
+			if !open {
+				return errInitGone
+			}
+			if m.kind == msgSwept {
+				c.logSweep(m.text)
+				return nil
+			}
+		}
+	}
+}
+
 // endingTime is how long a command may take to end once it is told to.
 const endingTime = 5 * time.Second
 
 func (c *Command) attend(ctx context.Context, last func(context.Context)) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if c.interrupted || time.Since(c.askedToEnd) < endingTime {
+	if c.interrupted || c.wasEnded {
 		cancel()
 	}
 	done := make(chan struct{})
@@ -170,6 +202,9 @@ func (c *Command) attend(ctx context.Context, last func(context.Context)) (err e
 // Interrupted reports whether Ctrl-C killed the command. A shell leaves its loop
 // or script only if its own child then dies of SIGINT too.
 func (c *Command) Interrupted() bool { return c.interrupted }
+
+// TimedOut reports whether Run's context was done before the command had ended.
+func (c *Command) TimedOut() bool { return c.timedOut }
 
 // Close seals the log and returns the seal. Without a Run, it discards the run.
 func (c *Command) Close() (seal string, err error) {

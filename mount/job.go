@@ -1,9 +1,7 @@
 package mount
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
 	"errors"
 	"io"
 	"os"
@@ -37,11 +35,10 @@ const outputGrace = 200 * time.Millisecond
 var errJobLost = errors.New("the run ended first")
 
 // Exec runs a job while Run is under way, and returns its exit status. Its process group
-// is killed when it ends, or when ctx is done. Exec is safe for concurrent use.
+// gets SIGTERM and then SIGKILL when it ends, or when ctx is done. Exec is safe for concurrent use.
 func (c *Command) Exec(ctx context.Context, job Job) (int, error) {
-	var plan bytes.Buffer
-	_ = gob.NewEncoder(&plan).Encode(jobPlan{slices.Concat([]string{"sh", "-c", job.Script, "sh"}, job.Args), job.Env}) // plain values into memory
-	if plan.Len() > maxText {
+	plan := encode(jobPlan{Argv: slices.Concat([]string{"sh", "-c", job.Script, "sh"}, job.Args), Env: job.Env})
+	if len(plan) > maxText {
 		return 0, syscall.E2BIG
 	}
 	control, theirControl, err := newChannel()
@@ -57,29 +54,34 @@ func (c *Command) Exec(ctx context.Context, job Job) (int, error) {
 	if u := c.plan.User; u != nil {
 		_ = theirOutput.Chown(int(u.UID), int(u.GID)) // or it cannot open /dev/stdout
 	}
-	c.channel.send(message{kind: msgJob, text: plan.String(), files: []*os.File{theirOutput, theirControl}})
+	c.ranJobs.Store(true)
+	c.channel.send(message{kind: msgJob, text: plan, files: []*os.File{theirOutput, theirControl}})
 	_ = theirOutput.Close()
 	closeSent(theirControl)
 
 	var copying sync.WaitGroup
 	copying.Go(func() { _, _ = io.Copy(job.Output, output) })
 	stop := context.AfterFunc(ctx, func() { control.send(message{kind: msgSignal}) })
-	end, err := control.receive()
+	end, _ := control.receive() // an answer that is missing is of no kind
 	wasLeftAlone := stop()
+	if end.kind == msgExited || end.kind == msgSwept {
+		c.logSweep(end.text)
+	}
 	_ = output.SetReadDeadline(time.Now().Add(outputGrace))
 	copying.Wait()
 	switch {
+	case end.kind == msgExited:
+		return end.value, nil
 	case !wasLeftAlone:
 		return 0, ctx.Err()
-	case err != nil:
-		return 0, errJobLost
 	case end.kind == msgFailed:
 		return 0, failure(end)
 	}
-	return end.value, nil
+	return 0, errJobLost
 }
 
-// runJob is init's half of Exec. The end of the command ends the job too, without an answer.
+// runJob is init's half of Exec. It answers msgExited, msgFailed, or msgSwept if the job was cancelled.
+// The end of the command ends the job too, without an answer.
 func (p *program) runJob(m message, children *reaper) {
 	output := m.files[0]
 	defer output.Close()
@@ -90,19 +92,27 @@ func (p *program) runJob(m message, children *reaper) {
 	defer control.close()
 	var plan jobPlan
 	var job *child
-	if err = gob.NewDecoder(strings.NewReader(m.text)).Decode(&plan); err == nil {
+	if err = decode(m.text, &plan); err == nil {
 		job, err = children.adopt(true, func() (int, error) { return p.startJob(plan, output) })
 	}
 	if _ = output.Close(); err != nil {
 		control.send(message{kind: msgFailed, value: StatusNotRunnable, text: err.Error()})
 		return
 	}
+	cancelled := make(chan struct{})
 	go func() {
 		_, _ = control.receive() // any word, or none, means the same
-		children.killGroup(job)
+		close(cancelled)
 	}()
-	if status, ended := <-job.changes; ended {
-		control.send(message{kind: msgExited, value: exitStatus(status)})
+	select {
+	case status, ended := <-job.changes:
+		if ended {
+			control.send(message{kind: msgExited, value: exitStatus(status), text: children.sweepGroup(job, settleTime).text()})
+		}
+	case <-cancelled:
+		swept := children.sweepGroup(job, 0)
+		<-job.changes
+		control.send(message{kind: msgSwept, text: swept.text()})
 	}
 }
 

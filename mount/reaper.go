@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/roguard/roguard/internal/proc"
 )
 
 // A reaper collects every orphan, as a first process must, and reports on the children that it started.
@@ -19,9 +21,9 @@ type reaper struct {
 // A child is the command, or a job.
 type child struct {
 	pid int
-	// A job leads a process group that ends with it, and only its end is reported.
+	// A job leads a process group, and only its end is reported.
 	isJob bool
-	// A job's changes are closed if killAll ends it.
+	// A job's changes are closed if the end of the run ends it.
 	changes chan unix.WaitStatus
 }
 
@@ -62,9 +64,6 @@ func (r *reaper) collect() bool {
 	known, gone := r.children[pid], status.Exited() || status.Signaled()
 	if known != nil && gone {
 		delete(r.children, pid)
-		if known.isJob {
-			_ = unix.Kill(-pid, unix.SIGKILL)
-		}
 	}
 	r.mu.Unlock()
 	if known != nil && (gone || !known.isJob) {
@@ -73,23 +72,49 @@ func (r *reaper) collect() bool {
 	return true
 }
 
-func (r *reaper) killGroup(c *child) {
+// sweepGroup ends a job's process group. What has left the group may serve later jobs, as a build tool's daemon does.
+func (r *reaper) sweepGroup(job *child, settle time.Duration) sweep {
+	members := func() []proc.Descendant {
+		if errors.Is(unix.Kill(-job.pid, 0), unix.ESRCH) {
+			return nil
+		}
+		return proc.Descendants(job.pid)
+	}
+	swept := terminate(members, settle)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.children[c.pid] == c {
-		_ = unix.Kill(-c.pid, unix.SIGKILL)
+	// A group's id is not reused while it has a member, or while its leader has not been collected.
+	if r.children[job.pid] == job || len(members()) > 0 {
+		_ = unix.Kill(-job.pid, unix.SIGKILL)
 	}
+	return swept
+}
+
+// sweepAll ends every other process of the run. They may need the mount to tidy up.
+func (r *reaper) sweepAll() sweep {
+	r.disown()
+	swept := terminate(descendants, settleTime)
+	r.killAll()
+	return swept
+}
+
+// disown keeps the signal that ends a job from being taken for its result.
+func (r *reaper) disown() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, c := range r.children {
+		if c.isJob {
+			close(c.changes)
+		}
+	}
+	clear(r.children)
 }
 
 // killAll goes one generation at a time, as orphans come to us.
 func (r *reaper) killAll() {
+	r.disown()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for pid, c := range r.children {
-		if delete(r.children, pid); c.isJob {
-			close(c.changes)
-		}
-	}
 	for {
 		// Not a blocking wait: a grandchild may come to us between a look and the wait.
 		pid, err := unix.Wait4(-1, nil, unix.WNOHANG|everyChild, nil)

@@ -1,7 +1,6 @@
 package mount
 
 import (
-	"os"
 	"syscall"
 	"time"
 	"unsafe"
@@ -42,19 +41,13 @@ func killOrphans() {
 	}
 }
 
-// killOffspring reports whether there were any. Orphans go to launchd, and the only ones
-// that are surely ours are those in a process group that the server leads.
+// killOffspring reports whether there were any.
 func killOffspring() bool {
-	group := unix.Getpgrp()
-	if group != serverPID {
-		group = 0
-	}
-	offspring := proc.Offspring(os.Getpid(), group)
-	for _, pid := range offspring {
-		_ = unix.Kill(pid, unix.SIGKILL)
+	offspring := descendants()
+	for _, process := range offspring {
+		process.Signal(unix.SIGKILL)
 	}
 	return len(offspring) > 0
 }
 
-// serverPID is init's parent, noted while that is alive.
-var serverPID = os.Getppid()
+func descendants() []proc.Descendant { return proc.Descendants(0) }

@@ -1,6 +1,7 @@
 package mount
 
 import (
+	"errors"
 	"os"
 	"syscall"
 
@@ -22,6 +23,15 @@ func pauseOf(status unix.WaitStatus) syscall.Signal {
 		return unix.SIGCONT
 	}
 	return max(status.StopSignal(), 0)
+}
+
+// descendants reads /proc only if there is a child. Orphans come to us, so without one there is nobody.
+func descendants() []proc.Descendant {
+	err := unix.Waitid(unix.P_ALL, 0, &unix.Siginfo{}, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT|everyChild, nil)
+	if errors.Is(err, unix.ECHILD) {
+		return nil
+	}
+	return proc.Descendants(0)
 }
 
 // killChildren signals only children that have not been reaped, whose ids cannot be anyone else's.

@@ -58,6 +58,8 @@ func (r *relay) run(signals <-chan os.Signal) {
 				time.AfterFunc(copyWait, func() { due <- syscall.Signal(m.value) })
 			case m.kind == msgJob && len(m.files) == 2:
 				go r.program.runJob(m, r.children)
+			case m.kind == msgSweep:
+				r.sweep()
 			case m.kind == msgAwake && r.wake != nil:
 				r.asleep, r.wake = false, nil
 			}
@@ -116,14 +118,16 @@ func (r *relay) report(status unix.WaitStatus) {
 	r.program.handBack()
 	r.wakeServer() // a process that waits for it cannot die
 	r.ended = true
-	r.children.killAll()
 	if status.Signal() == unix.SIGINT && !r.passedInterrupt {
 		r.server.send(message{kind: msgInterrupted})
 	}
 	r.server.send(message{kind: msgExited, value: exitStatus(status)})
+	r.sweep()
 	r.wakeServer()
 	r.asleep, r.wake = false, nil
 }
+
+func (r *relay) sweep() { r.server.send(message{kind: msgSwept, text: r.children.sweepAll().text()}) }
 
 // wakeServer signals the whole group, since the server has no id inside a namespace.
 func (r *relay) wakeServer() {

@@ -122,9 +122,9 @@ func (f *runFlags) supervise(command *mount.Command, keeper *goal.Keeper) (int, 
 		running, cancel = context.WithTimeout(running, time.Duration(f.timeout))
 		defer cancel()
 	}
-	var timedOut, met bool
+	var met bool
 	status, err := command.Run(running, func(ctx context.Context) {
-		if timedOut = running.Err() != nil; timedOut {
+		if command.TimedOut() {
 			_ = command.Log().Warn("the command was ended after " + f.timeout.String() + ", by --timeout") // a failure is reported by the seal
 		}
 		if deadline, ok := running.Deadline(); ok {
@@ -136,7 +136,7 @@ func (f *runFlags) supervise(command *mount.Command, keeper *goal.Keeper) (int, 
 	})
 	switch {
 	case err != nil:
-	case timedOut:
+	case command.TimedOut():
 		status = mount.StatusTimedOut
 	case status == 0 && !met:
 		status = exitFailed

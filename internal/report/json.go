@@ -29,6 +29,7 @@ type (
 		Changes     []jsonChange       `json:"changes"`
 		Denials     []jsonDenial       `json:"denials"`
 		Leftovers   []jsonLeftover     `json:"leftovers"`
+		Terminated  []jsonTerminated   `json:"terminated"`
 		Unguarded   []jsonUnguarded    `json:"unguarded"`
 		Unscanned   []jsonUnscanned    `json:"unscanned"`
 		Unlisted    audit.Unlisted     `json:"unlisted,omitzero"`
@@ -181,6 +182,7 @@ func JSON(w io.Writer, f *crosscheck.Findings) error {
 			}
 			return commit
 		}),
+		Terminated:  mapped(f.Run.Terminated, terminatedJSON),
 		Unexplained: mapped(f.Unexplained, stepJSON),
 		Unlisted:    f.Scan.Unlisted, Overflow: f.Run.Overflow,
 		Warnings: texts(f.Warnings), NotCovered: texts(f.NotCovered), Transcripts: texts(f.Transcripts),

@@ -119,6 +119,7 @@ func writeSARIF(w io.Writer, f *crosscheck.Findings) error {
 	run.Results = append([]sarifResult{}, slices.Concat(run.Results, unguarded, refused)...)
 	run.Invocations = []sarifInvocation{{Successful: true, Notifications: append([]sarifResult{}, slices.Concat(
 		notifications(sarifWarning, unguardedTitle, moreUnguarded), notifications(sarifWarning, t.denialsTitle(), moreRefused),
+		notifications(sarifNote, terminatedTitle, t.terminated().lines()),
 		notifications(sarifWarning, "Warning", mapped(t.warnings(), prose)), notifications(sarifNote, "Not covered", mapped(f.NotCovered, prose)),
 	)...)}}
 	return jsonEncoder(w).Encode(sarifLog{sarifSchema, "2.1.0", []sarifRun{run}})

@@ -149,6 +149,9 @@ func Totals(f *crosscheck.Findings) string {
 	if left := len(f.Run.Leftovers); left > 0 {
 		line += ", " + Count(left, "leftover")
 	}
+	if ended := len(f.Run.Terminated); ended > 0 {
+		line += fmt.Sprintf(", %d left running and ended", ended)
+	}
 	return line
 }
 

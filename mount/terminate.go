@@ -1,0 +1,105 @@
+package mount
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/proc"
+)
+
+const (
+	// settleTime is how long what is left running may take to end by itself. The maintenance that git
+	// detaches after a commit needs it: a signal that comes while it takes its lock leaves the lock behind.
+	settleTime = 500 * time.Millisecond
+	// graceTime is how long it has between SIGTERM and SIGKILL.
+	graceTime = 2 * time.Second
+	pollTime  = 10 * time.Millisecond
+	// maxNamed bounds what a fork bomb adds to the log.
+	maxNamed = 200
+)
+
+// A sweep says which processes had to be signalled.
+type sweep struct {
+	Named   []audit.Termination
+	Unnamed int
+}
+
+// terminate waits for settle, sends SIGTERM to the processes that list still returns, and gives them
+// graceTime. The caller kills the rest. What they start meanwhile is their tidying up, and gets no SIGTERM.
+func terminate(list func() []proc.Descendant, settle time.Duration) (s sweep) {
+	signalled := awaitEnd(list, settle)
+	if len(signalled) == 0 {
+		return s
+	}
+	// An ended process has no arguments to read, and the end of one may end another.
+	for _, process := range signalled {
+		s.add(process, false)
+	}
+	for _, process := range signalled {
+		process.Signal(unix.SIGTERM)
+		process.Signal(unix.SIGCONT) // a stopped process cannot act on the first
+	}
+	for _, process := range awaitEnd(list, graceTime) {
+		switch at := slices.Index(signalled, process); {
+		case at < 0:
+			s.add(process, true)
+		case at < maxNamed:
+			s.Named[at].Killed = true
+		}
+	}
+	return s
+}
+
+// awaitEnd returns the processes that are left after limit.
+func awaitEnd(list func() []proc.Descendant, limit time.Duration) []proc.Descendant {
+	deadline := time.Now().Add(limit)
+	for {
+		left := list()
+		if len(left) == 0 {
+			// A listing misses a process that forks and exits as it is read, as a daemon does.
+			left = list()
+		}
+		if len(left) == 0 || !time.Now().Before(deadline) {
+			return left
+		}
+		time.Sleep(pollTime)
+	}
+}
+
+func (s *sweep) add(process proc.Descendant, killed bool) {
+	if len(s.Named) == maxNamed {
+		s.Unnamed++
+		return
+	}
+	exe, argv := process.Program()
+	s.Named = append(s.Named, audit.Termination{PID: process.PID, Exe: exe, Argv: argv, Killed: killed})
+}
+
+// text is the sweep for a message, and is empty if there was nothing to end.
+func (s sweep) text() string {
+	if len(s.Named) == 0 {
+		return ""
+	}
+	return encode(s)
+}
+
+// logSweep takes the text of a message from init. A failure to log is kept, and reported by the seal.
+func (c *Command) logSweep(text string) {
+	if text == "" {
+		return
+	}
+	var s sweep
+	if err := decode(text, &s); err != nil {
+		_ = c.log.Warn("processes were left running and were ended, but their list cannot be read: " + err.Error())
+	}
+	for _, process := range s.Named {
+		_ = c.log.Terminated(process)
+	}
+	if s.Unnamed > 0 {
+		_ = c.log.Warn(fmt.Sprintf("%d more processes were left running and were ended, beyond the %d that are named", s.Unnamed, maxNamed))
+	}
+}
