@@ -16,6 +16,9 @@ type Confinement struct {
 	State []State
 	// Protect lists files that stay read-only whatever else is allowed.
 	Protect []string
+	// Services lists the folders through which programs reach a background service, unless Allow names them.
+	// In the namespace tier the command gets empty ones of its own. In the other, their sockets are hidden.
+	Services []string
 	// User, if not nil, is whom the command runs as. It takes root.
 	User *User
 }

@@ -160,8 +160,17 @@ func shield(v *view) error {
 // hide covers what is not the command's business.
 func hide(v *view) error {
 	for _, socket := range v.Sockets {
+		if withinAny(socket, v.Private) {
+			continue // Codex's sandbox refuses to start if there is a mount in its daemon's folder
+		}
 		if err := unix.Mount(os.DevNull, socket, "", unix.MS_BIND, ""); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return notPermitted("hide "+socket, err)
+		}
+	}
+	for _, folder := range v.Private {
+		options := fmt.Sprintf("mode=0700,uid=%d", v.Owner)
+		if err := unix.Mount("private", folder, "tmpfs", sealed, options); err != nil {
+			return notPermitted("cover "+folder, err)
 		}
 	}
 	for _, folder := range slices.DeleteFunc(slices.Clone(v.Records), isMissing) {

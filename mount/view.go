@@ -29,6 +29,9 @@ type view struct {
 	Thawed, Current []string
 	// Sockets lead to programs that would act for the command, unguarded.
 	Sockets []string
+	// Private are folders that the command finds empty, and that belong to Owner.
+	Private []string
+	Owner   uint32
 	Aliases []alias
 	// MachineRoot says that the command's user owns the kernel's settings and the disks.
 	MachineRoot bool
@@ -68,6 +71,7 @@ func newView(config Config, c Confinement) (*view, error) {
 		v.restrict(slices.Concat(usualState(config), c.State), allowed, uid, c.User)
 	}
 	v.Frozen = mounts.withAliases(v.Frozen)
+	v.separate(c.Services, allowed, uid, c.User)
 
 	store, _ := audit.Store() // without one, the run has a folder of its own
 	records := func(folders ...string) []string {

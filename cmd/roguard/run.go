@@ -66,6 +66,9 @@ func (f *runFlags) run(argv []string) error {
 	if err := os.Setenv(ask.DirVariable, rules.Dir()); err != nil {
 		return err
 	}
+	if err := avoidServices(start, &confinement); err != nil {
+		return err
+	}
 	wired, err := f.goal.wire(start, rules.Goal(), argv, &confinement)
 	if err != nil {
 		return err

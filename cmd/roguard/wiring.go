@@ -53,10 +53,7 @@ func (f *goalFlags) wire(start *evidence.Start, goal policy.Goal, argv []string,
 	if wired.Argv != nil {
 		w.argv = wired.Argv
 	}
-	for _, variable := range wired.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		err = errors.Join(err, os.Setenv(name, value))
-	}
+	err = export(wired.Env)
 	if wired.File != nil {
 		w.file, confinement.Protect = hook.File, append(confinement.Protect, hook.File)
 		err = errors.Join(err, os.WriteFile(w.file, wired.File, 0o400))
@@ -75,4 +72,24 @@ func (w wiring) remove() {
 	if w.file != "" {
 		_ = os.Remove(w.file) // it is in the temporary folder
 	}
+}
+
+// avoidServices keeps every client in the run from handing its work to a background service outside.
+func avoidServices(start *evidence.Start, confinement *mount.Confinement) error {
+	uid := os.Geteuid()
+	if confinement.User != nil {
+		uid = int(confinement.User.UID)
+	}
+	services := start.Services(uid)
+	confinement.Services = services.Folders
+	return export(services.Env)
+}
+
+// export sets variables, given as NAME=value, for the command to inherit.
+func export(variables []string) (err error) {
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(variable, "=")
+		err = errors.Join(err, os.Setenv(name, value))
+	}
+	return err
 }
