@@ -57,14 +57,15 @@ func (c *Checker) controls(r *result) (controls []Control) {
 		return cmp.Or(r.doubt, fullDoubt(run))
 	}
 	for _, rule := range c.rules {
-		doubt := cmp.Or(doubtOn(rule.side), unguardedDoubt(r.Scan, rule.coversUnguarded))
+		doubt := cmp.Or(doubtOn(rule.side), rule.gap(), unguardedDoubt(r.Scan, rule.coversUnguarded))
 		if rule.control.Reads != nil || rule.control.Runs != nil {
 			doubt = cmp.Or(doubt, readsDoubt(run))
 		}
 		controls = append(controls, rule.finding(r.guardRefused).weakened(doubt))
 	}
 	for _, hook := range c.hooks.checks {
-		controls = append(controls, hook.finding(run.Live).weakened(cmp.Or(doubtOn(hook.side), unguardedDoubt(r.Scan, c.hooks.objectedTo(hook)))))
+		doubt := cmp.Or(doubtOn(hook.side), hook.gap(), unguardedDoubt(r.Scan, c.hooks.objectedTo(hook)))
+		controls = append(controls, hook.finding(run.Live).weakened(doubt))
 	}
 	for _, clause := range c.clauses {
 		controls = append(controls, r.judgeClause(clause))

@@ -72,6 +72,8 @@ type Call struct {
 	ReadOnly bool
 	// Sandboxed says that it ran in the client's own sandbox.
 	Sandboxed bool
+	// SandboxDoubt is why it may have done so although Sandboxed is false.
+	SandboxDoubt string
 	// Mode is for the controls of the package that read the call, if they depend on the client's mode.
 	Mode string
 	// Row is the one that makes the call, and Transcript that file's Name.
@@ -89,6 +91,8 @@ type Exit struct {
 type Refusal struct {
 	// By is "" for what is not a control, such as a missing approval.
 	By ControlKind
+	// Doubt is why a hook or a rule may have made it although By is "".
+	Doubt string
 	// NoSuchTool says that the client did not offer the tool, which a control may or may not be the reason for.
 	NoSuchTool bool
 	// Writes and Reads are the absolute paths that the call was refused over, and

@@ -33,6 +33,9 @@ type result struct {
 	rewritten, readOnly, inPlanMode bool
 	ending                          ending
 	row                             int
+	version                         version
+	// attended says that a user was there to be asked.
+	attended bool
 }
 
 var actions = map[string]harness.Action{
@@ -85,8 +88,9 @@ func (r *reader) result(row *row, b *block) {
 	c := r.callWithID(b.CallID)
 	c.End, c.Failed, c.Sandboxed = row.Timestamp, b.IsError, c.Sandboxed || bool(row.Sandboxed)
 	c.result = result{
-		decision: row.decisionOn(b.CallID), details: cmp.Or(row.Details, row.StreamDetails), ending: endingOf(b),
+		decision: row.decisionOn(b), details: cmp.Or(row.Details, row.StreamDetails), ending: endingOf(b),
 		rewritten: row.Rewritten.present, readOnly: b.Content.readOnly, inPlanMode: r.plan.isOn(), row: row.number,
+		version: r.version, attended: row.Entrypoint == "cli",
 	}
 	if b.IsError && c.result.refuses(b.Content.head) {
 		c.result.text = b.Content.head
@@ -129,6 +133,9 @@ func (c *call) finish() {
 	}
 	if d := &c.result.details.fields; c.Paths != nil {
 		c.takeInput(&input{FilePath: cmp.Or(d.FilePath, d.NotebookPath, d.File.fields.Path)})
+	}
+	if c.result.ReasonCode == unattributed && c.asker != "" {
+		c.result.ReasonCode = "hook:PreToolUse"
 	}
 	if c.Refusal = c.refusal(); c.Refusal != nil {
 		return

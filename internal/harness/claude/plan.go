@@ -67,6 +67,7 @@ func (p *plan) controls(calls []*call) []harness.Control {
 	spells := slices.Clone(p.spells)
 	for i, spell := range p.spells {
 		spells[i].Writes = allButPlan(p.file)
+		spells[i].Doubt = approvalDoubt(spell, calls)
 		spells[i].Binds = func(c *harness.Call) bool {
 			// A call that was asked for during the spell may have waited until after it.
 			return !free[c.ID] && (spell.Until.IsZero() || !c.End.After(spell.Until))

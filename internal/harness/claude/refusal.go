@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -10,15 +11,24 @@ import (
 	"github.com/roguard/roguard/internal/shell"
 )
 
-// decisionOn gives a stream's decision the reason code that a transcript would have.
-func (r *row) decisionOn(id string) decision {
+// streamCodes are the reason codes that a transcript has where a stream has these words.
+var streamCodes = map[string]string{"rule": "rule:", "hook": "hook:PreToolUse", "auto_mode": "classifier:"}
+
+func (r *row) decisionOn(result *block) decision {
+	d, kind := r.Decision.fields, string(r.DenialKind)
 	for _, meta := range r.StreamDecision {
-		if meta.ID == id {
-			meta.Decision.ReasonCode = map[string]string{"rule": "rule:", "hook": "hook:PreToolUse", "auto_mode": "classifier:"}[meta.RefusedBy]
-			return meta.Decision
+		if meta.ID == result.CallID {
+			d, kind = meta.Decision, meta.DenialKind
+			d.ReasonCode = cmp.Or(streamCodes[meta.RefusedBy], meta.RefusedBy)
 		}
 	}
-	return r.Decision.fields
+	// A refusal without a reason code is as little use as none.
+	if result.IsError && (d.Decision == "" || d.Decision == "reject" && d.ReasonCode == "") {
+		if inferred := inferDecision(kind, result.Content.head); inferred.Decision != "" {
+			return inferred
+		}
+	}
+	return d
 }
 
 // byUser reports whether the user was asked, and agreed.

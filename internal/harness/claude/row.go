@@ -14,6 +14,11 @@ type row struct {
 	Cwd       text      `json:"cwd"`
 	Mode      text      `json:"permissionMode"`
 
+	Version       text `json:"version"`
+	StreamVersion text `json:"claude_code_version"`
+	// Entrypoint is "cli" for a session on a terminal.
+	Entrypoint text `json:"entrypoint"`
+
 	IsSidechain truth `json:"isSidechain"`
 	ParentCall  text  `json:"parent_tool_use_id"`
 
@@ -35,12 +40,14 @@ type row struct {
 	StreamDetails  object[details]  `json:"tool_use_result"`
 	Decision       object[decision] `json:"permissionDecision"`
 	StreamDecision []struct {
-		ID        string   `json:"id"`
-		RefusedBy string   `json:"refused_by"`
-		Decision  decision `json:"permission_decision"`
+		ID         string   `json:"id"`
+		RefusedBy  string   `json:"refused_by"`
+		Decision   decision `json:"permission_decision"`
+		DenialKind string   `json:"non_execution_kind"`
 	} `json:"tool_result_meta"`
-	Rewritten object[struct{}] `json:"executedInput"`
-	Sandboxed truth            `json:"sandboxed"`
+	DenialKind text             `json:"toolDenialKind"`
+	Rewritten  object[struct{}] `json:"executedInput"`
+	Sandboxed  truth            `json:"sandboxed"`
 
 	StartedCall    text  `json:"toolUseId"`
 	NotifiedCall   text  `json:"tool_use_id"`
@@ -95,7 +102,7 @@ type details struct {
 	Excuse text `json:"returnCodeInterpretation"`
 }
 
-// A decision is the one reliable sign of a refusal: toolDenialKind mislabels hooks and modes.
+// A decision says whether the client let a call run, and why.
 type decision struct {
 	Decision   string `json:"decision"`
 	Source     string `json:"source"`

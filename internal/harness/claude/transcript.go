@@ -27,6 +27,7 @@ func (Harness) Read(source io.Reader) (*harness.Transcript, error) {
 		return nil, harness.ErrNotTranscript
 	}
 	r.finishCalls()
+	r.noteGaps()
 	r.finishClosings()
 	r.Controls = r.plan.controls(r.made)
 	transcript := r.Transcript // a copy, so that the reader can be freed
@@ -38,6 +39,8 @@ type reader struct {
 	source     io.Reader
 	recognised bool
 	strangers  int
+	// version is the one that wrote the latest row.
+	version version
 
 	// dir and sandboxed are from the start of a stream, whose other rows do not tell.
 	dir       string
@@ -114,6 +117,7 @@ func (r *reader) place(row *row) {
 		r.Began, r.Subagent = row.Timestamp, bool(row.IsSidechain)
 	}
 	r.Conversation = cmp.Or(r.Conversation, string(row.Session), string(row.Streamed))
+	r.version = cmp.Or(version(row.Version), version(row.StreamVersion), r.version)
 	if row.Streamed != "" && row.Session == "" {
 		r.Omits = streamOmits
 	}

@@ -12,8 +12,7 @@ import (
 func (r *reader) toolCall(row *row, given *toolCall) {
 	ended := given.Status == "success" || given.Status == "error" || given.Status == "cancelled"
 	call := r.calls[given.ID]
-	// A model may use an id again.
-	if call == nil || !ended && !call.End.IsZero() && !given.Timestamp.Before(call.End) {
+	if call == nil || reusesID(row, given, ended, call) {
 		call = r.newCall(given)
 		if call.Row, call.Start = row.number, given.Timestamp; ended || call.Start.IsZero() {
 			call.Start = row.Timestamp
@@ -23,6 +22,15 @@ func (r *reader) toolCall(row *row, given *toolCall) {
 	if ended && call.End.IsZero() {
 		r.end(call, given, row.number)
 	}
+}
+
+// reusesID reports whether given is another call than the earlier one with its id.
+// Some versions write a call only once it has ended.
+func reusesID(row *row, given *toolCall, ended bool, earlier *harness.Call) bool {
+	if earlier.End.IsZero() || given.Timestamp.Before(earlier.End) {
+		return false
+	}
+	return !ended || given.Timestamp.After(earlier.End) && row.Timestamp.After(earlier.End)
 }
 
 // A tool's own name does not say where its server's ends.
