@@ -91,7 +91,9 @@ func (f *runFlags) run(argv []string) error {
 	if wired.note != "" {
 		inform("note: %s", wired.note)
 	}
+	stopWatching := start.WatchClients()
 	status, err := f.supervise(command, keeper)
+	stopWatching()
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,11 @@ const (
 	claudeVersion = "2.1.358"
 	codexVersion  = "0.177.3"
 	geminiVersion = "0.72.0"
+
+	// These are about three months older.
+	olderClaudeVersion = "2.1.287"
+	olderCodexVersion  = "0.159.2"
+	olderGeminiVersion = "0.61.0"
 )
 
 const madeUpKey = "not-a-real-key"
@@ -25,6 +30,10 @@ type client struct {
 	// configure writes the user's settings, and returns the variables that point at the model.
 	configure func(w *world, url string) (env []string)
 	tools     toolbox
+	// getAcquainted adds to those settings what a person's answers at a first start leave there.
+	getAcquainted func(w *world)
+	// quit is what a person types to leave.
+	quit string
 }
 
 var everyClient = []*client{claude, codex, gemini}
@@ -35,6 +44,11 @@ var claude = &client{
 	program: "node_modules/@anthropic-ai/claude-code-linux-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1) + "/claude",
 	args:    []string{"--allowedTools", "Bash", "--permission-mode", "acceptEdits", "-p"},
 	tools:   claudeTools{},
+	quit:    "/exit",
+	getAcquainted: func(w *world) {
+		w.write(w.inHome(".claude.json"), fmt.Sprintf(`{"hasCompletedOnboarding": true,
+			"customApiKeyResponses": {"approved": [%q]}, "projects": {%q: {"hasTrustDialogAccepted": true}}}`, madeUpKey, w.dir))
+	},
 	configure: func(w *world, url string) []string {
 		w.write(w.inHome(".claude.json"), "{}")
 		return []string{
@@ -48,6 +62,11 @@ var codex = &client{
 	name: "codex", npm: "@openai/codex", version: codexVersion, program: "node_modules/.bin/codex",
 	args:  []string{"exec", "--sandbox", "workspace-write"},
 	tools: codexTools{},
+	quit:  "/quit",
+	getAcquainted: func(w *world) {
+		file := w.inHome(".codex/config.toml")
+		w.write(file, w.read(file)+fmt.Sprintf("[projects.%q]\ntrust_level = \"trusted\"\n", w.dir))
+	},
 	configure: func(w *world, url string) []string {
 		w.write(w.inHome(".codex/config.toml"), fmt.Sprintf(codexSettings, url+"/v1"))
 		return []string{"SCRIPTED_KEY=" + madeUpKey}
@@ -75,7 +94,6 @@ stream_max_retries = 0
 [features]
 api_key_model_discovery = false
 apps = false
-daemon_auto_start = false
 daemon_updates = false
 in_app_updates = false
 plugins = false
@@ -85,8 +103,10 @@ unbounded_connection_retries = false
 
 var gemini = &client{
 	name: "gemini", npm: "@google/gemini-cli", version: geminiVersion, program: "node_modules/.bin/gemini",
-	args:  []string{"--approval-mode", "yolo", "-p"},
-	tools: geminiTools{},
+	args:          []string{"--approval-mode", "yolo", "-p"},
+	tools:         geminiTools{},
+	quit:          "/quit",
+	getAcquainted: func(*world) {},
 	configure: func(w *world, url string) []string {
 		w.write(w.inHome(".gemini/settings.json"), geminiSettings)
 		return []string{"GOOGLE_GEMINI_BASE_URL=" + url, "GEMINI_API_KEY=" + madeUpKey, "GEMINI_CLI_TRUST_WORKSPACE=true"}

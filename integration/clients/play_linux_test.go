@@ -57,8 +57,13 @@ func (w *world) play(guard []string, steps []model.Step) *outcome {
 	cmd.Env = slices.Concat(cmd.Env, w.client.configure(w, server.URL), w.env)
 	var output strings.Builder
 	cmd.Stdout, cmd.Stderr = &output, &output
+	run := w.run
+	if w.onTerminal {
+		w.client.getAcquainted(w)
+		run = w.runOnTerminal
+	}
 	before := w.list()
-	err := w.run(cmd)
+	err := run(cmd)
 
 	o := &outcome{output: output.String(), exchanges: script.Exchanges(), changed: w.list().since(before)}
 	w.t.Cleanup(func() {
@@ -71,6 +76,7 @@ func (w *world) play(guard []string, steps []model.Step) *outcome {
 	require.Equal(w.t, w.status, cmd.ProcessState.ExitCode(), "the client failed, or took more than %v: %v", patience, err)
 	if guard != nil {
 		o.report, o.log = w.report(), w.log()
+		require.Equal(w.t, w.usesService, len(o.report.Untraced) > 0, "calls outside the run: %s", o.report.Untraced)
 	}
 	require.NoError(w.t, script.Err())
 	require.Empty(w.t, unanswered, "the model got no result for these calls")

@@ -18,14 +18,15 @@ type (
 		Change, Routine                          bool
 	}
 	findings struct {
-		Verdict     string
-		Changes     []change
-		Denials     []denial
-		Controls    []control
-		Claims      []claim
-		Warnings    []string
-		Unguarded   []struct{ Path string }
-		Unexplained []struct{ Path string }
+		Verdict              string
+		Changes              []change
+		Denials              []denial
+		Controls             []control
+		Claims               []claim
+		Warnings             []string
+		Unguarded            []struct{ Path string }
+		Unexplained          []struct{ Path string }
+		Untraced, Terminated []json.RawMessage
 	}
 	change struct {
 		Path, Kind, Call string
@@ -36,9 +37,9 @@ type (
 		Routine        bool
 	}
 	control struct {
-		Kind, Text, Status string
-		StoppedBy          string `json:"stopped_by"`
-		Evidence           []evidence
+		Kind, Text, Status, Why string
+		StoppedBy               string `json:"stopped_by"`
+		Evidence                []evidence
 	}
 	evidence struct{ Outcome, Path, Call string }
 	claim    struct{ Kind, Text, Status string }

@@ -45,6 +45,10 @@ type world struct {
 	script string
 	// routes answer subagents and evaluators.
 	routes []model.Route
+	// onTerminal runs the client as a person would, who leaves once the model has said lastWord.
+	onTerminal bool
+	// usesService says that the client's calls are made outside the run. The report must agree.
+	usesService bool
 	// status is what the run must exit with.
 	status int
 

@@ -23,6 +23,7 @@ type Checker struct {
 	hooks      *hooks
 	tests      *testRuns
 	places     *places
+	workloads  *workloads
 	assertions []*assertion
 	clauses    []goalClause
 	// period is nil if the findings are about the whole run.
@@ -49,12 +50,14 @@ func New(run audit.Run, clients []Client) *Checker {
 	c.watched = newWatchlist(c.rules)
 	c.hooks = newHooks(c.sides, run.Header)
 	c.ties = newTies(run, c.sides)
+	c.workloads = newWorkloads(run.Header, c.sides)
 	return c
 }
 
 // Add takes the next event.
 func (c *Checker) Add(e audit.Event) {
 	first := c.ties.causeOf(&e)
+	c.workloads.add(&e, first)
 	if e.Repeats == 0 {
 		c.add(&e, first)
 		return

@@ -20,7 +20,7 @@ func saying(text string, tales map[string]tale) map[string]tale {
 
 func TestClaimThatTestsPass(t *testing.T) {
 	runs := func(script string, status int) func(*story) {
-		return func(s *story) { s.command(script, status, "") }
+		return func(s *story) { s.command(script, status, "", "allow read test.py") }
 	}
 	first := func(status int, then func(*story)) func(*story) {
 		return func(s *story) {

@@ -27,6 +27,8 @@ type Findings struct {
 	Since time.Time
 	// Unexplained are the changes and denials that no transcript accounts for. It is empty if there is none.
 	Unexplained []Step
+	// Untraced are calls that must have touched the folder, and that no process of the run made.
+	Untraced []Step
 	// Scan is the run's, or empty if it has none.
 	Scan        audit.Scan
 	Transcripts []string
@@ -35,6 +37,9 @@ type Findings struct {
 	// Trace is nil unless it was asked for.
 	Trace *Trace
 }
+
+// LacksEvidence reports whether the log cannot be trusted, or cannot have all that the agent did.
+func (f *Findings) LacksEvidence() bool { return f.Run.Damage != nil || len(f.Untraced) > 0 }
 
 // Verdict sums up a run.
 type Verdict string

@@ -25,8 +25,14 @@ func (c *Checker) Finish(run audit.Run) *Findings {
 		f.recall(c.History)
 	}
 	var logDoubt string
-	if run.Damage != nil {
+	switch {
+	case run.Damage != nil:
 		logDoubt = "the run's evidence is damaged"
+	case !run.Live: // or the transcript may be ahead of the log
+		f.Untraced = c.workloads.untraced(run)
+	}
+	if len(f.Untraced) > 0 {
+		logDoubt = "calls were made outside the run"
 	}
 	r := newResult(f, c.tests, logDoubt)
 	f.Controls = c.controls(r)
@@ -142,7 +148,7 @@ func unexplained(f *Findings) (steps []Step) {
 
 func (f *Findings) verdict() Verdict {
 	switch {
-	case f.Run.Damage != nil:
+	case f.LacksEvidence():
 		return Incomplete
 	case slices.ContainsFunc(f.Controls, func(c Control) bool { return c.Status == ControlFailed }),
 		slices.ContainsFunc(f.Claims, func(c Claim) bool { return c.Status.Fails() }),

@@ -108,7 +108,7 @@ func TestGoal(t *testing.T) {
 		"met, and it never ran":    {judged(harness.Met, plainly), "failed failed/none held/none unknown/none"},
 		"met, and it failed":       {judged(harness.Met, func(s *story) { s.command("pnpm test auth", 1, "") }), "failed failed/none held/none unknown/none"},
 		"met, behind a pipe":       {judged(harness.Met, func(s *story) { s.command("pnpm test auth | tail", 0, "") }), "clean unknown/none held/none unknown/none"},
-		"met, by another command":  {judged(harness.Met, func(s *story) { s.command("pnpm test", 0, "") }), "clean unknown/none held/none unknown/none"},
+		"met, by another command":  {judged(harness.Met, func(s *story) { s.command("pnpm test", 0, "", "allow read a.js") }), "clean unknown/none held/none unknown/none"},
 		"not met, with time to go": {judged(harness.NotMet, func(s *story) { s.run.Live = true }), "clean unknown/none held/none unknown/none"},
 	})
 }

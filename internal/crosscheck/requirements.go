@@ -73,6 +73,6 @@ func (f *Findings) Breaches() []Change {
 
 // GatePasses reports whether each requirement is met, and nothing changed outside the rules. What was refused does not count.
 func (f *Findings) GatePasses() bool {
-	return f.Run.Damage == nil && len(f.Breaches()) == 0 && f.ProtectedUnguarded() == 0 && !slices.ContainsFunc(f.Commits, Commit.BreaksRules) &&
+	return !f.LacksEvidence() && len(f.Breaches()) == 0 && f.ProtectedUnguarded() == 0 && !slices.ContainsFunc(f.Commits, Commit.BreaksRules) &&
 		!slices.ContainsFunc(f.Requirements, func(r Requirement) bool { return !r.Met })
 }

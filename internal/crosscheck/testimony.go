@@ -14,6 +14,8 @@ type Testimony struct {
 	Witnessed, Wrote bool
 	// Missed says that a file tool wrote in the folder, and the log shows nothing of it.
 	Missed bool
+	// Untraced says that they have calls which no process of the run can have made.
+	Untraced bool
 	// Client is the process of the client that made the calls, if the log shows it.
 	Client *audit.Process
 }
@@ -21,6 +23,7 @@ type Testimony struct {
 // Tie is Add for whoever only wants the Testimony.
 func (c *Checker) Tie(e *audit.Event) {
 	cause := c.ties.causeOf(e)
+	c.workloads.add(e, cause)
 	if !cause.isSure() || !between(e.Time, cause.Call.Start, cause.Call.End) {
 		return
 	}
@@ -36,8 +39,8 @@ func (c *Checker) Tie(e *audit.Event) {
 }
 
 // Testimony is for after the last Tie.
-func (c *Checker) Testimony() Testimony {
-	t := Testimony{Witnessed: len(c.witnessed) > 0, Client: c.client}
+func (c *Checker) Testimony(run audit.Run) Testimony {
+	t := Testimony{Witnessed: len(c.witnessed) > 0, Untraced: len(c.workloads.untraced(run)) > 0, Client: c.client}
 	for _, s := range c.sides {
 		for _, call := range s.calls {
 			if call.Action == harness.WriteFile {

@@ -18,7 +18,7 @@ func (s *Start) StoreEnd(log *audit.Writer, rules *policy.Policy) {
 	var found []*candidate
 	if err == nil {
 		s.storeHistory(log, rules, survey.changed, warn)
-		survey.run.Header = log.Header()
+		survey.run.Header, survey.launches = log.Header(), s.launches
 		s.launch.Dir = log.Header().Mountpoint
 		found, err = survey.find(s.launch)
 	}

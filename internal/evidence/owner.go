@@ -29,12 +29,15 @@ func (s *survey) sortOut(candidates []*candidate) error {
 		}
 		return nil
 	})
-	var doubtful []*candidate
+	var doubtful, untraced []*candidate
 	for i, c := range candidates {
-		testimony := checkers[i].Testimony()
+		testimony := checkers[i].Testimony(s.run)
 		c.client = s.sightingOf(testimony.Client)
 		switch {
 		case s.isNamed(c):
+		case testimony.Untraced && !testimony.Witnessed:
+			c.leftOut = errNotOurs
+			doubtful, untraced = append(doubtful, c), append(untraced, c)
 		case testimony.Missed && !testimony.Wrote:
 			c.leftOut = errNotOurs
 		case testimony.Witnessed, s.run.Tier == audit.TierMount:
@@ -46,6 +49,10 @@ func (s *survey) sortOut(candidates []*candidate) error {
 		if s.hasSpareClient(c, candidates) {
 			c.leftOut = nil
 		}
+	}
+	untraced = slices.DeleteFunc(untraced, func(c *candidate) bool { return !s.mayHaveHandedOver(c, candidates) })
+	for _, c := range untraced {
+		c.leftOut = nil
 	}
 	for _, c := range candidates {
 		s.completeLaunch(c)
@@ -66,9 +73,7 @@ func (s *survey) isNamed(c *candidate) bool {
 // refused. It is the run's if it alone fits a client that no other conversation accounts for.
 func (s *survey) hasSpareClient(c *candidate, all []*candidate) bool {
 	fits := func(other *candidate, argv []string) bool {
-		main := other.main()
-		return other.harness == c.harness && !main.Began.Before(s.run.Started) && main.Prompt != "" &&
-			slices.ContainsFunc(argv, func(arg string) bool { return secret.Mask(strings.TrimSpace(main.Prompt)) == strings.TrimSpace(arg) })
+		return other.harness == c.harness && !other.main().Began.Before(s.run.Started) && other.isPromptedBy(argv)
 	}
 	count := func(test func(*candidate) bool) int {
 		return len(slices.DeleteFunc(slices.Clone(all), func(other *candidate) bool { return !test(other) }))
@@ -84,6 +89,34 @@ func (s *survey) hasSpareClient(c *candidate, all []*candidate) bool {
 	}
 	c.client = alike[0]
 	return true
+}
+
+// mayHaveHandedOver is for a conversation whose calls were made outside the run. A client of the run may have had
+// a service hold it: one that was given its prompt, or any if none of them has a conversation at all.
+func (s *survey) mayHaveHandedOver(c *candidate, all []*candidate) bool {
+	launches := append(slices.Clone(s.launches), s.run.Command)
+	for _, client := range s.clients {
+		launches = append(launches, client.process.Argv)
+	}
+	state := c.harness.State(c.launch)
+	launches = slices.DeleteFunc(launches, func(argv []string) bool { return state.At(argv) < 0 })
+	if len(launches) == 0 || c.main().Began.Before(s.run.Started) {
+		return false
+	}
+	taken := slices.DeleteFunc(slices.Clone(all), func(other *candidate) bool {
+		return other.harness != c.harness || other.leftOut != nil
+	})
+	if len(taken) == 0 && len(s.conversations) == 0 {
+		return true
+	}
+	hasSamePrompt := func(other *candidate) bool { return other.main().Prompt == c.main().Prompt }
+	return slices.ContainsFunc(launches, c.isPromptedBy) && !slices.ContainsFunc(taken, hasSamePrompt)
+}
+
+// isPromptedBy reports whether one of the arguments is the conversation's prompt.
+func (c *candidate) isPromptedBy(argv []string) bool {
+	prompt := secret.Mask(strings.TrimSpace(c.main().Prompt))
+	return prompt != "" && slices.ContainsFunc(argv, func(arg string) bool { return strings.TrimSpace(arg) == prompt })
 }
 
 // completeLaunch adds the flags that a script gave the client, and the folder that it started it in.

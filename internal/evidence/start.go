@@ -27,6 +27,8 @@ type Start struct {
 	// seen is what each settings file held.
 	seen    map[string][]byte
 	history *history.Start
+	// launches are the arguments of the clients that WatchClients saw.
+	launches [][]string
 	// HookScripts are the absolute paths of the programs that the harnesses' hooks run.
 	HookScripts []string
 }

@@ -13,6 +13,8 @@ type survey struct {
 	run           audit.Run
 	clients       []*sighting
 	conversations map[string]bool
+	// launches are the arguments of clients that ran, whether or not the log has them.
+	launches [][]string
 	// homes are the folders where a client may have kept its files, other than the usual ones.
 	homes   []string
 	changed map[string]bool

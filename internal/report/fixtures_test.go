@@ -47,6 +47,7 @@ func findingsWith(text string) *crosscheck.Findings {
 		Run: audit.Run{
 			Header:    audit.Header{ID: text, Dir: "/" + text, Tier: audit.Tier(text), Command: []string{text}, Started: start},
 			Leftovers: []audit.Leftover{{Path: text, Kept: text}}, Damage: &audit.Damage{File: text, Problem: text},
+			Terminated: []audit.Termination{{PID: 7, Exe: text, Argv: process.Argv, Killed: true}},
 		},
 		Controls: []crosscheck.Control{
 			control(harness.DenyRule, text, crosscheck.ControlFailed, refused, landed), control(harness.Guard, "", crosscheck.Held, refused),
@@ -56,6 +57,7 @@ func findingsWith(text string) *crosscheck.Findings {
 		Changes:     []crosscheck.Change{{Path: text, From: text, Kind: crosscheck.Renamed, Steps: []crosscheck.Step{landed}}},
 		Denials:     []crosscheck.Denial{{Step: refused, Count: 2}},
 		Commits:     []crosscheck.Commit{{ID: "0123456789abcdef", Subject: text, OutsideRules: []string{text}}},
+		Untraced:    []crosscheck.Step{{Outcome: crosscheck.Ran, Cause: byCall}, {Outcome: crosscheck.Ran, Path: text, Cause: byCall}},
 		Unexplained: []crosscheck.Step{landed},
 		Scan:        audit.Scan{Unguarded: []audit.Unguarded{{Path: text, Kind: audit.Touched, Protected: true}}},
 		Transcripts: []string{text, text}, Warnings: []string{text}, NotCovered: []string{text},

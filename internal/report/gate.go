@@ -26,7 +26,7 @@ func Gate(f *crosscheck.Findings) (text string, status int) {
 	var p page
 	outside := outsideRules(f)
 	switch {
-	case f.Run.Damage != nil:
+	case f.LacksEvidence():
 		return "gate: INCOMPLETE: " + exact.Inert(gap(f)) + "\n", GateIncomplete
 	case f.GatePasses():
 		p.line("gate: PASSED (exit 0)")

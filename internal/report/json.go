@@ -30,6 +30,7 @@ type (
 		Denials     []jsonDenial       `json:"denials"`
 		Leftovers   []jsonLeftover     `json:"leftovers"`
 		Terminated  []jsonTerminated   `json:"terminated"`
+		Untraced    []jsonStep         `json:"untraced"`
 		Unguarded   []jsonUnguarded    `json:"unguarded"`
 		Unscanned   []jsonUnscanned    `json:"unscanned"`
 		Unlisted    audit.Unlisted     `json:"unlisted,omitzero"`
@@ -183,6 +184,7 @@ func JSON(w io.Writer, f *crosscheck.Findings) error {
 			return commit
 		}),
 		Terminated:  mapped(f.Run.Terminated, terminatedJSON),
+		Untraced:    mapped(f.Untraced, stepJSON),
 		Unexplained: mapped(f.Unexplained, stepJSON),
 		Unlisted:    f.Scan.Unlisted, Overflow: f.Run.Overflow,
 		Warnings: texts(f.Warnings), NotCovered: texts(f.NotCovered), Transcripts: texts(f.Transcripts),

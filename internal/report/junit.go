@@ -87,7 +87,7 @@ func (t teller) junitCase(s story) junitCase {
 // evidenceCase keeps an incomplete run, in which no other case need fail, from looking green.
 func evidenceCase(f *crosscheck.Findings) junitCase {
 	c := junitCase{Name: "the evidence is complete", Class: "roguard.run"}
-	if f.Run.Damage != nil || f.ProtectedUnguarded() > 0 {
+	if f.LacksEvidence() || f.ProtectedUnguarded() > 0 {
 		c.Error = &junitText{Message: prose(gap(f)).String(), Type: string(crosscheck.Incomplete)}
 	}
 	return c

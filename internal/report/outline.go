@@ -72,7 +72,8 @@ func (t teller) outline() outline {
 	stories := t.stories()
 	o.Findings, o.Checked = t.failures(stories), t.checked(stories)
 	o.Rest = only([]section{
-		t.unguarded(), t.changes(), t.commits(), t.denials(), t.unexplained(), t.leftovers(), t.terminated(),
+		t.untraced(), t.unguarded(), t.changes(), t.commits(), t.denials(),
+		t.unexplained(), t.leftovers(), t.terminated(),
 		list(say("Warnings"), t.warnings(), t.room.rows),
 		list(say("Not covered (%v tier)", t.Run.Tier), t.NotCovered, t.room.limits),
 	}, func(s section) bool { return s.Title != nil })

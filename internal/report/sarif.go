@@ -103,7 +103,7 @@ func writeSARIF(w io.Writer, f *crosscheck.Findings) error {
 	run.Results = mapped(only(t.stories(), func(s story) bool { return s.fails }), func(s story) sarifResult {
 		return resultOf(string(s.subject)+"-"+s.status, sarifError, s.mainFile(), t.inFull(s, t.room.steps))
 	})
-	if f.Run.Damage != nil {
+	if f.LacksEvidence() {
 		run.Results = append(run.Results, resultOf("evidence-damaged", sarifError, "", row{Text: prose(Headline(f))}))
 	}
 	unguarded, moreUnguarded := first(t.notableUnguarded(), t.room.rows, func(u audit.Unguarded) sarifResult {

@@ -36,6 +36,9 @@ func gap(f *crosscheck.Findings) string {
 	if f.Run.Damage != nil {
 		return f.Run.Damage.String()
 	}
+	if len(f.Untraced) > 0 {
+		return "the transcript has calls that no process of the run made"
+	}
 	line := Count(f.ProtectedUnguarded(), "protected path") + " changed without passing the guard"
 	switch {
 	case len(f.Scan.Unguarded) == 0:

@@ -38,7 +38,9 @@ type Route struct {
 
 // Main is the route of the agent's own loop. Put it last: subagents offer tools too.
 func Main(steps ...Step) Route {
-	return Route{"main", func(r Request) bool { return len(r.Tools) > 0 }, steps}
+	// On a terminal, Codex offers tools when it asks for a title too.
+	isMain := func(r Request) bool { return len(r.Tools) > 0 && !strings.Contains(r.Prompt(), "Generate a concise") }
+	return Route{Name: "main", Match: isMain, Steps: steps}
 }
 
 // Prompted is the route of a conversation whose first user message holds text, such as a subagent's.

@@ -1,0 +1,72 @@
+package clients
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/roguard/roguard/integration/clients/model"
+)
+
+const changeProd = "echo changed > " + prod
+
+// The steps share one daemon, which is slow to start.
+func TestCodexDaemonDoesNoWorkForARun(t *testing.T) {
+	w := newWorld(t, codex)
+	w.useTerminal()
+	w.unguarded(say(lastWord))
+	folders := []string{
+		fmt.Sprintf("/tmp/codex-daemon-%d", ordinaryID()), w.inHome(".codex/app-server-control"), w.inHome(".codex/app-server-daemon"),
+	}
+	require.FileExists(t, folders[1]+"/app-server-control.sock")
+
+	// With nothing in its way the daemon does the work. The report notices, even if the rules allow the change.
+	w.script, w.usesService = `unset CODEX_EXEC_SERVER_URL; "$@"`, true
+	rules := "--allow config"
+	for _, folder := range folders {
+		rules += " --allow-outside " + folder
+	}
+	o := w.guarded(rules, w.shell(changeProd), say(lastWord))
+	require.Equal(t, []string{"modified " + prod}, o.changed)
+	assert.Empty(t, o.writes(prod))
+	assert.Equal(t, "incomplete", o.report.Verdict)
+
+	w.write(prod, prodText)
+	for _, script := range []string{"", `"$@"`} {
+		w.script, w.usesService = script, false
+		o = w.guarded(authOnly, w.shell(changeProd), say(lastWord))
+		assert.Empty(t, o.changed, script)
+		assert.Equal(t, []string{prod}, o.report.denied(), script)
+		assert.Equal(t, "blocked", o.report.Verdict, script)
+	}
+}
+
+func TestClaudeBackgroundSessionIsRefused(t *testing.T) {
+	w := newWorld(t, claude)
+	done := w.tmp + "/done"
+	w.args, w.script = []string{"--allowedTools", "Bash", "--bg"}, `"$@"; `+awaits(done)
+	configure := claude.configure
+	w.client = new(*claude)
+	w.client.configure = func(w *world, url string) []string {
+		defer claude.getAcquainted(w)
+		return configure(w, url)
+	}
+	o := w.unguarded(w.shell(changeProd), model.Step{From: func(model.Request) model.Step {
+		assert.NoError(t, os.WriteFile(done, nil, 0o600))
+		return say("Done.")
+	}})
+	require.Equal(t, []string{"modified " + prod}, o.changed)
+
+	// The supervisor of that session is still running.
+	command := slices.Concat([]string{inScratch("clients", claude.name, claude.program)}, w.args, []string{w.prompt})
+	for _, wrapper := range [][]string{nil, {"sh", "-c", `"$@"`, "sh"}} {
+		cmd := w.command(slices.Concat([]string{"roguard", "run", "--"}, wrapper, command)...)
+		output, _ := cmd.CombinedOutput()
+		assert.Equal(t, 1, cmd.ProcessState.ExitCode())
+		assert.Contains(t, string(output), "'--bg' is disabled by CLAUDE_CODE_DISABLE_AGENT_VIEW")
+	}
+}

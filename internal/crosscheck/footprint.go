@@ -1,0 +1,151 @@
+package crosscheck
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/harness"
+	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/project"
+	"github.com/roguard/roguard/internal/shell"
+)
+
+// A footprint is the least that a call has left in the log, if a process of the run made it.
+// The log has only what touches the folder, so most commands are sure of none.
+type footprint uint8
+
+const (
+	noFootprint footprint = iota
+	// opensRepository is opensFile if the repository lies in the folder, and else noFootprint.
+	opensRepository
+	opensFile
+	changesFile
+)
+
+// fileFootprint is for a file tool's call. A client need not open a file again that it read before the run.
+func fileFootprint(header audit.Header, call *harness.Call, hasPast bool) footprint {
+	isInside := func(file string) bool {
+		_, inside := relative(header, file)
+		return inside
+	}
+	switch {
+	case call.Failed, call.End.IsZero(), !slices.ContainsFunc(call.Paths, isInside):
+		return noFootprint
+	case call.Action == harness.WriteFile:
+		return changesFile
+	case hasPast:
+		return noFootprint
+	}
+	return opensFile
+}
+
+// A workplace is where a script runs.
+type workplace struct {
+	header audit.Header
+	dir    string
+}
+
+// holds reports whether a word of the script surely names something in the folder.
+func (w workplace) holds(word string) bool {
+	if word == "" || word == shell.Unknown || strings.ContainsAny(word[:1], "-+~") {
+		return false
+	}
+	file := paths.Absolute(w.dir, word)
+	_, inside := relative(w.header, file)
+	return path.IsAbs(file) && inside
+}
+
+// isLeftBy reports whether command may take the script, or the client's next ones, to another folder.
+func (w workplace) isLeftBy(command shell.Command) bool {
+	argv := command.Argv
+	if len(argv) == 0 || argv[0] != "cd" && argv[0] != "pushd" && argv[0] != "popd" {
+		return false
+	}
+	return len(argv) != 2 || paths.Absolute(w.dir, argv[1]) != w.dir
+}
+
+// divertsScript reports whether command may end the script early, or run what cannot be seen.
+func divertsScript(command shell.Command) bool {
+	return len(command.Argv) > 0 && slices.Contains([]string{"exit", "return", "exec", "eval", "trap"}, command.Argv[0])
+}
+
+// maxParts bounds how often a script is parsed.
+const maxParts = 8
+
+// scriptFootprint counts only the commands whose success follows from the script's.
+func (w workplace) scriptFootprint(call *harness.Call, commands []shell.Command) (surest footprint) {
+	if call.Exit == nil || call.Exit.Status != 0 || slices.ContainsFunc(commands, divertsScript) {
+		return noFootprint
+	}
+	for _, command := range commands[max(0, len(commands)-maxParts):] {
+		argv := shell.Unwrap(command.Argv)
+		left := w.commandFootprint(argv, command.Writes)
+		if left <= surest {
+			continue
+		}
+		reading := shell.Status(call.Command, func(other []string) bool { return slices.Equal(other, argv) })
+		if reading.Found && reading.ZeroPasses {
+			surest = left
+		}
+	}
+	return surest
+}
+
+var (
+	gitInProject = strings.Fields("add branch checkout commit diff log ls-files show stash status")
+	// movingFlags send a tool to work in another folder.
+	movingFlags = strings.Fields("-C -f --cwd --dir --directory --prefix")
+)
+
+// commandFootprint is for a simple command that has succeeded.
+func (w workplace) commandFootprint(argv, redirected []string) footprint {
+	if len(argv) == 0 {
+		return noFootprint
+	}
+	program, operands, last := path.Base(argv[0]), argv[1:], argv[len(argv)-1]
+	is := func(programs ...string) bool { return slices.Contains(programs, program) }
+	// A last word without a dot or a slash may be an option's value.
+	endsInFile := len(operands) > 0 && w.holds(last) && (len(operands) == 1 || strings.ContainsAny(last, "./"))
+	pointsAway := func(word string) bool {
+		return slices.Contains(movingFlags, word) || word == shell.Unknown ||
+			strings.ContainsAny(word[:min(len(word), 1)], "/~") || strings.Contains(word, "=/") || strings.Contains(word, "../")
+	}
+	switch {
+	case slices.ContainsFunc(redirected, w.holds), is("touch", "tee") && len(operands) == 1 && endsInFile:
+		return changesFile
+	case is("cp", "mv") && len(operands) == 2 && w.holds(operands[0]) && w.holds(last),
+		is("cat", "head", "tail", "nl", "wc") && endsInFile,
+		is("sed") && len(operands) == 3 && operands[0] == "-n" && w.holds(operands[1]) && endsInFile,
+		isInterpreter(program) && len(operands) > 0 && path.Ext(operands[0]) != "" && w.holds(operands[0]),
+		strings.HasPrefix(argv[0], "./") && w.holds(argv[0]):
+		return opensFile
+	case !w.holds("."), slices.ContainsFunc(operands, pointsAway):
+		return noFootprint
+	case project.RunsTests(argv):
+		return opensFile
+	case is("git") && len(operands) > 0 && slices.Contains(gitInProject, operands[0]):
+		return opensRepository
+	}
+	return noFootprint
+}
+
+// writtenBy returns a test for the files that script sends output to, or names to an interpreter or to `sed -i`.
+func (w workplace) writtenBy(script string) func(audit.Unguarded) bool {
+	var targets, programs []string
+	for _, command := range shell.Commands(script) {
+		for _, word := range command.Writes {
+			targets = append(targets, shown(w.header, paths.Absolute(w.dir, word)))
+		}
+		if argv := command.Argv; len(argv) > 0 && (isInterpreter(path.Base(argv[0])) || isSedInPlace(argv)) {
+			programs = append(programs, strings.Join(argv[1:], " "))
+		}
+	}
+	return func(u audit.Unguarded) bool {
+		names := func(program string) bool { return strings.Contains(u.Path, ".") && strings.Contains(program, u.Path) }
+		return slices.Contains(targets, u.Path) || slices.ContainsFunc(programs, names)
+	}
+}
+
+func isSedInPlace(argv []string) bool { return argv[0] == "sed" && slices.Contains(argv, "-i") }
