@@ -8,9 +8,7 @@ import (
 	"hash"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/roguard/roguard/internal/paths"
@@ -131,19 +129,6 @@ func (r Repository) setting(key string) string {
 		return values[len(values)-1]
 	}
 	return ""
-}
-
-// Values returns every value of key, in any section, of a file in git's config format.
-func Values(file, key string) (values []string) {
-	assignment := regexp.MustCompile(`(?im)^\s*` + key + `\s*=\s*("(?:[^"\\]|\\.)*"|[^#;\r\n]*)`)
-	for _, match := range assignment.FindAllSubmatch(read(file), -1) {
-		value := strings.TrimSpace(string(match[1]))
-		if unquoted, err := strconv.Unquote(value); err == nil {
-			value = unquoted
-		}
-		values = append(values, value)
-	}
-	return values
 }
 
 // resolve returns where name leads from dir, or "" if nowhere.
