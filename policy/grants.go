@@ -45,7 +45,7 @@ func (g *grants) allows(access Access, s subject) bool {
 			return g.allowsBelowRoot(access, s) && !passesGit(s.path)
 		}
 		if rel, inside := paths.Relative(s.path, root); inside {
-			return g.allowsBelowRoot(access, subject{rel, s.pairs})
+			return g.allowsBelowRoot(access, subject{path: rel, pairs: s.pairs})
 		}
 	}
 	return false

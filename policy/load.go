@@ -26,7 +26,9 @@ type Options struct {
 	NoProtect bool
 	// Protect lists further files, by absolute path, to treat as protected names.
 	Protect []string
-	Goal    Goal
+	// ScriptsOf, if not nil, returns further such files for a subfolder that has a tool's settings of its own.
+	ScriptsOf func(folder string) []string
+	Goal      Goal
 }
 
 const commandLine = "command line"
@@ -54,7 +56,7 @@ func Load(dir string, options Options) (*Policy, error) {
 		}
 	}
 	if !options.NoProtect {
-		if err := p.protectAll(append(given.files, options.Protect...)); err != nil {
+		if err := p.protectAll(append(given.files, options.Protect...), options.ScriptsOf); err != nil {
 			return nil, err
 		}
 	}

@@ -32,7 +32,8 @@ type Decision struct {
 	Rule    Rule
 }
 
-// A Policy is the fixed set of rules for one folder. It is safe for concurrent use.
+// A Policy is the fixed set of rules for one folder. All that it learns later is which
+// repositories the run makes and removes. It is safe for concurrent use.
 type Policy struct {
 	dir                   string
 	observe               bool
@@ -41,6 +42,9 @@ type Policy struct {
 	presets               []grants
 	outside               []OutsideFolder
 	goal                  Goal
+	// nested is nil if no names are protected. common is the git folder of the repository that holds dir, or "".
+	nested *nested
+	common string
 	// folders holds the allow rules' plain names that were folders at the start.
 	folders  map[string]bool
 	warnings []string
@@ -80,20 +84,31 @@ func (p *Policy) Rules() []Rule {
 // Decide judges one access to path, which is clean, relative to Dir, and "."
 // for Dir itself. It ignores Observe.
 func (p *Policy) Decide(access Access, path string) Decision {
-	decision := p.decide(access, path)
+	return p.decideBothSpellings(access, path, false)
+}
+
+// DecideRemoval is Decide for removing path or moving it away. That is allowed wherever
+// Decide allows, and also for the protected names of a nested repository.
+func (p *Policy) DecideRemoval(access Access, path string) Decision {
+	return p.decideBothSpellings(access, path, true)
+}
+
+func (p *Policy) decideBothSpellings(access Access, path string, isRemoval bool) Decision {
+	decision := p.decide(access, path, isRemoval)
 	if p.folded != nil && decision.Allowed {
-		if folded := p.folded.decide(access, fold.Path(path)); !folded.Allowed {
+		if folded := p.folded.decide(access, fold.Path(path), isRemoval); !folded.Allowed {
 			return folded
 		}
 	}
 	return decision
 }
 
-func (p *Policy) decide(access Access, path string) Decision {
+func (p *Policy) decide(access Access, path string, isRemoval bool) Decision {
 	if access == Read && !p.DeniesReads() {
 		return Decision{Allowed: true}
 	}
 	s := subjectOf(path)
+	s.isRemoval = isRemoval
 	database, isSidecar := paths.SQLiteDatabase(path)
 	if rule, denied := p.denial(access, s); denied {
 		return Decision{Rule: rule}
@@ -126,11 +141,15 @@ func (p *Policy) denial(access Access, s subject) (Rule, bool) {
 		return rule, true
 	}
 	for i := range p.protected {
-		if name := &p.protected[i]; name.denies(access, s) {
+		name := &p.protected[i]
+		if name.denies(access, s) && (!name.ofNested || !p.nested.excusesRemoval(s)) {
 			return name.Rule, true
 		}
 	}
-	return Rule{}, false
+	if p.nested == nil {
+		return Rule{}, false
+	}
+	return p.nested.denial(access, s)
 }
 
 func (p *Policy) grant(access Access, s subject) Decision {

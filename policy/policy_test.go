@@ -97,7 +97,7 @@ func TestFoldersOnTheWay(t *testing.T) {
 
 func TestSymlinkCannotStandInForAParentOfADeniedName(t *testing.T) {
 	p := load(t, t.TempDir(), rules(".", "config/prod.yaml *.pem", ""))
-	expect(t, p, policy.Symlink, "link config/other src/.vscode", "config .vscode .claude .github")
+	expect(t, p, policy.Symlink, "link config/other", "config .vscode .claude .github src/.vscode")
 	expect(t, p, policy.Folder, "config .vscode .claude .github", "")
 }
 
@@ -112,9 +112,9 @@ func TestProtectedNames(t *testing.T) {
 		.git/modules/lib/a/config .git/modules/a/modules/b/hooks/x .git/worktrees/w/config.worktree
 		.claude/settings.json .claude/settings.local.json .claude/hooks/a.sh .codex/config.toml .gemini/settings.json
 		.mcp.json .envrc .husky/pre-push .vscode/tasks.json .github/workflows/ci.yml
-		lib/a/.git lib/a/.envrc lib/a/b/.github/workflows/x scripts/on-edit.sh policies/night.toml`
+		lib/a/.git lib/a/.envrc lib/a/b/.github/workflows/x scripts/on-edit.sh policies/night.toml src/.envrc`
 	const ordinary = `.git/index .git/refs/heads/config .git/modules/a/refs/heads/hooks/x .github/CODEOWNERS
-		.vscode/settings.json src/.envrc testdata/roguard.toml scripts/build.sh`
+		.vscode/settings.json testdata/roguard.toml scripts/build.sh`
 	options := rules(". ** .github .github/** .git/* .* *.toml", "", "")
 	options.File = filepath.Join(dir, "policies/night.toml")
 	options.Protect = []string{filepath.Join(dir, "scripts/on-edit.sh"), "/elsewhere/hook.sh"}

@@ -18,26 +18,27 @@ type protectedName struct {
 	// nameOnly leaves what is below the name to the other rules.
 	nameOnly bool
 	except   []string
+	ofNested bool
 }
 
-var protectedNames = []protectedName{
-	{pattern: fileName},
-	{pattern: ".git", nameOnly: true},
-	{pattern: ".claude/settings.json"},
-	{pattern: ".claude/settings.local.json"},
-	{pattern: ".claude/hooks"},
-	{pattern: ".codex/config.toml"},
-	{pattern: ".codex/hooks.json"},
-	{pattern: ".codex/hooks"},
-	{pattern: ".codex/rules"},
-	{pattern: ".gemini/settings.json"},
-	{pattern: ".gemini/hooks"},
-	{pattern: ".gemini/policies"},
-	{pattern: ".mcp.json"},
-	{pattern: ".envrc"},
-	{pattern: ".husky"},
-	{pattern: ".vscode/tasks.json"},
-	{pattern: ".github/workflows"},
+const (
+	dotGit  = ".git"
+	builtIn = "built in"
+)
+
+// toolSettings are protected at any depth. Each is in lower case, and begins with a dot.
+var toolSettings = []string{
+	".claude/settings.json", ".claude/settings.local.json", ".claude/hooks", ".claude/agents", ".claude/skills",
+	".claude/commands", ".claude/plugins", ".claude/output-styles", ".claude/workflows", ".claude/routines",
+	".claude/launch.json", ".claude/loop.md", ".claude/scheduled_tasks.json",
+
+	".codex/config.toml", ".codex/hooks.json", ".codex/hooks", ".codex/rules", ".codex/agents", ".codex/skills",
+	".codex/prompts", ".codex/plugins", ".agents/skills", ".agents/plugins",
+
+	".gemini/settings.json", ".gemini/hooks", ".gemini/policies", ".gemini/agents", ".gemini/skills",
+	".gemini/commands", ".gemini/extensions", ".gemini/.env", ".gemini/sandbox.bashrc",
+
+	".mcp.json", ".envrc", ".husky", ".vscode/tasks.json", ".github/workflows",
 }
 
 // A protection is a protectedName at one root.
@@ -47,40 +48,95 @@ type protection struct {
 	except   []matcher
 	// liftedBy holds the allow rules that spell the name out.
 	liftedBy []matcher
+	// ofNested says that it is protected for a nested repository's sake, and may be removed with that.
+	ofNested bool
 }
 
 func (n *protection) denies(access Access, s subject) bool {
 	if access == Symlink && n.glob.Passes(s.path) {
-		return covering(n.liftedBy, s) == nil
+		return !n.isLifted(access, s)
 	}
 	if !s.pairs.Suit(&n.glob) || !n.glob.Covers(s.path) || n.nameOnly && !n.glob.Matches(s.path) {
 		return false
 	}
-	if access == Folder && !n.nameOnly && leading(n.liftedBy, s.path) != nil {
-		return false
-	}
-	return covering(n.liftedBy, s) == nil && covering(n.except, s) == nil
+	return !n.isLifted(access, s) && covering(n.except, s) == nil
+}
+
+func (n *protection) isLifted(access Access, s subject) bool {
+	return covering(n.liftedBy, s) != nil || access == Folder && !n.nameOnly && leading(n.liftedBy, s.path) != nil
 }
 
 // protectAll guards the built-in names, and the given files if they are in Dir.
 // Where one of them is a symbolic link, what runs is its target.
-func (p *Policy) protectAll(files []string) error {
-	for _, root := range repositoryRoots(p.dir, ".") {
-		for _, name := range slices.Concat(protectedNames, protectedInGit(filepath.Join(p.dir, root))) {
+func (p *Policy) protectAll(files []string, scriptsOf func(folder string) []string) error {
+	roots := repositoryRoots(p.dir, ".")
+	for _, root := range roots {
+		folder := filepath.Join(p.dir, root)
+		names := append([]protectedName{{pattern: fileName}, {pattern: dotGit, nameOnly: true}}, protectedInGit(folder)...)
+		for _, pattern := range toolSettings {
+			names = append(names, protectedName{pattern: pattern})
+		}
+		for _, name := range names {
 			if err := p.protect(glob.Escape(root), name); err != nil {
 				return err
 			}
 			if !name.nameOnly {
-				files = append(files, linkTargets(filepath.Join(p.dir, root, name.pattern))...)
+				files = append(files, linkTargets(filepath.Join(folder, name.pattern))...)
+			}
+		}
+		if r, found := gitdir.Find(folder); found {
+			files = append(files, r.Obeyed()...)
+		}
+	}
+	if r, found := gitdir.Find(p.dir); found {
+		p.common = r.Common
+	}
+	if err := p.protectFiles(files, false); err != nil {
+		return err
+	}
+	s := newSurvey(p.dir, roots)
+	p.nested = p.newNested(s)
+	return p.protectFiles(p.reachedFromBelow(s, scriptsOf), true)
+}
+
+// reachedFromBelow returns what the protected names below the root lead to or run.
+func (p *Policy) reachedFromBelow(s *survey, scriptsOf func(folder string) []string) (files []string) {
+	for _, rel := range s.configured {
+		folder := filepath.Join(p.dir, rel)
+		for _, name := range toolSettings {
+			files = append(files, linkTargets(filepath.Join(folder, name))...)
+		}
+		if scriptsOf != nil {
+			files = append(files, scriptsOf(folder)...)
+		}
+	}
+	for _, rel := range s.repositories {
+		r, found := gitdir.At(filepath.Join(p.dir, rel))
+		if !found {
+			continue
+		}
+		files = append(files, r.Obeyed()...)
+		for _, setting := range gitSettings {
+			name := filepath.Join(r.Common, setting)
+			files = append(files, linkTargets(name)...)
+			if filepath.Base(r.Common) != dotGit {
+				files = append(files, name)
 			}
 		}
 	}
-	for _, file := range files {
+	return files
+}
+
+// protectFiles takes absolute paths.
+func (p *Policy) protectFiles(files []string, ofNested bool) error {
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(files))) {
 		for _, name := range append(linkTargets(file), file) {
-			if rel, inside := relativeTo(p.dir, name); inside && rel != "." {
-				if err := p.protect(".", protectedName{pattern: glob.Escape(rel)}); err != nil {
-					return err
-				}
+			rel, inside := relativeTo(p.dir, name)
+			if !inside || rel == "." {
+				continue
+			}
+			if err := p.protect(".", protectedName{pattern: glob.Escape(rel), ofNested: ofNested}); err != nil {
+				return err
 			}
 		}
 	}
@@ -112,7 +168,8 @@ func (p *Policy) protect(root string, name protectedName) error {
 	if err != nil {
 		return fmt.Errorf("cannot protect %s: %w", text, err)
 	}
-	n := protection{matcher: matcher{Rule{Protected, text, "built in"}, rooted}, nameOnly: name.nameOnly}
+	rule := Rule{Kind: Protected, Pattern: text, Origin: builtIn}
+	n := protection{matcher: matcher{Rule: rule, glob: rooted}, nameOnly: name.nameOnly, ofNested: name.ofNested}
 	// This is no longer than the pattern above, and made of the same parts.
 	bare, _ := glob.Compile(name.pattern)
 	for _, text := range name.except {
@@ -122,13 +179,14 @@ func (p *Policy) protect(root string, name protectedName) error {
 		}
 		n.except = append(n.except, matcher{glob: except})
 	}
-	for _, allow := range p.allow.rules {
-		if allow.glob.Spells(bare) {
-			n.liftedBy = append(n.liftedBy, allow)
-		}
-	}
+	n.liftedBy = p.spelling(bare)
 	p.protected = append(p.protected, n)
 	return nil
+}
+
+// spelling returns the allow rules that spell name out.
+func (p *Policy) spelling(name glob.Pattern) []matcher {
+	return slices.DeleteFunc(slices.Clone(p.allow.rules), func(allow matcher) bool { return !allow.glob.Spells(name) })
 }
 
 // repositoryRoots returns root and its submodules, at any depth.

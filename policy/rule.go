@@ -48,9 +48,11 @@ type list struct {
 type subject struct {
 	path  string
 	pairs glob.Pairs
+	// isRemoval says that the name is only to be removed or moved away.
+	isRemoval bool
 }
 
-func subjectOf(path string) subject { return subject{path, glob.PairsOf(path)} }
+func subjectOf(path string) subject { return subject{path: path, pairs: glob.PairsOf(path)} }
 
 func (l *list) denies(access Access, s subject) (Rule, bool) {
 	found := covering(l.rules, s)

@@ -1,0 +1,118 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/internal/fold"
+	"github.com/roguard/roguard/internal/glob"
+	"github.com/roguard/roguard/internal/paths"
+)
+
+// dependencyFolders are filled by package managers and build tools, with whatever a package ships.
+var dependencyFolders = []string{
+	"node_modules", "bower_components", ".yarn", ".pnpm-store", "vendor", "Pods",
+	"site-packages", ".venv", "venv", ".tox", ".nox", "target", "_deps", ".terraform",
+}
+
+// nested protects the built-in names below the root, where they cannot be listed in advance.
+type nested struct {
+	// tools holds toolSettings, relative to any folder.
+	tools []protection
+	// git holds .git and each of gitSettings in it, by their last names.
+	git          map[string]protection
+	dependencies []string
+	repositories *repositories
+	// isFolded says that paths come as fold.Path spells them.
+	isFolded bool
+}
+
+func (p *Policy) newNested(s *survey) *nested {
+	atAnyDepth := func(text string) protection {
+		name, err := glob.Compile(text)
+		if err != nil {
+			panic(err) // the tables are constant
+		}
+		rule := Rule{Kind: Protected, Pattern: "**/" + text, Origin: builtIn}
+		return protection{matcher: matcher{Rule: rule, glob: name}, liftedBy: p.spelling(name)}
+	}
+	n := &nested{
+		git:          map[string]protection{dotGit: atAnyDepth(dotGit)},
+		dependencies: dependencyFolders,
+		repositories: newRepositories(s),
+	}
+	for _, text := range toolSettings {
+		n.tools = append(n.tools, atAnyDepth(text))
+	}
+	for _, setting := range gitSettings {
+		n.git[setting] = atAnyDepth(dotGit + "/" + setting)
+	}
+	return n
+}
+
+// folded returns n for paths as fold.Path spells them. The built-in names are spelled so already.
+func (n *nested) folded() *nested {
+	if n == nil {
+		return nil
+	}
+	folded := &nested{git: map[string]protection{}, repositories: n.repositories, isFolded: true}
+	for _, name := range n.tools {
+		name.liftedBy = foldAll(name.liftedBy)
+		folded.tools = append(folded.tools, name)
+	}
+	for setting, name := range n.git {
+		name.liftedBy = foldAll(name.liftedBy)
+		folded.git[setting] = name
+	}
+	for _, name := range n.dependencies {
+		folded.dependencies = append(folded.dependencies, fold.Path(name))
+	}
+	return folded
+}
+
+func (n *nested) denial(access Access, s subject) (Rule, bool) {
+	// Each name begins with a dot, which most paths have after no slash.
+	if !strings.HasPrefix(s.path, ".") && !strings.Contains(s.path, "/.") {
+		return Rule{}, false
+	}
+	if rule, denied := n.gitDenial(access, s); denied {
+		return rule, true
+	}
+	return n.toolDenial(access, s)
+}
+
+// toolDenial goes from the root down, so that a dependency folder within a protected name excuses nothing.
+func (n *nested) toolDenial(access Access, s subject) (Rule, bool) {
+	for rest := s.path; ; {
+		name, below, more := strings.Cut(rest, "/")
+		if !more || slices.Contains(n.dependencies, name) {
+			return Rule{}, false
+		}
+		rest = below
+		if !strings.HasPrefix(rest, ".") {
+			continue
+		}
+		for i := range n.tools {
+			tool := &n.tools[i]
+			onTheWay := access == Symlink && tool.glob.Passes(rest)
+			if !onTheWay && (!s.pairs.Suit(&tool.glob) || !tool.glob.Covers(rest)) {
+				continue
+			}
+			if !tool.isLifted(access, s) && !n.excuses(s.path[:len(s.path)-len(rest)-1], s) {
+				return tool.Rule, true
+			}
+		}
+	}
+}
+
+// excuses reports whether the working tree around folder lets s be done to a protected name there.
+func (n *nested) excuses(folder string, s subject) bool {
+	around := n.repositories.around(folder, n.isFolded)
+	return around == made || around != 0 && s.isRemoval
+}
+
+// excusesRemoval is for a name that is protected by its own path. A nested repository can be removed whole.
+func (n *nested) excusesRemoval(s subject) bool {
+	folder, _ := paths.Split(s.path)
+	return s.isRemoval && n.repositories.around(folder, n.isFolded) != 0
+}

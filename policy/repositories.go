@@ -1,0 +1,100 @@
+package policy
+
+import (
+	"path"
+	"sync"
+
+	"github.com/roguard/roguard/internal/fold"
+	"github.com/roguard/roguard/internal/paths"
+)
+
+// A standing says how the protected names apply in a nested working tree.
+type standing uint8
+
+const (
+	// kept was there at the start. Its protected names may be removed, and no more.
+	kept standing = iota + 1
+	// unlinked was kept, and has lost its .git since. It may be given a new one.
+	unlinked
+	// made is one that the run began in an empty folder. Like a dependency, it may bring any name.
+	made
+)
+
+// repositories knows the nested working trees, by their roots. It is safe for concurrent use.
+type repositories struct {
+	// own holds the survey's folders. It is immutable.
+	own map[string]bool
+
+	mu sync.RWMutex
+	// exact and folded hold the same, under the roots' own names and as fold.Path spells them.
+	exact, folded map[string]standing
+}
+
+func newRepositories(s *survey) *repositories {
+	r := &repositories{own: map[string]bool{}, exact: map[string]standing{}, folded: map[string]standing{}}
+	for _, folder := range s.folders {
+		r.own[fold.Path(folder)] = true
+	}
+	for _, root := range s.repositories {
+		r.setLocked(root, kept)
+	}
+	return r
+}
+
+func (r *repositories) setLocked(root string, to standing) {
+	r.exact[root] = to
+	r.folded[fold.Path(root)] = to
+}
+
+// at returns the standing of the working tree whose root is folder, or 0.
+func (r *repositories) at(folder string, isFolded bool) standing {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if isFolded {
+		return r.folded[folder]
+	}
+	return r.exact[folder]
+}
+
+// around returns the standing of the innermost working tree that holds folder, or 0.
+func (r *repositories) around(folder string, isFolded bool) standing {
+	for ; folder != "."; folder, _ = paths.Split(folder) {
+		if found := r.at(folder, isFolded); found != 0 {
+			return found
+		}
+	}
+	return 0
+}
+
+// NoteRepository tells the policy that the run has made .git in the folder root, which held nothing else.
+// Unless the project had files there at the start, the names that a clone may bring are then not protected in it.
+func (p *Policy) NoteRepository(root string) {
+	if p.nested == nil || root == "." {
+		return
+	}
+	r := p.nested.repositories
+	if !r.own[fold.Path(root)] {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.setLocked(root, made)
+	}
+}
+
+// NoteRemoval tells the policy that the run has removed or moved away a name, with all below it.
+func (p *Policy) NoteRemoval(name string) {
+	if p.nested == nil {
+		return
+	}
+	r := p.nested.repositories
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for root, was := range r.exact {
+		switch {
+		case was == made && paths.Within(root, name):
+			delete(r.exact, root)
+			delete(r.folded, fold.Path(root))
+		case was == kept && (paths.Within(root, name) || path.Base(name) == dotGit && path.Dir(name) == root):
+			r.setLocked(root, unlinked)
+		}
+	}
+}

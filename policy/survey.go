@@ -1,0 +1,64 @@
+package policy
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A survey is what the folder holds below its root when the rules are loaded. Its paths are relative to that.
+type survey struct {
+	// folders are the project's own that are not empty: those outside nested repositories and dependency folders.
+	folders []string
+	// repositories are the nested working trees, but for the submodules.
+	repositories []string
+	// configured are the folders that hold a protected name, or the first part of one.
+	configured []string
+
+	dir        string
+	submodules []string
+}
+
+// newSurvey takes the roots of the submodules, which count as the project's own.
+func newSurvey(dir string, submodules []string) *survey {
+	s := &survey{dir: dir, submodules: submodules}
+	s.visit(".", true)
+	return s
+}
+
+func (s *survey) visit(folder string, isOwn bool) {
+	entries, _ := os.ReadDir(filepath.Join(s.dir, folder)) // the names in it stay protected all the same
+	holds := func(test func(name string) bool) bool {
+		return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return test(entry.Name()) })
+	}
+	switch {
+	case slices.Contains(s.submodules, folder):
+		isOwn = true
+	case holds(func(name string) bool { return name == dotGit }):
+		isOwn = false
+		s.repositories = append(s.repositories, folder)
+	}
+	if isOwn && len(entries) > 0 {
+		s.folders = append(s.folders, folder)
+	}
+	if folder != "." && holds(beginsProtectedName) {
+		s.configured = append(s.configured, folder)
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		isDependency := slices.Contains(dependencyFolders, name)
+		// People keep repositories in vendor. The others are large, and only tools fill them.
+		if entry.IsDir() && name != dotGit && (!isDependency || name == "vendor") {
+			s.visit(path.Join(folder, name), isOwn && !isDependency)
+		}
+	}
+}
+
+func beginsProtectedName(name string) bool {
+	return name[0] == '.' && slices.ContainsFunc(toolSettings, func(pattern string) bool {
+		first, _, _ := strings.Cut(pattern, "/")
+		return first == name
+	})
+}
