@@ -48,6 +48,8 @@ type filesystem struct {
 	catchingUp sync.Mutex
 	// writes is shared by writes to open files, so that alone can wait for them.
 	writes sync.RWMutex
+	// vetting is held to change a file whose content may be vetted, and to rename.
+	vetting sync.Mutex
 	// names is shared from finding a node's path to acting on it, and exclusive
 	// for whatever gives an existing file another name, or takes one away.
 	names sync.RWMutex

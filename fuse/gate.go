@@ -15,7 +15,7 @@ import (
 // gate is the only way to open a file or change the tree: decide, save, record, act.
 // examine states everything that the request needs, and may complete e.
 func (fs *filesystem) gate(e *audit.Event, examine func(*ruling), act func() error) error {
-	r := ruling{policy: fs.Policy}
+	r := ruling{policy: fs.Policy, event: e}
 	examine(&r)
 	r.describe(e)
 	switch {
@@ -67,6 +67,9 @@ func (fs *filesystem) pass(e *audit.Event, r *ruling, act func() error) error {
 			_ = fs.stop(err) // too late for this change, whose caller is owed the truth
 		}
 	}
+	if outcome == nil && e.Change {
+		fs.followRepositories(e)
+	}
 	if outcome == nil && (r.refused || e.Change) {
 		fs.OnEvent(*e)
 	}
@@ -76,6 +79,7 @@ func (fs *filesystem) pass(e *audit.Event, r *ruling, act func() error) error {
 // A ruling gathers the decisions for one request. The first refusal settles it.
 type ruling struct {
 	policy  *policy.Policy
+	event   *audit.Event
 	refused bool
 	// rule is the one that refused name, or else the first that allowed.
 	rule, name string
@@ -127,7 +131,7 @@ func (r *ruling) need(access policy.Access, path string) {
 	if r.refused {
 		return
 	}
-	if decision := r.policy.Decide(access, path); !decision.Allowed {
+	if decision := r.decide(access, path); !decision.Allowed {
 		r.refuse(path, decision.Rule.String())
 	} else if r.rule == "" {
 		r.allow(decision.Rule.String())

@@ -27,11 +27,16 @@ func (fs *filesystem) use(handleID uint64, do func(*handle) error) gofuse.Status
 // modify changes an open file's content, from offset up to end. The first change through
 // a handle passes the gate, unless the open itself was one. So does the first that
 // reaches into an original which has no copy.
-func (fs *filesystem) modify(handleID uint64, offset int64, end uint64, change func(realfs.File) error) gofuse.Status {
+func (fs *filesystem) modify(handleID uint64, offset int64, end uint64, after edit, change func(realfs.File) error) gofuse.Status {
 	fs.writes.RLock()
 	defer fs.writes.RUnlock()
 	return fs.use(handleID, func(h *handle) error {
 		e := audit.Event{Op: audit.OpWrite, Change: true, Open: h.openSeq, Process: h.opener}
+		unlock, err := fs.vetWrite(h, e, after)
+		defer unlock()
+		if err != nil {
+			return err
+		}
 		fs.renewRecord(h, &e)
 		write := func() error {
 			if err := fs.reserve(h.node, e, func(u *usage) { u.size = max(u.size, int64(min(end, math.MaxInt64))) }); err != nil {
@@ -79,7 +84,7 @@ func (fs *filesystem) Write(_ interrupt, in *gofuse.WriteIn, data []byte) (uint3
 	if appends {
 		offset = saved.AtEnd
 	}
-	status := fs.modify(in.Fh, offset, in.Offset+uint64(len(data)), func(file realfs.File) (err error) {
+	status := fs.modify(in.Fh, offset, in.Offset+uint64(len(data)), writeEdit(in, data), func(file realfs.File) (err error) {
 		if in.WriteFlags&gofuse.WRITE_KILL_SUIDGID != 0 {
 			if err := file.DropSetID(); err != nil {
 				return err
@@ -101,12 +106,15 @@ func (fs *filesystem) Fallocate(_ interrupt, in *gofuse.FallocateIn) gofuse.Stat
 	if in.Mode&^keepSize == 0 {
 		offset = saved.AtEnd // It only sets blocks aside.
 	}
-	return fs.modify(in.Fh, offset, in.Offset+in.Length, func(file realfs.File) error {
+	return fs.modify(in.Fh, offset, in.Offset+in.Length, nil, func(file realfs.File) error {
 		return file.Allocate(in.Mode, int64(in.Offset), int64(in.Length))
 	})
 }
 
 func (fs *filesystem) CopyFileRange(_ interrupt, in *gofuse.CopyFileRangeIn) (uint32, gofuse.Status) {
+	if fs.isVetted(in.FhOut) {
+		return 0, gofuse.EXDEV // the caller then reads and writes
+	}
 	source, err := fs.nodes.handle(in.FhIn)
 	if err != nil {
 		return 0, statusOf(err)
@@ -121,7 +129,7 @@ func (fs *filesystem) CopyFileRange(_ interrupt, in *gofuse.CopyFileRangeIn) (ui
 		return 0, gofuse.OK
 	}
 	var n int
-	status := fs.modify(in.FhOut, int64(in.OffOut), in.OffOut+length, func(file realfs.File) (err error) {
+	status := fs.modify(in.FhOut, int64(in.OffOut), in.OffOut+length, nil, func(file realfs.File) (err error) {
 		n, err = file.CopyFrom(source.file, int64(in.OffIn), int64(in.OffOut), int(length))
 		return err
 	})

@@ -66,6 +66,8 @@ func (fs *filesystem) link(req request, old *node, to *place, as *role) error {
 	err = fs.gate(&e, func(r *ruling) {
 		fs.examineFile(r, &e, file)
 		r.need(accessToName(old.fileType), to.path)
+		r.needContent(file.path, nil)
+		r.needContent(to.path, nil)
 		e.Change, e.Aliases = true, nil
 	}, func() error {
 		if to.parentRole.isStaged() {

@@ -29,7 +29,12 @@ func (fs *filesystem) publish(e *audit.Event, source member, to *place, replaced
 		return err
 	}
 	contents := fs.nodes.stagedBeneath(source.node)
-	examine := func(r *ruling, m member) { r.need(accessToName(m.node.fileType), path.Join(to.path, m.name)) }
+	examine := func(r *ruling, m member) {
+		r.need(accessToName(m.node.fileType), path.Join(to.path, m.name))
+		if m.node.folder == nil {
+			r.needContent(path.Join(to.path, m.name), nil)
+		}
+	}
 	for _, m := range slices.Backward(contents) {
 		rest := act
 		act = func() error {

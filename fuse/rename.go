@@ -30,6 +30,7 @@ func (fs *filesystem) Rename(_ interrupt, in *gofuse.RenameIn, oldName, newName 
 			fs.preserveName(in.NodeId, oldName)
 		}
 	}
+	defer fs.lockForVetting(oldName, newName)()
 	return fs.exclusive(&in.InHeader, func(req request) (err error) {
 		m := move{flags: in.Flags}
 		if m.from, m.moved, err = fs.existing(req.node, oldName); err != nil {
@@ -170,6 +171,7 @@ func (fs *filesystem) moveIntoTree(m *move) error {
 func (fs *filesystem) examineMove(r *ruling, moved *realfs.Stat, from, to string) {
 	r.need(accessToName(moved.Type()), from)
 	r.need(accessToName(moved.Type()), to)
+	fs.vetMove(r, moved, from, to)
 	if r.refused || !moved.IsFolder() {
 		return
 	}
@@ -179,6 +181,7 @@ func (fs *filesystem) examineMove(r *ruling, moved *realfs.Stat, from, to string
 		}
 		r.need(accessToName(below.Stat.Type()), below.Path)
 		r.need(accessToName(below.Stat.Type()), to+below.Path[len(from):])
+		fs.vetMove(r, &below.Stat, below.Path, to+below.Path[len(from):])
 		if r.refused {
 			return
 		}

@@ -42,6 +42,11 @@ func (fs *filesystem) SetAttr(_ interrupt, in *gofuse.SetAttrIn, out *gofuse.Att
 		defer file.Close()
 		for _, change := range fs.attrChanges(req, in, file) {
 			e := audit.Event{Op: change.op, Detail: change.detail, Change: true, Process: req.caller}
+			if change.op == audit.OpTruncate && in.Size != 0 && int64(in.Size) != file.stat.Size {
+				if err := fs.vet(e, file.path, nil); err != nil {
+					return err
+				}
+			}
 			var cutsFrom int64 = saved.AtEnd
 			if change.op == audit.OpTruncate {
 				cutsFrom = int64(in.Size)
