@@ -49,7 +49,7 @@ type Harness interface {
 // A Snapshot is a client's settings at one moment.
 type Snapshot struct {
 	Files []File
-	// HookScripts are the absolute paths of the programs that its hooks run.
+	// HookScripts are the absolute paths of the programs that its hooks, status line and the like run.
 	HookScripts []string
 }
 

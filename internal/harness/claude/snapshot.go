@@ -73,7 +73,8 @@ func (h Harness) Snapshot(launch harness.Launch) harness.Snapshot {
 		layers.Add(harness.Layer{File: serversFile, Origin: "the list of MCP servers", Content: encode(servers)})
 	}
 	files := layers.Files()
-	return harness.Snapshot{Files: files, HookScripts: harness.ScriptsOf(h.Setup(files).Controls, launch.Dir, "CLAUDE_PROJECT_DIR="+launch.Dir)}
+	commands := append(harness.CommandsOf(h.Setup(files).Controls), helperCommands(layers.Sources)...)
+	return harness.Snapshot{Files: files, HookScripts: launch.ScriptsOf(commands, "CLAUDE_PROJECT_DIR="+launch.Dir)}
 }
 
 func (h Harness) addManaged(layers *harness.Layers) {

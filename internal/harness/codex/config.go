@@ -9,6 +9,7 @@ import (
 
 	"github.com/roguard/roguard/internal/harness"
 	"github.com/roguard/roguard/internal/secret"
+	"github.com/roguard/roguard/internal/shell"
 )
 
 // A config is the little that is read of a settings file, whichever kind it is.
@@ -26,6 +27,8 @@ type config struct {
 		Command string   `toml:"command"`
 		Args    []string `toml:"args"`
 	} `toml:"mcp_servers" json:"-"`
+	// Notify is a program and its arguments, which the client runs after each turn.
+	Notify []string `toml:"notify" json:"-"`
 	// Rules are in the administrator's requirements.toml.
 	Rules struct {
 		Prefixes []struct {
@@ -65,6 +68,14 @@ func parseHooks(content []byte) (c config, err error) {
 func parseRules(content []byte) (c config, err error) {
 	c.forbidden, err = forbiddenBy(content)
 	return c, err
+}
+
+// notifier returns Notify as a shell would be given it.
+func (c *config) notifier() (command string) {
+	for _, arg := range c.Notify {
+		command += shell.Quote(arg) + " "
+	}
+	return command
 }
 
 func (c *config) hooksOn() *bool { return cmp.Or(c.Features.Hooks, c.Features.OldHooks) }

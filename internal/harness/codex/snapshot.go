@@ -73,7 +73,12 @@ func (h Harness) Snapshot(launch harness.Launch) harness.Snapshot {
 		s.sources = append(s.sources, &source{config: *flags, layer: len(s.layers.Sources) - 1, path: "/<session-flags>/config.toml"})
 	}
 	files := s.store(trust)
-	return harness.Snapshot{Files: files, HookScripts: harness.ScriptsOf(h.Setup(files).Controls, dir, "HOME="+launch.Getenv("HOME"), "CODEX_HOME="+home)}
+	commands := harness.CommandsOf(h.Setup(files).Controls)
+	for _, source := range s.sources {
+		commands = append(commands, source.notifier())
+	}
+	launch.Dir = dir
+	return harness.Snapshot{Files: files, HookScripts: launch.ScriptsOf(commands, "CODEX_HOME="+home)}
 }
 
 // ownArgs returns the arguments from the client's name on. Those of another program, such as sh -c, are not its flags.

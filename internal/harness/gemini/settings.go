@@ -24,6 +24,9 @@ type settings struct {
 		Core    []string `json:"core,omitzero"`
 		Allowed []string `json:"allowed,omitzero"`
 		Confirm []string `json:"confirmationRequired,omitzero"`
+		// These are commands that list and run the project's own tools.
+		Discover string `json:"discoveryCommand,omitzero"`
+		Call     string `json:"callCommand,omitzero"`
 	} `json:"tools,omitzero"`
 	MCP struct {
 		Allowed  []string `json:"allowed,omitzero"`

@@ -52,8 +52,12 @@ func (h Harness) Snapshot(launch harness.Launch) harness.Snapshot {
 	s.addAllPolicies(within(h.System, "policies"), within(user, "policies"), within(project, "policies"))
 
 	files := s.Files()
-	variables := []string{"HOME=" + s.Home, "GEMINI_PROJECT_DIR=" + s.Dir, "GEMINI_CWD=" + s.Dir, "CLAUDE_PROJECT_DIR=" + s.Dir}
-	return harness.Snapshot{Files: files, HookScripts: harness.ScriptsOf(h.Setup(files).Controls, s.Dir, variables...)}
+	variables := []string{"GEMINI_PROJECT_DIR=" + s.Dir, "GEMINI_CWD=" + s.Dir, "CLAUDE_PROJECT_DIR=" + s.Dir}
+	commands := harness.CommandsOf(h.Setup(files).Controls)
+	for _, source := range s.sources {
+		commands = append(commands, source.Tools.Discover, source.Tools.Call)
+	}
+	return harness.Snapshot{Files: files, HookScripts: launch.ScriptsOf(commands, variables...)}
 }
 
 // within returns "" if there is no dir.
