@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/evidence"
+	"github.com/roguard/roguard/internal/harness"
 	"github.com/roguard/roguard/internal/paths"
 	"github.com/roguard/roguard/internal/report"
 	"github.com/roguard/roguard/mount"
@@ -38,7 +40,7 @@ func (f *confinementFlags) addTo(cmd *cobra.Command) {
 }
 
 func (f *confinementFlags) confinement(start *evidence.Start, rulesFile string) (c mount.Confinement, err error) {
-	c = mount.Confinement{OutsideWritable: f.outside.value == "rw", Allow: f.allowOutside}
+	c = mount.Confinement{OutsideWritable: f.outside.value == "rw", Allow: slices.Concat(f.allowOutside, start.Data())}
 	if f.tier.value != "auto" {
 		c.Tier = audit.Tier(f.tier.value)
 	}
@@ -47,12 +49,25 @@ func (f *confinementFlags) confinement(start *evidence.Start, rulesFile string) 
 	}
 	c.State = []mount.State{{Except: start.Settings()}}
 	for _, client := range start.States() {
-		c.State = append(c.State, mount.State{Path: client.Folder}, mount.State{Path: client.Config, Initial: "{}\n"}, mount.State{Path: client.Temp})
+		c.State = append(c.State, stateOf(client)...)
 	}
 	if f.user != "" {
 		c.User, err = lookUpUser(f.user)
 	}
 	return c, err
+}
+
+// stateOf returns what a client must write, and its missing settings: only what exists can be made read-only.
+func stateOf(client harness.State) []mount.State {
+	states := []mount.State{{Path: client.Folder}, {Path: client.Config, Initial: "{}\n"}, {Path: client.Temp}}
+	for _, name := range client.Settings {
+		file := filepath.Join(client.Folder, name)
+		_, err := os.Lstat(file)
+		if blank := client.Blanks[name]; err != nil && (blank != "" || strings.HasSuffix(name, "/")) {
+			states = append(states, mount.State{Path: file, Initial: blank})
+		}
+	}
+	return states
 }
 
 // lookUpUser takes the group, if none is given, and the further groups from the user's account.

@@ -34,12 +34,13 @@ func (r *ruleFlags) addTo(cmd *cobra.Command) {
 	flags.BoolVar(&r.options.NoProtect, "no-protect", false, "let allow rules cover git hooks, agent settings and the like")
 }
 
-// load returns the policy for dir, and the harnesses' settings, whose hook scripts it
-// protects, along with this program and the runs' folders.
+// load returns the policy for dir, and the harnesses' settings, which it protects
+// along with their scripts, this program and the runs' folders.
 func (r *ruleFlags) load(dir string, argv []string) (*policy.Policy, *evidence.Start, error) {
 	resolved, _ := paths.Resolve(dir) // if this fails, Load says why
 	start := evidence.Snapshot(resolved, argv)
-	r.options.Protect = slices.Concat(start.HookScripts, audit.Folders(), []string{ownPath()})
+	r.options.Protect = slices.Concat(start.Settings(), audit.Folders(), []string{ownPath()})
+	r.options.ScriptsOf = evidence.ScriptsBelow
 	p, err := policy.Load(dir, r.options)
 	return p, start, err
 }

@@ -13,6 +13,7 @@ import (
 func (s *Start) StoreEnd(log *audit.Writer, rules *policy.Policy) {
 	// A failure to log is kept, and reported by the seal.
 	warn := func(text string) { _ = log.Warn(text) }
+	s.warnOfNewProfiles(warn)
 	_ = log.Flush()
 	survey, err := newSurvey(log.Folder())
 	var found []*candidate

@@ -29,6 +29,8 @@ type Start struct {
 	history *history.Start
 	// launches are the arguments of the clients that WatchClients saw.
 	launches [][]string
+	// profiles are the clients' settings of any name that were there.
+	profiles []string
 	// HookScripts are the absolute paths of the programs that the harnesses' hooks run.
 	HookScripts []string
 }
@@ -44,6 +46,7 @@ func Snapshot(dir string, argv []string) *Start {
 		}
 		return content, err
 	}}
+	s.profiles = s.findProfiles()
 	for _, h := range harnesses {
 		snapshot := h.Snapshot(s.launch)
 		s.HookScripts, s.shelves[h.Name()] = append(s.HookScripts, snapshot.HookScripts...), [][]harness.File{snapshot.Files}

@@ -14,8 +14,14 @@ type State struct {
 	Program, Package string
 	// Folder is "" if the environment does not say where it is. Variable is the one that moves it.
 	Folder, Variable string
-	// Settings are the names in Folder that steer later runs, or run in them.
+	// Settings are the names in Folder that steer later runs, or run in them. A folder's ends in a slash.
 	Settings []string
+	// Blanks has, for those of Settings that are made if they are missing, the content that sets nothing.
+	Blanks map[string]string
+	// ProfileSuffix ends the names of further settings in Folder, which the user chooses.
+	ProfileSuffix string
+	// Data are folders within Settings that hold no settings, and that the client must write.
+	Data []string
 	// Config is a JSON file beside Folder that the client rewrites at every start.
 	Config string
 	// Temp is a temporary folder of its own, if the environment names one.

@@ -49,11 +49,18 @@ func (Harness) Keeps(name string) bool {
 		strings.HasPrefix(name, ".git/") && path.Base(name) == ".claude-sandbox-noreplace"
 }
 
+var settingsNames = []string{
+	"settings.json", "settings.local.json", "CLAUDE.md", "loop.md", "keybindings.json", "scheduled_tasks.json",
+	"hooks/", "commands/", "agents/", "skills/", "plugins/", "output-styles/", "rules/", "workflows/", "routines/",
+	// These hold the client's own program, and the one that a browser starts. It takes them for a sign of being installed.
+	"local", "chrome",
+}
+
 // State implements harness.Harness.
 func (Harness) State(launch harness.Launch) harness.State {
 	state := harness.State{
 		Program: "claude", Package: "@anthropic-ai/claude-code", Folder: configDir(launch), Variable: "CLAUDE_CONFIG_DIR", Temp: launch.Folder("CLAUDE_CODE_TMPDIR", ""),
-		Settings: []string{"settings.json", "settings.local.json", "CLAUDE.md", "hooks", "commands", "agents", "skills", "local"},
+		Settings: settingsNames, Data: []string{"plugins/data"},
 	}
 	if launch.Getenv("CLAUDE_CONFIG_DIR") == "" && state.Folder != "" {
 		state.Config = state.Folder + ".json"

@@ -20,11 +20,16 @@ type Harness struct {
 // Name implements harness.Harness.
 func (Harness) Name() string { return "codex" }
 
+var settingsNames = []string{
+	"config.toml", "managed_config.toml", "hooks.json", "AGENTS.md", "AGENTS.override.md", ".env",
+	"hooks/", "rules/", "agents/", "skills/", "prompts/", "plugins/", "packages/",
+}
+
 // State implements harness.Harness.
 func (Harness) State(launch harness.Launch) harness.State {
 	return harness.State{
 		Program: "codex", Package: "@openai/codex", Folder: homeOf(launch), Variable: "CODEX_HOME",
-		Settings: []string{"config.toml", "hooks.json", "hooks", "rules", "AGENTS.md"},
+		Settings: settingsNames, ProfileSuffix: ".config.toml",
 	}
 }
 

@@ -21,7 +21,13 @@ func (Harness) Name() string { return "gemini" }
 
 var client = harness.State{
 	Program: "gemini", Package: "@google/gemini-cli", Variable: "GEMINI_CLI_HOME",
-	Settings: []string{"settings.json", "hooks", "policies", "extensions", "commands"},
+	Settings: []string{
+		"settings.json", "trustedFolders.json", "GEMINI.md", ".env", "keybindings.json",
+		"hooks/", "policies/", "extensions/", "commands/", "agents/", "skills/", "acknowledgments/",
+		// These hold programs that the client downloads.
+		"bin/", "tmp/bin/",
+	},
+	Blanks: map[string]string{"trustedFolders.json": "{}\n"},
 }
 
 // State implements harness.Harness.
