@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// locker holds a lock file in the folder, as git does, and removes it on SIGTERM. It returns once
+// lockLeaver holds a lock file in the folder, as git does, and removes it on SIGTERM. It returns once
 // it is ready, and leaves a child. It is Python, so that it is one process whenever it is looked at.
-const locker = `import os, signal, sys, time
+const lockLeaver = `import os, signal, sys, time
 name, manner = sys.argv[1:3]
 ready, told = os.pipe()
 if os.fork():
@@ -54,18 +54,18 @@ func (w *world) terminated() map[string]string {
 func TestProcessesLeftRunningMayTidyUpAndAreNamed(t *testing.T) {
 	t.Parallel()
 	inEveryTier(t, func(t *testing.T, w *world) {
-		w.write("../locker", locker)
+		w.write("../lockLeaver", lockLeaver)
 		run := w.guard("--allow locks", `mkdir locks; for manner in detached stopped stubborn; do
-			python3 ../locker locks/$manner $manner --password=hunter2; done; ls locks`)
+			python3 ../lockLeaver locks/$manner $manner --password=hunter2; done; ls locks`)
 
 		assert.Equal(t, "detached\nstopped\nstubborn\n", run.stdout)
 		assert.Zero(t, run.status)
 		assert.Equal(t, "stubborn\n", w.sh("ls locks"))
 		assert.Contains(t, run.stderr, "3 left running and ended")
 		assert.Equal(t, map[string]string{
-			"python3 ../locker locks/detached detached --password=***": "SIGTERM",
-			"python3 ../locker locks/stopped stopped --password=***":   "SIGTERM",
-			"python3 ../locker locks/stubborn stubborn --password=***": "SIGKILL",
+			"python3 ../lockLeaver locks/detached detached --password=***": "SIGTERM",
+			"python3 ../lockLeaver locks/stopped stopped --password=***":   "SIGTERM",
+			"python3 ../lockLeaver locks/stubborn stubborn --password=***": "SIGKILL",
 		}, w.terminated())
 		for _, format := range []string{"text", "markdown", "html", "sarif", "junit"} {
 			assert.Regexp(t, `(?s)SIGKILL.{1,80}locks/stubborn stubborn`, w.ok("roguard", "report", "--format", format), format)
@@ -77,9 +77,9 @@ func TestProcessesLeftRunningMayTidyUpAndAreNamed(t *testing.T) {
 func TestProcessesMayTidyUpAfterATimeoutOrCtrlC(t *testing.T) {
 	t.Parallel()
 	inEveryTier(t, func(t *testing.T, w *world) {
-		w.write("../locker", locker)
-		want := map[string]string{"python3 ../locker lock detached": "SIGTERM"}
-		run := w.start(w.command("roguard", guarded("--allow lock", "sh", "-c", "python3 ../locker lock detached; echo started; exec sleep 600")...))
+		w.write("../lockLeaver", lockLeaver)
+		want := map[string]string{"python3 ../lockLeaver lock detached": "SIGTERM"}
+		run := w.start(w.command("roguard", guarded("--allow lock", "sh", "-c", "python3 ../lockLeaver lock detached; echo started; exec sleep 600")...))
 		run.stdout.await(t, "started")
 		require.NoError(t, syscall.Kill(-run.Process.Pid, syscall.SIGINT))
 		assert.Equal(t, 130, run.wait().status)
@@ -87,7 +87,7 @@ func TestProcessesMayTidyUpAfterATimeoutOrCtrlC(t *testing.T) {
 		assert.Equal(t, want, w.terminated())
 
 		// The command outlasts the timeout's SIGTERM, however soon that comes, until its child is ready.
-		const patient = "trap 'ended=yes' TERM; python3 ../locker lock detached; while [ -z $ended ]; do sleep 0.05; done"
+		const patient = "trap 'ended=yes' TERM; python3 ../lockLeaver lock detached; while [ -z $ended ]; do sleep 0.05; done"
 		assert.Equal(t, 124, w.guard("--allow lock --timeout 2s", patient).status)
 		assert.NoFileExists(t, w.dir+"/lock")
 		assert.Equal(t, want, w.terminated())
@@ -97,15 +97,15 @@ func TestProcessesMayTidyUpAfterATimeoutOrCtrlC(t *testing.T) {
 func TestProcessesThatACheckLeavesMayTidyUp(t *testing.T) {
 	t.Parallel()
 	inEveryTier(t, func(t *testing.T, w *world) {
-		w.write("../locker", locker)
+		w.write("../lockLeaver", lockLeaver)
 		run := w.run("roguard", "run", "--allow", "*.lock",
-			"--require", "python3 ../locker a.lock in-group && python3 ../locker b.lock detached && test -e a.lock",
+			"--require", "python3 ../lockLeaver a.lock in-group && python3 ../lockLeaver b.lock detached && test -e a.lock",
 			"--require", "test ! -e a.lock && test -e b.lock", "--", "true")
 
 		assert.Zero(t, run.status, run.stderr)
 		assert.NoFileExists(t, w.dir+"/b.lock")
 		assert.Equal(t, map[string]string{
-			"python3 ../locker a.lock in-group": "SIGTERM", "python3 ../locker b.lock detached": "SIGTERM",
+			"python3 ../lockLeaver a.lock in-group": "SIGTERM", "python3 ../lockLeaver b.lock detached": "SIGTERM",
 		}, w.terminated())
 	})
 }
@@ -113,16 +113,16 @@ func TestProcessesThatACheckLeavesMayTidyUp(t *testing.T) {
 func TestCheckThatIsCutShortMayTidyUp(t *testing.T) {
 	t.Parallel()
 	inEveryTier(t, func(t *testing.T, w *world) {
-		w.write("../locker", locker)
+		w.write("../lockLeaver", lockLeaver)
 		run := w.start(w.command("roguard", "run", "--allow", "lock", "--allow", "ready",
-			"--require", "python3 ../locker lock in-group; touch ready; sleep 600", "--", "echo", "started"))
+			"--require", "python3 ../lockLeaver lock in-group; touch ready; sleep 600", "--", "echo", "started"))
 		run.stdout.await(t, "started")
 		w.outside().sh("until test -e '" + w.dir + "/ready'; do sleep 0.02; done")
 		require.NoError(t, run.Process.Signal(syscall.SIGTERM))
 
 		assert.Contains(t, run.wait().stderr, "interrupted")
 		assert.NoFileExists(t, w.dir+"/lock")
-		assert.Equal(t, "SIGTERM", w.terminated()["python3 ../locker lock in-group"])
+		assert.Equal(t, "SIGTERM", w.terminated()["python3 ../lockLeaver lock in-group"])
 	})
 }
 
