@@ -111,7 +111,9 @@ func TestWhatCannotBeSavedIsRefused(t *testing.T) {
 		w.mountDisk("../small", "8M")
 		w.sh("head -c 7800K /dev/urandom > data.bin")
 		start := w.read("data.bin")
-		for i, script := range []string{"rm data.bin", ": > data.bin", "printf x 1<> data.bin", "echo x > src/f; mv src/f data.bin", "probe mmap data.bin"} {
+		// A write through a mapping can fail only when it is flushed.
+		const mapping = `python3 -c 'import mmap; f = open("data.bin", "r+b"); m = mmap.mmap(f.fileno(), 0); m[0] ^= 1; m.flush()'`
+		for i, script := range []string{"rm data.bin", ": > data.bin", "printf x 1<> data.bin", "echo x > src/f; mv src/f data.bin", mapping} {
 			for j, rules := range []string{"--allow .", "--observe"} {
 				r := w.guard(fmt.Sprintf("%s --run-dir ../small/%d-%d", rules, i, j), script)
 				assert.NotZero(t, r.status, script)

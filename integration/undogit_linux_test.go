@@ -42,7 +42,9 @@ func (w *world) checkUndoOfRepository(rules, script string) (plan string) {
 	state := w.repositoryState()
 	tree := withoutObjects(w.exactTree())
 	r := w.run("roguard", guarded(rules, "bash", "-c", script)...)
-	plan = w.ok("roguard", "undo", "--yes")
+	undone := w.run("roguard", "undo", "--yes")
+	plan = undone.stdout
+	require.Zero(w.tb, undone.status, "%s\n%s%s", script, plan, undone.stderr)
 	require.Equal(w.tb, tree, withoutObjects(w.exactTree()), "%s\n%s\n%s", script, r.stderr, plan)
 	require.Equal(w.tb, state, w.repositoryState(), "%s\n%s", script, plan)
 	assert.Contains(w.tb, w.run("roguard", "undo", "--yes").stderr, "nothing to undo")

@@ -76,7 +76,7 @@ func (s selection) load() (*saved.Run, []*saved.Entry, error) {
 	names := make([]string, len(s.paths))
 	for i, arg := range s.paths {
 		name, inside := nameIn(run.Header, arg)
-		isChanged := func(e *saved.Entry) bool { return paths.Within(e.Path, name) }
+		isChanged := func(e *saved.Entry) bool { return e.IsPartOf(name) }
 		switch names[i] = name; {
 		case inside && slices.ContainsFunc(run.Entries, isChanged):
 			continue

@@ -94,19 +94,18 @@ func (d *Database) IsWhole(tips, known []string) bool {
 	return err == nil
 }
 
-// Heads returns the fewest commits from which all are reached that tips lead to and known do not.
-func (d *Database) Heads(tips, known []string) ([]string, error) {
-	out, err := d.git.run(revisions(tips, known), "rev-list", "--parents", "--stdin")
-	var commits []string
-	isParent := idSet{}
+// Commits returns those that tips lead to and known do not, and of each whether no other of them leads to it.
+func (d *Database) Commits(tips, known []string) (isHead map[string]bool, err error) {
+	out, err := d.git.run(revisions(tips, known), "rev-list", "--parents", "--topo-order", "--stdin")
+	isHead, isParent := map[string]bool{}, idSet{}
 	for line := range strings.Lines(out) {
 		ids := strings.Fields(line)
-		commits = append(commits, ids[0])
+		isHead[ids[0]] = !isParent[ids[0]]
 		for _, parent := range ids[1:] {
 			isParent[parent] = true
 		}
 	}
-	return slices.DeleteFunc(commits, func(id string) bool { return isParent[id] }), err
+	return isHead, err
 }
 
 func revisions(tips, known []string) string {
@@ -120,6 +119,16 @@ func revisions(tips, known []string) string {
 // Staged lists what an index of a git folder holds, as `git ls-files --stage -v -z` does.
 // That leaves out the files' times and inodes, which `git status` rewrites.
 func (d *Database) Staged(folder string, index []byte) (string, error) {
+	return d.withIndex(folder, index, "ls-files", "--stage", "-v", "-z")
+}
+
+// IsIndexWhole reports whether every object is there that an index names, the trees that it caches too.
+func (d *Database) IsIndexWhole(folder string, index []byte) bool {
+	_, err := d.withIndex(folder, index, "rev-list", "--objects", "--indexed-objects", "--quiet")
+	return err == nil
+}
+
+func (d *Database) withIndex(folder string, index []byte, args ...string) (string, error) {
 	// A split index has the rest of its entries in one of these.
 	entries, _ := os.ReadDir(folder) // Git says if it misses one.
 	for _, entry := range entries {
@@ -132,7 +141,7 @@ func (d *Database) Staged(folder string, index []byte) (string, error) {
 	if err := d.git.write("index", string(index)); err != nil {
 		return "", err
 	}
-	return d.git.run("", "ls-files", "--stage", "-v", "-z")
+	return d.git.run("", args...)
 }
 
 // IsSoundObject reports whether a loose object's file holds what its id says.

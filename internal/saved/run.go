@@ -43,6 +43,12 @@ type Entry struct {
 	Outside, Routine bool
 }
 
+// IsPartOf reports whether the path is at or beneath name, or a side file of the SQLite database there.
+func (e *Entry) IsPartOf(name string) bool {
+	database, isSideFile := paths.SQLiteDatabase(e.Path)
+	return paths.Within(e.Path, name) || isSideFile && database == name
+}
+
 // SameContent is false if that cannot be told.
 func (e *Entry) SameContent() bool {
 	switch was, now := e.Before, e.After; {
@@ -194,12 +200,12 @@ func ComparePaths(a, b string) int {
 	return strings.Compare(key(a), key(b))
 }
 
-// Select returns the entries at or beneath the given paths, and those that renames tie to them.
+// Select returns the entries that are part of the given paths, and those that renames tie to them.
 // With no paths it returns all.
 func (r *Run) Select(names []string) []*Entry {
 	chosen := map[*Entry]bool{}
 	for _, e := range r.Entries {
-		if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return paths.Within(e.Path, name) }) {
+		if len(names) == 0 || slices.ContainsFunc(names, e.IsPartOf) {
 			for from := e.From; from != nil && !chosen[from]; from = from.From {
 				chosen[from] = true
 			}

@@ -59,7 +59,8 @@ func (r *Repository) planReflogs(refs *refTable) (logs []*reflog) {
 	return logs
 }
 
-// keepCommits adds a ref for each commit that only the refs and reflogs that are taken back lead to.
+// keepCommits adds refs that reach the commits to which only the refs and reflogs that are taken back lead.
+// Each branch among those gets one, since that is where people will look.
 func (r *Repository) keepCommits(refs *refTable, logs []*reflog) error {
 	var tips []string
 	nameOf := map[string]string{}
@@ -77,8 +78,11 @@ func (r *Repository) keepCommits(refs *refTable, logs []*reflog) error {
 			tips = append(tips, log.idsOnlyAt(now, before)...)
 		}
 	}
-	heads, err := r.headsOf(tips, r.wantedValues(refs, logs))
-	for _, id := range heads {
+	commits, err := r.commitsOf(tips, r.wantedValues(refs, logs))
+	for id, isHead := range commits {
+		if !isHead && !strings.HasPrefix(nameOf[id], "heads/") {
+			continue
+		}
 		name := path.Join("refs/roguard", path.Base(r.run.ID), nameOf[id])
 		// An earlier undo may have kept another value of the same ref.
 		if nameOf[id] == "" || saved.Look(r.tree, path.Join(r.Folder, name)).Type != audit.Absent || refs.packed[now][name] != "" {
@@ -109,9 +113,8 @@ func (r *Repository) wantedValues(refs *refTable, logs []*reflog) (ids []string)
 	return slices.DeleteFunc(slices.AppendSeq(ids, maps.Values(values)), func(id string) bool { return !history.IsID(id) })
 }
 
-// headsOf returns the fewest commits that reach all that tips do and known do not.
-// It leaves out those whose objects the run has destroyed: a ref to one would break the repository.
-func (r *Repository) headsOf(tips, known []string) ([]string, error) {
+// commitsOf is Database.Commits, but leaves out the tips whose objects the run has destroyed: a ref to one would break the repository.
+func (r *Repository) commitsOf(tips, known []string) (isHead map[string]bool, err error) {
 	isKnown := map[string]bool{}
 	for _, id := range known {
 		isKnown[id] = true
@@ -136,5 +139,5 @@ func (r *Repository) headsOf(tips, known []string) ([]string, error) {
 	if len(tips) == 0 {
 		return nil, nil
 	}
-	return objects.Heads(tips, known)
+	return objects.Commits(tips, known)
 }

@@ -106,6 +106,7 @@ func (p *Plan) addUntouched(name string) *Step {
 	s := &Step{Entry: &saved.Entry{Path: name}, now: now}
 	if now.Modified < p.run.Started.UnixNano() {
 		s.Before, s.After = now, now
+		s.After.Old = true
 	}
 	p.add(s)
 	return s

@@ -140,7 +140,7 @@ func (r *Repository) planIndex(s *Step) {
 		}
 	}
 	switch {
-	case s.Before.Type == audit.Regular && staged[before] == staged[now] && saved.SameAccess(s.Before, s.now):
+	case s.Before.Type == audit.Regular && staged[before] == staged[now] && saved.SameAccess(s.Before, s.now) && r.isIndexWhole(s):
 		s.skip()
 		return
 	case staged[after] == staged[now] && (!s.Outside || s.Routine):
@@ -162,6 +162,12 @@ func (r *Repository) staged(s *Step, when moment) (string, error) {
 		return "", err
 	}
 	return objects.Staged(filepath.Join(r.run.Dir, path.Dir(s.Path)), index)
+}
+
+func (r *Repository) isIndexWhole(s *Step) bool {
+	index, readErr := r.read(s, now)
+	objects, err := r.database()
+	return readErr == nil && err == nil && objects.IsIndexWhole(filepath.Join(r.run.Dir, path.Dir(s.Path)), index)
 }
 
 // blobsOnlyIn leaves out submodules and what a sparse checkout skips, whose objects a repository need not have.

@@ -265,9 +265,7 @@ func (r *Repository) vetCheckouts(refs *refTable) {
 		}
 		head := refs.byName[worktree+"HEAD"]
 		if head == nil {
-			content, _ := saved.ReadFile(r.tree, path.Join(r.Folder, worktree, "HEAD")) // Then no branch is checked out.
-			value := valueOf(content)
-			head = &ref{step: &Step{}, loose: [3]string{value, value, value}}
+			head = r.untouchedHead(worktree)
 		}
 		branchAt := func(value string) *ref { return refs.byName[strings.TrimPrefix(value, symbolicPrefix)] }
 		// A branch that had no commit yet may lose its first.
@@ -283,6 +281,18 @@ func (r *Repository) vetCheckouts(refs *refTable) {
 			}
 		}
 	}
+}
+
+// untouchedHead returns a HEAD that the run left alone. If it has been written since, its first value is unknown.
+func (r *Repository) untouchedHead(worktree string) *ref {
+	name := path.Join(r.Folder, worktree, "HEAD")
+	content, _ := saved.ReadFile(r.tree, name) // Then no branch is checked out.
+	head := &ref{step: &Step{}}
+	head.loose[now] = valueOf(content)
+	if saved.Look(r.tree, name).Modified < r.run.Started.UnixNano() {
+		head.loose[before], head.loose[after] = head.loose[now], head.loose[now]
+	}
+	return head
 }
 
 // follow refuses a step if another is refused.

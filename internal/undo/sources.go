@@ -30,9 +30,10 @@ func (p *Plan) findSources() {
 		}
 	}
 	p.addOtherNames(present)
+	wasLinked := p.linkedInodes()
 	for _, s := range p.Steps {
 		// An earlier undo has restored one name of several from the copy.
-		if s.Before.Linked && s.Action != Restore && s.Action != Refuse {
+		if wasLinked[s.Before.Inode] && s.Action != Restore && s.Action != Refuse {
 			present[s.Before.Inode] = s.now
 		}
 	}
@@ -43,6 +44,18 @@ func (p *Plan) findSources() {
 			s.source = found.Path
 		}
 	}
+}
+
+// linkedInodes returns the first files that had several names. The state of the last
+// name to go does not tell, since it was noted only once the others had gone.
+func (p *Plan) linkedInodes() map[uint64]bool {
+	linked := map[uint64]bool{}
+	for _, e := range p.run.Entries {
+		if e.Before.Linked {
+			linked[e.Before.Inode] = true
+		}
+	}
+	return linked
 }
 
 // addOtherNames searches the tree for the hard links that the run did not touch.

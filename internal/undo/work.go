@@ -57,8 +57,7 @@ type workspace struct {
 	// prepared has the path at which each step's file waits.
 	prepared map[*Step]string
 	// linked has a path for each first file, to join its other names to.
-	linked map[firstFile]string
-	// wasLinked allows for a name that was noted only once the others had gone.
+	linked    map[firstFile]string
 	wasLinked map[uint64]bool
 	// returning are the files that live on under their first names, and so need no keeping.
 	returning map[uint64]bool
@@ -72,15 +71,10 @@ type firstFile struct {
 func (p *Plan) newWorkspace() *workspace {
 	w := &workspace{
 		Plan: p, folders: map[string]bool{}, prepared: map[*Step]string{},
-		linked: map[firstFile]string{}, wasLinked: map[uint64]bool{}, returning: map[uint64]bool{},
+		linked: map[firstFile]string{}, wasLinked: p.linkedInodes(), returning: map[uint64]bool{},
 	}
 	for _, work := range p.earlierWorkFolders() {
 		w.folders[work] = true
-	}
-	for _, s := range p.Steps {
-		if s.Before.Linked {
-			w.wasLinked[s.Before.Inode] = true
-		}
 	}
 	return w
 }
