@@ -11,14 +11,14 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/saved"
 )
 
 // A staged name exists in the node table alone. Its file is in the run's folder,
 // named after the event that made it, so that the log leads to it after a crash.
 
 const (
-	stageFolder = "staging"
-	stagedRule  = "staged"
+	stagedRule = "staged"
 
 	maxStagedBytes = 512 << 20
 	maxStagedNames = 4096
@@ -49,16 +49,16 @@ func (s *stage) close() {
 
 // fill has create make the file of a staged role, in the slot of event seq.
 func (s *stage) fill(r *role, seq uint64, create func(in realfs.Folder, name string) error) error {
-	if err := s.root.Mkdir(stageFolder, 0o700); err != nil && !errors.Is(err, syscall.EEXIST) {
+	if err := s.root.Mkdir(saved.StagingFolder, 0o700); err != nil && !errors.Is(err, syscall.EEXIST) {
 		return err
 	}
-	folder, err := s.tree.Folder(stageFolder)
+	folder, err := s.tree.Folder(saved.StagingFolder)
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
 	name := strconv.FormatUint(seq, 10)
-	r.slot, r.usage = path.Join(stageFolder, name), &usage{}
+	r.slot, r.usage = path.Join(saved.StagingFolder, name), &usage{}
 	if err = create(folder, name); err != nil {
 		s.discard(r)
 	}
@@ -67,7 +67,7 @@ func (s *stage) fill(r *role, seq uint64, create func(in realfs.Folder, name str
 
 // discard removes a staged role's file. One that stays is in nobody's way.
 func (s *stage) discard(r *role) {
-	if folder, err := s.tree.Folder(stageFolder); err == nil {
+	if folder, err := s.tree.Folder(saved.StagingFolder); err == nil {
 		_ = folder.RemoveAll(path.Base(r.slot))
 		folder.Close()
 	}

@@ -61,6 +61,42 @@ func TestListAndPrune(t *testing.T) {
 	assert.Equal(t, "pwd incomplete", w.listed()[0])
 }
 
+func TestPruneSaysWhatHasNoOtherCopy(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ during, since, says string }{
+		"a removed file":         {"rm notes " + protected, "", "only copy of 1 file, from .*: notes\n"},
+		"an overwritten file":    {"echo new > notes", "", ": notes\n"},
+		"git's objects":          {"rm -rf .git/objects/??", "", `: .*\.git/objects/`},
+		"a leftover":             {"echo draft > src/.login.py.swp", "", ": leftovers/"},
+		"what undo took away":    {"echo work > new", "roguard undo --yes", ": undone/1/new\n"},
+		"a damaged run":          {"rm notes", "sed -i 2d ~/.local/state/roguard/runs/*/*/audit.jsonl", "may hold the only copy"},
+		"not what is committed":  {"echo new > " + protected + "; git commit -qam work", "", ""},
+		"not what has come back": {"rm notes", "roguard undo --yes", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, ordinary).quick()
+			w.sh("git init -q; git config user.name Dev; git config user.email dev@example.com; git add -A; git commit -qm first; echo mine > notes")
+			rules := "--allow ."
+			if name == "a leftover" {
+				rules = "--allow src/login.py"
+			}
+			w.guardOK(rules, c.during)
+			w.sh(c.since)
+			const refuseOnTerminal = `import pty; pty.spawn(["roguard", "prune", "--older-than", "1ms"])`
+			asked := strings.ReplaceAll(w.sh("echo n | python3 -c '"+refuseOnTerminal+"'"), "\r", "")
+			if c.says == "" {
+				assert.NotContains(t, asked, "only copy")
+			} else {
+				assert.Regexp(t, c.says, asked)
+				require.Len(t, w.listed(), 1, asked)
+				assert.Regexp(t, "(?s)"+c.says+".*deleted 1 of 1 run", w.run("roguard", "prune", "--older-than", "1ms").stderr)
+			}
+			assert.Empty(t, w.listed())
+		})
+	}
+}
+
 func TestFollowShowsIntentions(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, ordinary)

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -66,7 +65,7 @@ func diff(chosen selection, stat bool) error {
 	progress.End()
 
 	out := bufio.NewWriter(os.Stdout)
-	page := diffPage{out, term.For(os.Stdout), isTerminal(os.Stdout), report.Touches(findings)}
+	page := diffPage{out, term.For(os.Stdout), term.IsTerminal(os.Stdout), report.Touches(findings)}
 	if stat {
 		page.stat(files)
 	} else {
@@ -95,11 +94,6 @@ func noteLeftOut(entries []*saved.Entry) {
 	if slices.Sort(tops); len(tops) > 0 {
 		inform("note: git's data and new build output, in %s, are left out; undo covers them", someOf(slices.Compact(tops)))
 	}
-}
-
-func isTerminal(file *os.File) bool {
-	info, err := file.Stat()
-	return err == nil && info.Mode()&fs.ModeCharDevice != 0
 }
 
 // A diffPage leaves errors to whoever flushes out.

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,7 @@ import (
 	"github.com/roguard/roguard/internal/report"
 	"github.com/roguard/roguard/internal/runs"
 	"github.com/roguard/roguard/internal/size"
+	"github.com/roguard/roguard/internal/term"
 )
 
 const defaultAge = duration(30 * 24 * time.Hour)
@@ -20,6 +22,7 @@ type pruneFlags struct {
 	olderThan duration
 	maxSize   byteCount
 	dryRun    bool
+	yes       bool
 }
 
 func pruneCommand() *cobra.Command {
@@ -28,6 +31,7 @@ func pruneCommand() *cobra.Command {
 		Use:   "prune",
 		Short: "Delete old runs, with the originals that they saved",
 		Long: `Delete old runs, with the originals that they saved. They can then no longer be reported or undone.
+It first names the files of which they hold the only copy, and on a terminal then asks.
 
 With no limit given, it is --older-than 30d. A live run is never deleted, nor one in a folder that --run-dir named.`,
 		Example: `  roguard prune --dry-run
@@ -38,6 +42,7 @@ With no limit given, it is --older-than 30d. A live run is never deleted, nor on
 	cmd.Flags().Var(&flags.olderThan, "older-than", "delete the runs that ended longer ago than this")
 	cmd.Flags().Var(&flags.maxSize, "max-size", "delete the oldest runs until all together are no larger than this")
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "only show which")
+	cmd.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask before deleting the only copy of a file")
 	return cmd
 }
 
@@ -51,9 +56,15 @@ func (f *pruneFlags) prune() error {
 	if progress.End(); err != nil {
 		return err
 	}
+	beyond := limits.Beyond(all)
+	if tellOnlyCopies(beyond) && !f.yes && !f.dryRun && term.IsTerminal(os.Stdin) {
+		if err := confirm("delete " + report.Count(len(beyond), "run") + " all the same?"); err != nil {
+			return err
+		}
+	}
 	var pruned, failed int
 	var freed int64
-	for _, run := range limits.Beyond(all) {
+	for _, run := range beyond {
 		if err := f.remove(run); err != nil {
 			say("cannot delete %s: %v", run.ID, err)
 			failed++
@@ -71,6 +82,25 @@ func (f *pruneFlags) prune() error {
 		return exitWith(exitFailed)
 	}
 	return nil
+}
+
+// tellOnlyCopies reports whether deleting the runs may lose anything.
+func tellOnlyCopies(doomed []*runs.Run) (mayLose bool) {
+	for _, run := range doomed {
+		progress := beginProgress("comparing")
+		names, err := run.OnlyCopies()
+		progress.End()
+		switch {
+		case err != nil:
+			say("%s may hold the only copy of a file: %v", run.ID, err)
+		case len(names) > 0:
+			say("%s holds the only copy of %s, from %s: %s", run.ID, report.Count(len(names), "file"), fromHome([]string{run.Dir}), someOf(names))
+		default:
+			continue
+		}
+		mayLose = true
+	}
+	return mayLose
 }
 
 func (f *pruneFlags) remove(run *runs.Run) error {

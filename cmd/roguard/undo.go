@@ -13,6 +13,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/exact"
 	"github.com/roguard/roguard/internal/report"
+	"github.com/roguard/roguard/internal/term"
 	"github.com/roguard/roguard/internal/undo"
 )
 
@@ -115,7 +116,7 @@ func countOf(plan *undo.Plan, counts func(*undo.Step) bool) (n int) {
 func confirm(question string) error {
 	fmt.Fprintf(os.Stderr, "roguard: %s [y/N] ", exact.Inert(question))
 	answer, err := bufio.NewReader(os.Stdin).ReadString('\n')
-	if !isTerminal(os.Stdin) || err != nil {
+	if !term.IsTerminal(os.Stdin) || err != nil {
 		fmt.Fprintln(os.Stderr)
 	}
 	switch answer = strings.ToLower(strings.TrimSpace(answer)); {

@@ -88,9 +88,9 @@ func (d *Database) BlobID(content io.Reader, size int64) (string, error) {
 	return hex.EncodeToString(sum.Sum(nil)), err
 }
 
-// IsWhole reports whether every object is there that tips lead to and known do not.
+// IsWhole reports whether every object is there, and sound, that tips lead to and known do not.
 func (d *Database) IsWhole(tips, known []string) bool {
-	_, err := d.git.run(revisions(tips, known), "rev-list", "--objects", "--quiet", "--stdin")
+	_, err := d.git.run(revisions(tips, known), "rev-list", "--verify-objects", "--quiet", "--stdin")
 	return err == nil
 }
 

@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 
-	"golang.org/x/sys/unix"
+	xterm "golang.org/x/term"
 )
 
 // A Style is the parameter of an SGR sequence.
@@ -39,18 +39,21 @@ func (p Painter) Paint(style Style, text string) string {
 	return "\x1b[" + string(style) + "m" + text + "\x1b[m"
 }
 
+// IsTerminal is false of other devices, such as the /dev/null that cron gives a job.
+func IsTerminal(file *os.File) bool { return xterm.IsTerminal(int(file.Fd())) }
+
 // columns returns the width of w, if it is a terminal that knows escape sequences.
 func columns(w io.Writer) (width int, capable bool) {
 	file, isFile := w.(*os.File)
 	if !isFile || os.Getenv("TERM") == "dumb" {
 		return 0, false
 	}
-	size, err := unix.IoctlGetWinsize(int(file.Fd()), unix.TIOCGWINSZ)
+	width, _, err := xterm.GetSize(int(file.Fd()))
 	switch {
 	case err != nil:
 		return 0, false
-	case size.Col == 0:
+	case width == 0:
 		return 80, true
 	}
-	return int(size.Col), true
+	return width, true
 }

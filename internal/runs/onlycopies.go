@@ -1,0 +1,66 @@
+package runs
+
+import (
+	"slices"
+
+	"github.com/roguard/roguard/internal/gitdir"
+	"github.com/roguard/roguard/internal/history"
+	"github.com/roguard/roguard/internal/saved"
+)
+
+// OnlyCopies names the files that the run holds and that neither the guarded folder nor its repository has.
+func (r *Run) OnlyCopies() ([]string, error) {
+	run, err := saved.Load(r.Folder)
+	if err != nil {
+		return nil, err
+	}
+	defer run.Close()
+	kept, err := run.Kept()
+	if err != nil || len(kept) == 0 {
+		return nil, err
+	}
+	var names []string
+	for _, k := range withoutBlobs(run, kept) {
+		names = append(names, k.Name)
+	}
+	return names, nil
+}
+
+// withoutBlobs leaves out the content that git has. Whatever git cannot be asked about stays.
+func withoutBlobs(run *saved.Run, kept []saved.Kept) []saved.Kept {
+	repository, found := gitdir.Find(run.Dir)
+	if !found {
+		return kept
+	}
+	objects, err := history.OpenDatabase(repository.Root, repository.Common, nil)
+	if err != nil {
+		return kept
+	}
+	defer objects.Close()
+	idOf := map[saved.Kept]string{}
+	var ids []string
+	for _, k := range kept {
+		if id, err := blobID(run, k, objects); err == nil {
+			idOf[k] = id
+			ids = append(ids, id)
+		}
+	}
+	missing, err := objects.Missing(ids)
+	if err != nil {
+		return kept
+	}
+	slices.Sort(missing)
+	return slices.DeleteFunc(kept, func(k saved.Kept) bool {
+		_, isMissing := slices.BinarySearch(missing, idOf[k])
+		return idOf[k] != "" && !isMissing
+	})
+}
+
+func blobID(run *saved.Run, k saved.Kept, objects *history.Database) (string, error) {
+	content, err := run.OpenKept(k)
+	if err != nil {
+		return "", err
+	}
+	defer content.Close() //nolint:errcheck // It was only read.
+	return objects.BlobID(content, k.Size)
+}
