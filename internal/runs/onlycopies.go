@@ -9,6 +9,7 @@ import (
 )
 
 // OnlyCopies names the files that the run holds and that neither the guarded folder nor its repository has.
+// Git's own files come last, since their names say least.
 func (r *Run) OnlyCopies() ([]string, error) {
 	run, err := saved.Load(r.Folder)
 	if err != nil {
@@ -19,11 +20,15 @@ func (r *Run) OnlyCopies() ([]string, error) {
 	if err != nil || len(kept) == 0 {
 		return nil, err
 	}
-	var names []string
+	var names, inGit []string
 	for _, k := range withoutBlobs(run, kept) {
-		names = append(names, k.Name)
+		if saved.InGit(k.Name) {
+			inGit = append(inGit, k.Name)
+		} else {
+			names = append(names, k.Name)
+		}
 	}
-	return names, nil
+	return append(names, inGit...), nil
 }
 
 // withoutBlobs leaves out the content that git has. Whatever git cannot be asked about stays.
