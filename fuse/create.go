@@ -79,10 +79,11 @@ func (fs *filesystem) makeReal(m *making, at *place, as *role, act func(realfs.F
 	var stat realfs.Stat
 	var statErr error
 	err := fs.gate(&m.event, func(r *ruling) {
-		r.needAs(as, accessToName(fileType), at.path)
 		if fileType == syscall.S_IFBLK || fileType == syscall.S_IFCHR {
 			r.refuse(at.path, "device nodes are never made")
+			r.binds = true // The mount is nodev, but the real folder need not be.
 		}
+		r.needAs(as, accessToName(fileType), at.path)
 	}, func() error {
 		if at.parentRole.isStaged() {
 			return syscall.EPERM // as for any type of file that a filesystem lacks

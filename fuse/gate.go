@@ -86,6 +86,8 @@ type ruling struct {
 	file       *object       // if the request is about one, rather than about names
 	offset     int64         // the first of file that it overwrites, or saved.AtEnd
 	answer     syscall.Errno // if not the usual one
+	// binds says that a refusal holds even if the rules are only observed.
+	binds bool
 }
 
 // describe puts the decision into e.
@@ -93,7 +95,7 @@ func (r *ruling) describe(e *audit.Event) {
 	e.Decision, e.Rule = audit.Allow, r.rule
 	if r.refused {
 		e.Decision = audit.Deny
-		if r.policy.Observe() {
+		if r.policy.Observe() && !r.binds {
 			e.Decision = audit.WouldDeny
 		}
 		if r.name != e.Path {
