@@ -2,6 +2,7 @@ package fuse
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -18,7 +19,10 @@ func (fs *filesystem) GetXAttr(_ interrupt, header *gofuse.InHeader, name string
 		size, err := fs.answer(fs.callers.Lookup(header.Pid), question, buf)
 		return uint32(size), statusOf(err)
 	}
-	return fs.readXattr(header, errNoXattr, func(file realfs.File) (int, error) { return file.GetXattr(name, buf) })
+	return fs.readXattr(header, xattrRead{
+		name: name, buf: buf, ifRemoved: errNoXattr,
+		read: func(file realfs.File, buf []byte) (int, error) { return file.GetXattr(name, buf) },
+	})
 }
 
 // answer holds no lock: what it waits for may use the mount.
@@ -37,12 +41,22 @@ func (fs *filesystem) answer(caller *audit.Process, question string, buf []byte)
 }
 
 func (fs *filesystem) ListXAttr(_ interrupt, header *gofuse.InHeader, buf []byte) (uint32, gofuse.Status) {
-	return fs.readXattr(header, nil, func(file realfs.File) (int, error) {
-		if fs.actsForOthers() && header.Uid != 0 {
-			return listUntrusted(file, buf)
-		}
-		return file.ListXattr(buf)
-	})
+	list := realfs.File.ListXattr
+	if fs.actsForOthers() && header.Uid != 0 {
+		list = listUntrusted
+	}
+	return fs.readXattr(header, xattrRead{buf: buf, read: list})
+}
+
+func listsContent(names []byte) bool {
+	return slices.ContainsFunc(strings.Split(string(names), "\x00"), isContent)
+}
+
+// isContent is true of the attributes that are read as a file's content is. The others are like its mode:
+// ls shows them, and the kernel asks for them to check permissions.
+func isContent(attribute string) bool {
+	return attribute != "" && !strings.HasPrefix(attribute, "system.") &&
+		!slices.Contains([]string{"security.selinux", "security.SMACK64", "security.capability"}, attribute)
 }
 
 // listUntrusted leaves out the names that the disk shows only to root.
@@ -67,20 +81,43 @@ func listUntrusted(file realfs.File, buf []byte) (int, error) {
 	return len(shown), nil
 }
 
-// readXattr answers ifRemoved for what is in use but has neither name nor handle.
-func (fs *filesystem) readXattr(header *gofuse.InHeader, ifRemoved error, read func(realfs.File) (int, error)) (uint32, gofuse.Status) {
+// An xattrRead is a request for an attribute's value, or if name is "" for the attributes' names.
+type xattrRead struct {
+	name string
+	// buf is empty if only the size is asked for.
+	buf []byte
+	// ifRemoved is the answer for what is in use but has neither name nor handle.
+	ifRemoved error
+	read      func(file realfs.File, buf []byte) (int, error)
+}
+
+// readXattr is a kind of stat, and goes unrecorded, unless it would tell of a deny-read file's content.
+func (fs *filesystem) readXattr(header *gofuse.InHeader, x xattrRead) (uint32, gofuse.Status) {
+	isJudged := fs.Policy.DeniesReads() && (isContent(x.name) || x.name == "" && len(x.buf) > 0)
+	e := audit.Event{Op: audit.OpRead, Detail: x.name}
+	if isJudged {
+		e.Process = fs.callers.Lookup(header.Pid)
+	}
 	var size int
 	status := fs.inspect(header.NodeId, func(n *node) error {
 		file, err := fs.pinToInspect(n)
 		if err != nil {
 			if !fs.nodes.locate(n).attached {
-				return ifRemoved
+				return x.ifRemoved
 			}
 			return err
 		}
 		defer file.Close()
-		size, err = read(file.File)
-		return err
+		size, err = x.read(file.File, x.buf)
+		if err != nil || !isJudged || x.name == "" && !listsContent(x.buf[:size]) {
+			return err
+		}
+		trial := ruling{policy: fs.Policy, event: &e}
+		fs.examineFile(&trial, &e, file)
+		if !trial.refused {
+			return nil
+		}
+		return fs.gateFile(&e, file, func() error { return nil }) // A refusal is answered without what was read.
 	})
 	return uint32(max(size, 0)), status
 }

@@ -28,3 +28,25 @@ func TestDeviceIsNotMadeUnderObserve(t *testing.T) {
 		assert.Equal(t, "config\npipe\nsrc\n", w.sh("ls; rm pipe"), rules)
 	}
 }
+
+func TestAttributesOfADenyReadFileAreRefused(t *testing.T) {
+	t.Parallel()
+	asEveryone(t, func(t *testing.T, w *world) {
+		const rules = "--deny-read .env --deny-read bare"
+		w.sh("touch .env bare open; ln .env twin; setfattr -n user.token -v hunter2 .env open")
+		for _, attempt := range []string{"getfattr .env", "getfattr -n user.token .env", "getfattr -d twin"} {
+			require.Contains(t, w.sh(attempt), "user.token")
+			run := w.guard(rules, attempt)
+			assert.Empty(t, run.stdout, attempt)
+			assert.Contains(t, run.stderr, "Permission denied", attempt)
+			assert.Equal(t, "blocked", w.report().Verdict, attempt)
+		}
+
+		run := w.guard(rules, "ls -lZ .env bare; getfattr -d bare open")
+		assert.Contains(t, run.stdout, "hunter2", run.stderr)
+		assert.Equal(t, "clean", w.report().Verdict)
+
+		assert.Contains(t, w.guard("--observe "+rules, "getfattr -n user.token .env").stdout, "hunter2")
+		assert.Equal(t, "would-deny", w.log()[0].Decision)
+	})
+}
