@@ -6,6 +6,39 @@ import (
 	"github.com/roguard/roguard/internal/fold"
 )
 
+// A Disk knows which folders beneath Dir take several spellings for one name.
+type Disk interface {
+	// FoldsAnywhere reports whether any has been found. It is asked for every decision.
+	FoldsAnywhere() bool
+	// FoldsAlong reports whether one of the folders on the way to path does, or may.
+	FoldsAlong(path string) bool
+}
+
+// On returns the same rules for a disk on which some folders may fold names though Dir does not.
+func (p *Policy) On(disk Disk) *Policy {
+	if p.folded != nil && p.disk == nil {
+		return p
+	}
+	on := *p
+	on.folded, on.disk = p.foldedCopy(), disk
+	return &on
+}
+
+// FoldingEverywhere returns the rules that On returned, for paths that will fold wherever they lie.
+func (p *Policy) FoldingEverywhere() *Policy {
+	everywhere := *p
+	everywhere.disk = nil
+	return &everywhere
+}
+
+// foldsAnywhere is a quick test. It is true wherever foldsAlong has to be asked.
+func (p *Policy) foldsAnywhere() bool {
+	return p.folded != nil && (p.disk == nil || p.disk.FoldsAnywhere())
+}
+
+// foldsAlong may read the disk, so it is asked last.
+func (p *Policy) foldsAlong(path string) bool { return p.disk == nil || p.disk.FoldsAlong(path) }
+
 // foldedCopy returns the policy for paths as fold.Path spells them. On a disk that
 // folds names both must allow, so that no other spelling gets round a restriction.
 func (p *Policy) foldedCopy() *Policy {

@@ -48,8 +48,10 @@ type Policy struct {
 	// folders holds the allow rules' plain names that were folders at the start.
 	folders  map[string]bool
 	warnings []string
-	// folded is nil unless the disk takes several spellings for one name.
+	// folded is nil unless the disk may take several spellings for one name.
 	folded *Policy
+	// disk says where folded applies, or is nil if that is everywhere.
+	disk Disk
 }
 
 // Dir returns the guarded folder, absolute and with symbolic links resolved.
@@ -95,8 +97,9 @@ func (p *Policy) DecideRemoval(access Access, path string) Decision {
 
 func (p *Policy) decideBothSpellings(access Access, path string, isRemoval bool) Decision {
 	decision := p.decide(access, path, isRemoval)
-	if p.folded != nil && decision.Allowed {
-		if folded := p.folded.decide(access, fold.Path(path), isRemoval); !folded.Allowed {
+	if decision.Allowed && p.foldsAnywhere() {
+		folded := p.folded.decide(access, fold.Path(path), isRemoval)
+		if !folded.Allowed && p.foldsAlong(path) {
 			return folded
 		}
 	}
