@@ -108,8 +108,9 @@ func (p *Policy) vetted(path string) (gitPath, bool) {
 		return gitPath{}, false
 	}
 	g, ok := p.nested.vetted(path)
-	if !ok && p.folded != nil {
-		return p.folded.nested.vetted(fold.Path(path))
+	if !ok && p.foldsAnywhere() {
+		g, ok = p.folded.nested.vetted(fold.Path(path))
+		return g, ok && p.foldsAlong(path)
 	}
 	return g, ok
 }
