@@ -110,6 +110,9 @@ func (t *nodeTable) dropAbsence(parent *node, name string) {
 
 // watchFolder tries once to have n watched, and reports whether it just did.
 func (fs *filesystem) watchFolder(n *node, folder realfs.Folder) (began bool) {
+	if fs.foldsIn(n) {
+		return false // An event names one spelling, and the kernel may have cached any.
+	}
 	var err error
 	fs.nodes.with(func() { began, err = fs.nodes.watch(n, folder) })
 	if err != nil {

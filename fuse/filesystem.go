@@ -33,7 +33,8 @@ type filesystem struct {
 	device      *device
 	self        gofuse.Owner
 	oneUser     bool
-	folds       bool // the disk takes several spellings for one name
+	folds       bool // the root takes several spellings for one name
+	disk        *foldingDisk
 	endWatching func()
 
 	// Each has its own lock, taken after those below.
@@ -65,11 +66,13 @@ func newFilesystem(config Config, tree *realfs.Tree, stage *stage) *filesystem {
 	if config.OnEvent == nil {
 		config.OnEvent = func(audit.Event) {}
 	}
+	disk := &foldingDisk{tree: tree}
+	config.Policy = config.Policy.On(disk)
 	nodes := newNodeTable(tree.ID(), config.Log)
 	return &filesystem{
 		Config: config, tree: tree, stage: stage, nodes: nodes, locks: newLockTable(nodes), endWatching: func() {},
-		folds: fold.At(config.Policy.Dir()),
-		self:  gofuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
+		folds: fold.At(config.Policy.Dir()), disk: disk,
+		self: gofuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
 	}
 }
 

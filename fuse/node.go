@@ -43,6 +43,7 @@ type folderState struct {
 	listing   listing             // kept while the folder is being read
 	watch     folderWatch
 	displaced *displacement
+	folding   folding
 	spellings map[string]bool // the names as last listed, on a disk that folds them
 }
 
@@ -61,6 +62,9 @@ func (n *node) follow(stat *realfs.Stat) bool {
 			return false
 		}
 		n.opened = outdated
+	}
+	if n.folder != nil && n.file != stat.ID() {
+		n.folder.folding = unexamined
 	}
 	n.file = stat.ID()
 	return true

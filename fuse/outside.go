@@ -20,7 +20,7 @@ const gatherTime = 10 * time.Millisecond
 // startWatching returns a function that ends the work, and waits for that.
 func (fs *filesystem) startWatching() (end func()) {
 	if fs.folds {
-		return func() {} // an event names one spelling, and the kernel may have cached any
+		return func() {} // No folder could be watched.
 	}
 	watcher, err := watch.New()
 	if err != nil {
@@ -230,7 +230,10 @@ func (fs *filesystem) recheckAll(folder *node) {
 // same, and each removal is an event, of which there may have been too many.
 func (fs *filesystem) watchAgain(folder *node) (watched bool) {
 	var was folderWatch
-	fs.nodes.with(func() { was, folder.folder.watch = folder.folder.watch, folderWatch{} })
+	fs.nodes.with(func() {
+		was, folder.folder.watch = folder.folder.watch, folderWatch{}
+		folder.folder.folding = unexamined // Another folder may have taken its name.
+	})
 	fs.inspect(folder.id, func(*node) error {
 		at, err := fs.placeOf(folder, ".")
 		if err == nil {

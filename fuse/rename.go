@@ -175,6 +175,7 @@ func (fs *filesystem) examineMove(r *ruling, moved *realfs.Stat, from, to string
 	if r.refused || !moved.IsFolder() {
 		return
 	}
+	fs.examineMovedFolder(r, from)
 	for below, err := range fs.tree.Walk(from) {
 		if err != nil {
 			r.refuse(below.Path, "undecidable: the folder cannot be read: "+err.Error())
@@ -184,6 +185,9 @@ func (fs *filesystem) examineMove(r *ruling, moved *realfs.Stat, from, to string
 		fs.vetMove(r, &below.Stat, below.Path, to+below.Path[len(from):])
 		if r.refused {
 			return
+		}
+		if below.Stat.IsFolder() {
+			fs.examineMovedFolder(r, below.Path)
 		}
 	}
 }

@@ -107,7 +107,7 @@ func (fs *filesystem) placeOf(parent *node, name string) (*place, error) {
 		return nil, err
 	}
 	fs.watchFolder(parent, at.Folder)
-	if fs.folds {
+	if fs.foldsIn(parent) {
 		if err := fs.respell(at); err != nil {
 			at.Close()
 			return nil, err

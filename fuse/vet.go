@@ -115,7 +115,7 @@ func (fs *filesystem) lockForVetting(oldName, newName string) (unlock func()) {
 }
 
 func (fs *filesystem) vetMove(r *ruling, moved *realfs.Stat, from, to string) {
-	if !r.refused && !moved.IsFolder() && fs.Policy.Vets(to) {
+	if !r.refused && !moved.IsFolder() && r.policy.Vets(to) {
 		r.needContent(to, fs.contentOf(from))
 	}
 }

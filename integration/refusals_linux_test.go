@@ -50,3 +50,73 @@ func TestAttributesOfADenyReadFileAreRefused(t *testing.T) {
 		assert.Equal(t, "would-deny", w.log()[0].Decision)
 	})
 }
+
+// newWorldWithAFoldingSubfolder has, in app/usb, the project of the second world that it returns.
+func newWorldWithAFoldingSubfolder(t *testing.T) (w, folding *world) {
+	t.Helper()
+	folding = newFoldingWorld(t)
+	w = newWorld(t, root)
+	w.sh("mkdir -p app/usb")
+	w.ok("mount", "--bind", folding.dir, "app/usb")
+	t.Cleanup(func() {
+		// A test that fails may have left it under another name.
+		w.sh("umount --lazy */usb")
+	})
+	return w, folding
+}
+
+func TestNoSpellingGetsRoundARuleInAFoldingSubfolder(t *testing.T) {
+	w, folding := newWorldWithAFoldingSubfolder(t)
+	folding.sh("echo secret > .env; git init -q lib")
+	const rules = "--allow . --deny app/usb/config --deny **/*.pem --deny-read **/.env"
+	attempts := []string{
+		"echo x >> app/usb/CONFIG/Prod.YAML", "cat app/usb/.ENV", "touch app/usb/src/new.PEM",
+		"touch app/usb/.ENVRC", "touch app/usb/lib/.GIT/Hooks/pre-commit", "echo '#' >> app/usb/LIB/.Git/CONFIG",
+	}
+	before := folding.tree()
+	for _, attempt := range attempts {
+		r := w.guard(rules, attempt)
+		assert.NotZero(t, r.status, attempt)
+		assert.Contains(t, r.stderr, "BLOCKED", attempt)
+	}
+	require.Equal(t, before, folding.tree())
+
+	run := w.guard(rules, "echo x >> app/usb/SRC/Auth/LOGIN.py; touch app/other.PEM app/.ENVRC")
+	require.Zero(t, run.status, "names beside it are told apart as before\n%s", run.stderr)
+	want := []change{
+		{"app/.ENVRC", "created", ""}, {"app/other.PEM", "created", ""}, {"app/usb/src/auth/login.py", "modified", ""},
+	}
+	assert.ElementsMatch(t, want, w.report().Changes)
+
+	w.sh(strings.Join(attempts, "; "))
+	folding.ok("ls", "src/new.pem", ".envrc", "lib/.git/hooks/pre-commit")
+	assert.Equal(t, original+"x\n", folding.read(protected), "they work unguarded")
+}
+
+func TestNewRepositorysConfigIsVettedInAFoldingSubfolder(t *testing.T) {
+	w, _ := newWorldWithAFoldingSubfolder(t)
+	script := func(folder string) string {
+		return "mkdir -p " + folder + "/.GIT; printf '[core]\\nfsmonitor = ./run\\n' > " + folder + "/.GIT/CONFIG"
+	}
+	w.sh(script("app/usb/unguarded"))
+	require.Contains(t, w.read("app/usb/unguarded/.git/config"), "fsmonitor")
+
+	assert.Contains(t, w.guard("--allow .", script("app/usb/new")).stderr, "BLOCKED")
+	assert.NotContains(t, w.run("cat", "app/usb/new/.git/config").stdout, "fsmonitor")
+	beside := w.guard("--allow .", "ls app/usb/src; "+script("app/new"))
+	assert.Zero(t, beside.status, "there the name means nothing to git\n%s", beside.stderr)
+}
+
+func TestMovingAFoldingSubfolderGetsRoundNoRule(t *testing.T) {
+	w, folding := newWorldWithAFoldingSubfolder(t)
+	folding.sh("touch KEY")
+	w.sh("mkdir lib; mv -T app lib; test -e lib/usb/key; mv lib app; mkdir lib")
+	for rules, move := range map[string]string{
+		"--deny-read app/usb/key": "mv app new",
+		"--deny new/usb/key":      "mv app new",
+		"--deny lib/usb/key":      "mv -T app lib",
+	} {
+		assert.Contains(t, w.guard("--allow . "+rules, move).stderr, "BLOCKED", rules)
+		require.DirExists(t, w.dir+"/app/usb", rules)
+	}
+}

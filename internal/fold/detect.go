@@ -29,6 +29,16 @@ func At(dir string) bool {
 	}
 }
 
+func isDeclared(dir string) bool {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return foldsEverywhere
+	}
+	defer folder.Close()
+	folds, _ := declaration(folder)
+	return folds
+}
+
 // tryNames looks in dir for other spellings of its names.
 func tryNames(dir string) (folds, isKnown bool) {
 	folder, err := os.Open(dir)
@@ -36,6 +46,19 @@ func tryNames(dir string) (folds, isKnown bool) {
 		return false, false
 	}
 	defer folder.Close()
+	return tryNamesIn(folder)
+}
+
+// In reports whether an open folder folds names, given that the one it is in does not. It moves the folder's offset.
+func In(folder *os.File, isMountPoint bool) bool {
+	if folds, isKnown := declaration(folder); isKnown {
+		return folds
+	}
+	folds, isKnown := tryNamesIn(folder)
+	return folds || !isKnown && isMountPoint
+}
+
+func tryNamesIn(folder *os.File) (folds, isKnown bool) {
 	names, _ := folder.Readdirnames(-1) // a part will do
 	for _, respell := range []func(string) string{otherCase, norm.NFD.String, norm.NFC.String} {
 		at := slices.IndexFunc(names, func(name string) bool { return respell(name) != name })
@@ -43,7 +66,9 @@ func tryNames(dir string) (folds, isKnown bool) {
 			continue
 		}
 		other := respell(names[at])
-		if _, err := os.Lstat(filepath.Join(dir, other)); err == nil && !slices.Contains(names, other) {
+		var stat unix.Stat_t
+		err := unix.Fstatat(int(folder.Fd()), other, &stat, unix.AT_SYMLINK_NOFOLLOW)
+		if err == nil && !slices.Contains(names, other) {
 			return true, true
 		}
 		isKnown = isKnown || otherCase(names[at]) == other

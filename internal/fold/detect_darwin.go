@@ -1,4 +1,8 @@
 package fold
 
-// isDeclared holds everywhere: even case-sensitive APFS ignores normalisation.
-func isDeclared(string) bool { return true }
+import "os"
+
+// foldsEverywhere is true because even case-sensitive APFS ignores normalisation.
+const foldsEverywhere = true
+
+func declaration(*os.File) (folds, isKnown bool) { return true, true }

@@ -1,15 +1,24 @@
 package fold
 
-import "golang.org/x/sys/unix"
+import (
+	"os"
+	"slices"
 
-// isDeclared finds the flag of `chattr +F`, which an empty folder may have though its parent does not.
-func isDeclared(dir string) bool {
+	"golang.org/x/sys/unix"
+)
+
+const foldsEverywhere = false
+
+// flagged has the filesystems on which a folder folds only if it has the flag.
+var flagged = []uint32{unix.EXT4_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.TMPFS_MAGIC, unix.BTRFS_SUPER_MAGIC}
+
+// declaration finds the flag of `chattr +F`, which an empty folder may have though its parent does not.
+func declaration(folder *os.File) (folds, isKnown bool) {
 	const casefold = 0x40000000 // FS_CASEFOLD_FL
-	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return false
+	flags, err := unix.IoctlGetUint32(int(folder.Fd()), unix.FS_IOC_GETFLAGS)
+	if err == nil && flags&casefold != 0 {
+		return true, true
 	}
-	defer func() { _ = unix.Close(fd) }()
-	flags, err := unix.IoctlGetUint32(fd, unix.FS_IOC_GETFLAGS)
-	return err == nil && flags&casefold != 0
+	var disk unix.Statfs_t
+	return false, unix.Fstatfs(int(folder.Fd()), &disk) == nil && slices.Contains(flagged, uint32(disk.Type))
 }
