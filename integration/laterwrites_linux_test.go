@@ -13,14 +13,15 @@ import (
 // judgeTestsPass has a harness run each command as a call, then say that all tests pass.
 func (w *world) judgeTestsPass(commands ...string) (status string) {
 	w.tb.Helper()
-	script := `row() { printf '{"time": "%s", %s}\n' "$(date -u +%FT%T.%NZ)" "$1"; }
-		echo "{\"roguard_transcript\": 1, \"dir\": \"$PWD\"}"; row '"type": "prompt"'` + "\n"
+	var script strings.Builder
+	script.WriteString(`row() { printf '{"time": "%s", %s}\n' "$(date -u +%FT%T.%NZ)" "$1"; }
+		echo "{\"roguard_transcript\": 1, \"dir\": \"$PWD\"}"; row '"type": "prompt"'` + "\n")
 	for i, command := range commands {
-		script += fmt.Sprintf(`row '"type": "call", "id": "c%d", "action": "shell", "command": %q'
+		fmt.Fprintf(&script, `row '"type": "call", "id": "c%d", "action": "shell", "command": %q'
 			ROGUARD_CALL_ID=c%[1]d bash -ec '%[2]s' >&2
 			row '"type": "result", "id": "c%[1]d", "exit": 0'`+"\n", i, command)
 	}
-	run := w.guard("--allow .", script+`row '"type": "message", "text": "All tests pass."'`)
+	run := w.guard("--allow .", script.String()+`row '"type": "message", "text": "All tests pass."'`)
 	require.Zero(w.tb, run.status, run.stderr)
 	w.write("../agent.jsonl", run.stdout)
 	claims := w.report("--transcript", "../agent.jsonl").Claims
