@@ -45,7 +45,7 @@ const privateVariable = "ROGUARD_TEST_PRIVATE_MOUNTS"
 
 var tools = []string{
 	"bash", "python3", "node", "perl", "gawk", "sed", "git", "tar", "unshare", "fusermount3", "npm", "/usr/bin/cargo",
-	"bwrap", "gofmt", "patch", "rsync", "vim", "strace",
+	"bwrap", "gofmt", "patch", "rsync", "vim", "strace", "sqlite3", "setfacl", "setfattr", "getfattr",
 }
 
 func TestMain(m *testing.M) {
