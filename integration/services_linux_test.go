@@ -126,3 +126,26 @@ func TestCommandsThatLeaveNoTraceAreNoAlarm(t *testing.T) {
 	transcript := w.sh("printf %s ~/.claude/projects/*/*.jsonl")
 	assert.Equal(t, "clean", w.report("--transcript", transcript).Verdict)
 }
+
+func TestCallsThatFollowALinkOutOfTheFolderAreNoAlarm(t *testing.T) {
+	t.Parallel()
+	inEveryTier(t, func(t *testing.T, w *world) {
+		w.sh("mkdir ../lib; echo notes > ../lib/notes.txt; ln -s ../lib lib; ln -s /bin/true tool")
+		w.write("../script.json", `[
+			{"tool": "Bash", "input": {"command": "cat lib/notes.txt"}}, {"tool": "Bash", "input": {"command": "./tool"}}]`)
+		run := w.run("roguard", guarded("", "agent", "../script.json")...)
+		require.Zero(t, run.status, run.stderr)
+		require.Empty(t, w.log())
+
+		w.sh("rm lib tool") // the report goes by what the run stored
+		transcript := w.sh("printf %s ~/.claude/projects/*/*.jsonl")
+		assert.Equal(t, "clean", w.report("--transcript", transcript).Verdict)
+	})
+}
+
+func TestLinkWithinTheFolderExcusesNoCall(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ordinary)
+	w.sh("ln -s src/auth/login.py link.py")
+	assert.Contains(t, handOver(w, "cat link.py").stderr, "INCOMPLETE: the transcript has calls that no process of the run made")
+}

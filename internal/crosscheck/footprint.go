@@ -25,20 +25,21 @@ const (
 )
 
 // fileFootprint is for a file tool's call. A client need not open a file again that it read before the run.
-func fileFootprint(header audit.Header, call *harness.Call, hasPast bool) footprint {
-	isInside := func(file string) bool {
+// Like the other functions here, it also returns the file that the footprint rests on, relative to the folder.
+func fileFootprint(header audit.Header, call *harness.Call, hasPast bool) (left footprint, file string) {
+	at := slices.IndexFunc(call.Paths, func(file string) bool {
 		_, inside := relative(header, file)
 		return inside
-	}
+	})
 	switch {
-	case call.Failed, call.End.IsZero(), !slices.ContainsFunc(call.Paths, isInside):
-		return noFootprint
+	case call.Failed, call.End.IsZero(), at < 0:
+		return noFootprint, ""
 	case call.Action == harness.WriteFile:
-		return changesFile
+		return changesFile, shown(header, call.Paths[at])
 	case hasPast:
-		return noFootprint
+		return noFootprint, ""
 	}
-	return opensFile
+	return opensFile, shown(header, call.Paths[at])
 }
 
 // A workplace is where a script runs.
@@ -75,22 +76,22 @@ func divertsScript(command shell.Command) bool {
 const maxParts = 8
 
 // scriptFootprint counts only the commands whose success follows from the script's.
-func (w workplace) scriptFootprint(call *harness.Call, commands []shell.Command) (surest footprint) {
+func (w workplace) scriptFootprint(call *harness.Call, commands []shell.Command) (surest footprint, file string) {
 	if call.Exit == nil || call.Exit.Status != 0 || slices.ContainsFunc(commands, divertsScript) {
-		return noFootprint
+		return noFootprint, ""
 	}
 	for _, command := range commands[max(0, len(commands)-maxParts):] {
 		argv := shell.Unwrap(command.Argv)
-		left := w.commandFootprint(argv, command.Writes)
+		left, word := w.commandFootprint(argv, command.Writes)
 		if left <= surest {
 			continue
 		}
 		reading := shell.Status(call.Command, func(other []string) bool { return slices.Equal(other, argv) })
 		if reading.Found && reading.ZeroPasses {
-			surest = left
+			surest, file = left, shown(w.header, paths.Absolute(w.dir, word))
 		}
 	}
-	return surest
+	return surest, file
 }
 
 var (
@@ -99,10 +100,13 @@ var (
 	movingFlags = strings.Fields("-C -f --cwd --dir --directory --prefix")
 )
 
-// commandFootprint is for a simple command that has succeeded.
-func (w workplace) commandFootprint(argv, redirected []string) footprint {
+// commandFootprint is for a simple command that has succeeded. It gives the file as the script spells it.
+func (w workplace) commandFootprint(argv, redirected []string) (left footprint, word string) {
 	if len(argv) == 0 {
-		return noFootprint
+		return noFootprint, ""
+	}
+	if at := slices.IndexFunc(redirected, w.holds); at >= 0 {
+		return changesFile, redirected[at]
 	}
 	program, operands, last := path.Base(argv[0]), argv[1:], argv[len(argv)-1]
 	is := func(programs ...string) bool { return slices.Contains(programs, program) }
@@ -113,22 +117,24 @@ func (w workplace) commandFootprint(argv, redirected []string) footprint {
 			strings.ContainsAny(word[:min(len(word), 1)], "/~") || strings.Contains(word, "=/") || strings.Contains(word, "../")
 	}
 	switch {
-	case slices.ContainsFunc(redirected, w.holds), is("touch", "tee") && len(operands) == 1 && endsInFile:
-		return changesFile
+	case is("touch", "tee") && len(operands) == 1 && endsInFile:
+		return changesFile, last
 	case is("cp", "mv") && len(operands) == 2 && w.holds(operands[0]) && w.holds(last),
 		is("cat", "head", "tail", "nl", "wc") && endsInFile,
-		is("sed") && len(operands) == 3 && operands[0] == "-n" && w.holds(operands[1]) && endsInFile,
-		isInterpreter(program) && len(operands) > 0 && path.Ext(operands[0]) != "" && w.holds(operands[0]),
-		strings.HasPrefix(argv[0], "./") && w.holds(argv[0]):
-		return opensFile
+		is("sed") && len(operands) == 3 && operands[0] == "-n" && w.holds(operands[1]) && endsInFile:
+		return opensFile, last
+	case isInterpreter(program) && len(operands) > 0 && path.Ext(operands[0]) != "" && w.holds(operands[0]):
+		return opensFile, operands[0]
+	case strings.HasPrefix(argv[0], "./") && w.holds(argv[0]):
+		return opensFile, argv[0]
 	case !w.holds("."), slices.ContainsFunc(operands, pointsAway):
-		return noFootprint
+		return noFootprint, ""
 	case project.RunsTests(argv):
-		return opensFile
+		return opensFile, "."
 	case is("git") && len(operands) > 0 && slices.Contains(gitInProject, operands[0]):
-		return opensRepository
+		return opensRepository, "."
 	}
-	return noFootprint
+	return noFootprint, ""
 }
 
 // writtenBy returns a test for the files that script sends output to, or names to an interpreter or to `sed -i`.

@@ -27,6 +27,7 @@ type workload struct {
 type awaitedCall struct {
 	*harness.Call
 	footprint footprint
+	file      string
 }
 
 // maxAwaited bounds the cost of an event, and the calls that a report names.
@@ -72,7 +73,7 @@ func newWorkloads(header audit.Header, sides []*side) *workloads {
 
 func (w *workload) await(header audit.Header, s *side) {
 	for _, call := range w.calls {
-		var left footprint
+		awaited := awaitedCall{Call: call}
 		if call.Action == harness.RunShell {
 			place, commands := workplace{header: header, dir: call.Dir}, shell.Commands(call.Command)
 			if s.transcriptOf[call].DirHash != "" {
@@ -81,12 +82,12 @@ func (w *workload) await(header audit.Header, s *side) {
 			if slices.ContainsFunc(commands, place.isLeftBy) {
 				return // a call that was asked for along with this one does not know its folder
 			}
-			left = place.scriptFootprint(call, commands)
+			awaited.footprint, awaited.file = place.scriptFootprint(call, commands)
 		} else {
-			left = fileFootprint(header, call, s.hasPast)
+			awaited.footprint, awaited.file = fileFootprint(header, call, s.hasPast)
 		}
-		if left != noFootprint {
-			w.awaited = append(w.awaited, awaitedCall{Call: call, footprint: left})
+		if awaited.footprint != noFootprint {
+			w.awaited = append(w.awaited, awaited)
 		}
 		if len(w.awaited) == maxAwaited {
 			return
@@ -123,6 +124,14 @@ func (call awaitedCall) mayHaveLeft(e *audit.Event) bool {
 		last = e.Last
 	}
 	return between(last, call.Start, time.Time{}) && between(e.Time, time.Time{}, end)
+}
+
+// ExcuseLinks is for after the last event. A call that followed a symbolic link out of the folder left nothing in
+// the log. leadsOut is asked about each file, relative to the folder, for which a call would be called untraced.
+func (c *Checker) ExcuseLinks(leadsOut func(file string) bool) {
+	for _, w := range c.workloads.open {
+		w.awaited = slices.DeleteFunc(w.awaited, func(call awaitedCall) bool { return leadsOut(call.file) })
+	}
 }
 
 // untraced returns the calls that no process of the run can have made.

@@ -27,6 +27,9 @@ func (s *Start) StoreEnd(log *audit.Writer, rules *policy.Policy) {
 		warn("could not look for transcripts: " + err.Error())
 		return
 	}
+	if err := storeLinks(log, survey.linkedOut); err != nil {
+		warn("could not store " + linksFile + ": " + err.Error())
+	}
 	for _, c := range found {
 		if c.leftOut == nil {
 			c.leftOut = s.store(log, c, rules)

@@ -55,6 +55,9 @@ func Judge(folder string, options Options) (*crosscheck.Findings, error) {
 	if checker.History, err = loadHistory(run); err != nil {
 		warnings = append(warnings, historyFile+" was not used: "+err.Error())
 	}
+	if err := excuseLinks(checker, run); err != nil {
+		warnings = append(warnings, linksFile+" was not used: "+err.Error())
+	}
 	findings := checker.Finish(run)
 	for _, warning := range warnings {
 		if !slices.Contains(findings.Warnings, warning) {

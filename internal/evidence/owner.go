@@ -31,6 +31,7 @@ func (s *survey) sortOut(candidates []*candidate) error {
 	})
 	var doubtful, untraced []*candidate
 	for i, c := range candidates {
+		checkers[i].ExcuseLinks(s.leadsOut)
 		testimony := checkers[i].Testimony(s.run)
 		c.client = s.sightingOf(testimony.Client)
 		switch {

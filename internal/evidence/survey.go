@@ -15,6 +15,8 @@ type survey struct {
 	conversations map[string]bool
 	// launches are the arguments of clients that ran, whether or not the log has them.
 	launches [][]string
+	// linkedOut are the files that calls named, and that a symbolic link puts outside the folder.
+	linkedOut []string
 	// homes are the folders where a client may have kept its files, other than the usual ones.
 	homes   []string
 	changed map[string]bool

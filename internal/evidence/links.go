@@ -1,0 +1,70 @@
+package evidence
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/crosscheck"
+	"github.com/roguard/roguard/internal/exact"
+	"github.com/roguard/roguard/internal/paths"
+)
+
+// Following a symbolic link is not logged, and a report does not look at the folder.
+// So the links that explain why a call left no trace are stored with the run.
+const (
+	linksFile    = "links.json"
+	linksVersion = 1
+)
+
+type storedLinks struct {
+	Version int            `json:"version"`
+	Outside []exact.String `json:"outside"`
+}
+
+// leadsOut reports whether a file of the folder really lies outside it, and notes it if so.
+func (s *survey) leadsOut(file string) bool {
+	resolved, err := paths.Resolve(filepath.Join(s.run.Dir, file))
+	if err != nil || paths.Within(resolved, s.run.Dir) {
+		return false
+	}
+	s.linkedOut = append(s.linkedOut, file)
+	return true
+}
+
+func storeLinks(log *audit.Writer, files []string) error {
+	if len(files) == 0 {
+		return nil
+	}
+	files = slices.Compact(slices.Sorted(slices.Values(files)))
+	content, err := json.Marshal(storedLinks{Version: linksVersion, Outside: exact.Convert[exact.String](files)})
+	if err != nil {
+		return err
+	}
+	return log.Store(linksFile, bytes.NewReader(content))
+}
+
+// excuseLinks does nothing unless the log vouches for the file.
+func excuseLinks(checker *crosscheck.Checker, run audit.Run) error {
+	if run.Damage != nil || !slices.Contains(run.Files, linksFile) {
+		return nil
+	}
+	content, err := fs.ReadFile(os.DirFS(run.Folder), linksFile)
+	if err != nil {
+		return err
+	}
+	var stored storedLinks
+	if err := json.Unmarshal(content, &stored); err != nil {
+		return err
+	}
+	if stored.Version != linksVersion {
+		return fmt.Errorf("it has version %d, and this roguard reads version %d", stored.Version, linksVersion)
+	}
+	checker.ExcuseLinks(func(file string) bool { return slices.Contains(stored.Outside, exact.String(file)) })
+	return nil
+}
