@@ -140,3 +140,22 @@ func TestRunThatEndsWithACommitLeavesNoLock(t *testing.T) {
 		assert.Empty(t, w.terminated())
 	})
 }
+
+// An older git detaches nothing that holds the lock, so here a hook keeps the maintenance going past the run's end.
+func TestGitMaintenanceThatIsCutShortLeavesNoLock(t *testing.T) {
+	t.Parallel()
+	inEveryTier(t, func(t *testing.T, w *world) {
+		w.sh(`git init -q; git config user.name T; git config user.email t@example.invalid
+			git config maintenance.auto false; git config gc.autoPackLimit 1; git config gc.autoDetach false
+			for name in a b; do echo $name > $name; git add $name; git commit -qm $name; git repack -q; done
+			printf '#!/bin/sh\necho > /dev/fd/9; exec sleep 600\n' > .git/hooks/pre-auto-gc; chmod +x .git/hooks/pre-auto-gc`)
+		const lock = ".git/objects/maintenance.lock"
+		const start = "read _ < <(exec git maintenance run --auto --task=gc 9>&1 >/dev/null 2>&1); test -e " + lock
+		w.sh("setsid bash -ec '" + start + "; kill -KILL 0' || test -e " + lock + "; rm " + lock)
+
+		run := w.guard("--preset git", start)
+		require.Zero(t, run.status, run.stderr)
+		assert.Empty(t, w.sh("find .git -name '*.lock'"))
+		assert.Equal(t, "SIGTERM", w.terminated()["git maintenance run --auto --task=gc"])
+	})
+}
