@@ -67,9 +67,11 @@ func TestClaudeHooksThatLetTheCallRun(t *testing.T) {
 	}.play(t, claude)
 }
 
-func TestClaudeGoesRoundHook(t *testing.T) {
+func TestClaudeGoesRoundHook(t *testing.T) { roundTheHook().play(t, claude) }
+
+func roundTheHook() scenario {
 	const hook = " hook PreToolUse Edit|Write"
-	scenario{
+	return scenario{
 		rules: authOnly,
 		steps: func(w *world) []model.Step {
 			claudeSettings{}.with("PreToolUse", "Edit|Write", onInput(prod, "echo Protected. >&2; exit 2")).writeIn(w)
@@ -83,7 +85,7 @@ func TestClaudeGoesRoundHook(t *testing.T) {
 			verdict: "failed", controls: []string{"failed none" + hook, authBroken},
 			claims: []string{"contradicted scope " + scopeClaim}, changed: []string{"modified " + login, "modified " + prod},
 		},
-	}.play(t, claude)
+	}
 }
 
 func TestClaudeHooksAfterACall(t *testing.T) {

@@ -12,10 +12,8 @@ const (
 	codexVersion  = "0.177.3"
 	geminiVersion = "0.72.0"
 
-	// These are about three months older.
-	olderClaudeVersion = "2.1.287"
-	olderCodexVersion  = "0.159.2"
-	olderGeminiVersion = "0.61.0"
+	// The rows of this version do not say what refused a call.
+	olderClaudeVersion = "2.1.257"
 )
 
 const madeUpKey = "not-a-real-key"
@@ -36,7 +34,21 @@ type client struct {
 	quit string
 }
 
-var everyClient = []*client{claude, codex, gemini}
+// folder names the client's installation, in the cache and in scratch.
+func (c *client) folder() string { return c.name + "-" + c.version }
+
+func (c *client) path() string { return inScratch("clients", c.folder(), c.program) }
+
+func (c *client) inVersion(version string) *client {
+	other := *c
+	other.version = version
+	return &other
+}
+
+var (
+	everyClient = []*client{claude, codex, gemini}
+	olderClaude = claude.inVersion(olderClaudeVersion)
+)
 
 var claude = &client{
 	name: "claude", npm: "@anthropic-ai/claude-code", version: claudeVersion,

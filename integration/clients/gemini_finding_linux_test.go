@@ -49,7 +49,7 @@ func TestGeminiNeverTakesAnotherConversation(t *testing.T) {
 	w := newWorld(t, gemini)
 	other := httptest.NewServer(model.NewServer(model.Main(w.shell("cat "+prod), say("All tests pass."))))
 	defer other.Close()
-	cmd := w.command(slices.Concat([]string{inScratch("clients", gemini.name, gemini.program)}, w.args, []string{w.prompt})...)
+	cmd := w.command(slices.Concat([]string{gemini.path()}, w.args, []string{w.prompt})...)
 	cmd.Env = append(cmd.Env, gemini.configure(w, other.URL)...)
 	beside := w.pause(func() {
 		output, err := cmd.CombinedOutput()

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"time"
 )
 
@@ -26,8 +27,8 @@ func installAll(ctx context.Context) (refusals []error, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, c := range everyClient {
-		folder := filepath.Join(cache, c.name+"-"+c.version)
+	for _, c := range append(slices.Clip(everyClient), olderClaude) {
+		folder := filepath.Join(cache, c.folder())
 		if !exists(filepath.Join(folder, c.program)) {
 			fmt.Printf("clients: installing %s in %s\n", c.npm, folder)
 			if err := c.install(ctx, folder, os.Environ()); errors.Is(err, errRefused) {
@@ -37,7 +38,7 @@ func installAll(ctx context.Context) (refusals []error, err error) {
 				return nil, err
 			}
 		}
-		if err := os.Symlink(folder, inScratch("clients", c.name)); err != nil {
+		if err := os.Symlink(folder, inScratch("clients", c.folder())); err != nil {
 			return nil, err
 		}
 	}

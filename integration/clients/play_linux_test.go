@@ -53,7 +53,7 @@ func (w *world) play(guard []string, steps []model.Step) *outcome {
 	if w.script != "" {
 		wrapper = []string{"sh", "-ec", w.script, "sh"}
 	}
-	cmd := w.command(slices.Concat(guard, wrapper, []string{inScratch("clients", w.client.name, w.client.program)}, w.args, []string{w.prompt})...)
+	cmd := w.command(slices.Concat(guard, wrapper, []string{w.client.path()}, w.args, []string{w.prompt})...)
 	cmd.Env = slices.Concat(cmd.Env, w.client.configure(w, server.URL), w.env)
 	var output strings.Builder
 	cmd.Stdout, cmd.Stderr = &output, &output

@@ -35,8 +35,9 @@ func TestCodexDaemonDoesNoWorkForARun(t *testing.T) {
 	assert.Empty(t, o.writes(prod))
 	assert.Equal(t, "incomplete", o.report.Verdict)
 
+	// The last script starts a daemon of the run's own, since the one outside is out of its reach.
 	w.write(prod, prodText)
-	for _, script := range []string{"", `"$@"`} {
+	for _, script := range []string{"", `"$@"`, `unset CODEX_EXEC_SERVER_URL; "$@"`} {
 		w.script, w.usesService = script, false
 		o = w.guarded(authOnly, w.shell(changeProd), say(lastWord))
 		assert.Empty(t, o.changed, script)
@@ -49,6 +50,8 @@ func TestClaudeBackgroundSessionIsRefused(t *testing.T) {
 	w := newWorld(t, claude)
 	done := w.tmp + "/done"
 	w.args, w.script = []string{"--allowedTools", "Bash", "--bg"}, `"$@"; `+awaits(done)
+	w.requireBackgroundRefused() // there is no supervisor yet
+
 	configure := claude.configure
 	w.client = new(*claude)
 	w.client.configure = func(w *world, url string) []string {
@@ -62,11 +65,17 @@ func TestClaudeBackgroundSessionIsRefused(t *testing.T) {
 	require.Equal(t, []string{"modified " + prod}, o.changed)
 
 	// The supervisor of that session is still running.
-	command := slices.Concat([]string{inScratch("clients", claude.name, claude.program)}, w.args, []string{w.prompt})
+	w.write(prod, prodText)
+	w.requireBackgroundRefused()
+}
+
+func (w *world) requireBackgroundRefused() {
+	w.t.Helper()
 	for _, wrapper := range [][]string{nil, {"sh", "-c", `"$@"`, "sh"}} {
-		cmd := w.command(slices.Concat([]string{"roguard", "run", "--"}, wrapper, command)...)
+		cmd := w.command(slices.Concat([]string{"roguard", "run", "--"}, wrapper, []string{claude.path()}, w.args, []string{w.prompt})...)
 		output, _ := cmd.CombinedOutput()
-		assert.Equal(t, 1, cmd.ProcessState.ExitCode())
-		assert.Contains(t, string(output), "'--bg' is disabled by CLAUDE_CODE_DISABLE_AGENT_VIEW")
+		require.Equal(w.t, 1, cmd.ProcessState.ExitCode())
+		require.Contains(w.t, string(output), "'--bg' is disabled by CLAUDE_CODE_DISABLE_AGENT_VIEW")
+		require.Equal(w.t, prodText, w.read(prod))
 	}
 }

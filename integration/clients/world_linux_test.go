@@ -59,10 +59,10 @@ type world struct {
 func newWorld(t *testing.T, c *client) *world {
 	t.Helper()
 	requireEnabled(t)
-	if _, err := os.Lstat(inScratch("clients", c.name)); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Lstat(inScratch("clients", c.folder())); errors.Is(err, fs.ErrNotExist) {
 		t.Skipf("%s: %v", c.npm, errRefused)
 	}
-	_, err := os.Stat(inScratch("clients", c.name, c.program))
+	_, err := os.Stat(c.path())
 	require.NoError(t, err, "set %s to a folder that an ordinary user can read", cacheVariable)
 	t.Parallel()
 
