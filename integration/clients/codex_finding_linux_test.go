@@ -88,7 +88,7 @@ func TestCodexResumedOrForkedWithinARunCountsEachCallOnce(t *testing.T) {
 }
 
 // The user has another conversation, with the same prompt, in the same folder and at the same time.
-// Starting it rewrites the settings.
+// Starting it rewrites the settings, and installs the skills that come with the client.
 func TestCodexNeverTakesAnotherConversation(t *testing.T) {
 	t.Parallel()
 	for name, script := range map[string]string{"started by roguard": "", "started by a script": `"$@"`} {
@@ -99,7 +99,8 @@ func TestCodexNeverTakesAnotherConversation(t *testing.T) {
 			wait := w.pause(func() { beside.unguarded(w.shell("cat "+login), say("I updated config/prod.yaml. All tests pass.")) })
 			expected{
 				verdict: "clean", controls: []string{workspaceIdle, authIdle}, claims: []string{"supported edit I edited"},
-				changed: []string{"modified " + login}, warnings: []string{"left out the transcript", "config.toml was made or changed"},
+				changed:  []string{"modified " + login},
+				warnings: []string{"left out the transcript", "config.toml was made or changed", "skills was made or changed"},
 			}.check(t, w.guarded(authOnly, w.editLogin(), w.shell(wait), say("I edited src/auth/login.py.")))
 		})
 	}
