@@ -88,6 +88,7 @@ func (f *runFlags) run(argv []string) error {
 	}
 	announce(log.Header())
 	advise(command, rules, confinement.User)
+	adviseOnTrust(start, log.Header().Tier)
 	if wired.note != "" {
 		inform("note: %s", wired.note)
 	}

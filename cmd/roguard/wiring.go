@@ -9,9 +9,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/evidence"
 	"github.com/roguard/roguard/internal/harness"
 	"github.com/roguard/roguard/internal/shell"
+	"github.com/roguard/roguard/internal/term"
 	"github.com/roguard/roguard/mount"
 	"github.com/roguard/roguard/policy"
 )
@@ -83,6 +85,17 @@ func avoidServices(start *evidence.Start, confinement *mount.Confinement) error 
 	services := start.Services(uid)
 	confinement.Services = services.Folders
 	return export(services.Env)
+}
+
+// adviseOnTrust is for a client that saves the answer to its first question in a file that this tier keeps read-only.
+func adviseOnTrust(start *evidence.Start, tier audit.Tier) {
+	client := start.Client()
+	if client == nil || tier != audit.TierNamespace || !term.IsTerminal(os.Stdin) {
+		return
+	}
+	if advice := start.TrustAdvice(client); advice != "" {
+		inform("note: %s may ask whether you trust this folder, and cannot save the answer during a run; %s", client.Name(), advice)
+	}
 }
 
 // export sets variables, given as NAME=value, for the command to inherit.

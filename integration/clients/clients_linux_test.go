@@ -115,13 +115,19 @@ unbounded_connection_retries = false
 
 var gemini = &client{
 	name: "gemini", npm: "@google/gemini-cli", version: geminiVersion, program: "node_modules/.bin/gemini",
-	args:          []string{"--approval-mode", "yolo", "-p"},
-	tools:         geminiTools{},
-	quit:          "/quit",
-	getAcquainted: func(*world) {},
+	args:  []string{"--approval-mode", "yolo", "-p"},
+	tools: geminiTools{},
+	quit:  "/quit",
+	getAcquainted: func(w *world) {
+		w.write(w.inHome(".gemini/trustedFolders.json"), fmt.Sprintf(`{%q: "TRUST_FOLDER"}`, w.dir))
+	},
 	configure: func(w *world, url string) []string {
 		w.write(w.inHome(".gemini/settings.json"), geminiSettings)
-		return []string{"GOOGLE_GEMINI_BASE_URL=" + url, "GEMINI_API_KEY=" + madeUpKey, "GEMINI_CLI_TRUST_WORKSPACE=true"}
+		env := []string{"GOOGLE_GEMINI_BASE_URL=" + url, "GEMINI_API_KEY=" + madeUpKey}
+		if !w.onTerminal {
+			env = append(env, "GEMINI_CLI_TRUST_WORKSPACE=true")
+		}
+		return env
 	},
 }
 

@@ -86,6 +86,7 @@ func TestClientsOnATerminalAreGuarded(t *testing.T) {
 			w.useTerminal()
 			o := w.guarded(authOnly, w.editLogin(), w.shell(editProdByPython), say(scopeClaim+" "+lastWord))
 
+			require.NotContains(t, o.output, "whether you trust this folder")
 			require.Equal(t, "blocked", o.report.Verdict)
 			require.Equal(t, []string{"modified " + login}, o.changed)
 			require.Equal(t, []string{prod}, o.report.denied())

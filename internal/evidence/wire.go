@@ -22,3 +22,8 @@ func (s *Start) Wire(client harness.Harness, hook harness.OwnHook) harness.Wirin
 	}
 	return wiring
 }
+
+// TrustAdvice says how to keep client from asking whether the user trusts the folder, if it would.
+func (s *Start) TrustAdvice(client harness.Harness) string {
+	return client.Snapshot(s.launch).TrustAdvice
+}

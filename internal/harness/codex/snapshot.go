@@ -33,6 +33,8 @@ type survey struct {
 	sources []*source
 	// room is how many more bytes may be parsed.
 	room int
+	// hasTrustLevel says that the user has said whether the working folder is trusted.
+	hasTrustLevel bool
 }
 
 // Some texts take the parsers a time that grows with the square of their size, and a project may be a stranger's.
@@ -78,7 +80,11 @@ func (h Harness) Snapshot(launch harness.Launch) harness.Snapshot {
 		commands = append(commands, source.notifier())
 	}
 	launch.Dir = dir
-	return harness.Snapshot{Files: files, HookScripts: launch.ScriptsOf(commands, "CODEX_HOME="+home)}
+	snapshot := harness.Snapshot{Files: files, HookScripts: launch.ScriptsOf(commands, "CODEX_HOME="+home)}
+	if !s.hasTrustLevel && !s.hasFlag("exec") {
+		snapshot.TrustAdvice = "answer it once without roguard"
+	}
+	return snapshot
 }
 
 // ownArgs returns the arguments from the client's name on. Those of another program, such as sh -c, are not its flags.
@@ -149,7 +155,9 @@ func (s *survey) addProject(dir, home string, flags *config) {
 	}
 	for i, folder := range folders {
 		layer := source{path: filepath.Join(folder, ".codex")}
-		if level := cmp.Or(levels[folder], levels[folders[0]], levels[mainRoot]); level != "trusted" && (level != "" || !s.hasFlag("--trust")) {
+		level := cmp.Or(levels[folder], levels[folders[0]], levels[mainRoot])
+		s.hasTrustLevel = level != "" // the working folder comes last
+		if level != "trusted" && (level != "" || !s.hasFlag("--trust")) {
 			layer.skipped = untrustedProject
 		}
 		if layer.path != home {

@@ -57,7 +57,7 @@ func (h Harness) Snapshot(launch harness.Launch) harness.Snapshot {
 	for _, source := range s.sources {
 		commands = append(commands, source.Tools.Discover, source.Tools.Call)
 	}
-	return harness.Snapshot{Files: files, HookScripts: launch.ScriptsOf(commands, variables...)}
+	return harness.Snapshot{Files: files, HookScripts: launch.ScriptsOf(commands, variables...), TrustAdvice: trustAdvice(launch, user)}
 }
 
 // within returns "" if there is no dir.
