@@ -92,6 +92,18 @@ func (p *parser) apply(r *record, after *head) {
 		p.queue.confirm(r.Of, r.Error)
 	case kindBefore, kindAfter:
 		p.state(r.state(r.Kind == kindAfter))
+	case kindForget:
+		for _, seq := range r.Processes {
+			delete(p.processes, seq)
+		}
+	default:
+		p.applyToRun(r, after)
+	}
+}
+
+// applyToRun is for the records that are about the run as a whole.
+func (p *parser) applyToRun(r *record, after *head) {
+	switch r.Kind {
 	case kindFile:
 		p.run.Files = append(p.run.Files, string(r.Name))
 		p.digests[string(r.Name)] = r.SHA256
@@ -99,10 +111,6 @@ func (p *parser) apply(r *record, after *head) {
 		p.run.Leftovers = append(p.run.Leftovers, Leftover{string(r.Left), string(r.Kept)})
 	case kindWarning:
 		p.run.LaterWarnings = append(p.run.LaterWarnings, string(r.Text))
-	case kindForget:
-		for _, seq := range r.Processes {
-			delete(p.processes, seq)
-		}
 	case kindOverflow:
 		p.run.Overflow = new(r.Overflow)
 	case kindCheck:
@@ -120,6 +128,7 @@ func (p *parser) apply(r *record, after *head) {
 		if p.run.Damage == nil {
 			p.run.Seal = after.String()
 		}
+	default:
 	}
 }
 
