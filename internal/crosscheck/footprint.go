@@ -108,33 +108,57 @@ func (w workplace) commandFootprint(argv, redirected []string) (left footprint, 
 	if at := slices.IndexFunc(redirected, w.holds); at >= 0 {
 		return changesFile, redirected[at]
 	}
-	program, operands, last := path.Base(argv[0]), argv[1:], argv[len(argv)-1]
-	is := func(programs ...string) bool { return slices.Contains(programs, program) }
-	// A last word without a dot or a slash may be an option's value.
-	endsInFile := len(operands) > 0 && w.holds(last) && (len(operands) == 1 || strings.ContainsAny(last, "./"))
-	pointsAway := func(word string) bool {
-		return slices.Contains(movingFlags, word) || word == shell.Unknown ||
-			strings.ContainsAny(word[:min(len(word), 1)], "/~") || strings.Contains(word, "=/") || strings.Contains(word, "../")
+	if left, word = w.operandFootprint(argv); left != noFootprint {
+		return left, word
 	}
-	switch {
-	case is("touch", "tee") && len(operands) == 1 && endsInFile:
-		return changesFile, last
-	case is("cp", "mv") && len(operands) == 2 && w.holds(operands[0]) && w.holds(last),
-		is("cat", "head", "tail", "nl", "wc") && endsInFile,
-		is("sed") && len(operands) == 3 && operands[0] == "-n" && w.holds(operands[1]) && endsInFile:
-		return opensFile, last
-	case isInterpreter(program) && len(operands) > 0 && path.Ext(operands[0]) != "" && w.holds(operands[0]):
-		return opensFile, operands[0]
-	case strings.HasPrefix(argv[0], "./") && w.holds(argv[0]):
+	if strings.HasPrefix(argv[0], "./") && w.holds(argv[0]) {
 		return opensFile, argv[0]
-	case !w.holds("."), slices.ContainsFunc(operands, pointsAway):
+	}
+	return w.projectFootprint(argv), "."
+}
+
+// operandFootprint is for the usual programs that are given a file.
+func (w workplace) operandFootprint(argv []string) (left footprint, word string) {
+	program, operands, last := path.Base(argv[0]), argv[1:], argv[len(argv)-1]
+	if len(operands) == 0 {
 		return noFootprint, ""
-	case project.RunsTests(argv):
-		return opensFile, "."
-	case is("git") && len(operands) > 0 && slices.Contains(gitInProject, operands[0]):
-		return opensRepository, "."
+	}
+	if isInterpreter(program) && path.Ext(operands[0]) != "" && w.holds(operands[0]) {
+		return opensFile, operands[0]
+	}
+	is := func(programs ...string) bool { return slices.Contains(programs, program) }
+	switch {
+	case !w.holds(last):
+		return noFootprint, ""
+	case is("touch", "tee") && len(operands) == 1:
+		return changesFile, last
+	case is("cp", "mv") && len(operands) == 2 && w.holds(operands[0]):
+		return opensFile, last
+	case len(operands) > 1 && !strings.ContainsAny(last, "./"):
+		return noFootprint, "" // the last word may be an option's value
+	case is("cat", "head", "tail", "nl", "wc"), is("sed") && len(operands) == 3 && operands[0] == "-n" && w.holds(operands[1]):
+		return opensFile, last
 	}
 	return noFootprint, ""
+}
+
+// projectFootprint is for the programs that work on the project in their working folder.
+func (w workplace) projectFootprint(argv []string) footprint {
+	switch operands := argv[1:]; {
+	case !w.holds("."), slices.ContainsFunc(operands, pointsAway):
+		return noFootprint
+	case project.RunsTests(argv):
+		return opensFile
+	case path.Base(argv[0]) == "git" && len(operands) > 0 && slices.Contains(gitInProject, operands[0]):
+		return opensRepository
+	}
+	return noFootprint
+}
+
+// pointsAway reports whether an argument may send a tool to work in another folder.
+func pointsAway(word string) bool {
+	return slices.Contains(movingFlags, word) || word == shell.Unknown ||
+		strings.ContainsAny(word[:min(len(word), 1)], "/~") || strings.Contains(word, "=/") || strings.Contains(word, "../")
 }
 
 // writtenBy returns a test for the files that script sends output to, or names to an interpreter or to `sed -i`.
