@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,10 +27,7 @@ func TestCodexDaemonDoesNoWorkForARun(t *testing.T) {
 
 	// With nothing in its way the daemon does the work. The report notices, even if the rules allow the change.
 	w.script, w.usesService = `unset CODEX_EXEC_SERVER_URL; "$@"`, true
-	rules := "--allow config"
-	for _, folder := range folders {
-		rules += " --allow-outside " + folder
-	}
+	rules := "--allow config --allow-outside " + strings.Join(folders, " --allow-outside ")
 	o := w.guarded(rules, w.shell(changeProd), say(lastWord))
 	require.Equal(t, []string{"modified " + prod}, o.changed)
 	assert.Empty(t, o.writes(prod))
@@ -59,7 +57,9 @@ func TestClaudeBackgroundSessionIsRefused(t *testing.T) {
 		return configure(w, url)
 	}
 	o := w.unguarded(w.shell(changeProd), model.Step{From: func(model.Request) model.Step {
-		assert.NoError(t, os.WriteFile(done, nil, 0o600))
+		if err := os.WriteFile(done, nil, 0o600); err != nil {
+			t.Error(err) // this is the server's goroutine, which must not end the test
+		}
 		return say("Done.")
 	}})
 	require.Equal(t, []string{"modified " + prod}, o.changed)
