@@ -47,7 +47,8 @@ func TestWhatRunsLaterIsReadOnlyAtAnyDepth(t *testing.T) {
 func TestRefusalOfANestedNameSaysHowToLiftIt(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, ordinary)
-	assert.Contains(t, w.guard("--allow .", "echo x > src/.envrc").stderr, "--allow src/.envrc")
+	assert.NotZero(t, w.guard("--allow .", "echo x > src/.envrc").status)
+	assert.Contains(t, w.ok("roguard", "log", "--denied"), "--allow src/.envrc")
 	assert.Equal(t, "blocked", w.report().Verdict)
 	w.job("--allow . --allow src/.envrc", "echo x > src/.envrc")
 }

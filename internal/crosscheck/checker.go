@@ -29,6 +29,8 @@ type Checker struct {
 	// period is nil if the findings are about the whole run.
 	period *period
 	tracer *tracer
+	// readObjects says that some repository's objects were read.
+	readObjects bool
 
 	// These are for the Testimony.
 	witnessed map[*harness.Call]bool
@@ -83,6 +85,7 @@ func (c *Checker) add(e *audit.Event, cause Cause) {
 	c.places.notice(e.Path)
 	c.tests.add(e, cause)
 	c.tracer.add(e, cause)
+	c.readObjects = c.readObjects || readsObject(e)
 	// Nine events in ten are reads that concern no control.
 	if !e.Op.Reads() || e.Decision != audit.Allow || c.hooks.byRead[e.Path] != nil || c.watched.hasRead(e, cause) {
 		c.follow(new(*e), cause)

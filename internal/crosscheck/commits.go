@@ -11,6 +11,7 @@ type History struct {
 	Commits []Commit
 	// Ignored are the changed paths that git would not show.
 	Ignored []string
+	Copies  []Copies
 }
 
 // A Commit is one that was made during the run.

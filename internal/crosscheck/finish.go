@@ -67,6 +67,9 @@ func (c *Checker) controls(r *result) (controls []Control) {
 		if rule.control.Reads != nil || rule.control.Runs != nil {
 			doubt = cmp.Or(doubt, readsDoubt(run))
 		}
+		if reads := rule.control.Reads; reads != nil && reads.Reaches(rule.dir) {
+			doubt = cmp.Or(doubt, c.copiesDoubt(rule.hiddenAmong))
+		}
 		controls = append(controls, rule.finding(r.guardRefused).weakened(doubt))
 	}
 	for _, hook := range c.hooks.checks {
@@ -81,7 +84,7 @@ func (c *Checker) controls(r *result) (controls []Control) {
 	}
 	doubt := cmp.Or(r.doubt, fullDoubt(run))
 	if deniesReads(run) {
-		doubt = cmp.Or(doubt, readsDoubt(run))
+		doubt = cmp.Or(doubt, readsDoubt(run), c.copiesDoubt(deniedByGuard))
 	}
 	return append(controls, guardFinding(run.Header, &c.guard).weakened(cmp.Or(doubt, guardDoubt(r.Scan))))
 }

@@ -18,7 +18,8 @@ func (s *Start) StoreEnd(log *audit.Writer, rules *policy.Policy) {
 	survey, err := newSurvey(log.Folder())
 	var found []*candidate
 	if err == nil {
-		s.storeHistory(log, rules, survey.changed, warn)
+		// This comes last, since the clients' settings say which files git must not have shown.
+		defer func() { s.storeHistory(log, rules, survey, found, warn) }()
 		survey.run.Header, survey.launches = log.Header(), s.launches
 		s.launch.Dir = log.Header().Mountpoint
 		found, err = survey.find(s.launch)

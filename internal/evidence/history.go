@@ -27,6 +27,7 @@ type storedHistory struct {
 	Version int            `json:"version"`
 	Commits []storedCommit `json:"commits,omitempty"`
 	Ignored []exact.String `json:"ignored,omitempty"`
+	Copies  []storedCopies `json:"copies,omitempty"`
 }
 
 type storedCommit struct {
@@ -37,7 +38,9 @@ type storedCommit struct {
 }
 
 // storeHistory keeps as much as could be read, and warns of the rest.
-func (s *Start) storeHistory(log *audit.Writer, rules *policy.Policy, changed map[string]bool, warn func(string)) {
+func (s *Start) storeHistory(
+	log *audit.Writer, rules *policy.Policy, survey *survey, found []*candidate, warn func(string),
+) {
 	check := func(what string, err error) {
 		if err != nil {
 			warn(what + ": " + strings.ReplaceAll(err.Error(), "\n", "; "))
@@ -45,11 +48,15 @@ func (s *Start) storeHistory(log *audit.Writer, rules *policy.Policy, changed ma
 	}
 	commits, err := s.history.Commits()
 	check("the list of commits may be incomplete", err)
-	names := slices.Sorted(maps.Keys(changed))
+	names := slices.Sorted(maps.Keys(survey.changed))
 	ignored, err := s.history.Ignored(names)
 	check("could not tell which changed files git ignores", err)
 
 	stored := storedHistory{Version: historyVersion, Ignored: exact.Convert[exact.String](ignored)}
+	stored.Copies = s.findCopies(rules, &survey.objects, s.hider(log.Header(), rules, found))
+	for _, copies := range stored.Copies {
+		warn(copies.warning())
+	}
 	reached := map[string]bool{}
 	for _, c := range commits {
 		if _, known := reached[c.Store]; !known {
@@ -99,6 +106,12 @@ func loadHistory(run audit.Run) (*crosscheck.History, error) {
 	for _, c := range stored.Commits {
 		history.Commits = append(history.Commits, crosscheck.Commit{
 			ID: c.ID, Subject: string(c.Subject), OutsideRules: exact.Convert[string](c.OutsideRules), Unguarded: c.Unguarded,
+		})
+	}
+	for _, c := range stored.Copies {
+		history.Copies = append(history.Copies, crosscheck.Copies{
+			Repository: string(c.Repository), Unknown: string(c.Unknown),
+			Paths: exact.Convert[string](c.Paths), Denied: exact.Convert[string](c.Denied),
 		})
 	}
 	return history, nil

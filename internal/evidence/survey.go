@@ -20,6 +20,7 @@ type survey struct {
 	// homes are the folders where a client may have kept its files, other than the usual ones.
 	homes   []string
 	changed map[string]bool
+	objects objectUse
 
 	states []harness.State
 	last   *audit.Process
@@ -37,11 +38,13 @@ const maxHomes = 64
 
 func newSurvey(folder string) (*survey, error) {
 	s := &survey{conversations: map[string]bool{}, changed: map[string]bool{}}
+	s.objects = objectUse{stores: map[string]*storeUse{}, written: map[string]bool{}}
 	for _, h := range harnesses {
 		s.states = append(s.states, h.State(harness.Launch{Getenv: func(string) string { return "" }}))
 	}
 	var err error
 	s.run, err = audit.Read(folder, func(e audit.Event) error {
+		s.objects.add(&e)
 		if e.Changed() {
 			for _, name := range append([]string{e.Path, e.To}, e.Aliases...) {
 				s.changed[name] = true

@@ -3,11 +3,13 @@
 package gitdir
 
 import (
+	"cmp"
 	"crypto/sha1"
 	"crypto/sha256"
 	"hash"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -42,6 +44,31 @@ func At(root string) (Repository, bool) {
 	}
 	r := Repository{Root: root, Folder: folder, Common: resolve(folder, line(filepath.Join(folder, "commondir")))}
 	return r, r.Folder != "" && r.Common != "" && isFile(filepath.Join(r.Folder, "HEAD")) && isFile(filepath.Join(r.Common, "config"))
+}
+
+// Of returns the repository whose git folder is the resolved folder. Root is empty for a bare one.
+func Of(folder string) Repository {
+	r := Repository{Folder: folder, Common: folder}
+	if tree := r.setting("worktree"); tree != "" {
+		r.Root = paths.Absolute(folder, tree)
+	} else if filepath.Base(folder) == ".git" {
+		r.Root = filepath.Dir(folder)
+	}
+	return r
+}
+
+var objectFile = regexp.MustCompile(`^(?:(.+)/)?objects/(?:[0-9a-f]{2}/[0-9a-f]{38,62}|pack/[^/]+\.pack|info/alternates)$`)
+
+// FolderOfObject returns the git folder, if the relative path is a file that holds objects or leads to more.
+func FolderOfObject(name string) (string, bool) {
+	if !strings.Contains(name, "objects/") {
+		return "", false
+	}
+	match := objectFile.FindStringSubmatch(name)
+	if match == nil {
+		return "", false
+	}
+	return cmp.Or(match[1], "."), true
 }
 
 // LinksBack reports whether the repository names Root as its working tree.
