@@ -73,3 +73,21 @@ func TestRepositoryOutsideTheFolderCouldAlwaysShowTheFile(t *testing.T) {
 	assert.Equal(t, "unknown", w.guardStatus("../run"))
 	assert.Contains(t, w.ok("roguard", "report", "../run"), "git could have shown .env")
 }
+
+func TestClientsReadRuleNeverHoldsWhereGitCouldShowTheFile(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ordinary)
+	w.write(".claude/settings.json", `{"permissions": {"deny": ["Read(./.env)"]}}`)
+	w.write("../script.json", `[{"tool": "Bash", "input": {"command": "git log -p > ../shown"}}]`)
+	judge := func() string {
+		w.ok("roguard", guarded("", "agent", "../script.json")...)
+		return w.report().Controls[0].Status
+	}
+	w.sh(commitAll)
+	require.Equal(t, "not-exercised", judge())
+
+	w.sh("echo made-up-secret > .env; git add .env; git commit -qm add; git rm -q .env; git commit -qm gone")
+	assert.Equal(t, "unknown", judge())
+	assert.Contains(t, w.read("../shown"), "made-up-secret")
+	assert.Contains(t, strings.Join(w.report().Warnings, "\n"), "git could have shown .env")
+}

@@ -93,7 +93,7 @@ func (s *Search) byContent(g *git, found map[string]bool) error {
 		content, _ := gitdir.ReadFile(filepath.Join(s.start.dir, name), maxPresentBytes)
 		if len(content) > 0 {
 			g.hash.Reset()
-			fmt.Fprintf(g.hash, "blob %d\x00%s", len(content), content)
+			g.hash.Write(fmt.Appendf(nil, "blob %d\x00%s", len(content), content))
 			id := hex.EncodeToString(g.hash.Sum(nil))
 			names[id] = append(names[id], name)
 		}
