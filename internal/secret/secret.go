@@ -1,83 +1,66 @@
-// Package secret masks what looks like a credential before it is stored. It
-// goes by names and well-known shapes, so a secret with neither gets through.
+// Package secret masks what looks like a credential before it is stored or shown. It goes by names,
+// by the options of well-known tools and by the look of a value, so a secret with none of these gets through.
+//
+// The cross-check compares masked command lines with masked transcripts. So only the secret's own
+// bytes are replaced: a masked script still parses, and it makes no difference whether a command
+// is masked before or after it is quoted for another shell.
 package secret
 
-import (
-	"path"
-	"regexp"
-	"slices"
-	"strings"
-)
+import "strings"
 
 // Masked stands in for a secret.
 const Masked = "***"
 
-const (
-	name = `(?:(?i:secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret|auth)[_-]?key)|_KEY|_PASS|_PWD|SECRET_\w+)`
-	// Quotes are left alone, so that a masked shell command still parses.
-	value  = `[^\s'"\\;&|()<>]+`
-	quoted = `(?:(?:\\?['"])+[^'"\\\n]+|` + value + `)`
-)
-
-var (
-	secretName = regexp.MustCompile(name + `$`)
-	opening    = regexp.MustCompile(`^(?:\\?['"])*`)
-
-	// In each shape, group 1 is the secret. The hints spare most arguments
-	// the regular expression.
-	shapes = []struct {
-		hints   []string
-		pattern *regexp.Regexp
-	}{
-		{nameHints, regexp.MustCompile(name + `(?:['"]?: *|=| += +)(` + quoted + `)`)},
-		// An argument that is one assignment has no shell syntax to respect.
-		{nameHints, regexp.MustCompile(`^[\w-]*` + name + `=([^\s'"]+)$`)},
-		{[]string{"curl"}, regexp.MustCompile(`\bcurl\b.* (?:-u|--user) +['"]?[^\s:]+:(` + value + `)`)},
-		{nameHints, regexp.MustCompile(`(?:^|\s)--?[\w-]*` + name + ` +(` + quoted + `)`)},
-		{[]string{"bearer ", "authorization:"}, regexp.MustCompile(`(?i:bearer|authorization: *(?:basic|token)) +(` + value + `)`)},
-		{[]string{"://"}, regexp.MustCompile(`://[^\s/:@]*:([^\s/@'"]+)@`)},
-		{[]string{"://"}, regexp.MustCompile(`https?://([\w-]{20,})@`)},
-		{[]string{"private key"}, regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----([^-]+)`)},
-		{
-			[]string{"sk-", "sk_", "ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "npm_", "xox", "akia", "asia", "aiza", "eyj"},
-			regexp.MustCompile(`\b((?:sk-|sk_live_|gh[posu]_|github_pat_|glpat-|xox[abpr]-|AIza)[\w-]{16,}|npm_[A-Za-z0-9]{36}|A[KS]IA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)`),
-		},
-	}
-	nameHints = []string{"secret", "token", "pass", "credential", "key", "_pwd"}
-)
+// maxDepth bounds the levels of quoting that are taken off, and with them the work on hostile text.
+const maxDepth = 8
 
 // MaskArgs returns a copy of argv without its secrets.
 func MaskArgs(argv []string) []string {
-	out := make([]string, len(argv))
+	all := make([]marked, len(argv))
 	for i, arg := range argv {
-		switch user, _, hasPassword := strings.Cut(arg, ":"); {
-		case i > 0 && takesSecret(argv[i-1]) && !strings.HasPrefix(arg, "--"):
-			out[i] = Masked
-		case i > 0 && hasPassword && (argv[i-1] == "-u" || argv[i-1] == "--user") && path.Base(argv[0]) == "curl":
-			out[i] = user + ":" + Masked
-		default:
-			out[i] = Mask(arg)
-		}
+		all[i] = find(arg, maxDepth)
 	}
-	return out
+	for _, s := range inArguments(argv) {
+		all[s.word].hide(s.from, len(argv[s.word]))
+	}
+	masked := make([]string, len(argv))
+	for i := range all {
+		masked[i] = all[i].String()
+	}
+	return masked
 }
 
-func takesSecret(arg string) bool {
-	isName := strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, "= ") || arg == "aws_secret_access_key"
-	return isName && secretName.MatchString(arg)
-}
-
-// Mask returns text without its secrets.
+// Mask returns text without its secrets. Any part of text may be a shell command.
 func Mask(text string) string {
-	lower := strings.ToLower(text)
-	for _, shape := range shapes {
-		if !slices.ContainsFunc(shape.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
-			continue
-		}
-		for _, at := range slices.Backward(shape.pattern.FindAllStringSubmatchIndex(text, -1)) {
-			start, end := at[2], at[3]
-			text = text[:start] + opening.FindString(text[start:end]) + Masked + text[end:]
-		}
+	m := find(text, maxDepth)
+	return m.String()
+}
+
+// find reads text as it stands and as a script, and then in the same way whatever is quoted in it.
+func find(text string, depth int) marked {
+	m := marked{text: text}
+	m.hideShapes()
+	m.hideRandomValues()
+	if depth == 0 || !strings.ContainsAny(text, " \t\n'\"\\") {
+		return m
 	}
-	return text
+	var previous command
+	for c := range commandsIn(text) {
+		argv := c.argv()
+		for _, s := range inArguments(argv) {
+			m.hideIn(c.words[s.word], s.from)
+		}
+		if readsSecret(argv) {
+			for _, w := range c.input(previous) {
+				m.hideIn(w, 0)
+			}
+		}
+		for _, w := range c.words {
+			if w.offsets != nil {
+				m.adopt(w, find(w.text, depth-1))
+			}
+		}
+		previous = c
+	}
+	return m
 }

@@ -13,7 +13,7 @@ import (
 type rule struct{ text, tool, argument string }
 
 func parseRule(text string) (r rule, ok bool) {
-	// Masking takes the star of Bash(passwd:*) for a password.
+	// In older runs, masking took the star of Bash(passwd:*) for a password.
 	if prefix, masked := strings.CutSuffix(text, ":"+secret.Masked+")"); masked {
 		text = prefix + ":*)"
 	}
