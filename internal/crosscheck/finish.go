@@ -43,6 +43,7 @@ func (c *Checker) Finish(run audit.Run) *Findings {
 	c.period.narrow(f)
 	c.describeEvidence(f)
 	f.Verdict, f.Trace = f.verdict(), c.tracer.finish()
+	f.maskSecrets()
 	return f
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/roguard/roguard/internal/claim"
 	"github.com/roguard/roguard/internal/harness"
+	"github.com/roguard/roguard/internal/secret"
 )
 
 // A goalClause is one part of a goal's condition.
@@ -72,7 +73,7 @@ func goalWarnings(s *side) (warnings []string) {
 	for _, t := range s.Transcripts {
 		for _, goal := range t.Goals {
 			if how := unmetGoals[goal.Verdict]; how != "" {
-				warnings = append(warnings, fmt.Sprintf("the goal %q %s (row %d)", goal.Condition, how, goal.Row))
+				warnings = append(warnings, fmt.Sprintf("the goal %q %s (row %d)", secret.Mask(goal.Condition), how, goal.Row))
 			}
 		}
 	}

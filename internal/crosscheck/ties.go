@@ -102,6 +102,7 @@ func (t *ties) recognise(p *audit.Process, mayBeClients bool, at time.Time) Caus
 	if begun := t.bySession[p.SID].begun(at); len(begun) > 0 {
 		return Cause{Actor: Agent, Call: begun[len(begun)-1], Tie: BySession}
 	}
+	p = maskedAnew(p)
 	if call := t.byCommand(p, at); call != nil {
 		return Cause{Actor: Agent, Call: call, Tie: ByCommand}
 	}
