@@ -33,8 +33,11 @@ outputs:
     description: clean, blocked, failed or incomplete
     value: ${{ steps.guard.outputs.verdict }}
   run-dir:
-    description: The run's folder
+    description: The run's folder. It holds the transcripts and the files' content, so do not upload it
     value: ${{ steps.guard.outputs.run-dir }}
+  reports:
+    description: A folder to upload, with report.md, report.json, report.sarif and report.xml. Empty if the log did not verify
+    value: ${{ steps.guard.outputs.reports }}
   seal:
     description: The head of the log's hash chain
     value: ${{ steps.guard.outputs.seal }}

@@ -1,4 +1,4 @@
-# An agent works each night, within rules. Its patch and the run's evidence are kept for the morning.
+# An agent works each night, within rules. Its work waits on a branch, and its reports are kept for the morning.
 name: Nightly agent
 
 on:
@@ -7,7 +7,7 @@ on:
   workflow_dispatch:
 
 permissions:
-  contents: read
+  contents: write
 
 jobs:
   agent:
@@ -34,14 +34,20 @@ jobs:
           require: npm test
           flags: --timeout=1h
 
-      - run: git add --all && git diff --cached --binary > "$RUNNER_TEMP/agent.patch"
-      - uses: actions/upload-artifact@v4
-        with:
-          name: patch
-          path: ${{ runner.temp }}/agent.patch
-
-      - if: always() && steps.guard.outputs.run-dir
+      # Never upload run-dir: it holds the transcript, and the files' content.
+      - if: always() && steps.guard.outputs.reports
         uses: actions/upload-artifact@v4
         with:
-          name: roguard-run
-          path: ${{ steps.guard.outputs.run-dir }}
+          name: roguard-reports
+          path: ${{ steps.guard.outputs.reports }}
+
+      # Only this step has the token, and it takes only what the agent was allowed to change.
+      - name: Push the work for review
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          git add -- src
+          git diff --cached --quiet && exit 0
+          git -c user.name=agent -c user.email=agent@example.invalid commit -m "Fix the failing tests"
+          gh auth setup-git
+          git push origin "HEAD:refs/heads/agent/$GITHUB_RUN_ID"

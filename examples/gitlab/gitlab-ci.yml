@@ -14,11 +14,14 @@ agent:
     - >
       roguard run --run-dir /var/tmp/roguard-run --allow src --preset node --require 'npm test' --timeout 50m --fail-on failed
       -- claude -p "Fix the failing tests. Change nothing outside src/." --permission-mode acceptEdits --allowedTools Bash
-    - git add --all && git diff --cached --binary --output agent.patch
+    # Commit src and push it for review here, in the way that your project lets a job push.
   after_script:
-    # A run's folder lies outside the project, and an artifact inside it.
-    - cp -RT /var/tmp/roguard-run roguard-run
-    - roguard report roguard-run --fail-on never
+    # Never keep the run's folder as an artifact: it holds the transcript, and the files' content.
+    - mkdir -p roguard-reports
+    - roguard report /var/tmp/roguard-run --fail-on never -o roguard-reports/report.md
+    - roguard report /var/tmp/roguard-run --fail-on never -o roguard-reports/report.xml
   artifacts:
     when: always
-    paths: [agent.patch, roguard-run]
+    paths: [roguard-reports]
+    reports:
+      junit: roguard-reports/report.xml
