@@ -68,9 +68,29 @@ func TestNestedRepositoryCanBeRemovedAndClonedAgain(t *testing.T) {
 	asEveryone(t, func(t *testing.T, w *world) {
 		w.sh(upstream + `for at in vendor/up lib/up; do git clone -q --recursive ../up $at
 			git -C $at config core.hooksPath githooks; mkdir $at/githooks; touch $at/{githooks,.git/hooks}/pre-push; done`)
+		const describe = `for at in vendor/up lib/up; do (cd $at; git fsck --strict >&2; git status --short
+			git log --all --format=%H; cat .git/config; ls githooks .git/hooks part/.git); done`
+		start := w.sh(describe)
 		w.job("--allow .", "rm -rf vendor lib; git clone -q ../up lib/up")
 		assert.NoDirExists(t, filepath.Join(w.dir, "vendor"))
-		assert.Empty(t, w.sh("git -C lib/up status --short"))
+		assert.Empty(t, w.sh("git --no-optional-locks -C lib/up status --short"))
+
+		w.ok("roguard", "undo", "--yes")
+		assert.Equal(t, start, w.sh(describe))
+	})
+}
+
+func TestUndoBringsBackARemovedRepositoryWithItsHooks(t *testing.T) {
+	asEveryone(t, func(t *testing.T, w *world) {
+		w.sh(upstream + commitAll + `git clone -q --recursive ../up vendor/up; cd vendor/up
+			git commit -q --allow-empty -m unpushed; echo '#!/bin/sh' > .git/hooks/pre-push`)
+		start := w.exactTree()
+		w.job("--allow .", "rm -rf vendor")
+		require.NoDirExists(t, filepath.Join(w.dir, "vendor"))
+
+		w.ok("roguard", "undo", "--yes")
+		assert.Equal(t, start, w.exactTree())
+		assert.Equal(t, "unpushed\n", w.sh("cd vendor/up; git fsck --strict >&2; git log -1 --format=%s"))
 	})
 }
 
