@@ -60,7 +60,7 @@ func TestClientKeepsItsStateButNotItsSettings(t *testing.T) {
 		w.sh("install /dev/null ../bin/claude")
 		assert.Equal(t, []string{".claude/history", ".claude.json"}, w.writable(path, "", state, "~/.codex/a"))
 
-		w.sh(`cd ~/.claude; mkdir hooks; touch lint.sh; echo '{"hooks": {"Stop": [{"hooks": [{"command": "sh '$PWD'/lint.sh"}]}]}}' > settings.json`)
+		w.sh(`cd ~/.claude; mkdir -p hooks; touch lint.sh; echo '{"hooks": {"Stop": [{"hooks": [{"command": "sh '$PWD'/lint.sh"}]}]}}' > settings.json`)
 		assert.Len(t, w.writable("", "--outside rw", settings), 3, "the route must work when allowed")
 		if w.isShared() {
 			stderr := w.guard("", "echo >> ~/.claude/settings.json; echo >> ~/.claude/hooks/a").stderr

@@ -38,7 +38,8 @@ func TestCommandInheritsWhatItWouldWithoutTheGuard(t *testing.T) {
 	const look = `bash -c 'cat; cat $0 <&3; umask; id -u; id -g; pwd; ulimit -Sn; trap -p HUP; env | grep -v ^_= | sort; ls /proc/self/fd' <(echo piped) 3</dev/stdin 8>../elsewhere`
 	inEveryTier(t, func(t *testing.T, w *world) {
 		const setup = "umask 027; ulimit -Sn 500; trap '' HUP; echo in | "
-		assert.Equal(t, w.sh(setup+`ROGUARD_DIR=$PWD `+look), w.sh(setup+"roguard run -- "+look))
+		const added = "ROGUARD_DIR=$PWD CLAUDE_CODE_DISABLE_AGENT_VIEW=1 CODEX_EXEC_SERVER_URL= "
+		assert.Equal(t, w.sh(setup+added+look), w.sh(setup+"roguard run -- "+look))
 		assert.Equal(t, w.dir+"\n", w.outside().ok("roguard", "run", "-C", w.dir, "pwd"))
 	})
 }
