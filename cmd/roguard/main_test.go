@@ -16,8 +16,8 @@ var update = flag.Bool("update", false, "rewrite the expected files in the scrip
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"roguard": main}) }
 
-// The scripts cover the commands that need no mount. Each starts with copies of two runs
-// that were stored in format version 1: "run", and "full", which has more kinds of record and file.
+// The scripts cover the commands that need no mount. Each starts with copies of stored runs:
+// "run" in format version 1, and "v1" and "v2", which have most of their version's kinds of record and file.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", UpdateScripts: *update,
@@ -26,7 +26,8 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return errors.Join(
 				os.CopyFS(filepath.Join(env.WorkDir, "run"), os.DirFS("testdata/run-v1")),
-				os.CopyFS(filepath.Join(env.WorkDir, "full"), os.DirFS("testdata/run-v1-full")),
+				os.CopyFS(filepath.Join(env.WorkDir, "v1"), os.DirFS("testdata/run-v1-full")),
+				os.CopyFS(filepath.Join(env.WorkDir, "v2"), os.DirFS("testdata/run-v2-full")),
 			)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
