@@ -19,7 +19,8 @@ func BenchmarkSaving(b *testing.B) {
 	w := newStage(b, place{unprivileged: true}).quick()
 	w.sh(`git config --global user.name Dev; git config --global user.email dev@example.com; git config --global maintenance.auto false
 		echo large >> .git/info/exclude; head -c 1G /dev/urandom > large; git status; cp -a . ../start`)
-	table := "| Work | Native | Guarded | Room taken | Undo |\n|---|---|---|---|---|\n"
+	var table strings.Builder
+	table.WriteString("| Work | Native | Guarded | Room taken | Undo |\n|---|---|---|---|---|\n")
 	for _, c := range []struct{ name, script string }{
 		{"nothing", "true"},
 		{"remove-tree", "rm -r cmd"},
@@ -44,11 +45,11 @@ func BenchmarkSaving(b *testing.B) {
 				native = append(native, w.medians(1, []string{"bash", "-ec", c.script})...)
 			}
 			median := func(samples []float64) float64 { return slices.Sorted(slices.Values(samples))[rounds/2] }
-			table += fmt.Sprintf("| %s | %.0f ms | %.0f ms | %.1f MB | %.0f ms |\n", c.name, median(native), median(guard), median(taken)/1e6, median(undo))
+			fmt.Fprintf(&table, "| %s | %.0f ms | %.0f ms | %.1f MB | %.0f ms |\n", c.name, median(native), median(guard), median(taken)/1e6, median(undo))
 			b.ReportMetric(0, "ns/op")
 		})
 	}
-	fmt.Printf("\nMedians. The room is what the disk has lost after the guarded run.\n\n%s\n", table)
+	fmt.Printf("\nMedians. The room is what the disk has lost after the guarded run.\n\n%s\n", &table)
 }
 
 func (w *world) freeBytes() float64 {

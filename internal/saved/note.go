@@ -36,8 +36,11 @@ func (c *Change) noteParent(name string) error {
 func (c *Change) notePackedRefs(name string) error {
 	j := c.journal
 	repository, _, isRef := strings.Cut(name, "/refs/")
+	if !isRef {
+		return nil
+	}
 	packed := repository + "/packed-refs"
-	if !isRef || !j.isUnnoted(packed) || Look(j.tree, repository+"/objects").Type != audit.Folder {
+	if !j.isUnnoted(packed) || Look(j.tree, repository+"/objects").Type != audit.Folder {
 		return nil
 	}
 	aside := Change{journal: j}

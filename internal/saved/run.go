@@ -81,6 +81,10 @@ func (e *Entry) Touched() bool {
 // StrayPrefix starts the name that a staged file has in the tree for a moment, and keeps if roguard is killed then.
 const StrayPrefix = ".roguard-"
 
+func mayHaveLeftStray(e *audit.Event) bool {
+	return e.Staged && e.To != "" && strings.HasPrefix(e.Detail, StrayPrefix) && (e.Unconfirmed || e.Error != "")
+}
+
 // Load reads the run in folder. A log that was only cut short is no damage.
 func Load(folder string) (*Run, error) {
 	r := &Run{byPath: map[string]*Entry{}}
@@ -88,7 +92,7 @@ func Load(folder string) (*Run, error) {
 	var strays []string
 	uncovered := map[string]bool{}
 	run, err := audit.ReadStates(folder, func(e audit.Event) error {
-		if e.Staged && e.To != "" && strings.HasPrefix(e.Detail, StrayPrefix) && (e.Unconfirmed || e.Error != "") {
+		if mayHaveLeftStray(&e) {
 			strays = append(strays, path.Join(path.Dir(e.To), path.Base(e.Detail)))
 		}
 		if !e.Changed() {

@@ -236,7 +236,7 @@ func (s *store) putXattrs(pin realfs.File) (hash string, err error) {
 	return s.put(encodeXattrs(xattrs))
 }
 
-// EditedFolder, in a run's, has the edits from outside that the run destroyed.
+// EditedFolder is the part of a run's folder that has the edits from outside that the run destroyed.
 const EditedFolder = "overwritten"
 
 // setAside moves a copy to EditedFolder, and returns its path in the run's folder.

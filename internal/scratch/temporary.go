@@ -73,8 +73,11 @@ var realLockFile = regexp.MustCompile(`^[A-Z]\w*file\.lock$`) // Gemfile.lock
 
 // cutOwnID reads F.$$, which only the caller's ids tell from app.log.1.
 func cutOwnID(name string, by *audit.Process) (target string, ok bool) {
-	for ; by != nil; by = by.Parent {
-		if target, ok := strings.CutSuffix(name, "."+strconv.Itoa(by.PID)); ok && isName(target) {
+	extension := path.Ext(name)
+	target = strings.TrimSuffix(name, extension)
+	var buffer [24]byte
+	for ; by != nil && isName(target); by = by.Parent {
+		if extension == string(strconv.AppendInt(append(buffer[:0], '.'), int64(by.PID), 10)) {
 			return target, true
 		}
 	}

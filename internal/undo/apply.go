@@ -49,11 +49,12 @@ func (p *Plan) Apply(progress func(done, total int)) (Outcome, error) {
 	u.steps = slices.DeleteFunc(slices.Clone(p.Steps), func(s *Step) bool { return !s.Acts() })
 	u.openFolders()
 	err = u.prepareAll(func(done int) { progress(done/2, len(u.steps)) })
-	if err == nil {
+	switch {
+	case err == nil:
 		u.replaceAll(func(done int) { progress((len(u.steps)+done)/2, len(u.steps)) })
-	} else if slices.ContainsFunc(u.steps, func(s *Step) bool { return s.makesRoom }) {
+	case slices.ContainsFunc(u.steps, func(s *Step) bool { return s.makesRoom }):
 		err = fmt.Errorf("%w; nothing was changed but to make room", err)
-	} else {
+	default:
 		err = fmt.Errorf("%w; nothing was changed", err)
 	}
 	u.clear(u.fail)

@@ -141,20 +141,10 @@ func (u *undoing) closeFolders(isApplied bool) {
 // wantFirstTimes gives a folder its first time only if it has its first names too: tools
 // go by that time to tell that they have. A folder whose names stay the same keeps its time.
 func (u *undoing) wantFirstTimes(wanted map[string]audit.State) {
-	hasOtherNames, hasNewNames := map[string]bool{}, map[string]bool{}
-	for _, e := range u.run.Entries {
-		s := u.byPath[e.Path]
-		isUndone := s != nil && s.Acts() && s.content == nil && u.failed[e.Path] == nil
-		if e.Path != "." && !isUndone && (e.Before.Type == audit.Absent) != (saved.Look(u.tree, e.Path).Type == audit.Absent) {
-			hasOtherNames[path.Dir(e.Path)] = true
-		}
-	}
+	hasOtherNames, hasNewNames := u.foldersWithOtherNames(), map[string]bool{}
 	for _, s := range u.steps {
 		if s.Action == Remove || s.Action == Restore && s.now.Type == audit.Absent {
 			hasNewNames[path.Dir(s.Path)] = true
-		}
-		if s.content != nil {
-			hasOtherNames[path.Dir(s.Path)] = true
 		}
 	}
 	for name := range hasNewNames {
@@ -172,4 +162,22 @@ func (u *undoing) wantFirstTimes(wanted map[string]audit.State) {
 			wanted[name] = folder
 		}
 	}
+}
+
+// foldersWithOtherNames returns those that will not hold what they did before the run.
+func (u *undoing) foldersWithOtherNames() map[string]bool {
+	folders := map[string]bool{}
+	for _, e := range u.run.Entries {
+		s := u.byPath[e.Path]
+		isUndone := s != nil && s.Acts() && s.content == nil && u.failed[e.Path] == nil
+		if e.Path != "." && !isUndone && (e.Before.Type == audit.Absent) != (saved.Look(u.tree, e.Path).Type == audit.Absent) {
+			folders[path.Dir(e.Path)] = true
+		}
+	}
+	for _, s := range u.steps {
+		if s.content != nil {
+			folders[path.Dir(s.Path)] = true
+		}
+	}
+	return folders
 }

@@ -101,7 +101,7 @@ func (r *Repository) planRefs() error {
 		return err
 	} else if err != nil {
 		r.refuseRecords("its refs cannot be compared: " + err.Error())
-		return nil
+		return nil //nolint:nilerr // The refusal has the error, and the rest of the tree can still be undone.
 	}
 	for _, f := range refs.all() {
 		r.vetRef(f)

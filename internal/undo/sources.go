@@ -10,14 +10,7 @@ import (
 // findSources looks for the first files themselves. One that was moved has no copy,
 // and one with other names must be joined to them again.
 func (p *Plan) findSources() {
-	present := map[uint64]audit.State{}
-	for _, work := range p.earlierWorkFolders() {
-		names, _ := p.tree.Names(work) // What cannot be listed is of no use.
-		for _, name := range names {
-			left := saved.Look(p.tree, path.Join(work, name))
-			present[left.Inode] = left
-		}
-	}
+	present := p.leftByEarlierUndos()
 	for _, e := range p.run.Entries {
 		if !e.After.Old && !e.Before.Linked {
 			continue
@@ -44,6 +37,19 @@ func (p *Plan) findSources() {
 			s.source = found.Path
 		}
 	}
+}
+
+// leftByEarlierUndos returns, by inode, the files that an undo was moving when it was killed.
+func (p *Plan) leftByEarlierUndos() map[uint64]audit.State {
+	files := map[uint64]audit.State{}
+	for _, work := range p.earlierWorkFolders() {
+		names, _ := p.tree.Names(work) // What cannot be listed is of no use.
+		for _, name := range names {
+			left := saved.Look(p.tree, path.Join(work, name))
+			files[left.Inode] = left
+		}
+	}
+	return files
 }
 
 // linkedInodes returns the first files that had several names. The state of the last
