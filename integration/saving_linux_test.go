@@ -172,7 +172,7 @@ func TestUndoWorksOnAFullDisk(t *testing.T) {
 		"with the run's folder off it":   {"../../run", "cat /dev/zero > junk", "remove  junk\n"},
 		"filled by appending":            {"../run", "cat /dev/zero >> log", "reset   log to its first 5 B; there is no room to keep"},
 		"filled by overwriting":          {"../run", "cat /dev/zero > log", "restore log; there is no room to keep"},
-		"filled with many smaller files": {"../run", "while head -c 100K /dev/zero > junk$((i++)); do :; done", "; there is no room to keep"},
+		"filled with many smaller files": {"../run", "while head -c 100K /dev/zero > junk$i; do i=$((i+1)); done", "; there is no room to keep"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			asEveryone(t, func(t *testing.T, w *world) {
