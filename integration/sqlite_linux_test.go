@@ -117,6 +117,25 @@ func TestReaderInsideLeavesALiveWALAlone(t *testing.T) {
 	}
 }
 
+func TestDatabaseThatIsOpenOutsideCannotBeRemoved(t *testing.T) {
+	t.Parallel()
+	w := newDatabaseWorld(t, ordinary, "wal")
+	app := sqliteShell{w.sessionOf("sh", "-c", startSQLite)}
+	const insert = "insert into t (who) values ('app');"
+	require.Empty(t, app.ask(insert))
+	for _, script := range []string{"rm app.db", "rm app.db-wal", "rm app.db-shm", "touch new; mv new app.db"} {
+		run := w.guard("--allow .", script)
+		assert.NotZero(t, run.status, script)
+		assert.Contains(t, run.stderr, "close that program first", script)
+	}
+	require.Empty(t, app.ask(insert))
+	require.NoError(t, app.Process.Kill())
+	app.wait()
+	const countAndRemove = "sqlite3 app.db 'select count(*) from t' '.shell rm app.db app.db-wal app.db-shm'"
+	assert.Equal(t, "2\n", w.guard("--allow .", countAndRemove).stdout)
+	assert.NoFileExists(t, w.dir+"/app.db", "a connection inside is no obstacle")
+}
+
 func TestWALDatabaseThatIsInUseInsideIsLockedOutside(t *testing.T) {
 	t.Parallel()
 	w := newDatabaseWorld(t, ordinary, "delete")

@@ -68,6 +68,8 @@ func TestGitsDataComesBack(t *testing.T) {
 		"nested, moved": {"", "--allow .", "mv vendor moved; git -C moved/lib commit -qm more --allow-empty", "vendor/lib/.git/: git's own data"},
 		"all of it":     {"", "--allow . --no-protect", "rm -rf .git; git init -q; git add src; git commit -qm anew", "keep      refs/roguard/"},
 		"a worktree":    {"", "--allow .", "git worktree add -q tree; git -C tree commit -qm more --allow-empty", "keep      refs/roguard/"},
+		"a shallow fetch": {"git clone -q --bare . ../remote", "--allow .",
+			"git fetch -q --depth 1 file://$HOME/../remote main; git switch -qfc other; git commit -qm work --allow-empty", "keep      refs/roguard/"},
 		"a submodule": {
 			"git submodule -q add ./vendor/lib sub", "--allow .",
 			"git -C sub commit -qm more --allow-empty; rm -rf .git/modules/sub/objects/pack sub/lib.c", ".git/modules/sub/: git's own data",

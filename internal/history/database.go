@@ -94,6 +94,18 @@ func (d *Database) IsWhole(tips, known []string) bool {
 	return err == nil
 }
 
+// SetShallow replaces the list of the commits whose parents were not fetched, which has an id on each line.
+func (d *Database) SetShallow(list string) error { return d.git.write("shallow", list) }
+
+// LacksAncestors is true of a commit that is there, while some of its history is not.
+func (d *Database) LacksAncestors(id string) bool {
+	if missing, err := d.Missing([]string{id}); err == nil && len(missing) > 0 {
+		return false
+	}
+	_, err := d.git.run(lines([]string{id}), "rev-list", "--quiet", "--stdin")
+	return err != nil
+}
+
 // Commits returns those that tips lead to and known do not, and of each whether no other of them leads to it.
 func (d *Database) Commits(tips, known []string) (isHead map[string]bool, err error) {
 	out, err := d.git.run(revisions(tips, known), "rev-list", "--parents", "--topo-order", "--stdin")

@@ -143,6 +143,9 @@ func (c *Change) remove(name string) error {
 		return nil
 	}
 	defer j.describe(f)
+	if stat.IsRegular() && j.isOfLiveDatabase(name) {
+		return errDatabaseInUse
+	}
 	if f.copy != 0 || !HasContent(f.before[0]) || f.secret && !j.rules.Observe() {
 		return nil // A secret is still there under the name that is denied.
 	}

@@ -1,7 +1,10 @@
 package saved
 
 import (
+	"bytes"
 	"io"
+	"regexp"
+	"strings"
 
 	"github.com/roguard/roguard/audit"
 )
@@ -51,8 +54,17 @@ func (r *Run) isInTree(e *Entry) bool {
 		return false
 	}
 	now := Look(r.tree, e.Path)
-	if InGit(e.Path) && now.Type != audit.Absent {
-		return true // Every commit rewrites the index and a ref, and loses nothing by it.
+	switch {
+	case !InGit(e.Path) || now.Type == audit.Absent:
+	case strings.Contains(e.Path, "/logs/"):
+		first, err := r.Content(e, e.Before)
+		present, _ := ReadFile(r.tree, e.Path) // Then it is not in the tree.
+		return err == nil && bytes.HasPrefix(present, first)
+	case rewrittenByGit.MatchString(e.Path):
+		return true
 	}
 	return r.Matches(e.Before, now) || e.To != nil && r.Matches(e.Before, Look(r.tree, e.To.Path))
 }
+
+// rewrittenByGit matches what git rewrites all the time and loses nothing by: refs, the index, notes such as ORIG_HEAD, and caches.
+var rewrittenByGit = regexp.MustCompile(`/refs/|/objects/info/|/([A-Z_]+|index|packed-refs|info/refs|multi-pack-index|tables\.list)$`)

@@ -24,6 +24,8 @@ func (j *Journal) refuse(name string, cause error) *Refusal {
 	case errors.Is(cause, syscall.ENOSPC), errors.Is(cause, syscall.EDQUOT):
 		errno = syscall.ENOSPC
 		reason = "the disk of the run's folder is too full; free some of it, as with `roguard prune`, or give --run-dir a folder with more room"
+	case errors.Is(cause, errDatabaseInUse):
+		errno, reason = syscall.EBUSY, cause.Error()+"; close that program first"
 	case errors.Is(cause, fs.ErrPermission):
 		errno, reason = syscall.EACCES, "you may not read it; have its owner make it readable, or change it outside the run"
 	}

@@ -15,6 +15,8 @@ import (
 type reflog struct {
 	step    *Step
 	content [3]string
+	// hasLostNothing says that it still starts with all that it had at first.
+	hasLostNothing bool
 }
 
 func logOf(ref string) string {
@@ -49,9 +51,9 @@ func (r *Repository) planReflogs(refs *refTable) (logs []*reflog) {
 		first, err := r.read(s, before)
 		present, _ := r.read(s, now) // A log that cannot be read leads git nowhere.
 		log.content[before], log.content[now] = string(first), string(present)
-		hasLostNothing := err == nil && strings.HasPrefix(log.content[now], log.content[before])
+		log.hasLostNothing = err == nil && strings.HasPrefix(log.content[now], log.content[before])
 		isRefRefused := refs.byName[worktree+ref] != nil && refs.byName[worktree+ref].isRefused()
-		if ref != stash && hasLostNothing && (s.Action == Refuse || isRefRefused) {
+		if ref != stash && log.hasLostNothing && (s.Action == Refuse || isRefRefused) {
 			s.skip()
 		}
 		logs = append(logs, log)

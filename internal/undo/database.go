@@ -94,7 +94,8 @@ func (p *Plan) planDatabase(database string) {
 		}
 		group = append(group, s)
 	}
-	if p.isLocked(database) {
+	// A connection in WAL mode holds a lock as long as it is open, and any other during a transaction.
+	if saved.LockOn(p.tree, database).Type != unix.F_UNLCK {
 		group[0].refuse("a program has the database open; close that, and run undo again")
 	}
 	p.tie(group)
@@ -131,18 +132,4 @@ func (p *Plan) planLaterWrite(s *Step, isSideFile bool) {
 	if !p.force {
 		s.refuseUnlessForced(changedSince)
 	}
-}
-
-// isLocked is true as long as a connection in WAL mode is open, and otherwise during a transaction.
-func (p *Plan) isLocked(database string) bool {
-	if saved.Look(p.tree, database).Type != audit.Regular {
-		return false
-	}
-	file, err := p.tree.OpenToRead(database)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	lock := unix.Flock_t{Type: unix.F_WRLCK}
-	return unix.FcntlFlock(uintptr(file), unix.F_GETLK, &lock) == nil && lock.Type != unix.F_UNLCK
 }

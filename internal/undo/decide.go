@@ -56,7 +56,7 @@ func (p *Plan) vet(s *Step, isBack bool) {
 	isAsLeft := s.isAsLeft() || p.Resumes && s.mayBeHalfDone(isBack)
 	switch {
 	case s.now.Type == audit.Unreadable:
-		s.refuse("its folder cannot be read")
+		s.refuse("its folder cannot be read; once it can, run undo again")
 	case s.Before.Unsaved != "":
 		s.refuse("not undoable, since its content was not saved: " + saved.Explain(s.Before))
 	case s.Action == Reset && !isBack && !saved.LooksSame(s.leftAs(), s.now):

@@ -83,7 +83,7 @@ func (r *Repository) database() (*history.Database, error) {
 	restored := map[string]string{}
 	for _, s := range r.steps {
 		name := r.nameOf(s)
-		matters := name == "config" || name == "shallow" || strings.HasPrefix(name, "objects/") && !strings.HasPrefix(name, "objects/info")
+		matters := name == "config" || name == shallow || strings.HasPrefix(name, "objects/") && !strings.HasPrefix(name, "objects/info")
 		switch {
 		case !matters || s.Action != Restore || s.Before.Type != audit.Regular:
 		case s.source != "":
@@ -143,6 +143,8 @@ func (r *Repository) planIndex(s *Step) {
 	case s.Before.Type == audit.Regular && staged[before] == staged[now] && saved.SameAccess(s.Before, s.now) && r.isIndexWhole(s):
 		s.skip()
 		return
+	case s.Action == Refuse && s.Forcible && staged[before] == staged[after] && staged[after] != staged[now]:
+		s.skip() // All that differs has been staged since.
 	case staged[after] == staged[now] && (!s.Outside || s.Routine):
 		s.override()
 	}

@@ -32,6 +32,16 @@ func (p *Plan) reconcile() {
 	}
 }
 
+// reconcileGroup does for one group, which is in the order of Plan.Steps, what reconcile will do later.
+func (p *Plan) reconcileGroup(group []*Step) {
+	for _, s := range slices.Backward(group) {
+		if s.Acts() {
+			p.reconsider(s)
+		}
+	}
+	withdraw(group)
+}
+
 func (p *Plan) isRefused(e *saved.Entry) bool {
 	return e != nil && p.byPath[e.Path] != nil && p.byPath[e.Path].Action == Refuse
 }

@@ -95,7 +95,7 @@ func isRefName(name string) bool {
 	return name == "HEAD" || strings.HasPrefix(name, "refs/") && !strings.HasSuffix(name, ".lock")
 }
 
-func (r *Repository) planRefs() error {
+func (r *Repository) planRefs(newWorktrees [][]*Step) error {
 	refs, err := r.readRefs()
 	if _, isDamaged := errors.AsType[*saved.DamageError](err); isDamaged {
 		return err
@@ -108,7 +108,11 @@ func (r *Repository) planRefs() error {
 	}
 	logs := r.planReflogs(refs)
 	r.vetObjects(refs, logs)
-	r.vetCheckouts(refs)
+	r.vetStash(refs)
+	for _, group := range newWorktrees {
+		r.reconcileGroup(group) // Its branch must stay if it does.
+	}
+	r.vetCheckouts(refs, logs)
 	if err := r.keepCommits(refs, logs); err != nil {
 		r.refuseRecords("undo cannot tell which commits it has to keep: " + err.Error())
 		if !r.force {
@@ -252,54 +256,11 @@ func (r *Repository) vetObjects(refs *refTable, logs []*reflog) {
 	}
 }
 
-// vetCheckouts keeps each worktree's HEAD and index in step with its branch, and the stash with its log.
-func (r *Repository) vetCheckouts(refs *refTable) {
+// vetStash keeps the stash in step with its log, which is the list of stashes.
+func (r *Repository) vetStash(refs *refTable) {
 	if f, log := refs.byName[stash], r.stepAt(logOf(stash)); f != nil && log != nil {
 		follow(f.step, log)
 		follow(log, f.step)
-	}
-	worktrees, _ := r.tree.Names(path.Join(r.Folder, "worktrees")) // Most repositories have none.
-	for _, worktree := range append(worktrees, "") {
-		if worktree != "" {
-			worktree = "worktrees/" + worktree + "/"
-		}
-		head := refs.byName[worktree+"HEAD"]
-		if head == nil {
-			head = r.untouchedHead(worktree)
-		}
-		branchAt := func(value string) *ref { return refs.byName[strings.TrimPrefix(value, symbolicPrefix)] }
-		// A branch that had no commit yet may lose its first.
-		if f := branchAt(head.wanted()); f != nil && f.isUndone() && f.wanted() == "" && head.wanted() != head.value(before) {
-			f.step.refuse("it has been checked out since the run")
-		}
-		if f := branchAt(head.value(now)); f != nil && head.isUndone() {
-			follow(head.step, f.step)
-		}
-		for _, f := range []*ref{head, branchAt(head.wanted())} {
-			if index := r.stepAt(worktree + "index"); f != nil && index != nil && index.Acts() {
-				follow(index, f.step)
-			}
-		}
-	}
-}
-
-// untouchedHead returns a HEAD that the run left alone. If it has been written since, its first value is unknown.
-func (r *Repository) untouchedHead(worktree string) *ref {
-	name := path.Join(r.Folder, worktree, "HEAD")
-	content, _ := saved.ReadFile(r.tree, name) // Then no branch is checked out.
-	head := &ref{step: &Step{}}
-	head.loose[now] = valueOf(content)
-	if saved.Look(r.tree, name).Modified < r.run.Started.UnixNano() {
-		head.loose[before], head.loose[after] = head.loose[now], head.loose[now]
-	}
-	return head
-}
-
-// follow refuses a step if another is refused.
-func follow(s, other *Step) {
-	if other.Action == Refuse && s.Action != Refuse {
-		s.refuse("it goes together with " + other.Path)
-		s.Forcible = other.Forcible
 	}
 }
 

@@ -77,7 +77,8 @@ func (p *Plan) isGitFolder(name string) bool {
 	return !slices.ContainsFunc([]string{"HEAD", "objects", "refs"}, func(base string) bool {
 		inside := path.Join(name, base)
 		e := p.run.At(inside)
-		return (e == nil || e.Before.Type == audit.Absent) && saved.Look(p.tree, inside).Type == audit.Absent
+		found := saved.Look(p.tree, inside).Type
+		return (e == nil || e.Before.Type == audit.Absent) && (found == audit.Absent || found == audit.Unreadable)
 	})
 }
 
@@ -115,6 +116,7 @@ func (r *Repository) plan() error {
 	}()
 	if !r.IsNew {
 		r.planObjects()
+		r.planShallow()
 	}
 	for _, s := range r.steps {
 		_, name := splitWorktree(r.nameOf(s))
@@ -129,12 +131,11 @@ func (r *Repository) plan() error {
 		}
 	}
 	if r.IsNew {
-		r.tieUnlessForced(r.steps)
+		r.tieUnlessForced(append(r.newWorkingTree(r.Folder), r.steps...))
 		return nil
 	}
 	r.planReftable()
-	r.tieNewWorktrees()
-	return r.planRefs()
+	return r.planRefs(r.tieNewWorktrees())
 }
 
 // isScratch is true of the files in which each git command leaves a note for the next, such as ORIG_HEAD.
@@ -169,20 +170,36 @@ func (r *Repository) planReftable() {
 	r.tie(tables)
 }
 
-// tieNewWorktrees keeps a worktree that the run added from being half removed.
-func (r *Repository) tieNewWorktrees() {
+// tieNewWorktrees keeps a worktree that the run added from being half removed, and returns the steps of each.
+func (r *Repository) tieNewWorktrees() (groups [][]*Step) {
 	for _, s := range r.steps {
 		worktree, name := splitWorktree(r.nameOf(s))
-		if worktree == "" || name != "gitdir" || s.Before.Type != audit.Absent {
+		if r.force || worktree == "" || name != "gitdir" || s.Before.Type != audit.Absent {
 			continue
 		}
 		group := r.stepsWhere(func(name string) bool { return strings.HasPrefix(name+"/", worktree) })
-		target, _ := r.read(s, now) // Then the worktree's own .git file is not found.
+		target, _ := r.read(s, now) // Then the worktree's own files are not found.
 		if dotGit, isInside := paths.Relative(strings.TrimSpace(string(target)), r.run.Dir); isInside && r.byPath[dotGit] != nil {
-			group = append(group, r.byPath[dotGit])
+			group = slices.Concat(group, r.newWorkingTree(dotGit), []*Step{r.byPath[dotGit]})
 		}
-		r.tieUnlessForced(group)
+		r.tie(group)
+		groups = append(groups, group)
 	}
+	return groups
+}
+
+// newWorkingTree returns the steps in the folder that holds a .git, if the run made that folder.
+func (p *Plan) newWorkingTree(dotGit string) (steps []*Step) {
+	top := path.Dir(dotGit)
+	if path.Base(dotGit) != ".git" || p.existedBefore(top) {
+		return nil
+	}
+	for _, s := range p.Steps {
+		if _, isInside := paths.Relative(s.Path, top); isInside {
+			steps = append(steps, s)
+		}
+	}
+	return steps
 }
 
 // conclude drops what needs no mention, once all the steps are settled.
