@@ -40,6 +40,13 @@ var withSecrets = []string{
 	"x «" + random + "»", "X=«" + random + "» x", "x «" + digest + "»", "x «" + digest[:32] + "»", "x --id=«" + digest + "»",
 	"x «wJalrXUtnFEMI/K7MDENG/bPxRfiCYzq8Lm2Vx7T»", "curl https://host/services/T0/B0/«" + random + "»",
 
+	"PASS=«pw» x", "DBPASS=«pw» x", "x db_pass=«pw»", "GITHUB_PAT=«pw» x", "DB_PASSWORD_PROD=«pw» x", "API_KEY_2=«pw» x",
+	"curl -d 'user=a&pass=«pw»&b=1' host", "x 'Server=a;Uid=b;Pwd=«pw»;'", "x 'u:«pw»@tcp(db:3306)/a'", "sqlplus scott/«pw@orcl»",
+	"x postgres://u:«ab@pw»@db/a", "x postgres://u:«ab/pw»@db/a", "curl -u «key:» host", "curl -H Authorization:«pw» host",
+	"echo «pw» | gh secret set A", "echo «pw» | npx wrangler secret put A", "echo «pw» | vercel env add A", "cargo login «pw»",
+	"aws secretsmanager create-secret --secret-string «pw»", "aws ssm put-parameter --value «pw»", "htpasswd -cb file a «pw»",
+	"mysqlsh -p«pw»", "keytool -deststorepass «pw»",
+
 	"cd a && mysql -p«pw»; mkdir -p b", "x=$(mysql -p«pw»)", "# don't ask\nmysql -p'«a b»'",
 	`python3 -c "run(['mysql', '-p«pw»'])"`, `ssh -p 22 host "sh -c 'redis-cli -a «pw»'"`,
 }
@@ -56,6 +63,8 @@ var ordinaryCommands = []string{
 	"go test -run TestHTTP2ServerHandlesV1Base64Input", "cargo build --target x86_64-unknown-linux-gnu",
 	"grep -rn AWS_DEFAULT_REGION_OVERRIDE_V2 .", "Bash(mysql -p:*)", "Bash(redis-cli -a *)",
 	"Bash(passwd:*)", "vault login -method=oidc", "go test ./internal/security -p 1",
+	"cargo test auth::password::hash", "pytest a.py::TestToken::test_refresh", "npm run test:token:unit", `grep -rn "token:" src/`,
+	"TOKEN_FILE=a BYPASS=1 MY_PATH=b x", "cd a;PWD=b x", "curl http://host:80/a@b", "htpasswd -c file a", "sqlplus @dir/a.sql",
 	"curl -b jar.txt host", "echo " + strings.Repeat("+", 30),
 }
 

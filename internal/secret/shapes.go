@@ -10,7 +10,8 @@ const (
 	// name is the end of a variable's, a key's or an option's name, if its value is a secret.
 	name = `(?:(?i:secret|token|passw(?:or)?d|passphrase|credentials?|cookie|` +
 		`(?:api|access|private|secret|auth|account|encryption|signing|master)[_-]?key)|` +
-		`_KEY|_PASS|_PWD|_PW|_AUTH|_auth|SSHPASS|SECRET_\w+)`
+		`_KEY|_(?i:pass|pwd|pw)|_PAT|_AUTH|_auth|(?:\b|SSH|DB|PG)PASS|SECRET_\w+|` +
+		`(?:PASSWORD|TOKEN|API_KEY)_(?:\d+|PROD\w*|DEV|STAGING|TEST|LIVE|OLD|NEW))`
 	// keyName is one whose value is a secret only if it looks like a key: sort and jq have keys too.
 	keyName = `(?i:key|auth|sig|signature|salt|seed)`
 	// Quotes are left alone, so that a masked shell command still parses.
@@ -37,13 +38,21 @@ type shape struct {
 var (
 	opening = regexp.MustCompile(`^(?:\\?['"])*`)
 
-	nameHints   = []string{"secret", "token", "pass", "credential", "cookie", "key", "_pw", "_auth"}
+	nameHints   = []string{"secret", "token", "pass", "credential", "cookie", "key", "_pw", "_pat", "_auth"}
 	keyHints    = []string{"key", "auth", "sig", "salt", "seed"}
 	headerHints = []string{"cookie:", "authorization:", "auth:", "key:", "token:", "secret:", "session:", "signature:"}
 	issuedHints = strings.Fields("sk- sk_ ghp_ gho_ ghs_ ghu_ github_pat_ glpat- npm_ xox akia asia aiza eyj")
 
 	shapes = []shape{
-		{hints: nameHints, pattern: regexp.MustCompile(name + `(?:['"]?: *|=| += +)(` + quoted + `)`)},
+		{hints: nameHints, pattern: regexp.MustCompile(name + `(?:=| += +)(` + quoted + `)`)},
+		// Colons also join the parts of a test's name, and a quote with a space after it is a closing one.
+		{
+			hints: nameHints, confirms: func(value string) bool { return value[0] != ':' && value[0] != ' ' },
+			pattern: regexp.MustCompile(`(?:^|[^:\w])\w*?` + name + `['"]?: *(` + quoted + `)`),
+		},
+		// These are a form's field or part of a connection string. Elsewhere pwd is a folder.
+		{hints: []string{"pass=", "pwd="}, pattern: regexp.MustCompile(`[?&;](?:(?i:pass)|pwd|Pwd)=(` + value + `)`)},
+		{hints: []string{"@tcp("}, pattern: regexp.MustCompile(`\w:([^\s:'"]+)@tcp\(`)},
 		{hints: nameHints, pattern: regexp.MustCompile(`(?:^|\s)--?[\w-]*` + name + ` +(` + quoted + `)`)},
 		// An argument that is one assignment, or one header, has no shell syntax to respect.
 		{hints: nameHints, pattern: regexp.MustCompile(`^[\w-]*` + name + `=([^\s'"]+)$`)},
@@ -58,7 +67,9 @@ var (
 			hints:   []string{"bearer ", "authorization:"},
 			pattern: regexp.MustCompile(`(?i:bearer|authorization: *(?:basic|token)) +(` + value + `)`),
 		},
-		{hints: []string{"://"}, pattern: regexp.MustCompile(`://[^\s/:@]*:([^\s/@'"]+)@`)},
+		{hints: []string{"://"}, pattern: regexp.MustCompile(`://[^\s/:@]*:([^\s/'"]+)@`)},
+		// A password with a slash in it differs from a port and a path by its start.
+		{hints: []string{"://"}, pattern: regexp.MustCompile(`://[^\s/:@\[]*:([A-Za-z][^\s@'"]*)@`)},
 		{hints: []string{"://"}, pattern: regexp.MustCompile(`https?://([\w-]{20,})@`)},
 		{hints: []string{"private key"}, pattern: regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----([^-]+)`)},
 		{
