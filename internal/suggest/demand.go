@@ -12,6 +12,7 @@ import (
 
 // A demand is all that a run asked of its rules, routine requests aside.
 type demand struct {
+	// needs says of each whether the guard refused it, or would have.
 	needs map[need]bool
 	// refusedBy has the rule that forbade a name, where the log gives one.
 	refusedBy map[string]policy.Rule
@@ -49,7 +50,7 @@ func (d *demand) add(e audit.Event) error {
 	}
 	for _, n := range needs {
 		if !e.Routine && !d.inTemporary(n.path) {
-			d.needs[n] = true
+			d.needs[n] = d.needs[n] || e.Decision != audit.Allow
 		}
 	}
 	return nil

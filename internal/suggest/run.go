@@ -22,6 +22,7 @@ func ForRun(folder string) (text string, run audit.Run, err error) {
 		return "", run, err
 	}
 	p := plan{dir: run.Dir, given: rulesOf(run.Header), asked: asked, withheld: map[policy.Rule][]string{}}
+	p.wasProtected = !p.given.NoProtect
 	p.given.NoProtect = false // a file cannot say it
 	if info, err := os.Stat(p.dir); err != nil || !info.IsDir() {
 		p.dir = folder // it stands in for one that has gone
@@ -37,6 +38,8 @@ type plan struct {
 	dir   string
 	given policy.Options
 	asked *demand
+	// wasProtected says that the protected names held in the run.
+	wasProtected bool
 
 	presets, allow []string
 	// wanted has the names that allow is to cover.
@@ -80,6 +83,8 @@ func (p *plan) meet(needs []need) error {
 			rule, isForbidden = policy.Rule{Kind: decision.Rule.Kind, Pattern: decision.Rule.Pattern}, true
 		}
 		switch preset := fitting.Decide(n.access, n.path); {
+		case isForbidden && rule.Kind == policy.Protected && p.wasProtected && !p.asked.needs[n]:
+			// The guard let it pass, as it does in a repository that the run made.
 		case isForbidden:
 			p.withheld[rule] = append(p.withheld[rule], n.path)
 		case preset.Allowed:
