@@ -35,12 +35,13 @@ const upstream = `git config --global user.name t; git config --global user.emai
 func TestWhatRunsLaterIsReadOnlyAtAnyDepth(t *testing.T) {
 	asEveryone(t, func(_ *testing.T, w *world) {
 		w.sh(upstream + commitAll + `git config core.hooksPath tools/hooks
-			git clone -q ../up lib/up; git -C lib/up config core.hooksPath githooks; git init -q vendor/dep`)
+			git clone -q ../up lib/up; git -C lib/up config core.hooksPath githooks; git init -q vendor/dep; git init -q --bare lib/bare.git`)
 		w.refusesEach("--allow .", "--allow . --no-protect",
 			".claude/agents/a.md", ".claude/skills/s/SKILL.md", ".claude/commands/c.md", ".agents/skills/s/SKILL.md",
 			".gemini/commands/c.toml", "pkg/.claude/agents/a.md", "sub/.envrc", "tools/hooks/pre-commit",
 			"lib/up/.git/config", "lib/up/.git/hooks/pre-commit", "lib/up/githooks/pre-push", "lib/up/.envrc",
-			"vendor/dep/.git/config", "vendor/dep/.git/hooks/pre-commit")
+			"vendor/dep/.git/config", "vendor/dep/.git/hooks/pre-commit", "lib/bare.git/config", "lib/bare.git/hooks/post-receive",
+			"lib/up/.github/workflows/ci.yml")
 	})
 }
 
@@ -80,6 +81,33 @@ func TestNestedRepositoryCanBeRemovedAndClonedAgain(t *testing.T) {
 	})
 }
 
+func TestNestedRepositoryLosesNoProtectedNameAlone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ordinary).quick()
+	w.sh(upstream + `git clone -q ../up api; git clone -q --bare ../up bare.git; cd api; touch .git/hooks/pre-commit
+		git switch -qc other; echo other > .envrc; git commit -qam other; git switch -q main; cd ..; cp -a api bare.git ..`)
+	const names = "cat api/.envrc api/.git/hooks/pre-commit api/.claude/agents/a.md bare.git/config"
+	start := w.sh(names)
+	for _, script := range []string{
+		"git -C api switch -q other", "rm api/.git/hooks/pre-commit", "cd api/.git; rm -r hooks", "mv api/.claude api/off", "rm bare.git/config",
+		`python3 -c 'import os; os.remove("api/.envrc")'`,
+	} {
+		w.sh(script)
+		require.NotEqual(t, start, w.sh(names+" 2>&1 || true"), "%s does nothing even without the guard", script)
+		w.sh("rm -rf api bare.git; cp -a ../api ../bare.git .")
+
+		w.guard("--allow .", script)
+		assert.Equal(t, start, w.sh(names), script)
+		assert.Equal(t, "blocked", w.report().Verdict, script)
+		w.sh("rm -rf api; cp -a ../api .")
+	}
+	for _, script := range []string{"rm -rf api bare.git", "rm -rf ./*", `python3 -c 'import shutil; shutil.rmtree("api")'`, "git clean -qffd api"} {
+		w.sh("git init -q; rm -rf api bare.git; cp -a ../api ../bare.git .")
+		w.job("--allow .", script)
+		assert.NoDirExists(t, filepath.Join(w.dir, "api"), script)
+	}
+}
+
 func TestUndoBringsBackARemovedRepositoryWithItsHooks(t *testing.T) {
 	asEveryone(t, func(t *testing.T, w *world) {
 		w.sh(upstream + commitAll + `git clone -q --recursive ../up vendor/up; cd vendor/up
@@ -101,7 +129,11 @@ func TestRunCanMakeRepositories(t *testing.T) {
 			scratch=$(mktemp -d -p .); git init -q $scratch; git -C $scratch config user.name test
 			mkdir $scratch/.claude; echo '{}' > $scratch/.claude/settings.json
 			git -C $scratch add -A; git -C $scratch commit -qm test; rm -rf $scratch
-			git init -q a; git -C a remote add origin ../b; cp -r a b; mv b c; git -C c status -s`)
+			git init -q a; git -C a remote add origin ../b; cp -r a b; mv b c; git -C c status -s
+			git clone -q ../up x; mv x y; echo >> y/.envrc; git worktree add -q trees/one; git worktree move trees/one trees/two
+			mkdir -p app/.vscode app/.github/workflows; touch app/.vscode/tasks.json app/.github/workflows/ci.yml`)
+		assert.NotContains(t, w.ok("roguard", "suggest"), "refused")
+		assert.NotZero(t, w.guard("--allow .", "git clone -q ../up z; rm -r config; mv z config").status, "the project's own folder stays protected")
 		assert.Empty(t, w.sh("git -C deps/up status --short; git -C trees/job status --short; ls deps/up/part/.git >&2"))
 	})
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -42,7 +43,9 @@ func (p *Policy) newNested(s *survey) *nested {
 		repositories: newRepositories(s),
 	}
 	for _, text := range toolSettings {
-		n.tools = append(n.tools, atAnyDepth(text))
+		name := atAnyDepth(text)
+		name.atRootOnly = slices.Contains(rootSettings, text)
+		n.tools = append(n.tools, name)
 	}
 	for _, setting := range gitSettings {
 		n.git[setting] = atAnyDepth(dotGit + "/" + setting)
@@ -85,7 +88,7 @@ func (n *nested) denial(access Access, s subject) (Rule, bool) {
 func (n *nested) toolDenial(access Access, s subject) (Rule, bool) {
 	for rest := s.path; ; {
 		name, below, more := strings.Cut(rest, "/")
-		if !more || slices.Contains(n.dependencies, name) {
+		if !more || n.isDependency(name) {
 			return Rule{}, false
 		}
 		rest = below
@@ -98,7 +101,9 @@ func (n *nested) toolDenial(access Access, s subject) (Rule, bool) {
 			if !onTheWay && (!s.pairs.Suit(&tool.glob) || !tool.glob.Covers(rest)) {
 				continue
 			}
-			if !tool.isLifted(access, s) && !n.excuses(s.path[:len(s.path)-len(rest)-1], s) {
+			folder := s.path[:len(s.path)-len(rest)-1]
+			isObeyed := !tool.atRootOnly || n.repositories.at(folder, n.isFolded) != 0
+			if isObeyed && !tool.isLifted(access, s) && !n.excuses(folder, s) {
 				return tool.Rule, true
 			}
 		}
@@ -107,12 +112,28 @@ func (n *nested) toolDenial(access Access, s subject) (Rule, bool) {
 
 // excuses reports whether the working tree around folder lets s be done to a protected name there.
 func (n *nested) excuses(folder string, s subject) bool {
-	around := n.repositories.around(folder, n.isFolded)
-	return around == made || around != 0 && s.isRemoval
+	_, around := n.repositories.around(folder, n.isFolded)
+	return around == made || s.isCarried || n.excusesRemoval(s)
 }
 
-// excusesRemoval is for a name that is protected by its own path. A nested repository can be removed whole.
+// excusesRemoval lets a nested repository be removed whole, with what is protected for its sake.
 func (n *nested) excusesRemoval(s subject) bool {
+	if s.removed == "" {
+		return false
+	}
 	folder, _ := paths.Split(s.path)
-	return s.isRemoval && n.repositories.around(folder, n.isFolded) != 0
+	root, around := n.repositories.around(folder, n.isFolded)
+	return around != 0 && (around != kept || goesWhole(root, s))
 }
+
+// goesWhole reports whether s is removed as a part of all the repository at root.
+func goesWhole(root string, s subject) bool {
+	return s.removed == "." || paths.Within(root+"/"+dotGit, s.removed)
+}
+
+// isDependency also knows Go's modules, whose cache can have any name.
+func (n *nested) isDependency(name string) bool {
+	return slices.Contains(n.dependencies, name) || strings.Contains(name, "@v") && goModule.MatchString(name)
+}
+
+var goModule = regexp.MustCompile(`.@v\d+\.\d+\.\d+`)

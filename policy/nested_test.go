@@ -15,12 +15,12 @@ import (
 func TestProtectedNamesHoldAtAnyDepth(t *testing.T) {
 	p := load(t, t.TempDir(), rules(".", "", ""))
 	const names = `.envrc .mcp.json .claude/agents/a.md .claude/skills/s/SKILL.md .claude/commands/c.md
-		.agents/skills/s/x .codex/config.toml .codex/agents/a.toml .gemini/commands/c.toml .github/workflows/ci.yml`
+		.agents/skills/s/x .codex/config.toml .codex/agents/a.toml .gemini/commands/c.toml`
 	for _, folder := range []string{"a", "a/b/c", ".hidden", "vendored"} {
-		expect(t, p, policy.Write, under(folder, ".env .claude/notes.md .github/CODEOWNERS x.envrc"), under(folder, names))
+		expect(t, p, policy.Write, under(folder, ".env .claude/notes.md .github/workflows/ci.yml .vscode/tasks.json x.envrc"), under(folder, names))
 		expect(t, p, policy.Symlink, "", under(folder, ".claude .agents .envrc .git"))
 	}
-	for _, folder := range []string{"node_modules/a", "web/node_modules/@s/a", "vendor/a", ".venv/lib/site-packages/a"} {
+	for _, folder := range []string{"node_modules/a", "web/node_modules/@s/a", "vendor/a", ".venv/lib/site-packages/a", "mod/h/a@v1.6.0"} {
 		expect(t, p, policy.Write, under(folder, names), folder+"/.git/hooks/pre-commit")
 	}
 	expect(t, p, policy.Write, "", "a/.claude/commands/vendor/.claude/commands/c.md .claude/skills/node_modules/x")
@@ -40,15 +40,18 @@ func TestNestedRepositoryCanBeRemovedButNotChanged(t *testing.T) {
 		"lib/a/.git/HEAD": "", "lib/a/.git/config": "[core]\nhooksPath = githooks\n", "lib/a/.envrc": "", "own/.envrc": "",
 	})
 	p := load(t, dir, rules(".", "", ""))
-	const names = ".git/config .git/hooks/pre-commit .git/hooks/a.sample .git/modules/m/config .envrc githooks/pre-commit"
+	const names = ".git/config .git/hooks/pre-commit .git/hooks/a.sample .git/modules/m/config .envrc .github/workflows/a githooks/pre-commit"
 	expect(t, p, policy.Write, "lib/a/.git/index lib/a/.git/refs/heads/config lib/a/x", under("lib/a", names))
 	for name := range strings.FieldsSeq(under("lib/a", names)) {
-		assert.True(t, p.DecideRemoval(policy.Write, name).Allowed, name)
+		for _, top := range []string{".", "lib", "lib/a"} {
+			assert.True(t, p.DecideRemoval(policy.Write, name, top).Allowed, name)
+		}
+		assert.False(t, p.DecideRemoval(policy.Write, name, name).Allowed, name)
 	}
 	for _, name := range []string{"own/.envrc", ".envrc", ".git/config"} {
-		assert.False(t, p.DecideRemoval(policy.Write, name).Allowed, name)
+		assert.False(t, p.DecideRemoval(policy.Write, name, ".").Allowed, name)
 	}
-	assert.False(t, load(t, dir, rules("own", "", "")).DecideRemoval(policy.Write, "lib/a/.git/config").Allowed)
+	assert.False(t, load(t, dir, rules("own", "", "")).DecideRemoval(policy.Write, "lib/a/.git/config", ".").Allowed)
 }
 
 func TestOnlyANewFolderBecomesAClone(t *testing.T) {

@@ -78,7 +78,7 @@ func isLinkProbe(name string) bool {
 
 func (n *nested) gitDenial(access Access, s subject) (Rule, bool) {
 	g, ok := parseGitPath(s.path)
-	if !ok || s.isRemoval {
+	if !ok || s.removed != "" && (n.repositories.at(g.root, n.isFolded) != kept || goesWhole(g.root, s)) {
 		return Rule{}, false
 	}
 	if g.setting == "" && access == Symlink && g.mayBeGitFolder() {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/roguard/roguard/internal/fold"
+	"github.com/roguard/roguard/internal/glob"
 	"github.com/roguard/roguard/internal/paths"
 )
 
@@ -86,19 +87,30 @@ func (p *Policy) Rules() []Rule {
 // Decide judges one access to path, which is clean, relative to Dir, and "."
 // for Dir itself. It ignores Observe.
 func (p *Policy) Decide(access Access, path string) Decision {
-	return p.decideBothSpellings(access, path, false)
+	return p.decideBothSpellings(access, subject{path: path})
 }
 
-// DecideRemoval is Decide for removing path or moving it away. That is allowed wherever
-// Decide allows, and also for the protected names of a nested repository.
-func (p *Policy) DecideRemoval(access Access, path string) Decision {
-	return p.decideBothSpellings(access, path, true)
+// DecideRemoval is Decide for removing path, or moving it away, as a part of top. That is allowed wherever
+// Decide allows, and also for the protected names of a nested repository that top holds whole.
+func (p *Policy) DecideRemoval(access Access, path, top string) Decision {
+	return p.decideBothSpellings(access, subject{path: path, removed: top})
 }
 
-func (p *Policy) decideBothSpellings(access Access, path string, isRemoval bool) Decision {
-	decision := p.decide(access, path, isRemoval)
-	if decision.Allowed && p.foldsAnywhere() {
-		folded := p.folded.decide(access, fold.Path(path), isRemoval)
+// DecideArrival is Decide for a path that comes to be when from is renamed to to.
+// A repository that the run made may take its names along.
+func (p *Policy) DecideArrival(access Access, path, from, to string) Decision {
+	isCarried := p.nested != nil && p.nested.repositories.carries(path, from, to)
+	return p.decideBothSpellings(access, subject{path: path, isCarried: isCarried})
+}
+
+func (p *Policy) decideBothSpellings(access Access, s subject) Decision {
+	decision := p.decide(access, s)
+	if path := s.path; decision.Allowed && p.foldsAnywhere() {
+		s.path = fold.Path(path)
+		if s.removed != "." {
+			s.removed = fold.Path(s.removed)
+		}
+		folded := p.folded.decide(access, s)
 		if !folded.Allowed && p.foldsAlong(path) {
 			return folded
 		}
@@ -106,13 +118,12 @@ func (p *Policy) decideBothSpellings(access Access, path string, isRemoval bool)
 	return decision
 }
 
-func (p *Policy) decide(access Access, path string, isRemoval bool) Decision {
+func (p *Policy) decide(access Access, s subject) Decision {
 	if access == Read && !p.DeniesReads() {
 		return Decision{Allowed: true}
 	}
-	s := subjectOf(path)
-	s.isRemoval = isRemoval
-	database, isSidecar := paths.SQLiteDatabase(path)
+	s.pairs = glob.PairsOf(s.path)
+	database, isSidecar := paths.SQLiteDatabase(s.path)
 	if rule, denied := p.denial(access, s); denied {
 		return Decision{Rule: rule}
 	}

@@ -97,7 +97,7 @@ func TestFoldersOnTheWay(t *testing.T) {
 
 func TestSymlinkCannotStandInForAParentOfADeniedName(t *testing.T) {
 	p := load(t, t.TempDir(), rules(".", "config/prod.yaml *.pem", ""))
-	expect(t, p, policy.Symlink, "link config/other", "config .vscode .claude .github src/.vscode")
+	expect(t, p, policy.Symlink, "link config/other src/.vscode", "config .vscode .claude .github src/.claude")
 	expect(t, p, policy.Folder, "config .vscode .claude .github", "")
 }
 

@@ -26,8 +26,11 @@ const (
 	builtIn = "built in"
 )
 
-// toolSettings are protected at any depth. Each is in lower case, and begins with a dot.
-var toolSettings = []string{
+// rootSettings are obeyed only at the top of a working tree. Packages and generators put them anywhere.
+var rootSettings = []string{".vscode/tasks.json", ".github/workflows"}
+
+// toolSettings are protected at any depth, but for rootSettings. Each is in lower case, and begins with a dot.
+var toolSettings = append([]string{
 	".claude/settings.json", ".claude/settings.local.json", ".claude/hooks", ".claude/agents", ".claude/skills",
 	".claude/commands", ".claude/plugins", ".claude/output-styles", ".claude/workflows", ".claude/routines",
 	".claude/launch.json", ".claude/loop.md", ".claude/scheduled_tasks.json",
@@ -38,8 +41,8 @@ var toolSettings = []string{
 	".gemini/settings.json", ".gemini/hooks", ".gemini/policies", ".gemini/agents", ".gemini/skills",
 	".gemini/commands", ".gemini/extensions", ".gemini/.env", ".gemini/sandbox.bashrc",
 
-	".mcp.json", ".envrc", ".husky", ".vscode/tasks.json", ".github/workflows",
-}
+	".mcp.json", ".envrc", ".husky",
+}, rootSettings...)
 
 // A protection is a protectedName at one root.
 type protection struct {
@@ -50,6 +53,8 @@ type protection struct {
 	liftedBy []matcher
 	// ofNested says that it is protected for a nested repository's sake, and may be removed with that.
 	ofNested bool
+	// atRootOnly says that it is one of rootSettings.
+	atRootOnly bool
 }
 
 func (n *protection) denies(access Access, s subject) bool {
@@ -108,6 +113,11 @@ func (p *Policy) reachedFromBelow(s *survey, scriptsOf func(folder string) []str
 		}
 		if scriptsOf != nil {
 			files = append(files, scriptsOf(folder)...)
+		}
+	}
+	for _, rel := range s.bare {
+		for _, setting := range gitSettings {
+			files = append(files, filepath.Join(p.dir, rel, setting))
 		}
 	}
 	for _, rel := range s.repositories {

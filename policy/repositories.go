@@ -2,6 +2,7 @@ package policy
 
 import (
 	"path"
+	"slices"
 	"sync"
 
 	"github.com/roguard/roguard/internal/fold"
@@ -12,7 +13,7 @@ import (
 type standing uint8
 
 const (
-	// kept was there at the start. Its protected names may be removed, and no more.
+	// kept was there at the start. Its protected names may be removed with it, and no more.
 	kept standing = iota + 1
 	// unlinked was kept, and has lost its .git since. It may be given a new one.
 	unlinked
@@ -35,7 +36,7 @@ func newRepositories(s *survey) *repositories {
 	for _, folder := range s.folders {
 		r.own[fold.Path(folder)] = true
 	}
-	for _, root := range s.repositories {
+	for _, root := range slices.Concat(s.repositories, s.bare) {
 		r.setLocked(root, kept)
 	}
 	return r
@@ -56,14 +57,20 @@ func (r *repositories) at(folder string, isFolded bool) standing {
 	return r.exact[folder]
 }
 
-// around returns the standing of the innermost working tree that holds folder, or 0.
-func (r *repositories) around(folder string, isFolded bool) standing {
+// around returns the innermost working tree that holds folder. Its standing is 0 if there is none.
+func (r *repositories) around(folder string, isFolded bool) (root string, found standing) {
 	for ; folder != "."; folder, _ = paths.Split(folder) {
 		if found := r.at(folder, isFolded); found != 0 {
-			return found
+			return folder, found
 		}
 	}
-	return 0
+	return "", 0
+}
+
+// carries reports whether renaming from to to brings name in a repository that the run made, and could have made there.
+func (r *repositories) carries(name, from, to string) bool {
+	root, found := r.around(from+name[len(to):], false)
+	return found == made && paths.Within(root, from) && !r.own[fold.Path(to+root[len(from):])]
 }
 
 // NoteRepository tells the policy that the run has made .git in the folder root, which held nothing else.
@@ -80,7 +87,29 @@ func (p *Policy) NoteRepository(root string) {
 	}
 }
 
-// NoteRemoval tells the policy that the run has removed or moved away a name, with all below it.
+// NoteMove tells the policy that the run has renamed from, with all below it.
+func (p *Policy) NoteMove(from, to string) {
+	if p.nested == nil {
+		return
+	}
+	for _, root := range p.nested.repositories.madeIn(from) {
+		p.NoteRepository(to + root[len(from):])
+	}
+	p.NoteRemoval(from)
+}
+
+func (r *repositories) madeIn(folder string) (roots []string) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for root, found := range r.exact {
+		if found == made && paths.Within(root, folder) {
+			roots = append(roots, root)
+		}
+	}
+	return roots
+}
+
+// NoteRemoval tells the policy that the run has removed a name, with all below it.
 func (p *Policy) NoteRemoval(name string) {
 	if p.nested == nil {
 		return

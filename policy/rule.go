@@ -48,8 +48,10 @@ type list struct {
 type subject struct {
 	path  string
 	pairs glob.Pairs
-	// isRemoval says that the name is only to be removed or moved away.
-	isRemoval bool
+	// removed is "" unless the name is only to be removed or moved away. It is then the path that goes, with all in it.
+	removed string
+	// isCarried says that the name arrives in a repository that the run made, and is now moving.
+	isCarried bool
 }
 
 func subjectOf(path string) subject { return subject{path: path, pairs: glob.PairsOf(path)} }

@@ -14,6 +14,8 @@ type survey struct {
 	folders []string
 	// repositories are the nested working trees, but for the submodules.
 	repositories []string
+	// bare are the repositories that have no working tree.
+	bare []string
 	// configured are the folders that hold a protected name, or the first part of one.
 	configured []string
 
@@ -33,12 +35,16 @@ func (s *survey) visit(folder string, isOwn bool) {
 	holds := func(test func(name string) bool) bool {
 		return slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return test(entry.Name()) })
 	}
+	has := func(wanted string) bool { return holds(func(name string) bool { return name == wanted }) }
 	switch {
 	case slices.Contains(s.submodules, folder):
 		isOwn = true
-	case holds(func(name string) bool { return name == dotGit }):
+	case has(dotGit):
 		isOwn = false
 		s.repositories = append(s.repositories, folder)
+	case has("HEAD") && has("objects") && has("refs"):
+		s.bare = append(s.bare, folder)
+		return
 	}
 	if isOwn && len(entries) > 0 {
 		s.folders = append(s.folders, folder)

@@ -31,12 +31,12 @@ var (
 
 var habits = []habit{
 	// git refreshes its index, which opens tracked files, whenever it compares with the tree.
-	{git("status", "diff", "describe"), changes, gitIndex},
-	{git("status", "diff", "describe", "ls-files", "commit", "stash", "checkout", "switch", "reset", "merge", "rebase", "pull",
+	{Git("status", "diff", "describe"), changes, gitIndex},
+	{Git("status", "diff", "describe", "ls-files", "commit", "stash", "checkout", "switch", "reset", "merge", "rebase", "pull",
 		"cherry-pick", "revert", "am"), reads, regexp.MustCompile(``)},
 	// git touches an object instead of writing it again, and in a local clone that is a hard link.
 	{anyGit, touches, regexp.MustCompile(gitFolder + `/(objects/|sharedindex\.)`)},
-	{git("stash"), removesFolder, regexp.MustCompile(gitFolder + `$`)},
+	{Git("stash"), removesFolder, regexp.MustCompile(gitFolder + `$`)},
 	{python, changes, pycache},
 	{python, changes, pytestCache},
 	{desktop, changes, appleLitter},
@@ -70,8 +70,8 @@ func desktop(p *audit.Process) bool {
 		(slices.Contains([]string{"Finder", "fseventsd", "mds", "mds_stores"}, name) || strings.HasPrefix(name, "mdworker") || strings.Contains(p.Exe, "QuickLook"))
 }
 
-// git matches the given subcommands.
-func git(subcommands ...string) func(*audit.Process) bool {
+// Git matches a git that runs one of the given subcommands.
+func Git(subcommands ...string) func(*audit.Process) bool {
 	return func(p *audit.Process) bool {
 		if !anyGit(p) || slices.Contains(p.Argv, "--no-index") {
 			return false

@@ -91,7 +91,7 @@ func (j *Journal) prepare(name string, needsCopy func(stat *realfs.Stat, size in
 	nothing := func() {}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if !j.mayBeOld(name) || !j.rules.Observe() && !j.rules.DecideRemoval(policy.Write, name).Allowed {
+	if !j.mayBeOld(name) || !j.rules.Observe() && !j.rules.DecideRemoval(policy.Write, name, ".").Allowed {
 		return nothing
 	}
 	pin, err := j.tree.Pin(name)
