@@ -17,8 +17,8 @@ import (
 )
 
 var (
-	firstSeed  = flag.Uint64("seed", 1, "the first seed of TestRandomStepsMatchTheDisk")
-	seedCount  = flag.Uint64("seeds", 3, "how many seeds it tries")
+	firstSeed  = flag.Uint64("seed", 1, "the first seed of the property tests")
+	seedCount  = flag.Uint64("seeds", 3, "how many seeds they try")
 	replayFile = flag.String("steps", "", "a file of steps that it replays instead")
 )
 

@@ -73,6 +73,7 @@ func TestUndoLeavesANewWorkingTreeThatIsInUseWhole(t *testing.T) {
 				r := w.run("roguard", "undo", "--yes")
 				assert.Equal(t, 1, r.status, r.stdout)
 				assert.Equal(t, start, w.sh(state), r.stdout)
+				assert.NotContains(t, r.stdout, "login.py", "its folder's line speaks for it")
 			})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"os"
+	"path"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/exact"
@@ -41,8 +42,12 @@ func showPlan(plan *undo.Plan) error {
 	for _, r := range plan.Repositories {
 		showRepository(r, acts[r], show)
 	}
+	isRefused := map[string]bool{}
 	for _, s := range plan.Steps {
-		if !s.Acts() && (s.Repository == nil || !s.Follows) {
+		isRefused[s.Path] = s.Action == undo.Refuse
+		// The line about a folder or a repository speaks for what merely stays with it.
+		isImplied := s.Follows && (s.Repository != nil || isRefused[path.Dir(s.Path)])
+		if !s.Acts() && !isImplied {
 			show(s.Action, describeStep(s))
 		}
 	}
