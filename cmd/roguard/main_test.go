@@ -18,6 +18,7 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"roguard": ma
 
 // The scripts cover the commands that need no mount. Each starts with copies of stored runs:
 // "run" in format version 1, and "v1" and "v2", which have most of their version's kinds of record and file.
+// "links" has version 1 of links.json.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", UpdateScripts: *update,
@@ -28,6 +29,7 @@ func TestScripts(t *testing.T) {
 				os.CopyFS(filepath.Join(env.WorkDir, "run"), os.DirFS("testdata/run-v1")),
 				os.CopyFS(filepath.Join(env.WorkDir, "v1"), os.DirFS("testdata/run-v1-full")),
 				os.CopyFS(filepath.Join(env.WorkDir, "v2"), os.DirFS("testdata/run-v2-full")),
+				os.CopyFS(filepath.Join(env.WorkDir, "links"), os.DirFS("testdata/run-v2-links")),
 			)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
