@@ -128,7 +128,7 @@ func (n *nested) excusesRemoval(s subject) bool {
 
 // goesWhole reports whether s is removed as a part of all the repository at root.
 func goesWhole(root string, s subject) bool {
-	return s.removed == "." || paths.Within(root+"/"+dotGit, s.removed)
+	return paths.Within(root+"/"+dotGit, s.removed)
 }
 
 // isDependency also knows Go's modules, whose cache can have any name.

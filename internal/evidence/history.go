@@ -1,12 +1,7 @@
 package evidence
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -24,7 +19,7 @@ const (
 )
 
 type storedHistory struct {
-	Version int            `json:"version"`
+	versioned
 	Commits []storedCommit `json:"commits,omitempty"`
 	Ignored []exact.String `json:"ignored,omitempty"`
 	Copies  []storedCopies `json:"copies,omitempty"`
@@ -52,7 +47,7 @@ func (s *Start) storeHistory(
 	ignored, err := s.history.Ignored(names)
 	check("could not tell which changed files git ignores", err)
 
-	stored := storedHistory{Version: historyVersion, Ignored: exact.Convert[exact.String](ignored)}
+	stored := storedHistory{versioned: versioned{historyVersion}, Ignored: exact.Convert[exact.String](ignored)}
 	stored.Copies = s.findCopies(rules, &survey.objects, s.hider(log.Header(), rules, found))
 	for _, copies := range stored.Copies {
 		warn(copies.warning())
@@ -67,11 +62,7 @@ func (s *Start) storeHistory(
 			ID: c.ID, Subject: exact.String(c.Subject), OutsideRules: exact.Convert[exact.String](protected), Unguarded: !reached[c.Store],
 		})
 	}
-	content, err := json.Marshal(stored)
-	if err == nil {
-		err = log.Store(historyFile, bytes.NewReader(content))
-	}
-	check("could not store "+historyFile, err)
+	check("could not store "+historyFile, storeDocument(log, historyFile, stored))
 }
 
 // mayHaveWritten reports whether what the run guarded might have written in folder. A mount confines nobody.
@@ -88,19 +79,9 @@ func mayHaveWritten(run audit.Header, changed []string, folder string) bool {
 
 // loadHistory returns nil unless the log vouches for the file.
 func loadHistory(run audit.Run) (*crosscheck.History, error) {
-	if run.Damage != nil || !slices.Contains(run.Files, historyFile) {
-		return nil, nil
-	}
-	content, err := fs.ReadFile(os.DirFS(run.Folder), historyFile)
-	if err != nil {
+	stored, err := loadDocument[storedHistory](run, historyFile, historyVersion)
+	if stored == nil {
 		return nil, err
-	}
-	var stored storedHistory
-	if err := json.Unmarshal(content, &stored); err != nil {
-		return nil, err
-	}
-	if stored.Version != historyVersion {
-		return nil, fmt.Errorf("it has version %d, and this roguard reads version %d", stored.Version, historyVersion)
 	}
 	history := &crosscheck.History{Ignored: exact.Convert[string](stored.Ignored)}
 	for _, c := range stored.Commits {

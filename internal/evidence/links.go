@@ -1,11 +1,6 @@
 package evidence
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -23,7 +18,7 @@ const (
 )
 
 type storedLinks struct {
-	Version int            `json:"version"`
+	versioned
 	Outside []exact.String `json:"outside"`
 }
 
@@ -42,28 +37,14 @@ func storeLinks(log *audit.Writer, files []string) error {
 		return nil
 	}
 	files = slices.Compact(slices.Sorted(slices.Values(files)))
-	content, err := json.Marshal(storedLinks{Version: linksVersion, Outside: exact.Convert[exact.String](files)})
-	if err != nil {
-		return err
-	}
-	return log.Store(linksFile, bytes.NewReader(content))
+	return storeDocument(log, linksFile, storedLinks{versioned{linksVersion}, exact.Convert[exact.String](files)})
 }
 
 // excuseLinks does nothing unless the log vouches for the file.
 func excuseLinks(checker *crosscheck.Checker, run audit.Run) error {
-	if run.Damage != nil || !slices.Contains(run.Files, linksFile) {
-		return nil
-	}
-	content, err := fs.ReadFile(os.DirFS(run.Folder), linksFile)
-	if err != nil {
+	stored, err := loadDocument[storedLinks](run, linksFile, linksVersion)
+	if stored == nil {
 		return err
-	}
-	var stored storedLinks
-	if err := json.Unmarshal(content, &stored); err != nil {
-		return err
-	}
-	if stored.Version != linksVersion {
-		return fmt.Errorf("it has version %d, and this roguard reads version %d", stored.Version, linksVersion)
 	}
 	checker.ExcuseLinks(func(file string) bool { return slices.Contains(stored.Outside, exact.String(file)) })
 	return nil

@@ -1,9 +1,8 @@
 package history
 
 import (
-	"encoding/hex"
+	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"path/filepath"
@@ -92,9 +91,7 @@ func (s *Search) byContent(g *git, found map[string]bool) error {
 	for _, name := range s.present {
 		content, _ := gitdir.ReadFile(filepath.Join(s.start.dir, name), maxPresentBytes)
 		if len(content) > 0 {
-			g.hash.Reset()
-			g.hash.Write(fmt.Appendf(nil, "blob %d\x00%s", len(content), content))
-			id := hex.EncodeToString(g.hash.Sum(nil))
+			id, _ := g.blobID(bytes.NewReader(content), int64(len(content))) // Reading from memory cannot fail.
 			names[id] = append(names[id], name)
 		}
 	}

@@ -81,11 +81,14 @@ func (d *Database) Missing(ids []string) ([]string, error) {
 
 // BlobID returns the id that git would give to content of the given size.
 func (d *Database) BlobID(content io.Reader, size int64) (string, error) {
-	sum := d.git.hash
-	sum.Reset()
-	sum.Write(fmt.Appendf(nil, "blob %d\x00", size))
-	_, err := io.CopyN(sum, content, size)
-	return hex.EncodeToString(sum.Sum(nil)), err
+	return d.git.blobID(content, size)
+}
+
+func (g *git) blobID(content io.Reader, size int64) (string, error) {
+	g.hash.Reset()
+	g.hash.Write(fmt.Appendf(nil, "blob %d\x00", size))
+	_, err := io.CopyN(g.hash, content, size)
+	return hex.EncodeToString(g.hash.Sum(nil)), err
 }
 
 // IsWhole reports whether every object is there, and sound, that tips lead to and known do not.

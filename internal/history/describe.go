@@ -2,10 +2,7 @@ package history
 
 import (
 	"cmp"
-	"encoding/hex"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -77,13 +74,12 @@ func (s *Start) layThere(g *git, path, blob string) bool {
 	if err != nil || info.ModTime().After(s.time) || info.Size() > int64(s.bounds.memory) {
 		return false
 	}
-	g.hash.Reset()
-	_, _ = fmt.Fprintf(g.hash, "blob %d\x00", info.Size())
+	var id string
 	if target, err := os.Readlink(name); err == nil {
-		_, _ = io.WriteString(g.hash, target)
+		id, _ = g.blobID(strings.NewReader(target), info.Size())
 	} else if file, _, err := gitdir.Open(name); err == nil {
 		defer file.Close()
-		_, _ = io.CopyN(g.hash, file, info.Size()) // a short read gives another id
+		id, _ = g.blobID(file, info.Size()) // A short read gives another id.
 	}
-	return hex.EncodeToString(g.hash.Sum(nil)) == blob
+	return id == blob
 }

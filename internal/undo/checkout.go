@@ -42,7 +42,7 @@ func (c *checkout) vet(logs []*reflog) {
 	}
 	parts := c.files(isCheckoutState)
 	cause := firstRefused(append([]*Step{c.head.step, present.step, wanted.step}, parts...))
-	switch first := c.firstCommit(); {
+	switch {
 	case cause != nil:
 		for _, f := range []*ref{c.head, present} {
 			if f.isUndone() {
@@ -54,7 +54,7 @@ func (c *checkout) vet(logs []*reflog) {
 				follow(s, cause)
 			}
 		}
-	case !c.force && first != "" && first != wanted.wanted():
+	case !c.force && c.beganElsewhere(wanted.wanted()):
 		for _, s := range parts {
 			if s.Acts() {
 				s.refuseUnlessForced("another commit has been checked out since the run")
@@ -107,14 +107,21 @@ func (c *checkout) target(value string) *ref {
 	return c.head
 }
 
+func (c *checkout) beganElsewhere(commit string) bool {
+	first := c.firstCommit()
+	return first != "" && first != commit
+}
+
 // firstCommit returns what was checked out when the run began, or "" if that is unknown.
 func (c *checkout) firstCommit() string {
 	if id := c.target(c.head.value(before)).value(before); history.IsID(id) {
 		return id
 	}
-	log, _ := saved.ReadFile(c.tree, path.Join(c.Folder, logOf(c.head.name))) // A repository need not have one.
+	var log []byte // A repository need not have one.
 	if s := c.stepAt(logOf(c.head.name)); s != nil {
 		log, _ = c.readAt(s, before)
+	} else {
+		log, _ = saved.ReadFile(c.tree, path.Join(c.Folder, logOf(c.head.name)))
 	}
 	return valueAt(string(log), c.run.Written.Unix())
 }

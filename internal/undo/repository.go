@@ -195,7 +195,7 @@ func (p *Plan) newWorkingTree(dotGit string) (steps []*Step) {
 		return nil
 	}
 	for _, s := range p.Steps {
-		if _, isInside := paths.Relative(s.Path, top); isInside {
+		if paths.Within(s.Path, top) {
 			steps = append(steps, s)
 		}
 	}
