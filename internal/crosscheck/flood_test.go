@@ -57,6 +57,10 @@ func TestMemoryStaysFlatOverManyShortProcesses(t *testing.T) {
 			require.NoError(t, w.Record(&e))
 			require.NoError(t, w.Result(e.Seq, nil))
 		}
+		// The writer learns from the collector that a process has ended, and earlier tests decide when that runs by itself.
+		if i%1000 == 0 {
+			runtime.GC()
+		}
 	}
 	_, err = w.Seal(nil)
 	require.NoError(t, err)
@@ -77,7 +81,7 @@ func TestMemoryStaysFlatOverManyShortProcesses(t *testing.T) {
 	})
 	require.NoError(t, err)
 	// Keeping the last two thirds of the processes would take over 12 MB.
-	assert.Less(t, heap[2]-heap[0], int64(6<<20))
+	assert.Less(t, heap[2]-heap[0], int64(3<<20))
 	f := checker.Finish(run)
 	assert.Equal(t, rounds, f.Denials[0].Count)
 	require.Len(t, f.Changes, 1)
