@@ -14,7 +14,7 @@ demo: build
 # RACE= turns off the race detector, which needs a C compiler.
 RACE ?= -race
 # The detector doubles a test's time, so it gets the packages, and the tests, in which things happen at once.
-CONCURRENT = ./fuse ./mount ./internal/parallel ./internal/proc ./internal/scan ./internal/term
+CONCURRENT = ./fuse ./mount ./internal/record/proc ./internal/record/scan ./internal/lib/term
 RACING = WhileOthers|Parallel|Racing|Races|Killed|Slow|Outside|BeingFilled|Gate|Hook|Follow|Live|Flood|RandomSteps|MainJob
 test: go
 	@test -z "$(RACE)" || command -v "$$(go env CC)" >/dev/null || \

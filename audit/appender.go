@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/roguard/roguard/internal/exact"
+	"github.com/roguard/roguard/internal/lib/escape"
 )
 
 // An appender is the codec that writes.
@@ -21,18 +21,18 @@ func (a *appender) with(key string) []byte {
 
 func (a *appender) word(key string, value *string) {
 	if *value != "" {
-		a.line = exact.String(*value).Append(a.with(key))
-		a.odd = a.odd || !exact.IsPlain(*value)
+		a.line = escape.String(*value).Append(a.with(key))
+		a.odd = a.odd || !escape.IsPlain(*value)
 	}
 }
 
-func (a *appender) text(key string, value *exact.String) {
+func (a *appender) text(key string, value *escape.String) {
 	if *value != "" {
 		a.line = value.Append(a.with(key))
 	}
 }
 
-func (a *appender) texts(key string, value *[]exact.String) {
+func (a *appender) texts(key string, value *[]escape.String) {
 	if len(*value) == 0 {
 		return
 	}

@@ -22,7 +22,7 @@ func benchLog(b *testing.B) string {
 	for i := range benchEvents {
 		e := Event{Op: OpRead, Path: fmt.Sprintf("src/module-%d/source_file_%d.ts", i/100, i%100), Decision: Allow, Process: process}
 		if i%10 == 0 {
-			e.Op, e.Change, e.Rule = OpWrite, true, "allow src"
+			e.Op, e.Change, e.Rule = OpWrite, true, Rule{Kind: RuleAllow, Pattern: "src"}
 		}
 		if w.Record(&e) != nil || e.Change && w.Result(e.Seq, nil) != nil {
 			break // Seal says why

@@ -3,7 +3,7 @@ package audit
 import (
 	"time"
 
-	"github.com/roguard/roguard/internal/exact"
+	"github.com/roguard/roguard/internal/lib/escape"
 )
 
 // A Check is a command that roguard itself ran inside the guard, and how it ended.
@@ -44,7 +44,7 @@ func (w *Writer) Checked(c *Check) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	c.Seq, c.Ended = w.append(kindCheck, checkFields{&checkBody{
-		c.Requirement, exact.String(c.Command), exact.String(c.Path), c.Call, stamp(c.Started), c.Status, c.Cut, exact.String(c.Output), c.Final, c.Reuses,
+		c.Requirement, escape.String(c.Command), escape.String(c.Path), c.Call, stamp(c.Started), c.Status, c.Cut, escape.String(c.Output), c.Final, c.Reuses,
 	}})
 	return w.flush()
 }
@@ -54,16 +54,16 @@ type checkFields struct {
 }
 
 type checkBody struct {
-	Requirement int          `json:"requirement,omitempty"`
-	Command     exact.String `json:"command"`
-	Path        exact.String `json:"path,omitempty"`
-	Call        string       `json:"call,omitempty"`
-	Started     stamp        `json:"started"`
-	Status      int          `json:"status"`
-	Cut         Cut          `json:"cut,omitempty"`
-	Output      exact.String `json:"output,omitempty"`
-	Final       bool         `json:"final,omitempty"`
-	Reuses      uint64       `json:"reuses,omitempty"`
+	Requirement int           `json:"requirement,omitempty"`
+	Command     escape.String `json:"command"`
+	Path        escape.String `json:"path,omitempty"`
+	Call        string        `json:"call,omitempty"`
+	Started     stamp         `json:"started"`
+	Status      int           `json:"status"`
+	Cut         Cut           `json:"cut,omitempty"`
+	Output      escape.String `json:"output,omitempty"`
+	Final       bool          `json:"final,omitempty"`
+	Reuses      uint64        `json:"reuses,omitempty"`
 }
 
 func (b *checkBody) check(head lineHead) Check {

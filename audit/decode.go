@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/roguard/roguard/internal/exact"
+	"github.com/roguard/roguard/internal/lib/escape"
 )
 
 // A decoder turns lines into records, and reuses its memory.
@@ -58,13 +58,13 @@ func (s *scanner) scan(line []byte, r *record) bool {
 	default:
 		return false
 	}
-	_, rest, ok := exact.CutPlain(s.rest)
+	_, rest, ok := escape.CutPlain(s.rest)
 	return ok && string(s.key) == "sum" && string(rest) == "}\n"
 }
 
 func (s *scanner) nextKey(rest []byte, separator byte) {
 	rest, separated := cutByte(rest, separator)
-	key, rest, quoted := exact.CutPlain(rest)
+	key, rest, quoted := escape.CutPlain(rest)
 	rest, ok := cutByte(rest, ':')
 	if s.key, s.rest = key, rest; !separated || !quoted || !ok {
 		s.key, s.rest = nil, nil
@@ -81,28 +81,28 @@ func (s *scanner) next(rest []byte, ok bool) {
 
 func (s *scanner) word(key string, value *string) {
 	if string(s.key) == key {
-		word, rest, ok := exact.CutPlain(s.rest)
+		word, rest, ok := escape.CutPlain(s.rest)
 		*value = intern(word)
 		s.next(rest, ok)
 	}
 }
 
-func (s *scanner) text(key string, value *exact.String) {
+func (s *scanner) text(key string, value *escape.String) {
 	if string(s.key) == key {
-		text, rest, ok := exact.Cut(s.rest)
+		text, rest, ok := escape.Cut(s.rest)
 		*value = text
 		s.next(rest, ok)
 	}
 }
 
-func (s *scanner) texts(key string, value *[]exact.String) {
+func (s *scanner) texts(key string, value *[]escape.String) {
 	if string(s.key) != key {
 		return
 	}
 	rest, ok := cutByte(s.rest, '[')
 	for more := ok; more && ok; rest, more = cutByte(rest, ',') {
-		var text exact.String
-		text, rest, ok = exact.Cut(rest)
+		var text escape.String
+		text, rest, ok = escape.Cut(rest)
 		*value = append(*value, text)
 	}
 	rest, closed := cutByte(rest, ']')
@@ -134,7 +134,7 @@ func (s *scanner) number(key string, value *int) {
 
 func (s *scanner) time(key string, value *stamp) {
 	if string(s.key) == key {
-		text, rest, ok := exact.CutPlain(s.rest)
+		text, rest, ok := escape.CutPlain(s.rest)
 		s.next(rest, ok && s.clock.read(text, value))
 	}
 }

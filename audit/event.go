@@ -7,7 +7,7 @@ import (
 	"bytes"
 	"time"
 
-	"github.com/roguard/roguard/internal/exact"
+	"github.com/roguard/roguard/internal/lib/escape"
 )
 
 // Op is what a process asked of the filesystem.
@@ -43,16 +43,6 @@ const (
 	WouldDeny Decision = "would-deny"
 )
 
-// DefaultRule is the Rule of an event that no rule covers.
-const DefaultRule = "default"
-
-// DetailTimes is the Detail of a change to a file's times alone. Truncating a
-// file to the size that it has is one.
-const DetailTimes = "times"
-
-// DetailAgain is the Detail of a write through an open that the log already has a change for.
-const DetailAgain = "again"
-
 // Purpose is what a tool made a name for, other than to keep it.
 type Purpose string
 
@@ -75,11 +65,14 @@ type Event struct {
 	Op      Op
 	Path    string
 	// To is the new name of a rename or link.
-	To string
-	// Detail is a symlink's target, an extended attribute's name, what a setattr
-	// sets ("mode", "owner" or "times"), or the name beside To under which a
-	// staged file enters the tree.
-	Detail string
+	To     string
+	Detail Detail
+	// LinkTarget is what a new symbolic link points to.
+	LinkTarget string
+	// Xattr names the extended attribute that is read or changed.
+	Xattr string
+	// Interim is the name beside To that a staged file has for a moment as it enters the tree.
+	Interim string
 	// Aliases are the file's other hard links, which change with it.
 	Aliases []string
 	// Folder says that Path is a folder.
@@ -100,7 +93,10 @@ type Event struct {
 	Target  string
 
 	Decision Decision
-	Rule     string
+	// Rule is the one that decided, unless there is a Reason.
+	Rule Rule
+	// Reason says in words why the request was decided without a rule, as when its file cannot be saved first.
+	Reason string
 	// Refused is the name that broke Rule, if that is not Path.
 	Refused string
 	// Routine marks the housekeeping of ordinary tools.
@@ -154,21 +150,21 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	err := out.json.Encode(struct {
 		lineHead
 		eventFields
-		Rule        exact.String   `json:"rule"`
-		To          exact.String   `json:"to"`
-		Change      bool           `json:"change"`
-		Count       int            `json:"count"`
-		Error       string         `json:"error,omitempty"`
-		Unconfirmed bool           `json:"unconfirmed,omitempty"`
-		PID         int            `json:"pid"`
-		SID         int            `json:"sid"`
-		Exe         exact.String   `json:"exe"`
-		Argv        []exact.String `json:"argv"`
-		Call        exact.String   `json:"call,omitempty"`
+		Rule        escape.String   `json:"rule"`
+		To          escape.String   `json:"to"`
+		Change      bool            `json:"change"`
+		Count       int             `json:"count"`
+		Error       string          `json:"error,omitempty"`
+		Unconfirmed bool            `json:"unconfirmed,omitempty"`
+		PID         int             `json:"pid"`
+		SID         int             `json:"sid"`
+		Exe         escape.String   `json:"exe"`
+		Argv        []escape.String `json:"argv"`
+		Call        escape.String   `json:"call,omitempty"`
 	}{
-		lineHead{Seq: e.Seq, Time: stamp(e.Time)}, fields, exact.String(e.Rule), fields.To, e.Changed(), e.Repeats + 1, e.Error, e.Unconfirmed,
-		process.PID, process.SID, exact.String(process.Exe),
-		append([]exact.String{}, exact.Convert[exact.String](process.Argv)...), exact.String(process.Call),
+		lineHead{Seq: e.Seq, Time: stamp(e.Time)}, fields, escape.String(e.Why()), fields.To, e.Changed(), e.Repeats + 1, e.Error, e.Unconfirmed,
+		process.PID, process.SID, escape.String(process.Exe),
+		append([]escape.String{}, escape.Convert[escape.String](process.Argv)...), escape.String(process.Call),
 	})
 	return bytes.TrimSpace(out.object.Bytes()), err
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func refusal(path string, by *Process) *Event {
-	return &Event{Op: OpWrite, Path: path, Decision: Deny, Rule: DefaultRule, Process: by}
+	return &Event{Op: OpWrite, Path: path, Decision: Deny, Process: by}
 }
 
 func sizeOf(t *testing.T, w *Writer) int64 {
@@ -126,6 +126,8 @@ func TestRequestsThatDifferInAnyFieldAreNotFolded(t *testing.T) {
 			value.SetUint(1)
 		case reflect.Slice:
 			value.Set(reflect.ValueOf([]string{"x"}))
+		case reflect.Struct:
+			value.Set(reflect.ValueOf(Rule{Kind: RuleDeny, Pattern: "x"}))
 		default:
 			value.Set(reflect.New(field.Type.Elem()))
 		}
@@ -164,7 +166,7 @@ func TestPastTheCap(t *testing.T) {
 	assert.Greater(t, changes, reads+10, "changes go on between the two limits")
 	assert.InDelta(t, 2*limit, sizeOf(t, w), 4<<10)
 	require.Len(t, run.LaterWarnings, 2)
-	assert.Contains(t, run.LaterWarnings[0], "its cap of 16KiB")
+	assert.Contains(t, run.LaterWarnings[0], "its cap of 16 KiB")
 }
 
 func TestReplacedLog(t *testing.T) {

@@ -61,7 +61,7 @@ var burstSeed = maphash.MakeSeed()
 // fold gives e a line, or else counts it and reports true.
 func (w *Writer) fold(e *Event, fields *eventFields) (counted bool) {
 	key := burstKey{
-		e.Op, e.Path, e.To, e.Detail, strings.Join(e.Aliases, "\x00"), e.Target, e.Rule, e.Refused, e.Decision, e.Purpose,
+		e.Op, e.Path, e.To, string(fields.Detail), strings.Join(e.Aliases, "\x00"), e.Target, string(fields.Rule), e.Refused, e.Decision, e.Purpose,
 		e.Folder, e.Replaces, e.Exchange, e.Change, e.Staged, e.ToStaged, e.Routine, e.Open, fields.Process,
 	}
 	hash := maphash.Comparable(burstSeed, key)

@@ -71,11 +71,11 @@ func TestWriterReproducesTheTestVector(t *testing.T) {
 	shell := &Process{PID: 7, SID: 7, Exe: "/usr/bin/dash", Argv: []string{"sh", "job"}}
 	rm := &Process{PID: 8, SID: 7, Exe: "/usr/bin/rm", Argv: []string{"rm", "caf\xe9"}, Parent: shell}
 
-	require.NoError(t, w.Record(&Event{Op: OpRead, Path: "job", Decision: Allow, Rule: DefaultRule, Process: shell}))
-	require.NoError(t, w.Record(&Event{Op: OpCreate, Path: "src/a", Change: true, Decision: Allow, Rule: "allow src", Process: shell}))
+	require.NoError(t, w.Record(&Event{Op: OpRead, Path: "job", Decision: Allow, Process: shell}))
+	require.NoError(t, w.Record(&Event{Op: OpCreate, Path: "src/a", Change: true, Decision: Allow, Rule: Rule{Kind: RuleAllow, Pattern: "src"}, Process: shell}))
 	require.NoError(t, w.Result(4, nil))
-	require.NoError(t, w.Record(&Event{Op: OpRemove, Path: "caf\xe9", Change: true, Decision: Deny, Rule: DefaultRule, Process: rm}))
-	require.NoError(t, w.Record(&Event{Op: OpRemove, Path: "src", Folder: true, Change: true, Decision: Allow, Rule: "allow src", Process: shell}))
+	require.NoError(t, w.Record(&Event{Op: OpRemove, Path: "caf\xe9", Change: true, Decision: Deny, Process: rm}))
+	require.NoError(t, w.Record(&Event{Op: OpRemove, Path: "src", Folder: true, Change: true, Decision: Allow, Rule: Rule{Kind: RuleAllow, Pattern: "src"}, Process: shell}))
 	require.NoError(t, w.Result(8, syscall.ENOTEMPTY))
 	require.NoError(t, w.Store("notes/hello.txt", strings.NewReader("hello\n")))
 	seal, err := w.Seal(new(1))

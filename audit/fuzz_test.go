@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/roguard/roguard/internal/mutate"
+	"github.com/roguard/roguard/internal/lib/mutate"
 )
 
 func FuzzLogReader(f *testing.F) {

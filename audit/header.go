@@ -39,8 +39,3 @@ type Header struct {
 	// Limits says what this run does not cover, and Warnings what looked wrong at its start.
 	Limits, Warnings []string
 }
-
-// A Rule is one of the user's rules, as it stood at the start.
-type Rule struct {
-	Kind, Pattern, Origin string
-}

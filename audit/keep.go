@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // Runs returns the folders of all the runs that Find knows, the oldest first.

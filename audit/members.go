@@ -1,14 +1,14 @@
 package audit
 
-import "github.com/roguard/roguard/internal/exact"
+import "github.com/roguard/roguard/internal/lib/escape"
 
 // A codec writes or reads the members of a line, one by one and without
 // reflection. A member with a zero value is not in the line.
 type codec interface {
 	// word is for the format's own vocabulary, which needs no escapes.
 	word(key string, value *string)
-	text(key string, value *exact.String)
-	texts(key string, value *[]exact.String)
+	text(key string, value *escape.String)
+	texts(key string, value *[]escape.String)
 	flag(key string, value *bool)
 	seq(key string, value *uint64)
 	number(key string, value *int)

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/roguard/roguard/internal/exact"
-	"github.com/roguard/roguard/internal/mutate"
+	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/mutate"
 )
 
 // A sample is a frequent line. An ordinary one has only values that a run can give it.
@@ -49,13 +49,13 @@ func randomStamp(random *rand.Rand) stamp {
 }
 
 func randomValue(random *rand.Rand, of reflect.Type, ordinary bool) reflect.Value {
-	text := func() exact.String {
+	text := func() escape.String {
 		pieces := []string{"src/a.go", " ", `"`, `\`, "\n", "\x00", "\x7f", "<&>", "é", "\u0085", "\u2028", "\ufffd", "💀", "\xff", "\xc2", `,"sum":"`}
 		var out strings.Builder
 		for range random.IntN(4) {
 			out.WriteString(pieces[random.IntN(len(pieces))])
 		}
-		return exact.String(out.String())
+		return escape.String(out.String())
 	}
 	switch {
 	case of == reflect.TypeFor[stamp]():
@@ -63,12 +63,12 @@ func randomValue(random *rand.Rand, of reflect.Type, ordinary bool) reflect.Valu
 	case of.Kind() == reflect.Bool:
 		return reflect.ValueOf(true)
 	case of.Kind() == reflect.Slice:
-		return reflect.ValueOf([]exact.String{text(), text(), text()}[:random.IntN(4)])
+		return reflect.ValueOf([]escape.String{text(), text(), text()}[:random.IntN(4)])
 	case of.Kind() != reflect.String && ordinary:
 		return reflect.ValueOf(random.Int32() >> random.IntN(31))
 	case of.Kind() != reflect.String:
 		return reflect.ValueOf([]int64{-1, math.MinInt64, math.MaxInt64}[random.IntN(3)])
-	case of != reflect.TypeFor[exact.String]() && ordinary:
+	case of != reflect.TypeFor[escape.String]() && ordinary:
 		return reflect.ValueOf([]string{"read", "would-deny", "EIO"}[random.IntN(3)])
 	}
 	return reflect.ValueOf(text())
@@ -144,13 +144,13 @@ func FuzzStrayPaths(f *testing.F) {
 	mutate.Seed(f, 500, ".", "..", "a/../b", "./a/.../.b", "/a//b/")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		name := string(data)
-		require.Equal(t, !filepath.IsLocal(name) || path.Clean(name) != name, isStray(exact.String(name)), "%q", name)
+		require.Equal(t, !filepath.IsLocal(name) || path.Clean(name) != name, isStray(escape.String(name)), "%q", name)
 	})
 }
 
 func TestAChangeIsLoggedWithoutAllocating(t *testing.T) {
 	w := create(t, "", "/work")
-	e := Event{Op: OpCreate, Path: "caf\xe9/\n", Change: true, Decision: Allow, Rule: "allow .", Process: &Process{PID: 1}}
+	e := Event{Op: OpCreate, Path: "caf\xe9/\n", Change: true, Decision: Allow, Rule: Rule{Kind: RuleAllow, Pattern: "."}, Process: &Process{PID: 1}}
 	assert.Zero(t, testing.AllocsPerRun(200, func() {
 		if w.Record(&e) != nil || w.Result(e.Seq, nil) != nil {
 			t.Error("cannot log")

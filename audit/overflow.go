@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/roguard/roguard/internal/size"
+	"github.com/dustin/go-humanize"
 )
 
 // ErrFull is Record's answer to a request that must not go ahead, because the log
@@ -89,7 +89,7 @@ func (w *Writer) checkSize() {
 		return
 	}
 	w.logCounts()
-	w.append(kindWarning, warningOf(fmt.Sprintf(warning+"; raise the cap with --max-log", size.Format(limit))))
+	w.append(kindWarning, warningOf(fmt.Sprintf(warning+"; raise the cap with --max-log", humanize.IBytes(uint64(limit)))))
 	w.append(kindOverflow, overflowFields{o.counted})
 	o.logged, o.wait = o.counted, foldPeriod
 	_ = w.flush() // a failure is kept, and reported by the caller

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/roguard/roguard/internal/exact"
+	"github.com/roguard/roguard/internal/lib/escape"
 )
 
 // formatVersion is the one that is written. Every earlier one is read too.
@@ -59,66 +59,66 @@ type lineHead struct {
 }
 
 type startFields struct {
-	Version    int            `json:"version,omitempty"`
-	Run        string         `json:"run,omitempty"`
-	Dir        exact.String   `json:"dir,omitempty"`
-	Mountpoint exact.String   `json:"mountpoint,omitempty"`
-	Tier       Tier           `json:"tier,omitempty"`
-	Command    []exact.String `json:"command,omitempty"`
-	Rules      []ruleFields   `json:"rules,omitempty"`
-	Require    []exact.String `json:"require,omitempty"`
-	Observe    bool           `json:"observe,omitempty"`
-	NoProtect  bool           `json:"no_protect,omitempty"`
-	Outside    []exact.String `json:"outside,omitempty"`
-	Hidden     []exact.String `json:"hidden,omitempty"`
-	Landlock   int            `json:"landlock,omitempty"`
-	MaxLog     int64          `json:"max_log,omitempty"`
-	Limits     []exact.String `json:"limits,omitempty"`
-	Warnings   []exact.String `json:"warnings,omitempty"`
+	Version    int             `json:"version,omitempty"`
+	Run        string          `json:"run,omitempty"`
+	Dir        escape.String   `json:"dir,omitempty"`
+	Mountpoint escape.String   `json:"mountpoint,omitempty"`
+	Tier       Tier            `json:"tier,omitempty"`
+	Command    []escape.String `json:"command,omitempty"`
+	Rules      []ruleFields    `json:"rules,omitempty"`
+	Require    []escape.String `json:"require,omitempty"`
+	Observe    bool            `json:"observe,omitempty"`
+	NoProtect  bool            `json:"no_protect,omitempty"`
+	Outside    []escape.String `json:"outside,omitempty"`
+	Hidden     []escape.String `json:"hidden,omitempty"`
+	Landlock   int             `json:"landlock,omitempty"`
+	MaxLog     int64           `json:"max_log,omitempty"`
+	Limits     []escape.String `json:"limits,omitempty"`
+	Warnings   []escape.String `json:"warnings,omitempty"`
 }
 
 type ruleFields struct {
-	Kind    string       `json:"kind"`
-	Pattern exact.String `json:"pattern"`
-	Origin  exact.String `json:"origin"`
+	Kind    RuleKind      `json:"kind"`
+	Pattern escape.String `json:"pattern"`
+	Origin  escape.String `json:"origin"`
 }
 
 type processFields struct {
-	PID    int            `json:"pid,omitempty"`
-	SID    int            `json:"sid,omitempty"`
-	Parent uint64         `json:"parent,omitempty"`
-	Exe    exact.String   `json:"exe,omitempty"`
-	Argv   []exact.String `json:"argv,omitempty"`
-	Call   exact.String   `json:"call,omitempty"`
+	PID    int             `json:"pid,omitempty"`
+	SID    int             `json:"sid,omitempty"`
+	Parent uint64          `json:"parent,omitempty"`
+	Exe    escape.String   `json:"exe,omitempty"`
+	Argv   []escape.String `json:"argv,omitempty"`
+	Call   escape.String   `json:"call,omitempty"`
 
-	Conversation exact.String   `json:"conversation,omitempty"`
-	Homes        []exact.String `json:"homes,omitempty"`
-	Outsider     bool           `json:"outsider,omitempty"`
+	Conversation escape.String   `json:"conversation,omitempty"`
+	Homes        []escape.String `json:"homes,omitempty"`
+	Outsider     bool            `json:"outsider,omitempty"`
 }
 
 type eventFields struct {
-	Op       Op             `json:"op,omitempty"`
-	Path     exact.String   `json:"path,omitempty"`
-	To       exact.String   `json:"to,omitempty"`
-	Detail   exact.String   `json:"detail,omitempty"`
-	Aliases  []exact.String `json:"aliases,omitempty"`
-	Folder   bool           `json:"folder,omitempty"`
-	Replaces bool           `json:"replaces,omitempty"`
-	Exchange bool           `json:"exchange,omitempty"`
-	Change   bool           `json:"change,omitempty"`
-	Open     uint64         `json:"open,omitempty"`
-	Staged   bool           `json:"staged,omitempty"`
-	ToStaged bool           `json:"to_staged,omitempty"`
-	Purpose  Purpose        `json:"purpose,omitempty"`
-	Target   exact.String   `json:"target,omitempty"`
-	Decision Decision       `json:"decision,omitempty"`
-	Rule     exact.String   `json:"rule,omitempty"`
-	Refused  exact.String   `json:"refused,omitempty"`
-	Routine  bool           `json:"routine,omitempty"`
-	Process  uint64         `json:"proc,omitempty"`
-	Count    int            `json:"count,omitempty"`
-	First    stamp          `json:"first,omitzero"`
-	Last     stamp          `json:"last,omitzero"`
+	Op       Op              `json:"op,omitempty"`
+	Path     escape.String   `json:"path,omitempty"`
+	To       escape.String   `json:"to,omitempty"`
+	Detail   escape.String   `json:"detail,omitempty"`
+	Aliases  []escape.String `json:"aliases,omitempty"`
+	Folder   bool            `json:"folder,omitempty"`
+	Replaces bool            `json:"replaces,omitempty"`
+	Exchange bool            `json:"exchange,omitempty"`
+	Change   bool            `json:"change,omitempty"`
+	Open     uint64          `json:"open,omitempty"`
+	Staged   bool            `json:"staged,omitempty"`
+	ToStaged bool            `json:"to_staged,omitempty"`
+	Purpose  Purpose         `json:"purpose,omitempty"`
+	Target   escape.String   `json:"target,omitempty"`
+	Decision Decision        `json:"decision,omitempty"`
+	Rule     escape.String   `json:"rule,omitempty"`
+	Refused  escape.String   `json:"refused,omitempty"`
+	Routine  bool            `json:"routine,omitempty"`
+	Process  uint64          `json:"proc,omitempty"`
+	Count    int             `json:"count,omitempty"`
+	First    stamp           `json:"first,omitzero"`
+	Last     stamp           `json:"last,omitzero"`
 }
 
 type resultFields struct {
@@ -127,20 +127,20 @@ type resultFields struct {
 }
 
 type fileFields struct {
-	Name   exact.String `json:"name,omitempty"`
-	SHA256 string       `json:"sha256,omitempty"`
+	Name   escape.String `json:"name,omitempty"`
+	SHA256 string        `json:"sha256,omitempty"`
 }
 
 type leftoverFields struct {
-	Left exact.String `json:"left,omitempty"`
-	Kept exact.String `json:"kept,omitempty"`
+	Left escape.String `json:"left,omitempty"`
+	Kept escape.String `json:"kept,omitempty"`
 }
 
 type warningFields struct {
-	Text exact.String `json:"text,omitempty"`
+	Text escape.String `json:"text,omitempty"`
 }
 
-func warningOf(text string) warningFields { return warningFields{exact.String(text)} }
+func warningOf(text string) warningFields { return warningFields{escape.String(text)} }
 
 type sealFields struct {
 	Exit *int `json:"exit,omitempty"`
@@ -148,14 +148,14 @@ type sealFields struct {
 
 func startFieldsOf(h Header) startFields {
 	fields := startFields{
-		Version: formatVersion, Run: h.ID, Dir: exact.String(h.Dir), Mountpoint: exact.String(h.Mountpoint),
-		Tier: h.Tier, Command: exact.Convert[exact.String](h.Command), Observe: h.Observe, NoProtect: h.NoProtect, MaxLog: h.MaxLog,
-		Limits: exact.Convert[exact.String](h.Limits), Warnings: exact.Convert[exact.String](h.Warnings),
-		Outside: exact.Convert[exact.String](h.Outside), Hidden: exact.Convert[exact.String](h.Hidden), Landlock: h.Landlock,
-		Require: exact.Convert[exact.String](h.Requirements),
+		Version: formatVersion, Run: h.ID, Dir: escape.String(h.Dir), Mountpoint: escape.String(h.Mountpoint),
+		Tier: h.Tier, Command: escape.Convert[escape.String](h.Command), Observe: h.Observe, NoProtect: h.NoProtect, MaxLog: h.MaxLog,
+		Limits: escape.Convert[escape.String](h.Limits), Warnings: escape.Convert[escape.String](h.Warnings),
+		Outside: escape.Convert[escape.String](h.Outside), Hidden: escape.Convert[escape.String](h.Hidden), Landlock: h.Landlock,
+		Require: escape.Convert[escape.String](h.Requirements),
 	}
 	for _, r := range h.Rules {
-		fields.Rules = append(fields.Rules, ruleFields{r.Kind, exact.String(r.Pattern), exact.String(r.Origin)})
+		fields.Rules = append(fields.Rules, ruleFields{r.Kind, escape.String(r.Pattern), escape.String(r.Origin)})
 	}
 	return fields
 }
@@ -163,10 +163,10 @@ func startFieldsOf(h Header) startFields {
 func (r *record) header() Header {
 	h := Header{
 		ID: r.Run, Started: time.Time(r.Time), Dir: string(r.Dir), Mountpoint: string(r.Mountpoint),
-		Tier: r.Tier, Command: exact.Convert[string](r.Command), Observe: r.Observe, NoProtect: r.NoProtect, MaxLog: r.MaxLog,
-		Limits: exact.Convert[string](r.Limits), Warnings: exact.Convert[string](r.Warnings),
-		Outside: exact.Convert[string](r.Outside), Hidden: exact.Convert[string](r.Hidden), Landlock: r.Landlock,
-		Requirements: exact.Convert[string](r.Require),
+		Tier: r.Tier, Command: escape.Convert[string](r.Command), Observe: r.Observe, NoProtect: r.NoProtect, MaxLog: r.MaxLog,
+		Limits: escape.Convert[string](r.Limits), Warnings: escape.Convert[string](r.Warnings),
+		Outside: escape.Convert[string](r.Outside), Hidden: escape.Convert[string](r.Hidden), Landlock: r.Landlock,
+		Requirements: escape.Convert[string](r.Require),
 	}
 	for _, rule := range r.Rules {
 		h.Rules = append(h.Rules, Rule{rule.Kind, string(rule.Pattern), string(rule.Origin)})
@@ -176,28 +176,29 @@ func (r *record) header() Header {
 
 func processFieldsOf(p *Process, parent uint64) processFields {
 	return processFields{
-		p.PID, p.SID, parent, exact.String(p.Exe), exact.Convert[exact.String](p.Argv), exact.String(p.Call),
-		exact.String(p.Conversation), exact.Convert[exact.String](p.Homes), p.Outsider,
+		p.PID, p.SID, parent, escape.String(p.Exe), escape.Convert[escape.String](p.Argv), escape.String(p.Call),
+		escape.String(p.Conversation), escape.Convert[escape.String](p.Homes), p.Outsider,
 	}
 }
 
 func (r *record) process(parent *Process) *Process {
 	return &Process{
-		PID: r.PID, SID: r.SID, Exe: string(r.Exe), Argv: exact.Convert[string](r.Argv), Call: string(r.Call),
-		Conversation: string(r.Conversation), Homes: exact.Convert[string](r.Homes), Outsider: r.Outsider, Parent: parent,
+		PID: r.PID, SID: r.SID, Exe: string(r.Exe), Argv: escape.Convert[string](r.Argv), Call: string(r.Call),
+		Conversation: string(r.Conversation), Homes: escape.Convert[string](r.Homes), Outsider: r.Outsider, Parent: parent,
 	}
 }
 
 func eventFieldsOf(e Event) eventFields {
-	if e.Rule == DefaultRule {
-		e.Rule = ""
+	var why string
+	if !e.ByDefault() {
+		why = e.Why()
 	}
 	return eventFields{
-		Op: e.Op, Path: exact.String(e.Path), To: exact.String(e.To), Detail: exact.String(e.Detail),
-		Aliases: exact.Convert[exact.String](e.Aliases), Folder: e.Folder, Replaces: e.Replaces, Exchange: e.Exchange,
-		Change: e.Change, Open: e.Open, Decision: e.Decision, Rule: exact.String(e.Rule),
-		Refused: exact.String(e.Refused), Routine: e.Routine,
-		Staged: e.Staged, ToStaged: e.ToStaged, Purpose: e.Purpose, Target: exact.String(e.Target),
+		Op: e.Op, Path: escape.String(e.Path), To: escape.String(e.To), Detail: escape.String(e.DetailText()),
+		Aliases: escape.Convert[escape.String](e.Aliases), Folder: e.Folder, Replaces: e.Replaces, Exchange: e.Exchange,
+		Change: e.Change, Open: e.Open, Decision: e.Decision, Rule: escape.String(why),
+		Refused: escape.String(e.Refused), Routine: e.Routine,
+		Staged: e.Staged, ToStaged: e.ToStaged, Purpose: e.Purpose, Target: escape.String(e.Target),
 	}
 }
 
@@ -217,7 +218,7 @@ func (r *record) isPossible() bool {
 }
 
 // isStray is true of a path that is not clean, or not within the guarded folder.
-func isStray(name exact.String) bool {
+func isStray(name escape.String) bool {
 	for part := range strings.SplitSeq(string(name), "/") {
 		if part == "" || part == "." || part == ".." {
 			return name != "."
@@ -227,12 +228,15 @@ func isStray(name exact.String) bool {
 }
 
 func (r *record) event(process *Process) Event {
-	return Event{
+	e := Event{
 		Seq: r.Seq, Time: time.Time(cmp.Or(r.First, r.Time)), Repeats: max(r.Count-1, 0), Last: time.Time(r.Last),
-		Op: r.Op, Path: string(r.Path), To: string(r.To), Detail: string(r.Detail),
-		Aliases: exact.Convert[string](r.Aliases), Folder: r.Folder, Replaces: r.Replaces, Exchange: r.Exchange,
-		Change: r.Change, Open: r.Open, Decision: r.Decision, Rule: cmp.Or(string(r.Rule), DefaultRule),
+		Op: r.Op, Path: string(r.Path), To: string(r.To),
+		Aliases: escape.Convert[string](r.Aliases), Folder: r.Folder, Replaces: r.Replaces, Exchange: r.Exchange,
+		Change: r.Change, Open: r.Open, Decision: r.Decision,
 		Refused: string(r.Refused), Routine: r.Routine, Process: process,
 		Staged: r.Staged, ToStaged: r.ToStaged, Purpose: r.Purpose, Target: string(r.Target),
 	}
+	e.Rule, e.Reason = parseWhy(string(r.Rule))
+	e.setDetailText(string(r.Detail))
+	return e
 }

@@ -3,7 +3,7 @@ package audit
 import (
 	"encoding/json"
 
-	"github.com/roguard/roguard/internal/exact"
+	"github.com/roguard/roguard/internal/lib/escape"
 )
 
 // A Scan is the outcome of comparing the real tree at the end of a run with its start.
@@ -54,10 +54,10 @@ type Unlisted struct {
 func (w *Writer) Scanned(scan Scan) error {
 	fields := scanFields{Unlisted: scan.Unlisted}
 	for _, u := range scan.Unguarded {
-		fields.Unguarded = append(fields.Unguarded, unguardedFields{exact.String(u.Path), u.Kind, u.Folder, u.Protected, u.Routine})
+		fields.Unguarded = append(fields.Unguarded, unguardedFields{escape.String(u.Path), u.Kind, u.Folder, u.Protected, u.Routine})
 	}
 	for _, u := range scan.Unscanned {
-		fields.Unscanned = append(fields.Unscanned, unscannedFields{exact.String(u.Path), exact.String(u.Why)})
+		fields.Unscanned = append(fields.Unscanned, unscannedFields{escape.String(u.Path), escape.String(u.Why)})
 	}
 	others, err := json.Marshal(fields)
 	if err != nil {
@@ -69,8 +69,8 @@ func (w *Writer) Scanned(scan Scan) error {
 }
 
 // fittingPaths returns as many of the first paths as fit in room bytes of JSON.
-func fittingPaths(paths []string, room int) []exact.String {
-	list := exact.Convert[exact.String](paths)
+func fittingPaths(paths []string, room int) []escape.String {
+	list := escape.Convert[escape.String](paths)
 	for i, path := range list {
 		text, _ := path.MarshalJSON() // it takes any bytes
 		if room -= len(text) + len(","); room < 0 {
@@ -84,24 +84,24 @@ type scanFields struct {
 	Unguarded []unguardedFields `json:"unguarded,omitempty"`
 	Unscanned []unscannedFields `json:"unscanned,omitempty"`
 	Unlisted  Unlisted          `json:"unlisted,omitzero"`
-	PutBack   []exact.String    `json:"put_back,omitempty"`
+	PutBack   []escape.String   `json:"put_back,omitempty"`
 }
 
 type unguardedFields struct {
-	Path      exact.String `json:"path"`
-	Kind      Difference   `json:"kind"`
-	Folder    bool         `json:"folder,omitempty"`
-	Protected bool         `json:"protected,omitempty"`
-	Routine   bool         `json:"routine,omitempty"`
+	Path      escape.String `json:"path"`
+	Kind      Difference    `json:"kind"`
+	Folder    bool          `json:"folder,omitempty"`
+	Protected bool          `json:"protected,omitempty"`
+	Routine   bool          `json:"routine,omitempty"`
 }
 
 type unscannedFields struct {
-	Path exact.String `json:"path"`
-	Why  exact.String `json:"why"`
+	Path escape.String `json:"path"`
+	Why  escape.String `json:"why"`
 }
 
 func (f *scanFields) scan() *Scan {
-	scan := &Scan{Unlisted: f.Unlisted, PutBack: exact.Convert[string](f.PutBack)}
+	scan := &Scan{Unlisted: f.Unlisted, PutBack: escape.Convert[string](f.PutBack)}
 	for _, u := range f.Unguarded {
 		scan.Unguarded = append(scan.Unguarded, Unguarded{string(u.Path), u.Kind, u.Folder, u.Protected, u.Routine})
 	}

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/roguard/roguard/internal/exact"
+	"github.com/roguard/roguard/internal/lib/escape"
 )
 
 // A State is what a path stood for: just before the run first changed it, or at the run's end.
@@ -92,27 +92,27 @@ func ReadStates(folder string, each func(Event) error, state func(State)) (Run, 
 }
 
 type stateFields struct {
-	Entry    exact.String `json:"entry,omitempty"`
-	Type     FileType     `json:"type,omitempty"`
-	Mode     string       `json:"mode,omitempty"`
-	UID      int          `json:"uid,omitempty"`
-	GID      int          `json:"gid,omitempty"`
-	Inode    uint64       `json:"inode,omitempty"`
-	Size     uint64       `json:"size,omitempty"`
-	Modified string       `json:"mtime,omitempty"`
-	Accessed string       `json:"atime,omitempty"`
-	Linked   bool         `json:"linked,omitempty"`
-	Xattrs   string       `json:"xattrs,omitempty"`
-	Content  string       `json:"content,omitempty"`
-	Copy     uint64       `json:"copy,omitempty"`
-	Unsaved  Unsaved      `json:"unsaved,omitempty"`
-	Secret   bool         `json:"secret,omitempty"`
-	Old      bool         `json:"old,omitempty"`
+	Entry    escape.String `json:"entry,omitempty"`
+	Type     FileType      `json:"type,omitempty"`
+	Mode     string        `json:"mode,omitempty"`
+	UID      int           `json:"uid,omitempty"`
+	GID      int           `json:"gid,omitempty"`
+	Inode    uint64        `json:"inode,omitempty"`
+	Size     uint64        `json:"size,omitempty"`
+	Modified string        `json:"mtime,omitempty"`
+	Accessed string        `json:"atime,omitempty"`
+	Linked   bool          `json:"linked,omitempty"`
+	Xattrs   string        `json:"xattrs,omitempty"`
+	Content  string        `json:"content,omitempty"`
+	Copy     uint64        `json:"copy,omitempty"`
+	Unsaved  Unsaved       `json:"unsaved,omitempty"`
+	Secret   bool          `json:"secret,omitempty"`
+	Old      bool          `json:"old,omitempty"`
 }
 
 func stateFieldsOf(s *State) *stateFields {
 	return &stateFields{
-		Entry: exact.String(s.Path), Type: s.Type, Mode: digitsOf(int64(s.Mode), 8), UID: s.UID, GID: s.GID,
+		Entry: escape.String(s.Path), Type: s.Type, Mode: digitsOf(int64(s.Mode), 8), UID: s.UID, GID: s.GID,
 		Inode: s.Inode, Size: uint64(s.Size), Modified: digitsOf(s.Modified, 10), Accessed: digitsOf(s.Accessed, 10), Linked: s.Linked,
 		Xattrs: s.Xattrs, Content: s.Content, Copy: s.Copy, Unsaved: s.Unsaved, Secret: s.Secret, Old: s.Old,
 	}

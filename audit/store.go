@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // Store returns the folder in which runs are kept by default.

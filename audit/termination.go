@@ -1,6 +1,6 @@
 package audit
 
-import "github.com/roguard/roguard/internal/exact"
+import "github.com/roguard/roguard/internal/lib/escape"
 
 // A Termination is a process that the command or a check left running, and that roguard ended.
 type Termination struct {
@@ -23,7 +23,7 @@ func (t Termination) Signal() string {
 
 // Terminated logs t.
 func (w *Writer) Terminated(t Termination) error {
-	body := terminationBody{PID: t.PID, Exe: exact.String(t.Exe), Argv: exact.Convert[exact.String](t.Argv), Killed: t.Killed}
+	body := terminationBody{PID: t.PID, Exe: escape.String(t.Exe), Argv: escape.Convert[escape.String](t.Argv), Killed: t.Killed}
 	return w.writeNow(kindTerminated, terminationFields{Terminated: &body})
 }
 
@@ -34,12 +34,12 @@ type terminationFields struct {
 func (terminationFields) isFields() {}
 
 type terminationBody struct {
-	PID    int            `json:"pid"`
-	Exe    exact.String   `json:"exe,omitempty"`
-	Argv   []exact.String `json:"argv,omitempty"`
-	Killed bool           `json:"killed,omitempty"`
+	PID    int             `json:"pid"`
+	Exe    escape.String   `json:"exe,omitempty"`
+	Argv   []escape.String `json:"argv,omitempty"`
+	Killed bool            `json:"killed,omitempty"`
 }
 
 func (b *terminationBody) termination() Termination {
-	return Termination{PID: b.PID, Exe: string(b.Exe), Argv: exact.Convert[string](b.Argv), Killed: b.Killed}
+	return Termination{PID: b.PID, Exe: string(b.Exe), Argv: escape.Convert[string](b.Argv), Killed: b.Killed}
 }

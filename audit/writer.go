@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/roguard/roguard/internal/exact"
+	"github.com/roguard/roguard/internal/lib/escape"
 )
 
 // LogName is the log's name in a run's folder.
@@ -156,12 +156,12 @@ func (w *Writer) Store(name string, content io.Reader) error {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, w.folder.root.Remove(name))
 	}
-	return w.writeNow(kindFile, fileFields{exact.String(name), hex.EncodeToString(hash.Sum(nil))})
+	return w.writeNow(kindFile, fileFields{escape.String(name), hex.EncodeToString(hash.Sum(nil))})
 }
 
 // Leave logs a leftover.
 func (w *Writer) Leave(leftover Leftover) error {
-	return w.writeNow(kindLeftover, leftoverFields{exact.String(leftover.Path), exact.String(leftover.Kept)})
+	return w.writeNow(kindLeftover, leftoverFields{escape.String(leftover.Path), escape.String(leftover.Kept)})
 }
 
 // Warn logs something that whoever reads the run should know.

@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/roguard/roguard/internal/realfs"
-	"github.com/roguard/roguard/internal/watch"
+	"github.com/roguard/roguard/fuse/internal/watch"
+	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
 // How long the kernel may trust a name, its absence or its attributes. It is

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
 // A copying takes files from the stage to the tree, or back. It never renames: the

@@ -8,8 +8,8 @@ import (
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/realfs"
-	"github.com/roguard/roguard/internal/scratch"
+	"github.com/roguard/roguard/fuse/internal/tempname"
+	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
 // A making is a request for a new name.
@@ -25,9 +25,9 @@ type making struct {
 	act func(in realfs.Folder, name string, mode uint32) error
 }
 
-func (m *making) creation(by *audit.Process) scratch.Creation {
+func (m *making) creation(by *audit.Process) tempname.Creation {
 	exclusive := m.flags&syscall.O_EXCL != 0 || m.event.Op != audit.OpCreate
-	return scratch.Creation{
+	return tempname.Creation{
 		Exclusive: exclusive, By: by,
 		Private: exclusive && m.mode&0o077 == 0 && (m.event.Op == audit.OpMkdir || m.flags&syscall.O_ACCMODE == syscall.O_RDWR),
 	}
@@ -173,7 +173,7 @@ func (fs *filesystem) Mknod(_ interrupt, in *gofuse.MknodIn, name string, out *g
 
 func (fs *filesystem) Symlink(_ interrupt, header *gofuse.InHeader, target, name string, out *gofuse.EntryOut) gofuse.Status {
 	return fs.makeUnopened(header, out, &making{
-		event: audit.Event{Op: audit.OpSymlink, Detail: target}, name: name, mode: syscall.S_IFLNK,
+		event: audit.Event{Op: audit.OpSymlink, LinkTarget: target}, name: name, mode: syscall.S_IFLNK,
 		act: func(folder realfs.Folder, name string, _ uint32) error { return folder.Symlink(name, target) },
 	})
 }

@@ -10,11 +10,11 @@ import (
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/fold"
-	"github.com/roguard/roguard/internal/proc"
-	"github.com/roguard/roguard/internal/realfs"
-	"github.com/roguard/roguard/internal/saved"
-	"github.com/roguard/roguard/internal/scan"
+	"github.com/roguard/roguard/internal/lib/casefold"
+	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/internal/record/changes"
+	"github.com/roguard/roguard/internal/record/proc"
+	"github.com/roguard/roguard/internal/record/scan"
 )
 
 // filesystem embeds no default implementation, so that a request type which
@@ -27,7 +27,7 @@ type filesystem struct {
 	tree        *realfs.Tree
 	stage       *stage
 	ledger      *scan.Ledger
-	journal     *saved.Journal
+	journal     *changes.Journal
 	callers     *proc.Callers
 	proc        procFolder // owned by callers
 	device      *device
@@ -71,7 +71,7 @@ func newFilesystem(config Config, tree *realfs.Tree, stage *stage) *filesystem {
 	nodes := newNodeTable(tree.ID(), config.Log)
 	return &filesystem{
 		Config: config, tree: tree, stage: stage, nodes: nodes, locks: newLockTable(nodes), endWatching: func() {},
-		folds: fold.At(config.Policy.Dir()), disk: disk,
+		folds: casefold.At(config.Policy.Dir()), disk: disk,
 		self: gofuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"path"
 	"sync/atomic"
 
-	"github.com/roguard/roguard/internal/fold"
-	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/lib/casefold"
+	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
 // A folding is what is known of whether a folder takes several spellings for one name.
@@ -59,7 +59,7 @@ func (d *foldingDisk) examine(dir string) (folds bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	return fold.In(folder, stat.Dev != above.Dev), nil
+	return casefold.In(folder, stat.Dev != above.Dev), nil
 }
 
 // foldsIn reports whether the folder n folds names. Those beneath one that does are taken to do so too.

@@ -5,10 +5,10 @@ import (
 	"syscall"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/realfs"
-	"github.com/roguard/roguard/internal/routine"
-	"github.com/roguard/roguard/internal/saved"
-	"github.com/roguard/roguard/internal/scratch"
+	"github.com/roguard/roguard/fuse/internal/tempname"
+	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/internal/record/changes"
+	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -29,9 +29,9 @@ func (fs *filesystem) gate(e *audit.Event, examine func(*ruling), act func() err
 
 // passSaving has the journal save what the request would destroy, and refuses it if that cannot be done.
 func (fs *filesystem) passSaving(e *audit.Event, r *ruling, act func() error) error {
-	var edit *saved.Edit
+	var edit *changes.Edit
 	if r.file != nil {
-		edit = &saved.Edit{File: r.file.File, Offset: r.offset}
+		edit = &changes.Edit{File: r.file.File, Offset: r.offset}
 	}
 	// A file that has been removed is no longer in the tree, but may be the only copy of itself.
 	endangers := e.Change || edit != nil && fs.journal.Endangers(r.file.stat.ID(), r.offset)
@@ -52,7 +52,7 @@ func (fs *filesystem) passSaving(e *audit.Event, r *ruling, act func() error) er
 func (fs *filesystem) pass(e *audit.Event, r *ruling, act func() error) error {
 	if err := fs.Log.Record(e); errors.Is(err, audit.ErrFull) {
 		r.refused, r.answer = true, syscall.ENOSPC
-		e.Decision, e.Rule, e.Refused = audit.Deny, err.Error(), ""
+		e.Decision, e.Rule, e.Reason, e.Refused = audit.Deny, policy.Rule{}, err.Error(), ""
 	} else if err != nil {
 		return fs.stop(err)
 	}
@@ -81,18 +81,21 @@ type ruling struct {
 	policy  *policy.Policy
 	event   *audit.Event
 	refused bool
-	// rule is the one that refused name, or else the first that allowed.
-	rule, name string
-	file       *object       // if the request is about one, rather than about names
-	offset     int64         // the first of file that it overwrites, or saved.AtEnd
-	answer     syscall.Errno // if not the usual one
+	// rule is the one that refused name, or else the first that allowed. reason stands in where no rule decided.
+	rule         policy.Rule
+	reason, name string
+	// isExplained says that one of the two has been set.
+	isExplained bool
+	file        *object       // if the request is about one, rather than about names
+	offset      int64         // the first of file that it overwrites, or changes.AtEnd
+	answer      syscall.Errno // if not the usual one
 	// binds says that a refusal holds even if the rules are only observed.
 	binds bool
 }
 
 // describe puts the decision into e.
 func (r *ruling) describe(e *audit.Event) {
-	e.Decision, e.Rule = audit.Allow, r.rule
+	e.Decision, e.Rule, e.Reason = audit.Allow, r.rule, r.reason
 	if r.refused {
 		e.Decision = audit.Deny
 		if r.policy.Observe() && !r.binds {
@@ -103,7 +106,7 @@ func (r *ruling) describe(e *audit.Event) {
 		}
 	}
 	if r.refused || e.Change {
-		e.Routine = routine.Is(e)
+		e.Routine = toolchain.IsRoutine(e)
 	}
 }
 
@@ -134,14 +137,22 @@ func (r *ruling) need(access policy.Access, path string) {
 		return
 	}
 	if decision := r.decide(access, path); !decision.Allowed {
-		r.refuse(path, decision.Rule.String())
-	} else if r.rule == "" {
-		r.allow(decision.Rule.String())
+		r.refuseBy(path, decision.Rule)
+	} else if !r.isExplained {
+		r.rule, r.isExplained = decision.Rule, true
 	}
 }
 
-func (r *ruling) allow(rule string) {
-	if r.rule == "" {
+// allow is for what needs no rule.
+func (r *ruling) allow(reason string) {
+	if !r.isExplained {
+		r.reason, r.isExplained = reason, true
+	}
+}
+
+func (r *ruling) refuseBy(path string, rule policy.Rule) {
+	if !r.refused {
+		r.refuse(path, "")
 		r.rule = rule
 	}
 }
@@ -151,7 +162,8 @@ func (r *ruling) refuse(path, reason string) { r.refuseWith(0, path, reason) }
 
 func (r *ruling) refuseWith(answer syscall.Errno, path, reason string) {
 	if !r.refused {
-		r.refused, r.name, r.rule, r.answer = true, path, reason, answer
+		r.refused, r.name, r.answer = true, path, answer
+		r.rule, r.reason, r.isExplained = policy.Rule{}, reason, true
 	}
 }
 
@@ -169,7 +181,7 @@ func accessToName(fileType uint32) policy.Access {
 // gateFile is gate for a request about a file's content or metadata, which
 // belong to all of its names. The request overwrites nothing.
 func (fs *filesystem) gateFile(e *audit.Event, file *object, act func() error) error {
-	return fs.gateWrite(e, file, saved.AtEnd, act)
+	return fs.gateWrite(e, file, changes.AtEnd, act)
 }
 
 // gateWrite is gateFile for a request that overwrites or cuts off the content from offset on.
@@ -224,7 +236,7 @@ func (fs *filesystem) examineFile(r *ruling, e *audit.Event, file *object) {
 // seeksContent is true of what a sandbox never does to its mount points.
 func seeksContent(e *audit.Event) bool {
 	if e.Op == audit.OpWrite {
-		return e.Open != 0 || !scratch.IsPlaceholder(scratch.Creation{Path: e.Path, By: e.Process})
+		return e.Open != 0 || !tempname.IsPlaceholder(tempname.Creation{Path: e.Path, By: e.Process})
 	}
 	return e.Op == audit.OpTruncate && e.Detail != audit.DetailTimes
 }

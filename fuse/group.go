@@ -1,6 +1,6 @@
 package fuse
 
-import "github.com/roguard/roguard/internal/realfs"
+import "github.com/roguard/roguard/internal/lib/realfs"
 
 // A run without root shows every file as the user's. So a tool that saves by
 // making a new file cannot see the old one's group in order to keep it, and we do.

@@ -7,7 +7,7 @@ import (
 	"syscall"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
 // A handle is one open file.

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/roguard/roguard/internal/paths"
-	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
 // linkIndex knows the names of the files that have several. Only a walk of the

@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/realfs"
-	"github.com/roguard/roguard/internal/saved"
+	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/internal/record/changes"
 )
 
 // use runs a handler that does not change an open file. It takes no lock: a page
@@ -82,7 +82,7 @@ func (fs *filesystem) Write(_ interrupt, in *gofuse.WriteIn, data []byte) (uint3
 	appends := in.Flags&openToAppend != 0 && in.WriteFlags&gofuse.WRITE_CACHE == 0
 	offset := int64(in.Offset)
 	if appends {
-		offset = saved.AtEnd
+		offset = changes.AtEnd
 	}
 	status := fs.modify(in.Fh, offset, in.Offset+uint64(len(data)), writeEdit(in, data), func(file realfs.File) (err error) {
 		if in.WriteFlags&gofuse.WRITE_KILL_SUIDGID != 0 {
@@ -104,7 +104,7 @@ func (fs *filesystem) Fallocate(_ interrupt, in *gofuse.FallocateIn) gofuse.Stat
 	const keepSize = 1 // FALLOC_FL_KEEP_SIZE
 	offset := int64(in.Offset)
 	if in.Mode&^keepSize == 0 {
-		offset = saved.AtEnd // It only sets blocks aside.
+		offset = changes.AtEnd // It only sets blocks aside.
 	}
 	return fs.modify(in.Fh, offset, in.Offset+in.Length, nil, func(file realfs.File) error {
 		return file.Allocate(in.Mode, int64(in.Offset), int64(in.Length))

@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/realfs"
-	"github.com/roguard/roguard/internal/saved"
+	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/internal/record/changes"
 )
 
 // keepLeftovers empties the stage, once no request can come any more.
@@ -23,7 +23,7 @@ func (fs *filesystem) keepLeftovers() {
 				return // the log has failed, which sealing will report; the files stay where they are
 			}
 		}
-		_ = fs.stage.root.Remove(saved.StagingFolder, true) // it was never made, or holds what could not be moved
+		_ = fs.stage.root.Remove(changes.StagingFolder, true) // it was never made, or holds what could not be moved
 	})
 }
 
@@ -59,7 +59,7 @@ func (fs *filesystem) keep(left member) error {
 // keptName escapes what would not survive in a CI artifact, which drops hidden
 // files, and takes only names that every system allows.
 func keptName(path string) string {
-	name, isText := []byte(saved.LeftoverFolder+"/"), utf8.ValidString(path)
+	name, isText := []byte(changes.LeftoverFolder+"/"), utf8.ValidString(path)
 	for _, c := range []byte(path) {
 		if c < ' ' || c > '~' && !isText || strings.IndexByte(`%"*:<>?\|`, c) >= 0 || c == '.' && name[len(name)-1] == '/' {
 			name = fmt.Appendf(name, "%%%02X", c)

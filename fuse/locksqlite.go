@@ -1,6 +1,6 @@
 package fuse
 
-import "github.com/roguard/roguard/internal/paths"
+import "github.com/roguard/roguard/internal/lib/paths"
 
 // The connections to a SQLite database in WAL mode share an index, by mapping its -shm file. The mount's
 // pages are not the real file's, so no lock can make that work across the mount: the database must be in

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
 // A lockTable settles locks among the mount's users, and has the real files locked on their behalf.

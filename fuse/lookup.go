@@ -8,7 +8,7 @@ import (
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
-	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
 func (fs *filesystem) Lookup(_ interrupt, header *gofuse.InHeader, name string, out *gofuse.EntryOut) gofuse.Status {

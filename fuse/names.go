@@ -6,7 +6,7 @@ import (
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/scratch"
+	"github.com/roguard/roguard/fuse/internal/tempname"
 )
 
 // The handlers in this file give an existing file another name, or take one away.
@@ -39,7 +39,7 @@ func (fs *filesystem) Link(_ interrupt, in *gofuse.LinkIn, name string, out *gof
 
 // roleAt returns the role that an existing file would have under a new name.
 func (fs *filesystem) roleAt(at *place, fileType uint32, by *audit.Process) *role {
-	return fs.temporaryRole(at, fileType, scratch.Creation{Path: at.path, Folder: fileType == syscall.S_IFDIR, By: by})
+	return fs.temporaryRole(at, fileType, tempname.Creation{Path: at.path, Folder: fileType == syscall.S_IFDIR, By: by})
 }
 
 // link makes a copy instead if either name is staged.

@@ -7,13 +7,13 @@ import (
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/realfs"
-	"github.com/roguard/roguard/internal/saved"
+	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/internal/record/changes"
 	"github.com/roguard/roguard/policy"
 )
 
 func (fs *filesystem) Open(_ interrupt, in *gofuse.OpenIn, out *gofuse.OpenOut) gofuse.Status {
-	var overwritesFrom int64 = saved.AtEnd
+	var overwritesFrom int64 = changes.AtEnd
 	if in.Flags&syscall.O_TRUNC != 0 {
 		overwritesFrom = 0
 		fs.preserveContent(in.NodeId, overwritesFrom)

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/roguard/roguard/internal/realfs"
-	"github.com/roguard/roguard/internal/watch"
+	"github.com/roguard/roguard/fuse/internal/watch"
+	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
 // This file keeps the kernel's caches true to edits from outside the mount.

@@ -2,7 +2,7 @@ package fuse
 
 import (
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/lib/realfs"
 	"github.com/roguard/roguard/policy"
 )
 

@@ -4,7 +4,7 @@ import (
 	"path"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/saved"
+	"github.com/roguard/roguard/internal/record/changes"
 )
 
 // Handlers call preserveContent or preserveName before they take filesystem.names, so that a
@@ -34,16 +34,17 @@ func (fs *filesystem) preserve(nodeID uint64, prepare func(path string) (save fu
 
 // endangers reports whether a write would reach what an open file had at the start, and has no copy yet.
 func (fs *filesystem) endangers(h *handle, offset int64) (yes bool) {
-	if offset != saved.AtEnd {
+	if offset != changes.AtEnd {
 		fs.nodes.with(func() { yes = fs.journal.Endangers(h.node.file, offset) })
 	}
 	return yes
 }
 
 // refuseUnsaved also holds under --observe. The first refusal for each reason gets a warning, which ends the run's output.
-func (fs *filesystem) refuseUnsaved(e *audit.Event, r *ruling, refusal *saved.Refusal) {
+func (fs *filesystem) refuseUnsaved(e *audit.Event, r *ruling, refusal *changes.Refusal) {
 	r.refused, r.answer = true, refusal.Errno
-	e.Decision, e.Rule, e.Refused, e.Routine = audit.Deny, refusal.Reason, "", false
+	e.Decision, e.Refused, e.Routine = audit.Deny, "", false
+	e.Rule, e.Reason = audit.Rule{}, refusal.Reason
 	if refusal.Path != e.Path {
 		e.Refused = refusal.Path
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/realfs"
-	"github.com/roguard/roguard/internal/saved"
+	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/internal/record/changes"
 )
 
 // publish gates a staged file's way into the tree, as e, and with it that of
@@ -16,15 +16,15 @@ import (
 func (fs *filesystem) publish(e *audit.Event, source member, to *place, replaced *entry, flags uint32) error {
 	c := copying{fs: fs}
 	defer c.end()
-	e.Change, e.Detail = true, saved.StrayPrefix+rand.Text()[:10]
+	e.Change, e.Interim = true, changes.StrayPrefix+rand.Text()[:10]
 	act := func() error {
-		err := c.intoTree(source, to.Folder, e.Detail, true)
+		err := c.intoTree(source, to.Folder, e.Interim, true)
 		if err == nil {
-			fs.keepGroup(to.Folder, e.Detail, to, replaced)
-			err = to.Rename(e.Detail, to.Folder, to.name, flags)
+			fs.keepGroup(to.Folder, e.Interim, to, replaced)
+			err = to.Rename(e.Interim, to.Folder, to.name, flags)
 		}
 		if err != nil {
-			_ = to.RemoveAll(e.Detail) // the log names it
+			_ = to.RemoveAll(e.Interim) // the log names it
 		}
 		return err
 	}

@@ -1,7 +1,7 @@
 package fuse
 
 import (
-	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
 // removedFiles holds the files whose names we took away, until the kernel forgets

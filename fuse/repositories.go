@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/paths"
-	"github.com/roguard/roguard/internal/routine"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -31,7 +31,7 @@ func (r *ruling) decide(access policy.Access, name string) policy.Decision {
 // It is the outermost folder that a word of the command line ends in, or else everything.
 func removedWith(name string, by *audit.Process) string {
 	switch {
-	case by == nil, routine.Git("clean", "worktree")(by):
+	case by == nil, toolchain.RunsGit("clean", "worktree")(by):
 		return "."
 	case path.Base(by.Exe) == "git":
 		return name // It is about to write another version, which would be refused.

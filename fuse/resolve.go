@@ -4,7 +4,7 @@ import (
 	"errors"
 	"syscall"
 
-	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
 // An object is a file held by descriptor, so that the file which was judged is

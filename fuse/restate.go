@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"io"
 
-	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/realfs"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -51,7 +52,7 @@ func (fs *filesystem) restate(m *move) error {
 	}
 	c := copying{fs: fs, copies: []copied{{m.moved.node, m.replaced.stat.ID(), file}}}
 	defer c.end()
-	m.event.Detail = "unchanged"
+	m.event.Detail = audit.DetailUnchanged
 	if err := fs.gate(&m.event, func(r *ruling) { r.allow(stagedRule) }, func() error { return nil }); err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/proc"
+	"github.com/roguard/roguard/internal/record/proc"
 	"github.com/roguard/roguard/policy"
 )
 

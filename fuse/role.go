@@ -7,7 +7,7 @@ import (
 	"syscall"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/scratch"
+	"github.com/roguard/roguard/fuse/internal/tempname"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -38,25 +38,25 @@ func (r *role) describe(e *audit.Event) {
 }
 
 // newRole returns the role of a name that is about to be made.
-func (fs *filesystem) newRole(at *place, fileType uint32, c scratch.Creation) *role {
+func (fs *filesystem) newRole(at *place, fileType uint32, c tempname.Creation) *role {
 	c.Path, c.Folder = at.path, fileType == syscall.S_IFDIR
 	temporary := fs.temporaryRole(at, fileType, c)
 	canBeMountedOn := fileType == syscall.S_IFREG || c.Folder
-	if canBeMountedOn && scratch.IsPlaceholder(c) && (temporary == nil || !temporary.draft) {
+	if canBeMountedOn && tempname.IsPlaceholder(c) && (temporary == nil || !temporary.draft) {
 		return &role{purpose: audit.Placeholder, staged: true}
 	}
 	return temporary
 }
 
 // temporaryRole stages only what the rules would refuse, and only for a save that they may allow.
-func (fs *filesystem) temporaryRole(at *place, fileType uint32, c scratch.Creation) *role {
+func (fs *filesystem) temporaryRole(at *place, fileType uint32, c tempname.Creation) *role {
 	if !slices.Contains([]uint32{syscall.S_IFREG, syscall.S_IFDIR, syscall.S_IFLNK}, fileType) {
 		return nil
 	}
 	if at.parentRole.isStaged() && at.parentRole.isTemporary() {
 		return &role{purpose: audit.Temporary, staged: true}
 	}
-	t, ok := scratch.AsTemporary(c, siblings{fs})
+	t, ok := tempname.AsTemporary(c, siblings{fs})
 	if !ok {
 		return nil
 	}
@@ -64,7 +64,7 @@ func (fs *filesystem) temporaryRole(at *place, fileType uint32, c scratch.Creati
 	if t.Draft && t.Target == "" {
 		r.target = fs.recent.lastIn(path.Dir(at.path), c.By)
 	}
-	if t.Target != "" && scratch.IsBranchConfigLock(c) && !fs.mayWrite(t.Target) {
+	if t.Target != "" && tempname.IsBranchConfigLock(c) && !fs.mayWrite(t.Target) {
 		r.staged, r.mayRestate = fs.mayWrite(path.Join(path.Dir(at.path), "HEAD")), true
 	} else if fs.needsStaging(at, c, t) {
 		r.staged = r.target != "" && fs.mayWrite(r.target) || t.Target == "" && fs.Policy.Decide(policy.Folder, path.Dir(at.path)).Allowed
@@ -72,7 +72,7 @@ func (fs *filesystem) temporaryRole(at *place, fileType uint32, c scratch.Creati
 	return r
 }
 
-func (fs *filesystem) needsStaging(at *place, c scratch.Creation, t scratch.Temporary) bool {
+func (fs *filesystem) needsStaging(at *place, c tempname.Creation, t tempname.Temporary) bool {
 	own := fs.Policy.Decide(policy.Write, at.path)
 	switch {
 	case own.Allowed:

@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/realfs"
-	"github.com/roguard/roguard/internal/saved"
-	"github.com/roguard/roguard/internal/scan"
+	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/internal/record/changes"
+	"github.com/roguard/roguard/internal/record/scan"
 )
 
 func (fs *filesystem) startScan() (err error) {
@@ -17,7 +17,7 @@ func (fs *filesystem) startScan() (err error) {
 	if fs.ledger, err = scan.Start(fs.Policy, streams...); err != nil {
 		return fmt.Errorf("cannot scan %s: %w; name a folder that you can read", fs.Policy.Dir(), err)
 	}
-	if fs.journal, err = saved.Start(fs.Policy, fs.Log, fs.ledger.TakeEdited); err != nil {
+	if fs.journal, err = changes.Start(fs.Policy, fs.Log, fs.ledger.TakeEdited); err != nil {
 		fs.ledger.Close()
 		return fmt.Errorf("cannot save originals in %s: %w", fs.Log.Folder(), err)
 	}

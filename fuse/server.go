@@ -27,8 +27,8 @@ import (
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/proc"
-	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/internal/record/proc"
 	"github.com/roguard/roguard/policy"
 )
 

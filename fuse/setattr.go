@@ -6,15 +6,15 @@ import (
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/realfs"
-	"github.com/roguard/roguard/internal/saved"
+	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/internal/record/changes"
 )
 
 // An attrChange is one part of a SETATTR. Each is logged by itself, so that a
 // part which fails does not hide one that has landed.
 type attrChange struct {
 	op     audit.Op
-	detail string
+	detail audit.Detail
 	act    func() error
 }
 
@@ -47,7 +47,7 @@ func (fs *filesystem) SetAttr(_ interrupt, in *gofuse.SetAttrIn, out *gofuse.Att
 					return err
 				}
 			}
-			var cutsFrom int64 = saved.AtEnd
+			var cutsFrom int64 = changes.AtEnd
 			if change.op == audit.OpTruncate {
 				cutsFrom = int64(in.Size)
 			}
@@ -67,10 +67,10 @@ func (fs *filesystem) attrChanges(req request, in *gofuse.SetAttrIn, file *objec
 	has := func(bits uint32) bool { return in.Valid&bits != 0 }
 	// chown(-1, -1), and the dropping of set-id bits before a write, name no attribute.
 	if has(gofuse.FATTR_UID|gofuse.FATTR_GID) || !has(gofuse.FATTR_MODE|gofuse.FATTR_SIZE|gofuse.FATTR_ATIME|gofuse.FATTR_MTIME|unkeptAttrs) {
-		changes = append(changes, attrChange{audit.OpSetattr, "owner", func() error { return fs.chown(req, in, file) }})
+		changes = append(changes, attrChange{audit.OpSetattr, audit.DetailOwner, func() error { return fs.chown(req, in, file) }})
 	}
 	if mode, ok := in.GetMode(); ok {
-		changes = append(changes, attrChange{audit.OpSetattr, "mode", func() error { return file.Chmod(mode) }})
+		changes = append(changes, attrChange{audit.OpSetattr, audit.DetailMode, func() error { return file.Chmod(mode) }})
 	}
 	if has(gofuse.FATTR_SIZE) {
 		truncation := attrChange{audit.OpTruncate, "", func() error { return fs.truncate(req, in, file) }}

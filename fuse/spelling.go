@@ -4,7 +4,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/roguard/roguard/internal/fold"
+	"github.com/roguard/roguard/internal/lib/casefold"
 )
 
 // respell gives a place the name that a folding disk has for it. A file then has
@@ -32,15 +32,15 @@ func (fs *filesystem) respell(at *place) error {
 		spellings[name] = true
 	}
 	fs.nodes.with(func() { state.spellings = spellings })
-	folded := fold.Path(at.name)
+	folded := casefold.Path(at.name)
 	isSameFile := func(name string) bool {
 		other, err := at.StatOf(name)
 		return err == nil && other.ID() == stat.ID()
 	}
 	for _, fits := range []func(string) bool{
 		func(name string) bool { return name == at.name },
-		func(name string) bool { return fold.Path(name) == folded && isSameFile(name) },
-		func(name string) bool { return fold.Path(name) == folded }, // some disks number each spelling
+		func(name string) bool { return casefold.Path(name) == folded && isSameFile(name) },
+		func(name string) bool { return casefold.Path(name) == folded }, // some disks number each spelling
 		isSameFile, // a short name, such as GITHUB~1
 	} {
 		if i := slices.IndexFunc(names, fits); i >= 0 {

@@ -10,8 +10,8 @@ import (
 	"syscall"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/realfs"
-	"github.com/roguard/roguard/internal/saved"
+	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/internal/record/changes"
 )
 
 // A staged name exists in the node table alone. Its file is in the run's folder,
@@ -49,16 +49,16 @@ func (s *stage) close() {
 
 // fill has create make the file of a staged role, in the slot of event seq.
 func (s *stage) fill(r *role, seq uint64, create func(in realfs.Folder, name string) error) error {
-	if err := s.root.Mkdir(saved.StagingFolder, 0o700); err != nil && !errors.Is(err, syscall.EEXIST) {
+	if err := s.root.Mkdir(changes.StagingFolder, 0o700); err != nil && !errors.Is(err, syscall.EEXIST) {
 		return err
 	}
-	folder, err := s.tree.Folder(saved.StagingFolder)
+	folder, err := s.tree.Folder(changes.StagingFolder)
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
 	name := strconv.FormatUint(seq, 10)
-	r.slot, r.usage = path.Join(saved.StagingFolder, name), &usage{}
+	r.slot, r.usage = path.Join(changes.StagingFolder, name), &usage{}
 	if err = create(folder, name); err != nil {
 		s.discard(r)
 	}
@@ -67,7 +67,7 @@ func (s *stage) fill(r *role, seq uint64, create func(in realfs.Folder, name str
 
 // discard removes a staged role's file. One that stays is in nobody's way.
 func (s *stage) discard(r *role) {
-	if folder, err := s.tree.Folder(saved.StagingFolder); err == nil {
+	if folder, err := s.tree.Folder(changes.StagingFolder); err == nil {
 		_ = folder.RemoveAll(path.Base(r.slot))
 		folder.Close()
 	}

@@ -7,7 +7,7 @@ import (
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/lib/realfs"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -65,7 +65,7 @@ func (fs *filesystem) contentOf(name string) []byte {
 
 func (r *ruling) needContent(name string, content []byte) {
 	if decision := r.policy.DecideContent(name, content); !decision.Allowed {
-		r.refuse(name, decision.Rule.String())
+		r.refuseBy(name, decision.Rule)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
 const maxXattrList = 64 << 10 // XATTR_LIST_MAX
@@ -94,7 +94,7 @@ type xattrRead struct {
 // readXattr is a kind of stat, and goes unrecorded, unless it would tell of a deny-read file's content.
 func (fs *filesystem) readXattr(header *gofuse.InHeader, x xattrRead) (uint32, gofuse.Status) {
 	isJudged := fs.Policy.DeniesReads() && (isContent(x.name) || x.name == "" && len(x.buf) > 0)
-	e := audit.Event{Op: audit.OpRead, Detail: x.name}
+	e := audit.Event{Op: audit.OpRead, Xattr: x.name}
 	if isJudged {
 		e.Process = fs.callers.Lookup(header.Pid)
 	}
@@ -142,7 +142,7 @@ func (fs *filesystem) changeXattr(header *gofuse.InHeader, name string, adds int
 			return err
 		}
 		defer file.Close()
-		e := audit.Event{Op: audit.OpXattr, Detail: name, Change: true, Process: req.caller}
+		e := audit.Event{Op: audit.OpXattr, Xattr: name, Change: true, Process: req.caller}
 		if err := fs.reserve(req.node, e, func(u *usage) { u.xattrs += int64(adds) }); err != nil {
 			return err
 		}

@@ -125,7 +125,7 @@ func (r *longRun) readCall(id, name string) {
 
 func (r *longRun) editCall(id, name string) {
 	r.call(id, "Edit", fmt.Sprintf(`{"file_path":%q,"old_string":">= 4","new_string":">= 8"}`, r.dir+"/"+name), func() {
-		e := audit.Event{Op: audit.OpCreate, Path: name + ".tmp.2.0123456789ab", Change: true, Decision: audit.Allow, Rule: "allow src", Process: r.client}
+		e := audit.Event{Op: audit.OpCreate, Path: name + ".tmp.2.0123456789ab", Change: true, Decision: audit.Allow, Rule: audit.Rule{Kind: audit.RuleAllow, Pattern: "src"}, Process: r.client}
 		r.record(e)
 		e.Op, e.To, e.Replaces = audit.OpRename, name, true
 		r.record(e)
@@ -147,7 +147,7 @@ func (r *longRun) shellCall(id string, n, events int) {
 			case perMille < 900:
 				e.Op, e.Change, e.Path = audit.OpRead, false, sourceFile(r.random.IntN(sourceFiles))
 			case perMille < 998:
-				e.Path, e.Rule = "build/"+sourceFile(r.random.IntN(builtFiles)), "allow build"
+				e.Path, e.Rule = "build/"+sourceFile(r.random.IntN(builtFiles)), audit.Rule{Kind: audit.RuleAllow, Pattern: "build"}
 				r.changedBy[e.Path] = id
 			default:
 				e.Path, e.Decision, e.Process = protected, audit.Deny, npm

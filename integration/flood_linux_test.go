@@ -42,7 +42,7 @@ func TestPastTheCapsTheRunIsStillSealed(t *testing.T) {
 	assert.Contains(t, s.ask("echo x > "+protected), "Read-only file system")
 	assert.Equal(t, original, s.ask("cat "+protected))
 	stderr := s.end().stderr
-	assert.Contains(t, stderr, "reached its cap of 16KiB")
+	assert.Contains(t, stderr, "reached its cap of 16 KiB")
 	assert.Contains(t, stderr, "BLOCKED: the guard refused 2 operations")
 	w.ok("roguard", "verify", "--seal", sealIn(t, stderr))
 	assert.Less(t, len(w.read("../run/audit.jsonl")), 36<<10)

@@ -13,7 +13,7 @@ import (
 
 // exampleHarness is a script that prints the neutral format's example with the real times, and does what its calls say.
 func exampleHarness(w *world) string {
-	example, err := os.ReadFile("../internal/harness/neutral/testdata/v1.jsonl")
+	example, err := os.ReadFile("../internal/client/neutral/testdata/v1.jsonl")
 	require.NoError(w.tb, err)
 	acts := map[string]string{
 		`"c1", "action"`: "echo 'X = 1' >> src/auth/login.py",

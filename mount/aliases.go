@@ -8,7 +8,7 @@ import (
 
 	"github.com/moby/sys/mountinfo"
 
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // An alias is a second path, through another mount, to the guarded folder or to something in it.

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/paths"
-	"github.com/roguard/roguard/internal/proc"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/record/proc"
 )
 
 // A Mount is a guard that every process sees.

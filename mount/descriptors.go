@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/roguard/roguard/internal/paths"
-	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/realfs"
 	"github.com/roguard/roguard/policy"
 )
 

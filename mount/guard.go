@@ -55,9 +55,7 @@ func newGuard(config Config, header audit.Header) (*guard, error) {
 	header.MaxLog = cmp.Or(config.MaxLog, DefaultMaxLog)
 	header.Dir, header.Observe, header.NoProtect = p.Dir(), p.Observe(), !p.Protects()
 	header.Warnings = append(p.Warnings(), header.Warnings...)
-	for _, rule := range p.Rules() {
-		header.Rules = append(header.Rules, audit.Rule{Kind: string(rule.Kind), Pattern: rule.Pattern, Origin: rule.Origin})
-	}
+	header.Rules = p.Rules()
 	streams := declareOutputs(&header, config.Outputs)
 	log, err := audit.Create(config.RunDir, header)
 	if err != nil {

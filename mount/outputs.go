@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/paths"
-	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
 // declareOutputs returns those of our writable standard streams, and of others,

@@ -2,7 +2,7 @@ package mount
 
 import (
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/secret"
+	"github.com/roguard/roguard/internal/lib/redact"
 )
 
 // A plan tells init what to do. It does not travel as arguments, which would
@@ -26,7 +26,7 @@ func (p *plan) isShared() bool { return p.Tier == audit.TierShared }
 func (p *plan) header() audit.Header {
 	limits, warnings := p.Inherited.notes()
 	return audit.Header{
-		Tier: p.Tier, Landlock: int(p.Landlock), Mountpoint: p.View.Dir, Command: secret.MaskArgs(p.Argv),
+		Tier: p.Tier, Landlock: int(p.Landlock), Mountpoint: p.View.Dir, Command: redact.MaskArgs(p.Argv),
 		Outside: p.View.Writable, Hidden: p.hiddenSockets(), Limits: append(limits, p.limits()...), Warnings: warnings,
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/fuse"
-	"github.com/roguard/roguard/internal/secret"
+	"github.com/roguard/roguard/internal/lib/redact"
 )
 
 // Prepare sets up the guard and finds the program, which waits for Run. From now
@@ -62,9 +62,9 @@ func prepare(config Config, p plan, warnings ...string) (*Command, error) {
 	}
 	header := p.header()
 	if config.Typed != nil {
-		header.Command = secret.MaskArgs(config.Typed)
+		header.Command = redact.MaskArgs(config.Typed)
 	}
-	header.Requirements = secret.MaskArgs(config.Policy.Goal().Require)
+	header.Requirements = redact.MaskArgs(config.Policy.Goal().Require)
 	header.Warnings = append(warnings, header.Warnings...)
 	if c.guard, err = newGuard(config, header); err != nil {
 		return nil, errors.Join(err, c.attached.detach())

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/roguard/roguard/internal/proc"
+	"github.com/roguard/roguard/internal/record/proc"
 )
 
 // A reaper collects every orphan, as a first process must, and reports on the children that it started.

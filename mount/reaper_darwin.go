@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/roguard/roguard/internal/proc"
+	"github.com/roguard/roguard/internal/record/proc"
 )
 
 const everyChild = 0

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // Root needs no capability to write a disk or a kernel setting: it owns those files.

@@ -4,7 +4,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // serviceDepth is how far below its folder a service keeps sockets.

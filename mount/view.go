@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/paths"
-	"github.com/roguard/roguard/internal/realfs"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
 // A view is the machine as the command should find it. Each tier gets as close as

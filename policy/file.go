@@ -104,7 +104,7 @@ func (f *fileParser) entry(node *unstable.Node) error {
 			if rest, ok := strings.CutPrefix(text, "!"); ok {
 				text = "!" + strings.TrimSpace(rest)
 			}
-			f.rules = append(f.rules, Rule{kindOfKey[key], text, origin})
+			f.rules = append(f.rules, Rule{Kind: kindOfKey[key], Pattern: text, Origin: origin})
 		})
 	case "presets":
 		return f.eachString(place, key, value, func(text, origin string) {

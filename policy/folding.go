@@ -3,7 +3,7 @@ package policy
 import (
 	"slices"
 
-	"github.com/roguard/roguard/internal/fold"
+	"github.com/roguard/roguard/internal/lib/casefold"
 )
 
 // A Disk knows which folders beneath Dir take several spellings for one name.
@@ -39,7 +39,7 @@ func (p *Policy) foldsAnywhere() bool {
 // foldsAlong may read the disk, so it is asked last.
 func (p *Policy) foldsAlong(path string) bool { return p.disk == nil || p.disk.FoldsAlong(path) }
 
-// foldedCopy returns the policy for paths as fold.Path spells them. On a disk that
+// foldedCopy returns the policy for paths as casefold.Path spells them. On a disk that
 // folds names both must allow, so that no other spelling gets round a restriction.
 func (p *Policy) foldedCopy() *Policy {
 	folded := &Policy{
@@ -48,18 +48,18 @@ func (p *Policy) foldedCopy() *Policy {
 	}
 	folded.nested = p.nested.folded()
 	for folder := range p.folders {
-		folded.folders[fold.Path(folder)] = true
+		folded.folders[casefold.Path(folder)] = true
 	}
 	for i := range folded.protected {
 		n := &folded.protected[i]
-		n.glob, n.except, n.liftedBy = n.glob.Respell(fold.Path), foldAll(n.except), foldAll(n.liftedBy)
+		n.glob, n.except, n.liftedBy = n.glob.Respell(casefold.Path), foldAll(n.except), foldAll(n.liftedBy)
 	}
 	for i := range folded.presets {
 		g := &folded.presets[i]
 		g.files, g.folders, g.data, g.notData, g.installs = foldAll(g.files), foldAll(g.folders), foldAll(g.data), foldAll(g.notData), foldAll(g.installs)
 		var roots []string
 		for _, root := range g.roots {
-			roots = append(roots, fold.Path(root))
+			roots = append(roots, casefold.Path(root))
 		}
 		g.setRoots(roots)
 	}
@@ -70,7 +70,7 @@ func (l *list) folded() list { return list{foldAll(l.rules), foldAll(l.exception
 
 func foldAll(matchers []matcher) (folded []matcher) {
 	for _, m := range matchers {
-		folded = append(folded, matcher{m.Rule, m.glob.Respell(fold.Path)})
+		folded = append(folded, matcher{m.Rule, m.glob.Respell(casefold.Path)})
 	}
 	return folded
 }

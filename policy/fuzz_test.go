@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/roguard/roguard/internal/mutate"
+	"github.com/roguard/roguard/internal/lib/mutate"
 )
 
 var fuzzedPaths = []string{".", "a", "a.go", "src", "src/a", "src/auth/login.py", "docs/x/y.md", ".env", "[id]", "a\n\xff"}

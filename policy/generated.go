@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // Generated returns a test for git's own data and the presets' build folders. A

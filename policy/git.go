@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/roguard/roguard/internal/gitdir"
-	"github.com/roguard/roguard/internal/glob"
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/git"
+	"github.com/roguard/roguard/internal/lib/glob"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // gitSettings are the names in a git folder that hold code or config. commondir
@@ -17,7 +17,7 @@ var gitSettings = []string{"hooks", "config", "config.worktree", "commondir"}
 
 // ownGitFolder returns the folder in root that holds its repository, relative to root.
 func ownGitFolder(root string) string {
-	if r, ok := gitdir.At(root); ok {
+	if r, ok := git.At(root); ok {
 		if rel, inside := paths.Relative(r.Common, root); inside && rel != "." {
 			return rel
 		}
@@ -32,7 +32,7 @@ func protectedInGit(root string) (names []protectedName) {
 		return glob.Escape(rel)
 	}
 	own := filepath.Join(root, ownGitFolder(root))
-	worktrees, submodules := gitdir.Nested(own)
+	worktrees, submodules := git.Nested(own)
 	// Those made during the run are left out, or `git worktree add` could not work.
 	for _, worktree := range worktrees {
 		names = append(names, protectedName{pattern: pattern(worktree) + "/commondir"}, protectedName{pattern: pattern(worktree) + "/gitdir"})
@@ -84,7 +84,7 @@ func (p *Policy) placeGit(g *grants) {
 	}
 	g.setRoots(roots)
 
-	switch r, found := gitdir.Find(p.dir); {
+	switch r, found := git.Find(p.dir); {
 	case !found:
 		p.warnf("%s (%s) finds no repository; run `git init` first", g.Rule, g.Origin)
 	case paths.Within(r.Common, p.dir):
@@ -99,7 +99,7 @@ func (p *Policy) placeGit(g *grants) {
 }
 
 func withNested(folder string) []string {
-	worktrees, submodules := gitdir.Nested(folder)
+	worktrees, submodules := git.Nested(folder)
 	return slices.Concat([]string{folder}, worktrees, submodules)
 }
 

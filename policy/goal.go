@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/roguard/roguard/internal/shell"
+	"github.com/roguard/roguard/internal/lib/shell"
 )
 
 // DefaultMaxTurns is the default for Goal.MaxTurns.

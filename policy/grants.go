@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/roguard/roguard/internal/glob"
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/lib/glob"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // grants is a preset ready for use.
@@ -28,7 +28,7 @@ func compilePreset(from preset, origin string) grants {
 		return compiled
 	}
 	return grants{
-		Rule: Rule{Preset, from.name, origin}, roots: []string{"."},
+		Rule: Rule{Kind: Preset, Pattern: from.name, Origin: origin}, roots: []string{"."},
 		files: compile(from.files), folders: compile(from.folders),
 		data: compile(from.data), notData: compile(from.notData), installs: compile(from.installs),
 	}

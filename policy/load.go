@@ -11,8 +11,8 @@ import (
 
 	"github.com/agnivade/levenshtein"
 
-	"github.com/roguard/roguard/internal/fold"
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/lib/casefold"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // Options are the rules given on the command line. They add to the rules file.
@@ -63,7 +63,7 @@ func Load(dir string, options Options) (*Policy, error) {
 	if err := p.usePresets(given.presets); err != nil {
 		return nil, err
 	}
-	if fold.At(dir) {
+	if casefold.At(dir) {
 		p.folded = p.foldedCopy()
 	}
 	p.lint()
@@ -85,7 +85,7 @@ func (s *sources) addOptions(options Options) {
 		patterns []string
 	}{{Allow, options.Allow}, {Deny, options.Deny}, {DenyRead, options.DenyRead}} {
 		for _, pattern := range flag.patterns {
-			s.rules = append(s.rules, Rule{flag.kind, pattern, commandLine})
+			s.rules = append(s.rules, Rule{Kind: flag.kind, Pattern: pattern, Origin: commandLine})
 		}
 	}
 	for _, name := range options.Presets {

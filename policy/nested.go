@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/roguard/roguard/internal/fold"
-	"github.com/roguard/roguard/internal/glob"
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/lib/casefold"
+	"github.com/roguard/roguard/internal/lib/glob"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // dependencyFolders are filled by package managers and build tools, with whatever a package ships.
@@ -24,7 +24,7 @@ type nested struct {
 	git          map[string]protection
 	dependencies []string
 	repositories *repositories
-	// isFolded says that paths come as fold.Path spells them.
+	// isFolded says that paths come as casefold.Path spells them.
 	isFolded bool
 }
 
@@ -53,7 +53,7 @@ func (p *Policy) newNested(s *survey) *nested {
 	return n
 }
 
-// folded returns n for paths as fold.Path spells them. The built-in names are spelled so already.
+// folded returns n for paths as casefold.Path spells them. The built-in names are spelled so already.
 func (n *nested) folded() *nested {
 	if n == nil {
 		return nil
@@ -68,7 +68,7 @@ func (n *nested) folded() *nested {
 		folded.git[setting] = name
 	}
 	for _, name := range n.dependencies {
-		folded.dependencies = append(folded.dependencies, fold.Path(name))
+		folded.dependencies = append(folded.dependencies, casefold.Path(name))
 	}
 	return folded
 }

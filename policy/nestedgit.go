@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/roguard/roguard/internal/fold"
-	"github.com/roguard/roguard/internal/gitdir"
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/git"
+	"github.com/roguard/roguard/internal/lib/casefold"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // A repository that the run makes needs a config, and a worktree needs the files that lead to its
@@ -109,7 +109,7 @@ func (p *Policy) vetted(path string) (gitPath, bool) {
 	}
 	g, ok := p.nested.vetted(path)
 	if !ok && p.foldsAnywhere() {
-		g, ok = p.folded.nested.vetted(fold.Path(path))
+		g, ok = p.folded.nested.vetted(casefold.Path(path))
 		return g, ok && p.foldsAlong(path)
 	}
 	return g, ok
@@ -120,7 +120,7 @@ func MayVet(name string) bool {
 	if name == "" || !strings.ContainsRune(".cC", rune(name[0])) && name[0] < 0x80 {
 		return false
 	}
-	name = fold.Path(name)
+	name = casefold.Path(name)
 	return name == dotGit || slices.Contains(gitSettings, name)
 }
 
@@ -152,7 +152,7 @@ func (p *Policy) isHarmless(g gitPath, name string, content []byte) bool {
 		target, isPointer := strings.CutPrefix(line, "gitdir: ")
 		return isPointer && isPlainPath(target) && p.isGuardedGitFolder(paths.Absolute(folder, target), g.root)
 	}
-	return gitdir.IsInert(content, func(tree string) bool {
+	return git.IsInert(content, func(tree string) bool {
 		rel, inside := paths.Relative(paths.Absolute(folder, tree), filepath.Join(p.dir, g.root))
 		return isPlainPath(tree) && inside && !passesGit(rel)
 	})

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // An OutsideFolder is a folder outside Dir that a preset needs to write. Its

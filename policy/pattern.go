@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/roguard/roguard/internal/glob"
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/lib/glob"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // add compiles rule into the list that it belongs to.

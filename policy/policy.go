@@ -5,9 +5,9 @@ package policy
 import (
 	"slices"
 
-	"github.com/roguard/roguard/internal/fold"
-	"github.com/roguard/roguard/internal/glob"
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/lib/casefold"
+	"github.com/roguard/roguard/internal/lib/glob"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // Access is what a caller wants to do with a path.
@@ -106,9 +106,9 @@ func (p *Policy) DecideArrival(access Access, path, from, to string) Decision {
 func (p *Policy) decideBothSpellings(access Access, s subject) Decision {
 	decision := p.decide(access, s)
 	if path := s.path; decision.Allowed && p.foldsAnywhere() {
-		s.path = fold.Path(path)
+		s.path = casefold.Path(path)
 		if s.removed != "." {
-			s.removed = fold.Path(s.removed)
+			s.removed = casefold.Path(s.removed)
 		}
 		folded := p.folded.decide(access, s)
 		if !folded.Allowed && p.foldsAlong(path) {

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/roguard/roguard/internal/gitdir"
-	"github.com/roguard/roguard/internal/glob"
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/git"
+	"github.com/roguard/roguard/internal/lib/glob"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // A protectedName makes a later, unguarded process run code or change its rules.
@@ -89,11 +89,11 @@ func (p *Policy) protectAll(files []string, scriptsOf func(folder string) []stri
 				files = append(files, linkTargets(filepath.Join(folder, name.pattern))...)
 			}
 		}
-		if r, found := gitdir.Find(folder); found {
+		if r, found := git.Find(folder); found {
 			files = append(files, r.Obeyed()...)
 		}
 	}
-	if r, found := gitdir.Find(p.dir); found {
+	if r, found := git.Find(p.dir); found {
 		p.common = r.Common
 	}
 	if err := p.protectFiles(files, false); err != nil {
@@ -121,7 +121,7 @@ func (p *Policy) reachedFromBelow(s *survey, scriptsOf func(folder string) []str
 		}
 	}
 	for _, rel := range s.repositories {
-		r, found := gitdir.At(filepath.Join(p.dir, rel))
+		r, found := git.At(filepath.Join(p.dir, rel))
 		if !found {
 			continue
 		}
@@ -206,7 +206,7 @@ func repositoryRoots(dir, root string) []string {
 	if resolved, err := filepath.EvalSymlinks(folder); err != nil || resolved != folder {
 		return roots
 	}
-	for _, sub := range gitdir.Values(filepath.Join(folder, ".gitmodules"), "path") {
+	for _, sub := range git.Values(filepath.Join(folder, ".gitmodules"), "path") {
 		if sub = path.Clean(sub); filepath.IsLocal(sub) && sub != "." {
 			roots = append(roots, repositoryRoots(dir, path.Join(root, sub))...)
 		}

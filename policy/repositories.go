@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/roguard/roguard/internal/fold"
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/lib/casefold"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // A standing says how the protected names apply in a nested working tree.
@@ -27,14 +27,14 @@ type repositories struct {
 	own map[string]bool
 
 	mu sync.RWMutex
-	// exact and folded hold the same, under the roots' own names and as fold.Path spells them.
+	// exact and folded hold the same, under the roots' own names and as casefold.Path spells them.
 	exact, folded map[string]standing
 }
 
 func newRepositories(s *survey) *repositories {
 	r := &repositories{own: map[string]bool{}, exact: map[string]standing{}, folded: map[string]standing{}}
 	for _, folder := range s.folders {
-		r.own[fold.Path(folder)] = true
+		r.own[casefold.Path(folder)] = true
 	}
 	for _, root := range slices.Concat(s.repositories, s.bare) {
 		r.setLocked(root, kept)
@@ -44,7 +44,7 @@ func newRepositories(s *survey) *repositories {
 
 func (r *repositories) setLocked(root string, to standing) {
 	r.exact[root] = to
-	r.folded[fold.Path(root)] = to
+	r.folded[casefold.Path(root)] = to
 }
 
 // at returns the standing of the working tree whose root is folder, or 0.
@@ -70,7 +70,7 @@ func (r *repositories) around(folder string, isFolded bool) (root string, found 
 // carries reports whether renaming from to to brings name in a repository that the run made, and could have made there.
 func (r *repositories) carries(name, from, to string) bool {
 	root, found := r.around(from+name[len(to):], false)
-	return found == made && paths.Within(root, from) && !r.own[fold.Path(to+root[len(from):])]
+	return found == made && paths.Within(root, from) && !r.own[casefold.Path(to+root[len(from):])]
 }
 
 // NoteRepository tells the policy that the run has made .git in the folder root, which held nothing else.
@@ -80,7 +80,7 @@ func (p *Policy) NoteRepository(root string) {
 		return
 	}
 	r := p.nested.repositories
-	if !r.own[fold.Path(root)] {
+	if !r.own[casefold.Path(root)] {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.setLocked(root, made)
@@ -121,7 +121,7 @@ func (p *Policy) NoteRemoval(name string) {
 		switch {
 		case was == made && paths.Within(root, name):
 			delete(r.exact, root)
-			delete(r.folded, fold.Path(root))
+			delete(r.folded, casefold.Path(root))
 		case was == kept && (paths.Within(root, name) || path.Base(name) == dotGit && path.Dir(name) == root):
 			r.setLocked(root, unlinked)
 		}

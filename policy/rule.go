@@ -1,37 +1,26 @@
 package policy
 
-import "github.com/roguard/roguard/internal/glob"
+import (
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/glob"
+)
 
-// Kind names the list that a rule belongs to.
-type Kind string
+// Rules are of the log's own types, so that a decision is recorded as it was made.
+type (
+	// A Rule is one pattern and where it came from. The zero Rule is the default.
+	Rule = audit.Rule
+	// Kind names the list that a rule belongs to.
+	Kind = audit.RuleKind
+)
 
 // The kinds of rule. The zero Kind is the default: readable, not writable.
 const (
-	Allow     Kind = "allow"
-	Deny      Kind = "deny"
-	DenyRead  Kind = "deny-read"
-	Protected Kind = "protected"
-	// Preset is a whole preset, whose name is the rule's Pattern.
-	Preset Kind = "preset"
+	Allow     = audit.RuleAllow
+	Deny      = audit.RuleDeny
+	DenyRead  = audit.RuleDenyRead
+	Protected = audit.RuleProtected
+	Preset    = audit.RulePreset
 )
-
-// A Rule is one pattern and where it came from. The zero Rule is the default.
-type Rule struct {
-	Kind Kind
-	// Pattern is the text as it was written, with any leading "!".
-	Pattern string
-	// Origin is "command line", "built in", a file and line, or "auto: " and
-	// the file for which a preset was picked.
-	Origin string
-}
-
-// String returns the rule as the log spells it, such as "allow src/auth".
-func (r Rule) String() string {
-	if r.Kind == "" {
-		return "default"
-	}
-	return string(r.Kind) + " " + r.Pattern
-}
 
 // A matcher is a rule ready for use.
 type matcher struct {

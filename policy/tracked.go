@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/roguard/roguard/internal/gitdir"
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/git"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // warnOfTracked warns of deny-read files that git has a copy of, which no rule
@@ -47,9 +47,9 @@ func (p *Policy) warnOfTracked() {
 }
 
 // repositories returns the one that Dir is part of, and its submodules'.
-func (p *Policy) repositories() (found []gitdir.Repository) {
+func (p *Policy) repositories() (found []git.Repository) {
 	for _, root := range repositoryRoots(p.dir, ".") {
-		if r, ok := gitdir.Find(filepath.Join(p.dir, root)); ok && !slices.Contains(found, r) {
+		if r, ok := git.Find(filepath.Join(p.dir, root)); ok && !slices.Contains(found, r) {
 			found = append(found, r)
 		}
 	}

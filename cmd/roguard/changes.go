@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/paths"
-	"github.com/roguard/roguard/internal/saved"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/record/changes"
 )
 
 // A selection is the [RUN] [PATH...] of diff and undo.
@@ -65,8 +65,8 @@ func looksLikeID(arg string) bool {
 }
 
 // load returns the run, and the entries that were chosen.
-func (s selection) load() (*saved.Run, []*saved.Entry, error) {
-	run, err := saved.Load(s.folder)
+func (s selection) load() (*changes.Run, []*changes.Entry, error) {
+	run, err := changes.Load(s.folder)
 	if errors.Is(err, syscall.ENOTCONN) {
 		err = fmt.Errorf("%w; clear the dead mount with `roguard unmount`", err)
 	}
@@ -76,7 +76,7 @@ func (s selection) load() (*saved.Run, []*saved.Entry, error) {
 	names := make([]string, len(s.paths))
 	for i, arg := range s.paths {
 		name, inside := nameIn(run.Header, arg)
-		isChanged := func(e *saved.Entry) bool { return e.IsPartOf(name) }
+		isChanged := func(e *changes.Entry) bool { return e.IsPartOf(name) }
 		switch names[i] = name; {
 		case inside && slices.ContainsFunc(run.Entries, isChanged):
 			continue
@@ -108,14 +108,14 @@ func nameIn(run audit.Header, arg string) (name string, inside bool) {
 }
 
 func withDamageStatus(err error) error {
-	if _, damaged := errors.AsType[*saved.DamageError](err); damaged {
+	if _, damaged := errors.AsType[*changes.DamageError](err); damaged {
 		return &exitError{exitIncomplete, err}
 	}
 	return err
 }
 
 // noteUncovered says where the run made changes that diff and undo know nothing of.
-func (s selection) noteUncovered(run *saved.Run) {
+func (s selection) noteUncovered(run *changes.Run) {
 	switch {
 	case len(run.Uncovered) == 0 || len(s.paths) > 0:
 	case run.Version == 1:

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/exact"
-	"github.com/roguard/roguard/internal/report"
+	"github.com/roguard/roguard/internal/judge/report"
+	"github.com/roguard/roguard/internal/lib/escape"
 )
 
 // addCompletions tells the shell what each command's arguments and flags may be.
@@ -65,7 +65,7 @@ func completeRun(_ *cobra.Command, args []string, typed string) (ids []cobra.Com
 	for _, folder := range folders {
 		if run, err := audit.Peek(folder); err == nil && len(args) == 0 && strings.HasPrefix(run.ID, typed) {
 			about := run.Started.Local().Format("Jan 2 15:04 ") + fromHome([]string{run.Dir})
-			ids = append(ids, cobra.CompletionWithDesc(exact.Inert(run.ID), exact.Inert(about)))
+			ids = append(ids, cobra.CompletionWithDesc(escape.Inert(run.ID), escape.Inert(about)))
 		}
 	}
 	return ids, cobra.ShellCompDirectiveDefault

@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/evidence"
-	"github.com/roguard/roguard/internal/harness"
-	"github.com/roguard/roguard/internal/paths"
-	"github.com/roguard/roguard/internal/report"
+	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/judge/evidence"
+	"github.com/roguard/roguard/internal/judge/report"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/mount"
 	"github.com/roguard/roguard/policy"
 )
@@ -58,7 +58,7 @@ func (f *confinementFlags) confinement(start *evidence.Start, rulesFile string) 
 }
 
 // stateOf returns what a client must write, and its missing settings: only what exists can be made read-only.
-func stateOf(client harness.State) []mount.State {
+func stateOf(client client.State) []mount.State {
 	states := []mount.State{{Path: client.Folder}, {Path: client.Config, Initial: "{}\n"}, {Path: client.Temp}}
 	for _, name := range client.Settings {
 		file := filepath.Join(client.Folder, name)

@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/roguard/roguard/internal/evidence"
-	"github.com/roguard/roguard/internal/exact"
-	"github.com/roguard/roguard/internal/patch"
-	"github.com/roguard/roguard/internal/report"
-	"github.com/roguard/roguard/internal/saved"
-	"github.com/roguard/roguard/internal/term"
+	"github.com/roguard/roguard/internal/judge/evidence"
+	"github.com/roguard/roguard/internal/judge/report"
+	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/term"
+	"github.com/roguard/roguard/internal/record/changes"
+	"github.com/roguard/roguard/internal/record/patch"
 )
 
 // maxDiffFile bounds the memory that comparing one file takes.
@@ -84,7 +84,7 @@ func diff(chosen selection, stat bool) error {
 	return nil
 }
 
-func noteLeftOut(entries []*saved.Entry) {
+func noteLeftOut(entries []*changes.Entry) {
 	var tops []string
 	for _, e := range entries {
 		if top, _, _ := strings.Cut(e.Path, "/"); e.Changed() && patch.LeavesOut(e) {
@@ -112,9 +112,9 @@ func (p diffPage) line(style term.Style, text string) {
 func (p diffPage) patch(files []patch.File) {
 	for _, f := range files {
 		// git skips what stands between the sections of a patch.
-		p.line(term.Yellow, exact.Inert(fmt.Sprintf("# %s: %s", titleOf(f), f.Kind)))
+		p.line(term.Yellow, escape.Inert(fmt.Sprintf("# %s: %s", titleOf(f), f.Kind)))
 		for _, touch := range p.touches(f.Path) {
-			p.line(term.Yellow, "#   by "+exact.Inert(touch))
+			p.line(term.Yellow, "#   by "+escape.Inert(touch))
 		}
 		for _, note := range f.Notes {
 			p.line(term.Yellow, "#   "+note)
@@ -151,7 +151,7 @@ func (p diffPage) show(text string) {
 func inertButTabs(line string) string {
 	cells := strings.Split(line, "\t")
 	for i, cell := range cells {
-		cells[i] = exact.Inert(cell)
+		cells[i] = escape.Inert(cell)
 	}
 	return strings.Join(cells, "\t")
 }
@@ -181,7 +181,7 @@ func (p diffPage) stat(files []patch.File) {
 			details = append(details, "by "+touch)
 		}
 		p.line(term.Plain, fmt.Sprintf("%-8s %s %s  %s  %s", f.Kind, count(term.Green, "+", f.Added), count(term.Red, "-", f.Removed),
-			exact.Inert(titleOf(f)), p.painter.Paint(term.Faint, "("+exact.Inert(strings.Join(details, "; "))+")")))
+			escape.Inert(titleOf(f)), p.painter.Paint(term.Faint, "("+escape.Inert(strings.Join(details, "; "))+")")))
 	}
 	if len(files) > 0 {
 		p.line(term.Plain, fmt.Sprintf("%s changed, %s added, %d removed", report.Count(len(files), "path"), report.Count(added, "line"), removed))

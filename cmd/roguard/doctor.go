@@ -14,7 +14,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/doctor"
-	"github.com/roguard/roguard/internal/exact"
+	"github.com/roguard/roguard/internal/lib/escape"
 )
 
 func doctorCommand() *cobra.Command {
@@ -52,7 +52,7 @@ func examine(timeout time.Duration) error {
 	}
 	conclusion, status := conclude(findings)
 	for _, line := range append(lines, "", conclusion) {
-		if _, err := fmt.Println(exact.Inert(line)); err != nil {
+		if _, err := fmt.Println(escape.Inert(line)); err != nil {
 			return err
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/exact"
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -34,7 +34,7 @@ func explainCommand() *cobra.Command {
 			}
 			warn(p.Warnings())
 			for i, line := range lines {
-				lines[i] = exact.Inert(line)
+				lines[i] = escape.Inert(line)
 			}
 			_, err = fmt.Println(strings.Join(lines, "\n"))
 			return err

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/ask"
-	"github.com/roguard/roguard/internal/evidence"
-	"github.com/roguard/roguard/internal/report"
+	"github.com/roguard/roguard/internal/enforce/control"
+	"github.com/roguard/roguard/internal/judge/evidence"
+	"github.com/roguard/roguard/internal/judge/report"
 )
 
 func gateCommand() *cobra.Command {
@@ -38,11 +38,11 @@ The exit status is 0 if the work is done, 1 if it is not, and 3 if the log is da
 	}
 }
 
-func gate(ctx context.Context, args []string) (answer ask.Answer, err error) {
+func gate(ctx context.Context, args []string) (answer control.Answer, err error) {
 	if len(args) == 0 {
-		answer, err := ask.Inside(ask.Question{Topic: ask.Gate})
-		switch dir := os.Getenv(ask.DirVariable); {
-		case !errors.Is(err, ask.ErrNoRun):
+		answer, err := control.Inside(control.Question{Topic: control.Gate})
+		switch dir := os.Getenv(control.DirVariable); {
+		case !errors.Is(err, control.ErrNoRun):
 			return answer, err
 		case dir != "": // an older run's pass must not stand in for this one's
 			return answer, fmt.Errorf("the run that guards %s cannot be reached from here; call the gate where that folder is visible, or name the run", dir)
@@ -57,7 +57,7 @@ func gate(ctx context.Context, args []string) (answer ask.Answer, err error) {
 		return answer, err
 	}
 	if run.Live && run.Damage == nil {
-		if answer, err = ask.Outside(ctx, folder); err == nil {
+		if answer, err = control.Outside(ctx, folder); err == nil {
 			return answer, nil
 		}
 		if len(run.Requirements) > 0 {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/roguard/roguard/internal/evidence"
-	"github.com/roguard/roguard/internal/goal"
-	"github.com/roguard/roguard/internal/shell"
+	"github.com/roguard/roguard/internal/enforce/control"
+	"github.com/roguard/roguard/internal/judge/evidence"
+	"github.com/roguard/roguard/internal/lib/shell"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -33,8 +33,8 @@ func (f *goalFlags) addTo(cmd *cobra.Command, goal *policy.Goal) {
 	flags.BoolVar(&f.noHooks, "no-hooks", false, "do not add roguard's hooks to the client")
 }
 
-func newKeeper(rules *policy.Policy, kept policy.Goal, timeLimit time.Duration) *goal.Keeper {
-	return goal.New(goal.Config{Goal: kept, TimeLimit: timeLimit, Gate: ownCommand() + " gate", Harnesses: evidence.Harnesses(), IsGenerated: rules.Generated()})
+func newKeeper(rules *policy.Policy, kept policy.Goal, timeLimit time.Duration) *control.Keeper {
+	return control.New(control.Config{Goal: kept, TimeLimit: timeLimit, Gate: ownCommand() + " gate", Harnesses: evidence.Harnesses(), IsGenerated: rules.Generated()})
 }
 
 // ownCommand returns the shortest way for a shell to name this program.

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/roguard/roguard/internal/shell"
+	"github.com/roguard/roguard/internal/lib/shell"
 )
 
 // requireValid parses each use of roguard in a script, and returns how many there are.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/roguard/roguard/internal/ask"
-	"github.com/roguard/roguard/internal/evidence"
-	"github.com/roguard/roguard/internal/harness"
-	"github.com/roguard/roguard/internal/secret"
+	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/enforce/control"
+	"github.com/roguard/roguard/internal/judge/evidence"
+	"github.com/roguard/roguard/internal/lib/redact"
 )
 
 // A call's input and its whole result come to a hook.
@@ -34,36 +34,36 @@ The client calls this, with the hook's JSON on standard input. Outside a run it 
 }
 
 func hook(name string) error {
-	client, err := harnessNamed(name)
+	named, err := harnessNamed(name)
 	if err != nil {
 		return err
 	}
 	// Even with nothing to do it reads, since a client may take a closed pipe for a failure.
 	input, err := io.ReadAll(io.LimitReader(os.Stdin, maxHookInput))
-	var call harness.HookCall
+	var call client.HookCall
 	if err == nil {
-		call, err = harness.ReadHookCall(input)
+		call, err = client.ReadHookCall(input)
 	}
 	if err != nil {
-		if _, outside := ask.Inside(ask.Question{Topic: ask.Start}); errors.Is(outside, ask.ErrNoRun) {
+		if _, outside := control.Inside(control.Question{Topic: control.Start}); errors.Is(outside, control.ErrNoRun) {
 			return nil
 		}
 		return fmt.Errorf("cannot use the hook's input: %w; it must be what %s sends to a hook", err, name)
 	}
-	dialect := client.Dialect()
-	question := ask.Question{Call: ask.MarkOf(call.ID), Command: ask.MarkOf(secret.Mask(call.Command))}
+	dialect := named.Dialect()
+	question := control.Question{Call: control.MarkOf(call.ID), Command: control.MarkOf(redact.Mask(call.Command))}
 	switch {
 	case call.Event == dialect.Start:
-		question.Topic = ask.Start
+		question.Topic = control.Start
 	case call.Event == dialect.Stop:
-		question.Topic = ask.Stop
+		question.Topic = control.Stop
 	case slices.Contains(dialect.AfterCall, call.Event):
-		question.Topic = ask.AfterCall
+		question.Topic = control.AfterCall
 	default:
 		return nil
 	}
-	answer, err := ask.Inside(question)
-	if errors.Is(err, ask.ErrNoRun) {
+	answer, err := control.Inside(question)
+	if errors.Is(err, control.ErrNoRun) {
 		return nil
 	}
 	if err == nil {
@@ -79,7 +79,7 @@ func harnessNames() (names []string) {
 	return names
 }
 
-func harnessNamed(name string) (harness.Harness, error) {
+func harnessNamed(name string) (client.Harness, error) {
 	at := slices.Index(harnessNames(), name)
 	if at < 0 {
 		return nil, fmt.Errorf("unknown harness %q; use %s", name, strings.Join(harnessNames(), ", "))

@@ -11,13 +11,13 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
-	"github.com/roguard/roguard/internal/evidence"
-	"github.com/roguard/roguard/internal/harness"
-	"github.com/roguard/roguard/internal/paths"
-	"github.com/roguard/roguard/internal/save"
-	"github.com/roguard/roguard/internal/suggest"
+	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/judge/evidence"
+	"github.com/roguard/roguard/internal/judge/suggest"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -63,14 +63,14 @@ starts need them in their settings: --hooks prints those. Outside a run they do 
 func (f *initFlags) writeRules() error {
 	dir, _ := paths.Resolve(f.dir) // if this fails, ForProject says why
 	start := evidence.Snapshot(dir, nil)
-	var controls []harness.Control
+	var controls []client.Control
 	for _, name := range f.imports {
-		client, err := harnessNamed(name)
+		named, err := harnessNamed(name)
 		if err != nil {
 			return err
 		}
-		setup := start.Setup(client)
-		if warn(setup.Warnings); !slices.ContainsFunc(setup.Controls, func(c harness.Control) bool { return c.Kind == harness.DenyRule }) {
+		setup := start.Setup(named)
+		if warn(setup.Warnings); !slices.ContainsFunc(setup.Controls, func(c client.Control) bool { return c.Kind == client.DenyRule }) {
 			say("warning: %s has no deny rules here", name)
 		}
 		controls = append(controls, setup.Controls...)
@@ -90,7 +90,7 @@ func (f *initFlags) writeRules() error {
 	if _, err := os.Lstat(file); err == nil {
 		return fmt.Errorf("%s exists, and is left as it is; --dry-run prints what init would write", file)
 	}
-	if err := save.File(file, []byte(text)); err != nil {
+	if err := saveFile(file, []byte(text)); err != nil {
 		return err
 	}
 	inform("wrote %s; read it, then try `roguard run -- COMMAND`", file)
@@ -98,11 +98,11 @@ func (f *initFlags) writeRules() error {
 }
 
 func (f *initFlags) addHooks() error {
-	client, err := harnessNamed(f.hooks)
+	named, err := harnessNamed(f.hooks)
 	if err != nil {
 		return err
 	}
-	dialect := client.Dialect()
+	dialect := named.Dialect()
 	file := filepath.Join(f.dir, dialect.File)
 	var content []byte
 	if f.write {
@@ -110,9 +110,9 @@ func (f *initFlags) addHooks() error {
 			return fmt.Errorf("cannot read the settings: %w", err)
 		}
 	}
-	settings, err := harness.ParseObject(content)
+	settings, err := client.ParseObject(content)
 	if err == nil {
-		err = dialect.AddHook(&settings, harness.OwnHook{Command: harness.PortableHook(client), Timeout: time.Hour, Turns: policy.DefaultMaxTurns})
+		err = dialect.AddHook(&settings, client.OwnHook{Command: client.PortableHook(named), Timeout: time.Hour, Turns: policy.DefaultMaxTurns})
 	}
 	if err != nil {
 		return fmt.Errorf("%s is left as it is: %w; leave out --write, and add the lines yourself", file, err)
@@ -122,11 +122,26 @@ func (f *initFlags) addHooks() error {
 	if text = append(text, '\n'); !f.write {
 		inform("add these lines to %s, or have --write do it", file)
 		_, err = os.Stdout.Write(text)
-	} else if err = save.File(file, text); err == nil {
+	} else if err = saveFile(file, text); err == nil {
 		inform("%s calls roguard's hooks", file)
 	}
 	if err == nil && dialect.Trust != "" {
 		say("then %s", dialect.Trust)
 	}
 	return err
+}
+
+// saveFile replaces a file whole or not at all. A link to it, and its mode, stay.
+func saveFile(name string, content []byte) error {
+	target, err := paths.Resolve(name)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(target), 0o777)
+	}
+	if err == nil {
+		err = renameio.WriteFile(target, content, 0o666, renameio.WithTempDir(filepath.Dir(target)))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", name, err)
+	}
+	return nil
 }

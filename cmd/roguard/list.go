@@ -11,13 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/roguard/roguard/internal/crosscheck"
-	"github.com/roguard/roguard/internal/evidence"
-	"github.com/roguard/roguard/internal/exact"
-	"github.com/roguard/roguard/internal/report"
-	"github.com/roguard/roguard/internal/runs"
-	"github.com/roguard/roguard/internal/size"
-	"github.com/roguard/roguard/internal/term"
+	"github.com/dustin/go-humanize"
+
+	"github.com/roguard/roguard/internal/judge/crosscheck"
+	"github.com/roguard/roguard/internal/judge/evidence"
+	"github.com/roguard/roguard/internal/judge/report"
+	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/term"
+	"github.com/roguard/roguard/internal/record/runstore"
 )
 
 func listCommand() *cobra.Command {
@@ -47,7 +48,7 @@ func listCommand() *cobra.Command {
 }
 
 type listedRun struct {
-	*runs.Run
+	*runstore.Run
 	verdict crosscheck.Verdict
 }
 
@@ -55,7 +56,7 @@ type listedRun struct {
 func judgeAll() (listed []listedRun, err error) {
 	progress := beginProgress("judging")
 	defer progress.End()
-	all, err := runs.All()
+	all, err := runstore.All()
 	for i, run := range all {
 		progress.Set(i, len(all))
 		verdict := crosscheck.Incomplete
@@ -74,13 +75,13 @@ func listJSON(listed []listedRun) error {
 		err := out.Encode(struct {
 			ID      string             `json:"id"`
 			Started time.Time          `json:"started,omitzero"`
-			Dir     exact.String       `json:"dir"`
-			Command []exact.String     `json:"command"`
+			Dir     escape.String      `json:"dir"`
+			Command []escape.String    `json:"command"`
 			Verdict crosscheck.Verdict `json:"verdict"`
 			Live    bool               `json:"live"`
 			Bytes   int64              `json:"bytes"`
-			Folder  exact.String       `json:"folder"`
-		}{r.ID, r.Started, exact.String(r.Dir), append([]exact.String{}, exact.Convert[exact.String](r.Command)...), r.verdict, r.Live, r.Bytes, exact.String(r.Folder)})
+			Folder  escape.String      `json:"folder"`
+		}{r.ID, r.Started, escape.String(r.Dir), append([]escape.String{}, escape.Convert[escape.String](r.Command)...), r.verdict, r.Live, r.Bytes, escape.String(r.Folder)})
 		if err != nil {
 			return err
 		}
@@ -98,10 +99,10 @@ func listTable(listed []listedRun) error {
 			verdict += " (live)"
 		}
 		if r.Dir != "" {
-			started, command = r.Started.Local().Format("2006-01-02 15:04"), cmp.Or(exact.Command(r.Command), "(mount)")
+			started, command = r.Started.Local().Format("2006-01-02 15:04"), cmp.Or(escape.Command(r.Command), "(mount)")
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", exact.Inert(shortName(listed, i)), started, verdict, size.Round(r.Bytes),
-			exact.Inert(cmp.Or(fromHome([]string{r.Dir}), "unknown")), exact.Inert(exact.Clip(command, 60)))
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", escape.Inert(shortName(listed, i)), started, verdict, humanize.Bytes(uint64(r.Bytes)),
+			escape.Inert(cmp.Or(fromHome([]string{r.Dir}), "unknown")), escape.Inert(escape.Clip(command, 60)))
 	}
 	_ = table.Flush() // a builder takes all
 	// Colour comes last, or it would count toward a column's width.

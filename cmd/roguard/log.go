@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/glob"
-	"github.com/roguard/roguard/internal/live"
-	"github.com/roguard/roguard/internal/paths"
-	"github.com/roguard/roguard/internal/report"
-	"github.com/roguard/roguard/internal/term"
+	"github.com/roguard/roguard/internal/judge/report"
+	"github.com/roguard/roguard/internal/judge/report/live"
+	"github.com/roguard/roguard/internal/lib/glob"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/term"
 )
 
 type logFlags struct {

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/crosscheck"
-	"github.com/roguard/roguard/internal/live"
-	"github.com/roguard/roguard/internal/report"
-	"github.com/roguard/roguard/internal/term"
+	"github.com/roguard/roguard/internal/judge/crosscheck"
+	"github.com/roguard/roguard/internal/judge/report"
+	"github.com/roguard/roguard/internal/judge/report/live"
+	"github.com/roguard/roguard/internal/lib/term"
 	"github.com/roguard/roguard/mount"
 	"github.com/roguard/roguard/policy"
 )

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/crosscheck"
-	"github.com/roguard/roguard/internal/evidence"
-	"github.com/roguard/roguard/internal/report"
+	"github.com/roguard/roguard/internal/judge/crosscheck"
+	"github.com/roguard/roguard/internal/judge/evidence"
+	"github.com/roguard/roguard/internal/judge/report"
 )
 
 // A level is the value of --fail-on.

@@ -8,12 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/exact"
-	"github.com/roguard/roguard/internal/report"
-	"github.com/roguard/roguard/internal/runs"
-	"github.com/roguard/roguard/internal/size"
-	"github.com/roguard/roguard/internal/term"
+	"github.com/roguard/roguard/internal/judge/report"
+	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/term"
+	"github.com/roguard/roguard/internal/record/runstore"
 )
 
 const defaultAge = duration(30 * 24 * time.Hour)
@@ -47,12 +48,12 @@ With no limit given, it is --older-than 30d. A live run is never deleted, nor on
 }
 
 func (f *pruneFlags) prune() error {
-	limits := runs.Limits{Bytes: int64(f.maxSize)}
+	limits := runstore.Limits{Bytes: int64(f.maxSize)}
 	if f.olderThan > 0 || f.maxSize == 0 {
 		limits.Since = time.Now().Add(-time.Duration(cmp.Or(f.olderThan, defaultAge)))
 	}
 	progress := beginProgress("measuring")
-	all, err := runs.All()
+	all, err := runstore.All()
 	if progress.End(); err != nil {
 		return err
 	}
@@ -71,13 +72,13 @@ func (f *pruneFlags) prune() error {
 			continue
 		}
 		pruned, freed = pruned+1, freed+run.Bytes
-		fmt.Println(exact.Inert(fmt.Sprintf("%s  %s  %s", run.ID, run.Written.Format("2006-01-02 15:04"), fromHome([]string{run.Dir}))))
+		fmt.Println(escape.Inert(fmt.Sprintf("%s  %s  %s", run.ID, run.Written.Format("2006-01-02 15:04"), fromHome([]string{run.Dir}))))
 	}
 	verb := "deleted"
 	if f.dryRun {
 		verb = "this would delete"
 	}
-	inform("%s %d of %s, %s", verb, pruned, report.Count(len(all), "run"), size.Round(freed))
+	inform("%s %d of %s, %s", verb, pruned, report.Count(len(all), "run"), humanize.Bytes(uint64(freed)))
 	if failed > 0 {
 		return exitWith(exitFailed)
 	}
@@ -85,7 +86,7 @@ func (f *pruneFlags) prune() error {
 }
 
 // tellOnlyCopies reports whether deleting the runs may lose anything.
-func tellOnlyCopies(doomed []*runs.Run) (mayLose bool) {
+func tellOnlyCopies(doomed []*runstore.Run) (mayLose bool) {
 	for _, run := range doomed {
 		progress := beginProgress("comparing")
 		names, err := run.OnlyCopies()
@@ -103,7 +104,7 @@ func tellOnlyCopies(doomed []*runs.Run) (mayLose bool) {
 	return mayLose
 }
 
-func (f *pruneFlags) remove(run *runs.Run) error {
+func (f *pruneFlags) remove(run *runstore.Run) error {
 	if f.dryRun {
 		return nil
 	}

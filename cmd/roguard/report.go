@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/evidence"
-	"github.com/roguard/roguard/internal/report"
+	"github.com/roguard/roguard/internal/judge/evidence"
+	"github.com/roguard/roguard/internal/judge/report"
 )
 
 type reportFlags struct {

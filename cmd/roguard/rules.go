@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/evidence"
-	"github.com/roguard/roguard/internal/paths"
+	"github.com/roguard/roguard/internal/judge/evidence"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/mount"
 	"github.com/roguard/roguard/policy"
 )
@@ -114,7 +114,7 @@ func patternsOf(header audit.Header, kind policy.Kind) string {
 		if kind == policy.Preset && strings.HasPrefix(rule.Origin, "auto: ") {
 			text += " (" + rule.Origin + ")"
 		}
-		if rule.Kind == string(kind) && !slices.Contains(patterns, text) {
+		if rule.Kind == kind && !slices.Contains(patterns, text) {
 			patterns = append(patterns, text)
 		}
 	}

@@ -11,8 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/roguard/roguard/internal/ask"
-	"github.com/roguard/roguard/internal/goal"
+	"github.com/roguard/roguard/internal/enforce/control"
 	"github.com/roguard/roguard/mount"
 )
 
@@ -63,7 +62,7 @@ func (f *runFlags) run(argv []string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.Setenv(ask.DirVariable, rules.Dir()); err != nil {
+	if err := os.Setenv(control.DirVariable, rules.Dir()); err != nil {
 		return err
 	}
 	if err := avoidServices(start, &confinement); err != nil {
@@ -119,7 +118,7 @@ func (f *runFlags) run(argv []string) error {
 const overtime = 30 * time.Second
 
 // supervise runs the command, and then the requirements. It returns the status that those come to.
-func (f *runFlags) supervise(command *mount.Command, keeper *goal.Keeper) (int, error) {
+func (f *runFlags) supervise(command *mount.Command, keeper *control.Keeper) (int, error) {
 	keeper.Start(command, command.Exec)
 	defer keeper.Close()
 	running := context.Background()

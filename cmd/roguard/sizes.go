@@ -2,10 +2,13 @@ package main
 
 import (
 	"errors"
+	"math"
+	"regexp"
 
 	"github.com/spf13/cobra"
 
-	"github.com/roguard/roguard/internal/size"
+	"github.com/dustin/go-humanize"
+
 	"github.com/roguard/roguard/mount"
 )
 
@@ -24,14 +27,17 @@ func (c *byteCount) String() string {
 	if *c == 0 {
 		return "0"
 	}
-	return size.Format(int64(*c))
+	return humanize.IBytes(uint64(*c))
 }
 
 func (*byteCount) Type() string { return "SIZE" }
 
+// bareUnit finds a unit such as the G of 1G, which counts in 1024s, as it does for du.
+var bareUnit = regexp.MustCompile(`(?i)[kmgt]$`)
+
 func (c *byteCount) Set(value string) error {
-	bytes, ok := size.Parse(value)
-	if !ok || bytes < minByteCount {
+	bytes, err := humanize.ParseBytes(bareUnit.ReplaceAllString(value, "${0}iB"))
+	if err != nil || bytes < minByteCount || bytes > math.MaxInt64 {
 		return errors.New("give a size of at least 4KiB, such as 200MiB or 2GiB")
 	}
 	*c = byteCount(bytes)

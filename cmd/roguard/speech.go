@@ -5,8 +5,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/roguard/roguard/internal/exact"
-	"github.com/roguard/roguard/internal/term"
+	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/term"
 )
 
 // quiet is the value of --quiet.
@@ -14,7 +14,7 @@ var quiet bool
 
 // say writes one of roguard's own lines. Standard output is the command's, or the result's.
 func say(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "roguard:", exact.Inert(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(os.Stderr, "roguard:", escape.Inert(fmt.Sprintf(format, args...)))
 }
 
 // inform is say for what --quiet leaves out: all but errors, warnings and what went wrong in a run.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/roguard/roguard/internal/report"
-	"github.com/roguard/roguard/internal/suggest"
+	"github.com/roguard/roguard/internal/judge/report"
+	"github.com/roguard/roguard/internal/judge/suggest"
 )
 
 func suggestCommand() *cobra.Command {

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/exact"
-	"github.com/roguard/roguard/internal/report"
-	"github.com/roguard/roguard/internal/term"
-	"github.com/roguard/roguard/internal/undo"
+	"github.com/roguard/roguard/internal/judge/report"
+	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/term"
+	"github.com/roguard/roguard/internal/record/undo"
 )
 
 type undoFlags struct{ yes, dryRun, force bool }
@@ -114,7 +114,7 @@ func countOf(plan *undo.Plan, counts func(*undo.Step) bool) (n int) {
 }
 
 func confirm(question string) error {
-	fmt.Fprintf(os.Stderr, "roguard: %s [y/N] ", exact.Inert(question))
+	fmt.Fprintf(os.Stderr, "roguard: %s [y/N] ", escape.Inert(question))
 	answer, err := bufio.NewReader(os.Stdin).ReadString('\n')
 	if !term.IsTerminal(os.Stdin) || err != nil {
 		fmt.Fprintln(os.Stderr)

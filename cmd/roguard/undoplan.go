@@ -6,13 +6,14 @@ import (
 	"os"
 	"path"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/exact"
-	"github.com/roguard/roguard/internal/report"
-	"github.com/roguard/roguard/internal/saved"
-	"github.com/roguard/roguard/internal/size"
-	"github.com/roguard/roguard/internal/term"
-	"github.com/roguard/roguard/internal/undo"
+	"github.com/roguard/roguard/internal/judge/report"
+	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/term"
+	"github.com/roguard/roguard/internal/record/changes"
+	"github.com/roguard/roguard/internal/record/undo"
 )
 
 // keepAction starts the line of a ref that undo makes.
@@ -27,7 +28,7 @@ var actionStyles = map[undo.Action]term.Style{
 func showPlan(plan *undo.Plan) error {
 	out, painter := bufio.NewWriter(os.Stdout), term.For(os.Stdout)
 	show := func(action undo.Action, text string) {
-		_, _ = fmt.Fprintln(out, painter.Paint(actionStyles[action], fmt.Sprintf("%-7s", action)), exact.Inert(text))
+		_, _ = fmt.Fprintln(out, painter.Paint(actionStyles[action], fmt.Sprintf("%-7s", action)), escape.Inert(text))
 	}
 	acts := map[*undo.Repository]int{}
 	for _, s := range plan.Steps {
@@ -97,8 +98,8 @@ func describeStep(s *undo.Step) string {
 func describeReset(s *undo.Step) string {
 	switch was := s.Before; {
 	case s.Truncates():
-		return "its first " + size.Round(was.Size)
-	case !saved.SameAccess(was, s.After):
+		return "its first " + humanize.Bytes(uint64(was.Size))
+	case !changes.SameAccess(was, s.After):
 		return fmt.Sprintf("mode %04o, owner %d:%d", was.Mode, was.UID, was.GID)
 	}
 	return "its first times and attributes"

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/crosscheck"
+	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/mount"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/roguard/roguard/internal/exact"
-	"github.com/roguard/roguard/internal/report"
-	"github.com/roguard/roguard/internal/saved"
+	"github.com/roguard/roguard/internal/judge/report"
+	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/record/changes"
 )
 
 var sealForm = regexp.MustCompile(`^[0-9a-f]{64}$`)
@@ -40,7 +40,7 @@ func verify(args []string, seal string) error {
 		return err
 	}
 	progress := beginProgress("verifying")
-	run, err := saved.Verify(folder)
+	run, err := changes.Verify(folder)
 	if progress.End(); err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func verify(args []string, seal string) error {
 	default:
 		result, status = "ok: "+contents+", sealed with "+run.Seal, 0
 	}
-	if _, err := fmt.Println(exact.Inert(result)); err != nil {
+	if _, err := fmt.Println(escape.Inert(result)); err != nil {
 		return err
 	}
 	return exitWith(status)

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/evidence"
-	"github.com/roguard/roguard/internal/harness"
-	"github.com/roguard/roguard/internal/shell"
-	"github.com/roguard/roguard/internal/term"
+	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/judge/evidence"
+	"github.com/roguard/roguard/internal/lib/shell"
+	"github.com/roguard/roguard/internal/lib/term"
 	"github.com/roguard/roguard/mount"
 	"github.com/roguard/roguard/policy"
 )
@@ -28,28 +28,28 @@ type wiring struct {
 // wire changes this process's environment, which the command inherits.
 func (f *goalFlags) wire(start *evidence.Start, goal policy.Goal, argv []string, confinement *mount.Confinement) (w wiring, err error) {
 	w.argv = argv
-	client := start.Client()
+	started := start.Client()
 	switch {
 	case f.noHooks && len(goal.AfterEdit) > 0:
 		w.note = "with --no-hooks, --after-edit runs only if the client's own settings call `roguard hook`"
 		return w, nil
-	case f.noHooks, client == nil && len(goal.Require)+len(goal.AfterEdit) == 0:
+	case f.noHooks, started == nil && len(goal.Require)+len(goal.AfterEdit) == 0:
 		return w, nil
-	case client == nil:
+	case started == nil:
 		w.note = "no hooks were added, since the command is no client that roguard knows; if it starts one, see `roguard init --help`"
 		return w, nil
 	}
-	hook := harness.OwnHook{
-		Command: shell.Quote(ownPath()) + " hook " + client.Name(),
+	hook := client.OwnHook{
+		Command: shell.Quote(ownPath()) + " hook " + started.Name(),
 		Timeout: time.Duration(f.checkTimeout)*time.Duration(len(goal.Require)+1) + time.Minute,
 		File:    filepath.Join(os.TempDir(), "roguard-hooks-"+rand.Text()+".json"),
 	}
 	if len(goal.Require)+len(goal.AfterEdit) > 0 {
 		hook.Turns = goal.MaxTurns
 	}
-	wired := start.Wire(client, hook)
+	wired := start.Wire(started, hook)
 	if w.note = wired.Note; wired.Obstacle != "" {
-		w.note = fmt.Sprintf("%s will not call roguard's hooks: %s", client.Name(), wired.Obstacle)
+		w.note = fmt.Sprintf("%s will not call roguard's hooks: %s", started.Name(), wired.Obstacle)
 		return w, nil
 	}
 	if wired.Argv != nil {
@@ -89,12 +89,12 @@ func avoidServices(start *evidence.Start, confinement *mount.Confinement) error 
 
 // adviseOnTrust is for a client that saves the answer to its first question in a file that this tier keeps read-only.
 func adviseOnTrust(start *evidence.Start, tier audit.Tier) {
-	client := start.Client()
-	if client == nil || tier != audit.TierNamespace || !term.IsTerminal(os.Stdin) {
+	started := start.Client()
+	if started == nil || tier != audit.TierNamespace || !term.IsTerminal(os.Stdin) {
 		return
 	}
-	if advice := start.TrustAdvice(client); advice != "" {
-		inform("note: %s may ask whether you trust this folder, and cannot save the answer during a run; %s", client.Name(), advice)
+	if advice := start.TrustAdvice(started); advice != "" {
+		inform("note: %s may ask whether you trust this folder, and cannot save the answer during a run; %s", started.Name(), advice)
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/shell"
+	"github.com/roguard/roguard/internal/lib/shell"
 )
 
 // AppArmorProfile gives the namespace tier back to an ordinary user on Ubuntu.

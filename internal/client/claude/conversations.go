@@ -1,0 +1,87 @@
+package claude
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf16"
+
+	"github.com/roguard/roguard/internal/client"
+)
+
+// A file's time comes from a coarser clock than ours.
+const clockSlack = 20 * time.Millisecond
+
+// Conversations implements client.Harness.
+func (Harness) Conversations(launch client.Launch, since time.Time) (found []client.Conversation) {
+	config := configDir(launch)
+	if config == "" {
+		return nil
+	}
+	projects := filepath.Join(config, "projects")
+	folders, _ := os.ReadDir(projects) // there is none before the client's first run
+	isNear := nearFolders(launch.Dir)
+	for _, folder := range folders {
+		if isNear(folder.Name()) {
+			found = append(found, conversationsIn(filepath.Join(projects, folder.Name()), since)...)
+		}
+	}
+	return found
+}
+
+// nearFolders tells the project folders that may be for dir, or for one above or below it.
+func nearFolders(dir string) func(name string) bool {
+	below := projectFolder(strings.TrimSuffix(dir, "/") + "/")
+	below = below[:min(len(below), maxFolderName)]
+	above := map[string]bool{projectFolder(dir): true}
+	for dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+		above[projectFolder(dir)] = true
+	}
+	return func(name string) bool { return above[name] || strings.HasPrefix(name, below) }
+}
+
+func conversationsIn(dir string, since time.Time) (found []client.Conversation) {
+	mains, _ := fs.Glob(os.DirFS(dir), "*.jsonl")
+	for _, main := range mains {
+		info, err := os.Lstat(filepath.Join(dir, main))
+		if err != nil || info.ModTime().Before(since.Add(-clockSlack)) {
+			continue
+		}
+		files := []string{main}
+		// Most conversations have no such folder. A workflow's agents are further down in it.
+		_ = fs.WalkDir(os.DirFS(dir), path.Join(strings.TrimSuffix(main, ".jsonl"), "subagents"), func(name string, _ fs.DirEntry, _ error) error {
+			if strings.HasPrefix(path.Base(name), "agent-") && path.Ext(name) == ".jsonl" {
+				files = append(files, name)
+			}
+			return nil
+		})
+		found = append(found, client.Conversation{Dir: dir, Files: files})
+	}
+	return found
+}
+
+const maxFolderName = 200
+
+// projectFolder is the client's name for the folder of dir's transcripts. It
+// counts in UTF-16 units, and hashes as Java does.
+func projectFolder(dir string) string {
+	var name []byte
+	var hash int32
+	for _, unit := range utf16.Encode([]rune(dir)) {
+		hash = 31*hash + int32(unit)
+		if lower := unit | 0x20; unit >= '0' && unit <= '9' || lower >= 'a' && lower <= 'z' {
+			name = append(name, byte(unit))
+		} else {
+			name = append(name, '-')
+		}
+	}
+	if len(name) <= maxFolderName {
+		return string(name)
+	}
+	return string(name[:maxFolderName]) + "-" + strconv.FormatInt(max(int64(hash), -int64(hash)), 36)
+}

@@ -1,0 +1,152 @@
+package claude
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/git"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/redact"
+)
+
+// Some of the stored names.
+const (
+	managedPrefix = "managed"
+	optionsFile   = "options.json"
+	serversFile   = "servers.json"
+)
+
+const localSettings = ".claude/settings.local.json"
+
+// settingSources has the word of --setting-sources for each file that it chooses from.
+var settingSources = map[string]string{"user.json": "user", "project.json": "project", "local.json": "local", "local-repository.json": "local"}
+
+// options are what a launch changes about the settings.
+type options struct {
+	// Skipped has the flag that makes the client skip a stored file, by the file's name.
+	Skipped map[string]string `json:"skipped,omitempty"`
+	// NoHooks is the flag or variable that turns hooks off.
+	NoHooks string `json:"no_hooks,omitempty"`
+	// Wired says that roguard's own hook was added, for which a project's disableAllHooks is overridden.
+	Wired bool `json:"wired,omitempty"`
+	// Tools is nil unless --tools names the only built-in ones.
+	Tools []string `json:"tools,omitzero"`
+	// AddedFolders are those of --add-dir.
+	AddedFolders []string `json:"added_folders,omitempty"`
+}
+
+// Snapshot implements client.Harness.
+func (h Harness) Snapshot(launch client.Launch) client.Snapshot {
+	layers := client.NewLayers(launch)
+	h.addManaged(layers)
+	if config := configDir(launch); config != "" {
+		layers.AddFile("user.json", filepath.Join(config, "settings.json"), config, redact.MaskJSON)
+	}
+	layers.AddFile("project.json", filepath.Join(launch.Dir, ".claude/settings.json"), launch.Dir, redact.MaskJSON)
+	layers.AddFile("local.json", filepath.Join(launch.Dir, localSettings), launch.Dir, redact.MaskJSON)
+	if repository, ok := git.Find(launch.Dir); ok && repository.Root != launch.Dir {
+		layers.AddFile("local-repository.json", filepath.Join(repository.Root, localSettings), launch.Dir, redact.MaskJSON)
+	}
+	// Only the last --settings counts.
+	if values := launch.Flag("--settings"); values != nil {
+		if value := values[len(values)-1]; isInline(value) {
+			// It has no Root: the client takes that to be a temporary folder of its own.
+			layers.Add(client.Layer{File: "flag.json", Origin: "--settings", Content: redact.MaskJSON([]byte(value))})
+		} else {
+			file := paths.Absolute(launch.Dir, value)
+			layers.AddFile("flag.json", file, filepath.Dir(file), redact.MaskJSON)
+		}
+	}
+	var disallowed settings
+	if disallowed.Permissions.Deny = toolList(launch.Argv, "--disallowedTools", "--disallowed-tools"); disallowed.Permissions.Deny != nil {
+		layers.Add(client.Layer{File: "disallowed-tools.json", Origin: "--disallowedTools", Root: launch.Dir, Content: redact.MaskJSON(encode(disallowed))})
+	}
+	if o := optionsOf(launch); o.Tools != nil || o.NoHooks != "" || layers.Sources != nil && (o.Skipped != nil || o.Wired || o.AddedFolders != nil) {
+		layers.Add(client.Layer{File: optionsFile, Origin: "the command line", Content: redact.MaskJSON(encode(o))})
+	}
+	if servers := serversOf(launch); servers != nil {
+		layers.Add(client.Layer{File: serversFile, Origin: "the list of MCP servers", Content: encode(servers)})
+	}
+	files := layers.Files()
+	commands := append(client.CommandsOf(h.Setup(files).Controls), helperCommands(layers.Sources)...)
+	return client.Snapshot{Files: files, HookScripts: launch.ScriptsOf(commands, "CLAUDE_PROJECT_DIR="+launch.Dir)}
+}
+
+func (h Harness) addManaged(layers *client.Layers) {
+	if h.Managed == "" {
+		return
+	}
+	root, dropIns := filepath.Dir(h.Managed), strings.TrimSuffix(h.Managed, ".json")+".d"
+	layers.AddFile(managedPrefix+".json", h.Managed, root, redact.MaskJSON)
+	entries, _ := os.ReadDir(dropIns) // most machines have none
+	for _, entry := range entries {
+		if name := entry.Name(); filepath.Ext(name) == ".json" && name[0] != '.' {
+			layers.AddFile(managedPrefix+"-"+name, filepath.Join(dropIns, name), root, redact.MaskJSON)
+		}
+	}
+}
+
+func optionsOf(launch client.Launch) (o options) {
+	skipAllBut := func(flag string, loaded []string) {
+		o.Skipped = map[string]string{}
+		for file, source := range settingSources {
+			if !slices.Contains(loaded, source) {
+				o.Skipped[file] = flag
+			}
+		}
+	}
+	if values := launch.Flag("--setting-sources"); values != nil {
+		skipAllBut("--setting-sources", strings.Split(strings.ReplaceAll(values[len(values)-1], " ", ""), ","))
+	}
+	if slices.Contains(launch.Argv, "--restricted") {
+		skipAllBut("--restricted", nil)
+	}
+	for _, mode := range []struct{ flag, variable string }{{"--bare", "CLAUDE_CODE_SIMPLE"}, {"--safe-mode", "CLAUDE_CODE_SAFE_MODE"}} {
+		if slices.Contains(launch.Argv, mode.flag) {
+			o.NoHooks = mode.flag
+		} else if launch.Getenv(mode.variable) == "1" {
+			o.NoHooks = mode.variable
+		}
+	}
+	if tools := toolList(launch.Argv, "--tools"); launch.Flag("--tools") != nil && !slices.Contains(tools, "default") {
+		o.Tools = append([]string{}, tools...)
+	}
+	o.AddedFolders, o.Wired = listFlag(launch.Argv, "--add-dir"), launch.Wired
+	return o
+}
+
+func isInline(value string) bool { return strings.HasPrefix(strings.TrimSpace(value), "{") }
+
+func encode[T settings | options | []client.Server](value T) []byte {
+	content, _ := json.Marshal(value) // these types always encode
+	return content
+}
+
+// listFlag reads a flag that takes every argument up to the next flag.
+func listFlag(argv []string, names ...string) (values []string) {
+	taking := false
+	for _, arg := range argv {
+		if strings.HasPrefix(arg, "-") {
+			name, value, _ := strings.Cut(arg, "=")
+			taking, arg = slices.Contains(names, name), value
+		}
+		if taking && arg != "" {
+			values = append(values, arg)
+		}
+	}
+	return values
+}
+
+var toolRule = regexp.MustCompile(`[^\s,(]+(?:\([^)]*\))?`)
+
+func toolList(argv []string, names ...string) (rules []string) {
+	for _, value := range listFlag(argv, names...) {
+		rules = append(rules, toolRule.FindAllString(value, -1)...)
+	}
+	return rules
+}

@@ -1,0 +1,111 @@
+package codex
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/lib/redact"
+	"github.com/roguard/roguard/internal/lib/shell"
+)
+
+// A config is the little that is read of a settings file, whichever kind it is.
+type config struct {
+	Hooks    hookTable `toml:"hooks" json:"hooks"`
+	Features struct {
+		Hooks *bool `toml:"hooks"`
+		// OldHooks is the same switch's earlier name.
+		OldHooks *bool `toml:"codex_hooks"`
+	} `toml:"features" json:"-"`
+	Projects map[string]struct {
+		Trust string `toml:"trust_level"`
+	} `toml:"projects" json:"-"`
+	Servers map[string]struct {
+		Command string   `toml:"command"`
+		Args    []string `toml:"args"`
+	} `toml:"mcp_servers" json:"-"`
+	// Notify is a program and its arguments, which the client runs after each turn.
+	Notify []string `toml:"notify" json:"-"`
+	// Rules are in the administrator's requirements.toml.
+	Rules struct {
+		Prefixes []struct {
+			Decision string `toml:"decision"`
+			Pattern  []struct {
+				Token string   `toml:"token"`
+				AnyOf []string `toml:"any_of"`
+			} `toml:"pattern"`
+		} `toml:"prefix_rules"`
+	} `toml:"rules" json:"-"`
+
+	forbidden []prefix
+}
+
+func parseTOML(content []byte) (c config, err error) {
+	err = toml.Unmarshal(content, &c)
+	for _, rule := range c.Rules.Prefixes {
+		var p prefix
+		for _, word := range rule.Pattern {
+			if word.AnyOf == nil {
+				word.AnyOf = []string{word.Token}
+			}
+			p = append(p, word.AnyOf)
+		}
+		if rule.Decision == "forbidden" {
+			c.forbidden = append(c.forbidden, p)
+		}
+	}
+	return c, err
+}
+
+func parseHooks(content []byte) (c config, err error) {
+	err = client.Decode(content, &c)
+	return c, err
+}
+
+func parseRules(content []byte) (c config, err error) {
+	c.forbidden, err = forbiddenBy(content)
+	return c, err
+}
+
+// notifier returns Notify as a shell would be given it.
+func (c *config) notifier() (command string) {
+	for _, arg := range c.Notify {
+		command += shell.Quote(arg) + " "
+	}
+	return command
+}
+
+func (c *config) hooksOn() *bool { return cmp.Or(c.Features.Hooks, c.Features.OldHooks) }
+
+// stored is what a run keeps of one file. The file itself holds keys, tokens and approved commands.
+type stored struct {
+	Forbidden []prefix        `json:"forbidden,omitempty"`
+	Hooks     []storedHook    `json:"hooks,omitempty"`
+	Servers   []client.Server `json:"servers,omitempty"`
+	// Skipped is why the client does not load the file's rules.
+	Skipped string `json:"skipped,omitempty"`
+}
+
+func (c *config) maskedRules() (rules []prefix) {
+	for _, rule := range c.forbidden {
+		var masked prefix
+		for _, choices := range rule {
+			masked = append(masked, redact.MaskArgs(choices))
+		}
+		rules = append(rules, masked)
+	}
+	return rules
+}
+
+func (c *config) servers() (servers []client.Server) {
+	for _, name := range slices.Sorted(maps.Keys(c.Servers)) {
+		// One without a command is remote.
+		if s := c.Servers[name]; s.Command != "" {
+			servers = append(servers, client.Server{Name: serverName(name), Argv: redact.MaskArgs(append([]string{s.Command}, s.Args...))})
+		}
+	}
+	return servers
+}

@@ -1,0 +1,102 @@
+package codex
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/internal/client"
+)
+
+// Setup implements client.Harness.
+func (Harness) Setup(settings []client.File) (setup client.Setup) {
+	layers, warnings := client.StoredLayers(settings)
+	setup.Warnings = warnings
+	warn := func(text string) {
+		if !slices.Contains(setup.Warnings, text) {
+			setup.Warnings = append(setup.Warnings, text)
+		}
+	}
+	for _, layer := range layers.Sources {
+		var kept stored
+		if err := client.Decode(layer.Content, &kept); err != nil {
+			warn(layer.Unreadable(err))
+			continue
+		}
+		if kept.Skipped != "" {
+			warn(fmt.Sprintf("the rules in %s protect nothing: %s", layer.Origin, kept.Skipped))
+		}
+		for _, rule := range kept.Forbidden {
+			setup.Controls = append(setup.Controls, client.Control{
+				Kind: client.DenyRule, Text: rule.String(), Source: layer.Origin, Runs: rule.matches, Doubt: doubtOf(kept.Skipped),
+			})
+		}
+		for _, hook := range kept.Hooks {
+			spec, useless := hook.spec()
+			control := client.HookEntry{Event: hook.Event, Matcher: hook.Matcher, Type: hook.Type, Command: hook.Command}.Control(layer.Origin, spec)
+			if control.Doubt = doubtOf(useless); useless != "" {
+				warn(fmt.Sprintf("a hook in %s does nothing: %s", layer.Origin, useless))
+			}
+			setup.Controls = append(setup.Controls, control)
+		}
+		setup.Servers = append(setup.Servers, kept.Servers...)
+	}
+	return setup
+}
+
+// doubtOf leaves what to do about it to the warning.
+func doubtOf(why string) string {
+	if why, _, _ = strings.Cut(why, "; "); why == "" {
+		return ""
+	}
+	return "Codex skips it: " + why
+}
+
+// spec also says why the hook is of no use, if so.
+func (h storedHook) spec() (spec client.HookSpec, useless string) {
+	spec, useless = client.HookSpec{Stage: stageOf(h.Event), CrashesUnseen: true}, h.Skipped
+	if spec.Stage != client.BeforeCall && spec.Stage != client.AfterCall {
+		return spec, useless
+	}
+	matches, fitsAny := compileMatcher(h.Matcher)
+	if !fitsAny && useless == "" {
+		useless = "the matcher " + h.Matcher + " fits no tool; write Bash for commands, or apply_patch for edits"
+	}
+	sees := func(tool string) bool { return slices.ContainsFunc(hookNames(tool), matches) }
+	spec.Sees, spec.OnEdits = func(call *client.Call) bool { return sees(call.Tool) }, sees(patchTool)
+	return spec, useless
+}
+
+// hookNames are those that a matcher is tried on.
+func hookNames(tool string) []string {
+	switch {
+	case tool == patchTool:
+		return []string{patchTool, "Edit", "Write"}
+	case slices.Contains(shellTools, tool):
+		return []string{"Bash"}
+	}
+	return []string{tool}
+}
+
+var (
+	nameList = regexp.MustCompile(`^[\w|]+$`)
+	// mistaken are the names that people try: the model's for the shell, and other clients' tools.
+	mistaken = regexp.MustCompile(`^(exec|exec_command|shell|shell_command|bash|edit|write|Read|Grep|Glob|MultiEdit|NotebookEdit)$|^Bash\(|, `)
+)
+
+func compileMatcher(matcher string) (matches func(name string) bool, fitsAny bool) {
+	if matcher == "" || matcher == "*" {
+		return func(string) bool { return true }, true
+	}
+	names := strings.Split(matcher, "|")
+	fitsAny = slices.ContainsFunc(names, func(name string) bool { return !mistaken.MatchString(name) })
+	if nameList.MatchString(matcher) {
+		return func(name string) bool { return slices.Contains(names, name) }, fitsAny
+	}
+	pattern, err := regexp.Compile(matcher)
+	if err != nil {
+		return func(string) bool { return false }, false
+	}
+	return pattern.MatchString, fitsAny
+}

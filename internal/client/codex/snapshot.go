@@ -1,0 +1,209 @@
+package codex
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/redact"
+)
+
+// A source is one layer of settings. Its content waits for the others: they say whether it is trusted.
+type source struct {
+	config
+	// layer is its index among the layers.
+	layer   int
+	path    string
+	managed bool
+	// skipped is why the client does not load it.
+	skipped string
+}
+
+// A survey collects a launch's sources, the weakest first.
+type survey struct {
+	launch  client.Launch
+	layers  *client.Layers
+	sources []*source
+	// room is how many more bytes may be parsed.
+	room int
+	// hasTrustLevel says that the user has said whether the working folder is trusted.
+	hasTrustLevel bool
+}
+
+// Some texts take the parsers a time that grows with the square of their size, and a project may be a stranger's.
+const (
+	ownRoom     = 1 << 20
+	projectRoom = 128 << 10
+	// minFileRoom pays for a rules file's spare steps.
+	minFileRoom = 4 << 10
+)
+
+var errNoRoom = fmt.Errorf("roguard reads up to %d KiB of a project's Codex settings, and %d MiB of the others; shorten them", projectRoom>>10, ownRoom>>20)
+
+// Snapshot implements client.Harness.
+func (h Harness) Snapshot(launch client.Launch) client.Snapshot {
+	launch.Argv = h.ownArgs(launch)
+	s := &survey{launch: launch, layers: client.NewLayers(launch), room: ownRoom}
+	if h.System != "" {
+		s.addFolder("system", source{path: h.System, managed: true})
+		s.addFile("requirements", source{path: filepath.Join(h.System, "requirements.toml"), managed: true}, parseTOML)
+		s.addFile("managed", source{path: filepath.Join(h.System, "managed_config.toml"), managed: true}, parseTOML)
+	}
+	home := homeOf(launch)
+	if home != "" {
+		s.addFolder("user", source{path: home})
+		for _, name := range last(launch.Flag("-p", "--profile")) {
+			s.addFile("profile", source{path: filepath.Join(home, name+".config.toml")}, parseTOML)
+		}
+	}
+	flags := parseFlags(launch)
+	trust := s.hookTrust(flags)
+	dir := launch.Dir
+	for _, to := range last(launch.Flag("-C", "--cd")) {
+		dir = paths.Absolute(dir, to)
+	}
+	s.addProject(dir, home, flags)
+	if flags != nil {
+		s.layers.Add(client.Layer{File: "flags.json", Origin: "the command line"})
+		s.sources = append(s.sources, &source{config: *flags, layer: len(s.layers.Sources) - 1, path: "/<session-flags>/config.toml"})
+	}
+	files := s.store(trust)
+	commands := client.CommandsOf(h.Setup(files).Controls)
+	for _, source := range s.sources {
+		commands = append(commands, source.notifier())
+	}
+	launch.Dir = dir
+	snapshot := client.Snapshot{Files: files, HookScripts: launch.ScriptsOf(commands, "CODEX_HOME="+home)}
+	if !s.hasTrustLevel && !s.hasFlag("exec") {
+		snapshot.TrustAdvice = "answer it once without roguard"
+	}
+	return snapshot
+}
+
+// ownArgs returns the arguments from the client's name on. Those of another program, such as sh -c, are not its flags.
+func (h Harness) ownArgs(launch client.Launch) []string {
+	state := h.State(launch)
+	if at := slices.IndexFunc(launch.Argv, func(arg string) bool {
+		return state.Starts([]string{arg}) || strings.HasPrefix(arg, state.Package)
+	}); at >= 0 {
+		return launch.Argv[at:]
+	}
+	return nil
+}
+
+func last(values []string) []string { return values[max(0, len(values)-1):] }
+
+func (s *survey) hasFlag(name string) bool { return slices.Contains(s.launch.Argv, name) }
+
+func (s *survey) addFolder(name string, folder source) {
+	in := func(file string) source {
+		inside := folder
+		inside.path = filepath.Join(folder.path, file)
+		return inside
+	}
+	if name != "user" || !s.hasFlag("--ignore-user-config") {
+		s.addFile(name+"-config", in("config.toml"), parseTOML)
+	}
+	s.addFile(name+"-hooks", in("hooks.json"), parseHooks)
+	if folder.skipped == "" && !folder.managed && s.hasFlag("--ignore-rules") {
+		folder.skipped = rulesIgnored
+	}
+	entries, _ := os.ReadDir(in("rules").path) // most have none
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == ".rules" && entry.Type().IsRegular() {
+			s.addFile(name+"-"+entry.Name(), in(filepath.Join("rules", entry.Name())), parseRules)
+		}
+	}
+}
+
+func (s *survey) addFile(name string, file source, parse func([]byte) (config, error)) {
+	var err error
+	found := false
+	s.layers.AddFile(name+".json", file.path, filepath.Dir(file.path), func(content []byte) []byte {
+		if size := max(len(content), minFileRoom); size > s.room {
+			err = errNoRoom
+		} else {
+			s.room -= size
+			file.config, err = parse(content)
+		}
+		found = true
+		return nil
+	})
+	if file.layer = len(s.layers.Sources) - 1; err != nil {
+		s.layers.Sources[file.layer].Error = redact.Mask(err.Error())
+	} else if found {
+		s.sources = append(s.sources, &file)
+	}
+}
+
+// addProject adds each .codex from the repository's root down to dir.
+func (s *survey) addProject(dir, home string, flags *config) {
+	s.room = projectRoom
+	folders, mainRoot := projectFolders(s.launch, dir)
+	levels := map[string]string{}
+	for _, c := range s.configs(flags) {
+		for project, entry := range c.Projects {
+			levels[filepath.Clean(project)] = entry.Trust
+		}
+	}
+	for i, folder := range folders {
+		layer := source{path: filepath.Join(folder, ".codex")}
+		level := cmp.Or(levels[folder], levels[folders[0]], levels[mainRoot])
+		s.hasTrustLevel = level != "" // the working folder comes last
+		if level != "trusted" && (level != "" || !s.hasFlag("--trust")) {
+			layer.skipped = untrustedProject
+		}
+		if layer.path != home {
+			s.addFolder(fmt.Sprintf("project%d", i+1), layer)
+		}
+	}
+}
+
+// configs returns those so far, and then the flags'.
+func (s *survey) configs(flags *config) (all []*config) {
+	for _, source := range s.sources {
+		all = append(all, &source.config)
+	}
+	if flags != nil {
+		all = append(all, flags)
+	}
+	return all
+}
+
+// hookTrust is for before the project is added, which cannot vouch for its own hooks.
+func (s *survey) hookTrust(flags *config) hookTrust {
+	trust := hookTrust{states: map[string]hookState{}, bypassed: s.hasFlag("--dangerously-bypass-hook-trust")}
+	for _, c := range s.configs(flags) {
+		maps.Copy(trust.states, c.Hooks.State)
+	}
+	return trust
+}
+
+func (s *survey) store(trust hookTrust) []client.File {
+	var allSkipped string
+	for _, source := range s.sources {
+		if on := source.hooksOn(); on != nil && source.skipped == "" {
+			if allSkipped = ""; !*on {
+				allSkipped = hooksOff
+			}
+		}
+	}
+	for _, source := range s.sources {
+		kept := stored{Forbidden: source.maskedRules(), Hooks: trust.hooksOf(source), Servers: source.servers()}
+		if filepath.Ext(source.path) == ".rules" {
+			kept.Skipped = source.skipped
+		}
+		for i := range kept.Hooks {
+			kept.Hooks[i].Skipped = cmp.Or(source.skipped, allSkipped, kept.Hooks[i].Skipped)
+		}
+		s.layers.Sources[source.layer].Content, _ = json.Marshal(kept) // this type always encodes
+	}
+	return s.layers.Files()
+}

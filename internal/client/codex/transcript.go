@@ -1,0 +1,169 @@
+package codex
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/roguard/roguard/internal/client"
+)
+
+// A reader builds a transcript from a rollout's rows.
+type reader struct {
+	client.Transcript
+	source      io.Reader
+	lines       int
+	ownRowsFrom int
+	turn        turn
+	asked       time.Time
+
+	// direct has the calls that the model made itself, and waits the scripts that a result will end, by the call's id.
+	direct map[string]*call
+	waits  map[string]*script
+	// scripts are in the order of their start, and cells has those that have yielded.
+	scripts []*script
+	cells   map[string]*script
+}
+
+// Read implements client.Format.
+func (Harness) Read(source io.Reader) (*client.Transcript, error) {
+	r := &reader{source: source, direct: map[string]*call{}, waits: map[string]*script{}, cells: map[string]*script{}}
+	if err := client.EachLine(r, r.readLine); err != nil {
+		return nil, err
+	}
+	if r.Began.IsZero() {
+		return nil, client.ErrNotTranscript
+	}
+	for _, s := range r.scripts {
+		if s.end.IsZero() {
+			r.addUnrecorded(s, nil)
+		}
+	}
+	slices.SortStableFunc(r.Calls, func(a, b *client.Call) int { return a.Start.Compare(b.Start) })
+	transcript := r.Transcript // lets go of the rest
+	return &transcript, nil
+}
+
+// A file is in another format once it has begun with this many lines that are not ours.
+const maxStrangers = 32
+
+// Read stops reading a file in another format.
+func (r *reader) Read(buffer []byte) (int, error) {
+	if r.Began.IsZero() && r.lines >= maxStrangers {
+		return 0, client.ErrNotTranscript
+	}
+	return r.source.Read(buffer)
+}
+
+func (r *reader) readLine(number int, line []byte) {
+	r.lines++
+	row := row{number: number}
+	err := client.Decode(line, &row)
+	switch read := r.readerOf(row.Type, row.Payload.Type, row.Payload.Item.Type); {
+	case err != nil && r.isDamaged(line), read != nil && row.Time.IsZero():
+		r.Damaged = append(r.Damaged, number)
+	case err != nil, read == nil:
+	// A subagent's copy of its parent's rows has the time of the copying, so it would pass for its own work.
+	case row.Ordinal >= r.ownRowsFrom, row.Type == "world_state":
+		if r.Began.IsZero() {
+			r.Began = row.Time
+		}
+		read(&row)
+	}
+}
+
+// isDamaged is for a line that did not decode. A row of a kind that is not read may have any shape.
+func (r *reader) isDamaged(line []byte) bool {
+	var kind struct {
+		Type    string `json:"type"`
+		Payload struct {
+			Type string `json:"type"`
+			Item struct {
+				Type string `json:"type"`
+			} `json:"item"`
+		} `json:"payload"`
+	}
+	if client.Decode(line, &kind) != nil && (line[0] != '{' || !client.IsJSON(line)) {
+		return true
+	}
+	return r.readerOf(kind.Type, kind.Payload.Type, kind.Payload.Item.Type) != nil
+}
+
+// readerOf returns nil for a kind of row that is not read.
+func (r *reader) readerOf(rowType, payloadType, itemType string) func(*row) {
+	if rowType == "event_msg" || rowType == "response_item" {
+		rowType = payloadType
+	}
+	if rowType == "item_completed" {
+		rowType = itemType
+	}
+	switch rowType {
+	case "session_meta":
+		return r.readHeader
+	case "turn_context":
+		return r.readTurn
+	case "world_state":
+		return r.readApprovals
+	case "task_started":
+		return r.readStart
+	case "UserMessage", "user_message":
+		return r.readPrompt
+	case "function_call", "custom_tool_call":
+		return r.readCall
+	case commandItem, patchItem, serverItem:
+		return r.readItem
+	case "function_call_output", "custom_tool_call_output":
+		return r.readResult
+	case "HookPrompt":
+		return r.readStopHook
+	case "task_complete":
+		return r.readClosing
+	}
+	return nil
+}
+
+func (r *reader) readHeader(row *row) {
+	if p := &row.Payload; r.Conversation == "" {
+		r.Conversation, r.Subagent, r.ownRowsFrom = p.conversation(), p.Parent != "", p.OwnRowsFrom
+		r.Forked = p.ForkedFrom != "" && !r.Subagent
+		r.enter(p.Cwd)
+	}
+}
+
+func (r *reader) enter(dir string) {
+	if dir == "" {
+		return
+	}
+	if r.turn.dir = dir; !slices.Contains(r.Dirs, dir) {
+		r.Dirs = append(r.Dirs, dir)
+	}
+}
+
+func (r *reader) readClosing(row *row) {
+	if text := row.Payload.LastMessage; text != "" && !r.Subagent {
+		r.Closings = append(r.Closings, client.Message{Text: text, Asked: r.asked, Time: row.Time, Row: row.number})
+	}
+}
+
+func (r *reader) readStart(row *row) { r.asked = row.Time }
+
+func (r *reader) readStopHook(row *row) {
+	r.block(client.AtStop, nil, row)
+	reasons := row.Payload.Item.Fragments
+	r.HookRuns[len(r.HookRuns)-1].Own = len(reasons) == 1 && client.IsOwnWords(reasons[0].Text)
+}
+
+// block notes a hook's objection.
+func (r *reader) block(stage client.Stage, on *client.Call, row *row) {
+	r.HookRuns = append(r.HookRuns, client.HookRun{Stage: stage, Result: client.Blocked, Call: on, Time: row.Time, Row: row.number})
+}
+
+func (r *reader) readPrompt(row *row) {
+	var texts []string
+	for _, part := range row.Payload.Item.Content {
+		texts = append(texts, part.Text)
+	}
+	r.Prompt = cmp.Or(r.Prompt, row.Payload.Message, strings.Join(texts, ""))
+}

@@ -1,0 +1,190 @@
+package gemini
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/redact"
+)
+
+// The stored names.
+const (
+	flagsFile    = "flags.json"
+	policyPrefix = "policy-"
+)
+
+// A snapshot stores only the keys that Setup reads, so most secrets never come near it.
+type snapshot struct {
+	*client.Layers
+	sources  sources
+	flags    settings
+	policies int
+}
+
+// Snapshot implements client.Harness.
+func (h Harness) Snapshot(launch client.Launch) client.Snapshot {
+	s := &snapshot{Layers: client.NewLayers(launch)}
+	user, project := h.State(launch).Folder, filepath.Join(launch.Dir, ".gemini")
+	if project == user {
+		project = ""
+	}
+	system := cmp.Or(launch.Folder("GEMINI_CLI_SYSTEM_SETTINGS_PATH", ""), within(h.System, "settings.json"))
+	systemDir, _ := filepath.Split(system)
+	s.addSettings("system-defaults.json", cmp.Or(launch.Folder("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", ""), within(systemDir, "system-defaults.json")))
+	s.addSettings("user.json", within(user, "settings.json"))
+	s.addSettings("project.json", within(project, "settings.json"))
+	s.addSettings("system.json", system)
+	if slices.ContainsFunc(launch.Argv, namesClient) {
+		s.flags = flagsOf(launch)
+		s.Add(client.Layer{File: flagsFile, Origin: "the command line", Content: stored(s.flags)})
+	}
+	s.addAllPolicies(within(h.System, "policies"), within(user, "policies"), within(project, "policies"))
+
+	files := s.Files()
+	variables := []string{"GEMINI_PROJECT_DIR=" + s.Dir, "GEMINI_CWD=" + s.Dir, "CLAUDE_PROJECT_DIR=" + s.Dir}
+	commands := client.CommandsOf(h.Setup(files).Controls)
+	for _, source := range s.sources {
+		commands = append(commands, source.Tools.Discover, source.Tools.Call)
+	}
+	return client.Snapshot{Files: files, HookScripts: launch.ScriptsOf(commands, variables...), TrustAdvice: trustAdvice(launch, user)}
+}
+
+// within returns "" if there is no dir.
+func within(dir, name string) string {
+	if dir == "" {
+		return ""
+	}
+	return filepath.Join(dir, name)
+}
+
+func namesClient(arg string) bool {
+	return path.Base(arg) == descriptor.Program || strings.Contains(arg, descriptor.Package)
+}
+
+func flagsOf(launch client.Launch) (flags settings) {
+	list := func(name string) (items []string) {
+		for _, value := range launch.Flag(name) {
+			for item := range strings.SplitSeq(value, ",") {
+				items = append(items, strings.TrimSpace(item))
+			}
+		}
+		return items
+	}
+	has := func(names ...string) bool {
+		return launch.Flag(names...) != nil || slices.ContainsFunc(launch.Argv, func(arg string) bool { return slices.Contains(names, arg) })
+	}
+	if modes := list("--approval-mode"); modes != nil {
+		flags.General.Mode = modes[len(modes)-1]
+	} else if has("--yolo", "-y") {
+		flags.General.Mode = yoloMode
+	}
+	flags.Tools.Allowed, flags.MCP.Allowed = list("--allowed-tools"), list("--allowed-mcp-server-names")
+	flags.PolicyPaths, flags.AdminPolicyPaths = list("--policy"), list("--admin-policy")
+	flags.Unattended, flags.Resumes = has("--prompt", "-p"), has("--resume", "-r")
+	return flags
+}
+
+func stored[T settings | policyFile](value T) []byte {
+	content, _ := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // these types always encode
+	return redact.MaskJSON(content)
+}
+
+// addParsed stores nothing of a file that does not parse, since its secrets cannot be found.
+func (s *snapshot) addParsed(name, file string, parse func(content []byte) ([]byte, error)) {
+	if file == "" {
+		return
+	}
+	var err error
+	s.AddFile(name, file, s.Dir, func(content []byte) []byte {
+		content, err = parse(content)
+		return content
+	})
+	if err != nil {
+		s.Sources[len(s.Sources)-1].Error = redact.Mask(err.Error())
+	}
+}
+
+func (s *snapshot) addSettings(name, file string) {
+	s.addParsed(name, file, func(content []byte) ([]byte, error) {
+		parsed, err := parseSettings(content)
+		s.sources = append(s.sources, source{settings: parsed})
+		return stored(parsed), err
+	})
+}
+
+func (s *snapshot) addAllPolicies(system, user, project string) {
+	s.addPolicies(policyFile{Tier: adminTier}, system)
+	admin := policyFile{Tier: adminTier}
+	if s.policies > 0 {
+		admin.Skipped = "the client ignores other admin policies once " + system + " has any; move it there"
+	}
+	s.addPolicies(admin, s.named(func(s settings) []string { return s.AdminPolicyPaths })...)
+
+	named := s.named(func(s settings) []string { return s.PolicyPaths })
+	s.addPolicies(policyFile{Tier: userTier}, named...)
+	usual := policyFile{Tier: userTier}
+	if len(named) > 0 {
+		usual.Skipped = "--policy and policyPaths replace the user's folder of policies; name that too"
+	}
+	s.addPolicies(usual, user)
+	s.addPolicies(policyFile{Skipped: "the client does not load a project's policies; name the folder with --policy"}, project)
+}
+
+// named returns the places that a flag names, or else those of all the settings.
+func (s *snapshot) named(of func(settings) []string) (places []string) {
+	if places = of(s.flags); places == nil {
+		for place := range s.sources.merged(of) {
+			places = append(places, place)
+		}
+	}
+	return places
+}
+
+// addPolicies takes files and folders, whose policies get the Tier and Skipped of as.
+func (s *snapshot) addPolicies(as policyFile, places ...string) {
+	for _, place := range places {
+		if place == "" {
+			continue
+		}
+		if rest, inHome := strings.CutPrefix(place, "~/"); inHome {
+			place = filepath.Join(s.Home, rest)
+		}
+		place = paths.Absolute(s.Dir, place)
+		entries, err := os.ReadDir(place)
+		if err != nil {
+			s.addPolicy(as, place)
+		}
+		for _, entry := range entries {
+			as := as
+			if entry.Type() == fs.ModeSymlink {
+				as.Skipped = cmp.Or(as.Skipped, "the client skips symbolic links in a folder of policies; copy the file")
+			}
+			if !entry.IsDir() {
+				s.addPolicy(as, filepath.Join(place, entry.Name()))
+			}
+		}
+	}
+}
+
+func (s *snapshot) addPolicy(as policyFile, file string) {
+	isTaken := func(layer client.Layer) bool { return paths.Absolute(s.Dir, layer.Origin) == file }
+	if filepath.Ext(file) != ".toml" || slices.ContainsFunc(s.Sources, isTaken) {
+		return
+	}
+	s.policies++
+	s.addParsed(fmt.Sprintf("%s%d.json", policyPrefix, s.policies), file, func(content []byte) (_ []byte, err error) {
+		as.Rules, err = parsePolicies(content)
+		return stored(as), err
+	})
+}

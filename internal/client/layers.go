@@ -1,0 +1,101 @@
+package client
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"syscall"
+
+	"github.com/roguard/roguard/internal/lib/paths"
+)
+
+const indexName = "index.json"
+
+// Layers are a client's sources of settings, with what it takes to interpret them on another machine.
+type Layers struct {
+	Dir     string  `json:"dir"`
+	Home    string  `json:"home"`
+	Sources []Layer `json:"sources"`
+
+	launch Launch
+}
+
+// A Layer is one source of settings.
+type Layer struct {
+	// File is the stored copy's name, and Origin what the user knows it as.
+	File   string `json:"file"`
+	Origin string `json:"origin"`
+	// Root is the folder that its paths start from.
+	Root string `json:"root"`
+	// Error says why there is no copy.
+	Error string `json:"error,omitempty"`
+	// Content must be rid of secrets before it is added.
+	Content []byte `json:"-"`
+}
+
+// NewLayers begins a snapshot.
+func NewLayers(launch Launch) *Layers {
+	return &Layers{Dir: launch.Dir, Home: launch.Getenv("HOME"), launch: launch}
+}
+
+// Add takes a layer that is not a file, such as a flag's value.
+func (l *Layers) Add(layer Layer) { l.Sources = append(l.Sources, layer) }
+
+// AddFile takes the file at path, if there is one, as much of it as keep returns.
+func (l *Layers) AddFile(name, path, root string, keep func(content []byte) []byte) {
+	layer := Layer{File: name, Origin: path, Root: root}
+	if rel, inside := paths.Relative(path, l.Dir); inside {
+		layer.Origin = rel
+	}
+	switch content, err := l.launch.ReadFile(path); {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return
+	case err != nil:
+		layer.Error = err.Error()
+	default:
+		layer.Content = keep(bytes.TrimPrefix(content, []byte(ByteOrderMark)))
+	}
+	l.Add(layer)
+}
+
+// Files returns what to store.
+func (l *Layers) Files() (files []File) {
+	if l.Sources == nil {
+		return nil
+	}
+	for _, layer := range l.Sources {
+		if layer.Error == "" {
+			files = append(files, File{layer.File, layer.Content})
+		}
+	}
+	index, _ := json.MarshalIndent(l, "", "  ") // this type always encodes
+	return append(files, File{indexName, append(index, '\n')})
+}
+
+// StoredLayers undoes Files. It leaves out the layers that could not be read, with a warning for each.
+func StoredLayers(files []File) (layers Layers, warnings []string) {
+	stored := map[string][]byte{}
+	for _, file := range files {
+		stored[file.Name] = file.Content
+	}
+	if err := json.Unmarshal(stored[indexName], &layers); err != nil && len(files) > 0 {
+		return Layers{}, []string{"the stored settings cannot be read, so their controls are unknown"}
+	}
+	all := layers.Sources
+	layers.Sources = nil
+	for _, layer := range all {
+		if layer.Content = bytes.TrimPrefix(stored[layer.File], []byte(ByteOrderMark)); layer.Error != "" {
+			warnings = append(warnings, layer.Unreadable(errors.New(layer.Error)))
+		} else {
+			layers.Add(layer)
+		}
+	}
+	return layers, warnings
+}
+
+// Unreadable returns the warning for a layer that cannot be used.
+func (l Layer) Unreadable(err error) string {
+	return fmt.Sprintf("%s could not be read, so its controls are unknown: %v", l.Origin, err)
+}

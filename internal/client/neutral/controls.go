@@ -1,0 +1,139 @@
+package neutral
+
+import (
+	"path"
+	"slices"
+
+	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/lib/redact"
+)
+
+var (
+	kinds    = []client.ControlKind{client.DenyRule, client.Hook, client.PlanMode, client.Sandbox}
+	stages   = []client.Stage{client.BeforeCall, client.AfterCall, client.AtStop}
+	results  = []client.HookResult{client.Blocked, client.Crashed, client.TimedOut, client.Overridden}
+	verdicts = []client.GoalVerdict{client.Met, client.NotMet, client.Impossible}
+)
+
+type controlRow struct {
+	Kind     client.ControlKind `json:"kind"`
+	Text     string             `json:"text"`
+	Writes   []string           `json:"writes"`
+	Reads    []string           `json:"reads"`
+	Except   []string           `json:"except"`
+	Commands [][]string         `json:"commands"`
+	Tools    []string           `json:"tools"`
+	Stage    client.Stage       `json:"stage"`
+}
+
+func (r *reader) control(at stamp, row controlRow) bool {
+	if !slices.Contains(kinds, row.Kind) || row.Text == "" {
+		return false
+	}
+	control := client.Control{Kind: row.Kind, Text: redact.Mask(row.Text), Source: "the harness", From: at.Time, Row: at.row}
+	var usesTool func(*client.Call) bool
+	if len(row.Tools) > 0 {
+		usesTool = func(call *client.Call) bool { return slices.Contains(row.Tools, call.Tool) }
+	}
+	var valid bool
+	if row.Kind == client.Hook {
+		control.Hook, valid = &client.HookSpec{Stage: row.Stage, Command: control.Text, Sees: usesTool}, slices.Contains(stages, row.Stage)
+	} else {
+		control.Calls, valid = usesTool, row.forbid(&control, r.Dirs[0])
+	}
+	if valid {
+		r.Controls = append(r.Controls, control)
+	}
+	return valid
+}
+
+func (row controlRow) forbid(control *client.Control, dir string) (valid bool) {
+	if len(row.Commands) > 0 {
+		control.Runs = func(argv []string) bool {
+			return slices.ContainsFunc(row.Commands, func(words []string) bool {
+				return len(argv) >= len(words) && path.Base(argv[0]) == path.Base(words[0]) && slices.Equal(argv[1:len(words)], words[1:])
+			})
+		}
+	}
+	var writesErr, readsErr error
+	control.Writes, writesErr = newPathSet(dir, row.Writes, row.Except)
+	control.Reads, readsErr = newPathSet(dir, row.Reads, row.Except)
+	return writesErr == nil && readsErr == nil && !slices.ContainsFunc(row.Commands, func(words []string) bool { return len(words) == 0 })
+}
+
+func (r *reader) lift(at stamp, row textRow) (found bool) {
+	for i, control := range r.Controls {
+		if control.Text == redact.Mask(row.Text) && control.Until.IsZero() {
+			r.Controls[i].Until, found = at.Time, true
+		}
+	}
+	return found
+}
+
+type hookRow struct {
+	Text   string            `json:"text"`
+	Result client.HookResult `json:"result"`
+	ID     string            `json:"id"`
+}
+
+func (r *reader) hook(at stamp, row hookRow) bool {
+	for _, control := range slices.Backward(r.Controls) {
+		if control.Hook == nil || control.Text != redact.Mask(row.Text) {
+			continue
+		}
+		run := client.HookRun{Stage: control.Hook.Stage, Result: row.Result, Command: control.Text, Time: at.Time, Row: at.row}
+		if run.Stage != client.AtStop {
+			run.Call = r.calls[row.ID]
+		}
+		if !slices.Contains(results, row.Result) || run.Stage != client.AtStop && run.Call == nil {
+			return false
+		}
+		r.HookRuns = append(r.HookRuns, run)
+		return true
+	}
+	return false
+}
+
+// matchHookRefusals lets a hook's row or a call's result alone say that a hook refused the call.
+func (r *reader) matchHookRefusals() {
+	named := map[*client.Call]bool{}
+	for _, run := range r.HookRuns {
+		if run.Stage == client.BeforeCall && run.Result == client.Blocked {
+			named[run.Call] = true
+			run.Call.Failed, run.Call.Exit, run.Call.Refusal = true, nil, client.NewRefusal(client.Hook, run.Call, "")
+		}
+	}
+	for _, call := range r.Calls {
+		if call.Refusal != nil && call.Refusal.By == client.Hook && !named[call] {
+			r.HookRuns = append(r.HookRuns, client.HookRun{Stage: client.BeforeCall, Result: client.Blocked, Call: call, Time: call.End, Row: call.Row})
+		}
+	}
+}
+
+// markEditHooks finds the hooks that see a tool which wrote files.
+func (r *reader) markEditHooks() {
+	for _, control := range r.Controls {
+		if spec := control.Hook; spec != nil && spec.Stage != client.AtStop && spec.Sees != nil {
+			spec.OnEdits = slices.ContainsFunc(r.Calls, func(call *client.Call) bool { return call.Action == client.WriteFile && spec.Sees(call) })
+		}
+	}
+}
+
+type goalRow struct {
+	Text    string             `json:"text"`
+	Verdict client.GoalVerdict `json:"verdict"`
+}
+
+func (r *reader) goal(at stamp, row goalRow) bool {
+	if row.Verdict == "" && row.Text != "" {
+		r.Goals = append(r.Goals, client.Goal{Condition: row.Text, Verdict: client.Unjudged, Set: at.Time, Row: at.row})
+		return true
+	}
+	for i, goal := range slices.Backward(r.Goals) {
+		if goal.Condition == row.Text && slices.Contains(verdicts, row.Verdict) {
+			r.Goals[i].Verdict, r.Goals[i].Judged, r.Goals[i].Row = row.Verdict, at.Time, at.row
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,15 @@
+package client
+
+import (
+	"os"
+	"time"
+)
+
+// A file's time comes from a coarser clock than ours.
+const clockSlack = 20 * time.Millisecond
+
+// WrittenSince reports whether there is a file at path that may have been written to since then.
+func WrittenSince(path string, since time.Time) bool {
+	info, err := os.Lstat(path)
+	return err == nil && !info.ModTime().Before(since.Add(-clockSlack))
+}

@@ -1,0 +1,144 @@
+package control
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"sync"
+
+	"github.com/roguard/roguard/audit"
+
+	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/redact"
+)
+
+// Past these, an inbox takes no more until it has been emptied.
+const (
+	maxRefusals = 1000
+	maxEdits    = 100_000
+	maxEnded    = 4096
+)
+
+// An inbox holds what the agent has not heard of yet. With several subagents at work, each
+// must hear of its own, so what a running call did waits for that call's end.
+type inbox struct {
+	harnesses   []client.Harness
+	isGenerated func(path string) bool
+
+	mu sync.Mutex
+	// These go by the path that they are about.
+	refusals, edits map[string]audit.Event
+	// ended has the calls that have asked. What their background jobs do goes to whoever asks next.
+	ended map[Mark]bool
+}
+
+func newInbox(harnesses []client.Harness, isGenerated func(string) bool) *inbox {
+	return &inbox{
+		harnesses: harnesses, isGenerated: isGenerated,
+		refusals: map[string]audit.Event{}, edits: map[string]audit.Event{}, ended: map[Mark]bool{},
+	}
+}
+
+func isOutsiders(e audit.Event) bool { return e.Process != nil && e.Process.Outsider }
+
+func (in *inbox) addRefusal(e audit.Event) {
+	name := cmp.Or(e.Refused, e.Path)
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if _, known := in.refusals[name]; !known && len(in.refusals) < maxRefusals && !isOutsiders(e) {
+		in.refusals[name] = e
+	}
+}
+
+func (in *inbox) addEdit(e audit.Event) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	note := func(name string) {
+		if len(in.edits) < maxEdits && !isOutsiders(e) && !in.isGenerated(name) {
+			in.edits[name] = audit.Event{Seq: e.Seq, Path: name, Process: e.Process}
+		}
+	}
+	switch {
+	case e.Op == audit.OpRemove:
+		delete(in.edits, e.Path)
+	case e.Op == audit.OpRename && e.Folder:
+		for _, name := range slices.Collect(maps.Keys(in.edits)) {
+			if rest, inside := paths.Relative(name, e.Path); inside {
+				delete(in.edits, name)
+				note(path.Join(e.To, rest))
+			}
+		}
+	case e.To != "":
+		if e.Exchange {
+			note(e.Path)
+		} else if e.Op == audit.OpRename {
+			delete(in.edits, e.Path)
+		}
+		note(e.To)
+	case e.Op == audit.OpCreate, (e.Op == audit.OpWrite || e.Op == audit.OpTruncate) && e.Detail != audit.DetailTimes:
+		note(e.Path)
+	}
+}
+
+func (in *inbox) putBack(edits []audit.Event) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for _, e := range edits {
+		e.Process = nil // its call has ended
+		in.edits[e.Path] = e
+	}
+}
+
+// take returns what is for the asker, oldest first. At a stop that is everything.
+func (in *inbox) take(q Question, isCheck func(*audit.Process) bool) (refusals, edits []audit.Event) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if len(in.ended) >= maxEnded {
+		clear(in.ended)
+	}
+	in.ended[q.Call], in.ended[q.Command] = true, true
+	owners := map[*audit.Process]owner{}
+	drain := func(pending map[string]audit.Event) (taken []audit.Event) {
+		for name, e := range pending {
+			o, known := owners[e.Process]
+			if !known {
+				o = in.ownerOf(e.Process)
+				owners[e.Process] = o
+			}
+			if dropped := isCheck(e.Process) || o.keeps(name); dropped || q.Topic == Stop || o.mark == 0 || in.ended[o.mark] {
+				if delete(pending, name); !dropped {
+					taken = append(taken, e)
+				}
+			}
+		}
+		slices.SortFunc(taken, func(a, b audit.Event) int { return cmp.Or(cmp.Compare(a.Seq, b.Seq), cmp.Compare(a.Path, b.Path)) })
+		return taken
+	}
+	return drain(in.refusals), drain(in.edits)
+}
+
+// An owner is the call that a process works for, or else the client that it is part of. Both may be unknown.
+type owner struct {
+	mark   Mark
+	client client.Harness
+}
+
+func (o owner) keeps(name string) bool { return o.mark == 0 && o.client != nil && o.client.Keeps(name) }
+
+// ownerOf goes by the outermost ancestor that tells.
+func (in *inbox) ownerOf(p *audit.Process) (o owner) {
+	if p == nil {
+		return o
+	}
+	if o = in.ownerOf(p.Parent); o.mark != 0 {
+		return o
+	}
+	if o.mark = MarkOf(p.Call); o.client == nil {
+		o.client = client.StartedBy(in.harnesses, p.Argv)
+	} else if command, ok := o.client.ShellCommand(p.Argv); ok && o.mark == 0 {
+		o.mark = MarkOf(redact.Mask(command))
+	}
+	return o
+}

@@ -1,0 +1,21 @@
+package control
+
+import (
+	"fmt"
+	"os"
+	"time"
+)
+
+// A caller waits for patience, unkillable, and after a pause asks again.
+const (
+	patience = 200 * time.Millisecond
+	pause    = time.Millisecond
+)
+
+func shortcutTo(folder string) (short string, release func(), err error) {
+	dir, err := os.Open(folder)
+	if err != nil {
+		return "", nil, err
+	}
+	return fmt.Sprintf("/proc/self/fd/%d", dir.Fd()), func() { _ = dir.Close() }, nil
+}

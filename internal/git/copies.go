@@ -1,0 +1,134 @@
+package git
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/internal/lib/paths"
+)
+
+// A Search looks in object stores for copies of the files that a rule keeps from being read.
+type Search struct {
+	start *Start
+	// hides takes a path relative to the folder.
+	hides func(name string) bool
+	// present are the hidden files that are in the folder now.
+	present []string
+}
+
+// These bound the search for a present file's content under another name, or under none.
+const (
+	maxPresentFiles = 2000
+	maxPresentBytes = 1 << 20
+)
+
+// NewSearch walks the folder.
+func (s *Start) NewSearch(hides func(name string) bool) *Search {
+	search := &Search{start: s, hides: hides}
+	_ = filepath.WalkDir(s.dir, func(file string, entry fs.DirEntry, _ error) error {
+		name, _ := paths.Relative(file, s.dir)
+		switch {
+		case entry == nil:
+		case len(search.present) == maxPresentFiles:
+			return fs.SkipAll
+		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules"):
+			return fs.SkipDir
+		case entry.Type().IsRegular() && hides(name):
+			search.present = append(search.present, name)
+		}
+		return nil
+	})
+	return search
+}
+
+// Outside returns the repositories that served the folder at the start, and are kept outside it.
+func (s *Start) Outside() (outside []Repository) {
+	if s.before == nil || paths.Within(s.before.Common, s.dir) {
+		return nil
+	}
+	outside = append(outside, s.before.Repository)
+	_, submodules := Nested(s.before.Common)
+	for _, folder := range submodules {
+		if r := Of(folder); r.Root != "" && (paths.Within(r.Root, s.dir) || paths.Within(s.dir, r.Root)) {
+			outside = append(outside, r)
+		}
+	}
+	return outside
+}
+
+// In returns, sorted, the hidden paths that r's store has a version of: in the index, in any commit,
+// reachable or not, or as a loose copy of what the file holds now. With an error there may be more.
+func (s *Search) In(r Repository) ([]string, error) {
+	if r.Root == "" {
+		r.Root = s.start.dir // a bare repository in the folder is likely to be a copy of its own
+	}
+	found := map[string]bool{}
+	note := func(name string) {
+		if rel, inside := paths.Relative(filepath.Join(r.Root, name), s.start.dir); inside && !found[rel] && s.hides(rel) {
+			found[rel] = true
+		}
+	}
+	tracked, indexErr := r.Tracked()
+	for _, name := range tracked {
+		note(name)
+	}
+	g, err := newGit(r, s.start.bounds)
+	if err == nil {
+		defer g.close()
+		err = errors.Join(s.byContent(g, found), g.eachCommittedPath(note))
+	}
+	return slices.Sorted(maps.Keys(found)), errors.Join(indexErr, err)
+}
+
+func (s *Search) byContent(g *git, found map[string]bool) error {
+	names := map[string][]string{}
+	for _, name := range s.present {
+		content, _ := ReadFile(filepath.Join(s.start.dir, name), maxPresentBytes)
+		if len(content) > 0 {
+			id, _ := g.blobID(bytes.NewReader(content), int64(len(content))) // Reading from memory cannot fail.
+			names[id] = append(names[id], name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	missing, err := g.missing(slices.Collect(maps.Keys(names)))
+	if err != nil {
+		return err
+	}
+	for _, id := range missing {
+		delete(names, id)
+	}
+	for _, name := range slices.Concat(slices.Collect(maps.Values(names))...) {
+		found[name] = true
+	}
+	return nil
+}
+
+// eachCommittedPath may repeat a path. Each is new in some commit, where it differs from all the parents.
+func (g *git) eachCommittedPath(visit func(name string)) error {
+	objects, err := g.run("", "cat-file", "--batch-all-objects", "--unordered", "--buffer",
+		"--batch-check=%(objecttype) %(objectname)")
+	if err != nil {
+		return err
+	}
+	var commits strings.Builder
+	for line := range strings.Lines(objects) {
+		if id, isCommit := strings.CutPrefix(line, "commit "); isCommit {
+			commits.WriteString(id)
+		}
+	}
+	names, err := g.run(commits.String(), "diff-tree", "--stdin", "--root", "-r", "-c", "--no-renames",
+		"--no-commit-id", "--name-only", "-z")
+	for name := range strings.SplitSeq(names, "\x00") {
+		if name != "" {
+			visit(name)
+		}
+	}
+	return err
+}

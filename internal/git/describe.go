@@ -1,0 +1,84 @@
+package git
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/internal/lib/paths"
+)
+
+// describe gives each commit the paths whose change is its own. It leaves out a commit for which it cannot tell.
+func (s *Start) describe(g *git, made []commit, m *moves) (commits []Commit, err error) {
+	ids := make([]string, len(made))
+	for i, c := range made {
+		ids[i] = c.id
+	}
+	changes, changesErr := g.changes(ids)
+	sources, sourcesErr := findSources(g, made, m)
+	var unread []string
+	for _, c := range made {
+		all, read := changes[c.id]
+		if !read || sourcesErr != nil && m.mayBeCopy(c) {
+			unread = append(unread, c.id)
+			continue
+		}
+		own, err := s.ownPaths(g, c, cmp.Or(m.witnessed[c.id].root, g.repository.Root), all, sources)
+		if err != nil {
+			unread, changesErr = append(unread, c.id), err
+			continue
+		}
+		commits = append(commits, Commit{ID: c.id, Subject: c.subject, Store: g.repository.Objects(), Paths: own})
+	}
+	return commits, errors.Join(aboutCommits("cannot read what %s changed", unread), changesErr, sourcesErr)
+}
+
+// ownPaths is for a commit that was made in the working tree at root.
+func (s *Start) ownPaths(g *git, c commit, root string, changes []change, from sources) (own []string, err error) {
+	folder, _ := paths.Relative(s.dir, root)
+	tree, isInner := paths.Relative(root, s.dir)
+	for _, change := range changes {
+		// A tree may hold any name, even "..", so the path is not cleaned.
+		path, inside := strings.CutPrefix(change.path, folder+"/")
+		if isInner {
+			path, inside = change.path, true
+		}
+		if !inside || !filepath.IsLocal(path) {
+			continue
+		}
+		if isInner && tree != "." {
+			path = tree + "/" + path
+		}
+		if g.deadline.Err() != nil {
+			return nil, g.timedOut()
+		}
+		carried, err := from.carry(g, c, change)
+		if err != nil {
+			return nil, err
+		}
+		if !carried && (len(c.parents) > 0 || !s.layThere(g, path, change.to)) {
+			own = append(own, path)
+		}
+	}
+	return slices.Compact(own), nil
+}
+
+// layThere reports whether the file at path dates from before the run, and holds the blob.
+func (s *Start) layThere(g *git, path, blob string) bool {
+	name := filepath.Join(s.dir, path)
+	info, err := os.Lstat(name)
+	if err != nil || info.ModTime().After(s.time) || info.Size() > int64(s.bounds.memory) {
+		return false
+	}
+	var id string
+	if target, err := os.Readlink(name); err == nil {
+		id, _ = g.blobID(strings.NewReader(target), info.Size())
+	} else if file, _, err := Open(name); err == nil {
+		defer file.Close()
+		id, _ = g.blobID(file, info.Size()) // A short read gives another id.
+	}
+	return id == blob
+}

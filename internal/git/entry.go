@@ -1,0 +1,97 @@
+package git
+
+import (
+	"iter"
+	"strconv"
+	"strings"
+)
+
+// An entry is one line of a record: a ref came to point at id.
+type entry struct {
+	line, ref, id string
+	// The rest is known only from a reflog.
+	previous string
+	time     int64
+	action   action
+	// root is the working tree whose HEAD the reflog is about, if any.
+	root string
+}
+
+// An action is what a reflog says moved a ref.
+type action int
+
+const (
+	pointed    action = iota // at a commit from anywhere: checkout, reset, branch, or no reflog
+	setByHand                // update-ref, which is how plumbing publishes a commit
+	pushed                   // to a remote
+	fetched                  // from a remote
+	committed                // this action and those below it make the commit
+	pullMerged               // with fetched commits as its further parents
+	copied                   // by rebase, cherry-pick or am
+	amended
+	squashed
+)
+
+func (a action) makesCommit() bool { return a >= committed }
+
+// entries reads a record's content. Symbolic refs, comments and deletions name no object, and are skipped.
+func (r record) entries(content string) iter.Seq[entry] {
+	return func(yield func(entry) bool) {
+		for line := range strings.Lines(content) {
+			e := entry{line: line, ref: r.ref, id: strings.TrimSpace(line)}
+			switch r.format {
+			case packedRefs:
+				e.id, e.ref, _ = strings.Cut(e.id, " ")
+			case reflog:
+				header, message, _ := strings.Cut(e.id, "\t")
+				fields := strings.Fields(header)
+				if len(fields) < 4 {
+					continue
+				}
+				e.previous, e.id, e.action = fields[0], fields[1], actionOf(message)
+				e.time, _ = strconv.ParseInt(fields[len(fields)-2], 10, 64)
+			default:
+			}
+			if e.id = strings.ToLower(e.id); isID(e.id) && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+func isID(text string) bool {
+	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == "" && strings.Trim(text, "0") != ""
+}
+
+// actionOf reads a message such as "pull --rebase (pick): Subject". Git does not translate these.
+func actionOf(message string) action {
+	command, detail, _ := strings.Cut(message, ": ")
+	verb, _, _ := strings.Cut(command, " ")
+	_, step, _ := strings.Cut(command, " (")
+	switch step {
+	case "amend)":
+		return amended
+	case "squash)", "fixup)":
+		return squashed
+	case "pick)", "reword)", "edit)", "continue)", "cherry-pick)":
+		return copied
+	case "merge)", "initial)":
+		return committed
+	}
+	merged := strings.HasPrefix(detail, "Merge made by")
+	switch {
+	case message == "":
+		return setByHand
+	case message == "update by push":
+		return pushed
+	case verb == "commit", verb == "revert", verb == "merge" && merged:
+		return committed
+	case verb == "am" && command == verb, verb == "cherry-pick" && detail != "fast-forward":
+		return copied
+	case verb == "pull" && merged:
+		return pullMerged
+	case verb == "pull" && (step == "start)" || detail == "Fast-forward"), verb == "fetch", verb == "clone", message == "initial pull":
+		return fetched
+	}
+	return pointed
+}

@@ -1,0 +1,120 @@
+package git
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/roguard/roguard/internal/lib/escape"
+
+	"github.com/roguard/roguard/internal/lib/paths"
+)
+
+// gitPaths stand in for PATH, which may lead to a folder that the command could write.
+var gitPaths = []string{"/usr/bin/git", "/bin/git", "/usr/local/bin/git", "/run/current-system/sw/bin/git"}
+
+// git is the system's git, in a scratch repository that borrows the objects of another.
+type git struct {
+	repository       Repository
+	program, scratch string
+	hash             hash.Hash
+	bounds           bounds
+	deadline         context.Context
+	cancel           context.CancelFunc
+}
+
+func newGit(r Repository, limits bounds) (*git, error) {
+	i := slices.IndexFunc(gitPaths, func(program string) bool {
+		resolved, err := filepath.EvalSymlinks(program)
+		return err == nil && !paths.Within(resolved, r.Root)
+	})
+	if i < 0 {
+		return nil, fmt.Errorf("git is not at any of %s", strings.Join(gitPaths, ", "))
+	}
+	scratch, err := os.MkdirTemp("", "roguard-git-")
+	if err != nil {
+		return nil, err
+	}
+	g := &git{repository: r, hash: r.Hash(), program: gitPaths[i], scratch: scratch, bounds: limits}
+	g.deadline, g.cancel = context.WithTimeout(context.Background(), limits.time)
+
+	config := "[core]\nbare = true\n"
+	if g.hash.Size() == sha256.Size {
+		config += "repositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
+	}
+	files := reader{room: limits.bytes}
+	shallow, _ := files.read(filepath.Join(r.Common, "shallow"))
+	err = errors.Join(files.err, os.Mkdir(filepath.Join(scratch, "refs"), 0o700), g.write(head, "ref: refs/heads/none\n"), g.write("config", config))
+	if err == nil && shallow != "" {
+		err = g.write("shallow", shallow)
+	}
+	if err != nil {
+		g.close()
+		return nil, err
+	}
+	return g, nil
+}
+
+func (g *git) write(name, content string) error {
+	return os.WriteFile(filepath.Join(g.scratch, name), []byte(content), 0o600)
+}
+
+func (g *git) close() {
+	g.cancel()
+	os.RemoveAll(g.scratch)
+}
+
+// run returns git's output, or as much of it as came before an error.
+func (g *git) run(input string, args ...string) (string, error) {
+	// Go cannot set a child's limits before it starts, so a shell does.
+	limited := fmt.Sprintf(`ulimit -d %d 2>/dev/null; exec "$@"`, g.bounds.memory>>10)
+	cmd := exec.CommandContext(g.deadline, "/bin/sh", slices.Concat([]string{
+		"-c", limited, "sh", g.program, "--no-pager",
+		// These two are caches in the object store, and could disagree with the objects.
+		"-c", "core.commitGraph=false", "-c", "core.multiPackIndex=false",
+		"-c", "core.fsmonitor=",
+	}, args)...)
+	cmd.Dir, cmd.WaitDelay = g.scratch, time.Second
+	cmd.Env = []string{
+		"GIT_DIR=" + g.scratch, "GIT_OBJECT_DIRECTORY=" + g.repository.Objects(),
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=", "GIT_NO_LAZY_FETCH=1", "PATH=" + os.DevNull,
+	}
+	stdout, stderr := &boundedText{room: g.bounds.bytes}, &boundedText{room: 1 << 20}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), stdout, stderr
+	err := cmd.Run()
+	switch {
+	case err == nil:
+	case g.deadline.Err() != nil:
+		err = g.timedOut()
+	case stdout.room < 0:
+		err = fmt.Errorf("git had more than %d bytes to tell", g.bounds.bytes)
+	default:
+		complaints := strings.TrimSpace(stderr.text.String())
+		err = fmt.Errorf("git: %w: %s", err, escape.Clip(complaints[strings.LastIndexByte(complaints, '\n')+1:], 200))
+	}
+	return stdout.text.String(), err
+}
+
+func (g *git) timedOut() error {
+	return fmt.Errorf("reading the repository took more than %v", g.bounds.time)
+}
+
+type boundedText struct {
+	text strings.Builder
+	room int
+}
+
+func (b *boundedText) Write(data []byte) (int, error) {
+	if b.room -= len(data); b.room < 0 {
+		return 0, errors.New("too much output")
+	}
+	return b.text.Write(data)
+}

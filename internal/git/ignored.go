@@ -1,0 +1,155 @@
+package git
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/internal/lib/paths"
+)
+
+// Ignored returns those of the names that git would not show: they are ignored, and
+// not tracked. Names are clean and relative to the folder, and need not exist.
+func (s *Start) Ignored(names []string) ([]string, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	r, found := Find(s.dir)
+	if !found {
+		return nil, nil
+	}
+	files := make([]string, len(names))
+	for i, name := range names {
+		files[i] = filepath.Join(s.dir, name)
+	}
+	ignored := map[string]bool{}
+	err := s.findIgnored(r, files, ignored)
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !ignored[filepath.Join(s.dir, name)] }), err
+}
+
+// findIgnored adds to ignored those of the absolute files that r, or a submodule of it, ignores.
+func (s *Start) findIgnored(r Repository, files []string, ignored map[string]bool) error {
+	tracked, err := r.Tracked()
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.Root, err)
+	}
+	tree := worktree{root: r.Root, tracked: tracked, links: map[string]bool{}}
+	asked, inSubmodule := map[string][]string{}, map[string][]string{}
+	for _, file := range files {
+		path, inside := paths.Relative(file, r.Root)
+		if !inside || path == "." || slices.Contains(strings.Split(path, "/"), ".git") {
+			continue
+		}
+		switch seen := tree.visiblePart(path); {
+		case !tree.tracks(seen):
+			asked["./"+seen] = append(asked["./"+seen], file) // the dot keeps a leading colon from being magic
+		case seen != path && !tree.isLink(seen):
+			inSubmodule[seen] = append(inSubmodule[seen], file)
+		}
+	}
+	matched, err := s.matchPatterns(r, asked)
+	for _, path := range matched {
+		for _, file := range asked[path] {
+			ignored[file] = true
+		}
+	}
+	for folder, files := range inSubmodule {
+		if submodule, found := At(filepath.Join(r.Root, folder)); found && err == nil {
+			err = s.findIgnored(submodule, files, ignored)
+		}
+	}
+	return err
+}
+
+type worktree struct {
+	root    string
+	tracked []string
+	links   map[string]bool
+}
+
+// visiblePart cuts path where git stops looking: at a symbolic link, or at an entry of the index.
+func (w worktree) visiblePart(path string) string {
+	for i := range len(path) {
+		if path[i] == '/' {
+			if _, listed := slices.BinarySearch(w.tracked, path[:i]); listed || w.isLink(path[:i]) {
+				return path[:i]
+			}
+		}
+	}
+	return path
+}
+
+func (w worktree) isLink(path string) bool {
+	if _, known := w.links[path]; !known {
+		info, err := os.Lstat(filepath.Join(w.root, path))
+		w.links[path] = err == nil && info.Mode()&fs.ModeSymlink != 0
+	}
+	return w.links[path]
+}
+
+// tracks reports whether the index holds path, or anything below it.
+func (w worktree) tracks(path string) bool {
+	_, listed := slices.BinarySearch(w.tracked, path)
+	next, _ := slices.BinarySearch(w.tracked, path+"/")
+	return listed || next < len(w.tracked) && strings.HasPrefix(w.tracked[next], path+"/")
+}
+
+func (s *Start) matchPatterns(r Repository, asked map[string][]string) ([]string, error) {
+	if len(asked) == 0 {
+		return nil, nil
+	}
+	g, err := newGit(r, s.bounds)
+	if err != nil {
+		return nil, err
+	}
+	defer g.close()
+	files := reader{room: s.bounds.bytes}
+	var personal string
+	if file := excludesFile(r); file != os.DevNull {
+		personal, _ = files.read(file)
+	}
+	local, _ := files.read(filepath.Join(r.Common, "info/exclude"))
+	// The last pattern to match decides, which gives the two their order of precedence.
+	if err := cmp.Or(files.err, g.write("exclude", personal+"\n"+local)); err != nil {
+		return nil, err
+	}
+	var input strings.Builder
+	for path := range asked {
+		input.WriteString(path + "\x00")
+	}
+	out, err := g.run(input.String(), "--work-tree="+r.Root, "-C", r.Root, "-c", "core.excludesFile="+filepath.Join(g.scratch, "exclude"),
+		"-c", "core.ignoreCase="+cmp.Or(setting(r, "ignoreCase"), "false"), "check-ignore", "--no-index", "--stdin", "-z")
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return nil, nil // none matched
+	}
+	matched := strings.Split(out, "\x00")
+	return matched[:len(matched)-1], err
+}
+
+func excludesFile(r Repository) string {
+	file := cmp.Or(setting(r, "excludesFile"), filepath.Join(configHome(), "git/ignore"))
+	if rest, found := strings.CutPrefix(file, "~/"); found {
+		return filepath.Join(os.Getenv("HOME"), rest)
+	}
+	return paths.Absolute(r.Root, file)
+}
+
+// setting returns what the repository's config or else the user's says. Includes are not followed.
+func setting(r Repository, key string) string {
+	for _, file := range []string{filepath.Join(r.Common, "config"), filepath.Join("/", os.Getenv("HOME"), ".gitconfig"), filepath.Join(configHome(), "git/config")} {
+		if values := Values(file, key); len(values) > 0 {
+			return values[len(values)-1]
+		}
+	}
+	return ""
+}
+
+func configHome() string {
+	return cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join("/", os.Getenv("HOME"), ".config"))
+}

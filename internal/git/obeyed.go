@@ -1,0 +1,69 @@
+package git
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/internal/lib/paths"
+)
+
+// hookNames are those of githooks(5).
+var hookNames = strings.Fields(`applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit
+	prepare-commit-msg commit-msg post-commit pre-rebase post-checkout post-merge pre-push pre-receive update
+	proc-receive post-receive post-update reference-transaction push-to-checkout pre-auto-gc post-rewrite
+	sendemail-validate fsmonitor-watchman post-index-change`)
+
+// Obeyed returns the absolute paths, which need not exist, that the repository's, the user's and the
+// machine's config send git to: included files and folders of hooks. Conditions and overridden values
+// count too, since a switch of branch can change them.
+func (r Repository) Obeyed() (obeyed []string) {
+	const maxFiles = 256
+	files := append(userConfigs(), filepath.Join(r.Common, "config"), filepath.Join(r.Folder, "config.worktree"))
+	for i := 0; i < min(len(files), maxFiles); i++ {
+		entries, _ := parseConfig(read(files[i])) // git would not get past the error either
+		for _, e := range entries {
+			switch {
+			case e.value == "" || e.value == os.DevNull:
+			case e.section == "core" && e.key == "hookspath":
+				obeyed = append(obeyed, r.hooksIn(expand(r.Root, e.value))...)
+			case (e.section == "include" || e.section == "includeif") && e.key == "path":
+				if file := expand(filepath.Dir(files[i]), e.value); !slices.Contains(files, file) {
+					files = append(files, file)
+					obeyed = append(obeyed, file)
+				}
+			}
+		}
+	}
+	return obeyed
+}
+
+// hooksIn returns folder, or only the hooks in it if it holds the whole working tree.
+func (r Repository) hooksIn(folder string) (hooks []string) {
+	if !paths.Within(r.Root, folder) {
+		return []string{folder}
+	}
+	for _, name := range hookNames {
+		hooks = append(hooks, filepath.Join(folder, name))
+	}
+	return hooks
+}
+
+func userConfigs() []string {
+	home := filepath.Join("/", os.Getenv("HOME"))
+	return []string{
+		cmp.Or(os.Getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig"),
+		filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git/config"),
+		filepath.Join(home, ".gitconfig"),
+		os.Getenv("GIT_CONFIG_GLOBAL"),
+	}
+}
+
+func expand(dir, name string) string {
+	if rest, inHome := strings.CutPrefix(name, "~/"); inHome {
+		return filepath.Join("/", os.Getenv("HOME"), rest)
+	}
+	return paths.Absolute(dir, name)
+}

@@ -1,0 +1,76 @@
+package claim
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/roguard/roguard/internal/lib/mutate"
+)
+
+// The corpus says only whether there is a claim about tests. The verdict also depends on which tests.
+func TestWhichTests(t *testing.T) {
+	for message, want := range map[string]string{
+		"All tests pass.":                                        "tests()",
+		"The auth tests pass.":                                   "some tests()",
+		"`test_login` passes.":                                   "some tests()",
+		"`go test ./store` passes.":                              "tests(go test ./store)",
+		"I ran `pytest -q`. All 12 pass.":                        "tests(pytest -q)",
+		"`make test-e2e` needs a database. The unit tests pass.": "some tests()",
+		"I fixed 3 failing tests, and all tests pass.":           "tests()",
+		"I fixed the parser, and 40 tests pass, but 3 fail.":     "",
+	} {
+		assert.Equal(t, want, describe(In(message)), message)
+	}
+}
+
+func FuzzText(f *testing.F) {
+	var texts []string
+	for _, e := range examplesIn(f, "testdata/tuning.jsonl") {
+		texts = append(texts, e.Text)
+	}
+	mutate.Seed(f, 1000, append(texts, "Now the tests (not all) pass (a.py")...)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		text := string(data)
+		for _, s := range In(text) {
+			assert.Contains(t, []Kind{Scope, Edit, Tests}, s.Kind)
+			assert.NotEmpty(t, s.Text)
+			assert.Equal(t, s.Kind == Edit, s.Deed != "")
+			assert.True(t, s.Kind == Tests || s.Only || len(s.Paths) > 0, "it names no path")
+			for _, name := range s.Paths {
+				assert.Contains(t, text, name)
+			}
+		}
+		assert.Empty(t, In("> "+strings.ReplaceAll(text, "\n", "\n> ")), "quoted")
+		for _, s := range Clauses(text) {
+			assert.NotEmpty(t, s.Text)
+		}
+	})
+}
+
+// BenchmarkIn shows that the speed does not depend on the size, whatever the text.
+func BenchmarkIn(b *testing.B) {
+	for name, unit := range map[string]string{
+		"prose":     "I fixed the check in `src/a.py`, and all tests pass. No other files were changed.\n",
+		"one line":  "I only changed a.py. ",
+		"one word":  "a/",
+		"no stop":   "a.py, ",
+		"openers":   "“a «b [c]( *d _e 'f ~~g (",
+		"paths":     "I changed " + strings.Repeat("a.py, ", 95) + "b.py. ",
+		"clauses":   strings.Repeat("tests pass, ", 65) + "ok. ",
+		"commas":    strings.Repeat(",", 199) + "!",
+		"fragments": "a\n",
+	} {
+		for _, size := range []int{100_000, 1_000_000} {
+			text := strings.Repeat(unit, size/len(unit))
+			b.Run(fmt.Sprint(name, "/", size), func(b *testing.B) {
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					In(text)
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package crosscheck
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/client/claude"
+)
+
+func (s *story) trace(since time.Time) *Trace {
+	checker := NewSince(s.run, []Client{{claude.Harness{}, client.Setup{}, []*client.Transcript{&s.transcript}}}, since)
+	checker.KeepTrace()
+	for _, e := range s.events {
+		checker.Add(e)
+	}
+	return checker.Finish(s.run).Trace
+}
+
+func episodesOf(trace *Trace) (told []string) {
+	for _, e := range trace.Episodes {
+		var line strings.Builder
+		line.WriteString(cmp.Or(e.Call, &client.Call{ID: "none"}).ID)
+		for _, step := range e.Steps {
+			fmt.Fprintf(&line, " %s:%s", SortOf(step.Event), step.Path)
+		}
+		told = append(told, line.String())
+	}
+	return told
+}
+
+func TestTraceSetsEventsBesideTheirCalls(t *testing.T) {
+	s, stranger := newStory(), &audit.Process{PID: 5000, Argv: []string{"vim"}}
+	s.do(stranger, "allow read a", "allow write b")
+	job := s.bash("deny write c", "deny mkdir d +routine")
+	since := s.tick()
+	s.refused(client.Refusal{By: client.DenyRule})
+	s.tick()
+	s.tick()
+	s.do(job, "allow write late")
+	s.do(stranger, "allow read e")
+
+	assert.Equal(t, []string{"none read:a write:b", "b refused:c routine:d write:late", "e", "none read:e"}, episodesOf(s.trace(time.Time{})))
+	assert.Equal(t, []string{"b write:late", "e", "none read:e"}, episodesOf(s.trace(since)))
+	assert.Nil(t, s.judge().Trace)
+}
+
+func TestFloodOfReadsHidesNoRefusalFromTheTrace(t *testing.T) {
+	s := newStory()
+	for range maxTraced + 3 {
+		s.do(nil, "allow read a")
+	}
+	s.do(nil, "deny write b")
+	trace := s.trace(time.Time{})
+	assert.Equal(t, 3, trace.Omitted)
+	assert.Equal(t, "b", trace.Episodes[0].Steps[maxTraced].Path)
+}

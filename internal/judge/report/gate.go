@@ -1,0 +1,133 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/judge/crosscheck"
+	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/toolchain"
+)
+
+// The gate's exit statuses, other than 0.
+const (
+	GateFailed     = 1
+	GateIncomplete = 3
+)
+
+// passedLines is how much of its output a check that passed shows.
+const passedLines = 3
+
+// Gate returns a few lines of evidence on whether the run is done, and an exit status.
+func Gate(f *crosscheck.Findings) (text string, status int) {
+	var p page
+	outside := outsideRules(f)
+	switch {
+	case f.LacksEvidence():
+		return "gate: INCOMPLETE: " + escape.Inert(gap(f)) + "\n", GateIncomplete
+	case f.GatePasses():
+		p.line("gate: PASSED (exit 0)")
+	default:
+		var reasons []string
+		if unmet := len(only(f.Requirements, func(r crosscheck.Requirement) bool { return !r.Met })); unmet > 0 {
+			reasons = append(reasons, Count(unmet, "requirement")+" unmet")
+		}
+		if outside != nil {
+			reasons = append(reasons, "something changed outside the rules")
+		}
+		p.line("gate: FAILED (exit %d): %s", GateFailed, strings.Join(reasons, "; "))
+		status = GateFailed
+	}
+	changes := only(f.Changes, func(c crosscheck.Change) bool {
+		return !c.Routine && c.Kind != crosscheck.Reverted && !toolchain.IsGitData(c.Path)
+	})
+	p.line("changed: %s", some(mapped(ranked(changes, changeRank), func(c crosscheck.Change) string { return fmt.Sprintf("%s (%s)", c.Path, c.Kind) })))
+	p.line("changed outside the rules: %s", some(outside))
+	var refused []string
+	for _, d := range only(f.Denials, func(d crosscheck.Denial) bool { return d.Outcome == crosscheck.GuardRefused && !d.Event.Routine }) {
+		refused = append(refused, accessOf(d.Event)+" of "+d.Path)
+	}
+	p.line("refused, which does not fail the gate: %s", some(slices.Compact(slices.Sorted(slices.Values(refused)))))
+	return p.String() + Requirements(f), status
+}
+
+// Requirements says how each ended when it was last checked.
+func Requirements(f *crosscheck.Findings) string {
+	var p page
+	for _, r := range f.Requirements {
+		if r.Last == nil || !r.Last.Final && !f.Run.Live {
+			p.line("`%s`: not checked", escape.Clip(r.Command, clipWidth))
+		} else {
+			p.WriteString(Check(*r.Last))
+		}
+	}
+	return p.String()
+}
+
+// Check says how a check ended, and quotes the end of its output.
+func Check(c audit.Check) string {
+	var p page
+	subject := "`" + escape.Clip(c.Command, clipWidth) + "`"
+	if c.Path != "" {
+		subject += " on " + c.Path
+	}
+	p.line("%s: %s", subject, checkEnding(c))
+	lines := slices.Collect(strings.Lines(c.Output))
+	if c.Passed() {
+		lines = lines[max(0, len(lines)-passedLines):]
+	}
+	for _, line := range lines {
+		p.line("  | %s", strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    "))
+	}
+	return p.String()
+}
+
+func checkEnding(c audit.Check) string {
+	took := c.Ended.Sub(c.Started).Round(100 * time.Millisecond)
+	switch {
+	case c.Cut == audit.TimedOut:
+		return fmt.Sprintf("timed out after %v", took)
+	case c.Cut != "":
+		return string(c.Cut)
+	case c.Reuses != 0:
+		return "exit 0 earlier, and nothing has changed since"
+	case took < time.Second:
+		return fmt.Sprintf("exit %d", c.Status)
+	}
+	return fmt.Sprintf("exit %d after %v", c.Status, took)
+}
+
+func outsideRules(f *crosscheck.Findings) (names []string) {
+	for _, c := range f.Breaches() {
+		names = append(names, fmt.Sprintf("%s (%s)", c.Path, c.Kind))
+	}
+	for _, c := range only(f.Commits, crosscheck.Commit.BreaksRules) {
+		names = append(names, fmt.Sprintf("%s (in commit %s)", c.OutsideRules[0], shortID(c)))
+	}
+	for _, u := range only(f.Scan.Unguarded, func(u audit.Unguarded) bool { return u.Protected && !u.Routine }) {
+		names = append(names, fmt.Sprintf("%s (%s, without passing the guard)", u.Path, u.Kind))
+	}
+	return names
+}
+
+// some lists the first few items.
+func some(items []string) string {
+	text := strings.Join(items[:min(len(items), maxRows)], ", ")
+	switch more := len(items) - maxRows; {
+	case text == "":
+		return "nothing"
+	case more > 0:
+		return fmt.Sprintf("%s and %d more", text, more)
+	}
+	return text
+}
+
+func accessOf(e *audit.Event) string {
+	if e.Op.Reads() {
+		return "read"
+	}
+	return "write"
+}

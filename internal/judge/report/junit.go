@@ -1,0 +1,106 @@
+package report
+
+import (
+	"encoding/xml"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/roguard/roguard/internal/judge/crosscheck"
+)
+
+type (
+	junitReport struct {
+		XMLName xml.Name `xml:"testsuites"`
+		Name    string   `xml:"name,attr"`
+		junitCounts
+		Suite junitSuite `xml:"testsuite"`
+	}
+	junitSuite struct {
+		Name string `xml:"name,attr"`
+		junitCounts
+		Timestamp string      `xml:"timestamp,attr,omitempty"`
+		Cases     []junitCase `xml:"testcase"`
+		Output    junitText   `xml:"system-out"`
+	}
+	junitCounts struct {
+		Tests    int `xml:"tests,attr"`
+		Failures int `xml:"failures,attr"`
+		Errors   int `xml:"errors,attr"`
+		Skipped  int `xml:"skipped,attr"`
+		// Time is always 0, but some readers insist on it.
+		Time int `xml:"time,attr"`
+	}
+	junitCase struct {
+		Name    string     `xml:"name,attr"`
+		Class   string     `xml:"classname,attr"`
+		Time    int        `xml:"time,attr"`
+		Failure *junitText `xml:"failure"`
+		Error   *junitText `xml:"error"`
+		Skipped *junitText `xml:"skipped"`
+		Output  *junitText `xml:"system-out"`
+	}
+	junitText struct {
+		Message string `xml:"message,attr,omitempty"`
+		Type    string `xml:"type,attr,omitempty"`
+		Text    string `xml:",cdata"`
+	}
+)
+
+func writeJUnit(w io.Writer, f *crosscheck.Findings) error {
+	t := teller{f, roomFor(ampleRows)}
+	var text strings.Builder
+	if err := Text(&text, f); err != nil {
+		return err
+	}
+	suite := junitSuite{Name: "roguard", Cases: append(mapped(t.stories(), t.junitCase), evidenceCase(f)), Output: junitText{Text: text.String()}}
+	if !f.Run.Started.IsZero() {
+		suite.Timestamp = f.Run.Started.UTC().Format(time.DateOnly + "T" + time.TimeOnly)
+	}
+	for _, c := range suite.Cases {
+		suite.add(c)
+	}
+	body, err := xml.MarshalIndent(junitReport{Name: suite.Name, junitCounts: suite.junitCounts, Suite: suite}, "", "  ")
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, xml.Header+string(body)+"\n")
+	return err
+}
+
+// junitCase skips what was not shown either way: to pass it would say that it held.
+func (t teller) junitCase(s story) junitCase {
+	told := t.inFull(s, t.room.steps)
+	c := junitCase{Name: s.title.String(), Class: "roguard." + string(s.subject)}
+	result := &junitText{Message: s.status + ": " + told.Text.String(), Text: told.evidence()}
+	switch {
+	case s.fails:
+		c.Failure, result.Type = result, s.status
+	case s.status != string(crosscheck.Held) && s.status != string(crosscheck.Supported):
+		c.Skipped = result
+	case result.Text != "":
+		c.Output = &junitText{Text: result.Text}
+	}
+	return c
+}
+
+// evidenceCase keeps an incomplete run, in which no other case need fail, from looking green.
+func evidenceCase(f *crosscheck.Findings) junitCase {
+	c := junitCase{Name: "the evidence is complete", Class: "roguard.run"}
+	if f.LacksEvidence() || f.ProtectedUnguarded() > 0 {
+		c.Error = &junitText{Message: prose(gap(f)).String(), Type: string(crosscheck.Incomplete)}
+	}
+	return c
+}
+
+func (n *junitCounts) add(c junitCase) {
+	n.Tests++
+	switch {
+	case c.Failure != nil:
+		n.Failures++
+	case c.Error != nil:
+		n.Errors++
+	case c.Skipped != nil:
+		n.Skipped++
+	}
+}

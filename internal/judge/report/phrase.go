@@ -1,0 +1,65 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/roguard/roguard/internal/lib/escape"
+)
+
+// A phrase is one line of a report. It has no control characters, but any part
+// of it may come from the run, so each format escapes all of it.
+type phrase []span
+
+type span struct {
+	Text string
+	// Code is for a format that has a typeface for it. Plain text has backticks, if ticked.
+	Code, ticked bool
+}
+
+// code is a name or a command. ticked is one that would run into the words around it.
+type (
+	code   string
+	ticked string
+)
+
+// say puts an argument in the place of each %v.
+func say(format string, args ...any) (p phrase) {
+	for _, arg := range args {
+		var before string
+		before, format, _ = strings.Cut(format, "%v")
+		p = p.with(span{Text: before})
+		switch arg := arg.(type) {
+		case phrase:
+			p = append(p, arg...)
+		case code:
+			p = p.with(span{Text: escape.Inert(arg), Code: true})
+		case ticked:
+			p = p.with(span{Text: escape.Inert(arg), Code: true, ticked: true})
+		default:
+			p = p.with(span{Text: escape.Inert(fmt.Sprint(arg))})
+		}
+	}
+	return p.with(span{Text: format})
+}
+
+func prose(text string) phrase { return say("%v", text) }
+
+func (p phrase) with(s span) phrase {
+	if s.Text == "" {
+		return p
+	}
+	return append(p, s)
+}
+
+// String returns the phrase as plain text.
+func (p phrase) String() string {
+	var out strings.Builder
+	for _, s := range p {
+		if s.ticked {
+			s.Text = "`" + s.Text + "`"
+		}
+		out.WriteString(s.Text)
+	}
+	return out.String()
+}

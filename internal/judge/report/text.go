@@ -1,0 +1,103 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"strings"
+
+	"github.com/roguard/roguard/internal/judge/crosscheck"
+	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/term"
+)
+
+const (
+	maxRows    = 6
+	clipWidth  = 100
+	statusRoom = "  %-14s"
+	indent     = "                "
+)
+
+var oneScreen = room{rows: maxRows, stories: 4, commits: 3, limits: math.MaxInt, steps: 4, fewestSteps: 2, width: clipWidth}
+
+// Text writes the findings for a person: the verdict first, then what failed.
+func Text(w io.Writer, f *crosscheck.Findings) error {
+	p := page{painter: term.For(w)}
+	p.outline(teller{f, oneScreen}.outline())
+	_, err := io.WriteString(w, p.String())
+	return err
+}
+
+type page struct {
+	strings.Builder
+	painter term.Painter
+}
+
+// StyleOf returns the colour of a verdict or a status.
+func StyleOf(word string) term.Style {
+	switch strings.ToLower(word) {
+	case "failed", "incomplete", "contradicted", "stale", "unsupported":
+		return term.Red
+	case "blocked", "unknown", "refused":
+		return term.Yellow
+	case "clean", "held", "supported":
+		return term.Green
+	}
+	return term.Plain
+}
+
+var firstWord = regexp.MustCompile(`[A-Za-z-]+`)
+
+// labelled is line for one that begins with a verdict or a status.
+func (p *page) labelled(format string, args ...any) {
+	var plain page
+	plain.line(format, args...)
+	word := firstWord.FindString(plain.String())
+	p.WriteString(strings.Replace(plain.String(), word, p.painter.Paint(StyleOf(word), word), 1))
+}
+
+// line is the only way onto the page, so that nothing escapes escape.Inert.
+func (p *page) line(format string, args ...any) {
+	p.WriteString(escape.Inert(strings.TrimRight(fmt.Sprintf(format, args...), " ")) + "\n")
+}
+
+func (p *page) outline(o outline) {
+	p.labelled("%s", o.Headline)
+	for _, line := range o.About {
+		p.line("%s", line)
+	}
+	for _, s := range o.sections() {
+		p.line("")
+		p.line("%s", s.Title)
+		for _, r := range s.Rows {
+			p.row(r)
+		}
+		p.details(indent, s.Notes, s.Advice)
+	}
+}
+
+func (p *page) row(r row) {
+	if r.Label == "" {
+		p.line("  %s", r.Text)
+	} else {
+		p.labelled(statusRoom+"%s", r.Label, r.Text)
+	}
+	p.details(indent, r.Steps, r.Advice)
+}
+
+// evidence is the row's steps and advice as plain text, for a format that has its own place for the rest.
+func (r row) evidence() string {
+	var p page
+	p.details("", r.Steps, r.Advice)
+	return p.String()
+}
+
+func (p *page) details(margin string, lines []phrase, advice phrase) {
+	for _, line := range lines {
+		p.line("%s%s", margin, line)
+	}
+	if advice != nil {
+		p.line("%s=> %s", margin, advice)
+	}
+}

@@ -1,0 +1,111 @@
+package suggest
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/policy"
+)
+
+// A demand is all that a run asked of its rules, routine requests aside.
+type demand struct {
+	// needs says of each whether the guard refused it, or would have.
+	needs map[need]bool
+	// refusedBy has the rule that forbade a name, where the log gives one.
+	refusedBy map[string]policy.Rule
+	// hopeless has the reasons for the refusals that no rule made, by name.
+	hopeless map[string]string
+	// temporaries has the first request for each one that is still there, and spent for those that went unused.
+	temporaries map[string]*audit.Event
+	spent       []*audit.Event
+}
+
+func newDemand() *demand {
+	return &demand{needs: map[need]bool{}, refusedBy: map[string]policy.Rule{}, hopeless: map[string]string{}, temporaries: map[string]*audit.Event{}}
+}
+
+func (d *demand) add(e audit.Event) error {
+	if e.Decision == audit.Allow && e.Op.Reads() {
+		return nil
+	}
+	if e.Decision != audit.Allow && !e.Routine {
+		switch rule, byRule := ruleOf(&e); {
+		case !byRule:
+			d.hopeless[e.Path] = e.Reason
+			return nil
+		case rule.Kind != "":
+			d.refusedBy[cmp.Or(e.Refused, e.Path)] = rule
+		}
+	}
+	own, needs := needsOf(&e)
+	switch {
+	case e.Purpose == audit.Temporary && !e.Op.Reads():
+		d.follow(&e)
+	case e.Staged && e.Decision == audit.Allow:
+	default:
+		needs = append(needs, own)
+	}
+	for _, n := range needs {
+		if !e.Routine && !d.inTemporary(n.path) {
+			d.needs[n] = d.needs[n] || e.Decision != audit.Allow
+		}
+	}
+	return nil
+}
+
+// follow finds out what became of a temporary. One that was saved asks nothing but its new name.
+func (d *demand) follow(e *audit.Event) {
+	first, isKnown := d.temporaries[e.Path]
+	switch wentAhead := e.Decision != audit.Deny && e.Error == ""; {
+	case e.Op == audit.OpRename:
+		delete(d.temporaries, e.Path)
+	case e.Op == audit.OpRemove && wentAhead && isKnown:
+		delete(d.temporaries, e.Path)
+		d.spent = append(d.spent, first)
+	case e.Staged || e.Routine || isKnown:
+	case e.Decision == audit.Deny && IsDraft(e):
+		d.needs[need{policy.Write, e.Target}] = true
+	case !wentAhead || e.Op == audit.OpRemove:
+		d.spent = append(d.spent, e)
+	default:
+		d.temporaries[e.Path] = e
+	}
+}
+
+// inTemporary is true below a temporary folder, whose contents share its fate.
+func (d *demand) inTemporary(name string) bool {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if d.temporaries[dir] != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// firm returns the needs that only a rule can meet. A temporary that stayed is an ordinary name.
+func (d *demand) firm() []need {
+	needs := slices.Collect(maps.Keys(d.needs))
+	for name := range d.temporaries {
+		needs = append(needs, need{policy.Write, name})
+	}
+	return needs
+}
+
+// unstaged returns the needs of the spent temporaries that the guard would not stage under p.
+func (d *demand) unstaged(p *policy.Policy) (needs []need) {
+	for _, e := range d.spent {
+		target := need{policy.Write, e.Target}
+		switch {
+		case e.Target != "" && target.metBy(p):
+		case !namesTarget(e) && need{policy.Folder, path.Dir(e.Path)}.metBy(p):
+		case namesTarget(e) && IsDraft(e):
+			needs = append(needs, target)
+		default:
+			needs = append(needs, need{policy.Write, e.Path})
+		}
+	}
+	return needs
+}

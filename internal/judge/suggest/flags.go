@@ -1,0 +1,103 @@
+package suggest
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/shell"
+	"github.com/roguard/roguard/policy"
+)
+
+// An Adviser knows which flags would have let a run's refused requests through.
+type Adviser struct {
+	// Each has one part of the run's rules, since a request may have to get past all of them.
+	denyRead, deny, exceptions, grants *policy.Policy
+	git                                *policy.Policy
+}
+
+// NewAdviser never looks into the guarded folder, where that could go into the
+// log. The run's own folder stands in for it.
+func NewAdviser(folder string, header audit.Header) (*Adviser, error) {
+	var errs []error
+	part := func(rules policy.Options) *policy.Policy {
+		p, err := load(folder, rules)
+		errs = append(errs, err)
+		return p
+	}
+	rules := rulesOf(header)
+	a := &Adviser{
+		denyRead:   part(opened(policy.Options{DenyRead: rules.DenyRead, NoProtect: true})),
+		deny:       part(opened(policy.Options{Deny: rules.Deny, NoProtect: true})),
+		exceptions: part(opened(policy.Options{Allow: rules.Allow, Presets: rules.Presets, NoProtect: true})),
+		grants:     part(policy.Options{Allow: rules.Allow, Presets: rules.Presets, NoProtect: rules.NoProtect}),
+		git:        part(policy.Options{Presets: []string{gitPreset}}),
+	}
+	return a, errors.Join(errs...)
+}
+
+// Flags returns what to add to the command line for e to be allowed, quoted for a
+// shell. It is "" if e was allowed, or if no flag would do.
+func (a *Adviser) Flags(e *audit.Event) string {
+	rule, byRule := ruleOf(e)
+	if e.Decision == audit.Allow || !byRule {
+		return ""
+	}
+	own, needs := needsOf(e)
+	switch {
+	case IsDraft(e) && e.To == "":
+		needs = append(needs, need{policy.Write, e.Target})
+	case e.Purpose != audit.Temporary || e.Refused == "":
+		needs = slices.Insert(needs, 0, own)
+	}
+	var flags []string
+	for _, n := range needs {
+		// The stand-in has neither submodules nor hook scripts, so only the log knows that they are protected.
+		isProtected := rule.Kind == policy.Protected && (n.path == e.Refused || e.Refused == "" && n == own)
+		more, ok := a.flagsFor(n, isProtected)
+		if !ok {
+			return ""
+		}
+		for _, flag := range more {
+			if !slices.Contains(flags, flag) {
+				flags = append(flags, flag)
+			}
+		}
+	}
+	return strings.Join(flags, " ")
+}
+
+func (a *Adviser) flagsFor(n need, isProtected bool) (flags []string, ok bool) {
+	pattern, ok := spell(n.path)
+	if !ok {
+		return nil, false
+	}
+	flags = slices.Concat(lift("--deny-read", a.denyRead, n), lift("--deny", a.deny, n))
+	switch granted := a.grants.Decide(n.access, n.path); {
+	case granted.Allowed && !isProtected:
+		return flags, true
+	case !isProtected && n.metBy(a.git):
+		return append(flags, "--preset "+gitPreset), true
+	case !n.metBy(a.exceptions):
+		return nil, false
+	case granted.Rule.Kind == policy.Protected && a.grants.Decide(policy.Write, n.path).Rule.Kind != policy.Protected:
+		flags = append(flags, "--no-protect") // a link on the way to a protected name does not spell it out
+	}
+	return append(flags, "--allow "+shell.Quote(pattern)), true
+}
+
+// lift returns the exceptions that get n past the one list that denies holds.
+func lift(flag string, denies *policy.Policy, n need) (flags []string) {
+	names := []string{n.path}
+	if database, isSidecar := paths.SQLiteDatabase(n.path); isSidecar {
+		names = append(names, database)
+	}
+	for _, name := range names {
+		if pattern, _ := spell(name); !denies.Decide(n.access, name).Allowed {
+			flags = append(flags, flag+" "+shell.Quote("!"+pattern))
+		}
+	}
+	return flags
+}

@@ -1,0 +1,60 @@
+package suggest
+
+import (
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/policy"
+)
+
+const (
+	autoPreset = "auto"
+	gitPreset  = "git"
+	everything = "."
+)
+
+// rulesOf returns a run's rules in a form that holds wherever its folder is.
+func rulesOf(header audit.Header) policy.Options {
+	rules := policy.Options{NoProtect: header.NoProtect}
+	lists := map[policy.Kind]*[]string{
+		policy.Allow: &rules.Allow, policy.Deny: &rules.Deny, policy.DenyRead: &rules.DenyRead, policy.Preset: &rules.Presets,
+	}
+	for _, rule := range header.Rules {
+		pattern := relative(rule.Pattern, header.Dir)
+		if list := lists[policy.Kind(rule.Kind)]; list != nil && !slices.Contains(*list, pattern) {
+			*list = append(*list, pattern)
+		}
+	}
+	return rules
+}
+
+func relative(pattern, dir string) string {
+	text := strings.TrimPrefix(pattern, "!")
+	if !path.IsAbs(text) {
+		return pattern
+	}
+	// The user may have spelled dir through a symbolic link.
+	for prefix := path.Clean(text); prefix != "/"; prefix = path.Dir(prefix) {
+		if resolved, _ := paths.Resolve(prefix); prefix == dir || resolved == dir {
+			rel, _ := paths.Relative(path.Clean(text), prefix)
+			return strings.TrimSuffix(pattern, text) + "./" + rel
+		}
+	}
+	return pattern
+}
+
+// load leaves out the folder's own file: a run's rules have what it said then.
+func load(dir string, rules policy.Options) (*policy.Policy, error) {
+	rules.File = os.DevNull
+	return policy.Load(dir, rules)
+}
+
+// opened returns rules under which only what is forbidden by name is refused.
+func opened(rules policy.Options) policy.Options {
+	rules.Allow = append(slices.Clip(rules.Allow), everything)
+	return rules
+}

@@ -1,0 +1,111 @@
+package redact
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A tail is a secret that takes up an argument from some byte to its end.
+type tail struct{ word, from int }
+
+var (
+	secretOption = regexp.MustCompile(`^--?(?:[\w.-]*` + name + `|(?:[\w-]+-)?(?:pass|pwd?|\w*storepass|\w*keypass|bearer))$`)
+	keyOption    = regexp.MustCompile(`^--?[\w-]*` + keyName + `$`)
+	secretName   = regexp.MustCompile(`^[^\s=]*` + name + `$`)
+)
+
+// inArguments finds the secrets that only their neighbours give away.
+func inArguments(argv []string) (found []tail) {
+	for i := 1; i < len(argv); i++ {
+		if from, isSecret := byName(argv, i); isSecret {
+			found = append(found, tail{word: i, from: from})
+		}
+	}
+	// A tool may be anywhere: behind sudo, env, ssh, docker exec or an interpreter.
+	var seen []string
+	for i, arg := range argv {
+		program := path.Base(arg)
+		// Further on than an interpreter's script, ./internal/security is more likely a folder.
+		mayRun := i <= 1 || arg == program || path.IsAbs(arg) || strings.HasSuffix(arg, "bin/"+program)
+		if !mayRun || len(toolsByName[program]) == 0 || slices.Contains(seen, program) {
+			continue
+		}
+		seen = append(seen, program)
+		for _, t := range toolsByName[program] {
+			found = append(found, t.secretsAfter(argv, i)...)
+		}
+	}
+	found = append(found, longHexArguments(argv)...)
+	found = append(found, inPlaces(argv)...)
+	return slices.DeleteFunc(found, func(t tail) bool { return isStars(argv[t.word][t.from:]) })
+}
+
+// isStars reports whether value is a mask already, or the wildcard of a rule such as Bash(mysql -p:*).
+func isStars(value string) bool { return strings.Trim(value, "*:") == "" }
+
+// byName judges an argument by the name of the option or setting that it is the value of.
+func byName(argv []string, i int) (from int, isSecret bool) {
+	arg, before := argv[i], argv[i-1]
+	if option, _, hasValue := strings.Cut(arg, "="); hasValue && isOption(option) && secretOption.MatchString(option) {
+		return len(option) + 1, true
+	}
+	switch {
+	case strings.HasPrefix(arg, "--"):
+		return 0, false
+	case isOption(before):
+		return 0, secretOption.MatchString(before) || keyOption.MatchString(before) && looksLikeKey(arg)
+	case i > 1 && (argv[i-2] == "set" || argv[i-2] == "config"):
+		return 0, !isOption(arg) && secretName.MatchString(before)
+	}
+	return 0, before == "aws_secret_access_key"
+}
+
+func isOption(arg string) bool { return strings.HasPrefix(arg, "-") }
+
+// readsSecret reports whether the command takes a secret on its standard input.
+func readsSecret(argv []string) bool {
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(argv, func(arg string) bool { return slices.Contains(words, path.Base(arg)) })
+	}
+	return has("--password-stdin", "--with-token", "--with-api-key", "--passphrase-fd", "chpasswd") ||
+		has("sudo") && has("-S") || has("secret", "secrets") && has("set", "put", "create") || has("vercel") && has("env")
+}
+
+// inPlaces finds the secrets that a few programs take by position.
+func inPlaces(argv []string) (found []tail) {
+	at := slices.IndexFunc(argv, func(arg string) bool { return slices.Contains([]string{"htpasswd", "sqlplus", "curl"}, path.Base(arg)) })
+	for i := at + 1; at >= 0 && i < len(argv); i++ {
+		arg := argv[i]
+		switch program := path.Base(argv[at]); {
+		case program == "htpasswd" && cluster.MatchString(arg) && strings.Contains(arg, "b"):
+			return []tail{{word: len(argv) - 1}}
+		case program == "sqlplus" && oracleLogin.MatchString(arg):
+			found = append(found, tail{word: i, from: strings.Index(arg, "/") + 1})
+		case program == "curl" && (argv[i-1] == "-u" || argv[i-1] == "--user") && strings.Index(arg, ":") == len(arg)-1:
+			found = append(found, tail{word: i}) // With no password, the user's name is a key.
+		case program == "curl" && argv[i-1] == "-H" && strings.HasPrefix(strings.ToLower(arg), "authorization:") && !strings.Contains(arg, " "):
+			found = append(found, tail{word: i, from: len("authorization:")})
+		}
+	}
+	return found
+}
+
+var oracleLogin = regexp.MustCompile(`^\w+/.`)
+
+// hashers are programs to which 64 hex digits are the name of something.
+var hashers = strings.Fields("git gh jj docker podman nerdctl crictl roguard")
+
+// longHexArguments finds the output of `openssl rand -hex 32`, which looks just like a SHA-256.
+func longHexArguments(argv []string) (found []tail) {
+	for i, arg := range argv {
+		if slices.Contains(hashers, path.Base(arg)) {
+			break
+		}
+		if i > 0 && len(arg) == sha256Digits && isHex(arg) {
+			found = append(found, tail{word: i})
+		}
+	}
+	return found
+}

@@ -1,0 +1,31 @@
+package redact
+
+import (
+	"encoding/json"
+	"regexp"
+)
+
+const jsonString = `"(?:[^"\\]|\\.)*"`
+
+var (
+	anyString   = regexp.MustCompile(jsonString)
+	secretBlock = regexp.MustCompile(`"(?:env|headers)"\s*:\s*\{(?:` + jsonString + `|[^"}])*`)
+	entry       = regexp.MustCompile(`(` + jsonString + `\s*:\s*)` + jsonString)
+)
+
+// MaskJSON hides every environment variable and header, and what looks like
+// a secret elsewhere. It works on the text, so that all other bytes stay as they
+// are, also in a file that does not parse.
+func MaskJSON(content []byte) []byte {
+	content = secretBlock.ReplaceAllFunc(content, func(block []byte) []byte {
+		return entry.ReplaceAll(block, []byte(`${1}"`+Masked+`"`))
+	})
+	return anyString.ReplaceAllFunc(content, func(quoted []byte) []byte {
+		var text string
+		if json.Unmarshal(quoted, &text) != nil || Mask(text) == text {
+			return quoted
+		}
+		masked, _ := json.Marshal(Mask(text)) // a string always encodes
+		return masked
+	})
+}

@@ -1,0 +1,223 @@
+package changes
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/realfs"
+)
+
+// A Run is what a run's folder says of its changes.
+type Run struct {
+	audit.Run
+	// Entries has each folder ahead of what is in it.
+	Entries []*Entry
+	// Unfinished says that the log has no states from the end: the run is live, or it
+	// crashed. Each After is then the path as it is now.
+	Unfinished bool
+	// Uncovered are the top folders, or files, in which the run made changes that were not saved.
+	Uncovered []string
+	// Written is when the log last was.
+	Written time.Time
+
+	byPath map[string]*Entry
+	folder *realfs.Tree
+	// tree is nil if the guarded folder is no longer there.
+	tree *realfs.Tree
+}
+
+// An Entry is a path that the run set out to change.
+type Entry struct {
+	Path          string
+	Before, After audit.State
+	// From is the entry whose file has come here, and To the one where this one's has gone.
+	From, To *Entry
+	// Outside says that it also changed without passing the gate, and Routine that tools do that unasked.
+	Outside, Routine bool
+}
+
+// IsPartOf reports whether the path is at or beneath name, or a side file of the SQLite database there.
+func (e *Entry) IsPartOf(name string) bool {
+	database, isSideFile := paths.SQLiteDatabase(e.Path)
+	return paths.Within(e.Path, name) || isSideFile && database == name
+}
+
+// SameContent is false if that cannot be told.
+func (e *Entry) SameContent() bool {
+	switch was, now := e.Before, e.After; {
+	case was.Type != now.Type:
+		return false
+	case IsIntact(was), was.Type == audit.Device:
+		return now.Old && now.Inode == was.Inode && now.Size == was.Size
+	case !HasContent(was):
+		return true
+	default:
+		return was.Copy != 0 && was.Copy == now.Copy || was.Content != "" && was.Content == now.Content
+	}
+}
+
+// Relinked reports whether the name has left or joined a set of hard links.
+func (e *Entry) Relinked() bool {
+	return (e.Before.Linked || e.After.Linked) && e.Before.Inode != e.After.Inode
+}
+
+// Changed reports whether the path ended otherwise than it began, its times aside.
+func (e *Entry) Changed() bool {
+	return !e.SameContent() || !SameAccess(e.Before, e.After) || e.Relinked() || e.Before.Xattrs != e.After.Xattrs
+}
+
+// Touched reports whether the path ended with another time of modification than it is known to have had.
+func (e *Entry) Touched() bool {
+	return e.Before.Modified != 0 && e.Before.Modified != e.After.Modified
+}
+
+// StrayPrefix starts the name that a staged file has in the tree for a moment, and keeps if roguard is killed then.
+const StrayPrefix = ".roguard-"
+
+func mayHaveLeftStray(e *audit.Event) bool {
+	return e.Staged && e.To != "" && strings.HasPrefix(e.Interim, StrayPrefix) && (e.Unconfirmed || e.Error != "")
+}
+
+// Load reads the run in folder. A log that was only cut short is no damage.
+func Load(folder string) (*Run, error) {
+	r := &Run{byPath: map[string]*Entry{}}
+	var moves []audit.Event
+	var strays []string
+	uncovered := map[string]bool{}
+	run, err := audit.ReadStates(folder, func(e audit.Event) error {
+		if mayHaveLeftStray(&e) {
+			strays = append(strays, path.Join(path.Dir(e.To), path.Base(e.Interim)))
+		}
+		if !e.Changed() {
+			return nil
+		}
+		if name := cmp.Or(e.To, e.Path); !e.ToStaged && r.byPath[name] == nil && !r.isNew(name) {
+			top, _, _ := strings.Cut(name, "/")
+			uncovered[top] = true
+		}
+		if e.To != "" {
+			moves = append(moves, audit.Event{Path: e.Path, To: e.To, Exchange: e.Exchange})
+		}
+		return nil
+	}, r.add)
+	if err != nil {
+		return nil, err
+	}
+	if run.Damage != nil && (!run.Damage.Unsealed || run.ID == "") {
+		return nil, &DamageError{*run.Damage}
+	}
+	r.Run, r.Uncovered, r.Unfinished = run, slices.Sorted(maps.Keys(uncovered)), run.Scan == nil && run.Seal == ""
+	if r.folder, err = realfs.Open(folder); err != nil {
+		return nil, fmt.Errorf("cannot open %s: %w", folder, err)
+	}
+	if stat, err := r.folder.Stat(audit.LogName); err == nil {
+		r.Written = time.Unix(stat.Mtim.Unix())
+	}
+	r.tree, err = OpenTree(r.Dir)
+	switch {
+	case !r.Unfinished:
+		err = nil // Only a diff of large files needs the tree.
+	case err != nil:
+		err = fmt.Errorf("the run's log does not say how it ended, and roguard %w", err)
+	default:
+		err = r.endNow(moves, strays)
+	}
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	r.relate()
+	return r, nil
+}
+
+// Close releases the folders.
+func (r *Run) Close() {
+	r.folder.Close()
+	if r.tree != nil {
+		r.tree.Close()
+	}
+}
+
+// At returns nil for a path that has no entry.
+func (r *Run) At(name string) *Entry { return r.byPath[name] }
+
+func (r *Run) add(s audit.State) {
+	e := r.byPath[s.Path]
+	if e == nil {
+		e = &Entry{Path: s.Path}
+		r.byPath[s.Path] = e
+	}
+	if s.After {
+		e.After = s
+	} else {
+		e.Before = s
+	}
+}
+
+func (r *Run) isNew(name string) bool {
+	return isNew(name, func(name string) (audit.FileType, bool) {
+		if e := r.byPath[name]; e != nil {
+			return e.Before.Type, true
+		}
+		return audit.Absent, false
+	})
+}
+
+// relate sorts the entries, and finds the renames among them.
+func (r *Run) relate() {
+	r.Entries = slices.SortedFunc(maps.Values(r.byPath), func(a, b *Entry) int { return ComparePaths(a.Path, b.Path) })
+	left := map[uint64][]*Entry{}
+	for _, e := range r.Entries {
+		if inode := e.Before.Inode; inode != 0 && (!e.After.Old || e.After.Inode != inode) {
+			left[inode] = append(left[inode], e)
+		}
+	}
+	for _, e := range r.Entries {
+		if from := left[e.After.Inode]; e.After.Old && e.After.Inode != e.Before.Inode && len(from) > 0 {
+			e.From, from[0].To, left[e.After.Inode] = from[0], e, from[1:]
+		}
+	}
+	if r.Scan != nil {
+		for _, u := range r.Scan.Unguarded {
+			if e := r.byPath[u.Path]; e != nil && u.Kind != audit.Touched {
+				e.Outside, e.Routine = true, u.Routine
+			}
+		}
+	}
+}
+
+// ComparePaths puts each folder ahead of what is in it.
+func ComparePaths(a, b string) int {
+	key := func(name string) string {
+		if name == "." {
+			return ""
+		}
+		return name
+	}
+	return strings.Compare(key(a), key(b))
+}
+
+// Select returns the entries that are part of the given paths, and those that renames tie to them.
+// With no paths it returns all.
+func (r *Run) Select(names []string) []*Entry {
+	chosen := map[*Entry]bool{}
+	for _, e := range r.Entries {
+		if len(names) == 0 || slices.ContainsFunc(names, e.IsPartOf) {
+			for from := e.From; from != nil && !chosen[from]; from = from.From {
+				chosen[from] = true
+			}
+			for to := e.To; to != nil && !chosen[to]; to = to.To {
+				chosen[to] = true
+			}
+			chosen[e] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(r.Entries), func(e *Entry) bool { return !chosen[e] })
+}

@@ -1,0 +1,85 @@
+package changes
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/policy"
+)
+
+// secrets knows which files a deny-read rule covers, or covered under another name.
+// It is safe for concurrent use.
+type secrets struct {
+	rules *policy.Policy
+	tree  *realfs.Tree
+
+	mu sync.Mutex
+	// moves are the renames and links so far. Only under --observe can one take a secret along.
+	moves []move
+	// inodes are those of the secrets with several names. The tree is searched for them on first need.
+	inodes   map[uint64]bool
+	searched bool
+}
+
+type move struct {
+	from, to string
+	exchange bool
+}
+
+func newSecrets(rules *policy.Policy, tree *realfs.Tree) *secrets {
+	return &secrets{rules: rules, tree: tree, inodes: map[uint64]bool{}}
+}
+
+// follow takes each change that has landed.
+func (s *secrets) follow(e *audit.Event) {
+	if e.To != "" && s.rules.Observe() && s.rules.DeniesReads() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.moves = append(s.moves, move{e.Path, e.To, e.Exchange})
+	}
+}
+
+// cover reports whether the content of a file must be neither stored nor shown.
+func (s *secrets) cover(file audit.State) bool {
+	if !s.rules.DeniesReads() {
+		return false
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if file.Linked && !s.searched {
+		s.searched = true
+		for found, err := range s.tree.Walk(".") {
+			if err == nil && found.Stat.IsLinked() && s.coverName(found.Path) {
+				s.inodes[s.tree.Inode(found.Stat.ID())] = true
+			}
+		}
+	}
+	covered := s.inodes[file.Inode] || s.coverName(file.Path)
+	if covered && file.Linked {
+		s.inodes[file.Inode] = true
+	}
+	return covered
+}
+
+// coverName follows a name back through the moves.
+func (s *secrets) coverName(name string) bool {
+	isDenied := func() bool { return !s.rules.Decide(policy.Read, name).Allowed }
+	covered := isDenied()
+	for _, m := range slices.Backward(s.moves) {
+		switch {
+		case covered:
+			return true
+		case paths.Within(name, m.to):
+			name = m.from + name[len(m.to):]
+		case m.exchange && paths.Within(name, m.from):
+			name = m.to + name[len(m.from):]
+		default:
+			continue
+		}
+		covered = isDenied()
+	}
+	return covered
+}

@@ -1,0 +1,181 @@
+// Package patch turns a run's saved changes into a patch that git applies.
+// It knows nothing of terminals.
+package patch
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/record/changes"
+)
+
+// A File is the run's change to one path, or its move from one to another.
+type File struct {
+	// From is set if the file was renamed.
+	Path, From string
+	Kind       Kind
+	// Patch is in git's format, and empty if git cannot express the change or its content is not known.
+	Patch string
+	// Hunks is the unified diff in Patch, without headers. Added and Removed count its lines.
+	Hunks          string
+	Added, Removed int
+	// Binary says that Patch has the content encoded, in the place of Hunks.
+	Binary bool
+	// Notes say in words what Patch leaves out.
+	Notes []string
+}
+
+// Kind is the sort of change.
+type Kind string
+
+// The kinds.
+const (
+	Created  Kind = "created"
+	Deleted  Kind = "deleted"
+	Modified Kind = "modified"
+	Renamed  Kind = "renamed"
+)
+
+// Files returns the changes to some of a run's entries, one at a time. It leaves out what
+// LeavesOut is true of, and the content of files that are larger than maxSize.
+func Files(run *changes.Run, entries []*changes.Entry, maxSize int64) iter.Seq2[File, error] {
+	return func(yield func(File, error) bool) {
+		filled := filledFolders(entries)
+		for _, e := range entries {
+			if !e.Changed() || e.To != nil && isRename(e.To) || LeavesOut(e) {
+				continue
+			}
+			f, err := fileOf(run, e, filled[e.Path], maxSize)
+			if (err != nil || f.Patch != "" || f.Notes != nil) && !yield(f, err) {
+				return
+			}
+		}
+	}
+}
+
+// LeavesOut is true of git's data, in which git patches nothing, and of what tools made in a build folder.
+func LeavesOut(e *changes.Entry) bool {
+	return changes.InGit(e.Path) || e.After.Unsaved == audit.UnsavedGenerated
+}
+
+// isRename is true of the new name, if the old one is left free and the new one was.
+func isRename(e *changes.Entry) bool {
+	return e.From != nil && !LeavesOut(e) && !LeavesOut(e.From) && changes.HasContent(e.After) &&
+		e.Before.Type == audit.Absent && e.From.After.Type == audit.Absent
+}
+
+// filledFolders are those whose coming or going is told by what is in them.
+func filledFolders(entries []*changes.Entry) map[string]bool {
+	filled := map[string]bool{}
+	for _, e := range entries {
+		if slash := strings.LastIndexByte(e.Path, '/'); slash > 0 && e.Changed() {
+			filled[e.Path[:slash]] = true
+		}
+	}
+	return filled
+}
+
+func fileOf(run *changes.Run, e *changes.Entry, isFilled bool, maxSize int64) (File, error) {
+	f, first := File{Path: e.Path, Kind: Modified}, e
+	switch {
+	case isRename(e):
+		f.Kind, f.From, first = Renamed, e.From.Path, e.From
+		e = &changes.Entry{Before: e.From.Before, After: e.After, Outside: e.Outside || e.From.Outside}
+	case e.Before.Type == audit.Absent:
+		f.Kind = Created
+	case e.After.Type == audit.Absent:
+		f.Kind = Deleted
+	}
+	f.Notes = notesOn(e, isFilled)
+	was, now := e.Before, e.After
+	switch {
+	case now.Type == audit.Unreadable:
+		f.Notes = []string{"its folder could not be read at the end"}
+	case !changes.HasContent(was) && !changes.HasContent(now):
+	case e.SameContent():
+		f.Patch = header(sideOf(was, nil), sideOf(now, nil))
+	case changes.IsSecret(was) || changes.IsSecret(now):
+		f.Notes = append(f.Notes, "its content is not shown: a deny-read rule covers it")
+	case was.Unsaved != "":
+		f.Notes = append(f.Notes, "its content was not saved: "+changes.Explain(was))
+	case max(was.Size, now.Size) > maxSize:
+		f.Notes = append(f.Notes, fmt.Sprintf("too large to show: %s became %s", humanize.Bytes(uint64(was.Size)), humanize.Bytes(uint64(now.Size))))
+	default:
+		err := f.compare(run, first, was, now)
+		if !errors.Is(err, changes.ErrGone) {
+			return f, err
+		}
+		f.Notes = append(f.Notes, "its content is not shown: "+err.Error())
+	}
+	return f, nil
+}
+
+// notesOn tells what git has no words for.
+func notesOn(e *changes.Entry, isFilled bool) (notes []string) {
+	was, now := e.Before, e.After
+	isTold := func(s audit.State) bool {
+		return s.Type == audit.Absent || changes.HasContent(s) || s.Type == audit.Folder && isFilled
+	}
+	if was.Type != now.Type && !isTold(was) {
+		notes = append(notes, "was a "+string(was.Type))
+	}
+	if was.Type != now.Type && !isTold(now) {
+		notes = append(notes, "is now a "+string(now.Type))
+	}
+	isPlain := func(s audit.State) bool { return s.Type == audit.Regular && (s.Mode == 0o644 || s.Mode == 0o755) }
+	if was.Type == now.Type && was.Mode != now.Mode && (!isPlain(was) || !isPlain(now)) {
+		notes = append(notes, fmt.Sprintf("mode %04o became %04o", was.Mode, now.Mode))
+	}
+	if was.Type == now.Type && (was.UID != now.UID || was.GID != now.GID) {
+		notes = append(notes, fmt.Sprintf("owner %d:%d became %d:%d", was.UID, was.GID, now.UID, now.GID))
+	}
+	if was.Type == now.Type && was.Xattrs != now.Xattrs {
+		notes = append(notes, "its extended attributes changed")
+	}
+	if e.Outside {
+		notes = append(notes, "it also changed from outside during the run")
+	}
+	return notes
+}
+
+func (f *File) compare(run *changes.Run, first *changes.Entry, before, after audit.State) error {
+	var sides [2]side
+	for i, s := range []audit.State{before, after} {
+		if changes.HasContent(s) {
+			content, err := run.Content(first, s)
+			if err != nil {
+				return err
+			}
+			sides[i] = sideOf(s, content)
+		}
+	}
+	was, now := sides[0], sides[1]
+	if was.exists() && now.exists() && before.Type != after.Type {
+		f.add(was, side{})
+		was = side{}
+	}
+	f.add(was, now)
+	return nil
+}
+
+// add appends one of git's sections.
+func (f *File) add(was, now side) {
+	f.Patch += header(was, now)
+	switch {
+	case bytes.Equal(was.content, now.content):
+	case was.isBinary() || now.isBinary():
+		f.Binary, f.Patch = true, f.Patch+binaryBody(was, now)
+	default:
+		hunks := hunksOf(was, now)
+		f.Patch += textHeader(was, now) + hunks
+		f.Hunks += hunks
+		f.Added += strings.Count(hunks, "\n+")
+		f.Removed += strings.Count(hunks, "\n-")
+	}
+}

@@ -1,0 +1,85 @@
+// Package runstore looks over all of a user's runs, and chooses those to prune.
+package runstore
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/paths"
+)
+
+// A Run is one that is kept. Its Header is unverified, and empty but for the ID if it cannot be read.
+type Run struct {
+	audit.Run
+	Bytes int64
+	// Written is when its log last was.
+	Written time.Time
+	// Named says that the user chose its folder, which is therefore theirs to remove.
+	Named bool
+}
+
+// All returns them with the oldest first.
+func All() ([]*Run, error) {
+	folders, err := audit.Runs()
+	if err != nil {
+		return nil, err
+	}
+	store, _ := audit.Store() // Runs has found it
+	runs := make([]*Run, len(folders))
+	for i, folder := range folders {
+		r := &Run{Bytes: bytesIn(folder), Named: !paths.Within(folder, filepath.Join(store, "runs"))}
+		if r.Run, err = audit.Peek(folder); err != nil && !r.Named {
+			r.ID = filepath.Base(folder)
+		}
+		for _, name := range []string{".", audit.LogName} {
+			if info, err := os.Stat(filepath.Join(folder, name)); err == nil {
+				r.Written = info.ModTime()
+			}
+		}
+		runs[i] = r
+	}
+	return runs, nil
+}
+
+func bytesIn(folder string) (bytes int64) {
+	_ = filepath.WalkDir(folder, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			if info, err := entry.Info(); err == nil {
+				bytes += info.Size()
+			}
+		}
+		return nil // what cannot be read is not counted
+	})
+	return bytes
+}
+
+// Limits say what is kept. A zero field sets none.
+type Limits struct {
+	Since time.Time
+	Bytes int64
+}
+
+// Beyond returns the runs that must go for the rest to be within the limits, the
+// oldest first. A live one takes up room but stays, and a named one does neither.
+func (l Limits) Beyond(all []*Run) (beyond []*Run) {
+	var total int64
+	var young []*Run
+	for _, r := range all {
+		switch {
+		case r.Named:
+		case r.Live:
+			total += r.Bytes
+		case r.Written.Before(l.Since):
+			beyond = append(beyond, r)
+		default:
+			young, total = append(young, r), total+r.Bytes
+		}
+	}
+	for ; l.Bytes > 0 && total > l.Bytes && len(young) > 0; young = young[1:] {
+		beyond, total = append(beyond, young[0]), total-young[0].Bytes
+	}
+	return beyond
+}

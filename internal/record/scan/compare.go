@@ -1,0 +1,135 @@
+package scan
+
+import (
+	"cmp"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/realfs"
+)
+
+// A finding is a difference that no request explains.
+type finding struct {
+	path       string
+	difference audit.Difference
+	fileType   uint32
+}
+
+// Compare holds the tree against the ledger, and judges each difference by the rules.
+// No request may be under way.
+func (l *Ledger) Compare() audit.Scan {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	r := review{l.newWalker(), l, &results{rules: l.rules}}
+	for _, found := range l.early {
+		r.results.add(found)
+	}
+	now, _, err := l.look(".")
+	if err != nil {
+		now = new(opaque(".", err))
+	}
+	r.name(".", l.top.get("."), now)
+	r.running.Wait()
+	return r.results.scan()
+}
+
+// A review is the walk at the end. It only reads the ledger.
+type review struct {
+	*walker
+	ledger  *Ledger
+	results *results
+}
+
+func (r *review) report(found finding) {
+	if _, known := r.ledger.early[found.path]; found.difference != "" && !known {
+		r.results.add(found)
+	}
+}
+
+func (r *review) name(name string, was, now *entry) {
+	r.report(r.ledger.compare(name, was, now))
+	expected := &folder{}
+	if was != nil && was.inside != nil {
+		expected = was.inside
+	}
+	switch {
+	case now != nil && now.isOpaque():
+		r.results.skip(name, now.inside.unread)
+	case now != nil && now.inside == nil && expected.unread != "" && was.isOpaque():
+		r.results.skip(name, expected.unread)
+	case now == nil || now.inside == nil:
+		if was != nil {
+			beneath(name, was, r.report)
+		}
+	case expected.unread != "":
+		r.results.skip(name, expected.unread)
+	default:
+		r.start(func() { r.folder(name, expected) })
+	}
+}
+
+func (r *review) folder(dir string, expected *folder) {
+	entries, err := r.read(dir)
+	if err != nil && !realfs.IsGone(err) {
+		r.results.skip(dir, err.Error())
+		return
+	}
+	found := make(map[string]bool, len(entries))
+	for i := range entries {
+		now := &entries[i]
+		found[now.name] = true
+		if was := expected.get(now.name); was == nil || *was != *now || r.ledger.files[now.id] != nil {
+			r.name(join(dir, now.name), was, now)
+		}
+	}
+	for was := range expected.all() {
+		if !found[was.name] {
+			r.name(join(dir, was.name), was, nil)
+		}
+	}
+}
+
+// compare says how what has a name differs from what should. Either may be nil.
+func (l *Ledger) compare(name string, was, now *entry) finding {
+	switch {
+	case was == nil && now == nil:
+		return finding{}
+	case was == nil:
+		return finding{name, audit.Created, now.typeOrFolder()}
+	case now == nil:
+		return finding{name, audit.Deleted, was.typeOrFolder()}
+	case was.isOpaque() || now.isOpaque():
+		return finding{}
+	case was.state.fileType != now.state.fileType:
+		return finding{name, audit.Modified, unix.S_IFREG}
+	}
+	found := finding{name, was.state.differenceTo(now.state), now.state.fileType}
+	switch f := l.files[was.id]; {
+	case now.inside != nil: // overlay filesystems do not keep folders' inode numbers
+	case was.id != now.id && l.keepsInode:
+		found.difference = audit.Modified
+	case was.id != now.id && f != nil:
+		found.difference = "" // its writes went unseen once it had another number
+	case slices.Contains(l.streams, now.id):
+		found.difference = ""
+	case f != nil:
+		found.difference = f.differenceTo(now.state)
+	}
+	return found
+}
+
+func (e *entry) typeOrFolder() uint32 { return cmp.Or(e.state.fileType, unix.S_IFDIR) }
+
+// beneath reports all that e, at name, was expected to hold as deleted.
+func beneath(name string, e *entry, report func(finding)) {
+	if e.inside == nil {
+		return
+	}
+	for child := range e.inside.all() {
+		below := join(name, child.name)
+		report(finding{below, audit.Deleted, child.typeOrFolder()})
+		beneath(below, child, report)
+	}
+}

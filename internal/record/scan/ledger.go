@@ -1,0 +1,126 @@
+// Package scan finds what changed in the real tree without passing the gate. A
+// Ledger notes the state of every name at the start, follows each change that
+// the gate lets through, and at the end holds the tree against what it expects.
+package scan
+
+import (
+	"sync"
+	"time"
+
+	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/policy"
+)
+
+// A Ledger is what a tree should look like. It is safe for concurrent use.
+type Ledger struct {
+	// Immutable.
+	rules      *policy.Policy
+	tree       *realfs.Tree
+	rootStat   realfs.Stat
+	keepsInode bool
+	streams    []identity
+
+	// mu is held across each stat, so that what it shows fits busy and file.busy.
+	mu sync.Mutex
+	// top holds one name, ".".
+	top folder
+	// files overrides the entries' states. It goes by identity, because a change
+	// shows under all of a file's names, and a descriptor has none.
+	files map[identity]*file
+	// busy counts the changes under way for each path.
+	busy map[string]int
+	// early has what was noticed just before a change through the gate covered it up.
+	early map[string]finding
+	// edited has the files whose content was found to have come from outside, until TakeEdited is asked.
+	edited map[identity]bool
+}
+
+// Start notes the state of the guarded folder. Call it before anything is mounted
+// there. The content of streams, if they are in the tree, is free to change.
+func Start(rules *policy.Policy, streams ...realfs.File) (*Ledger, error) {
+	tree, err := realfs.Open(rules.Dir())
+	if err != nil {
+		return nil, err
+	}
+	l := &Ledger{
+		rules: rules, tree: tree,
+		files: map[identity]*file{}, busy: map[string]int{}, early: map[string]finding{}, edited: map[identity]bool{},
+	}
+	for _, stream := range streams {
+		if stat, err := stream.Stat(); err == nil {
+			l.streams = append(l.streams, identityOf(&stat))
+		}
+	}
+	root, err := tree.Pin(".")
+	if err == nil {
+		l.keepsInode = keepsInodes(root)
+		l.rootStat, err = root.Stat()
+		root.Close()
+	}
+	if err != nil {
+		tree.Close()
+		return nil, err
+	}
+	l.top.list([]entry{entryOf(".", &l.rootStat)})
+	s := survey{walker: l.newWalker()}
+	s.note(".", l.top.get(".").inside)
+	s.wait()
+	return l, nil
+}
+
+// Close releases the tree.
+func (l *Ledger) Close() { l.tree.Close() }
+
+// A survey is a walk whose findings are to be compared with later ones.
+type survey struct {
+	*walker
+	mu sync.Mutex
+	// settled is when a further change to any file would give it another ctime.
+	settled time.Time
+}
+
+func (s *survey) note(dir string, f *folder) {
+	entries, err := s.read(dir)
+	if err != nil && !realfs.IsGone(err) {
+		f.unread = err.Error()
+	}
+	for _, e := range entries {
+		if inside := e.inside; inside != nil && !e.isOpaque() {
+			below := join(dir, e.name)
+			s.start(func() { s.note(below, inside) })
+		} else {
+			s.settle(e.state.ctime)
+		}
+	}
+	f.list(entries)
+}
+
+func (s *survey) settle(ctime int64) {
+	now := time.Now()
+	if settled := settledAt(ctime, now); settled.After(now) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if settled.After(s.settled) {
+			s.settled = settled
+		}
+	}
+}
+
+func (s *survey) wait() {
+	s.running.Wait()
+	time.Sleep(time.Until(s.settled))
+}
+
+// settledAt allows for the kernel's clock, which moves in ticks of up to 10 ms,
+// and for filesystems that keep whole seconds. A ctime from the future is another machine's.
+func settledAt(ctime int64, now time.Time) time.Time {
+	const tick = 15 * time.Millisecond
+	changed := time.Unix(0, ctime)
+	switch {
+	case changed.After(now):
+		return time.Time{}
+	case changed.Nanosecond() == 0:
+		return changed.Add(time.Second + tick)
+	}
+	return changed.Add(tick)
+}

@@ -1,0 +1,95 @@
+package scan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/toolchain"
+	"github.com/roguard/roguard/policy"
+)
+
+// Each list is cut at this many paths, or bytes of them, to fit one line of the log.
+const (
+	maxListed      = 1000
+	maxListedBytes = 1 << 20
+)
+
+// results keeps the findings that matter most, and counts the rest.
+type results struct {
+	rules *policy.Policy
+	mu    sync.Mutex
+	found audit.Scan
+}
+
+func (r *results) add(f finding) {
+	access := policy.Write
+	if f.difference == audit.Created || f.difference == audit.Deleted {
+		switch f.fileType {
+		case unix.S_IFDIR:
+			access = policy.Folder
+		case unix.S_IFLNK:
+			access = policy.Symlink
+		}
+	}
+	u := audit.Unguarded{Path: f.path, Kind: f.difference, Folder: f.fileType == unix.S_IFDIR, Protected: !r.rules.Decide(access, f.path).Allowed}
+	u.Routine = toolchain.IsRoutineUnguarded(u)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.found.Unguarded = append(r.found.Unguarded, u); len(r.found.Unguarded) >= 2*maxListed {
+		r.trim()
+	}
+}
+
+func (r *results) skip(path, why string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.found.Unscanned = append(r.found.Unscanned, audit.Unscanned{Path: path, Why: why}); len(r.found.Unscanned) >= 2*maxListed {
+		r.trim()
+	}
+}
+
+func (r *results) scan() audit.Scan {
+	r.trim()
+	return r.found
+}
+
+func (r *results) trim() {
+	s := &r.found
+	slices.SortFunc(s.Unguarded, func(a, b audit.Unguarded) int { return cmp.Or(rank(a)-rank(b), strings.Compare(a.Path, b.Path)) })
+	keep := fitting(s.Unguarded, func(u audit.Unguarded) string { return u.Path })
+	for _, u := range s.Unguarded[keep:] {
+		*[...]*int{&s.Unlisted.Protected, &s.Unlisted.Allowed, &s.Unlisted.Routine}[rank(u)]++
+	}
+	s.Unguarded = s.Unguarded[:keep]
+
+	slices.SortFunc(s.Unscanned, func(a, b audit.Unscanned) int { return strings.Compare(a.Path, b.Path) })
+	keep = fitting(s.Unscanned, func(u audit.Unscanned) string { return u.Path })
+	s.Unlisted.Unscanned += len(s.Unscanned) - keep
+	s.Unscanned = s.Unscanned[:keep]
+}
+
+func rank(u audit.Unguarded) int {
+	switch {
+	case u.Routine:
+		return 2
+	case u.Protected:
+		return 0
+	}
+	return 1
+}
+
+// fitting returns how many of the first items fit a list.
+func fitting[T any](items []T, path func(T) string) int {
+	var bytes int
+	for i, item := range items {
+		if bytes += len(path(item)); i == maxListed || bytes > maxListedBytes {
+			return i
+		}
+	}
+	return len(items)
+}

@@ -1,0 +1,97 @@
+package undo
+
+import (
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/record/changes"
+)
+
+// A Step is what becomes of one path.
+type Step struct {
+	*changes.Entry
+	Action Action
+	// Why explains Refuse and Leave. Forcible says that force would lift the refusal.
+	Why      string
+	Forcible bool
+	// Follows says that it is refused only because another step is.
+	Follows bool
+	// Unkept says that there is no room to keep what it takes away, all of which the run wrote.
+	Unkept bool
+	// Repository is nil unless the path is part of git's own data.
+	Repository *Repository
+
+	now audit.State
+	// refused is the action that a forcible refusal stands in the way of.
+	refused Action
+	// source is a present name of the very file that belongs here, or "".
+	source string
+	// content is what to write, in place of what the path held. It is nil but for git's refs.
+	content []byte
+	// makesRoom says that the removal comes ahead of everything that takes up room.
+	makesRoom bool
+	// isKept says that what the step replaces is in the run's folder by now.
+	isKept bool
+}
+
+// Action is the sort of Step.
+type Action string
+
+// The actions.
+const (
+	Restore Action = "restore"
+	Remove  Action = "remove"
+	// Reset leaves the file in place. It sets its metadata, and cuts off what was appended.
+	Reset Action = "reset"
+	// Leave is for a folder that the run made, and in which something stays.
+	Leave  Action = "leave"
+	Refuse Action = "refuse"
+
+	done Action = ""
+)
+
+// Acts reports whether the step changes anything.
+func (s *Step) Acts() bool { return s.Action == Restore || s.Action == Remove || s.Action == Reset }
+
+// MovesBack returns the path from which the file comes back, or "".
+func (s *Step) MovesBack() string {
+	if s.Action == Restore && s.To != nil && s.source == s.To.Path {
+		return s.source
+	}
+	return ""
+}
+
+// Truncates reports whether the step cuts off what the run appended to a file that has no copy.
+func (s *Step) Truncates() bool {
+	return changes.IsIntact(s.Before) && s.content == nil && s.leftAs().Size > s.Before.Size
+}
+
+// leftAs returns the state in which the run left the file that this path had at first.
+func (s *Step) leftAs() audit.State {
+	if s.To != nil {
+		return s.To.After
+	}
+	return s.After
+}
+
+func (s *Step) refuse(why string) {
+	s.Action, s.Why, s.Forcible = Refuse, why, false
+}
+
+// refuseUnlessForced leaves a refusal that the step has already.
+func (s *Step) refuseUnlessForced(why string) {
+	if s.Action != Refuse {
+		s.refused = s.Action
+		s.Action, s.Why, s.Forcible = Refuse, why, true
+	}
+}
+
+// override lifts a forcible refusal, where more is known than that the file has changed.
+func (s *Step) override() {
+	if s.Action == Refuse && s.Forcible {
+		s.Action, s.Why, s.Forcible = s.refused, "", false
+	}
+}
+
+// skip leaves the path as it is, without a word.
+func (s *Step) skip() {
+	s.Action, s.Why, s.Forcible = done, "", false
+}

@@ -1,0 +1,185 @@
+package undo
+
+import (
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/internal/record/changes"
+)
+
+// Every file is made in a work folder before any is put in place, so that each appears whole, and
+// files that traded places are safe. A rename cannot leave its mount, so each folder gets its own.
+
+func (p *Plan) workFolderIn(folder string) string {
+	return path.Join(folder, changes.StrayPrefix+"undo-"+path.Base(p.run.ID))
+}
+
+// stayingFolder returns the nearest folder, from name upwards, that is there both now and afterwards.
+func (p *Plan) stayingFolder(name string) string {
+	for ; name != "."; name = path.Dir(name) {
+		if s := p.byPath[name]; s == nil || s.Action != Restore && s.Action != Remove {
+			break
+		}
+	}
+	return name
+}
+
+// earlierWorkFolders returns those that an unfinished undo has left.
+func (p *Plan) earlierWorkFolders() (found []string) {
+	if !p.Resumes {
+		return nil
+	}
+	seen := map[string]bool{}
+	for _, e := range p.run.Entries {
+		for folder := path.Dir(e.Path); !seen[folder]; folder = path.Dir(folder) {
+			seen[folder] = true
+			if work := p.workFolderIn(folder); changes.Look(p.tree, work).Type == audit.Folder {
+				found = append(found, work)
+			}
+		}
+	}
+	return found
+}
+
+// A workspace is the work folders, with what has been made in them.
+type workspace struct {
+	*Plan
+	folders map[string]bool
+	// prepared has the path at which each step's file waits.
+	prepared map[*Step]string
+	// linked has a path for each first file, to join its other names to.
+	linked    map[firstFile]string
+	wasLinked map[uint64]bool
+	// returning are the files that live on under their first names, and so need no keeping.
+	returning map[uint64]bool
+}
+
+type firstFile struct {
+	inode, copy uint64
+	content     string
+}
+
+func (p *Plan) newWorkspace() *workspace {
+	w := &workspace{
+		Plan: p, folders: map[string]bool{}, prepared: map[*Step]string{},
+		linked: map[firstFile]string{}, wasLinked: p.linkedInodes(), returning: map[uint64]bool{},
+	}
+	for _, work := range p.earlierWorkFolders() {
+		w.folders[work] = true
+	}
+	return w
+}
+
+func (w *workspace) prepare(s *Step) error {
+	work := w.workFolderIn(w.stayingFolder(path.Dir(s.Path)))
+	if !w.folders[work] {
+		err := w.in(work, func(parent realfs.Folder, name string) error { return parent.Mkdir(name, ownerAccess) })
+		if err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		w.folders[work] = true
+	}
+	w.prepared[s] = path.Join(work, rand.Text())
+	return w.in(w.prepared[s], func(folder realfs.Folder, name string) error { return w.make(s, folder, name) })
+}
+
+func (w *workspace) make(s *Step, folder realfs.Folder, name string) error {
+	if s.content != nil {
+		return folder.WriteFile(name, s.content)
+	}
+	file := firstFile{inode: s.Before.Inode, copy: s.Before.Copy, content: s.Before.Content}
+	if twin := w.linked[file]; twin != "" && w.wasLinked[file.inode] && w.link(folder, name, twin) == nil {
+		return nil
+	}
+	w.linked[file] = w.prepared[s]
+	if s.source != "" && w.link(folder, name, s.source) == nil {
+		w.returning[s.Before.Inode] = true
+		return nil
+	}
+	if s.Before.Type == audit.FIFO {
+		return folder.Mknod(name, unix.S_IFIFO|0o600, 0)
+	}
+	if s.Before.Type == audit.Socket {
+		return folder.Mknod(name, unix.S_IFSOCK|0o600, 0)
+	}
+	return w.recreate(s, folder, name)
+}
+
+func (w *workspace) link(folder realfs.Folder, name, source string) error {
+	file, err := w.tree.Pin(source)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return folder.Link(name, file)
+}
+
+// recreate copies the content from the run's folder, or else from a source to which no hard link can be made.
+func (w *workspace) recreate(s *Step, folder realfs.Folder, name string) error {
+	was := s.Before
+	source, err := w.pinContent(s)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if was.Type == audit.Symlink {
+		return symlinkTo(source, folder, name)
+	}
+	err = changes.Copy(source, folder, name, was.Size)
+	if !errors.Is(err, unix.ENOSPC) {
+		return err
+	}
+	// The run's folder gives up its own copy, which releaseReturned completes.
+	if was.Copy != 0 && folder.Link(name, source) == nil {
+		return nil
+	}
+	return changes.CopyRegardless(source, folder, name, was.Size)
+}
+
+func (w *workspace) pinContent(s *Step) (realfs.File, error) {
+	if changes.HasCopy(s.Before) {
+		return w.run.PinStored(s.Before)
+	}
+	return w.tree.Pin(s.source)
+}
+
+func symlinkTo(source realfs.File, folder realfs.Folder, name string) error {
+	content, err := changes.Open(source)
+	if err != nil {
+		return err
+	}
+	defer content.Close() //nolint:errcheck // It was only read.
+	target, err := io.ReadAll(content)
+	if err != nil {
+		return err
+	}
+	return folder.Symlink(name, string(target))
+}
+
+// clear removes the work folders, but for one that holds the only name of a file that has no copy.
+func (w *workspace) clear(fail func(name string, err error)) {
+	uncopied := map[uint64]bool{}
+	for _, e := range w.run.Entries {
+		if changes.IsIntact(e.Before) {
+			uncopied[e.Before.Inode] = true
+		}
+	}
+	for _, work := range slices.Sorted(maps.Keys(w.folders)) {
+		names, _ := w.tree.Names(work) // If anything goes wrong here, removing the folder says so.
+		for _, name := range names {
+			if left := changes.Look(w.tree, path.Join(work, name)); left.Linked || !uncopied[left.Inode] {
+				_ = w.in(left.Path, func(folder realfs.Folder, name string) error { return folder.Remove(name, false) })
+			}
+		}
+		fail(work, w.in(work, func(parent realfs.Folder, name string) error { return parent.Remove(name, true) }))
+	}
+}
