@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -26,6 +27,21 @@ func Relative(path, dir string) (string, bool) {
 	return strings.TrimPrefix(path[len(dir):], "/"), true
 }
 
+// Outermost returns, sorted and each once, those of the clean paths that lie below no other.
+func Outermost(all []string) (outer []string) {
+	sorted := slices.Compact(slices.Sorted(slices.Values(all)))
+	for _, path := range sorted {
+		isInside := false
+		for dir := path; !isInside && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			_, isInside = slices.BinarySearch(sorted, filepath.Dir(dir))
+		}
+		if !isInside {
+			outer = append(outer, path)
+		}
+	}
+	return outer
+}
+
 // Absolute returns the clean path that file stands for when working in dir.
 func Absolute(dir, file string) string {
 	if filepath.IsAbs(file) {
@@ -43,7 +59,8 @@ func Resolve(path string) (string, error) {
 	resolved, err := filepath.EvalSymlinks(path)
 	if err == nil {
 		return asOnDisk(resolved), nil
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
 		return resolved, err
 	}
 	parent, err := Resolve(filepath.Dir(path))

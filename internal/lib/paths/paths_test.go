@@ -1,6 +1,7 @@
 package paths
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -14,4 +15,17 @@ func TestRelative(t *testing.T) {
 		assert.Equal(t, c.want, got)
 		assert.Equal(t, c.want != "", ok)
 	}
+}
+
+func TestOutermost(t *testing.T) {
+	for all, want := range map[string]string{
+		"b a/x a a":      "a b",
+		"a a-b a/c ab/c": "a a-b ab/c", // a-b sorts between a and a/c
+		"-x a/b .":       ".",
+		"/a/b/c /a /ab":  "/a /ab",
+		"/a /":           "/",
+	} {
+		assert.Equal(t, strings.Fields(want), Outermost(strings.Fields(all)), all)
+	}
+	assert.Nil(t, Outermost(nil))
 }
