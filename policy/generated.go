@@ -1,17 +1,21 @@
 package policy
 
 import (
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/toolchain"
 )
 
 // Generated returns a test for git's own data and the presets' build folders. A
 // preset counts if it is in force, or if auto would pick it, for which this looks
 // at the disk. The test itself does not.
 func (p *Policy) Generated() func(path string) bool {
-	folders := buildFolders(func(from preset) bool { return p.isInForce(from) || slices.ContainsFunc(from.markers, p.holds) })
+	folders := buildFolders(func(tool toolchain.Tool) bool {
+		return p.isInForce(tool) || tool.Preset.MarkerIn(os.DirFS(p.dir)) != ""
+	})
 	git := ownGitFolder(p.dir)
 	return func(path string) bool {
 		return passesGit(path) || paths.Within(path, git) || covering(folders, subjectOf(path)) != nil
@@ -33,15 +37,14 @@ func (p *Policy) Disposable() func(path string) bool {
 	}
 }
 
-func (p *Policy) isInForce(from preset) bool {
-	return slices.ContainsFunc(p.presets, func(g grants) bool { return g.Pattern == from.name })
+func (p *Policy) isInForce(tool toolchain.Tool) bool {
+	return slices.ContainsFunc(p.presets, func(g grants) bool { return g.Pattern == tool.Name })
 }
 
-func buildFolders(counts func(preset) bool) (folders []matcher) {
-	for _, from := range presets {
-		if from.name != gitPreset && counts(from) {
-			g := compilePreset(from, "")
-			folders = slices.Concat(folders, g.folders, g.data, g.installs)
+func buildFolders(counts func(toolchain.Tool) bool) (folders []matcher) {
+	for _, tool := range toolchain.WithPresets() {
+		if from := tool.Preset; tool.Name != toolchain.GitPreset && counts(tool) {
+			folders = append(folders, compilePresetPatterns(slices.Concat(from.Folders, from.Data, from.Installs))...)
 		}
 	}
 	return folders

@@ -6,9 +6,10 @@ import (
 
 	"github.com/roguard/roguard/internal/lib/glob"
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/toolchain"
 )
 
-// grants is a preset ready for use.
+// grants is a toolchain.Preset ready for use.
 type grants struct {
 	Rule
 	// roots are the folders that the patterns start from, the innermost first.
@@ -16,22 +17,27 @@ type grants struct {
 	files, folders, data, notData, installs []matcher
 }
 
-func compilePreset(from preset, origin string) grants {
-	compile := func(patterns []string) (compiled []matcher) {
-		for _, text := range patterns {
-			pattern, err := glob.Compile(text)
-			if err != nil {
-				panic(err) // the table is constant
-			}
-			compiled = append(compiled, matcher{glob: pattern})
-		}
-		return compiled
-	}
+func compilePreset(tool toolchain.Tool, origin string) grants {
 	return grants{
-		Rule: Rule{Kind: Preset, Pattern: from.name, Origin: origin}, roots: []string{"."},
-		files: compile(from.files), folders: compile(from.folders),
-		data: compile(from.data), notData: compile(from.notData), installs: compile(from.installs),
+		Rule:     Rule{Kind: Preset, Pattern: tool.Name, Origin: origin},
+		roots:    []string{"."},
+		files:    compilePresetPatterns(tool.Preset.Files),
+		folders:  compilePresetPatterns(tool.Preset.Folders),
+		data:     compilePresetPatterns(tool.Preset.Data),
+		notData:  compilePresetPatterns(tool.Preset.NotData),
+		installs: compilePresetPatterns(tool.Preset.Installs),
 	}
+}
+
+func compilePresetPatterns(patterns []string) (compiled []matcher) {
+	for _, text := range patterns {
+		pattern, err := glob.Compile(text)
+		if err != nil {
+			panic(err) // The table is constant, and toolchain's tests compile all of it.
+		}
+		compiled = append(compiled, matcher{glob: pattern})
+	}
+	return compiled
 }
 
 func (g *grants) setRoots(roots []string) {
@@ -41,7 +47,8 @@ func (g *grants) setRoots(roots []string) {
 func (g *grants) allows(access Access, s subject) bool {
 	for _, root := range g.roots {
 		if root == "." {
-			// Neither a branch called node_modules, nor a new repository whose config git would obey.
+			// A preset for node_modules must grant neither a branch of that name, nor a new repository in that
+			// folder, whose config git would obey.
 			return g.allowsBelowRoot(access, s) && !passesGit(s.path)
 		}
 		if rel, inside := paths.Relative(s.path, root); inside {
@@ -65,6 +72,7 @@ func (g *grants) allowsBelowRoot(access Access, s subject) bool {
 	return matching(g.files, s) != nil
 }
 
+// passesGit reports whether any name in path is .git.
 func passesGit(path string) bool {
 	for name := range strings.SplitSeq(path, "/") {
 		if name == ".git" {

@@ -19,15 +19,14 @@ const (
 	Output
 )
 
+// These belong to languages, whichever tool builds them. Each is an extension or a whole name.
 var (
-	sourceNames = strings.Fields(`.py .pyi .js .mjs .cjs .jsx .ts .mts .cts .tsx .vue .svelte .go .rs .c .h .cc .cpp .cxx .hpp .m .mm .java .kt .kts
-		.scala .groovy .gradle .cs .fs .swift .rb .erb .php .pl .pm .lua .ex .exs .erl .hs .ml .clj .dart .zig .r .jl .sh .bash .sql .proto
-		.graphql .tf .cmake .mk .yaml .yml .toml .ini .cfg .json .mod makefile gemfile rakefile dockerfile cmakelists.txt requirements.txt`)
-	proseNames  = strings.Fields(`.md .markdown .rst .adoc license notice readme changelog authors codeowners .gitignore .gitattributes`)
-	outputNames = strings.Fields(`.log .pyc .o .class .coverage .tsbuildinfo .eslintcache`)
-
-	buildFolders = strings.Fields(`node_modules target dist build out coverage htmlcov __pycache__ .venv venv .tox .nox .cache .gradle
-		.next .turbo .pytest_cache .mypy_cache .ruff_cache`)
+	sourceNames = strings.Fields(`.py .pyi .js .mjs .cjs .jsx .ts .mts .cts .tsx .vue .svelte .go .rs .c .h .cc .cpp
+		.cxx .hpp .m .mm .java .kt .kts .scala .groovy .gradle .cs .fs .swift .rb .erb .php .pl .pm .lua .ex .exs .erl
+		.hs .ml .clj .dart .zig .r .jl .sh .bash .sql .proto .graphql .tf .cmake .mk .yaml .yml .toml .ini .cfg .json
+		.mod makefile gemfile rakefile dockerfile cmakelists.txt requirements.txt`)
+	proseNames = strings.Fields(`.md .markdown .rst .adoc license notice readme changelog authors codeowners
+		.gitignore .gitattributes`)
 )
 
 // RoleOf goes by a file's extension, or by its whole name.
@@ -41,7 +40,7 @@ func RoleOf(name string) Role {
 		return Source
 	case among(proseNames):
 		return Prose
-	case among(outputNames):
+	case among(known.outputs):
 		return Output
 	}
 	return Unknown
@@ -50,7 +49,8 @@ func RoleOf(name string) Role {
 // InBuildFolder reports whether name is, or lies in, a folder that is named as tools name theirs.
 func InBuildFolder(name string) bool {
 	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
-		return slices.Contains(buildFolders, part) || strings.HasSuffix(part, ".egg-info")
+		return slices.Contains(known.buildFolders, part) ||
+			slices.ContainsFunc(known.buildFolderEndings, func(end string) bool { return strings.HasSuffix(part, end) })
 	})
 }
 

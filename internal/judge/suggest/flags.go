@@ -8,6 +8,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/shell"
+	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -33,7 +34,7 @@ func NewAdviser(folder string, header audit.Header) (*Adviser, error) {
 		deny:       part(opened(policy.Options{Deny: rules.Deny, NoProtect: true})),
 		exceptions: part(opened(policy.Options{Allow: rules.Allow, Presets: rules.Presets, NoProtect: true})),
 		grants:     part(policy.Options{Allow: rules.Allow, Presets: rules.Presets, NoProtect: rules.NoProtect}),
-		git:        part(policy.Options{Presets: []string{gitPreset}}),
+		git:        part(policy.Options{Presets: []string{toolchain.GitPreset}}),
 	}
 	return a, errors.Join(errs...)
 }
@@ -79,7 +80,7 @@ func (a *Adviser) flagsFor(n need, isProtected bool) (flags []string, ok bool) {
 	case granted.Allowed && !isProtected:
 		return flags, true
 	case !isProtected && n.metBy(a.git):
-		return append(flags, "--preset "+gitPreset), true
+		return append(flags, "--preset "+toolchain.GitPreset), true
 	case !n.metBy(a.exceptions):
 		return nil, false
 	case granted.Rule.Kind == policy.Protected && a.grants.Decide(policy.Write, n.path).Rule.Kind != policy.Protected:

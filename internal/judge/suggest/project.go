@@ -12,34 +12,34 @@ import (
 	"github.com/roguard/roguard/policy"
 )
 
-var (
-	sourceFolders = strings.Fields("src lib app apps packages crates cmd internal pkg test tests spec docs")
-	testCommands  = map[string]string{"go": "go test ./...", "node": "npm test", "python": "python3 -m pytest", "rust": "cargo test"}
-)
+var sourceFolders = strings.Fields("src lib app apps packages crates cmd internal pkg test tests spec docs")
 
 // ForProject returns a first roguard.toml for dir. It has those of a client's
 // controls that deny paths, and left says why each other deny rule is not there.
 func ForProject(dir string, controls []client.Control) (text string, left []string, err error) {
-	picked, err := load(dir, policy.Options{Presets: []string{autoPreset}})
+	empty, err := load(dir, policy.Options{})
 	if err != nil {
 		return "", nil, err
 	}
-	dir = picked.Dir()
+	dir = empty.Dir()
 	var presets, require []entry
-	for _, rule := range picked.Rules() {
-		presets = append(presets, entry{value: rule.Pattern, remark: "for " + strings.TrimPrefix(rule.Origin, "auto: ")})
-		require = append(require, entry{value: testCommands[rule.Pattern], off: true})
+	for _, tool := range toolchain.WithPresets() {
+		if marker := tool.Preset.MarkerIn(os.DirFS(dir)); marker != "" {
+			presets = append(presets, entry{value: tool.Name, remark: "for " + marker})
+			require = append(require, entry{value: tool.Preset.TestCommand, off: true})
+		}
 	}
 	if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-		presets = append(presets, entry{value: gitPreset, remark: "lets the agent commit", off: true})
+		presets = append(presets, entry{value: toolchain.GitPreset, remark: "lets the agent commit", off: true})
 	}
-	deny, denyRead, left := carry(dir, controls)
+	deny, denyRead, left := importDenyRules(dir, controls)
+	allowAll := entry{value: everything, remark: "all but git's hooks, agents' settings and the like", off: true}
 
 	var f file
 	f.section("The rules for `roguard run` in this folder. `roguard explain PATH` shows what they decide.")
 	f.WriteString("version = 1\n")
 	f.section("What may be written. The rest is read-only.")
-	f.list("allow", append(entries(present(dir, sourceFolders...)...), entry{value: everything, remark: "all but git's hooks, agents' settings and the like", off: true}))
+	f.list("allow", append(entries(existingFolders(dir, sourceFolders)...), allowAll))
 	f.section("What builds, tests and installs may write.")
 	f.list("presets", presets)
 	f.section("What may not be written even so, and what may not be read.")
@@ -50,7 +50,7 @@ func ForProject(dir string, controls []client.Control) (text string, left []stri
 	return f.String(), left, nil
 }
 
-func present(dir string, names ...string) []string {
+func existingFolders(dir string, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		info, err := os.Lstat(filepath.Join(dir, name))
 		return err != nil || !info.IsDir()
@@ -69,7 +69,8 @@ func likelySecrets(dir string, known []entry) (list []entry) {
 	return list
 }
 
-func carry(dir string, controls []client.Control) (deny, denyRead []entry, left []string) {
+// importDenyRules turns a client's deny rules into entries. left says why each of the others has none.
+func importDenyRules(dir string, controls []client.Control) (deny, denyRead []entry, left []string) {
 	for _, c := range controls {
 		list, set := &deny, c.Writes
 		if c.Reads != nil {

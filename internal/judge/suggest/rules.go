@@ -11,11 +11,8 @@ import (
 	"github.com/roguard/roguard/policy"
 )
 
-const (
-	autoPreset = "auto"
-	gitPreset  = "git"
-	everything = "."
-)
+// everything is the pattern that covers the whole root.
+const everything = "."
 
 // rulesOf returns a run's rules in a form that holds wherever its folder is.
 func rulesOf(header audit.Header) policy.Options {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -73,7 +74,7 @@ func (p *plan) meet(needs []need) error {
 	if err != nil {
 		return err
 	}
-	fitting, err := load(p.dir, policy.Options{Presets: []string{autoPreset, gitPreset}})
+	fitting, err := load(p.dir, policy.Options{Presets: []string{toolchain.AutoPreset, toolchain.GitPreset}})
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,147 @@
+// Package toolchain knows the habits of development tools: what each must write, which of its commands run tests, and
+// which of its requests are routine. A tool's facts are one row of the table in tools.go, and all else derives from it.
+package toolchain
+
+import (
+	"io/fs"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/roguard/roguard/audit"
+)
+
+// A Tool is all that roguard knows of one family of programs. Only Name is required.
+type Tool struct {
+	// Name is also that of its preset.
+	Name   string
+	Preset *Preset
+
+	// Tests are regular expressions for the command lines that run tests. Each must match whole words from the start
+	// of the line, in which the program has no folder.
+	Tests []string
+	// TaskRunners are programs that run whatever the project has defined, and so may run tests under any name.
+	TaskRunners []string
+
+	// Noise is what it does of its own accord, which reports count as routine. It grants nothing.
+	Noise []Noise
+	// BuildFolders are the names of the folders that it fills, at any depth. A leading * stands for any text.
+	BuildFolders []string
+	// Outputs are the extensions, or the whole names, of the files that it makes, in lower case.
+	Outputs []string
+}
+
+// A Preset is what a tool must be allowed to write. Its patterns are anchored at the root, and allow no folders on the
+// way to them, since under ** that would be any folder.
+type Preset struct {
+	// Markers are the files at the root for which the preset auto picks this one.
+	Markers []string
+	// TestCommand is what `roguard init` offers as a requirement.
+	TestCommand string
+
+	// Files may be written, as plain files. Folders may be made and removed, which says nothing of what is in them.
+	Files, Folders []string
+	// Data is writable with all below it, except for NotData and for symbolic links, through which the tool would
+	// later write somewhere else.
+	Data, NotData []string
+	// Installs is writable with all below it.
+	Installs []string
+
+	Caches []Cache
+}
+
+// A Cache is a folder outside the project. It must not be one that holds settings, or that programs are started from,
+// such as ~/.cargo/bin or npm's _npx.
+type Cache struct {
+	// From lists where it may be, each as $VARIABLE or $VARIABLE/path. The first whose variable is set counts.
+	From []string
+	// Parts narrows it to these folders.
+	Parts []string
+}
+
+// Noise is one kind of routine request.
+type Noise struct {
+	// Paths is a regular expression that each path of the request must match. If it is empty, all do.
+	Paths string
+	// By and Op select the requests that pass the gate. Set both or neither.
+	By func(*audit.Process) bool
+	Op func(*audit.Event) bool
+	// Unguarded selects the changes that the scan finds, whose program is unknown. If it is nil, none is routine.
+	Unguarded func(audit.Unguarded) bool
+}
+
+const (
+	// AutoPreset stands for each preset that has a marker in the project.
+	AutoPreset = "auto"
+	// GitPreset is the one preset whose patterns are anchored at each git folder instead of at the root.
+	GitPreset = "git"
+)
+
+// WithPresets returns the tools that have a preset, in the table's order.
+func WithPresets() (found []Tool) {
+	for _, tool := range tools {
+		if tool.Preset != nil {
+			found = append(found, tool)
+		}
+	}
+	return found
+}
+
+// PresetNames returns the names of the presets, in the table's order and without AutoPreset.
+func PresetNames() (names []string) {
+	for _, tool := range WithPresets() {
+		names = append(names, tool.Name)
+	}
+	return names
+}
+
+// MarkerIn returns the first of the preset's markers that project has, or "".
+func (p *Preset) MarkerIn(project fs.FS) string {
+	for _, marker := range p.Markers {
+		if _, err := fs.Stat(project, marker); err == nil {
+			return marker
+		}
+	}
+	return ""
+}
+
+// An index is the table by column, ready for look-ups.
+type index struct {
+	// Regular expressions are compiled on first use, because a hook pays for the program's start on each call.
+	testCommand func() *regexp.Regexp
+	noise       []compiledNoise
+
+	taskRunners, buildFolders, buildFolderEndings, outputs []string
+}
+
+type compiledNoise struct {
+	Noise
+	paths func() *regexp.Regexp
+}
+
+var known = newIndex(tools)
+
+func newIndex(tools []Tool) (x index) {
+	var tests []string
+	for _, tool := range tools {
+		tests = append(tests, tool.Tests...)
+		x.taskRunners = append(x.taskRunners, tool.TaskRunners...)
+		x.outputs = append(x.outputs, tool.Outputs...)
+		for _, noise := range tool.Noise {
+			x.noise = append(x.noise, compiledNoise{noise, lazyRegexp(noise.Paths)})
+		}
+		for _, name := range tool.BuildFolders {
+			if ending, ok := strings.CutPrefix(name, "*"); ok {
+				x.buildFolderEndings = append(x.buildFolderEndings, ending)
+			} else {
+				x.buildFolders = append(x.buildFolders, name)
+			}
+		}
+	}
+	x.testCommand = lazyRegexp(`^(?:` + strings.Join(tests, "|") + `)(?: |$)`)
+	return x
+}
+
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
