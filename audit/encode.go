@@ -25,19 +25,20 @@ func (s *stamp) UnmarshalText(text []byte) error { return (*time.Time)(s).Unmars
 // fields is one of a record's groups of fields.
 type fields interface{ isFields() }
 
-func (startFields) isFields()    {}
-func (*processFields) isFields() {}
-func (*eventFields) isFields()   {}
-func (*resultFields) isFields()  {}
-func (*stateFields) isFields()   {}
-func (fileFields) isFields()     {}
-func (leftoverFields) isFields() {}
-func (warningFields) isFields()  {}
-func (checkFields) isFields()    {}
-func (scanFields) isFields()     {}
-func (forgetFields) isFields()   {}
-func (overflowFields) isFields() {}
-func (sealFields) isFields()     {}
+func (startFields) isFields()     {}
+func (*processFields) isFields()  {}
+func (*eventFields) isFields()    {}
+func (*resultFields) isFields()   {}
+func (*stateFields) isFields()    {}
+func (fileFields) isFields()      {}
+func (leftoverFields) isFields()  {}
+func (warningFields) isFields()   {}
+func (checkFields) isFields()     {}
+func (addedRuleFields) isFields() {}
+func (scanFields) isFields()      {}
+func (forgetFields) isFields()    {}
+func (overflowFields) isFields()  {}
+func (sealFields) isFields()      {}
 
 // An encoder reuses its memory: every request waits for it.
 type encoder struct {

@@ -54,7 +54,7 @@ const (
 	Placeholder Purpose = "placeholder"
 )
 
-// An Event is one request that passed the gate, or several identical ones. Paths are relative to the guarded folder.
+// An Event is one request that passed the gate, or several identical ones. Root says how its paths are named.
 type Event struct {
 	Seq  uint64
 	Time time.Time

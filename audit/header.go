@@ -22,7 +22,9 @@ type Header struct {
 	Started time.Time
 	// Dir is the guarded folder, and Mountpoint where it was served.
 	Dir, Mountpoint string
-	Tier            Tier
+	// Roots are all the guarded folders, with Dir first. If there are none, Create takes Dir alone, with a scan.
+	Roots []Root
+	Tier  Tier
 	// Command is the wrapped command, if there was one.
 	Command            []string
 	Rules              []Rule

@@ -42,7 +42,7 @@ func newParser(each func(Event) error) *parser {
 func (p *parser) line(line *hashedLine) error {
 	p.run.Lines++
 	r, parseErr := p.decoder.decode(line.text)
-	impossible := r.Kind == kindEvent && !r.isPossible() || (r.Kind == kindBefore || r.Kind == kindAfter) && !r.isSound()
+	impossible := r.Kind == kindEvent && !r.isPossible(&p.run.Header) || (r.Kind == kindBefore || r.Kind == kindAfter) && !r.isSound(&p.run.Header)
 	if p.run.Damage == nil {
 		if problem := p.check(line, r, parseErr, impossible); problem != "" {
 			p.damage(p.run.Lines, problem)
@@ -120,6 +120,10 @@ func (p *parser) applyToRun(r *record, after *head) {
 	case kindTerminated:
 		if r.Terminated != nil {
 			p.run.Terminated = append(p.run.Terminated, r.Terminated.termination())
+		}
+	case kindRule:
+		if r.Added != nil {
+			p.run.AddedRules = append(p.run.AddedRules, AddedRule{Rule: r.Added.rule(), Seq: r.Seq, Time: time.Time(r.Time)})
 		}
 	case kindScan:
 		p.run.Scan = r.scan()

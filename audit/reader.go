@@ -28,6 +28,8 @@ type Run struct {
 	Files []string
 	// LaterWarnings are those that came after the Header's.
 	LaterWarnings []string
+	// AddedRules came into force after the Header's, in this order.
+	AddedRules []AddedRule
 	// Leftovers are the temporaries that were still staged at the end.
 	Leftovers []Leftover
 	// Checks are in the order of their end.

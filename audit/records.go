@@ -27,6 +27,7 @@ const (
 	kindForget   kind = "forget"
 	kindOverflow kind = "overflow"
 	kindCheck    kind = "check"
+	kindRule     kind = "rule"
 	kindScan     kind = "scan"
 	kindSeal     kind = "seal"
 
@@ -47,6 +48,7 @@ type record struct {
 	forgetFields
 	overflowFields
 	checkFields
+	addedRuleFields
 	terminationFields
 	scanFields
 	sealFields
@@ -63,6 +65,7 @@ type startFields struct {
 	Run        string          `json:"run,omitempty"`
 	Dir        escape.String   `json:"dir,omitempty"`
 	Mountpoint escape.String   `json:"mountpoint,omitempty"`
+	Roots      []rootFields    `json:"roots,omitempty"`
 	Tier       Tier            `json:"tier,omitempty"`
 	Command    []escape.String `json:"command,omitempty"`
 	Rules      []ruleFields    `json:"rules,omitempty"`
@@ -75,12 +78,6 @@ type startFields struct {
 	MaxLog     int64           `json:"max_log,omitempty"`
 	Limits     []escape.String `json:"limits,omitempty"`
 	Warnings   []escape.String `json:"warnings,omitempty"`
-}
-
-type ruleFields struct {
-	Kind    RuleKind      `json:"kind"`
-	Pattern escape.String `json:"pattern"`
-	Origin  escape.String `json:"origin"`
 }
 
 type processFields struct {
@@ -152,10 +149,10 @@ func startFieldsOf(h Header) startFields {
 		Tier: h.Tier, Command: escape.Convert[escape.String](h.Command), Observe: h.Observe, NoProtect: h.NoProtect, MaxLog: h.MaxLog,
 		Limits: escape.Convert[escape.String](h.Limits), Warnings: escape.Convert[escape.String](h.Warnings),
 		Outside: escape.Convert[escape.String](h.Outside), Hidden: escape.Convert[escape.String](h.Hidden), Landlock: h.Landlock,
-		Require: escape.Convert[escape.String](h.Requirements),
+		Require: escape.Convert[escape.String](h.Requirements), Roots: rootFieldsOf(h),
 	}
 	for _, r := range h.Rules {
-		fields.Rules = append(fields.Rules, ruleFields{r.Kind, escape.String(r.Pattern), escape.String(r.Origin)})
+		fields.Rules = append(fields.Rules, ruleFieldsOf(r))
 	}
 	return fields
 }
@@ -166,10 +163,10 @@ func (r *record) header() Header {
 		Tier: r.Tier, Command: escape.Convert[string](r.Command), Observe: r.Observe, NoProtect: r.NoProtect, MaxLog: r.MaxLog,
 		Limits: escape.Convert[string](r.Limits), Warnings: escape.Convert[string](r.Warnings),
 		Outside: escape.Convert[string](r.Outside), Hidden: escape.Convert[string](r.Hidden), Landlock: r.Landlock,
-		Requirements: escape.Convert[string](r.Require),
+		Requirements: escape.Convert[string](r.Require), Roots: r.roots(),
 	}
 	for _, rule := range r.Rules {
-		h.Rules = append(h.Rules, Rule{rule.Kind, string(rule.Pattern), string(rule.Origin)})
+		h.Rules = append(h.Rules, rule.rule())
 	}
 	return h
 }
@@ -188,36 +185,35 @@ func (r *record) process(parent *Process) *Process {
 	}
 }
 
+// eventFieldsOf leaves the rule and the process to its caller.
 func eventFieldsOf(e Event) eventFields {
-	var why string
-	if !e.ByDefault() {
-		why = e.Why()
-	}
 	return eventFields{
 		Op: e.Op, Path: escape.String(e.Path), To: escape.String(e.To), Detail: escape.String(e.DetailText()),
 		Aliases: escape.Convert[escape.String](e.Aliases), Folder: e.Folder, Replaces: e.Replaces, Exchange: e.Exchange,
-		Change: e.Change, Open: e.Open, Decision: e.Decision, Rule: escape.String(why),
+		Change: e.Change, Open: e.Open, Decision: e.Decision,
 		Refused: escape.String(e.Refused), Routine: e.Routine,
 		Staged: e.Staged, ToStaged: e.ToStaged, Purpose: e.Purpose, Target: escape.String(e.Target),
 	}
 }
 
 // isPossible lets readers rely on an event's paths, even in a damaged log.
-func (r *record) isPossible() bool {
-	if r.Count < 0 || isStray(r.Path) || slices.ContainsFunc(r.Aliases, isStray) {
+func (r *record) isPossible(h *Header) bool {
+	name, to := h.relativeTo(r.Path), h.relativeTo(r.To)
+	isStrayAlias := func(alias escape.String) bool { return isStray(h.relativeTo(alias)) }
+	if r.Count < 0 || isStray(name) || slices.ContainsFunc(r.Aliases, isStrayAlias) {
 		return false
 	}
 	switch r.Op {
 	case OpRead, OpExec, OpWrite, OpTruncate, OpSetattr, OpXattr:
 		return true
 	case OpRename, OpLink:
-		return r.Path != "." && r.To != "." && !isStray(r.To)
+		return name != "." && to != "." && !isStray(to)
 	default:
-		return r.Op != "" && r.Path != "."
+		return r.Op != "" && name != "."
 	}
 }
 
-// isStray is true of a path that is not clean, or not within the guarded folder.
+// isStray is true of a path that is not clean, or not within its root.
 func isStray(name escape.String) bool {
 	for part := range strings.SplitSeq(string(name), "/") {
 		if part == "" || part == "." || part == ".." {

@@ -3,6 +3,9 @@ package audit
 import (
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/roguard/roguard/internal/lib/escape"
 )
 
 // RuleKind names the list that a rule belongs to.
@@ -40,6 +43,22 @@ func (r Rule) String() string {
 	return string(r.Kind) + " " + r.Pattern
 }
 
+// An AddedRule is one that came into force while the run was going.
+type AddedRule struct {
+	Rule
+	Seq  uint64
+	Time time.Time
+}
+
+// AddRule logs that rule is in force from now on, and returns that time.
+func (w *Writer) AddRule(rule Rule) (time.Time, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.logCounts() // They were decided without it.
+	_, at := w.append(kindRule, addedRuleFields{new(ruleFieldsOf(rule))})
+	return at, w.flush()
+}
+
 // Why returns the event's Reason, or else its Rule, in words.
 func (e *Event) Why() string {
 	if e.Reason != "" {
@@ -62,3 +81,32 @@ func parseWhy(text string) (rule Rule, reason string) {
 	}
 	return Rule{}, text
 }
+
+// whyLocked returns the member "rule" of e's line, which is left out for the default.
+func (w *Writer) whyLocked(e *Event) escape.String {
+	if e.Reason != "" || e.ByDefault() {
+		return escape.String(e.Reason)
+	}
+	text, known := w.spelled[e.Rule]
+	if !known {
+		text = escape.String(e.Rule.String())
+		w.spelled[e.Rule] = text
+	}
+	return text
+}
+
+type addedRuleFields struct {
+	Added *ruleFields `json:"added,omitempty"`
+}
+
+type ruleFields struct {
+	Kind    RuleKind      `json:"kind"`
+	Pattern escape.String `json:"pattern"`
+	Origin  escape.String `json:"origin"`
+}
+
+func ruleFieldsOf(r Rule) ruleFields {
+	return ruleFields{r.Kind, escape.String(r.Pattern), escape.String(r.Origin)}
+}
+
+func (f *ruleFields) rule() Rule { return Rule{f.Kind, string(f.Pattern), string(f.Origin)} }

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/roguard/roguard/internal/lib/escape"
 )
@@ -16,12 +17,60 @@ type Scan struct {
 	PutBack []string
 }
 
+// Include adds the scan of the root that w is for.
+func (s *Scan) Include(other Scan, w RootWriter) {
+	for _, u := range other.Unguarded {
+		u.Path = w.Name(u.Path)
+		s.Unguarded = append(s.Unguarded, u)
+	}
+	slices.SortStableFunc(s.Unguarded, func(a, b Unguarded) int { return a.Rank() - b.Rank() })
+	for _, u := range other.Unscanned {
+		u.Path = w.Name(u.Path)
+		s.Unscanned = append(s.Unscanned, u)
+	}
+	for _, name := range other.PutBack {
+		s.PutBack = append(s.PutBack, w.Name(name))
+	}
+	s.Unlisted.Protected += other.Unlisted.Protected
+	s.Unlisted.Allowed += other.Unlisted.Allowed
+	s.Unlisted.Routine += other.Unlisted.Routine
+	s.Unlisted.Unscanned += other.Unlisted.Unscanned
+}
+
+// keepOnly leaves the paths of one root, under the names that locate gives them.
+func (s *Scan) keepOnly(locate func(string) (string, bool)) {
+	s.Unguarded = keptIn(s.Unguarded, func(u *Unguarded) *string { return &u.Path }, locate)
+	s.Unscanned = keptIn(s.Unscanned, func(u *Unscanned) *string { return &u.Path }, locate)
+	s.PutBack = keptIn(s.PutBack, func(name *string) *string { return name }, locate)
+}
+
+func keptIn[T any](items []T, pathOf func(*T) *string, locate func(string) (string, bool)) (kept []T) {
+	for _, item := range items {
+		if relative, isInRoot := locate(*pathOf(&item)); isInRoot {
+			*pathOf(&item) = relative
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
 // Unguarded is a path that changed without passing the gate.
 type Unguarded struct {
 	Path string
 	Kind Difference
 	// Protected says that the rules would have refused the change.
 	Folder, Protected, Routine bool
+}
+
+// Rank is 0 for a protected path, 1 for an allowed one and 2 for a routine one.
+func (u Unguarded) Rank() int {
+	switch {
+	case u.Routine:
+		return 2
+	case u.Protected:
+		return 0
+	}
+	return 1
 }
 
 // Difference is the way in which a path changed.

@@ -137,9 +137,9 @@ func (f *stateFields) state(after bool) State {
 	}
 }
 
-// isSound lets readers take the path for one in the guarded folder, and the hashes for files' names.
-func (f *stateFields) isSound() bool {
-	return !isStray(f.Entry) && isHashOrEmpty(f.Content) && isHashOrEmpty(f.Xattrs)
+// isSound lets readers take the path for one in a root, and the hashes for files' names.
+func (f *stateFields) isSound(h *Header) bool {
+	return !isStray(h.relativeTo(f.Entry)) && isHashOrEmpty(f.Content) && isHashOrEmpty(f.Xattrs)
 }
 
 func isHashOrEmpty(text string) bool {

@@ -48,6 +48,7 @@ type Writer struct {
 	encoder   *encoder
 	event     eventFields // here and not on the stack, from which they would escape
 	result    resultFields
+	spelled   map[Rule]escape.String // spares each event the joining of its rule's words
 	batch     []byte
 	flushDue  bool
 	size      int64 // with the batch
@@ -61,6 +62,9 @@ type Writer struct {
 // Create starts a run in folder, which must be new or empty, or if folder is ""
 // in a new one under Store. The run is live until Seal, Close or Discard.
 func Create(folder string, header Header) (*Writer, error) {
+	if len(header.Roots) > 0 && header.Roots[0].Path != header.Dir {
+		return nil, fmt.Errorf("the first root is %s; it must be Dir, %s", header.Roots[0].Path, header.Dir)
+	}
 	run, err := newRunFolder(folder, header.Dir, header.Mountpoint)
 	if err != nil {
 		return nil, err
@@ -76,7 +80,11 @@ func start(run *runFolder, header Header, now func() time.Time) (*Writer, error)
 		_ = run.root.Close()
 		return nil, unwritable(run.path, err)
 	}
+	if len(header.Roots) == 0 {
+		header.Roots = defaultRoots(header.Dir)
+	}
 	w := &Writer{header: header, folder: run, file: file, now: now, encoder: newEncoder()}
+	w.spelled = map[Rule]escape.String{}
 	w.bursts.all = map[uint64]burst{}
 	if err = flock(file, unix.LOCK_EX); err == nil {
 		w.dir, err = run.root.Open(".")
@@ -114,6 +122,7 @@ func (w *Writer) Record(e *Event) error {
 	}
 	fields := &w.event
 	*fields = eventFieldsOf(*e)
+	fields.Rule = w.whyLocked(e)
 	fields.Process = w.introduce(e.Process)
 	if !e.canFold() {
 		w.logCounts() // so that the log has what came before a change, before it

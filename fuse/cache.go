@@ -166,7 +166,7 @@ func (fs *filesystem) warnUnwatched(cause error) {
 	if !isNews {
 		return
 	}
-	if err := fs.Log.Warn(fmt.Sprintf("some folders are cached for only %v, which is slower: %v", unwatchedTime, limit)); err != nil {
-		_ = fs.stop(err)
+	if err := fs.log.Warn(fmt.Sprintf("some folders are cached for only %v, which is slower: %v", unwatchedTime, limit)); err != nil {
+		_ = fs.server.stop(err)
 	}
 }

@@ -103,7 +103,7 @@ func (c *copying) settle(as *role) (err error) {
 		c.fs.expireAttr(n)
 	}
 	if err != nil {
-		return c.fs.stop(err) // or writes would go astray
+		return c.fs.server.stop(err) // or writes would go astray
 	}
 	return nil
 }

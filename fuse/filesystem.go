@@ -2,9 +2,9 @@ package fuse
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"sync"
-	"sync/atomic"
 	"syscall"
 
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
@@ -15,18 +15,22 @@ import (
 	"github.com/roguard/roguard/internal/record/changes"
 	"github.com/roguard/roguard/internal/record/proc"
 	"github.com/roguard/roguard/internal/record/scan"
+	"github.com/roguard/roguard/policy"
 )
 
 // filesystem embeds no default implementation, so that a request type which
 // go-fuse gains breaks the build until someone has decided whether to gate it.
 var _ gofuse.RawFileSystem = (*filesystem)(nil)
 
+// A filesystem serves one root.
 type filesystem struct {
 	// Immutable once serving.
-	Config
+	server      *Server
+	rules       *policy.Scope
+	log         audit.RootWriter
 	tree        *realfs.Tree
 	stage       *stage
-	ledger      *scan.Ledger
+	ledger      *scan.Ledger // nil if the root has no scan
 	journal     *changes.Journal
 	callers     *proc.Callers
 	proc        procFolder // owned by callers
@@ -57,23 +61,38 @@ type filesystem struct {
 	// realising lets one request at a time turn a placeholder into a real name.
 	realising sync.Mutex
 
-	stopOnce, keepOnce, scanOnce, releaseOnce sync.Once
-	stopped                                   atomic.Bool
-	fault                                     error // set by stopOnce
+	keepOnce, releaseOnce sync.Once
 }
 
-func newFilesystem(config Config, tree *realfs.Tree, stage *stage) *filesystem {
-	if config.OnEvent == nil {
-		config.OnEvent = func(audit.Event) {}
+// newFilesystem opens the root at that index of the policy's, and notes its state.
+func newFilesystem(s *Server, index int, root policy.Root) (*filesystem, error) {
+	log, isLogged := s.config.Log.In(root.Path)
+	if !isLogged {
+		return nil, fmt.Errorf("the log was not started for %s; give its header the policy's roots", root.Path)
+	}
+	tree, err := realfs.Open(root.Path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot open %s: %w; name a folder that you can read", root.Path, err)
+	}
+	stage, err := openStage(log.Folder())
+	if err != nil {
+		tree.Close()
+		return nil, fmt.Errorf("cannot open the run folder %s: %w", log.Folder(), err)
 	}
 	disk := &foldingDisk{tree: tree}
-	config.Policy = config.Policy.On(disk)
-	nodes := newNodeTable(tree.ID(), config.Log)
-	return &filesystem{
-		Config: config, tree: tree, stage: stage, nodes: nodes, locks: newLockTable(nodes), endWatching: func() {},
-		folds: casefold.At(config.Policy.Dir()), disk: disk,
+	nodes := newNodeTable(tree.ID(), log.Writer)
+	fs := &filesystem{
+		server: s, rules: s.authority.Scope(index, disk), log: log,
+		tree: tree, stage: stage, nodes: nodes, locks: newLockTable(nodes), endWatching: func() {},
+		folds: casefold.At(root.Path), disk: disk,
 		self: gofuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
 	}
+	if err := fs.startRecording(root); err != nil {
+		stage.close()
+		tree.Close()
+		return nil, err
+	}
+	return fs, nil
 }
 
 // interrupt is go-fuse's notice that the caller got a signal. Only a wait for a lock heeds it:
@@ -111,7 +130,7 @@ func (fs *filesystem) identified(lock sync.Locker, header *gofuse.InHeader, hand
 func (fs *filesystem) locked(lock sync.Locker, nodeID uint64, handle func(*node) error) gofuse.Status {
 	lock.Lock()
 	defer lock.Unlock()
-	if fs.stopped.Load() {
+	if fs.server.stopped.Load() {
 		return statusOf(errStopped)
 	}
 	n, err := fs.nodes.get(nodeID)
@@ -121,32 +140,13 @@ func (fs *filesystem) locked(lock sync.Locker, nodeID uint64, handle func(*node)
 	return statusOf(err)
 }
 
-// errStopped is also what the kernel answers for a server that has died.
-const errStopped = syscall.ENOTCONN
-
-// stop makes every later request fail. cause is nil for an orderly end.
-func (fs *filesystem) stop(cause error) error {
-	fs.stopOnce.Do(func() {
-		fs.fault = cause
-		fs.stopped.Store(true)
-		fs.locks.end()
-		if cause != nil && fs.OnFault != nil {
-			fs.OnFault(cause)
-		}
-	})
-	return errStopped
-}
-
-// fail is stop for those who have no request to answer.
-func (fs *filesystem) fail(cause error) { _ = fs.stop(cause) }
-
 // alone waits for the requests that are under way, and unless the server has stopped runs do before any other.
 func (fs *filesystem) alone(do func()) error {
 	fs.writes.Lock()
 	defer fs.writes.Unlock()
 	fs.names.Lock()
 	defer fs.names.Unlock()
-	if fs.stopped.Load() {
+	if fs.server.stopped.Load() {
 		return errStopped
 	}
 	do()

@@ -15,7 +15,7 @@ import (
 // gate is the only way to open a file or change the tree: decide, save, record, act.
 // examine states everything that the request needs, and may complete e.
 func (fs *filesystem) gate(e *audit.Event, examine func(*ruling), act func() error) error {
-	r := ruling{policy: fs.Policy, event: e}
+	r := ruling{policy: fs.rules.Now(), event: e}
 	examine(&r)
 	r.describe(e)
 	switch {
@@ -35,7 +35,7 @@ func (fs *filesystem) passSaving(e *audit.Event, r *ruling, act func() error) er
 	}
 	// A file that has been removed is no longer in the tree, but may be the only copy of itself.
 	endangers := e.Change || edit != nil && fs.journal.Endangers(r.file.stat.ID(), r.offset)
-	if !endangers || fs.Log.Full() {
+	if !endangers || fs.log.Full() {
 		return fs.pass(e, r, act)
 	}
 	change, refusal := fs.journal.Before(e, edit)
@@ -50,28 +50,28 @@ func (fs *filesystem) passSaving(e *audit.Event, r *ruling, act func() error) er
 
 // pass records a request that has been decided, and carries it out unless it is denied.
 func (fs *filesystem) pass(e *audit.Event, r *ruling, act func() error) error {
-	if err := fs.Log.Record(e); errors.Is(err, audit.ErrFull) {
+	if err := fs.log.Record(e); errors.Is(err, audit.ErrFull) {
 		r.refused, r.answer = true, syscall.ENOSPC
 		e.Decision, e.Rule, e.Reason, e.Refused = audit.Deny, policy.Rule{}, err.Error(), ""
 	} else if err != nil {
-		return fs.stop(err)
+		return fs.server.stop(err)
 	}
 	if e.Decision == audit.Deny {
-		fs.OnEvent(*e)
+		fs.server.config.OnEvent(fs.log.Named(*e))
 		return r.errno(e)
 	}
 
 	outcome := act()
 	if e.Change {
-		if err := fs.Log.Result(e.Seq, outcome); err != nil {
-			_ = fs.stop(err) // too late for this change, whose caller is owed the truth
+		if err := fs.log.Result(e.Seq, outcome); err != nil {
+			_ = fs.server.stop(err) // too late for this change, whose caller is owed the truth
 		}
 	}
 	if outcome == nil && e.Change {
 		fs.followRepositories(e)
 	}
 	if outcome == nil && (r.refused || e.Change) {
-		fs.OnEvent(*e)
+		fs.server.config.OnEvent(fs.log.Named(*e))
 	}
 	return outcome
 }
@@ -208,7 +208,7 @@ func (fs *filesystem) examineFile(r *ruling, e *audit.Event, file *object) {
 	}
 
 	var others otherNames
-	if file.hasOtherNames() && (access == policy.Write || fs.Policy.DeniesReads()) {
+	if file.hasOtherNames() && (access == policy.Write || fs.rules.Now().DeniesReads()) {
 		others = fs.links.otherNames(fs.tree, file)
 	}
 	for _, name := range others.inside {

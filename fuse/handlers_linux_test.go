@@ -167,9 +167,9 @@ func TestWhatCannotBeRecordedIsRefused(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, policy.Options{Allow: []string{"."}, Observe: true})
 			var faults []error
-			r.OnFault = func(err error) { faults = append(faults, err) }
+			r.server.config.OnFault = func(err error) { faults = append(faults, err) }
 			before := r.state()
-			require.NoError(t, r.Log.Close())
+			require.NoError(t, r.log.Close())
 			assert.Equal(t, gofuse.Status(unix.ENOTCONN), call.drive(r))
 			assert.Equal(t, before, r.state())
 			assert.Equal(t, []error{r.server.Close()}, faults)

@@ -14,7 +14,7 @@ import (
 // use runs a handler that does not change an open file. It takes no lock: a page
 // fault may be waiting for it.
 func (fs *filesystem) use(handleID uint64, do func(*handle) error) gofuse.Status {
-	if fs.stopped.Load() {
+	if fs.server.stopped.Load() {
 		return statusOf(errStopped)
 	}
 	h, err := fs.nodes.handle(handleID)

@@ -45,15 +45,15 @@ func (fs *filesystem) keep(left member) error {
 		if fs.stage.discard(left.role); len(fs.nodes.stagedIn(left.node)) > 0 {
 			return nil // what is in it tells of it
 		}
-		return fs.Log.Leave(audit.Leftover{Path: left.name})
+		return fs.log.Leave(audit.Leftover{Path: left.name})
 	}
-	kept := keptName(left.name)
+	kept := keptName(strings.TrimPrefix(fs.log.Name(left.name), "/"))
 	if fs.store(left, kept) == nil {
 		fs.stage.discard(left.role)
 	} else {
 		kept = left.role.slot
 	}
-	return fs.Log.Leave(audit.Leftover{Path: left.name, Kept: kept})
+	return fs.log.Leave(audit.Leftover{Path: left.name, Kept: kept})
 }
 
 // keptName escapes what would not survive in a CI artifact, which drops hidden
@@ -83,14 +83,14 @@ func (fs *filesystem) store(left member, name string) error {
 		if err != nil {
 			return err
 		}
-		return fs.Log.Store(name, bytes.NewReader(target))
+		return fs.log.Store(name, bytes.NewReader(target))
 	}
 	content, err := file.Reader()
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	return fs.Log.Store(name, content)
+	return fs.log.Store(name, content)
 }
 
 // readable pins a staged file and lets us read it, whatever mode it was given.

@@ -121,7 +121,7 @@ func (fs *filesystem) Readlink(_ interrupt, header *gofuse.InHeader) (target []b
 			target, err = link.Readlink()
 			return err
 		}
-		if link.role.isStaged() || fs.Policy.Decide(policy.Read, link.path).Allowed {
+		if link.role.isStaged() || fs.rules.Allows(policy.Read, link.path) {
 			return read()
 		}
 		return fs.gateFile(&audit.Event{Op: audit.OpRead, Process: req.caller}, link, read)

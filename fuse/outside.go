@@ -176,7 +176,7 @@ func (fs *filesystem) compare(lock sync.Locker, folder *node, name string) (wron
 		known = folder.folder.children[name]
 		_, absent = folder.folder.absent[name]
 	})
-	if known == nil && !absent || fs.stopped.Load() {
+	if known == nil && !absent || fs.server.stopped.Load() {
 		return false, nil
 	}
 	stat, err := fs.tree.Stat(join(dir.path, name))

@@ -37,7 +37,7 @@ func (fs *filesystem) prepare(at *place, fileType uint32, by *audit.Process) err
 }
 
 func (fs *filesystem) goesAhead(access policy.Access, path string) bool {
-	return fs.Policy.Observe() || fs.Policy.Decide(access, path).Allowed
+	return fs.rules.Now().Observe() || fs.rules.Allows(access, path)
 }
 
 func (fs *filesystem) realise(n *node, by *audit.Process) error {

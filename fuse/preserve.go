@@ -49,7 +49,7 @@ func (fs *filesystem) refuseUnsaved(e *audit.Event, r *ruling, refusal *changes.
 		e.Refused = refusal.Path
 	}
 	if refusal.IsFirst {
-		_ = fs.Log.Warn("a change to " + refusal.Path + " was refused, because " + refusal.Reason) // Recording e meets the same failure.
+		_ = fs.log.Warn("a change to " + fs.log.Name(refusal.Path) + " was refused, because " + refusal.Reason) // Recording e meets the same failure.
 	}
 }
 

@@ -52,12 +52,12 @@ func (fs *filesystem) followRepositories(e *audit.Event) {
 	switch {
 	case name != ".git" && !e.Folder:
 	case e.Op == audit.OpRemove:
-		fs.Policy.NoteRemoval(e.Path)
+		fs.rules.Now().NoteRemoval(e.Path)
 	case e.Op == audit.OpRename && !e.Exchange:
-		fs.Policy.NoteMove(e.Path, e.To)
+		fs.rules.Now().NoteMove(e.Path, e.To)
 	case name == ".git" && (e.Op == audit.OpMkdir || e.Op == audit.OpCreate):
 		if names, err := fs.tree.Names(root); err == nil && len(names) == 1 {
-			fs.Policy.NoteRepository(root)
+			fs.rules.Now().NoteRepository(root)
 		}
 	}
 }

@@ -20,7 +20,7 @@ func (fs *filesystem) restates(m *move) bool {
 		return false
 	}
 	// The answer would tell what a file holds.
-	if m.replaced.stat.IsLinked() || !fs.Policy.Decide(policy.Read, m.to.path).Allowed {
+	if m.replaced.stat.IsLinked() || !fs.rules.Allows(policy.Read, m.to.path) {
 		return false
 	}
 	was, wasRead := contentOf(fs.tree, m.to.path)

@@ -45,12 +45,12 @@ func newRig(t *testing.T, options policy.Options) *rig {
 	require.NoError(t, err)
 	procfs, err := os.Open("/proc")
 	require.NoError(t, err)
-	server.fs.callers = proc.NewCallers(procfs, 1)
+	server.roots[0].callers = proc.NewCallers(procfs, 1)
 	t.Cleanup(func() {
 		_ = server.Close()
 		_ = log.Close()
 	})
-	return &rig{server.fs, t, dir, server}
+	return &rig{server.roots[0], t, dir, server}
 }
 
 // on looks a path up, and returns the header of a request about it.
@@ -89,8 +89,8 @@ func (r *rig) open(flags uint32) gofuse.Status {
 
 func (r *rig) events() (events []audit.Event) {
 	r.t.Helper()
-	require.NoError(r.t, r.Log.Flush())
-	_, err := audit.Read(r.Log.Folder(), func(e audit.Event) error {
+	require.NoError(r.t, r.log.Flush())
+	_, err := audit.Read(r.log.Folder(), func(e audit.Event) error {
 		events = append(events, e)
 		return nil
 	})

@@ -67,17 +67,17 @@ func (fs *filesystem) temporaryRole(at *place, fileType uint32, c tempname.Creat
 	if t.Target != "" && tempname.IsBranchConfigLock(c) && !fs.mayWrite(t.Target) {
 		r.staged, r.mayRestate = fs.mayWrite(path.Join(path.Dir(at.path), "HEAD")), true
 	} else if fs.needsStaging(at, c, t) {
-		r.staged = r.target != "" && fs.mayWrite(r.target) || t.Target == "" && fs.Policy.Decide(policy.Folder, path.Dir(at.path)).Allowed
+		r.staged = r.target != "" && fs.mayWrite(r.target) || t.Target == "" && fs.rules.Allows(policy.Folder, path.Dir(at.path))
 	}
 	return r
 }
 
 func (fs *filesystem) needsStaging(at *place, c tempname.Creation, t tempname.Temporary) bool {
-	own := fs.Policy.Decide(policy.Write, at.path)
+	own := fs.rules.Now().Decide(policy.Write, at.path)
 	switch {
 	case own.Allowed:
 		return false
-	case c.Folder && !t.Generated && fs.Policy.Decide(policy.Folder, at.path).Allowed:
+	case c.Folder && !t.Generated && fs.rules.Allows(policy.Folder, at.path):
 		return false // it may be meant to stay
 	case own.Rule.Kind == "" || own.Rule.Kind == policy.Protected:
 		return true
@@ -86,7 +86,7 @@ func (fs *filesystem) needsStaging(at *place, c tempname.Creation, t tempname.Te
 	return t.Generated && path.Base(own.Rule.Pattern) != at.name
 }
 
-func (fs *filesystem) mayWrite(path string) bool { return fs.Policy.Decide(policy.Write, path).Allowed }
+func (fs *filesystem) mayWrite(path string) bool { return fs.rules.Allows(policy.Write, path) }
 
 type siblings struct{ fs *filesystem }
 
@@ -99,7 +99,7 @@ func (s siblings) Knows(name string) bool {
 }
 
 func (s siblings) AllowsExtension(extension string) bool {
-	return slices.ContainsFunc(s.fs.Policy.Rules(), func(rule policy.Rule) bool {
+	return slices.ContainsFunc(s.fs.rules.Now().Rules(), func(rule policy.Rule) bool {
 		return rule.Kind == policy.Allow && path.Ext(rule.Pattern) == extension
 	})
 }

@@ -2,57 +2,77 @@ package fuse
 
 import (
 	"fmt"
+	"math/bits"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/realfs"
 	"github.com/roguard/roguard/internal/record/changes"
 	"github.com/roguard/roguard/internal/record/scan"
+	"github.com/roguard/roguard/policy"
 )
 
-func (fs *filesystem) startScan() (err error) {
-	var streams []realfs.File
-	for _, stream := range fs.Streams {
-		streams = append(streams, realfs.File(stream.Fd()))
+func (fs *filesystem) startRecording(root policy.Root) (err error) {
+	if root.Scanned {
+		var streams []realfs.File
+		for _, stream := range fs.server.config.Streams {
+			streams = append(streams, realfs.File(stream.Fd()))
+		}
+		if fs.ledger, err = scan.Start(fs.rules, streams...); err != nil {
+			return fmt.Errorf("cannot scan %s: %w; name a folder that you can read", root.Path, err)
+		}
 	}
-	if fs.ledger, err = scan.Start(fs.Policy, streams...); err != nil {
-		return fmt.Errorf("cannot scan %s: %w; name a folder that you can read", fs.Policy.Dir(), err)
-	}
-	if fs.journal, err = changes.Start(fs.Policy, fs.Log, fs.ledger.TakeEdited); err != nil {
+	if fs.journal, err = changes.Start(fs.rules, fs.log, fs.server.originals, fs.ledger.TakeEdited); err != nil {
 		fs.ledger.Close()
-		return fmt.Errorf("cannot save originals in %s: %w", fs.Log.Folder(), err)
+		return fmt.Errorf("cannot open %s: %w; name a folder that you can read", root.Path, err)
 	}
 	return nil
 }
 
-// Scan compares the folder with its start, as Close does for the log. Requests wait meanwhile.
+// Scan compares the scanned roots with their start, as Close does for the log. Requests wait meanwhile.
 func (s *Server) Scan() (found audit.Scan, err error) {
-	err = s.fs.alone(func() { found = s.fs.compareWithStart() })
-	return found, err
-}
-
-// compareWithStart needs no request to be under way.
-func (fs *filesystem) compareWithStart() audit.Scan {
-	found := fs.ledger.Compare()
-	found.PutBack = fs.journal.PutBack(found)
-	return found
-}
-
-// Digest returns a number that differs once anything in the folder has changed by any
-// route, routine files aside. whole is false if it cannot vouch for all of the folder.
-func (s *Server) Digest() (digest uint64, whole bool) {
-	_ = s.fs.alone(func() { digest, whole = s.fs.ledger.Digest() }) // then it is not whole
-	return digest, whole
-}
-
-// finishScan is for when no request can come any more.
-func (fs *filesystem) finishScan() {
-	fs.scanOnce.Do(func() {
-		defer fs.ledger.Close()
-		defer fs.journal.Close()
-		if fs.fault == nil {
-			found := fs.compareWithStart()
-			fs.journal.Finish()
-			_ = fs.Log.Scanned(found) // a failure is kept, and reported by the seal
+	for _, fs := range s.roots {
+		if err := fs.alone(func() { fs.compareWithStart(&found) }); err != nil {
+			return audit.Scan{}, err
 		}
-	})
+	}
+	return found, nil
+}
+
+// compareWithStart adds this root's findings to all. No request may be under way.
+func (fs *filesystem) compareWithStart(all *audit.Scan) {
+	if fs.ledger != nil {
+		found := fs.ledger.Compare()
+		found.PutBack = fs.journal.PutBack(found)
+		all.Include(found, fs.log)
+	}
+}
+
+// Digest returns a number that differs once anything in the roots has changed by any
+// route, routine files aside. whole is false if it cannot vouch for all of them.
+func (s *Server) Digest() (digest uint64, whole bool) {
+	for _, fs := range s.roots {
+		var own uint64
+		if fs.ledger == nil || fs.alone(func() { own, whole = fs.ledger.Digest() }) != nil || !whole {
+			return 0, false
+		}
+		digest = bits.RotateLeft64(digest, 1) ^ own
+	}
+	return digest, true
+}
+
+// finishRecording is for when no request can come any more.
+func (s *Server) finishRecording() {
+	defer s.originals.Close()
+	var found audit.Scan
+	for _, fs := range s.roots {
+		if s.fault == nil {
+			fs.compareWithStart(&found)
+			fs.journal.Finish()
+		}
+		fs.journal.Close()
+		fs.ledger.Close()
+	}
+	if s.fault == nil {
+		_ = s.config.Log.Scanned(found) // A failure is kept, and reported by the seal.
+	}
 }

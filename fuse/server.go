@@ -1,4 +1,4 @@
-// Package fuse is the guarded filesystem: it serves a real folder, and sends
+// Package fuse is the guarded filesystem: it serves real folders, and sends
 // every open and every change through one gate that decides, records, then acts.
 // Package mount puts it in place.
 //
@@ -19,21 +19,28 @@
 package fuse
 
 import (
+	"cmp"
 	"fmt"
 	"log"
 	"os"
 	"runtime/debug"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
 
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/internal/record/changes"
 	"github.com/roguard/roguard/internal/record/proc"
 	"github.com/roguard/roguard/policy"
 )
 
 // Config says what a Server enforces and whom it tells.
 type Config struct {
+	// Policy has the roots to serve, and the rules at the start. Log's header must list the same roots.
 	Policy *policy.Policy
 	Log    *audit.Writer
 	// Streams are open files that are written to directly. If they are in the
@@ -57,6 +64,8 @@ const QuestionPrefix = "roguard."
 // A Connection is a FUSE mount that awaits its server. It must have been made
 // with default_permissions, and without the ro flag, which would hide refusals.
 type Connection struct {
+	// Root is the path of the root that the mount is to show, or "" for the first.
+	Root string
 	// Device is the mount's /dev/fuse descriptor, or macFUSE's.
 	Device *os.File
 	// Proc is the /proc folder of the PID namespace that made the mount. It is nil on macOS.
@@ -68,33 +77,57 @@ type Connection struct {
 	OneUser bool
 }
 
-// A Server serves one folder through one Connection.
-type Server struct{ fs *filesystem }
+// A Server serves a run's roots, each through a Connection of its own, with one authority and one log.
+type Server struct {
+	// Immutable.
+	config    Config
+	authority *policy.Authority
+	originals *changes.Store
+	roots     []*filesystem
 
-// New opens the policy's folder and notes its state. Call it before anything is mounted there.
-func New(config Config) (*Server, error) {
-	tree, err := realfs.Open(config.Policy.Dir())
-	if err != nil {
-		return nil, fmt.Errorf("cannot open %s: %w; name a folder that you can read", config.Policy.Dir(), err)
-	}
-	stage, err := openStage(config.Log.Folder())
-	if err != nil {
-		tree.Close()
-		return nil, fmt.Errorf("cannot open the run folder %s: %w", config.Log.Folder(), err)
-	}
-	fs := newFilesystem(config, tree, stage)
-	if err := fs.startScan(); err != nil {
-		stage.close()
-		tree.Close()
-		return nil, err
-	}
-	return &Server{fs}, nil
+	stopOnce, finishOnce sync.Once
+	stopped              atomic.Bool
+	fault                error // set by stopOnce
 }
+
+// New opens the policy's roots and notes their state. Call it before anything is mounted there.
+func New(config Config) (*Server, error) {
+	if config.OnEvent == nil {
+		config.OnEvent = func(audit.Event) {}
+	}
+	store, err := changes.OpenStore(config.Log.Folder())
+	if err != nil {
+		return nil, fmt.Errorf("cannot save originals in %s: %w", config.Log.Folder(), err)
+	}
+	s := &Server{config: config, authority: policy.NewAuthority(config.Policy, config.Log), originals: store}
+	for i, root := range config.Policy.Roots() {
+		fs, err := newFilesystem(s, i, root)
+		if err != nil {
+			s.fault = err // Nothing has happened yet that Close would have to log.
+			s.stopOnce.Do(func() {})
+			return nil, s.Close()
+		}
+		s.roots = append(s.roots, fs)
+	}
+	return s, nil
+}
+
+// Authority returns what decides for this server. A rule that is added to it holds from the next request on.
+func (s *Server) Authority() *policy.Authority { return s.authority }
 
 // Serve starts answering conn in the background, and takes over its files.
 func (s *Server) Serve(conn Connection) error {
 	defer conn.Device.Close()
-	fs := s.fs
+	root := cmp.Or(conn.Root, s.config.Policy.Dir())
+	at := slices.IndexFunc(s.roots, func(fs *filesystem) bool { return fs.rules.Now().Dir() == root })
+	if at < 0 || s.roots[at].device != nil {
+		conn.Proc.Close()
+		return fmt.Errorf("%s is not a root that waits to be served", root)
+	}
+	return s.roots[at].serve(conn)
+}
+
+func (fs *filesystem) serve(conn Connection) error {
 	fs.callers, fs.oneUser = proc.NewCallers(conn.Proc, conn.Init), conn.OneUser
 	fs.proc = procFolder{conn.Proc}
 	protocol := gofuse.NewProtocolServer(fs, &gofuse.MountOptions{
@@ -104,14 +137,14 @@ func (s *Server) Serve(conn Connection) error {
 		EnableLocks:       forwardsLocks,
 		// Root acts for others, so only the kernel can hold them to a file's ACL.
 		EnableAcl: fs.actsForOthers(),
-		Logger:    log.New(protocolLog{failing: fs.fail}, "", 0),
+		Logger:    log.New(protocolLog{failing: fs.server.fail}, "", 0),
 		PanicHandler: func(cause any) gofuse.Status {
-			return statusOf(fs.stop(fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())))
+			return statusOf(fs.server.stop(fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())))
 		},
 	})
 	fd, err := realfs.File(conn.Device.Fd()).Dup()
 	if err == nil {
-		hooks := deviceHooks{releasing: fs.releaseLocks, closing: fs.locks.end, failing: fs.fail}
+		hooks := deviceHooks{releasing: fs.releaseLocks, closing: fs.locks.end, failing: fs.server.fail}
 		fs.device, err = openDevice(int(fd), protocol, hooks)
 	}
 	if err != nil {
@@ -127,22 +160,45 @@ func (s *Server) Serve(conn Connection) error {
 	return nil
 }
 
-// Close ends the connection, and logs what has changed in the folder without
+// Close ends the connections, and logs what has changed in the roots without
 // passing the gate. Once it returns, nothing more is changed or logged.
 // It returns the fault that stopped the server earlier, if any.
 func (s *Server) Close() error {
-	_ = s.fs.stop(nil)
-	_ = s.fs.alone(nil) // it only waits
-	s.fs.endLocks()
-	s.fs.endWatching()
-	s.fs.keepLeftovers()
-	if s.fs.device != nil {
-		s.fs.device.close()
+	_ = s.stop(nil)
+	for _, fs := range s.roots {
+		_ = fs.alone(nil) // it only waits
+		fs.endLocks()
+		fs.endWatching()
+		fs.keepLeftovers()
+		if fs.device == nil {
+			fs.OnUnmount()
+			continue
+		}
+		fs.device.close()
 		// A request that came before the release would get another error than those after it.
-		defer func() { <-s.fs.device.released }()
-	} else {
-		s.fs.OnUnmount()
+		defer func() { <-fs.device.released }()
 	}
-	s.fs.finishScan()
-	return s.fs.fault
+	s.finishOnce.Do(s.finishRecording)
+	return s.fault
 }
+
+// errStopped is also what the kernel answers for a server that has died.
+const errStopped = syscall.ENOTCONN
+
+// stop makes every later request fail, in all the roots. cause is nil for an orderly end.
+func (s *Server) stop(cause error) error {
+	s.stopOnce.Do(func() {
+		s.fault = cause
+		s.stopped.Store(true)
+		for _, fs := range s.roots {
+			fs.locks.end()
+		}
+		if cause != nil && s.config.OnFault != nil {
+			s.config.OnFault(cause)
+		}
+	})
+	return errStopped
+}
+
+// fail is stop for those who have no request to answer.
+func (s *Server) fail(cause error) { _ = s.stop(cause) }

@@ -161,7 +161,7 @@ func (fs *filesystem) holdsStaged(e *entry) bool {
 func (fs *filesystem) examineRoom(r *ruling, name string, size int64) {
 	r.allow(stagedRule)
 	fs.nodes.with(func() {
-		if !fs.hasRoom(size) || len(fs.nodes.staged.nodes) >= maxStagedNames && !fs.Policy.Observe() {
+		if !fs.hasRoom(size) || len(fs.nodes.staged.nodes) >= maxStagedNames && !fs.rules.Now().Observe() {
 			r.refuseWith(syscall.ENOSPC, name, stagingFull)
 		}
 	})
@@ -170,7 +170,7 @@ func (fs *filesystem) examineRoom(r *ruling, name string, size int64) {
 var stagingFull = fmt.Sprintf("staging is full (%d MiB or %d names); allow the folder instead", maxStagedBytes>>20, maxStagedNames)
 
 func (fs *filesystem) hasRoom(bytes int64) bool {
-	return bytes <= 0 || bytes <= maxStagedBytes-fs.nodes.staged.bytes || fs.Policy.Observe()
+	return bytes <= 0 || bytes <= maxStagedBytes-fs.nodes.staged.bytes || fs.rules.Now().Observe()
 }
 
 // reserve lets n grow, unless it is staged and staging is full. e is logged then.

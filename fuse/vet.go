@@ -71,7 +71,7 @@ func (r *ruling) needContent(name string, content []byte) {
 
 // vet logs and refuses e if the file at name may not have this content.
 func (fs *filesystem) vet(e audit.Event, name string, content []byte) error {
-	if fs.Policy.DecideContent(name, content).Allowed {
+	if fs.rules.Now().DecideContent(name, content).Allowed {
 		return nil
 	}
 	e.Path = name
@@ -87,7 +87,7 @@ func (fs *filesystem) vetWrite(h *handle, e audit.Event, after edit) (unlock fun
 	}
 	fs.vetting.Lock()
 	at := fs.nodes.locate(h.node)
-	if !at.attached || !fs.Policy.Vets(at.path) {
+	if !at.attached || !fs.rules.Now().Vets(at.path) {
 		return fs.vetting.Unlock, nil
 	}
 	content := fs.contentOf(at.path)
@@ -100,7 +100,7 @@ func (fs *filesystem) vetWrite(h *handle, e audit.Event, after edit) (unlock fun
 // isVetted reports whether the policy vets the content of an open file.
 func (fs *filesystem) isVetted(handleID uint64) bool {
 	h, err := fs.nodes.handle(handleID)
-	return err == nil && fs.Policy.Vets(fs.nodes.locate(h.node).path)
+	return err == nil && fs.rules.Now().Vets(fs.nodes.locate(h.node).path)
 }
 
 // lockForVetting keeps the files that a rename may bring under a vetted name from changing meanwhile.

@@ -15,7 +15,7 @@ import (
 const maxXattrList = 64 << 10 // XATTR_LIST_MAX
 
 func (fs *filesystem) GetXAttr(_ interrupt, header *gofuse.InHeader, name string, buf []byte) (uint32, gofuse.Status) {
-	if question, ok := strings.CutPrefix(name, QuestionPrefix); ok && fs.Answer != nil {
+	if question, ok := strings.CutPrefix(name, QuestionPrefix); ok && fs.server.config.Answer != nil {
 		size, err := fs.answer(fs.callers.Lookup(header.Pid), question, buf)
 		return uint32(size), statusOf(err)
 	}
@@ -28,12 +28,12 @@ func (fs *filesystem) GetXAttr(_ interrupt, header *gofuse.InHeader, name string
 // answer holds no lock: what it waits for may use the mount.
 func (fs *filesystem) answer(caller *audit.Process, question string, buf []byte) (int, error) {
 	switch {
-	case fs.stopped.Load():
+	case fs.server.stopped.Load():
 		return 0, errStopped
 	case caller == nil || caller.Outsider:
 		return 0, errNoXattr
 	}
-	answer, err := fs.Answer(caller, question)
+	answer, err := fs.server.config.Answer(caller, question)
 	if len(answer) > len(buf) {
 		return 0, syscall.ERANGE
 	}
@@ -93,7 +93,7 @@ type xattrRead struct {
 
 // readXattr is a kind of stat, and goes unrecorded, unless it would tell of a deny-read file's content.
 func (fs *filesystem) readXattr(header *gofuse.InHeader, x xattrRead) (uint32, gofuse.Status) {
-	isJudged := fs.Policy.DeniesReads() && (isContent(x.name) || x.name == "" && len(x.buf) > 0)
+	isJudged := fs.rules.Now().DeniesReads() && (isContent(x.name) || x.name == "" && len(x.buf) > 0)
 	e := audit.Event{Op: audit.OpRead, Xattr: x.name}
 	if isJudged {
 		e.Process = fs.callers.Lookup(header.Pid)
@@ -112,7 +112,7 @@ func (fs *filesystem) readXattr(header *gofuse.InHeader, x xattrRead) (uint32, g
 		if err != nil || !isJudged || x.name == "" && !listsContent(x.buf[:size]) {
 			return err
 		}
-		trial := ruling{policy: fs.Policy, event: &e}
+		trial := ruling{policy: fs.rules.Now(), event: &e}
 		fs.examineFile(&trial, &e, file)
 		if !trial.refused {
 			return nil

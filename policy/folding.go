@@ -14,17 +14,18 @@ type Disk interface {
 	FoldsAlong(path string) bool
 }
 
-// On returns the same rules for a disk on which some folders may fold names though Dir does not.
-func (p *Policy) On(disk Disk) *Policy {
-	if p.folded != nil && p.disk == nil {
+// on returns the same rules for a disk on which some folders may fold names though Dir does not.
+func (p *Policy) on(disk Disk) *Policy {
+	if disk == nil || p.folded != nil && p.disk == nil {
 		return p
 	}
-	on := *p
-	on.folded, on.disk = p.foldedCopy(), disk
-	return &on
+	bound := *p
+	bound.folded = p.foldedCopy()
+	bound.disk = disk
+	return &bound
 }
 
-// FoldingEverywhere returns the rules that On returned, for paths that will fold wherever they lie.
+// FoldingEverywhere returns the same rules for paths that will fold wherever they lie.
 func (p *Policy) FoldingEverywhere() *Policy {
 	everywhere := *p
 	everywhere.disk = nil

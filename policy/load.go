@@ -18,6 +18,9 @@ import (
 // Options are the rules given on the command line. They add to the rules file.
 type Options struct {
 	Allow, Deny, DenyRead, Presets []string
+	// Roots are further folders to guard. A pattern names a path in one of them by its absolute name, or
+	// from the first with "..". A rules file may restrict there, but not grant.
+	Roots []Root
 	// File is read instead of roguard.toml in the guarded folder.
 	File string
 	// Observe records what would be refused and refuses nothing.
@@ -40,34 +43,44 @@ func Load(dir string, options Options) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Policy{dir: dir, observe: options.Observe, folders: map[string]bool{}}
+	p := &Policy{dir: dir, scanned: true, observe: options.Observe, folders: map[string]bool{}}
 	given, err := readFile(dir, options.File)
 	if err != nil {
 		return nil, err
 	}
+	fromFile := len(given.rules)
 	given.addOptions(options)
 	p.goal = given.goal
 	if err := p.goal.addOptions(options.Goal); err != nil {
 		return nil, err
 	}
-	for _, rule := range given.rules {
-		if err := p.add(rule); err != nil {
+	for _, root := range options.Roots {
+		if err := p.addRoot(root); err != nil {
 			return nil, err
 		}
 	}
-	if !options.NoProtect {
-		if err := p.protectAll(append(given.files, options.Protect...), options.ScriptsOf); err != nil {
+	for i, rule := range given.rules {
+		if err := p.place(rule, i >= fromFile); err != nil {
 			return nil, err
+		}
+	}
+	for _, one := range p.perRoot() {
+		if !options.NoProtect {
+			if err := one.protectAll(slices.Concat(given.files, options.Protect), options.ScriptsOf); err != nil {
+				return nil, err
+			}
 		}
 	}
 	if err := p.usePresets(given.presets); err != nil {
 		return nil, err
 	}
-	if casefold.At(dir) {
-		p.folded = p.foldedCopy()
+	for _, one := range p.perRoot() {
+		if casefold.At(one.dir) {
+			one.folded = one.foldedCopy()
+		}
+		one.lint()
+		one.warnOfTracked()
 	}
-	p.lint()
-	p.warnOfTracked()
 	return p, nil
 }
 

@@ -13,12 +13,11 @@ import (
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
-// add compiles rule into the list that it belongs to.
-func (p *Policy) add(rule Rule) error {
-	text, isException := strings.CutPrefix(rule.Pattern, "!")
+// add compiles text, which is rule's pattern as this root knows it, into the list that the rule belongs to.
+func (p *Policy) add(rule Rule, text string) error {
+	_, grants := splitPattern(rule)
 	// A bare name errs on the safe side: it grants at the root only, and
 	// restricts at any depth. An exception does the opposite of its list.
-	grants := (rule.Kind == Allow) != isException
 	pattern, err := compile(p.dir, text, !grants)
 	if err != nil {
 		return fmt.Errorf("%s: %s pattern %q: %w", rule.Origin, rule.Kind, rule.Pattern, err)
@@ -27,7 +26,7 @@ func (p *Policy) add(rule Rule) error {
 		p.folders[pattern.Prefix()] = true
 	}
 	into := map[Kind]*list{Allow: &p.allow, Deny: &p.deny, DenyRead: &p.denyRead}[rule.Kind]
-	if isException {
+	if strings.HasPrefix(rule.Pattern, "!") {
 		into.exceptions = append(into.exceptions, matcher{rule, pattern})
 	} else {
 		into.rules = append(into.rules, matcher{rule, pattern})

@@ -33,10 +33,13 @@ type Decision struct {
 	Rule    Rule
 }
 
-// A Policy is the fixed set of rules for one folder. All that it learns later is which
-// repositories the run makes and removes. It is safe for concurrent use.
+// A Policy is a fixed set of rules. All that it learns later is which repositories the run makes
+// and removes. It is safe for concurrent use. During a run, ask its Authority for the current one.
 type Policy struct {
-	dir                   string
+	dir     string
+	scanned bool
+	// further has the policies of the other roots, if this is the first one's.
+	further               []*Policy
 	observe               bool
 	allow, deny, denyRead list
 	protected             []protection
@@ -68,9 +71,15 @@ func (p *Policy) Protects() bool { return len(p.protected) > 0 }
 func (p *Policy) DeniesReads() bool { return len(p.denyRead.rules) > 0 }
 
 // Warnings returns what is legal but probably not what the user meant.
-func (p *Policy) Warnings() []string { return slices.Clone(p.warnings) }
+func (p *Policy) Warnings() []string {
+	var warnings []string
+	for _, one := range p.perRoot() {
+		warnings = append(warnings, one.warnings...)
+	}
+	return warnings
+}
 
-// Rules returns the user's rules: allow, deny, deny-read, then one for each preset.
+// Rules returns the user's rules: allow, deny, deny-read, one for each preset, then those of the further roots.
 func (p *Policy) Rules() []Rule {
 	var rules []Rule
 	for _, l := range []list{p.allow, p.deny, p.denyRead} {
@@ -80,6 +89,10 @@ func (p *Policy) Rules() []Rule {
 	}
 	for _, preset := range p.presets {
 		rules = append(rules, preset.Rule)
+	}
+	for _, one := range p.further {
+		isListed := func(rule Rule) bool { return slices.Contains(rules, rule) }
+		rules = append(rules, slices.DeleteFunc(one.Rules(), isListed)...)
 	}
 	return rules
 }

@@ -146,7 +146,7 @@ func (c *Change) remove(name string) error {
 	if stat.IsRegular() && j.isOfLiveDatabase(name) {
 		return errDatabaseInUse
 	}
-	if f.copy != 0 || !HasContent(f.before[0]) || f.secret && !j.rules.Observe() {
+	if f.copy != 0 || !HasContent(f.before[0]) || f.secret && !j.rules.Now().Observe() {
 		return nil // A secret is still there under the name that is denied.
 	}
 	if j.store.mayLink(&stat) {
@@ -177,7 +177,7 @@ func (c *Change) keepEdited(pin realfs.File, stat *realfs.Stat) error {
 		return err
 	}
 	kept = filepath.Join(j.log.Folder(), kept)
-	_ = j.log.Warn(fmt.Sprintf("%s was edited from outside, and the run then overwrote or removed it; that edit is kept as %s", name, kept))
+	_ = j.log.Warn(fmt.Sprintf("%s was edited from outside, and the run then overwrote or removed it; that edit is kept as %s", j.log.Name(name), kept))
 	return nil
 }
 

@@ -18,12 +18,12 @@ const AtEnd = math.MaxInt64
 // journal passes over those. It is safe for concurrent use.
 type Journal struct {
 	// Immutable.
-	rules                     *policy.Policy
+	rules                     *policy.Scope
 	isDisposable, isGenerated func(path string) bool
 	takeEdited                func(*realfs.Stat) bool
-	log                       *audit.Writer
+	log                       audit.RootWriter
 	tree                      *realfs.Tree
-	store                     *store
+	store                     *Store
 	secrets                   *secrets
 
 	exposed exposedSet
@@ -41,31 +41,25 @@ type Journal struct {
 	refused map[syscall.Errno]bool
 }
 
-// Start opens the guarded folder. Call it before anything is mounted there. takeEdited
-// tells, once, that a file which a request is about has been written from outside.
-func Start(rules *policy.Policy, log *audit.Writer, takeEdited func(*realfs.Stat) bool) (*Journal, error) {
+// Start opens one root. Call it before anything is mounted there. takeEdited tells,
+// once, that a file which a request is about has been written from outside.
+func Start(scope *policy.Scope, log audit.RootWriter, store *Store, takeEdited func(*realfs.Stat) bool) (*Journal, error) {
+	// What is taken from these rules here is the same for any that follow them.
+	rules := scope.Now()
 	tree, err := realfs.Open(rules.Dir())
 	if err != nil {
 		return nil, err
 	}
-	store, err := openStore(log.Folder())
-	if err != nil {
-		tree.Close()
-		return nil, err
-	}
 	return &Journal{
-		rules: rules, isDisposable: rules.Disposable(), isGenerated: rules.Generated(), takeEdited: takeEdited,
+		rules: scope, isDisposable: rules.Disposable(), isGenerated: rules.Generated(), takeEdited: takeEdited,
 		log: log, tree: tree, store: store, secrets: newSecrets(rules, tree), exposed: exposedSet{sizes: map[realfs.ID]int64{}},
 		noted: map[string]*note{}, files: map[realfs.ID]*original{}, folders: map[realfs.ID]bool{}, carried: map[string]bool{},
 		refused: map[syscall.Errno]bool{},
 	}, nil
 }
 
-// Close releases both folders.
-func (j *Journal) Close() {
-	j.store.close()
-	j.tree.Close()
-}
+// Close releases the root.
+func (j *Journal) Close() { j.tree.Close() }
 
 // Stat describes a file as if the run's folder had no link to it.
 func (j *Journal) Stat(file realfs.File) (realfs.Stat, error) { return j.store.stat(file) }
@@ -91,7 +85,7 @@ func (j *Journal) prepare(name string, needsCopy func(stat *realfs.Stat, size in
 	nothing := func() {}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if !j.mayBeOld(name) || !j.rules.Observe() && !j.rules.DecideRemoval(policy.Write, name, ".").Allowed {
+	if !j.mayBeOld(name) || !j.rules.Now().Observe() && !j.rules.Now().DecideRemoval(policy.Write, name, ".").Allowed {
 		return nothing
 	}
 	pin, err := j.tree.Pin(name)
@@ -115,7 +109,7 @@ func (j *Journal) prepare(name string, needsCopy func(stat *realfs.Stat, size in
 
 // isOutOfBounds is true of a secret that the command cannot destroy, but could read in a copy.
 func (j *Journal) isOutOfBounds(file audit.State) bool {
-	return !j.rules.Observe() && j.secrets.cover(file)
+	return !j.rules.Now().Observe() && j.secrets.cover(file)
 }
 
 // An Edit is what a request does to a file that it holds.

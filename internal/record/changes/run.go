@@ -85,13 +85,16 @@ func mayHaveLeftStray(e *audit.Event) bool {
 	return e.Staged && e.To != "" && strings.HasPrefix(e.Interim, StrayPrefix) && (e.Unconfirmed || e.Error != "")
 }
 
-// Load reads the run in folder. A log that was only cut short is no damage.
-func Load(folder string) (*Run, error) {
+// Load reads what the run in folder changed in its first root. A log that was only cut short is no damage.
+func Load(folder string) (*Run, error) { return LoadRoot(folder, "") }
+
+// LoadRoot is Load for the further root at that path, or the first one for "". The Run's Dir is that root.
+func LoadRoot(folder, root string) (*Run, error) {
 	r := &Run{byPath: map[string]*Entry{}}
 	var moves []audit.Event
 	var strays []string
 	uncovered := map[string]bool{}
-	run, err := audit.ReadStates(folder, func(e audit.Event) error {
+	run, err := audit.ReadRoot(folder, root, func(e audit.Event) error {
 		if mayHaveLeftStray(&e) {
 			strays = append(strays, path.Join(path.Dir(e.To), path.Base(e.Interim)))
 		}

@@ -28,8 +28,8 @@ func versionOf(stat *realfs.Stat) version {
 	return version{stat.ID(), stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()}
 }
 
-// A store fills contentFolder. It is safe for concurrent use.
-type store struct {
+// A Store fills contentFolder. It is safe for concurrent use.
+type Store struct {
 	run        *realfs.Tree
 	room       room
 	lastNumber atomic.Uint64
@@ -55,18 +55,19 @@ type earlyCopy struct {
 	number uint64
 }
 
-func openStore(runFolder string) (*store, error) {
+// OpenStore returns the store of a run, which the journals of all its roots share.
+func OpenStore(runFolder string) (*Store, error) {
 	run, err := realfs.Open(runFolder)
 	if err != nil {
 		return nil, err
 	}
-	return &store{
+	return &Store{
 		run: run, opened: realfs.Folder{File: -1},
 		ahead: map[version]*earlyCopy{}, written: map[string]func() error{}, apart: map[uint64]bool{}, links: map[realfs.ID]bool{},
 	}, nil
 }
 
-func (s *store) folder() (realfs.Folder, error) {
+func (s *Store) folder() (realfs.Folder, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.opened.File >= 0 {
@@ -77,8 +78,8 @@ func (s *store) folder() (realfs.Folder, error) {
 	return s.opened, err
 }
 
-// close removes the copies that no request came for.
-func (s *store) close() {
+// Close removes the copies that no request came for.
+func (s *Store) Close() {
 	for _, early := range s.ahead {
 		s.discard(early.wait())
 	}
@@ -86,7 +87,7 @@ func (s *store) close() {
 	s.run.Close()
 }
 
-func (s *store) discard(number uint64) {
+func (s *Store) discard(number uint64) {
 	if folder, err := s.folder(); err == nil && number != 0 {
 		_ = folder.Remove(copyName(number), false) // It only takes up room.
 	}
@@ -94,7 +95,7 @@ func (s *store) discard(number uint64) {
 
 // mayLink reports whether the file itself could be kept once it loses its name. One
 // with other names could still be changed under those, and so has to be copied.
-func (s *store) mayLink(stat *realfs.Stat) bool {
+func (s *Store) mayLink(stat *realfs.Stat) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	device := stat.ID().Device()
@@ -102,7 +103,7 @@ func (s *store) mayLink(stat *realfs.Stat) bool {
 }
 
 // link keeps the file itself, which costs no copy.
-func (s *store) link(pin realfs.File, id realfs.ID) (number uint64, err error) {
+func (s *Store) link(pin realfs.File, id realfs.ID) (number uint64, err error) {
 	folder, err := s.folder()
 	if err != nil {
 		return 0, err
@@ -118,16 +119,16 @@ func (s *store) link(pin realfs.File, id realfs.ID) (number uint64, err error) {
 }
 
 // unlink takes back link.
-func (s *store) unlink(number uint64, id realfs.ID) error {
+func (s *Store) unlink(number uint64, id realfs.ID) error {
 	return s.relink(id, false, func() error { return s.opened.Remove(copyName(number), false) })
 }
 
 // unshare puts the copy in the place of a link, because the file itself is about to change.
-func (s *store) unshare(link, copied uint64, id realfs.ID) error {
+func (s *Store) unshare(link, copied uint64, id realfs.ID) error {
 	return s.relink(id, false, func() error { return s.opened.Rename(copyName(copied), s.opened, copyName(link), 0) })
 }
 
-func (s *store) relink(id realfs.ID, isLinked bool, change func() error) error {
+func (s *Store) relink(id realfs.ID, isLinked bool, change func() error) error {
 	s.linksMu.Lock()
 	defer s.linksMu.Unlock()
 	err := change()
@@ -139,7 +140,7 @@ func (s *store) relink(id realfs.ID, isLinked bool, change func() error) error {
 	return err
 }
 
-func (s *store) stat(file realfs.File) (realfs.Stat, error) {
+func (s *Store) stat(file realfs.File) (realfs.Stat, error) {
 	s.linksMu.RLock()
 	defer s.linksMu.RUnlock()
 	stat, err := file.Stat()
@@ -150,7 +151,7 @@ func (s *store) stat(file realfs.File) (realfs.Stat, error) {
 }
 
 // copyAhead makes the copy that a call of copy will ask for.
-func (s *store) copyAhead(pin realfs.File, stat *realfs.Stat, length int64) {
+func (s *Store) copyAhead(pin realfs.File, stat *realfs.Stat, length int64) {
 	s.mu.Lock()
 	early := s.ahead[versionOf(stat)]
 	if early == nil {
@@ -169,7 +170,7 @@ func (e *earlyCopy) wait() (number uint64) {
 }
 
 // copy keeps the first length bytes of a file.
-func (s *store) copy(pin realfs.File, stat *realfs.Stat, length int64) (number uint64, err error) {
+func (s *Store) copy(pin realfs.File, stat *realfs.Stat, length int64) (number uint64, err error) {
 	s.mu.Lock()
 	early := s.ahead[versionOf(stat)]
 	delete(s.ahead, versionOf(stat))
@@ -184,7 +185,7 @@ func (s *store) copy(pin realfs.File, stat *realfs.Stat, length int64) (number u
 	return number, err
 }
 
-func (s *store) copyNow(pin realfs.File, stat *realfs.Stat, length int64) (uint64, error) {
+func (s *Store) copyNow(pin realfs.File, stat *realfs.Stat, length int64) (uint64, error) {
 	folder, err := s.folder()
 	if err != nil {
 		return 0, err
@@ -197,7 +198,7 @@ func (s *store) copyNow(pin realfs.File, stat *realfs.Stat, length int64) (uint6
 }
 
 // put stores content under its hash, once however often it is asked.
-func (s *store) put(content []byte) (hash string, err error) {
+func (s *Store) put(content []byte) (hash string, err error) {
 	folder, err := s.folder()
 	if err != nil {
 		return "", err
@@ -219,12 +220,12 @@ func (s *store) put(content []byte) (hash string, err error) {
 	return hash, nil
 }
 
-func (s *store) write(into realfs.Folder, name string, content []byte) error {
+func (s *Store) write(into realfs.Folder, name string, content []byte) error {
 	return s.room.with(into, int64(len(content)), func() error { return into.WriteFile(name, content) })
 }
 
 // putXattrs returns "" if the file has none.
-func (s *store) putXattrs(pin realfs.File) (hash string, err error) {
+func (s *Store) putXattrs(pin realfs.File) (hash string, err error) {
 	var xattrs map[string][]byte
 	err = insist(pin, func() (err error) {
 		xattrs, err = pin.Xattrs()
@@ -240,7 +241,7 @@ func (s *store) putXattrs(pin realfs.File) (hash string, err error) {
 const EditedFolder = "overwritten"
 
 // setAside moves a copy to EditedFolder, and returns its path in the run's folder.
-func (s *store) setAside(number uint64) (string, error) {
+func (s *Store) setAside(number uint64) (string, error) {
 	edited, err := s.run.MakeFolders(EditedFolder)
 	if err != nil {
 		return "", err

@@ -3,6 +3,7 @@ package scan
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -15,6 +16,8 @@ type finding struct {
 	path       string
 	difference audit.Difference
 	fileType   uint32
+	// changed is when it happened, or zero if that cannot be told.
+	changed time.Time
 }
 
 // Compare holds the tree against the ledger, and judges each difference by the rules.
@@ -93,19 +96,27 @@ func (r *review) folder(dir string, expected *folder) {
 
 // compare says how what has a name differs from what should. Either may be nil.
 func (l *Ledger) compare(name string, was, now *entry) finding {
+	found := l.differenceOf(name, was, now)
+	if now != nil && now.state.ctime != 0 {
+		found.changed = time.Unix(0, now.state.ctime)
+	}
+	return found
+}
+
+func (l *Ledger) differenceOf(name string, was, now *entry) finding {
 	switch {
 	case was == nil && now == nil:
 		return finding{}
 	case was == nil:
-		return finding{name, audit.Created, now.typeOrFolder()}
+		return finding{path: name, difference: audit.Created, fileType: now.typeOrFolder()}
 	case now == nil:
-		return finding{name, audit.Deleted, was.typeOrFolder()}
+		return finding{path: name, difference: audit.Deleted, fileType: was.typeOrFolder()}
 	case was.isOpaque() || now.isOpaque():
 		return finding{}
 	case was.state.fileType != now.state.fileType:
-		return finding{name, audit.Modified, unix.S_IFREG}
+		return finding{path: name, difference: audit.Modified, fileType: unix.S_IFREG}
 	}
-	found := finding{name, was.state.differenceTo(now.state), now.state.fileType}
+	found := finding{path: name, difference: was.state.differenceTo(now.state), fileType: now.state.fileType}
 	switch f := l.files[was.id]; {
 	case now.inside != nil: // overlay filesystems do not keep folders' inode numbers
 	case was.id != now.id && l.keepsInode:
@@ -129,7 +140,7 @@ func beneath(name string, e *entry, report func(finding)) {
 	}
 	for child := range e.inside.all() {
 		below := join(name, child.name)
-		report(finding{below, audit.Deleted, child.typeOrFolder()})
+		report(finding{path: below, difference: audit.Deleted, fileType: child.typeOrFolder()})
 		beneath(below, child, report)
 	}
 }

@@ -38,7 +38,7 @@ type hold struct {
 
 // Follow runs act, which carries out e.
 func (l *Ledger) Follow(e *audit.Event, act func() error) error {
-	if e.Op.Reads() {
+	if l == nil || e.Op.Reads() {
 		return act()
 	}
 	var holds []hold
@@ -71,7 +71,7 @@ func (l *Ledger) Follow(e *audit.Event, act func() error) error {
 // FollowFile is Follow for a change to the content or metadata of the file that
 // is held. If the ledger has followed that before, it need not find it by name.
 func (l *Ledger) FollowFile(e *audit.Event, held realfs.File, act func() error) error {
-	if e.Op.Reads() {
+	if l == nil || e.Op.Reads() {
 		return act()
 	}
 	f := l.beginKnown(held)
@@ -84,6 +84,9 @@ func (l *Ledger) FollowFile(e *audit.Event, held realfs.File, act func() error) 
 
 // FollowWrite runs write, a further change to an open file whose first was followed.
 func (l *Ledger) FollowWrite(open realfs.File, write func() error) error {
+	if l == nil {
+		return write()
+	}
 	// It is unknown if it is staged, or has been removed.
 	if f := l.beginKnown(open); f != nil {
 		defer l.end(f, open)
@@ -128,6 +131,9 @@ func (l *Ledger) begin(f *file, id identity, now state) {
 // TakeEdited reports whether a file that a request is following has content from
 // outside the gate, and then forgets that.
 func (l *Ledger) TakeEdited(stat *realfs.Stat) bool {
+	if l == nil {
+		return false
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	edited := l.edited[identityOf(stat)]

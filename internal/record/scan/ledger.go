@@ -12,9 +12,10 @@ import (
 )
 
 // A Ledger is what a tree should look like. It is safe for concurrent use.
+// A nil one stands for a root that has no scan, and follows nothing.
 type Ledger struct {
 	// Immutable.
-	rules      *policy.Policy
+	rules      *policy.Scope
 	tree       *realfs.Tree
 	rootStat   realfs.Stat
 	keepsInode bool
@@ -37,8 +38,8 @@ type Ledger struct {
 
 // Start notes the state of the guarded folder. Call it before anything is mounted
 // there. The content of streams, if they are in the tree, is free to change.
-func Start(rules *policy.Policy, streams ...realfs.File) (*Ledger, error) {
-	tree, err := realfs.Open(rules.Dir())
+func Start(rules *policy.Scope, streams ...realfs.File) (*Ledger, error) {
+	tree, err := realfs.Open(rules.Now().Dir())
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +70,11 @@ func Start(rules *policy.Policy, streams ...realfs.File) (*Ledger, error) {
 }
 
 // Close releases the tree.
-func (l *Ledger) Close() { l.tree.Close() }
+func (l *Ledger) Close() {
+	if l != nil {
+		l.tree.Close()
+	}
+}
 
 // A survey is a walk whose findings are to be compared with later ones.
 type survey struct {

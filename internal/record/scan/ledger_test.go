@@ -18,7 +18,7 @@ func TestListIsCutWithExactCountsAndProtectedPathsFirst(t *testing.T) {
 	dir := t.TempDir()
 	rules, err := policy.Load(dir, policy.Options{Allow: []string{"a*"}})
 	require.NoError(t, err)
-	ledger, err := Start(rules)
+	ledger, err := Start(policy.NewAuthority(rules, nil).Scope(0, nil))
 	require.NoError(t, err)
 	defer ledger.Close()
 	for form, count := range map[string]int{"a%d": 2500, "z%d": 600, ".%d.swp": 30} {

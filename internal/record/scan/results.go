@@ -21,7 +21,7 @@ const (
 
 // results keeps the findings that matter most, and counts the rest.
 type results struct {
-	rules *policy.Policy
+	rules *policy.Scope
 	mu    sync.Mutex
 	found audit.Scan
 }
@@ -36,7 +36,7 @@ func (r *results) add(f finding) {
 			access = policy.Symlink
 		}
 	}
-	u := audit.Unguarded{Path: f.path, Kind: f.difference, Folder: f.fileType == unix.S_IFDIR, Protected: !r.rules.Decide(access, f.path).Allowed}
+	u := audit.Unguarded{Path: f.path, Kind: f.difference, Folder: f.fileType == unix.S_IFDIR, Protected: !r.rules.Allowed(access, f.path, f.changed)}
 	u.Routine = toolchain.IsRoutineUnguarded(u)
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -60,10 +60,10 @@ func (r *results) scan() audit.Scan {
 
 func (r *results) trim() {
 	s := &r.found
-	slices.SortFunc(s.Unguarded, func(a, b audit.Unguarded) int { return cmp.Or(rank(a)-rank(b), strings.Compare(a.Path, b.Path)) })
+	slices.SortFunc(s.Unguarded, func(a, b audit.Unguarded) int { return cmp.Or(a.Rank()-b.Rank(), strings.Compare(a.Path, b.Path)) })
 	keep := fitting(s.Unguarded, func(u audit.Unguarded) string { return u.Path })
 	for _, u := range s.Unguarded[keep:] {
-		*[...]*int{&s.Unlisted.Protected, &s.Unlisted.Allowed, &s.Unlisted.Routine}[rank(u)]++
+		*[...]*int{&s.Unlisted.Protected, &s.Unlisted.Allowed, &s.Unlisted.Routine}[u.Rank()]++
 	}
 	s.Unguarded = s.Unguarded[:keep]
 
@@ -71,16 +71,6 @@ func (r *results) trim() {
 	keep = fitting(s.Unscanned, func(u audit.Unscanned) string { return u.Path })
 	s.Unlisted.Unscanned += len(s.Unscanned) - keep
 	s.Unscanned = s.Unscanned[:keep]
-}
-
-func rank(u audit.Unguarded) int {
-	switch {
-	case u.Routine:
-		return 2
-	case u.Protected:
-		return 0
-	}
-	return 1
 }
 
 // fitting returns how many of the first items fit a list.

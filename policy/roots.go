@@ -1,0 +1,78 @@
+package policy
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/glob"
+	"github.com/roguard/roguard/internal/lib/paths"
+)
+
+// A Root is a guarded folder.
+type Root = audit.Root
+
+// Roots returns the guarded folders, with Dir first.
+func (p *Policy) Roots() (roots []Root) {
+	for _, one := range p.perRoot() {
+		roots = append(roots, Root{Path: one.dir, Scanned: one.scanned})
+	}
+	return roots
+}
+
+// perRoot returns the policy of each root. Each takes paths relative to its own folder.
+func (p *Policy) perRoot() []*Policy { return append([]*Policy{p}, p.further...) }
+
+// addRoot makes a further root, in which nothing may be written yet.
+func (p *Policy) addRoot(root Root) error {
+	dir, err := resolveDir(root.Path)
+	if err != nil {
+		return err
+	}
+	isKnown := slices.ContainsFunc(p.further, func(other *Policy) bool { return other.dir == dir })
+	if isKnown || paths.Within(dir, p.dir) {
+		return fmt.Errorf("%s is guarded already; leave it out of the further roots", root.Path)
+	}
+	p.further = append(p.further, &Policy{dir: dir, scanned: root.Scanned, observe: p.observe, folders: map[string]bool{}})
+	return nil
+}
+
+// place gives rule to the root that its pattern names. A bare name that restricts holds in all of them.
+// Unless mayGrantOutside is set, nothing is granted outside the first root.
+func (p *Policy) place(rule Rule, mayGrantOutside bool) error {
+	text, grants := splitPattern(rule)
+	if !grants && glob.IsBare(text) && text != ".." && text != "." {
+		for _, one := range p.perRoot() {
+			if err := one.add(rule, text); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	_, isInside := relativeTo(p.dir, path.Clean(text))
+	if !isInside && (mayGrantOutside || !grants) {
+		absolute := paths.Absolute(p.dir, text)
+		if holder := p.innermost(absolute); holder != nil {
+			return holder.add(rule, absolute)
+		}
+	}
+	return p.add(rule, text)
+}
+
+// splitPattern returns a rule's pattern without its "!", and whether the rule widens what may be done.
+func splitPattern(rule Rule) (text string, grants bool) {
+	text, isException := strings.CutPrefix(rule.Pattern, "!")
+	return text, (rule.Kind == Allow) != isException
+}
+
+// innermost returns the further root that holds an absolute path, or nil.
+func (p *Policy) innermost(absolute string) (holder *Policy) {
+	for _, one := range p.further {
+		if _, inside := relativeTo(one.dir, absolute); inside && (holder == nil || len(one.dir) > len(holder.dir)) {
+			holder = one
+		}
+	}
+	return holder
+}
