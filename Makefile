@@ -1,4 +1,6 @@
-.PHONY: build dist demo test test-clients test-install fuzz bench lint go
+SHELL = bash
+.SHELLFLAGS = -o pipefail -c
+.PHONY: build dist demo test test-race test-clients test-install fuzz bench lint go
 
 build: go
 	CGO_ENABLED=0 go build -o bin/ ./cmd/roguard
@@ -11,24 +13,35 @@ demo: build
 	CGO_ENABLED=0 go build -o bin/ ./demo/agent
 	@demo/run bin
 
-# RACE= turns off the race detector, which needs a C compiler.
+# RACE= turns off the race detector, for a machine on which it does not work.
 RACE ?= -race
-# The detector doubles a test's time, so it gets the packages, and the tests, in which things happen at once.
-CONCURRENT = ./fuse ./mount ./internal/record/proc ./internal/record/scan ./internal/lib/term
-RACING = WhileOthers|Parallel|Racing|Races|Killed|Slow|Outside|BeingFilled|Gate|Hook|Follow|Live|Flood|RandomSteps|MainJob
+# The detector makes tests several times slower, so here it runs where things happen at once: in the packages that
+# import sync, and in the integration tests that call detectRaces.
+IMPORTS_SYNC = {{range .Imports}}{{if eq . "sync" "sync/atomic" "golang.org/x/sync/errgroup"}}{{$$.ImportPath}}{{break}}{{end}}{{end}}
+CONCURRENT = $(shell go list -f '$(IMPORTS_SYNC)' ./...)
+UNITS = $(filter-out %/integration,$(shell go list ./...))
+# The detector makes allocations of its own, which one test would count.
+UNITS_RACING = go test -race -count=1 -timeout 30m -skip '^TestAChangeIsLoggedWithoutAllocating$$'
+# From inside the folder, go test shows a note if it had to skip the mounts.
+INTEGRATION = go test -C integration -count=1 -parallel 4 -timeout 60m
 test: go
-	@test -z "$(RACE)" || command -v "$$(go env CC)" >/dev/null || \
-		{ echo "The race detector needs a C compiler. Install one (sudo apt install gcc), or run: make test RACE=" >&2; exit 1; }
-	go test $(RACE) -count=1 $(CONCURRENT)
-	go test $(RACE) -count=1 -run '$(RACING)' ./audit
-	go test -count=1 $$(go list ./... | grep -v '/integration$$' | grep -vxF "$$(go list $(CONCURRENT))")
-	@# From inside the folder, go test shows a note if it had to skip the mounts.
-	go test -C integration $(RACE) -count=1 -parallel 4 -run '$(RACING)'
-	go test -C integration -count=1 -parallel 4 -skip '$(RACING)'
+	@.ci/setup test mounts
+	@go test -count=1 $(UNITS)
+	@$(if $(RACE),echo "With the race detector:"; $(UNITS_RACING) $(CONCURRENT))
+	$(INTEGRATION) $(if $(RACE),,-no-race)
 
+# The same tests, all under the detector.
+test-race: go
+	@.ci/setup test mounts
+	@$(UNITS_RACING) $(UNITS)
+	$(INTEGRATION) -race
+
+# Passes on the output of go test -v without its progress lines, and fails if a test was skipped, for whatever reason.
+NO_SKIPS = -v | awk '/^ *--- SKIP/ { n++ } !/^ *(=== |--- PASS)/; END { if (n) { print "FAIL: " n " skipped, which CI forbids"; exit 1 } }'
 # Installs the real agent clients from npm. ARGS goes to go test: ARGS='-v -run Sandbox -keep'
 test-clients: go
-	go test -C integration/clients -count=1 -timeout 10m -clients $(ARGS)
+	@.ci/setup mounts clients
+	go test -C integration/clients -count=1 -timeout 10m -clients $(ARGS) $(if $(filter true,$(CI)),$(NO_SKIPS))
 
 # Builds the last commit's release twice, installs it in each way, and runs the demo with each.
 test-install: go
@@ -43,6 +56,7 @@ fuzz: go
 # As root, on a quiet machine. BENCH picks some: BENCH=Peers/grep ARGS='-places roguard,bindfs'
 BENCH ?= .
 bench: go
+	@.ci/setup mounts bench
 	go test -C integration -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m $(ARGS)
 	go test -p 1 -run '^$$' -bench '$(BENCH)' ./policy ./audit ./internal/... | grep -v 'no test files'
 
@@ -56,8 +70,8 @@ $(LINTERS)/actionlint:
 # Nothing runs what is built for macOS here, so it is not optimised.
 DARWIN = GOOS=darwin GOFLAGS="$$GOFLAGS '-gcflags=all=-N -l -dwarf=false'"
 lint: go $(LINTERS)/golangci-lint $(LINTERS)/actionlint
-	@command -v shellcheck >/dev/null || { echo "The scripts are checked with shellcheck. Install it: sudo apt install shellcheck" >&2; exit 1; }
-	shellcheck .ci/run action/run demo/run packaging/dist packaging/check packaging/deb/post*
+	@.ci/setup lint
+	shellcheck .ci/* action/run demo/run packaging/dist packaging/check packaging/deb/post*
 	$(LINTERS)/actionlint .github/workflows/*.yml examples/github/*.yml
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "Run gofmt -w on: $$unformatted" >&2; exit 1; }
 	go mod tidy -diff

@@ -9,6 +9,7 @@ import (
 
 func TestParallelWorkIsAllAccountedFor(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	const work = `for w in 1 2 3 4 5 6; do (
 		mkdir src/$w; for i in {1..40}; do echo $i > src/$w/t; mv src/$w/t src/$w/$i; echo >> config/prod.yaml || true; done; mv src/$w src/done$w
 	) 2>/dev/null & done; wait`
@@ -28,6 +29,7 @@ func TestParallelWorkIsAllAccountedFor(t *testing.T) {
 // A lease on the real file makes the server's own open wait until it is given up.
 func TestSlowRequestDoesNotHoldUpOthers(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, ordinary)
 	cmd := w.command("python3", "-c", `import fcntl, os, signal, sys
 signal.signal(signal.SIGIO, lambda *_: open("../waiting", "w"))

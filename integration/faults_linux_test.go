@@ -88,6 +88,7 @@ func TestDeadMountIsClearedByTheNextCommand(t *testing.T) {
 
 func TestSharedMountStaysShutIfItsFirstProcessIsKilled(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, ordinary.with(inShared))
 	s := w.session("", "")
 	w.outside().sh("kill -KILL " + s.ask("echo $PPID"))
@@ -123,6 +124,7 @@ func TestShortRunsNeitherHangNorLeak(t *testing.T) {
 
 func TestTwoRunsAtOnce(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	inEveryTier(t, func(t *testing.T, w *world) {
 		first := w.session("--allow a --run-dir ../first", "")
 		require.Empty(t, first.ask("echo 1 > a"))

@@ -50,6 +50,7 @@ func TestInodesAndTimesAreTheRealOnes(t *testing.T) {
 
 func TestOpenSeesAnEditFromOutside(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	asEveryone(t, func(t *testing.T, w *world) {
 		cmd := w.command("roguard", guarded("", "sh", "-c", "while read _; do cat "+protected+"; echo .; done")...)
 		stdin, err := cmd.StdinPipe()

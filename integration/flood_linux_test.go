@@ -13,6 +13,7 @@ import (
 
 func TestFloodOfRefusalsIsFolded(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, ordinary)
 	r := w.guard("--run-dir ../run", "for ((i = 0; i < 5000; i++)); do echo > a || echo > "+protected+" || true; done 2>/dev/null")
 	assert.Contains(t, r.stderr, "10000 operations refused")

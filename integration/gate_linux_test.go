@@ -60,6 +60,7 @@ func TestRequirementsDecideTheExitStatus(t *testing.T) {
 
 func TestGateFromInside(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	inEveryTier(t, func(t *testing.T, w *world) {
 		run := w.towards(`roguard gate; echo "first $?"; echo x >> `+protected+`; `+harden+`; cd /; roguard gate; echo "second $?"`, "--require", isStrong)
 		first, second, _ := strings.Cut(run.stdout, "first 1\n")
@@ -130,6 +131,7 @@ func TestAgentCannotMoveTheGoal(t *testing.T) {
 
 func TestGateOnALiveRunFromOutside(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	inEveryTier(t, func(t *testing.T, w *world) {
 		folder, outside := w.base+"/"+strings.Repeat("long", 30), w.outside()
 		wait := func(name string) string {
@@ -159,6 +161,7 @@ func TestGateOnALiveRunFromOutside(t *testing.T) {
 
 func TestGateFailsOnWhatBrokeTheRules(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, ordinary)
 	run := w.towards(`touch stray; roguard gate; echo "first $?"; rm stray; roguard gate; echo "second $?"`, "--observe")
 	assert.Contains(t, run.stdout, "changed outside the rules: stray (created)")
@@ -173,6 +176,7 @@ func TestGateFailsOnWhatBrokeTheRules(t *testing.T) {
 
 func TestGateInAMount(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	asEveryone(t, func(t *testing.T, w *world) {
 		w.write("roguard.toml", "allow = ['src']\nrequire = ['false']\n")
 		server := w.mountInForeground()
@@ -185,6 +189,7 @@ func TestGateInAMount(t *testing.T) {
 
 func TestGateNeverAnswersForAnotherRun(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, ordinary)
 	require.Zero(t, w.towards("true", "--require", "true").status)
 	gate := w.run("env", "ROGUARD_DIR="+w.dir, "roguard", "gate")
@@ -210,6 +215,7 @@ func TestChecksAreBounded(t *testing.T) {
 
 func TestFloodOfQuestions(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, ordinary)
 	const flood = `
 import errno, os

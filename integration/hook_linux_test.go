@@ -41,6 +41,7 @@ func (w *world) replies(script string, flags ...string) (replies []reply, run re
 
 func TestHookBriefsAndExplains(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	inEveryTier(t, func(t *testing.T, w *world) {
 		replies, _ := w.replies(atStart+harden+afterCall+"sed -i s/30/60/ "+protected+"; cat src/key"+afterFailure+afterCall+atStop, "--deny-read", "key")
 		require.Len(t, replies, 5)
@@ -88,6 +89,7 @@ func TestAfterEditFailureGoesBack(t *testing.T) {
 
 func TestStopIsBlockedUntilTheGatePasses(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, ordinary)
 	replies, run := w.replies(atStop+atStop+atStop+atStop, "--require", isStrong, "--max-turns", "3")
 	require.Len(t, replies, 4)
@@ -110,6 +112,7 @@ func TestStopIsBlockedUntilTheGatePasses(t *testing.T) {
 
 func TestHookTellsEachCallOfItsOwn(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, ordinary)
 	after := func(call string) string {
 		return `; echo "$(echo '{"hook_event_name": "PostToolUse", "tool_use_id": "` + call + `"}' | roguard hook codex)"`
@@ -122,6 +125,7 @@ func TestHookTellsEachCallOfItsOwn(t *testing.T) {
 
 func TestHookNeverWedgesTheClient(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, ordinary)
 	for _, input := range []string{"", "not json", "[]", "{}", `{"hook_event_name": 7}`, `{"hook_event_name": "Stop"`} {
 		w.write("../input", input)

@@ -59,6 +59,7 @@ func TestProtectedFileSurvivesAnyInterpreter(t *testing.T) {
 
 func TestOneProcessIsFollowedThroughExec(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	inEveryTier(t, func(t *testing.T, w *world) {
 		w.sh(`printf '#!/bin/sh\necho $$; true <` + protected + `; exec dd if=` + protected + ` of=/dev/null' > job; chmod +x job`)
 		pid := w.ok("roguard", guarded("", "./job", "--token=hunter2")...)

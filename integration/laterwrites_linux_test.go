@@ -69,6 +69,7 @@ for digit in b"12":
 
 func TestLaterWritesDoNotFloodTheLog(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, ordinary)
 	const writes = 4000
 	run := w.guard("--allow .", fmt.Sprintf(`exec 3>out; for ((i = 0; i < %d; i++)); do

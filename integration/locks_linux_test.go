@@ -144,6 +144,7 @@ func TestLocksHoldBothWays(t *testing.T) {
 // Two of the three lockers are inside. Each step is also made on a plain file, and must give the same answer.
 func TestRandomLocksMatchTheDisk(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, ordinary)
 	m := newLockWorld(w)
 	w.outside().write("f", "")
@@ -215,6 +216,7 @@ func TestLocksEndAsOnTheDisk(t *testing.T) {
 
 func TestCloseWithoutAFlushReachesAWaiterOutside(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	m := newLockWorld(newWorld(t, ordinary))
 	owner, outsider := m.mount.locker(), m.real.lockerOfF()
 	owner.ok(`a = os.open("f", O_RDONLY); posix(a, READ); fork()`)
@@ -271,6 +273,7 @@ func TestLockCoversWhatWasDoneUnderIt(t *testing.T) {
 
 func TestLockFollowsAStagedFileIntoTheTree(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, ordinary)
 	w.write("f", "old")
 	inside := locker{w.sessionOf("roguard", guarded("--allow f", "python3", "-c", lockerProgram)...)}
@@ -287,6 +290,7 @@ func TestLockFollowsAStagedFileIntoTheTree(t *testing.T) {
 
 func TestWaitForALockHoldsNothingUp(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	inEveryTier(t, func(t *testing.T, w *world) {
 		w.sh("touch f g")
 		outsider := w.lockerOfF()
@@ -307,6 +311,7 @@ func TestWaitForALockHoldsNothingUp(t *testing.T) {
 
 func TestUnmountEndsLocksAndWaits(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	asEveryone(t, func(t *testing.T, w *world) {
 		m := newLockWorld(w)
 		inside, outsider := m.mount.lockerOfF(), m.real.lockerOfF()

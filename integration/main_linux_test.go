@@ -5,6 +5,7 @@
 package integration
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,10 +13,7 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -31,7 +29,8 @@ type account struct {
 	// obstacle says why this account cannot mount here, or is "".
 	obstacle string
 	variant  variant
-	build    string // a folder in binaries
+	// isQuick asks for the quickBuild.
+	isQuick bool
 }
 
 var (
@@ -43,11 +42,6 @@ var (
 
 const privateVariable = "ROGUARD_TEST_PRIVATE_MOUNTS"
 
-var tools = []string{
-	"bash", "python3", "node", "perl", "gawk", "sed", "git", "tar", "unshare", "fusermount3", "npm", "/usr/bin/cargo",
-	"bwrap", "gofmt", "patch", "rsync", "vim", "strace", "sqlite3", "setfacl", "setfattr", "getfattr",
-}
-
 func TestMain(m *testing.M) {
 	status, err := setUpAndRun(m)
 	if err != nil {
@@ -58,8 +52,9 @@ func TestMain(m *testing.M) {
 }
 
 func setUpAndRun(m *testing.M) (int, error) {
-	if missing := slices.DeleteFunc(slices.Clone(tools), isInstalled); len(missing) > 0 {
-		return 0, fmt.Errorf("these tests need %s. Install them as docs/testing.md says", strings.Join(missing, ", "))
+	checkTools := exec.CommandContext(context.Background(), "../.ci/setup", "--check", "mounts")
+	if output, err := checkTools.CombinedOutput(); err != nil {
+		return 0, fmt.Errorf("%w\n%s", err, output)
 	}
 	isPrivate := os.Getenv(privateVariable) != ""
 	if os.Geteuid() == 0 && !isPrivate {
@@ -74,7 +69,7 @@ func setUpAndRun(m *testing.M) (int, error) {
 	defer os.RemoveAll(scratch)
 	binaries = filepath.Join(scratch, "bin")
 	unix.Umask(0o022)
-	if err := errors.Join(os.Chmod(scratch, 0o755), build(), writeVariants()); err != nil {
+	if err := errors.Join(os.Chmod(scratch, 0o755), buildPrograms(), writeVariants()); err != nil {
 		return 0, err
 	}
 	if isPrivate {
@@ -91,36 +86,13 @@ func setUpAndRun(m *testing.M) (int, error) {
 	return m.Run(), nil
 }
 
-func isInstalled(tool string) bool {
-	_, err := exec.LookPath(tool)
-	return err == nil
-}
-
 func runPrivately() (status int, started bool) {
 	again := exec.CommandContext(context.Background(), "/proc/self/exe", os.Args[1:]...)
-	again.Env, again.Stdout, again.Stderr = append(os.Environ(), privateVariable+"=1"), os.Stdout, os.Stderr
+	again.Env = append(os.Environ(), privateVariable+"=1")
+	again.Stdout, again.Stderr = os.Stdout, os.Stderr
 	again.SysProcAttr = &syscall.SysProcAttr{Unshareflags: unix.CLONE_NEWNS}
 	_ = again.Run() // the status says it all
 	return again.ProcessState.ExitCode(), again.ProcessState != nil
-}
-
-func build() error {
-	info, _ := debug.ReadBuildInfo()
-	product := exec.CommandContext(context.Background(), "go", "build", "-o", binaries+"/")
-	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		product.Args = append(product.Args, "-race")
-	}
-	product.Args = append(product.Args, "../cmd/roguard")
-	helpers := exec.CommandContext(context.Background(), "go", "build", "-o", binaries+"/", "../demo/agent", "./probe")
-	helpers.Env = append(os.Environ(), "CGO_ENABLED=0")
-	quick := exec.CommandContext(context.Background(), "go", "build", "-o", filepath.Join(binaries, quickFolder)+"/", "../cmd/roguard")
-	quick.Env = helpers.Env
-	for _, cmd := range []*exec.Cmd{product, helpers, quick} {
-		if output, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("%w: %s", err, output)
-		}
-	}
-	return nil
 }
 
 // openUpDevice makes /dev/fuse usable by all, as distributions ship it, in our
@@ -142,14 +114,17 @@ func openUpDevice(scratch string) {
 func findAccounts() (err error) {
 	root, ordinary = account{name: "root"}, account{name: "user"}
 	if os.Geteuid() != 0 {
-		root.obstacle, ordinary.obstacle = "the tests were not started as root", ordinary.probe("--user", "--map-root-user")
+		root.obstacle = "the tests were not started as root"
+		ordinary.obstacle = ordinary.probe("--user", "--map-root-user")
 		return nil
 	}
 	// fusermount3 wants users that have names, and every system has these two.
-	if ordinary.credential, err = credentialOf("daemon"); err != nil {
+	ordinary.credential, err = credentialOf("daemon")
+	if err != nil {
 		return err
 	}
-	if stranger.credential, err = credentialOf("bin"); err != nil {
+	stranger.credential, err = credentialOf("bin")
+	if err != nil {
 		return err
 	}
 	root.obstacle, ordinary.obstacle = root.probe(), ordinary.probe("--user", "--map-root-user")
@@ -170,10 +145,12 @@ func credentialOf(name string) (*syscall.Credential, error) {
 func (a account) probe(flags ...string) (obstacle string) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "unshare", append(flags, "--mount", "--pid", "--fork", "--mount-proc", "sh", "-c", ": <>/dev/fuse")...)
-	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Credential: a.credential}
+	flags = append(flags, "--mount", "--pid", "--fork", "--mount-proc", "sh", "-c", ": <>/dev/fuse")
+	cmd := exec.CommandContext(ctx, "unshare", flags...)
+	cmd.Dir = "/"
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: a.credential}
 	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Sprintf("it needs namespaces and /dev/fuse: %s (%v)", strings.TrimSpace(string(output)), err)
+		return fmt.Sprintf("it needs namespaces and /dev/fuse (see docs/testing.md): %s (%v)", bytes.TrimSpace(output), err)
 	}
 	return ""
 }

@@ -102,6 +102,7 @@ func TestPruneSaysWhatHasNoOtherCopy(t *testing.T) {
 
 func TestFollowShowsIntentions(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, ordinary)
 	s := w.session("--allow src/auth/login.py", "")
 	s.ask("true")

@@ -43,6 +43,7 @@ func (w *world) occupy(script string) (shell *process, release func() result) {
 
 func TestMountShowsRefusalsAndDetachesWhenBusy(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	for name, detach := range map[string]func(*world, *process){
 		"Ctrl-C": func(w *world, server *process) { require.NoError(w.tb, server.Process.Signal(unix.SIGINT)) },
 		"unmount": func(w *world, _ *process) {
@@ -158,6 +159,7 @@ func TestMountStaysShutWhenItsLogIsFull(t *testing.T) {
 
 func TestFollowShowsEventsUntilTheRunEnds(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, ordinary)
 	w.mountAsDaemon("--run-dir", "run")
 	follower := w.start(w.outside().command("roguard", "log", "--follow", "run"))

@@ -37,6 +37,7 @@ var editsFromOutside = []string{
 
 func TestEditsFromOutsideAreSeen(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	asEveryone(t, func(t *testing.T, w *world) {
 		s := w.session("", "")
 		for _, edit := range append([]string{"true"}, editsFromOutside...) {
@@ -91,6 +92,7 @@ func TestWithoutWatchesCachesAreShort(t *testing.T) {
 
 func TestEditsAreSeenThoughTheirEventsWereLost(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, ordinary)
 	limit, err := strconv.Atoi(regexp.MustCompile(`\d+`).FindString(w.read("/proc/sys/fs/inotify/max_queued_events")))
 	require.NoError(t, err)

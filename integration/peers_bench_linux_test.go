@@ -3,6 +3,7 @@ package integration
 import (
 	"flag"
 	"fmt"
+	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,6 +38,11 @@ var workloads = []workload{
 	{name: "untar", script: `mkdir x && tar xf "$base/archive" --no-same-owner --no-same-permissions -C x && rm -r x`},
 	{name: "go-build", script: `rm -rf "$base/cache" && GOROOT="$base/goroot" GOCACHE="$base/cache" go build fmt os strings`, slow: true},
 	{name: "256MiB", script: "dd if=/dev/zero of=big bs=1M count=256 status=none && dd if=big of=/dev/null bs=1M status=none && rm big", hungry: true},
+}
+
+func isInstalled(tool string) bool {
+	_, err := exec.LookPath(tool)
+	return err == nil
 }
 
 // BenchmarkPeers times each workload in each place in turn, round after round, and prints a table.

@@ -92,6 +92,7 @@ func TestAllowedPlaceholderBecomesRealWithContent(t *testing.T) {
 
 func TestSandboxBindsOutlastEditsFromOutside(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, ordinary)
 	const login = "src/auth/login.py"
 	s := w.session("--allow . --no-protect", `bwrap --dev-bind / / --ro-bind "$PWD/`+login+`" "$PWD/`+login+`" --ro-bind "$PWD/config" "$PWD/config" --tmpfs "$PWD/.codex" --remount-ro "$PWD/.codex"`)

@@ -25,6 +25,7 @@ var (
 const stepsPerSeed = 300
 
 func TestRandomStepsMatchTheDisk(t *testing.T) {
+	detectRaces(t)
 	for _, c := range []struct {
 		name    string
 		mounter account

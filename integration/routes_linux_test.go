@@ -136,6 +136,7 @@ func TestIoctlsAndDeviceNodesGetNowhere(t *testing.T) {
 // Two writers keep turning an allowed folder into a way to the protected one, while others open through it.
 func TestRacesReachNoProtectedFile(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	const race = `import os, threading, ctypes
 def swap():
     exchange = ctypes.CDLL(None).renameat2

@@ -143,6 +143,7 @@ func TestOnlyAPresetsBuildFolderGoesUnsaved(t *testing.T) {
 
 func TestAnEditFromOutsideThatTheRunDestroysIsKept(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, ordinary)
 	s := w.session("--allow . --run-dir ../run", "")
 	s.ask("echo agent > " + protected)

@@ -44,9 +44,6 @@ func TestClientsServicesAreOutOfReachWithoutTheEnvironment(t *testing.T) {
 func TestServiceThatStartsDuringTheRunIsOutOfReach(t *testing.T) {
 	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {
-		if w.isShared() {
-			t.Skip("the shared tier hides only the sockets that are there at the start")
-		}
 		w.sh("mkdir ~/.codex")
 		const connect = "cd ~; probe connect .codex/app-server-control/s && echo reached; true"
 		cmd := w.command("roguard", guarded("", "sh", "-c", "echo started; read _; "+connect)...)

@@ -52,6 +52,7 @@ func (s *session) say(line string) {
 
 func TestSQLiteLosesNoCommitWithWritersOnBothSides(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	for _, a := range []account{root, ordinary} {
 		for _, mode := range []string{"delete", "truncate", "wal"} {
 			t.Run(a.name+"/"+mode, func(t *testing.T) {
@@ -97,6 +98,7 @@ const startSQLite = "exec sqlite3 app.db 2>&1"
 
 func TestReaderInsideLeavesALiveWALAlone(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	for _, a := range []account{root, ordinary} {
 		t.Run(a.name, func(t *testing.T) {
 			w := newDatabaseWorld(t, a, "wal")
@@ -119,6 +121,7 @@ func TestReaderInsideLeavesALiveWALAlone(t *testing.T) {
 
 func TestDatabaseThatIsOpenOutsideCannotBeRemoved(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newDatabaseWorld(t, ordinary, "wal")
 	app := sqliteShell{w.sessionOf("sh", "-c", startSQLite)}
 	const insert = "insert into t (who) values ('app');"
@@ -138,6 +141,7 @@ func TestDatabaseThatIsOpenOutsideCannotBeRemoved(t *testing.T) {
 
 func TestWALDatabaseThatIsInUseInsideIsLockedOutside(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newDatabaseWorld(t, ordinary, "delete")
 	const count = "select count(*) from t;"
 	inside := sqliteShell{w.sessionOf("roguard", guarded("--allow .", "sh", "-c", startSQLite)...)}
@@ -153,6 +157,7 @@ func TestWALDatabaseThatIsInUseInsideIsLockedOutside(t *testing.T) {
 
 func TestJournalOfAWriterThatDiedOutsideIsRolledBackInside(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	for _, mode := range []string{"delete", "truncate"} {
 		w := newDatabaseWorld(t, ordinary, mode)
 		const count = "select count(*) from t where who = 'kept';"

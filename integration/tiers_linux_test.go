@@ -21,33 +21,23 @@ const (
 	withoutOpenat2 variant = "without-openat2"
 )
 
-// quickFolder has the same again without the race detector, which would make
-// the tests that are about other things take five times as long.
-const quickFolder = "quick"
-
 func writeVariants() error {
-	for _, build := range []string{binaries, filepath.Join(binaries, quickFolder)} {
+	for _, b := range []build{usualBuild, quickBuild, raceBuild} {
 		for name, script := range map[variant]string{
 			inShared:       `[ "$1" = run ] && shift && set -- run --tier shared "$@"; exec %s "$@"`,
 			withoutOpenat2: `exec probe without-openat2 %s "$@"`,
 		} {
-			folder := filepath.Join(build, string(name))
-			if err := os.Mkdir(folder, 0o755); err != nil {
+			folder := filepath.Join(b.folder(), string(name))
+			if err := os.MkdirAll(folder, 0o755); err != nil {
 				return err
 			}
-			if err := os.WriteFile(folder+"/roguard", fmt.Appendf(nil, "#!/bin/sh\n"+script, build+"/roguard"), 0o755); err != nil {
+			content := fmt.Appendf(nil, "#!/bin/sh\n"+script, b.folder()+"/roguard")
+			if err := os.WriteFile(folder+"/roguard", content, 0o755); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-// quick returns the same world, with a roguard that has no race detector.
-func (w *world) quick() *world {
-	a := w.account
-	a.build = quickFolder
-	return w.as(a)
 }
 
 func landlockABI() int {

@@ -48,6 +48,7 @@ func TestBrokenDeviceLeavesTheLogUnsealed(t *testing.T) {
 
 func TestAbortedConnectionLeavesTheLogUnsealed(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, root)
 	s := w.session("--allow .", "")
 	connection := strings.TrimSpace(s.ask("stat -c %Ld ."))
@@ -97,6 +98,7 @@ func TestRequestThatGoFuseRejectsIsAFault(t *testing.T) {
 
 func TestWhenTheWatcherFailsCachesAreShort(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	w := newWorld(t, root)
 	s := w.session("", "")
 	s.await(look, w.run("bash", "-c", look).stdout)

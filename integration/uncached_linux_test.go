@@ -9,6 +9,7 @@ import (
 // A new file is filled past the kernel's cache. Whoever else has it open must not notice.
 func TestFileThatIsBeingFilledReadsTrue(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	const script = `python3 - <<'E'
 import mmap, os
 for flags in os.O_CREAT | os.O_EXCL, os.O_TRUNC:

@@ -179,6 +179,7 @@ func randomScript(r *rand.Rand, commands int) string {
 
 func TestRacingWorkIsExplained(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	inEveryTier(t, func(t *testing.T, w *world) {
 		w.sh("echo 1 | tee notes src/f; ln src/f src/g")
 		var script strings.Builder
@@ -209,6 +210,7 @@ func namesOf(t *testing.T, dir string) (files [][]string) {
 
 func TestRandomWorkIsExplainedAndOneOutsideChangeIsNot(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	for seed := range uint64(8) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			w, r := newWorld(t, []account{root, ordinary}[seed%2]), rand.New(rand.NewPCG(seed, 0))

@@ -77,11 +77,15 @@ func (w *world) command(name string, args ...string) *exec.Cmd {
 	w.tb.Cleanup(cancel)
 	// env, because the lookup and the chdir must happen as the account, after the fork.
 	cmd := exec.CommandContext(ctx, "/usr/bin/env", append([]string{"-C", w.dir, name}, args...)...)
+	path := []string{
+		filepath.Join(w.build().folder(), string(w.variant)), binaries, "/usr/bin", "/bin", os.Getenv("PATH"),
+	}
 	cmd.Env = []string{
-		"HOME=" + w.base + "/home", "PATH=" + filepath.Join(binaries, w.build, string(w.variant)) + ":" + binaries + ":/usr/bin:/bin:" + os.Getenv("PATH"), "LC_ALL=C",
+		"HOME=" + w.base + "/home", "PATH=" + strings.Join(path, ":"), "LC_ALL=C",
 		"GORACE=halt_on_error=1 atexit_sleep_ms=0",
 	}
-	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Credential: w.credential, Setsid: true}, time.Second
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: w.credential, Setsid: true}
+	cmd.WaitDelay = time.Second
 	return cmd
 }
 
