@@ -11,7 +11,7 @@ import (
 	"github.com/roguard/roguard/policy"
 )
 
-// A harness runs its agent under the guard, and then reads what happened.
+// A program runs its agent under the guard, and then reads what happened.
 func ExamplePrepare() {
 	project, err := os.MkdirTemp("", "project")
 	if err != nil {

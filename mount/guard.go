@@ -1,19 +1,19 @@
 // Package mount puts the guard in place: over a folder for all to see (Attach),
 // or around one confined command (Prepare).
 //
-// Prepare runs the calling program again as the command's parent. This
-// package's init function takes that process over before main starts.
+// Prepare runs the calling program again as the command's parent. Importing this
+// package is enough to have that process taken over before main starts.
 package mount
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"sync"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/fuse"
+	"github.com/roguard/roguard/internal/enforce/mountpoint"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -43,17 +43,22 @@ const DefaultMaxLog = 1 << 30
 type guard struct {
 	log    *audit.Writer
 	server *fuse.Server
+	// faulted is closed once the server has to refuse everything.
+	faulted chan struct{}
 	// stopServer gives the same answer each time.
 	stopServer func() error
 }
 
 func newGuard(config Config, header audit.Header) (*guard, error) {
 	if config.MaxLog < 0 {
-		return nil, fmt.Errorf("the cap on the log is %d bytes; give a positive one, or 0 for the default", config.MaxLog)
+		return nil, fmt.Errorf("the cap on the log is %d bytes; give a positive one, or 0 for the default",
+			config.MaxLog)
 	}
 	p := config.Policy
 	header.MaxLog = cmp.Or(config.MaxLog, DefaultMaxLog)
-	header.Dir, header.Observe, header.NoProtect = p.Dir(), p.Observe(), !p.Protects()
+	header.Dir = p.Dir()
+	header.Observe = p.Observe()
+	header.NoProtect = !p.Protects()
 	header.Warnings = append(p.Warnings(), header.Warnings...)
 	header.Rules = p.Rules()
 	streams := declareOutputs(&header, config.Outputs)
@@ -61,12 +66,35 @@ func newGuard(config Config, header audit.Header) (*guard, error) {
 	if err != nil {
 		return nil, err
 	}
-	server, err := fuse.New(fuse.Config{Policy: p, Log: log, Streams: streams, OnEvent: config.OnEvent, Answer: config.Answer, OnFault: config.OnFault})
+	g := &guard{log: log, faulted: make(chan struct{})}
+	g.server, err = fuse.New(fuse.Config{
+		Policy:  p,
+		Log:     log,
+		Streams: streams,
+		OnEvent: config.OnEvent,
+		Answer:  config.Answer,
+		OnFault: func(err error) {
+			close(g.faulted)
+			if config.OnFault != nil {
+				config.OnFault(err)
+			}
+		},
+	})
 	if err != nil {
 		log.Discard()
 		return nil, err
 	}
-	return &guard{log, server, sync.OnceValue(server.Close)}, nil
+	g.stopServer = sync.OnceValue(g.server.Close)
+	return g, nil
+}
+
+func (g *guard) serve(conn mountpoint.Connection) error {
+	return g.server.Serve(fuse.Connection{
+		Device:  conn.Device,
+		Proc:    conn.Proc,
+		Init:    conn.Init,
+		OneUser: conn.OneUser,
+	})
 }
 
 // Log returns the run's log, to store files with. Close seals it.
@@ -91,35 +119,4 @@ func (g *guard) finish(exit *int) (seal string, err error) {
 		return "", fmt.Errorf("the guard had to refuse everything, and the log is unsealed: %w", fault)
 	}
 	return g.log.Seal(exit)
-}
-
-// Exit statuses for a command that did not run to its end, as a shell and timeout(1) have them.
-const (
-	StatusTimedOut    = 124
-	StatusUnguarded   = 125
-	StatusNotRunnable = 126
-	StatusNotFound    = 127
-)
-
-type statusError struct {
-	status int
-	error
-}
-
-// Status returns the exit status that stands for an error from this package.
-func Status(err error) int {
-	if known, ok := errors.AsType[*statusError](err); ok {
-		return known.status
-	}
-	return StatusUnguarded
-}
-
-// An obstacle is a reason why this machine cannot give a tier, with its fix.
-type obstacle string
-
-func (o obstacle) Error() string { return string(o) }
-
-func isObstacle(err error) bool {
-	_, is := errors.AsType[obstacle](err)
-	return is
 }

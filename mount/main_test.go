@@ -1,6 +1,7 @@
 package mount_test
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -11,11 +12,13 @@ import (
 // An example cannot skip itself, or have a home of its own.
 func TestMain(m *testing.M) {
 	home, err := os.MkdirTemp("", "home")
-	if err != nil || os.Setenv("HOME", home) != nil || os.Unsetenv("XDG_STATE_HOME") != nil || os.Unsetenv("XDG_CACHE_HOME") != nil {
+	err = errors.Join(err, os.Setenv("HOME", home), os.Unsetenv("XDG_STATE_HOME"), os.Unsetenv("XDG_CACHE_HOME"))
+	if err != nil {
 		panic("cannot make a throwaway HOME")
 	}
 	defer os.RemoveAll(home)
-	if flag.Parse(); os.Getenv("CI") != "true" && !canMount() {
+	flag.Parse()
+	if os.Getenv("CI") != "true" && !canMount() {
 		fmt.Println("mount: skipping the examples, which need /dev/fuse and fusermount3")
 		_ = flag.Set("test.skip", "^Example") // any text is valid
 	}

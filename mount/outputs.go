@@ -29,7 +29,9 @@ func declareOutputs(header *audit.Header, others []*os.File) (inside []*os.File)
 			continue
 		}
 		inside = append(inside, output)
-		if !slices.ContainsFunc(header.Limits, func(limit string) bool { return strings.HasPrefix(limit, path+" is ") }) {
+		// The sandbox has declared it already if the command gets it too.
+		namesIt := func(limit string) bool { return strings.HasPrefix(limit, path+" is ") }
+		if !slices.ContainsFunc(header.Limits, namesIt) {
 			header.Limits = append(header.Limits, path+" is roguard's own output, and changes unrecorded")
 		}
 	}

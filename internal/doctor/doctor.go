@@ -15,7 +15,7 @@ import (
 	"github.com/roguard/roguard/audit"
 )
 
-// A Finding is how one tier fared.
+// A Finding is the result of trying one tier.
 type Finding struct {
 	Tier audit.Tier
 	// Problem is "" if the tier works. Fix may have several lines, or be "" if none is known.
@@ -24,9 +24,9 @@ type Finding struct {
 	Notes []string
 }
 
-// Examine tries each tier that this system has, best first, for at most patience each.
+// Examine tries each tier that this system has, best first, for at most timeout each.
 // It gives this process a throwaway home, so that nothing reaches the user's store.
-func Examine(ctx context.Context, patience time.Duration) ([]Finding, error) {
+func Examine(ctx context.Context, timeout time.Duration) ([]Finding, error) {
 	scratch, err := os.MkdirTemp("", "roguard-doctor-")
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a folder to try the guard on: %w; set TMPDIR to a writable one", err)
@@ -36,11 +36,12 @@ func Examine(ctx context.Context, patience time.Duration) ([]Finding, error) {
 	for _, tier := range m.tiers() {
 		t, err := newTrial(filepath.Join(scratch, string(tier)), tier)
 		if err != nil {
-			return nil, errors.Join(fmt.Errorf("cannot set up the trial: %w; set TMPDIR to a folder with room", err), os.RemoveAll(scratch))
+			err = fmt.Errorf("cannot set up the trial: %w; set TMPDIR to a folder with room", err)
+			return nil, errors.Join(err, os.RemoveAll(scratch))
 		}
-		failure := within(ctx, patience, t.run)
+		failure := withTimeout(ctx, timeout, t.run)
 		// Looking into a mount that does not answer would hang, so the folder stays if the mount does.
-		if err := within(context.WithoutCancel(ctx), cleaningTime, t.detach); err != nil {
+		if err := withTimeout(context.WithoutCancel(ctx), cleanupTimeout, t.detach); err != nil {
 			return nil, fmt.Errorf("cannot remove the trial's mount (%w); run `roguard unmount %s`", err, t.project)
 		}
 		if ctx.Err() != nil {
@@ -51,11 +52,13 @@ func Examine(ctx context.Context, patience time.Duration) ([]Finding, error) {
 	return findings, os.RemoveAll(scratch)
 }
 
-const cleaningTime = 10 * time.Second
+const cleanupTimeout = 10 * time.Second
 
-// within gives up on work that is stuck, as in a system call, and leaves it to end with the process.
+var errNoAnswer = errors.New("no answer")
+
+// withTimeout gives up on work that is stuck, as in a system call, and leaves it to end with the process.
 // If ctx ends first, work still has its time to clear up.
-func within(ctx context.Context, limit time.Duration, work func(context.Context) error) error {
+func withTimeout(ctx context.Context, limit time.Duration, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	done := make(chan error, 1)
@@ -64,7 +67,7 @@ func within(ctx context.Context, limit time.Duration, work func(context.Context)
 	case err := <-done:
 		return err
 	case <-time.After(limit):
-		return fmt.Errorf("no answer within %v", limit)
+		return fmt.Errorf("%w within %v", errNoAnswer, limit)
 	}
 }
 
@@ -72,7 +75,7 @@ func (m machine) explain(t *trial, failure error) Finding {
 	if failure == nil {
 		return Finding{Tier: t.tier, Notes: append(t.notes, m.cautions(t.tier)...)}
 	}
-	// An error gives its cause, and then a fix that has to suit every platform.
+	// Each of roguard's errors reads "problem; fix". That fix has to suit every machine, so ours replaces it.
 	problem, general, _ := strings.Cut(failure.Error(), "; ")
-	return Finding{Tier: t.tier, Problem: problem, Fix: cmp.Or(m.fix(t.tier, problem), general)}
+	return Finding{Tier: t.tier, Problem: problem, Fix: cmp.Or(m.fix(t.tier, failure), general)}
 }

@@ -2,10 +2,12 @@ package doctor
 
 import (
 	_ "embed" // the profile
-	"slices"
+	"errors"
+	"io/fs"
 	"strings"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/enforce/obstacle"
 	"github.com/roguard/roguard/internal/lib/shell"
 )
 
@@ -14,32 +16,35 @@ import (
 //go:embed roguard.apparmor
 var AppArmorProfile string
 
-// fix returns what to do about a tier's problem on this machine, or "" if nothing here explains it.
-func (m machine) fix(tier audit.Tier, problem string) string {
-	about := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(problem), word) })
-	}
-	wasRefused := about("permission", "not permitted")
+// fix returns what to do about a tier's failure on this machine, or "" if nothing here explains it.
+func (m machine) fix(tier audit.Tier, failure error) string {
+	cause := obstacle.CauseOf(failure)
+	timedOut := errors.Is(failure, errNoAnswer)
+	refused := cause == obstacle.NotPermitted || cause == obstacle.FusermountRefused ||
+		errors.Is(failure, fs.ErrPermission)
 	switch {
 	case m.system == "darwin":
-		return m.macFUSEFix(about("macfuse", "no answer"))
+		return m.macFUSEFix(cause == obstacle.MacFUSE || timedOut)
 	case m.wslVersion() == 1:
 		return "WSL 1 has no FUSE. In PowerShell, with the name that `wsl --list` gives:\nwsl --set-version NAME 2"
-	case about("no answer"):
+	case timedOut:
 		return "If the machine is busy, give a longer --timeout."
-	case about("/dev/fuse"):
-		return m.deviceFix(about("no permission"))
-	case about("fusermount3 is not installed"):
+	case cause == obstacle.DeviceForbidden:
+		return m.asRoot("chmod 666 /dev/fuse")
+	case cause == obstacle.NoDevice:
+		return m.deviceFix()
+	case cause == obstacle.NoFusermount:
 		return m.packageFix()
-	case about("landlock"):
+	case cause == obstacle.NoLandlock:
 		return m.landlockFix()
-	case tier == audit.TierNamespace && (wasRefused || about("namespace")):
+	case cause == obstacle.NoNamespace, refused && tier == audit.TierNamespace:
 		return m.namespaceFix()
-	case wasRefused && m.isContainer():
+	case refused && m.isContainer():
 		return m.containerFix()
-	case wasRefused && about("fusermount3") && m.has("/etc/apparmor.d/fusermount3"):
+	case cause == obstacle.FusermountRefused && m.has("/etc/apparmor.d/fusermount3"):
 		return "Let AppArmor's profile for fusermount3 mount roguard:\n" +
-			"echo 'mount fstype=fuse.roguard, umount,' | " + m.asRoot("tee -a /etc/apparmor.d/local/fusermount3") + "\n" +
+			"echo 'mount fstype=fuse.roguard, umount,' | " +
+			m.asRoot("tee -a /etc/apparmor.d/local/fusermount3") + "\n" +
 			m.asRoot("apparmor_parser -r /etc/apparmor.d/fusermount3")
 	}
 	return ""
@@ -48,7 +53,8 @@ func (m machine) fix(tier audit.Tier, problem string) string {
 // cautions are about projects that are not where the trial's was.
 func (m machine) cautions(tier audit.Tier) []string {
 	if m.wslVersion() == 2 && !m.isContainer() && tier != audit.TierNamespace {
-		return []string{"WSL cannot mount on a Windows drive, such as /mnt/c: keep the project in Linux's own filesystem"}
+		return []string{"WSL cannot mount on a Windows drive, such as /mnt/c: " +
+			"keep the project in Linux's own filesystem"}
 	}
 	return nil
 }
@@ -69,16 +75,14 @@ func (m machine) macFUSEFix(isToBlame bool) string {
 		return ""
 	case m.architecture == "arm64":
 		return "macFUSE is installed. " + approve + "\n" +
-			"If that is not offered: in Recovery, open Startup Security Utility, choose Reduced Security, and allow user management of kernel extensions."
+			"If that is not offered: in Recovery, open Startup Security Utility, choose Reduced Security, " +
+			"and allow user management of kernel extensions."
 	}
 	return "macFUSE is installed. " + approve
 }
 
-func (m machine) deviceFix(isPrivate bool) string {
-	switch {
-	case isPrivate:
-		return m.asRoot("chmod 666 /dev/fuse")
-	case m.isContainer():
+func (m machine) deviceFix() string {
+	if m.isContainer() {
 		return m.containerFix()
 	}
 	return m.asRoot("modprobe fuse")
@@ -117,7 +121,8 @@ func (m machine) namespaceFix() string {
 		return m.containerFix()
 	case !m.isRoot && m.sysctl("kernel.unprivileged_userns_clone") == "0":
 		return m.sysctlFix("kernel.unprivileged_userns_clone=1")
-	case !m.isRoot && m.sysctl("kernel.apparmor_restrict_unprivileged_userns") == "1" && m.appArmorLabel() == "unconfined":
+	case !m.isRoot && m.sysctl("kernel.apparmor_restrict_unprivileged_userns") == "1" &&
+		m.appArmorLabel() == "unconfined":
 		return m.appArmorFix()
 	case m.isContainer():
 		return m.containerFix()
@@ -126,7 +131,8 @@ func (m machine) namespaceFix() string {
 }
 
 func (m machine) sysctlFix(setting string) string {
-	commands := "echo " + setting + " | " + m.asRoot("tee -a /etc/sysctl.d/90-roguard.conf") + "\n" + m.asRoot("sysctl "+setting)
+	commands := "echo " + setting + " | " + m.asRoot("tee -a /etc/sysctl.d/90-roguard.conf") + "\n" +
+		m.asRoot("sysctl "+setting)
 	if m.isContainer() {
 		return "On the container's host:\n" + commands
 	}
@@ -137,7 +143,8 @@ func (m machine) appArmorFix() string {
 	if m.isContainer() {
 		return m.sysctlFix("kernel.apparmor_restrict_unprivileged_userns=0")
 	}
-	load := shell.Quote(m.program) + " doctor --apparmor-profile | sudo tee /etc/apparmor.d/roguard\nsudo apparmor_parser -r /etc/apparmor.d/roguard"
+	load := shell.Quote(m.program) + " doctor --apparmor-profile | sudo tee /etc/apparmor.d/roguard\n" +
+		"sudo apparmor_parser -r /etc/apparmor.d/roguard"
 	if m.program == "/usr/bin/roguard" || m.program == "/usr/local/bin/roguard" {
 		return "AppArmor restricts user namespaces. Load roguard's profile:\n" + load
 	}

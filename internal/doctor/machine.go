@@ -14,14 +14,20 @@ import (
 type machine struct {
 	system, architecture string
 	isRoot               bool
-	// program is this one's path.
+	// program is the path of roguard itself.
 	program string
 	files   fs.FS
 }
 
 func thisMachine() machine {
 	program, _ := os.Executable() // only a fix names it
-	return machine{runtime.GOOS, runtime.GOARCH, os.Geteuid() == 0, program, os.DirFS("/")}
+	return machine{
+		system:       runtime.GOOS,
+		architecture: runtime.GOARCH,
+		isRoot:       os.Geteuid() == 0,
+		program:      program,
+		files:        os.DirFS("/"),
+	}
 }
 
 func (m machine) tiers() []audit.Tier {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/mount"
@@ -43,13 +42,15 @@ func newTrial(folder string, tier audit.Tier) (*trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &trial{tier: tier, project: rules.Dir(), config: mount.Config{Policy: rules, RunDir: filepath.Join(folder, "run")}}, nil
+	config := mount.Config{Policy: rules, RunDir: filepath.Join(folder, "run")}
+	return &trial{tier: tier, project: rules.Dir(), config: config}, nil
 }
 
 // writer is a command that writes to both files, and says nothing.
 func (t *trial) writer() []string {
 	const script = `exec 2>/dev/null; for file; do echo written > "$file"; done; true`
-	return []string{"/bin/sh", "-c", script, "sh", filepath.Join(t.project, refusedFile), filepath.Join(t.project, allowedFile)}
+	refused, allowed := filepath.Join(t.project, refusedFile), filepath.Join(t.project, allowedFile)
+	return []string{"/bin/sh", "-c", script, "sh", refused, allowed}
 }
 
 func (t *trial) run(ctx context.Context) error {
@@ -93,9 +94,10 @@ func (t *trial) attach(ctx context.Context) (seal string, err error) {
 func (t *trial) check(seal string) error {
 	allowed, allowedErr := os.ReadFile(filepath.Join(t.project, allowedFile))
 	refused, refusedErr := os.ReadFile(filepath.Join(t.project, refusedFile))
-	var events []audit.Event
+	var refusalLogged, writeLogged bool
 	run, logErr := audit.Read(t.config.RunDir, func(e audit.Event) error {
-		events = append(events, e)
+		refusalLogged = refusalLogged || e.Path == refusedFile && e.Decision == audit.Deny
+		writeLogged = writeLogged || e.Path == allowedFile && e.Changed()
 		return nil
 	})
 	switch err := errors.Join(allowedErr, refusedErr, logErr); {
@@ -109,9 +111,9 @@ func (t *trial) check(seal string) error {
 		return fmt.Errorf("the log does not verify: %s", run.Damage)
 	case run.Seal != seal:
 		return errors.New("the log does not end in the run's seal")
-	case !slices.ContainsFunc(events, func(e audit.Event) bool { return e.Path == refusedFile && e.Decision == audit.Deny }):
+	case !refusalLogged:
 		return errors.New("the refused write is not in the log")
-	case !slices.ContainsFunc(events, func(e audit.Event) bool { return e.Path == allowedFile && e.Changed() }):
+	case !writeLogged:
 		return errors.New("the allowed write is not in the log")
 	}
 	return nil

@@ -15,10 +15,14 @@ import (
 func TestTrialNoticesAGuardThatDoesNotWork(t *testing.T) {
 	t.Setenv("HOME", "") // newTrial sets it
 	refusal := audit.Event{Op: audit.OpWrite, Path: refusedFile, Decision: audit.Deny}
-	for want, events := range map[string][]audit.Event{"the refused write is not in the log": nil, "the allowed write is not in the log": {refusal}} {
+	for want, events := range map[string][]audit.Event{
+		"the refused write is not in the log": nil,
+		"the allowed write is not in the log": {refusal},
+	} {
 		trial, err := newTrial(t.TempDir(), audit.TierMount)
 		require.NoError(t, err)
-		log, err := audit.Create(trial.config.RunDir, audit.Header{Dir: trial.project, Mountpoint: trial.project, Tier: trial.tier})
+		header := audit.Header{Dir: trial.project, Mountpoint: trial.project, Tier: trial.tier}
+		log, err := audit.Create(trial.config.RunDir, header)
 		require.NoError(t, err)
 		for _, e := range events {
 			require.NoError(t, log.Record(&e))

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/roguard/roguard/internal/lib/escape"
-
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 

@@ -1,0 +1,169 @@
+package sandbox
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/roguard/roguard/internal/lib/paths"
+)
+
+// This file makes its own system calls, because go-landlock confines every thread of a process.
+// Here only the one that starts the command may be confined, so that init itself is out of the command's reach.
+
+// The versions that brought something which matters here.
+const (
+	abiRefer    landlockABI = 2 // Linux 5.19
+	abiTruncate landlockABI = 3 // Linux 6.2
+	abiScopes   landlockABI = 6 // Linux 6.12
+	abiSockets  landlockABI = 9 // Linux 7.1
+)
+
+func kernelLandlock() landlockABI {
+	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	if errno != 0 {
+		return 0
+	}
+	return landlockABI(version)
+}
+
+const (
+	accessWriteFile = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	accessMakeBlock = unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
+	accessConnect   = unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
+	accessWrite     = accessWriteFile | accessMakeBlock | unix.LANDLOCK_ACCESS_FS_REFER |
+		unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |
+		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SYM |
+		unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO | unix.LANDLOCK_ACCESS_FS_MAKE_CHAR
+)
+
+// restrictsFiles reports whether the shared tier has file rules, which also forbid mounting.
+// A domain must restrict something, and any domain keeps the command out of others' /proc.
+func (abi landlockABI) restrictsFiles(v *view) bool { return !v.isAllWritable() || abi < abiScopes }
+
+// A ruleset keeps its first error.
+type ruleset struct {
+	fd      int
+	handled uint64
+	err     error
+}
+
+// applyLandlock puts this thread and its future children in a Landlock domain.
+// In the namespace tier, the mounts already do what file rules would.
+func applyLandlock(p *plan) error {
+	var attr unix.LandlockRulesetAttr
+	if p.Landlock >= abiScopes {
+		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL
+		if !p.View.isAllWritable() {
+			attr.Scoped |= unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
+		}
+	}
+	if p.isShared() && p.Landlock.restrictsFiles(p.View) {
+		attr.Handled_access_fs = p.Landlock.fileRights(p.View)
+	}
+	if attr == (unix.LandlockRulesetAttr{}) {
+		return nil
+	}
+	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET,
+		uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
+	if errno != 0 {
+		return errno
+	}
+	r := ruleset{fd: int(fd), handled: attr.Handled_access_fs}
+	defer func() { _ = unix.Close(r.fd) }()
+	r.grantView(p)
+	if r.err != nil {
+		return r.err
+	}
+	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, fd, 0, 0); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+func (abi landlockABI) fileRights(v *view) uint64 {
+	rights := uint64(accessWrite)
+	if abi < abiTruncate {
+		rights &^= unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	}
+	if abi >= abiSockets && len(v.Sockets) > 0 {
+		rights |= accessConnect
+	}
+	return rights
+}
+
+func (r *ruleset) grantView(p *plan) {
+	if r.handled == 0 {
+		return
+	}
+	v := p.View
+	for _, path := range append([]string{v.Dir}, v.Writable...) {
+		r.grant(path, accessWrite&^accessMakeBlock)
+	}
+	if v.HostRoot {
+		for _, entry := range commonDevices(v) {
+			if entry.mode&fs.ModeCharDevice != 0 || entry.path == "/dev/pts" {
+				r.grant(entry.path, accessWriteFile)
+			}
+		}
+	} else {
+		r.grant("/dev", accessWriteFile)
+		r.grant("/proc", accessWriteFile)
+	}
+	// So that /dev/stdout works where the user sent it to a file.
+	for _, d := range p.Inherited {
+		if d.Writes && d.Handling != withheld {
+			r.grantTo(d.FD, accessWriteFile)
+		}
+	}
+	if r.handled&accessConnect != 0 {
+		r.grantAround("/", accessConnect, v.Sockets)
+	}
+}
+
+// grantAround grants rights beneath path but for the exceptions. Landlock has no
+// way to take a right back, so that means granting it to all that is beside them.
+func (r *ruleset) grantAround(path string, rights uint64, except []string) {
+	switch {
+	case slices.Contains(except, path):
+	case !slices.ContainsFunc(except, func(below string) bool { return paths.Within(below, path) }):
+		r.grant(path, rights)
+	default:
+		entries, _ := os.ReadDir(path)
+		for _, entry := range entries {
+			if entry.IsDir() || entry.Type() == fs.ModeSocket {
+				r.grantAround(filepath.Join(path, entry.Name()), rights, except)
+			}
+		}
+	}
+}
+
+// grant leaves out what cannot be reached, which errs on the safe side.
+func (r *ruleset) grant(path string, rights uint64) {
+	if fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0); err == nil {
+		r.grantTo(fd, rights)
+		_ = unix.Close(fd)
+	}
+}
+
+func (r *ruleset) grantTo(fd int, rights uint64) {
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) != nil {
+		return
+	}
+	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+		rights &= accessWriteFile | accessConnect
+	}
+	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights & r.handled, Parent_fd: int32(fd)}
+	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, uintptr(r.fd), unix.LANDLOCK_RULE_PATH_BENEATH,
+		uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
+	// Landlock neither knows nor restricts a pipe or a memory file.
+	if errno != 0 && !errors.Is(errno, unix.EBADFD) && r.err == nil {
+		r.err = errno
+	}
+}

@@ -1,0 +1,180 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/enforce/mountpoint"
+	"github.com/roguard/roguard/internal/enforce/obstacle"
+)
+
+// A Spec describes a sandbox.
+type Spec struct {
+	Confinement
+	Argv []string
+	// Dir is the guarded folder, with its symbolic links resolved.
+	Dir string
+	// MayRead reports whether the rules let a path, relative to Dir, be read.
+	MayRead func(name string) bool
+	// RunDir is where the run is kept, or "" for audit.Store. The command cannot see it.
+	RunDir string
+}
+
+// A Guard is all that a sandbox knows of the filesystem on Dir, and of the run's log.
+type Guard struct {
+	// Serve starts to answer a mount, and returns.
+	Serve func(mountpoint.Connection) error
+	// Faulted is closed once the guard has to refuse everything.
+	Faulted <-chan struct{}
+	Log     Log
+	// Discard undoes the guard. Only a Prepare that fails calls it.
+	Discard func()
+}
+
+// A Log takes what a sandbox has to record. It must keep a failure to write, which the sandbox ignores.
+type Log interface {
+	Folder() string
+	Warn(text string) error
+	Terminated(audit.Termination) error
+}
+
+// Prepare builds the sandbox and finds the program, which waits for Run. From now until Close, signals
+// to this process are meant for the command.
+//
+// It calls newGuard for each tier that it tries, before anything is mounted, with the part of the run's
+// header that describes the confinement.
+func Prepare(spec Spec, newGuard func(audit.Header) (Guard, error)) (*Sandbox, error) {
+	switch {
+	case len(spec.Argv) == 0:
+		return nil, errors.New("no command to run")
+	case spec.Tier != "" && !slices.Contains(tiers, spec.Tier):
+		return nil, fmt.Errorf("a command cannot run in the tier %q on this system; use --tier %s", spec.Tier, tiers[0])
+	case spec.User != nil && !mountpoint.CanMount():
+		return nil, errNoOtherUser
+	}
+	v, err := newView(spec)
+	if err != nil {
+		return nil, err
+	}
+	p := plan{
+		Tier:      cmp.Or(spec.Tier, tiers[0]),
+		View:      v,
+		Inherited: inheritedDescriptors(v, spec.MayRead),
+		User:      spec.User,
+		Argv:      spec.Argv,
+	}
+	s, err := prepareTier(p, newGuard)
+	if !needsNamespaces(err) || spec.Tier != "" || p.isShared() {
+		return s, err
+	}
+	p.Tier = audit.TierShared
+	warning := "using the shared tier, which covers less, because the namespace tier " + err.Error()
+	s, sharedErr := prepareTier(p, newGuard, warning)
+	if sharedErr != nil && Status(sharedErr) == StatusUnguarded {
+		return nil, fmt.Errorf("no tier works here: the namespace tier %w. The shared tier: %w", err, sharedErr)
+	}
+	return s, sharedErr
+}
+
+// needsNamespaces reports whether err is one that the shared tier may not meet.
+func needsNamespaces(err error) bool {
+	cause := obstacle.CauseOf(err)
+	return cause == obstacle.NoNamespace || cause == obstacle.NotPermitted || cause == obstacle.MountFailed
+}
+
+func prepareTier(p plan, newGuard func(audit.Header) (Guard, error), warnings ...string) (*Sandbox, error) {
+	s := &Sandbox{plan: &p, watchlist: newWatchlist(p.View)}
+	err := p.probeSystem()
+	if err == nil && p.isShared() {
+		s.sharedMount, err = mountpoint.Claim(p.View.Dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	header := p.header()
+	header.Warnings = append(warnings, header.Warnings...)
+	s.guard, err = newGuard(header)
+	if err != nil {
+		return nil, errors.Join(err, s.sharedMount.Detach())
+	}
+	s.signals = catchRelayed()
+	if err := s.setUp(); err != nil {
+		s.Close()
+		s.guard.Discard()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Sandbox) setUp() error {
+	if err := s.startInit(); err != nil {
+		return err
+	}
+	mount := s.mountInNamespace
+	if s.plan.isShared() {
+		mount = s.mountShared
+	}
+	if err := mount(); err != nil {
+		return err
+	}
+	_, err := s.expect(msgReady)
+	return err
+}
+
+// mountShared mounts here, and only then lets init go on into the folder.
+func (s *Sandbox) mountShared() error {
+	err := s.sharedMount.Attach(s.guard.Log.Folder(), func(conn mountpoint.Connection) error {
+		conn.Init = s.initPID
+		return s.guard.Serve(conn)
+	})
+	if err == nil {
+		s.channel.send(message{Kind: msgPlan, Plan: s.plan})
+	}
+	return err
+}
+
+// mountInNamespace has init mount, and serves the connection that it sends back.
+func (s *Sandbox) mountInNamespace() error {
+	s.channel.send(message{Kind: msgPlan, Plan: s.plan})
+	m, err := s.expect(msgMounted)
+	if err != nil {
+		return err
+	}
+	return s.guard.Serve(mountpoint.Connection{Device: m.files[0], Proc: m.files[1], OneUser: !mountpoint.CanMount()})
+}
+
+func (s *Sandbox) expect(kind messageKind) (message, error) {
+	m, err := s.channel.receive()
+	switch {
+	case err == nil && m.Kind == kind && (kind != msgMounted || len(m.files) == 2):
+		return m, nil
+	case m.Kind == msgFailed:
+		return m, m.err()
+	}
+	return m, errInitGone
+}
+
+func (s *Sandbox) startInit() error {
+	ours, theirs, err := channelPair()
+	if err != nil {
+		return err
+	}
+	defer theirs.Close()
+	s.channel = ours
+	fd := int(theirs.Fd())
+	s.initPID, err = s.plan.forkInit([]string{initName, strconv.Itoa(fd)}, &syscall.ProcAttr{
+		Dir:   "/", // or init would hold the real tree as its working directory
+		Env:   os.Environ(),
+		Files: s.plan.Inherited.files(fd),
+	})
+	if err != nil && s.plan.isShared() {
+		return fmt.Errorf("cannot start a process: %w", err)
+	}
+	return err
+}

@@ -1,0 +1,58 @@
+package sandbox
+
+import (
+	"syscall"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/roguard/roguard/internal/record/proc"
+)
+
+const waitAllFlag = 0
+
+// awaitChild waits for a change, and leaves it to be reaped.
+func awaitChild() error {
+	const all = 0       // P_ALL
+	var info [16]uint64 // room for a siginfo_t
+	const changes = unix.WEXITED | unix.WSTOPPED | unix.WCONTINUED | unix.WNOWAIT
+	_, _, errno := syscall.Syscall6(syscall.SYS_WAITID, all, 0, uintptr(unsafe.Pointer(&info)), changes, 0, 0)
+	if errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// jobControlSignal returns the signal that stopped or continued a child, or 0 if it has ended.
+// Here WaitStatus's own methods take SIGSTOP for a continuation, and SIGCONT for a stop.
+func jobControlSignal(status unix.WaitStatus) syscall.Signal {
+	if status.Exited() || status.Signaled() {
+		return 0
+	}
+	return syscall.Signal(status >> 8 & 0xff)
+}
+
+func killChildren() { killDescendants() }
+
+// killOrphans gives up in the end: one may be stuck in the kernel.
+func killOrphans() {
+	deadline := time.Now().Add(killDelay)
+	for time.Now().Before(deadline) {
+		if anyLeft := killDescendants(); !anyLeft {
+			return
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
+
+// killDescendants reports whether there were any.
+func killDescendants() bool {
+	all := descendants()
+	for _, process := range all {
+		process.Signal(unix.SIGKILL)
+	}
+	return len(all) > 0
+}
+
+func descendants() []proc.Descendant { return proc.Descendants(0) }

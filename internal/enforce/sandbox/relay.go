@@ -1,0 +1,143 @@
+package sandbox
+
+import (
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// The server, init and the command share one process group, so that a terminal
+// or a pipeline treats the command as if it stood alone. A signal to the group
+// has therefore reached the command already, and only one that was sent to the
+// server by itself must be passed on. Init tells them apart: it gets the first
+// kind too.
+const (
+	// How long init waits for its own copy of a signal that the server got.
+	copyWait = 50 * time.Millisecond
+	// How long a copy waits for the server's.
+	copyLife = time.Second
+	// How long the server may sleep on after the command was continued.
+	wakeWait = 200 * time.Millisecond
+)
+
+// A relay is init's half of making signals and job control reach the command.
+type relay struct {
+	server   *channel
+	program  *program
+	children *reaper
+	command  *child
+	ended    bool
+	// copies has the times at which init itself got each signal, and so the command did.
+	copies map[syscall.Signal][]time.Time
+	// passedInterrupt says that the server alone got a SIGINT.
+	passedInterrupt bool
+	// serverStopped says that the server may have stopped itself to match the command.
+	serverStopped bool
+	// wake fires when it is time to send the server SIGCONT.
+	wake <-chan time.Time
+}
+
+// run returns when the server has no more use for init.
+func (r *relay) run(signals <-chan os.Signal) {
+	messages := r.server.stream()
+	due := make(chan syscall.Signal)
+	for {
+		select {
+		case sig := <-signals:
+			number := numberOf(sig)
+			r.copies[number] = append(r.freshCopies(number), time.Now())
+		case m, open := <-messages:
+			switch {
+			case !open:
+				return
+			case m.Kind == msgSignal:
+				time.AfterFunc(copyWait, func() { due <- m.Signal })
+			case m.Kind == msgJob && len(m.files) == 2:
+				go r.program.runJob(m, r.children)
+			case m.Kind == msgSweep:
+				r.sweep()
+			case m.Kind == msgAwake && r.wake != nil:
+				r.setServerStopped(false)
+			}
+		case sig := <-due:
+			r.pass(sig)
+		case <-r.wake:
+			r.wakeServer()
+			r.wake = time.After(wakeWait)
+		case status := <-r.command.changes:
+			r.report(status)
+		}
+	}
+}
+
+func (r *relay) freshCopies(sig syscall.Signal) []time.Time {
+	return slices.DeleteFunc(r.copies[sig], func(at time.Time) bool { return time.Since(at) > copyLife })
+}
+
+// pass gives the command a signal that the server got, unless the command has had it already.
+func (r *relay) pass(sig syscall.Signal) {
+	copies := r.freshCopies(sig)
+	r.copies[sig] = copies[min(1, len(copies)):]
+	switch group := r.ownGroup(); {
+	case r.ended:
+	case len(copies) == 0:
+		r.passedInterrupt = r.passedInterrupt || sig == unix.SIGINT
+		_ = unix.Kill(r.command.pid, sig)
+	case group > 0:
+		_ = unix.Kill(-group, sig)
+	}
+}
+
+// ownGroup returns the command's process group if it has left ours, or else 0.
+func (r *relay) ownGroup() int {
+	if group, err := unix.Getpgid(r.command.pid); err == nil && group != unix.Getpgrp() {
+		return group
+	}
+	return 0
+}
+
+// report tells the server that the command has stopped, continued or ended.
+func (r *relay) report(status unix.WaitStatus) {
+	switch sig := jobControlSignal(status); {
+	case sig != 0 && sig != unix.SIGCONT:
+		// The terminal sends these two to the whole group, and the server does not catch them.
+		if sig != unix.SIGTTIN && sig != unix.SIGTTOU || r.ownGroup() > 0 {
+			r.setServerStopped(true)
+			r.server.send(message{Kind: msgStopped, Signal: sig})
+		}
+		return
+	case sig == unix.SIGCONT:
+		if r.serverStopped {
+			r.wake = time.After(wakeWait)
+			r.server.send(message{Kind: msgContinued})
+		}
+		return
+	}
+	r.program.syncOffsets()
+	r.wakeServer() // a process that waits for it cannot die
+	r.ended = true
+	if status.Signal() == unix.SIGINT && !r.passedInterrupt {
+		r.server.send(message{Kind: msgInterrupted})
+	}
+	r.server.send(message{Kind: msgExited, Status: exitStatus(status)})
+	r.sweep()
+	r.wakeServer()
+	r.setServerStopped(false)
+}
+
+func (r *relay) sweep() { r.server.send(message{Kind: msgSwept, Sweep: r.children.sweepAll()}) }
+
+func (r *relay) setServerStopped(stopped bool) {
+	r.serverStopped = stopped
+	r.wake = nil
+}
+
+// wakeServer signals the whole group, since the server has no id inside a namespace.
+func (r *relay) wakeServer() {
+	if r.serverStopped {
+		_ = unix.Kill(0, unix.SIGCONT)
+	}
+}

@@ -1,0 +1,256 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/enforce/mountpoint"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/realfs"
+)
+
+// A view is the machine as the command should find it. Each tier gets as close as
+// it can. Its paths have their symbolic links resolved, and none is within Dir.
+type view struct {
+	Dir string
+	// Writable is sorted, and none of it lies in another. It is "/" alone if all is.
+	Writable []string
+	// ReadOnly stays so even within Writable, but for Exempt. It need not exist.
+	ReadOnly, Exempt []string
+	// RunFolders are where runs are kept, and are hidden. InUse are the ones that this run needs.
+	RunFolders, InUse []string
+	// Sockets lead to programs that would act for the command, unguarded.
+	Sockets []string
+	// Private are folders that the command finds empty, and that belong to Owner, its user.
+	Private []string
+	Owner   uint32
+	// Aliases are second paths to Dir, or into it.
+	Aliases []mountpoint.Alias
+	// HostRoot says that the command's user owns the kernel's settings and the disks.
+	HostRoot bool
+}
+
+func (v *view) isAllWritable() bool { return slices.Contains(v.Writable, "/") }
+
+func (v *view) isWritable(path string) bool { return withinAny(path, v.Writable) }
+
+func withinAny(path string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(path, folder) })
+}
+
+func newView(spec Spec) (*view, error) {
+	v := &view{Dir: spec.Dir, Writable: []string{"/"}, Owner: uint32(os.Geteuid())}
+	if spec.User != nil {
+		v.Owner = spec.User.UID
+	}
+	v.HostRoot = v.Owner == 0 && inInitialUserNamespace()
+	runs := audit.Folders()
+	allowed, err := v.allowed(spec.Allow, runs)
+	if err != nil {
+		return nil, err
+	}
+	mounts, err := mountpoint.ReadTable()
+	if err != nil {
+		return nil, err
+	}
+	v.Aliases, err = mounts.AliasesOfRoot(v.Dir)
+	if err != nil {
+		return nil, err
+	}
+
+	self, _ := os.Executable() // if it has been deleted, there is nothing to protect
+	v.ReadOnly = v.withLinks(append(slices.Clone(spec.Protect), self))
+	if !spec.OutsideWritable && !slices.Contains(allowed, "/") {
+		v.restrict(append(caches(), spec.State...), allowed, spec.User)
+	}
+	v.ReadOnly = withAliases(mounts, v.ReadOnly)
+	v.isolateServices(spec.Services, allowed, spec.User)
+
+	hidable := func(folders ...string) []string {
+		all := withAliases(mounts, v.resolved(folders))
+		return slices.DeleteFunc(all, func(folder string) bool { return paths.Within(v.Dir, folder) })
+	}
+	store, _ := audit.Store() // without one, the run has a folder of its own
+	v.InUse = hidable(store, spec.RunDir)
+	// There can be hundreds of other runs, and each costs a mount, so only the writable ones are hidden.
+	others := slices.DeleteFunc(hidable(runs...), func(folder string) bool { return !v.isWritable(folder) })
+	v.RunFolders = outermost(append(others, v.InUse...))
+	return v, nil
+}
+
+// restrict narrows Writable to the temporary folders, the states and what is allowed. It makes the
+// states that are missing, because the command could not.
+func (v *view) restrict(states []State, allowed []string, as *User) {
+	writable := []string{"/tmp", "/dev/shm", os.Getenv("TMPDIR")}
+	var excepted []string
+	for _, state := range states {
+		excepted = append(excepted, state.Except...)
+		if len(v.resolved([]string{state.Path})) > 0 {
+			state.create(as)
+			writable = append(writable, state.Path)
+		}
+	}
+	writable = slices.DeleteFunc(v.resolved(writable), func(path string) bool { return path == "/" || isMissing(path) })
+	v.Writable = outermost(append(writable, allowed...))
+	// An exception is lifted only by allowing that very path, or something in it.
+	excepted = slices.DeleteFunc(v.withLinks(excepted), func(path string) bool {
+		return slices.Contains(allowed, path)
+	})
+	v.Exempt = outermost(slices.DeleteFunc(slices.Clone(allowed), func(path string) bool {
+		return !withinAny(path, excepted)
+	}))
+	v.ReadOnly = append(v.ReadOnly, excepted...)
+	v.Sockets = slices.DeleteFunc(v.resolved(helperSockets(v.Owner)), func(socket string) bool {
+		return withinAny(socket, allowed)
+	})
+}
+
+// withAliases adds the other paths, through other mounts, to the given ones, which need not exist yet.
+func withAliases(mounts mountpoint.Table, given []string) []string {
+	all := slices.Clone(given)
+	for _, path := range given {
+		nearest := nearestExisting(path)
+		for _, a := range mounts.AliasesOf(nearest) {
+			if other, within := a.Translate(path); within {
+				all = append(all, other)
+			} else if nearest == path {
+				all = append(all, a.At)
+			}
+		}
+	}
+	return all
+}
+
+// withLinks is resolved, with the symbolic links on the way: replacing one would do as well.
+func (v *view) withLinks(given []string) []string {
+	all := v.resolved(given)
+	const maxLinks = 40
+	for _, name := range given {
+		path, _ := filepath.Abs(name)
+		for links := 0; name != "" && path != "/" && links < maxLinks; {
+			target, err := os.Readlink(path)
+			if err != nil {
+				path = filepath.Dir(path)
+				continue
+			}
+			parent, _ := paths.Resolve(filepath.Dir(path))
+			link := filepath.Join(parent, filepath.Base(path))
+			if !paths.Within(link, v.Dir) && !slices.Contains(all, link) {
+				all = append(all, link)
+			}
+			path = paths.Absolute(parent, target)
+			links++
+		}
+	}
+	return all
+}
+
+// allowed resolves and checks the paths that the user has made writable.
+func (v *view) allowed(given, runs []string) (allowed []string, err error) {
+	for _, name := range given {
+		path, err := paths.Resolve(name)
+		switch {
+		case err != nil || isMissing(path):
+			return nil, fmt.Errorf("--allow-outside %s: it does not exist, or cannot be reached; make it first", name)
+		case paths.Within(path, v.Dir):
+			return nil, fmt.Errorf("--allow-outside %s: it is inside the guarded folder; use --allow", name)
+		case withinAny(path, runs):
+			return nil, fmt.Errorf("--allow-outside %s: runs are kept there, which the command may never change; "+
+				"name another path", name)
+		}
+		allowed = append(allowed, path)
+	}
+	return allowed, nil
+}
+
+func caches() (state []State) {
+	if cache, err := os.UserCacheDir(); err == nil {
+		state = append(state, State{Path: cache})
+	}
+	return append(state, systemCaches()...)
+}
+
+// create makes s, if it is missing, but only where its user could have. If that fails, so would the program.
+func (s State) create(as *User) {
+	nearest := nearestExisting(s.Path)
+	var stat unix.Stat_t
+	if nearest == s.Path || unix.Stat(nearest, &stat) != nil {
+		return
+	}
+	if as != nil && stat.Uid != as.UID && stat.Mode&0o002 == 0 {
+		return
+	}
+	create := func() error {
+		if s.Initial == "" {
+			return os.MkdirAll(s.Path, 0o700)
+		}
+		file, err := os.OpenFile(s.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		_, err = file.WriteString(s.Initial)
+		return errors.Join(err, file.Close())
+	}
+	if as == nil {
+		_ = create()
+	} else {
+		_ = realfs.As(int(as.UID), int(as.GID), create)
+	}
+}
+
+func nearestExisting(path string) string {
+	for isMissing(path) && path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+	}
+	return path
+}
+
+func isMissing(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.EACCES)
+}
+
+// resolved returns, sorted, those of the paths that lead outside Dir.
+func (v *view) resolved(given []string) (outside []string) {
+	for _, name := range given {
+		if path, err := paths.Resolve(name); name != "" && err == nil && !paths.Within(path, v.Dir) {
+			outside = append(outside, path)
+		}
+	}
+	slices.Sort(outside)
+	return slices.Compact(outside)
+}
+
+// outermost returns, sorted, the paths that lie in no other. It reorders all.
+func outermost(all []string) (outer []string) {
+	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
+	for _, path := range all {
+		if !withinAny(path, outer) {
+			outer = append(outer, path)
+		}
+	}
+	slices.Sort(outer)
+	return outer
+}
+
+// movableAbove returns the folders above the given paths that the command could
+// replace with its own, outermost first.
+func movableAbove(v *view, below []string) (folders []string) {
+	for _, path := range below {
+		folder := filepath.Dir(path)
+		for folder != "/" && v.isWritable(filepath.Dir(folder)) {
+			folders = append(folders, folder)
+			folder = filepath.Dir(folder)
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
+}
