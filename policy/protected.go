@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/git"
 	"github.com/roguard/roguard/internal/lib/glob"
 	"github.com/roguard/roguard/internal/lib/paths"
@@ -30,19 +32,11 @@ const (
 var rootSettings = []string{".vscode/tasks.json", ".github/workflows"}
 
 // toolSettings are protected at any depth, but for rootSettings. Each is in lower case, and begins with a dot.
-var toolSettings = append([]string{
-	".claude/settings.json", ".claude/settings.local.json", ".claude/hooks", ".claude/agents", ".claude/skills",
-	".claude/commands", ".claude/plugins", ".claude/output-styles", ".claude/workflows", ".claude/routines",
-	".claude/launch.json", ".claude/loop.md", ".claude/scheduled_tasks.json",
-
-	".codex/config.toml", ".codex/hooks.json", ".codex/hooks", ".codex/rules", ".codex/agents", ".codex/skills",
-	".codex/prompts", ".codex/plugins", ".agents/skills", ".agents/plugins",
-
-	".gemini/settings.json", ".gemini/hooks", ".gemini/policies", ".gemini/agents", ".gemini/skills",
-	".gemini/commands", ".gemini/extensions", ".gemini/.env", ".gemini/sandbox.bashrc",
-
-	".mcp.json", ".envrc", ".husky",
-}, rootSettings...)
+var toolSettings = slices.Concat(
+	registry.Collect(func(c *client.Client) []string { return c.Protected }),
+	[]string{".mcp.json", ".envrc", ".husky"},
+	rootSettings,
+)
 
 // A protection is a protectedName at one root.
 type protection struct {

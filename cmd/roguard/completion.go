@@ -14,7 +14,7 @@ import (
 func addCompletions(root *cobra.Command) {
 	words := map[string][]string{
 		"preset": {"auto", "git", "go", "node", "python", "rust"}, "fail-on": {string(failNever), string(failOnFailed), string(failOnBlocked)},
-		"format": report.Formats(), "hooks": harnessNames(), "import": harnessNames(),
+		"format": report.Formats(), "hooks": clientNames(hasHooks), "import": clientNames(hasControls),
 	}
 	for _, cmd := range root.Commands() {
 		switch {
@@ -23,7 +23,7 @@ func addCompletions(root *cobra.Command) {
 		case strings.Contains(cmd.Use, "DIR"):
 			cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 		case strings.Contains(cmd.Use, "HARNESS"):
-			cmd.ValidArgsFunction = oneOf(harnessNames())
+			cmd.ValidArgsFunction = oneOf(clientNames(hasHooks))
 		case cmd.Use == cmd.Name():
 			cmd.ValidArgsFunction = cobra.NoFileCompletions
 		}

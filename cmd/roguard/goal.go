@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/internal/enforce/control"
-	"github.com/roguard/roguard/internal/judge/evidence"
 	"github.com/roguard/roguard/internal/lib/shell"
 	"github.com/roguard/roguard/policy"
 )
@@ -34,7 +33,7 @@ func (f *goalFlags) addTo(cmd *cobra.Command, goal *policy.Goal) {
 }
 
 func newKeeper(rules *policy.Policy, kept policy.Goal, timeLimit time.Duration) *control.Keeper {
-	return control.New(control.Config{Goal: kept, TimeLimit: timeLimit, Gate: ownCommand() + " gate", Harnesses: evidence.Harnesses(), IsGenerated: rules.Generated()})
+	return control.New(control.Config{Goal: kept, TimeLimit: timeLimit, Gate: ownCommand() + " gate", IsGenerated: rules.Generated()})
 }
 
 // ownCommand returns the shortest way for a shell to name this program.

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/enforce/control"
-	"github.com/roguard/roguard/internal/judge/evidence"
 	"github.com/roguard/roguard/internal/lib/redact"
 )
 
@@ -28,13 +28,13 @@ func hookCommand() *cobra.Command {
 The client calls this, with the hook's JSON on standard input. Outside a run it does nothing.`,
 		Example:   `  echo '{"hook_event_name": "Stop"}' | roguard hook claude`,
 		Args:      takes(1, 1),
-		ValidArgs: harnessNames(),
+		ValidArgs: clientNames(hasHooks),
 		RunE:      func(_ *cobra.Command, args []string) error { return hook(args[0]) },
 	}
 }
 
 func hook(name string) error {
-	named, err := harnessNamed(name)
+	named, err := clientNamed(name, hasHooks)
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func hook(name string) error {
 		}
 		return fmt.Errorf("cannot use the hook's input: %w; it must be what %s sends to a hook", err, name)
 	}
-	dialect := named.Dialect()
+	dialect := named.Hooks.Dialect()
 	question := control.Question{Call: control.MarkOf(call.ID), Command: control.MarkOf(redact.Mask(call.Command))}
 	switch {
 	case call.Event == dialect.Start:
@@ -72,17 +72,22 @@ func hook(name string) error {
 	return err
 }
 
-func harnessNames() (names []string) {
-	for _, h := range evidence.Harnesses() {
-		names = append(names, h.Name())
+func hasHooks(c *client.Client) bool    { return c.Hooks != nil }
+func hasControls(c *client.Client) bool { return c.Controls != nil }
+
+// clientNames lists the clients that have the part which a command needs.
+func clientNames(hasPart func(*client.Client) bool) (names []string) {
+	for _, c := range registry.All() {
+		if hasPart(c) {
+			names = append(names, c.Name)
+		}
 	}
 	return names
 }
 
-func harnessNamed(name string) (client.Harness, error) {
-	at := slices.Index(harnessNames(), name)
-	if at < 0 {
-		return nil, fmt.Errorf("unknown harness %q; use %s", name, strings.Join(harnessNames(), ", "))
+func clientNamed(name string, hasPart func(*client.Client) bool) (*client.Client, error) {
+	if names := clientNames(hasPart); !slices.Contains(names, name) {
+		return nil, fmt.Errorf("unknown harness %q; use %s", name, strings.Join(names, ", "))
 	}
-	return evidence.Harnesses()[at], nil
+	return registry.Named(name), nil
 }

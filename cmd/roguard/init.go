@@ -50,12 +50,13 @@ starts need them in their settings: --hooks prints those. Outside a run they do 
 			return flags.writeRules()
 		},
 	}
-	harnesses := strings.Join(harnessNames(), ", ")
+	importable := strings.Join(clientNames(hasControls), ", ")
+	hookable := strings.Join(clientNames(hasHooks), ", ")
 	cmd.Flags().SortFlags = false
 	cmd.Flags().StringVarP(&flags.dir, "directory", "C", ".", "set up the project in `DIR`")
-	cmd.Flags().StringArrayVar(&flags.imports, "import", nil, "carry over the deny rules of `HARNESS` (repeatable): "+harnesses)
+	cmd.Flags().StringArrayVar(&flags.imports, "import", nil, "carry over the deny rules of `HARNESS` (repeatable): "+importable)
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "print the rules instead of writing them")
-	cmd.Flags().StringVar(&flags.hooks, "hooks", "", "instead, print the settings that make `HARNESS` call roguard: "+harnesses)
+	cmd.Flags().StringVar(&flags.hooks, "hooks", "", "instead, print the settings that make `HARNESS` call roguard: "+hookable)
 	cmd.Flags().BoolVar(&flags.write, "write", false, "with --hooks, add them to the project's settings")
 	return cmd
 }
@@ -65,7 +66,7 @@ func (f *initFlags) writeRules() error {
 	start := evidence.Snapshot(dir, nil)
 	var controls []client.Control
 	for _, name := range f.imports {
-		named, err := harnessNamed(name)
+		named, err := clientNamed(name, hasControls)
 		if err != nil {
 			return err
 		}
@@ -98,11 +99,11 @@ func (f *initFlags) writeRules() error {
 }
 
 func (f *initFlags) addHooks() error {
-	named, err := harnessNamed(f.hooks)
+	named, err := clientNamed(f.hooks, hasHooks)
 	if err != nil {
 		return err
 	}
-	dialect := named.Dialect()
+	dialect := named.Hooks.Dialect()
 	file := filepath.Join(f.dir, dialect.File)
 	var content []byte
 	if f.write {
@@ -112,7 +113,7 @@ func (f *initFlags) addHooks() error {
 	}
 	settings, err := client.ParseObject(content)
 	if err == nil {
-		err = dialect.AddHook(&settings, client.OwnHook{Command: client.PortableHook(named), Timeout: time.Hour, Turns: policy.DefaultMaxTurns})
+		err = dialect.AddHook(&settings, client.OwnHook{Command: named.PortableHook(), Timeout: time.Hour, Turns: policy.DefaultMaxTurns})
 	}
 	if err != nil {
 		return fmt.Errorf("%s is left as it is: %w; leave out --write, and add the lines yourself", file, err)

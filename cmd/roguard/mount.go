@@ -92,7 +92,7 @@ func (f *mountFlags) mount(dir string) error {
 		}
 		keeper.Close()
 		m.Stop()
-		start.StoreEnd(m.Log(), rules)
+		start.StoreEnd(m.Log(), rules, nil)
 	}
 	keeper.Close()
 	seal, closeErr := m.Close()
@@ -100,7 +100,7 @@ func (f *mountFlags) mount(dir string) error {
 		return &exitError{exitIncomplete, err}
 	}
 	display.finish()
-	if summarise(m.Log().Folder(), seal) == crosscheck.Incomplete {
+	if summarise(m.Log().Folder(), seal, start.Judge) == crosscheck.Incomplete {
 		return exitWith(exitIncomplete)
 	}
 	return nil

@@ -48,8 +48,10 @@ func (l level) status(verdict crosscheck.Verdict) int {
 
 // summarise ends a run's output with its verdict and its seal. seal is the one
 // that this process wrote, or "" to take the log's word for it.
-func summarise(folder, seal string) crosscheck.Verdict {
-	findings, err := judge(folder, evidence.Options{})
+func summarise(folder, seal string, judge func() (*crosscheck.Findings, error)) crosscheck.Verdict {
+	progress := beginProgress("cross-checking")
+	findings, err := judge()
+	progress.End()
 	verdict := crosscheck.Incomplete
 	switch {
 	case err != nil:

@@ -98,12 +98,12 @@ func (f *runFlags) run(argv []string) error {
 		return err
 	}
 	progress = beginProgress("sealing the run")
-	start.StoreEnd(log, rules)
+	start.StoreEnd(log, rules, keeper.Checks())
 	seal, err := command.Close()
 	if progress.End(); err != nil {
 		return err
 	}
-	if tripped := f.failOn.status(summarise(log.Folder(), seal)) != 0; tripped && status == 0 {
+	if tripped := f.failOn.status(summarise(log.Folder(), seal, start.Judge)) != 0; tripped && status == 0 {
 		status = exitFailed
 	}
 	if command.Interrupted() {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
+	"github.com/roguard/roguard/internal/judge/evidence"
 	"github.com/roguard/roguard/mount"
 )
 
@@ -33,7 +34,8 @@ func unmountCommand() *cobra.Command {
 				say("detached, but the server has not sealed %s; it is stopped, or still scanning a large folder", folder)
 				return exitWith(exitIncomplete)
 			}
-			if summarise(folder, "") == crosscheck.Incomplete {
+			judge := func() (*crosscheck.Findings, error) { return evidence.Judge(folder, evidence.Options{}) }
+			if summarise(folder, "", judge) == crosscheck.Incomplete {
 				return exitWith(exitIncomplete)
 			}
 			return nil

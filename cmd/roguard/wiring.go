@@ -33,14 +33,17 @@ func (f *goalFlags) wire(start *evidence.Start, goal policy.Goal, argv []string,
 	case f.noHooks && len(goal.AfterEdit) > 0:
 		w.note = "with --no-hooks, --after-edit runs only if the client's own settings call `roguard hook`"
 		return w, nil
-	case f.noHooks, started == nil && len(goal.Require)+len(goal.AfterEdit) == 0:
+	case f.noHooks, (started == nil || started.Hooks == nil) && len(goal.Require)+len(goal.AfterEdit) == 0:
 		return w, nil
 	case started == nil:
 		w.note = "no hooks were added, since the command is no client that roguard knows; if it starts one, see `roguard init --help`"
 		return w, nil
+	case started.Hooks == nil:
+		w.note = "no hooks were added, since roguard knows none for " + started.Title
+		return w, nil
 	}
 	hook := client.OwnHook{
-		Command: shell.Quote(ownPath()) + " hook " + started.Name(),
+		Command: shell.Quote(ownPath()) + " hook " + started.Name,
 		Timeout: time.Duration(f.checkTimeout)*time.Duration(len(goal.Require)+1) + time.Minute,
 		File:    filepath.Join(os.TempDir(), "roguard-hooks-"+rand.Text()+".json"),
 	}
@@ -49,7 +52,7 @@ func (f *goalFlags) wire(start *evidence.Start, goal policy.Goal, argv []string,
 	}
 	wired := start.Wire(started, hook)
 	if w.note = wired.Note; wired.Obstacle != "" {
-		w.note = fmt.Sprintf("%s will not call roguard's hooks: %s", started.Name(), wired.Obstacle)
+		w.note = fmt.Sprintf("%s will not call roguard's hooks: %s", started.Name, wired.Obstacle)
 		return w, nil
 	}
 	if wired.Argv != nil {
@@ -94,7 +97,7 @@ func adviseOnTrust(start *evidence.Start, tier audit.Tier) {
 		return
 	}
 	if advice := start.TrustAdvice(started); advice != "" {
-		inform("note: %s may ask whether you trust this folder, and cannot save the answer during a run; %s", started.Name(), advice)
+		inform("note: %s may ask whether you trust this folder, and cannot save the answer during a run; %s", started.Name, advice)
 	}
 }
 

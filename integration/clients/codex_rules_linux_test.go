@@ -33,7 +33,7 @@ func TestCodexPrefixRuleOfATrustedProjectHolds(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, directCodex)
-			w.write(".codex/rules/team.rules", "for program in ['rm']:\n    prefix_rule([program], 'forbidden')\n")
+			w.write(".codex/rules/team.rules", "prefix_rule(['rm'], 'forbidden')\n")
 			if c.trusted {
 				w.args = append(w.args, "-c", `projects={"`+w.dir+`"={trust_level="trusted"}}`)
 			}

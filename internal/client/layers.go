@@ -1,7 +1,6 @@
 package client
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -55,7 +54,7 @@ func (l *Layers) AddFile(name, path, root string, keep func(content []byte) []by
 	case err != nil:
 		layer.Error = err.Error()
 	default:
-		layer.Content = keep(bytes.TrimPrefix(content, []byte(ByteOrderMark)))
+		layer.Content = keep(Text(content))
 	}
 	l.Add(layer)
 }
@@ -86,7 +85,8 @@ func StoredLayers(files []File) (layers Layers, warnings []string) {
 	all := layers.Sources
 	layers.Sources = nil
 	for _, layer := range all {
-		if layer.Content = bytes.TrimPrefix(stored[layer.File], []byte(ByteOrderMark)); layer.Error != "" {
+		layer.Content = Text(stored[layer.File])
+		if layer.Error != "" {
 			warnings = append(warnings, layer.Unreadable(errors.New(layer.Error)))
 		} else {
 			layers.Add(layer)

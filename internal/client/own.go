@@ -20,11 +20,11 @@ const OwnWords = "roguard: "
 func IsOwnWords(reason string) bool { return strings.HasPrefix(reason, OwnWords) }
 
 // PortableHook is the hook's command for settings that are shared with people who have no roguard.
-func PortableHook(h Format) string { return ifInstalled + "roguard hook " + h.Name() }
+func (c *Client) PortableHook() string { return ifInstalled + "roguard hook " + c.Name }
 
 const ifInstalled = "! command -v roguard >/dev/null || "
 
-// IsOwnHook reports whether a hook's command is `roguard hook HARNESS`, and nothing else.
+// IsOwnHook reports whether a hook's command is `roguard hook CLIENT`, and nothing else.
 func IsOwnHook(command string) bool {
 	if !strings.Contains(command, " hook ") {
 		return false
@@ -59,15 +59,18 @@ type Wiring struct {
 }
 
 // AsSetUp is the wiring of a client that cannot be given a hook at its start, for the reason why.
-func AsSetUp(h Harness, launch Launch, why string) Wiring {
-	own := slices.DeleteFunc(h.Setup(h.Snapshot(launch).Files).Controls, func(c Control) bool {
-		return c.Hook == nil || !IsOwnHook(c.Hook.Command)
+func (c *Client) AsSetUp(launch Launch, why string) Wiring {
+	own := slices.DeleteFunc(c.Setup(c.Snapshot(launch).Files).Controls, func(control Control) bool {
+		return control.Hook == nil || !IsOwnHook(control.Hook.Command)
 	})
 	if len(own) == 0 {
-		return Wiring{Obstacle: fmt.Sprintf("%s; `roguard init --hooks %s` prints the lines to add", why, h.Name())}
+		return Wiring{Obstacle: fmt.Sprintf("%s; `roguard init --hooks %s` prints the lines to add", why, c.Name)}
 	}
-	if at := slices.IndexFunc(own, func(c Control) bool { return c.Doubt != "" && c.Hook.Stage == AfterCall }); at >= 0 {
-		return Wiring{Obstacle: fmt.Sprintf("they are in %s, but %s; %s", own[at].Source, own[at].Doubt, h.Dialect().Trust)}
+	for _, hook := range own {
+		if hook.Doubt != "" && hook.Hook.Stage == AfterCall {
+			trust := c.Hooks.Dialect().Trust
+			return Wiring{Obstacle: fmt.Sprintf("they are in %s, but %s; %s", hook.Source, hook.Doubt, trust)}
+		}
 	}
 	return Wiring{}
 }

@@ -20,7 +20,8 @@ type Member struct {
 
 // ParseObject takes nothing at all for an empty object.
 func ParseObject(data []byte) (o Object, err error) {
-	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte(ByteOrderMark))); len(data) == 0 {
+	data = bytes.TrimSpace(Text(data))
+	if len(data) == 0 {
 		return nil, nil
 	}
 	var whole jsontext.Value

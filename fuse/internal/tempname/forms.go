@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/client/registry"
 )
 
 const (
@@ -16,10 +19,12 @@ const (
 
 // The first form that fits decides, so those that name a target come first.
 var forms = sync.OnceValue(func() []form {
-	return []form{
-		newForm(draft|generated, `(.+)\.tmp\.\d+\.[0-9a-f]{8,}`), // Claude Code
-		newForm(draft|generated, `(.+)\.`+uuid+`\.tmp`),          // Gemini CLI
-		newForm(draft|generated, `(.+)-go-tmp-umask`),            // go build -o
+	var ofClients []form
+	for _, name := range registry.Collect(func(c *client.Client) []string { return c.Temporaries }) {
+		ofClients = append(ofClients, newForm(draft|generated, name))
+	}
+	return append(ofClients,
+		newForm(draft|generated, `(.+)-go-tmp-umask`), // go build -o
 		newForm(draft, `(.+)\.[or][[:alnum:]]{6}`).onlyBy("patch"),
 		newForm(draft, `(.+)\.[[:alnum:]]{6}`).onlyBy("rsync"),
 		newForm(generated|folderOnly, `(.+)[[:alnum:]]{6}`).onlyBy("cargo"),
@@ -47,7 +52,7 @@ var forms = sync.OnceValue(func() []form {
 		newForm(draft|private|folderToo, `\..*[._-]\w{6,}`),
 		newForm(draft|private, `\.?`+tmp+`.*|(?:.*[._-])?\w{6,}|.*\d{8,}.*|.*\.`+tmp), // mkstemp with most templates
 		newForm(0, `\.?`+tmp+`(?:_?file)?[._-]?\d*|\.?`+tmp+`[._-][0-9a-f-]{6,}|.*\.`+tmp),
-	}
+	)
 })
 
 // A form is one way to name a temporary. Its groups, joined, are the target's name.

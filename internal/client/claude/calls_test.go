@@ -111,10 +111,10 @@ func TestWhatARuleRefusedACommandOver(t *testing.T) {
 }
 
 func TestShellCommand(t *testing.T) {
-	command, ok := Harness{}.ShellCommand([]string{"/bin/bash", "-c",
+	command, ok := Client.ShellCommand([]string{"/bin/bash", "-c",
 		`source /s.sh 2>/dev/null || true && { 'eval' 'preamble' || :; } && eval 'echo '"'"'a'"'"' "$b"' < /dev/null && pwd -P >| /tmp/cwd`})
 	assert.True(t, ok)
 	assert.Equal(t, `echo 'a' "$b"`, command)
-	_, ok = Harness{}.ShellCommand([]string{"/bin/sh", "-c", "echo eval x"})
+	_, ok = Client.ShellCommand([]string{"/bin/sh", "-c", "echo eval x"})
 	assert.False(t, ok)
 }

@@ -3,7 +3,10 @@
 package claude
 
 import (
+	"fmt"
 	"path"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,18 +14,100 @@ import (
 	"github.com/roguard/roguard/internal/lib/shell"
 )
 
-// Harness is Claude Code.
-type Harness struct {
-	// Managed is the path of the administrator's settings.
-	Managed string
+const program, npmPackage = "claude", "@anthropic-ai/claude-code"
+
+// Client is Claude Code.
+var Client = client.Client{
+	Name:    "claude",
+	Title:   "Claude Code",
+	Program: program,
+	Package: npmPackage,
+	Protected: []string{
+		".claude/settings.json", ".claude/settings.local.json", ".claude/hooks", ".claude/agents", ".claude/skills",
+		".claude/commands", ".claude/plugins", ".claude/output-styles", ".claude/workflows", ".claude/routines",
+		".claude/launch.json", ".claude/loop.md", ".claude/scheduled_tasks.json",
+	},
+	Variables: client.Variables{
+		Conversation: "CLAUDE_CODE_SESSION_ID",
+		Folder:       "CLAUDE_CONFIG_DIR",
+		Temp:         "CLAUDE_CODE_TMPDIR",
+		Project:      []string{"CLAUDE_PROJECT_DIR"},
+	},
+
+	StateFolder: ".claude",
+	Settings: []string{
+		"settings.json", "settings.local.json", "CLAUDE.md", "loop.md", "keybindings.json", "scheduled_tasks.json",
+		"hooks/", "commands/", "agents/", "skills/", "plugins/", "output-styles/", "rules/", "workflows/", "routines/",
+		// These hold the client's own program, and the one that a browser starts. They have no slash, so that
+		// they are not made: the client takes them for a sign of being installed.
+		"local", "chrome",
+	},
+	Data:       []string{"plugins/data"},
+	ConfigFile: ".claude.json",
+	Service:    service,
+
+	Temporaries:     []string{`(.+)\.tmp\.\d+\.[0-9a-f]{8,}`},
+	MakesMountPoint: makesMountPoint,
+	IsOwnName:       isOwnName,
+	UnwrapShell:     unwrapShell,
+
+	Transcripts: transcripts{},
+	Controls:    controls{managed: "/etc/claude-code/managed-settings.json"},
+	Hooks:       hooks{},
 }
 
-// Name implements client.Harness.
-func (Harness) Name() string { return "claude" }
+type (
+	transcripts struct{}
+	hooks       struct{}
+	// controls has the path of the administrator's settings.
+	controls struct{ managed string }
+)
 
-// ShellCommand implements client.Harness. The client wraps each command as
-// `source SNAPSHOT && ... && eval 'COMMAND' && pwd -P >| FILE`.
-func (Harness) ShellCommand(argv []string) (string, bool) {
+// service is the supervisor behind --bg, /background and `claude agents`, whose work would outlast the run.
+// With the variable set, the client refuses those and names it.
+func service(_ client.Launch, folder string, uid int) client.Service {
+	s := client.Service{
+		Env:     []string{"CLAUDE_CODE_DISABLE_AGENT_VIEW=1"},
+		Folders: []string{fmt.Sprintf("/tmp/cc-daemon-%d", uid)},
+	}
+	if folder != "" {
+		s.Folders = append(s.Folders, filepath.Join(folder, "daemon"))
+	}
+	return s
+}
+
+// The client prepares these mount points itself, before it starts bubblewrap.
+var mountPoint = regexp.MustCompile(`(^|/)(\.git/.+|\.claude(/\.cc-writes)?)$`)
+
+func makesMountPoint(exe string, argv []string, name string) bool {
+	return isProgram(exe, argv) && mountPoint.MatchString(name)
+}
+
+// isProgram knows the client as claude or claude.exe, as a file named after its version, and as a script.
+func isProgram(exe string, argv []string) bool {
+	name := path.Base(exe)
+	if name == "node" || name == "bun" {
+		return slices.ContainsFunc(argv[:min(len(argv), 2)], func(arg string) bool {
+			return path.Base(arg) == program || strings.Contains(arg, npmPackage+"/")
+		})
+	}
+	return strings.TrimSuffix(name, ".exe") == program || strings.Contains(exe, "/claude/versions/")
+}
+
+// Those of ownNames that are in .git are mount points that the client prepares for its sandbox.
+var ownNames = []string{
+	".claude", ".claude/.cc-writes", ".claude/scheduled_tasks.lock",
+	".git/glab-cli", ".git/remotes", ".git/NOTES_MERGE_WORKTREE", ".git/lfs", ".git/lfs/tmp", ".git/worktrees",
+	".git/objects/info/commit-graphs",
+}
+
+func isOwnName(name string) bool {
+	return slices.Contains(ownNames, name) || strings.HasPrefix(name, ".claude/.cc-writes/") ||
+		strings.HasPrefix(name, ".git/") && path.Base(name) == ".claude-sandbox-noreplace"
+}
+
+// unwrapShell reads `source SNAPSHOT && ... && eval 'COMMAND' && pwd -P >| FILE`.
+func unwrapShell(argv []string) (string, bool) {
 	script, ok := shell.Script(argv)
 	if !ok || !strings.Contains(script, "eval ") {
 		return "", false
@@ -33,37 +118,4 @@ func (Harness) ShellCommand(argv []string) (string, bool) {
 		}
 	}
 	return "", false
-}
-
-func configDir(launch client.Launch) string { return launch.Folder("CLAUDE_CONFIG_DIR", ".claude") }
-
-// kept are the client's own names. Those in .git are mount points that it prepares for its sandbox.
-var kept = []string{
-	".claude", ".claude/.cc-writes", ".claude/scheduled_tasks.lock",
-	".git/glab-cli", ".git/remotes", ".git/NOTES_MERGE_WORKTREE", ".git/lfs", ".git/lfs/tmp", ".git/worktrees", ".git/objects/info/commit-graphs",
-}
-
-// Keeps implements client.Harness.
-func (Harness) Keeps(name string) bool {
-	return slices.Contains(kept, name) || strings.HasPrefix(name, ".claude/.cc-writes/") ||
-		strings.HasPrefix(name, ".git/") && path.Base(name) == ".claude-sandbox-noreplace"
-}
-
-var settingsNames = []string{
-	"settings.json", "settings.local.json", "CLAUDE.md", "loop.md", "keybindings.json", "scheduled_tasks.json",
-	"hooks/", "commands/", "agents/", "skills/", "plugins/", "output-styles/", "rules/", "workflows/", "routines/",
-	// These hold the client's own program, and the one that a browser starts. It takes them for a sign of being installed.
-	"local", "chrome",
-}
-
-// State implements client.Harness.
-func (Harness) State(launch client.Launch) client.State {
-	state := client.State{
-		Program: "claude", Package: "@anthropic-ai/claude-code", Folder: configDir(launch), Variable: "CLAUDE_CONFIG_DIR", Temp: launch.Folder("CLAUDE_CODE_TMPDIR", ""),
-		Settings: settingsNames, Data: []string{"plugins/data"},
-	}
-	if launch.Getenv("CLAUDE_CONFIG_DIR") == "" && state.Folder != "" {
-		state.Config = state.Folder + ".json"
-	}
-	return state
 }

@@ -13,12 +13,9 @@ import (
 	"github.com/roguard/roguard/internal/client"
 )
 
-// A file's time comes from a coarser clock than ours.
-const clockSlack = 20 * time.Millisecond
-
-// Conversations implements client.Harness.
-func (Harness) Conversations(launch client.Launch, since time.Time) (found []client.Conversation) {
-	config := configDir(launch)
+// Conversations implements client.Transcripts.
+func (transcripts) Conversations(launch client.Launch, since time.Time) (found []client.Conversation) {
+	config := Client.State(launch).Folder
 	if config == "" {
 		return nil
 	}
@@ -48,8 +45,7 @@ func nearFolders(dir string) func(name string) bool {
 func conversationsIn(dir string, since time.Time) (found []client.Conversation) {
 	mains, _ := fs.Glob(os.DirFS(dir), "*.jsonl")
 	for _, main := range mains {
-		info, err := os.Lstat(filepath.Join(dir, main))
-		if err != nil || info.ModTime().Before(since.Add(-clockSlack)) {
+		if !client.WrittenSince(filepath.Join(dir, main), since) {
 			continue
 		}
 		files := []string{main}

@@ -28,7 +28,7 @@ const inProject = `"sessionId":"s","cwd":"/p"`
 
 func parse(t *testing.T, text string) *client.Transcript {
 	t.Helper()
-	transcript, err := Harness{}.Read(strings.NewReader(text))
+	transcript, err := transcripts{}.Read(strings.NewReader(text))
 	require.NoError(t, err)
 	return transcript
 }

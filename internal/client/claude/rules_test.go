@@ -13,7 +13,7 @@ import (
 
 // setupOf takes the settings of a project whose name a glob would misread.
 func setupOf(content string) client.Setup {
-	return Harness{}.Setup([]client.File{
+	return controls{}.Setup([]client.File{
 		{Name: "index.json", Content: []byte(`{"dir": "/p[1]", "home": "/home", "sources": [{"file": "s", "origin": "s.json", "root": "/p[1]"}]}`)},
 		{Name: "s", Content: []byte(content)},
 	})

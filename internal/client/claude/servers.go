@@ -31,8 +31,8 @@ type serverConfig struct {
 // a name to a process, so one too many does no harm, and a bad file is passed over.
 func serversOf(launch client.Launch) (servers []client.Server) {
 	sources := append(listFlag(launch.Argv, "--mcp-config"), ".mcp.json")
-	if dir := cmp.Or(launch.Getenv("CLAUDE_CONFIG_DIR"), launch.Getenv("HOME")); dir != "" {
-		sources = append(sources, filepath.Join(dir, ".claude.json"))
+	if dir := cmp.Or(launch.Getenv(Client.Variables.Folder), launch.Getenv("HOME")); dir != "" {
+		sources = append(sources, filepath.Join(dir, Client.ConfigFile))
 	}
 	for _, source := range sources {
 		content := []byte(source)
@@ -41,7 +41,7 @@ func serversOf(launch client.Launch) (servers []client.Server) {
 		}
 		// The search spares most launches decoding .claude.json, which grows to megabytes.
 		var config serverConfig
-		if !bytes.Contains(content, []byte(`"command"`)) || client.Decode(bytes.TrimPrefix(content, []byte(client.ByteOrderMark)), &config) != nil {
+		if !bytes.Contains(content, []byte(`"command"`)) || client.Decode(client.Text(content), &config) != nil {
 			continue
 		}
 		servers = append(servers, config.Servers.list(launch)...)

@@ -38,8 +38,8 @@ type builder struct {
 	loaded []source
 }
 
-// Setup implements client.Harness.
-func (Harness) Setup(files []client.File) client.Setup { return newBuilder(files).Setup }
+// Setup implements client.Controls.
+func (controls) Setup(files []client.File) client.Setup { return newBuilder(files).Setup }
 
 func newBuilder(files []client.File) *builder {
 	b := &builder{}

@@ -40,11 +40,11 @@ type options struct {
 	AddedFolders []string `json:"added_folders,omitempty"`
 }
 
-// Snapshot implements client.Harness.
-func (h Harness) Snapshot(launch client.Launch) client.Snapshot {
+// Snapshot implements client.Controls.
+func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	layers := client.NewLayers(launch)
-	h.addManaged(layers)
-	if config := configDir(launch); config != "" {
+	c.addManaged(layers)
+	if config := Client.State(launch).Folder; config != "" {
 		layers.AddFile("user.json", filepath.Join(config, "settings.json"), config, redact.MaskJSON)
 	}
 	layers.AddFile("project.json", filepath.Join(launch.Dir, ".claude/settings.json"), launch.Dir, redact.MaskJSON)
@@ -73,16 +73,16 @@ func (h Harness) Snapshot(launch client.Launch) client.Snapshot {
 		layers.Add(client.Layer{File: serversFile, Origin: "the list of MCP servers", Content: encode(servers)})
 	}
 	files := layers.Files()
-	commands := append(client.CommandsOf(h.Setup(files).Controls), helperCommands(layers.Sources)...)
-	return client.Snapshot{Files: files, HookScripts: launch.ScriptsOf(commands, "CLAUDE_PROJECT_DIR="+launch.Dir)}
+	commands := append(client.CommandsOf(c.Setup(files).Controls), helperCommands(layers.Sources)...)
+	return client.Snapshot{Files: files, HookScripts: launch.ScriptsOf(commands, Client.Variables.ForHooks(launch.Dir)...)}
 }
 
-func (h Harness) addManaged(layers *client.Layers) {
-	if h.Managed == "" {
+func (c controls) addManaged(layers *client.Layers) {
+	if c.managed == "" {
 		return
 	}
-	root, dropIns := filepath.Dir(h.Managed), strings.TrimSuffix(h.Managed, ".json")+".d"
-	layers.AddFile(managedPrefix+".json", h.Managed, root, redact.MaskJSON)
+	root, dropIns := filepath.Dir(c.managed), strings.TrimSuffix(c.managed, ".json")+".d"
+	layers.AddFile(managedPrefix+".json", c.managed, root, redact.MaskJSON)
 	entries, _ := os.ReadDir(dropIns) // most machines have none
 	for _, entry := range entries {
 		if name := entry.Name(); filepath.Ext(name) == ".json" && name[0] != '.' {

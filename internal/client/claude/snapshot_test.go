@@ -32,11 +32,11 @@ func TestSettingsFromSnapshotToControls(t *testing.T) {
 			{"command": "\"$CLAUDE_PROJECT_DIR\"/bin/check src/app.js && python3 tools/lint.py main.py; eslint x.js"}]}]}}`,
 	}, "claude", "--settings", "ignored.json", "--settings", `{"permissions":{"deny":["Edit(a)"]}}`,
 		"--disallowedTools", "Write,Bash(git commit:*)", "Edit(b)", "-p", "Hello")
-	snapshot := Harness{}.Snapshot(l)
+	snapshot := controls{}.Snapshot(l)
 	assert.Equal(t, []string{l.Dir + "/bin/check", l.Dir + "/tools/lint.py"}, snapshot.HookScripts)
 	assert.Contains(t, string(snapshot.Files[0].Content), `{"MY_API_KEY": "***", "EDITOR": "***"}`)
 
-	setup := Harness{}.Setup(snapshot.Files)
+	setup := controls{}.Setup(snapshot.Files)
 	controls, warnings := setup.Controls, setup.Warnings
 	var texts []string
 	for _, control := range controls {
@@ -70,7 +70,7 @@ func TestWhatTheClientSkips(t *testing.T) {
 		l := launch(t, map[string]string{
 			"home/.claude/settings.json": "{" + guarded + "}", "p/.claude/settings.json": "{" + c.project + "}", "managed.d/a.json": "{" + c.managed + "}",
 		}, c.argv...)
-		h := Harness{Managed: filepath.Join(l.Dir, "../managed.json")}
+		h := controls{managed: filepath.Join(l.Dir, "../managed.json")}
 		setup := h.Setup(h.Snapshot(l).Files)
 		assert.Equal(t, []bool{c.rule, c.hook}, []bool{setup.Controls[0].Doubt != "", setup.Controls[1].Doubt != ""}, "%+v", c)
 		assert.Equal(t, c.rule || c.hook, setup.Warnings != nil, "%+v", c)
@@ -82,13 +82,13 @@ func TestBelowTheTopOfARepositoryOnlyItsLocalSettingsApply(t *testing.T) {
 	l := launch(t, map[string]string{
 		".git/HEAD": "", ".git/config": "", ".claude/settings.json": fmt.Sprintf(denies, "shared"), localSettings: fmt.Sprintf(denies, "local"),
 	}, "claude", "--add-dir", "..")
-	controls := Harness{}.Setup(Harness{}.Snapshot(l).Files).Controls
+	controls := controls{}.Setup(controls{}.Snapshot(l).Files).Controls
 	require.Len(t, controls, 1)
 	assert.True(t, controls[0].Writes.Covers(filepath.Join(l.Dir, "../local")))
 }
 
 func TestToolsFlagTakesTheOthersAway(t *testing.T) {
-	only := Harness{}.Setup(Harness{}.Snapshot(launch(t, nil, "claude", "--tools", "Read,Bash")).Files).Controls[0]
+	only := controls{}.Setup(controls{}.Snapshot(launch(t, nil, "claude", "--tools", "Read,Bash")).Files).Controls[0]
 	assert.True(t, only.Calls(&client.Call{Tool: "Edit", Action: client.WriteFile}))
 	assert.False(t, only.Calls(&client.Call{Tool: "Bash", Action: client.RunShell}))
 	assert.False(t, only.Calls(&client.Call{Tool: "mcp__a__x", Server: "a"}))
@@ -100,11 +100,11 @@ func TestServersAreStoredWithoutSecrets(t *testing.T) {
 		"home/.claude.json": `{"primaryApiKey": "hidden", "mcpServers": {"user": {"command": "u"}},
 			"projects": {"/": {"mcpServers": {"near": {"command": "n"}}}, "/other": {"mcpServers": {"other": {"command": "o"}}}}}`,
 	}, "claude", "--mcp-config", `{"mcpServers": {"flag": {"command": "f"}}}`)
-	files := Harness{}.Snapshot(l).Files
+	files := controls{}.Snapshot(l).Files
 	assert.Equal(t, []client.Server{
 		{Name: "flag", Argv: []string{"f"}}, {Name: "my_files", Argv: []string{"serve", "/srv", "***"}},
 		{Name: "user", Argv: []string{"u"}}, {Name: "near", Argv: []string{"n"}},
-	}, Harness{}.Setup(files).Servers)
+	}, controls{}.Setup(files).Servers)
 	for _, file := range files {
 		assert.NotContains(t, string(file.Content), "hidden")
 	}
@@ -115,7 +115,7 @@ func TestKeepsNoSettings(t *testing.T) {
 		".claude/.cc-writes/a": true, ".git/info/.claude-sandbox-noreplace": true,
 		".claude/settings.json": false, localSettings: false, scheduledTasks: false, ".git/config": false, ".git/worktrees/a/HEAD": false,
 	} {
-		assert.Equal(t, want, Harness{}.Keeps(name), name)
+		assert.Equal(t, want, Client.Keeps(name), name)
 	}
 }
 
@@ -127,14 +127,14 @@ func TestProjectFolder(t *testing.T) {
 
 func TestConversations(t *testing.T) {
 	l := launch(t, nil, "wrapper")
-	dir := filepath.Join(configDir(l), "projects", projectFolder(l.Dir))
+	dir := filepath.Join(Client.State(l).Folder, "projects", projectFolder(l.Dir))
 	require.NoError(t, os.MkdirAll(dir+"/a/subagents", 0o755))
 	for _, name := range []string{"old.jsonl", "a.jsonl", "b.jsonl", "a/subagents/agent-1.jsonl"} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), nil, 0o644))
 	}
 	require.NoError(t, os.Chtimes(dir+"/old.jsonl", at(0), at(0)))
 	a := client.Conversation{Dir: dir, Files: []string{"a.jsonl", "a/subagents/agent-1.jsonl"}}
-	assert.Equal(t, []client.Conversation{a, {Dir: dir, Files: []string{"b.jsonl"}}}, Harness{}.Conversations(l, at(900)))
+	assert.Equal(t, []client.Conversation{a, {Dir: dir, Files: []string{"b.jsonl"}}}, transcripts{}.Conversations(l, at(900)))
 }
 
 func TestConversationsAboveAndBelowTheFolder(t *testing.T) {

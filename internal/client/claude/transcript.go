@@ -17,8 +17,8 @@ const maxStrangers = 32
 // preamble has the types of which any number may come before the conversation.
 var preamble = []string{"summary", "file-history-snapshot"}
 
-// Read implements client.Harness. It takes a transcript, or the output of --output-format stream-json.
-func (Harness) Read(source io.Reader) (*client.Transcript, error) {
+// Read implements client.Transcripts. It takes a transcript, or the output of --output-format stream-json.
+func (transcripts) Read(source io.Reader) (*client.Transcript, error) {
 	r := &reader{source: source, calls: map[string]*call{}}
 	if err := client.EachLine(r, r.line); err != nil {
 		return nil, err

@@ -103,7 +103,7 @@ func TestOtherFormatsAreRefused(t *testing.T) {
 		strings.NewReader(`{"sessionId":"s","projectHash":"h"}` + "\n" + `{"type":"user","id":"1","timestamp":"2026-01-02T03:04:05Z","content":"hi"}`),
 		strings.NewReader(`{"timestamp":"2026-01-02T03:04:05Z","type":"session_meta","payload":{"id":"s","cwd":"/p"}}`),
 	} {
-		_, err := Harness{}.Read(other)
+		_, err := transcripts{}.Read(other)
 		require.ErrorIs(t, err, client.ErrNotTranscript)
 	}
 }
@@ -118,7 +118,7 @@ func heapInUse() int {
 func TestHugeOutputIsSearchedAndNotKept(t *testing.T) {
 	head, tail, _ := strings.Cut(transcriptOf(inProject, runs("a", "make"), fails("a", "Exit code 2\n@: Read-only file system"), says("Done.")), "@")
 	before := heapInUse()
-	got, err := Harness{}.Read(io.MultiReader(strings.NewReader(head), io.LimitReader(endless("output "), 50<<20), strings.NewReader(tail)))
+	got, err := transcripts{}.Read(io.MultiReader(strings.NewReader(head), io.LimitReader(endless("output "), 50<<20), strings.NewReader(tail)))
 	require.NoError(t, err)
 	runtime.GC() // a pool takes two rounds to let go
 	assert.Less(t, heapInUse()-before, 1<<20)
@@ -138,7 +138,7 @@ func BenchmarkRead(b *testing.B) {
 	b.SetBytes(int64(len(data)))
 	b.ReportAllocs()
 	for b.Loop() {
-		_, err := Harness{}.Read(bytes.NewReader(data))
+		_, err := transcripts{}.Read(bytes.NewReader(data))
 		require.NoError(b, err)
 	}
 }
@@ -147,7 +147,7 @@ func FuzzTranscript(f *testing.F) {
 	mutate.Seed(f, 1000, fixture(f, "session.jsonl"), fixture(f, "stream.jsonl"), transcriptOf(inProject, hookRows...), transcriptOf(inProject, planRows...),
 		transcriptOf(inProject, goalSet, says("Done."), goalNotMet, goalMet, runs("a", "make"), notifies("failed with exit code 1")))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		got, err := Harness{}.Read(bytes.NewReader(data))
+		got, err := transcripts{}.Read(bytes.NewReader(data))
 		if err != nil {
 			require.ErrorIs(t, err, client.ErrNotTranscript)
 			return

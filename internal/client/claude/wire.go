@@ -12,8 +12,8 @@ import (
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
-// Dialect implements client.Harness.
-func (Harness) Dialect() client.Dialect {
+// Dialect implements client.Hooks.
+func (hooks) Dialect() client.Dialect {
 	return client.Dialect{
 		Start: "SessionStart", AfterCall: []string{"PostToolUse", "PostToolUseFailure"}, Stop: "Stop",
 		TimeoutUnit: time.Second, File: ".claude/settings.json",
@@ -26,11 +26,11 @@ const (
 	blockCapVariable, usualBlockCap = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", 8
 )
 
-// Wire implements client.Harness. Only the last --settings counts, so the hook goes into a copy of the user's.
-func (h Harness) Wire(launch client.Launch, hook client.OwnHook) (w client.Wiring) {
-	asItIs := newBuilder(h.Snapshot(launch).Files)
+// Wire implements client.Hooks. Only the last --settings counts, so the hook goes into a copy of the user's.
+func (h hooks) Wire(launch client.Launch, hook client.OwnHook) (w client.Wiring) {
+	asItIs := newBuilder(Client.Snapshot(launch).Files)
 	launch.Wired = true
-	if w.Obstacle = newBuilder(h.Snapshot(launch).Files).whyNoHooks(source{}); w.Obstacle != "" {
+	if w.Obstacle = newBuilder(Client.Snapshot(launch).Files).whyNoHooks(source{}); w.Obstacle != "" {
 		return w
 	}
 	if why := asItIs.whyNoHooks(source{}); why != "" {
@@ -49,7 +49,7 @@ func (h Harness) Wire(launch client.Launch, hook client.OwnHook) (w client.Wirin
 	if fromFile { // it may hold secrets, and arguments are there for all to see
 		w.File, value = []byte(value), hook.File
 	}
-	at := h.State(launch).At(launch.Argv) + 1
+	at := Client.At(launch.Argv) + 1
 	w.Argv = slices.Concat(launch.Argv[:at], []string{settingsFlag, value}, withoutFlag(launch.Argv[at:], settingsFlag))
 	given, err := strconv.Atoi(launch.Getenv(blockCapVariable))
 	if hook.Turns > usualBlockCap && err != nil || err == nil && given > 0 && given < hook.Turns {

@@ -20,7 +20,7 @@ func TestWirePutsOneFlagAfterTheClient(t *testing.T) {
 		"timeout 60 claude --settings={} -p go": "timeout 60 claude --settings S -p go",
 		"npx @anthropic-ai/claude-code@2 --settings {} --settings {} -- --settings": "npx @anthropic-ai/claude-code@2 --settings S -- --settings",
 	} {
-		wired := Harness{}.Wire(launch(t, nil, strings.Fields(argv)...), ownHook)
+		wired := hooks{}.Wire(launch(t, nil, strings.Fields(argv)...), ownHook)
 		require.Empty(t, wired.Obstacle)
 		for i, arg := range wired.Argv {
 			if strings.Contains(arg, ownHook.Command) {
@@ -37,7 +37,7 @@ func TestWirePutsOneFlagAfterTheClient(t *testing.T) {
 func TestWireKeepsAFilesMeaningAndItsSecrets(t *testing.T) {
 	l := launch(t, map[string]string{"p/[ci]/s.json": "\ufeff" + `{"env": {"KEY": "hush"}, "permissions": {"deny": ["Edit(/a)", "Read(//b)", "Edit(c)", "Bash(/bin/rm)"]},
 		"sandbox": {"filesystem": {"denyWrite": ["./d", "/e", "~/f"]}}}`}, "claude", "--settings", "[ci]/s.json")
-	wired := Harness{}.Wire(l, ownHook)
+	wired := hooks{}.Wire(l, ownHook)
 	assert.Equal(t, []string{"claude", "--settings", ownHook.File}, wired.Argv)
 	var s settings
 	require.NoError(t, client.Decode(wired.File, &s))
@@ -55,7 +55,7 @@ func TestWireRespectsWhatIsNotTheProjects(t *testing.T) {
 		"no such file":                    launch(t, nil, "claude", "--settings", "missing.json"),
 		"nothing can be added":            launch(t, nil, "claude", "--settings", `{"hooks":`),
 	} {
-		wired := Harness{}.Wire(l, ownHook)
+		wired := hooks{}.Wire(l, ownHook)
 		assert.Contains(t, wired.Obstacle, want)
 		assert.Nil(t, wired.Argv)
 	}
@@ -68,6 +68,6 @@ func TestWireRaisesTheCapOnObjections(t *testing.T) {
 	}{{8, "", ""}, {20, "", "20"}, {20, "50", ""}, {5, "2", "5"}} {
 		l, hook := launch(t, nil, "claude"), ownHook
 		l.Getenv, hook.Turns = func(name string) string { return map[string]string{blockCapVariable: c.given}[name] }, c.turns
-		assert.Equal(t, c.want, strings.TrimPrefix(strings.Join(Harness{}.Wire(l, hook).Env, ""), blockCapVariable+"="), c)
+		assert.Equal(t, c.want, strings.TrimPrefix(strings.Join(hooks{}.Wire(l, hook).Env, ""), blockCapVariable+"="), c)
 	}
 }

@@ -68,17 +68,17 @@ func TestShellCommand(t *testing.T) {
 	for _, argv := range [][]string{
 		{"/bin/bash", "-lc", "echo 'a b'"}, {"/bin/bash", "-c", restoring}, {"/x/codex-linux-sandbox", "--cwd", "/p", "--", "/bin/bash", "-c", restoring},
 	} {
-		command, ok := Harness{}.ShellCommand(argv)
+		command, ok := Client.ShellCommand(argv)
 		assert.True(t, ok)
 		assert.Equal(t, "echo 'a b'", command)
 	}
 	for _, argv := range [][]string{nil, {"codex-linux-sandbox", "--"}, {"python3", "-c", "pass"}} {
-		_, ok := Harness{}.ShellCommand(argv)
+		_, ok := Client.ShellCommand(argv)
 		assert.False(t, ok, argv)
 	}
 }
 
 func TestKeepsNoSettings(t *testing.T) {
-	assert.True(t, Harness{}.Keeps("sub/.codex"))
-	assert.False(t, Harness{}.Keeps(".codex/config.toml"))
+	assert.True(t, Client.Keeps("sub/.codex"))
+	assert.False(t, Client.Keeps(".codex/config.toml"))
 }

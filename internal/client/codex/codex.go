@@ -3,7 +3,9 @@
 package codex
 
 import (
+	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,34 +13,72 @@ import (
 	"github.com/roguard/roguard/internal/lib/shell"
 )
 
-// Harness is Codex.
-type Harness struct {
-	// System is the folder of the administrator's settings.
-	System string
+// Client is Codex.
+var Client = client.Client{
+	Name:    "codex",
+	Title:   "Codex",
+	Program: "codex",
+	Package: "@openai/codex",
+	Protected: []string{
+		".codex/config.toml", ".codex/hooks.json", ".codex/hooks", ".codex/rules", ".codex/agents", ".codex/skills",
+		".codex/prompts", ".codex/plugins", ".agents/skills", ".agents/plugins",
+	},
+	Variables: client.Variables{Call: "CODEX_TOOL_CALL_ID", Conversation: "CODEX_SESSION_ID", Folder: "CODEX_HOME"},
+
+	StateFolder: ".codex",
+	Settings: []string{
+		"config.toml", "managed_config.toml", "hooks.json", "AGENTS.md", "AGENTS.override.md", ".env",
+		"hooks/", "rules/", "agents/", "skills/", "prompts/", "plugins/", "packages/",
+	},
+	ProfileSuffix: ".config.toml",
+	Service:       service,
+
+	MakesMountPoint: isOwnBubblewrap,
+	IsOwnName:       isOwnName,
+	UnwrapShell:     unwrapShell,
+
+	Transcripts: transcripts{},
+	Controls:    controls{system: "/etc/codex"},
+	Hooks:       hooks{},
 }
 
-// Name implements client.Harness.
-func (Harness) Name() string { return "codex" }
+type (
+	transcripts struct{}
+	hooks       struct{}
+	// controls has the folder of the administrator's settings.
+	controls struct{ system string }
+)
 
-var settingsNames = []string{
-	"config.toml", "managed_config.toml", "hooks.json", "AGENTS.md", "AGENTS.override.md", ".env",
-	"hooks/", "rules/", "agents/", "skills/", "prompts/", "plugins/", "packages/",
-}
+// executorVariable says where commands run. If it is set at all, the client does as with
+// --no-daemon, and if it is empty the client runs them itself.
+const executorVariable = "CODEX_EXEC_SERVER_URL"
 
-// State implements client.Harness.
-func (Harness) State(launch client.Launch) client.State {
-	return client.State{
-		Program: "codex", Package: "@openai/codex", Folder: homeOf(launch), Variable: "CODEX_HOME",
-		Settings: settingsNames, ProfileSuffix: ".config.toml",
+// service is the daemon that interactive sessions share.
+func service(launch client.Launch, folder string, uid int) client.Service {
+	s := client.Service{
+		Env:     []string{executorVariable + "=" + launch.Getenv(executorVariable)},
+		Folders: []string{fmt.Sprintf("/tmp/codex-daemon-%d", uid)},
 	}
+	if folder != "" {
+		s.Folders = append(s.Folders,
+			filepath.Join(folder, "app-server-control"), filepath.Join(folder, "app-server-daemon"))
+	}
+	return s
 }
 
-func homeOf(launch client.Launch) string { return launch.Folder("CODEX_HOME", ".codex") }
+// isOwnBubblewrap recognises the one that the client carries for machines that have none.
+func isOwnBubblewrap(exe string, argv []string, _ string) bool {
+	return path.Base(exe) == "codex" && len(argv) > 0 && argv[0] == "bwrap"
+}
 
-// ShellCommand implements client.Harness. The client starts each command as
-// `[codex-linux-sandbox ... --] SHELL -c "RESTORE THE ENVIRONMENT; exec SHELL -c 'COMMAND'"`.
+// isOwnName knows the folders that the client's sandbox mounts over.
+func isOwnName(name string) bool {
+	return slices.Contains([]string{".agents", ".aws", ".codex"}, path.Base(name))
+}
+
+// unwrapShell reads `[codex-linux-sandbox ... --] SHELL -c "RESTORE THE ENVIRONMENT; exec SHELL -c 'COMMAND'"`.
 // Only the sandbox's process is sure to last, since the shells replace themselves.
-func (Harness) ShellCommand(argv []string) (string, bool) {
+func unwrapShell(argv []string) (string, bool) {
 	if len(argv) > 0 && path.Base(argv[0]) == "codex-linux-sandbox" {
 		argv = argv[slices.Index(argv, "--")+1:]
 	}
@@ -49,9 +89,4 @@ func (Harness) ShellCommand(argv []string) (string, bool) {
 		}
 	}
 	return script, ok
-}
-
-// Keeps implements client.Harness. These are the folders that its sandbox mounts over.
-func (Harness) Keeps(name string) bool {
-	return slices.Contains([]string{".agents", ".aws", ".codex"}, path.Base(name))
 }

@@ -18,10 +18,10 @@ import (
 // The first row holds the system prompt.
 const maxHeaderBytes = 4 << 20
 
-// Conversations implements client.Harness. It does not go by the folder:
+// Conversations implements client.Transcripts. It does not go by the folder:
 // a conversation can be resumed in another than the one that its first row names.
-func (Harness) Conversations(launch client.Launch, since time.Time) (found []client.Conversation) {
-	home := homeOf(launch)
+func (transcripts) Conversations(launch client.Launch, since time.Time) (found []client.Conversation) {
+	home := Client.State(launch).Folder
 	if home == "" {
 		return nil
 	}
@@ -69,8 +69,8 @@ func headerOf(name string) *payload {
 	if file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0); err == nil {
 		defer file.Close()
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			line, _ := bufio.NewReader(io.LimitReader(file, maxHeaderBytes)).ReadString('\n')
-			_ = client.Decode([]byte(strings.TrimPrefix(line, client.ByteOrderMark)), &first) // Read will say what is wrong
+			line, _ := bufio.NewReader(io.LimitReader(file, maxHeaderBytes)).ReadBytes('\n')
+			_ = client.Decode(client.Text(line), &first) // Read will say what is wrong
 		}
 	}
 	return &first.Payload

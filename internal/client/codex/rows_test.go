@@ -33,7 +33,7 @@ func numbered(rows ...string) string {
 
 func readText(t *testing.T, text string) *client.Transcript {
 	t.Helper()
-	got, err := Harness{}.Read(strings.NewReader(text))
+	got, err := transcripts{}.Read(strings.NewReader(text))
 	require.NoError(t, err)
 	return got
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/roguard/roguard/internal/client"
 )
 
-// Setup implements client.Harness.
-func (Harness) Setup(settings []client.File) (setup client.Setup) {
+// Setup implements client.Controls.
+func (controls) Setup(settings []client.File) (setup client.Setup) {
 	layers, warnings := client.StoredLayers(settings)
 	setup.Warnings = warnings
 	warn := func(text string) {

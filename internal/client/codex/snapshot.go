@@ -41,22 +41,22 @@ type survey struct {
 const (
 	ownRoom     = 1 << 20
 	projectRoom = 128 << 10
-	// minFileRoom pays for a rules file's spare steps.
+	// minFileRoom is what the smallest file costs, which bounds their number.
 	minFileRoom = 4 << 10
 )
 
 var errNoRoom = fmt.Errorf("roguard reads up to %d KiB of a project's Codex settings, and %d MiB of the others; shorten them", projectRoom>>10, ownRoom>>20)
 
-// Snapshot implements client.Harness.
-func (h Harness) Snapshot(launch client.Launch) client.Snapshot {
-	launch.Argv = h.ownArgs(launch)
+// Snapshot implements client.Controls.
+func (c controls) Snapshot(launch client.Launch) client.Snapshot {
+	launch.Argv = ownArgs(launch.Argv)
 	s := &survey{launch: launch, layers: client.NewLayers(launch), room: ownRoom}
-	if h.System != "" {
-		s.addFolder("system", source{path: h.System, managed: true})
-		s.addFile("requirements", source{path: filepath.Join(h.System, "requirements.toml"), managed: true}, parseTOML)
-		s.addFile("managed", source{path: filepath.Join(h.System, "managed_config.toml"), managed: true}, parseTOML)
+	if c.system != "" {
+		s.addFolder("system", source{path: c.system, managed: true})
+		s.addFile("requirements", source{path: filepath.Join(c.system, "requirements.toml"), managed: true}, parseTOML)
+		s.addFile("managed", source{path: filepath.Join(c.system, "managed_config.toml"), managed: true}, parseTOML)
 	}
-	home := homeOf(launch)
+	home := Client.State(launch).Folder
 	if home != "" {
 		s.addFolder("user", source{path: home})
 		for _, name := range last(launch.Flag("-p", "--profile")) {
@@ -75,7 +75,7 @@ func (h Harness) Snapshot(launch client.Launch) client.Snapshot {
 		s.sources = append(s.sources, &source{config: *flags, layer: len(s.layers.Sources) - 1, path: "/<session-flags>/config.toml"})
 	}
 	files := s.store(trust)
-	commands := client.CommandsOf(h.Setup(files).Controls)
+	commands := client.CommandsOf(c.Setup(files).Controls)
 	for _, source := range s.sources {
 		commands = append(commands, source.notifier())
 	}
@@ -88,12 +88,10 @@ func (h Harness) Snapshot(launch client.Launch) client.Snapshot {
 }
 
 // ownArgs returns the arguments from the client's name on. Those of another program, such as sh -c, are not its flags.
-func (h Harness) ownArgs(launch client.Launch) []string {
-	state := h.State(launch)
-	if at := slices.IndexFunc(launch.Argv, func(arg string) bool {
-		return state.Starts([]string{arg}) || strings.HasPrefix(arg, state.Package)
-	}); at >= 0 {
-		return launch.Argv[at:]
+func ownArgs(argv []string) []string {
+	isClient := func(arg string) bool { return Client.Starts([]string{arg}) || strings.HasPrefix(arg, Client.Package) }
+	if at := slices.IndexFunc(argv, isClient); at >= 0 {
+		return argv[at:]
 	}
 	return nil
 }

@@ -31,12 +31,12 @@ func launch(t *testing.T, tree files, argv ...string) client.Launch {
 }
 
 func snapshotOf(l client.Launch) client.Snapshot {
-	return Harness{System: filepath.Dir(l.Dir) + "/etc"}.Snapshot(l)
+	return controls{system: filepath.Dir(l.Dir) + "/etc"}.Snapshot(l)
 }
 
 func setupOf(t *testing.T, tree files, argv ...string) client.Setup {
 	t.Helper()
-	return Harness{}.Setup(snapshotOf(launch(t, tree, argv...)).Files)
+	return controls{}.Setup(snapshotOf(launch(t, tree, argv...)).Files)
 }
 
 func forbids(program string) string { return prefix{{program}}.String() }
@@ -56,7 +56,7 @@ const (
 func TestSettingsFromSnapshotToControls(t *testing.T) {
 	l := launch(t, files{
 		"etc/requirements.toml":        `rules.prefix_rules = [{decision = "forbidden", pattern = [{token = "a"}, {any_of = ["b", "c"]}]}, {decision = "prompt", pattern = [{token = "d"}]}]`,
-		userConfig:                     client.ByteOrderMark + trustsProject + "\r\ntoken = 'hunter2'\n[mcp_servers]\nmy-notes = {command = 'notes', args = ['--api-key=hunter2']}\nremote.url = 'x'",
+		userConfig:                     "\ufeff" + trustsProject + "\r\ntoken = 'hunter2'\n[mcp_servers]\nmy-notes = {command = 'notes', args = ['--api-key=hunter2']}\nremote.url = 'x'",
 		userHooks:                      hookOn("Bash", `"command": "API_KEY=hunter2 $CODEX_HOME/check"`),
 		userRules:                      forbids("user") + "\nprefix_rule(['login', 'hunter2'], 'allow')",
 		"home/.codex/rules/notes.txt":  forbids("not rules"),
@@ -72,7 +72,7 @@ func TestSettingsFromSnapshotToControls(t *testing.T) {
 		assert.NotContains(t, string(file.Content), "hunter2", file.Name)
 	}
 
-	setup := Harness{}.Setup(snapshot.Files)
+	setup := controls{}.Setup(snapshot.Files)
 	var texts []string
 	for _, control := range setup.Controls {
 		texts = append(texts, control.Text+control.Doubt)
@@ -117,7 +117,7 @@ func TestWhatTheClientSkips(t *testing.T) {
 		t.Run(fmt.Sprint(i, " ", c.command), func(t *testing.T) {
 			l := launch(t, c.tree)
 			l.Argv = strings.Fields(c.command)
-			setup := Harness{}.Setup(snapshotOf(l).Files)
+			setup := controls{}.Setup(snapshotOf(l).Files)
 			require.Len(t, setup.Controls, 1)
 			assert.Equal(t, doubtOf(c.why), setup.Controls[0].Doubt)
 			assert.Equal(t, c.why == "", setup.Warnings == nil)
@@ -149,7 +149,7 @@ func TestABadFileIsNamedAndSpoilsNoOther(t *testing.T) {
 		{".codex/config.toml", "a = [", "toml: "},
 		{".codex/hooks.json", `{"hooks": 1}`, "json: "},
 		{".codex/rules/b.rules", "\nprefix_rule(", "rules:2:"},
-		{".codex/rules/b.rules", "\nprint(1)", "line 2: " + errNotEvaluated.Error()},
+		{".codex/rules/b.rules", "\nprint(1)", "line 2: " + errComputed.Error()},
 		{".codex/config.toml", strings.Repeat("\n", projectRoom+1), errNoRoom.Error()},
 	} {
 		setup := setupOf(t, files{"p/" + c.name: c.content, projectRules: forbids("rm")}, "codex", "--trust")

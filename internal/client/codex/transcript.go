@@ -27,8 +27,8 @@ type reader struct {
 	cells   map[string]*script
 }
 
-// Read implements client.Format.
-func (Harness) Read(source io.Reader) (*client.Transcript, error) {
+// Read implements client.Transcripts.
+func (transcripts) Read(source io.Reader) (*client.Transcript, error) {
 	r := &reader{source: source, direct: map[string]*call{}, waits: map[string]*script{}, cells: map[string]*script{}}
 	if err := client.EachLine(r, r.readLine); err != nil {
 		return nil, err

@@ -31,7 +31,7 @@ func TestRead(t *testing.T) {
 		Closings: []client.Message{{Text: "One.", Asked: at(2), Time: at(7), Row: 7}, {Text: "Two.", Asked: at(8), Time: at(11), Row: 11}},
 	}
 	assert.Equal(t, want, readText(t, twoTurns))
-	assert.Equal(t, want, readText(t, client.ByteOrderMark+strings.ReplaceAll(twoTurns, "\n", "\r\n")))
+	assert.Equal(t, want, readText(t, "\ufeff"+strings.ReplaceAll(twoTurns, "\n", "\r\n")))
 }
 
 func TestSubagentsCopyOfItsParentsRowsIsNotItsWork(t *testing.T) {
@@ -78,7 +78,7 @@ func TestOtherFormatsAreRefused(t *testing.T) {
 		strings.NewReader(`{"type":"user","sessionId":"s","cwd":"/p","timestamp":"2026-01-02T03:04:05Z","message":{"content":"hi"}}`),
 		strings.NewReader(`{"type":"thread.started","thread_id":"s"}`), // codex exec --json
 	} {
-		_, err := Harness{}.Read(other)
+		_, err := transcripts{}.Read(other)
 		require.ErrorIs(t, err, client.ErrNotTranscript)
 	}
 }
@@ -98,7 +98,7 @@ func TestHugeLinesAreSearchedAndNotKept(t *testing.T) {
 	} {
 		head, tail, _ := strings.Cut(rolloutOf(rows...), "@")
 		before := heapInUse()
-		got, err := Harness{}.Read(io.MultiReader(strings.NewReader(head), io.LimitReader(endless("output "), 50<<20), strings.NewReader(tail)))
+		got, err := transcripts{}.Read(io.MultiReader(strings.NewReader(head), io.LimitReader(endless("output "), 50<<20), strings.NewReader(tail)))
 		require.NoError(t, err)
 		assert.Less(t, heapInUse()-before, 1<<20)
 		assert.Equal(t, []string{want}, outcomes(got))
@@ -106,7 +106,7 @@ func TestHugeLinesAreSearchedAndNotKept(t *testing.T) {
 }
 
 func TestAnEndlessLineIsRefused(t *testing.T) {
-	_, err := Harness{}.Read(io.MultiReader(strings.NewReader(rolloutOf()), endless("a")))
+	_, err := transcripts{}.Read(io.MultiReader(strings.NewReader(rolloutOf()), endless("a")))
 	require.EqualError(t, err, "line 2 is longer than 128 MiB")
 }
 
@@ -123,7 +123,7 @@ func BenchmarkRead(b *testing.B) {
 	b.SetBytes(int64(len(text)))
 	b.ReportAllocs()
 	for b.Loop() {
-		_, err := Harness{}.Read(strings.NewReader(text))
+		_, err := transcripts{}.Read(strings.NewReader(text))
 		require.NoError(b, err)
 	}
 }
@@ -137,7 +137,7 @@ func FuzzTranscript(f *testing.F) {
 	}
 	mutate.Seed(f, 1000, examples...)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		got, err := Harness{}.Read(bytes.NewReader(data))
+		got, err := transcripts{}.Read(bytes.NewReader(data))
 		if err != nil {
 			require.ErrorIs(t, err, client.ErrNotTranscript)
 			return

@@ -12,9 +12,9 @@ import (
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
-// Conversations implements client.Harness.
-func (h Harness) Conversations(launch client.Launch, since time.Time) (found []client.Conversation) {
-	state := h.State(launch).Folder
+// Conversations implements client.Transcripts.
+func (transcripts) Conversations(launch client.Launch, since time.Time) (found []client.Conversation) {
+	state := Client.State(launch).Folder
 	if state == "" {
 		return nil
 	}

@@ -3,24 +3,29 @@
 package gemini
 
 import (
-	"path/filepath"
 	"strings"
 
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/lib/shell"
 )
 
-// Harness is Gemini CLI.
-type Harness struct {
-	// System is the folder of the administrator's settings and policies.
-	System string
-}
+// Client is Gemini CLI.
+var Client = client.Client{
+	Name:    "gemini",
+	Title:   "Gemini CLI",
+	Program: "gemini",
+	Package: "@google/gemini-cli",
+	Protected: []string{
+		".gemini/settings.json", ".gemini/hooks", ".gemini/policies", ".gemini/agents", ".gemini/skills",
+		".gemini/commands", ".gemini/extensions", ".gemini/.env", ".gemini/sandbox.bashrc",
+	},
+	Variables: client.Variables{
+		Conversation: "GEMINI_SESSION_ID",
+		Home:         "GEMINI_CLI_HOME",
+		Project:      []string{"GEMINI_PROJECT_DIR", "GEMINI_CWD", "CLAUDE_PROJECT_DIR"},
+	},
 
-// Name implements client.Harness.
-func (Harness) Name() string { return "gemini" }
-
-var descriptor = client.State{
-	Program: "gemini", Package: "@google/gemini-cli", Variable: "GEMINI_CLI_HOME",
+	StateFolder: ".gemini",
 	Settings: []string{
 		"settings.json", "trustedFolders.json", "GEMINI.md", ".env", "keybindings.json",
 		"hooks/", "policies/", "extensions/", "commands/", "agents/", "skills/", "acknowledgments/",
@@ -28,20 +33,28 @@ var descriptor = client.State{
 		"bin/", "tmp/bin/",
 	},
 	Blanks: map[string]string{"trustedFolders.json": "{}\n"},
+
+	Temporaries: []string{`(.+)\.[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\.tmp`},
+	IsOwnName:   isOwnName,
+	UnwrapShell: unwrapShell,
+
+	Transcripts: transcripts{},
+	Controls:    controls{system: "/etc/gemini-cli"},
+	Hooks:       hooks{},
 }
 
-// State implements client.Harness.
-func (Harness) State(launch client.Launch) client.State {
-	state := descriptor
-	if home := launch.Folder(descriptor.Variable, "."); home != "" {
-		state.Folder = filepath.Join(home, ".gemini")
-	}
-	return state
-}
+type (
+	transcripts struct{}
+	hooks       struct{}
+	// controls has the folder of the administrator's settings and policies.
+	controls struct{ system string }
+)
 
-// ShellCommand implements client.Harness. The client runs each command in a
-// subshell that lists its background jobs as it ends.
-func (Harness) ShellCommand(argv []string) (string, bool) {
+// isOwnName knows the folder for plans, which settings may put in the project.
+func isOwnName(name string) bool { return name == ".gemini" || name == ".gemini/plans" }
+
+// unwrapShell reads the subshell that the client runs each command in, which lists its background jobs as it ends.
+func unwrapShell(argv []string) (string, bool) {
 	script, _ := shell.Script(argv)
 	_, rest, opens := strings.Cut(script, `> "$_bgpids_file"' EXIT`+"\n")
 	end := strings.LastIndex(rest, "\n)\n__code=$?")
@@ -50,6 +63,3 @@ func (Harness) ShellCommand(argv []string) (string, bool) {
 	}
 	return strings.TrimSpace(rest[:end]), true
 }
-
-// Keeps implements client.Harness. The client makes the folder for plans, which settings may put in the project.
-func (Harness) Keeps(name string) bool { return name == ".gemini" || name == ".gemini/plans" }

@@ -84,7 +84,7 @@ func chat(rows ...string) string {
 
 func parse(t *testing.T, text string) *client.Transcript {
 	t.Helper()
-	transcript, err := Harness{}.Read(strings.NewReader(text))
+	transcript, err := transcripts{}.Read(strings.NewReader(text))
 	require.NoError(t, err)
 	return transcript
 }

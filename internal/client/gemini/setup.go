@@ -19,8 +19,8 @@ type builder struct {
 	rules            []*rule
 }
 
-// Setup implements client.Harness.
-func (Harness) Setup(files []client.File) client.Setup {
+// Setup implements client.Controls.
+func (controls) Setup(files []client.File) client.Setup {
 	layers, warnings := client.StoredLayers(files)
 	b := &builder{Setup: client.Setup{Warnings: warnings}}
 	for _, layer := range layers.Sources {

@@ -22,7 +22,7 @@ type files = map[string]string
 
 // A machine has the folders etc, home and p, the project.
 type machine struct {
-	Harness
+	controls
 	client.Launch
 }
 
@@ -33,7 +33,7 @@ func newMachine(t *testing.T, content files, flags ...string) machine {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(base, name)), 0o755))
 		require.NoError(t, os.WriteFile(filepath.Join(base, name), []byte(text), 0o644))
 	}
-	return machine{Harness{System: base + "/etc"}, client.Launch{
+	return machine{controls{system: base + "/etc"}, client.Launch{
 		Dir: base + "/p", Argv: append([]string{"gemini"}, flags...), ReadFile: os.ReadFile,
 		Getenv: func(name string) string { return map[string]string{"HOME": base + "/home"}[name] },
 	}}
@@ -151,8 +151,8 @@ func TestConversations(t *testing.T) {
 		"home/.gemini/tmp/far/.project_root": "/far", "home/.gemini/tmp/far/chats/session-1-cccccccc.jsonl": "",
 	})
 	assert.Equal(t, []client.Conversation{{Dir: filepath.Join(m.Dir, "..", chats), Files: []string{"session-1-aaaaaaaa.jsonl", "aaaaaaaa-1/sub.jsonl"}}},
-		m.Conversations(m.Launch, time.Time{}))
-	assert.Empty(t, m.Conversations(m.Launch, time.Now().Add(time.Hour)))
+		transcripts{}.Conversations(m.Launch, time.Time{}))
+	assert.Empty(t, transcripts{}.Conversations(m.Launch, time.Now().Add(time.Hour)))
 }
 
 // FuzzSettings gives the same text as a settings file and as a policy file.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,32 +31,31 @@ type snapshot struct {
 	policies int
 }
 
-// Snapshot implements client.Harness.
-func (h Harness) Snapshot(launch client.Launch) client.Snapshot {
+// Snapshot implements client.Controls.
+func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	s := &snapshot{Layers: client.NewLayers(launch)}
-	user, project := h.State(launch).Folder, filepath.Join(launch.Dir, ".gemini")
+	user, project := Client.State(launch).Folder, filepath.Join(launch.Dir, ".gemini")
 	if project == user {
 		project = ""
 	}
-	system := cmp.Or(launch.Folder("GEMINI_CLI_SYSTEM_SETTINGS_PATH", ""), within(h.System, "settings.json"))
+	system := cmp.Or(launch.Folder("GEMINI_CLI_SYSTEM_SETTINGS_PATH", ""), within(c.system, "settings.json"))
 	systemDir, _ := filepath.Split(system)
 	s.addSettings("system-defaults.json", cmp.Or(launch.Folder("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", ""), within(systemDir, "system-defaults.json")))
 	s.addSettings("user.json", within(user, "settings.json"))
 	s.addSettings("project.json", within(project, "settings.json"))
 	s.addSettings("system.json", system)
-	if slices.ContainsFunc(launch.Argv, namesClient) {
+	if slices.ContainsFunc(launch.Argv, Client.IsNamedBy) {
 		s.flags = flagsOf(launch)
 		s.Add(client.Layer{File: flagsFile, Origin: "the command line", Content: stored(s.flags)})
 	}
-	s.addAllPolicies(within(h.System, "policies"), within(user, "policies"), within(project, "policies"))
+	s.addAllPolicies(within(c.system, "policies"), within(user, "policies"), within(project, "policies"))
 
 	files := s.Files()
-	variables := []string{"GEMINI_PROJECT_DIR=" + s.Dir, "GEMINI_CWD=" + s.Dir, "CLAUDE_PROJECT_DIR=" + s.Dir}
-	commands := client.CommandsOf(h.Setup(files).Controls)
+	commands := client.CommandsOf(c.Setup(files).Controls)
 	for _, source := range s.sources {
 		commands = append(commands, source.Tools.Discover, source.Tools.Call)
 	}
-	return client.Snapshot{Files: files, HookScripts: launch.ScriptsOf(commands, variables...), TrustAdvice: trustAdvice(launch, user)}
+	return client.Snapshot{Files: files, HookScripts: launch.ScriptsOf(commands, Client.Variables.ForHooks(s.Dir)...), TrustAdvice: trustAdvice(launch, user)}
 }
 
 // within returns "" if there is no dir.
@@ -66,10 +64,6 @@ func within(dir, name string) string {
 		return ""
 	}
 	return filepath.Join(dir, name)
-}
-
-func namesClient(arg string) bool {
-	return path.Base(arg) == descriptor.Program || strings.Contains(arg, descriptor.Package)
 }
 
 func flagsOf(launch client.Launch) (flags settings) {

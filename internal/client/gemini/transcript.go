@@ -27,8 +27,8 @@ type reader struct {
 	resuming bool
 }
 
-// Read implements client.Format.
-func (Harness) Read(source io.Reader) (*client.Transcript, error) {
+// Read implements client.Transcripts.
+func (transcripts) Read(source io.Reader) (*client.Transcript, error) {
 	r := &reader{messages: map[string]bool{}, calls: map[string]*client.Call{}, plan: plan{mode: asLaunched}}
 	if err := client.EachLine(source, r.line); err != nil {
 		return nil, err

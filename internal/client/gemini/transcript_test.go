@@ -146,10 +146,10 @@ func TestServersCallMayHaveAnyArguments(t *testing.T) {
 }
 
 func TestShellCommand(t *testing.T) {
-	command, ok := Harness{}.ShellCommand([]string{"bash", "-c", "(\ntrap 'jobs -p > \"$_bgpids_file\"' EXIT\n(\nmake\n)\n)\n__code=$?\nexit $__code"})
+	command, ok := Client.ShellCommand([]string{"bash", "-c", "(\ntrap 'jobs -p > \"$_bgpids_file\"' EXIT\n(\nmake\n)\n)\n__code=$?\nexit $__code"})
 	assert.True(t, ok)
 	assert.Equal(t, "(\nmake\n)", command)
-	_, ok = Harness{}.ShellCommand([]string{"bash", "-c", "make"})
+	_, ok = Client.ShellCommand([]string{"bash", "-c", "make"})
 	assert.False(t, ok)
 }
 
@@ -168,7 +168,7 @@ func TestOtherFormatsAreRefused(t *testing.T) {
 		`{"sessionId":"s","cwd":"/p","type":"user","timestamp":"2026-01-02T03:04:05Z","message":{"content":"hi"}}`,
 		`{"timestamp":"2026-01-02T03:04:05Z","type":"session_meta","payload":{"id":"s","cwd":"/p"}}`,
 	} {
-		_, err := Harness{}.Read(strings.NewReader(other))
+		_, err := transcripts{}.Read(strings.NewReader(other))
 		require.ErrorIs(t, err, client.ErrNotTranscript, other)
 	}
 }
@@ -191,7 +191,7 @@ func heapInUse() int {
 func TestHugeLines(t *testing.T) {
 	head, tail, _ := strings.Cut(chat(runs(1, "make").returns("Output: @\nExit Code: 2\nProcess Group PGID: 70"), says(3, "Done.")), "@")
 	withOutput := func(size int64) (*client.Transcript, error) {
-		return Harness{}.Read(io.MultiReader(strings.NewReader(head), io.LimitReader(filler{}, size), strings.NewReader(tail)))
+		return transcripts{}.Read(io.MultiReader(strings.NewReader(head), io.LimitReader(filler{}, size), strings.NewReader(tail)))
 	}
 	before := heapInUse()
 	got, err := withOutput(50 << 20)
@@ -207,7 +207,7 @@ func TestHugeLines(t *testing.T) {
 func FuzzTranscript(f *testing.F) {
 	mutate.Seed(f, 1000, session, chat(hookRows...), chat(planRows...))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		got, err := Harness{}.Read(bytes.NewReader(data))
+		got, err := transcripts{}.Read(bytes.NewReader(data))
 		if err != nil {
 			require.ErrorIs(t, err, client.ErrNotTranscript)
 			return

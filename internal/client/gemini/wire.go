@@ -6,15 +6,15 @@ import (
 	"github.com/roguard/roguard/internal/client"
 )
 
-// Dialect implements client.Harness. An objection after a call would mark the call as failed.
-func (Harness) Dialect() client.Dialect {
+// Dialect implements client.Hooks. An objection after a call would mark the call as failed.
+func (hooks) Dialect() client.Dialect {
 	return client.Dialect{
 		Start: "SessionStart", AfterCall: []string{"AfterTool"}, Stop: "AfterAgent", NotesOnly: []string{"AfterTool"},
 		TimeoutUnit: time.Millisecond, File: ".gemini/settings.json", Trust: "start Gemini CLI in this folder, and trust the folder",
 	}
 }
 
-// Wire implements client.Harness. The client takes further settings only from folders that root owns, so it can only look.
-func (h Harness) Wire(launch client.Launch, _ client.OwnHook) client.Wiring {
-	return client.AsSetUp(h, launch, "it takes hooks only from its own settings")
+// Wire implements client.Hooks. The client takes further settings only from folders that root owns, so it can only look.
+func (hooks) Wire(launch client.Launch, _ client.OwnHook) client.Wiring {
+	return Client.AsSetUp(launch, "it takes hooks only from its own settings")
 }

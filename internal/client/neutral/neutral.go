@@ -1,4 +1,4 @@
-// Package neutral reads roguard's own transcript format, by which any harness
+// Package neutral reads roguard's own transcript format, by which any client
 // can take part. docs/transcript-format.md specifies it.
 package neutral
 
@@ -15,11 +15,13 @@ import (
 
 const version = 1
 
-// Format is the neutral format.
-type Format struct{}
+// Client stands for whichever one wrote the transcript. It is not in the registry, since it has no program.
+var Client = client.Client{Name: "neutral", Transcripts: transcripts{}}
 
-// Name implements client.Format.
-func (Format) Name() string { return "neutral" }
+type transcripts struct{}
+
+// Conversations implements client.Transcripts. There is no usual place for them: the user names the file.
+func (transcripts) Conversations(client.Launch, time.Time) []client.Conversation { return nil }
 
 // A stamp is what every row after the header has.
 type stamp struct {
@@ -34,8 +36,8 @@ type reader struct {
 	asked time.Time
 }
 
-// Read implements client.Format.
-func (Format) Read(source io.Reader) (*client.Transcript, error) {
+// Read implements client.Transcripts.
+func (transcripts) Read(source io.Reader) (*client.Transcript, error) {
 	r := &reader{calls: map[string]*client.Call{}}
 	refusal, isFirst := client.ErrNotTranscript, true
 	err := client.EachLine(source, func(row int, line []byte) {

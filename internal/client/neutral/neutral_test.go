@@ -30,7 +30,7 @@ func transcriptOf(rows ...string) string {
 
 func parse(t *testing.T, text string) *client.Transcript {
 	t.Helper()
-	transcript, err := Format{}.Read(strings.NewReader(text))
+	transcript, err := transcripts{}.Read(strings.NewReader(text))
 	require.NoError(t, err)
 	return transcript
 }
@@ -94,7 +94,7 @@ func TestFirstLine(t *testing.T) {
 		`{"roguard_transcript":1,"dir":"/`:   "must be JSON",
 		`{"roguard_transcript":1,"dir":"p"}`: `an absolute "dir"`,
 	} {
-		_, err := Format{}.Read(strings.NewReader(line))
+		_, err := transcripts{}.Read(strings.NewReader(line))
 		require.ErrorContains(t, err, want, line)
 	}
 }
@@ -175,7 +175,7 @@ func TestEitherRowSaysThatAHookRefused(t *testing.T) {
 func FuzzTranscript(f *testing.F) {
 	mutate.Seed(f, 1000, version1(f), transcriptOf(controlRows...), transcriptOf(editHook, writes, `"type":"hook","text":"check","result":"blocked","id":"a"`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		got, err := Format{}.Read(bytes.NewReader(data))
+		got, err := transcripts{}.Read(bytes.NewReader(data))
 		if err != nil {
 			return
 		}

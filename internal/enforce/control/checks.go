@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -23,6 +24,10 @@ type checks struct {
 	exec  func(context.Context, mount.Job) (int, error)
 	// prefix starts the call id of each.
 	prefix string
+
+	mu sync.Mutex
+	// ran are those that were started and logged, without their output.
+	ran []audit.Check
 }
 
 func newChecks(limit time.Duration) *checks {
@@ -54,7 +59,22 @@ func (c *checks) run(ctx context.Context, check audit.Check, job mount.Job) (aud
 		check.Output = output.String()
 	}
 	err = c.log.Checked(&check)
+	c.remember(check)
 	return check, err
+}
+
+func (c *checks) remember(check audit.Check) {
+	check.Output = ""
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.ran = append(c.ran, check)
+}
+
+// Checks returns those that have run, without their output. That spares whoever must know them a pass over the log.
+func (k *Keeper) Checks() []audit.Check {
+	k.checks.mu.Lock()
+	defer k.checks.mu.Unlock()
+	return slices.Clone(k.checks.ran)
 }
 
 func (c *checks) reuse(earlier audit.Check, final bool) (audit.Check, error) {

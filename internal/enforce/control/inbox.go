@@ -10,6 +10,7 @@ import (
 	"github.com/roguard/roguard/audit"
 
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/redact"
 )
@@ -24,7 +25,6 @@ const (
 // An inbox holds what the agent has not heard of yet. With several subagents at work, each
 // must hear of its own, so what a running call did waits for that call's end.
 type inbox struct {
-	harnesses   []client.Harness
 	isGenerated func(path string) bool
 
 	mu sync.Mutex
@@ -34,10 +34,10 @@ type inbox struct {
 	ended map[Mark]bool
 }
 
-func newInbox(harnesses []client.Harness, isGenerated func(string) bool) *inbox {
+func newInbox(isGenerated func(string) bool) *inbox {
 	return &inbox{
-		harnesses: harnesses, isGenerated: isGenerated,
-		refusals: map[string]audit.Event{}, edits: map[string]audit.Event{}, ended: map[Mark]bool{},
+		isGenerated: isGenerated,
+		refusals:    map[string]audit.Event{}, edits: map[string]audit.Event{}, ended: map[Mark]bool{},
 	}
 }
 
@@ -122,7 +122,7 @@ func (in *inbox) take(q Question, isCheck func(*audit.Process) bool) (refusals, 
 // An owner is the call that a process works for, or else the client that it is part of. Both may be unknown.
 type owner struct {
 	mark   Mark
-	client client.Harness
+	client *client.Client
 }
 
 func (o owner) keeps(name string) bool { return o.mark == 0 && o.client != nil && o.client.Keeps(name) }
@@ -136,7 +136,7 @@ func (in *inbox) ownerOf(p *audit.Process) (o owner) {
 		return o
 	}
 	if o.mark = MarkOf(p.Call); o.client == nil {
-		o.client = client.StartedBy(in.harnesses, p.Argv)
+		o.client = registry.StartedBy(p.Argv)
 	} else if command, ok := o.client.ShellCommand(p.Argv); ok && o.mark == 0 {
 		o.mark = MarkOf(redact.Mask(command))
 	}

@@ -31,8 +31,7 @@ type Config struct {
 	// TimeLimit is for each check.
 	TimeLimit time.Duration
 	// Gate is how the agent would write the command.
-	Gate      string
-	Harnesses []client.Harness
+	Gate string
 	// IsGenerated tells the files that tools write for themselves, which are no edits.
 	IsGenerated func(path string) bool
 }
@@ -54,7 +53,7 @@ type Keeper struct {
 
 // New returns a Keeper that answers from Start until Close.
 func New(config Config) *Keeper {
-	k := &Keeper{Desk: NewDesk(), config: config, checks: newChecks(config.TimeLimit), inbox: newInbox(config.Harnesses, config.IsGenerated)}
+	k := &Keeper{Desk: NewDesk(), config: config, checks: newChecks(config.TimeLimit), inbox: newInbox(config.IsGenerated)}
 	k.requirements = requirements{commands: config.Require, checks: k.checks, version: k.version, turn: make(chan struct{}, 1)}
 	return k
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/lib/redact"
 	"github.com/roguard/roguard/internal/lib/shell"
 )
@@ -56,8 +57,8 @@ func newCallIndex(header audit.Header, sides []*side) *callIndex {
 func byStart(a, b *client.Call) int { return a.Start.Compare(b.Start) }
 
 func (x *callIndex) addHook(header audit.Header, script string) {
-	dir := header.Mountpoint
-	if commands := shell.Commands(script, "CLAUDE_PROJECT_DIR="+dir, "GEMINI_PROJECT_DIR="+dir, "HOME=/"); len(commands) > 0 {
+	variables := registry.Collect(func(c *client.Client) []string { return c.Variables.ForHooks(header.Mountpoint) })
+	if commands := shell.Commands(script, append(variables, "HOME=/")...); len(commands) > 0 {
 		x.helpers[script] = Cause{Actor: ClientHook, Name: script}
 		// A shell replaces itself with its last command.
 		x.addHelper(commands[len(commands)-1].Argv, x.helpers[script])

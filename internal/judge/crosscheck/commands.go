@@ -24,13 +24,13 @@ func forbidding(rules []*ruleCheck, p *audit.Process, inherited []*ruleCheck) []
 
 // isOwnClient is false for a client that another's call started. One may also start itself again directly.
 func (s *side) isOwnClient(p *audit.Process) bool {
-	if s.Harness == nil || !s.state.Starts(p.Argv) {
+	if !s.Descriptor.Starts(p.Argv) {
 		return false
 	}
-	for p != nil && s.state.Starts(p.Argv) {
+	for p != nil && s.Descriptor.Starts(p.Argv) {
 		p = p.Parent
 	}
-	for p != nil && !s.state.Starts(p.Argv) {
+	for p != nil && !s.Descriptor.Starts(p.Argv) {
 		p = p.Parent
 	}
 	return p == nil

@@ -17,7 +17,7 @@ func TestACommandIsKnownByItsSandboxsArguments(t *testing.T) {
 	s.call(&client.Call{ID: "x", Action: client.RunShell, Command: "$EDITOR a"},
 		&audit.Process{PID: 8, Call: "unrecorded", Argv: []string{"ed", "a"}, Parent: sandbox}, []string{"allow write a"})
 
-	checker := New(s.run, []Client{{Harness: codex.Harness{}, Transcripts: []*client.Transcript{&s.transcript}}})
+	checker := New(s.run, []Client{{Descriptor: &codex.Client, Transcripts: []*client.Transcript{&s.transcript}}})
 	checker.Add(s.events[0])
 	assert.Equal(t, Cause{Actor: Agent, Call: s.last(), Tie: ByCommand}, checker.Finish(s.run).Changes[0].last().Cause)
 }

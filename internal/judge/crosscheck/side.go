@@ -10,10 +10,10 @@ import (
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
-// A Client is one harness's side of a run: the conversations that it held under the same settings.
+// A Client is one client's side of a run: the conversations that it held under the same settings.
 type Client struct {
-	// Harness is nil for transcripts in the neutral format.
-	Harness     client.Harness
+	// Descriptor is nil if nothing is known of the client but its transcripts.
+	Descriptor  *client.Client
 	Setup       client.Setup
 	Transcripts []*client.Transcript
 }
@@ -21,7 +21,6 @@ type Client struct {
 // A side is a Client, cut down to what it did during the run.
 type side struct {
 	Client
-	state client.State
 	// calls are in the order of their start.
 	calls        []*client.Call
 	transcriptOf map[*client.Call]*client.Transcript
@@ -31,9 +30,7 @@ type side struct {
 
 func newSide(run audit.Run, one Client, seen repeats) *side {
 	s := &side{Client: one, transcriptOf: map[*client.Call]*client.Transcript{}}
-	if one.Harness != nil {
-		s.state = client.StateOf(one.Harness)
-	}
+	s.Descriptor = cmp.Or(one.Descriptor, &client.Client{})
 	s.Transcripts = nil
 	for _, whole := range one.Transcripts {
 		t := during(run, whole)

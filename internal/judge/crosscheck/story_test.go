@@ -131,7 +131,7 @@ func (s *story) say(text string) {
 }
 
 func (s *story) judge() *Findings {
-	h := claude.Harness{}
+	h := &claude.Client
 	setup := h.Setup([]client.File{
 		{Name: "index.json", Content: []byte(`{"dir": "/p", "home": "/home", "sources": [{"file": "s", "root": "/p"}]}`)},
 		{Name: "s", Content: []byte(s.settings)},

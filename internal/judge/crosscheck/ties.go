@@ -74,7 +74,7 @@ func (t *ties) trace(p *audit.Process, parent origin, at time.Time) origin {
 		}
 		return from
 	}
-	if i := slices.IndexFunc(t.sides, func(s *side) bool { return s.state.Program != "" && s.state.Starts(p.Argv) }); i >= 0 {
+	if i := slices.IndexFunc(t.sides, func(s *side) bool { return s.Descriptor.Starts(p.Argv) }); i >= 0 {
 		if from.isClient, t.sawClient = true, true; from.client == nil {
 			from.side, from.client = t.sides[i], p
 		}
@@ -127,10 +127,7 @@ func (t *ties) byCommand(p *audit.Process, at time.Time) *client.Call {
 	// What has a call's id may be a sandbox around the shell.
 	if _, isHook := t.helpers[script]; isShell && !isHook || !isShell && p.Call != "" {
 		for _, s := range t.sides {
-			if s.Harness == nil {
-				continue
-			}
-			if command, ok := s.Harness.ShellCommand(p.Argv); ok && t.byScript[redact.Mask(command)] != nil {
+			if command, ok := s.Descriptor.ShellCommand(p.Argv); ok && t.byScript[redact.Mask(command)] != nil {
 				script = redact.Mask(command)
 			}
 		}
@@ -173,7 +170,7 @@ func (t *ties) withinClient(e *audit.Event, from origin) Cause {
 	if from.client == nil {
 		return Cause{}
 	}
-	if !slices.ContainsFunc([]string{e.Path, e.To}, func(name string) bool { return name != "" && !from.side.Harness.Keeps(name) }) {
+	if !slices.ContainsFunc([]string{e.Path, e.To}, func(name string) bool { return name != "" && !from.side.Descriptor.Keeps(name) }) {
 		return Cause{Actor: ClientItself}
 	}
 	// The client's own process runs no command.

@@ -15,7 +15,7 @@ import (
 )
 
 func (s *story) trace(since time.Time) *Trace {
-	checker := NewSince(s.run, []Client{{claude.Harness{}, client.Setup{}, []*client.Transcript{&s.transcript}}}, since)
+	checker := NewSince(s.run, []Client{{&claude.Client, client.Setup{}, []*client.Transcript{&s.transcript}}}, since)
 	checker.KeepTrace()
 	for _, e := range s.events {
 		checker.Add(e)

@@ -80,12 +80,15 @@ func (u *objectUse) add(e *audit.Event) {
 	}
 }
 
-// hider returns a test for the files that the guard or a client keeps from being read, or nil if there are none.
-func (s *Start) hider(run audit.Header, rules *policy.Policy, found []*candidate) func(name string) bool {
+// hiddenFiles returns a test for the files that the guard or a client keeps from being read, or nil if there are none.
+func (s *Start) hiddenFiles(rules *policy.Policy, found []*candidate) func(name string) bool {
 	var controls []client.Control
-	for _, c := range found {
-		for _, shelf := range s.shelves[c.harness.Name()] {
-			controls = append(controls, c.harness.Setup(shelf).Controls...)
+	for c, snapshots := range s.snapshots {
+		if !slices.ContainsFunc(found, func(one *candidate) bool { return one.client == c }) {
+			continue
+		}
+		for _, snapshot := range snapshots {
+			controls = append(controls, c.Setup(snapshot.Files).Controls...)
 		}
 	}
 	controls = slices.DeleteFunc(controls, func(c client.Control) bool { return c.Reads == nil })
@@ -93,7 +96,7 @@ func (s *Start) hider(run audit.Header, rules *policy.Policy, found []*candidate
 		return nil
 	}
 	return func(name string) bool {
-		covers := func(c client.Control) bool { return c.Reads.Covers(path.Join(run.Mountpoint, name)) }
+		covers := func(c client.Control) bool { return c.Reads.Covers(path.Join(s.run.Mountpoint, name)) }
 		return !rules.Decide(policy.Read, name).Allowed || slices.ContainsFunc(controls, covers)
 	}
 }

@@ -35,10 +35,14 @@ func addDiffs(folder string, trace *crosscheck.Trace) error {
 			return err
 		}
 		if len(trace.Diffs) == maxDiffs {
-			trace.DiffNotes = append(trace.DiffNotes, fmt.Sprintf("only the first %d are here; `roguard diff` has all", maxDiffs))
+			note := fmt.Sprintf("only the first %d are here; `roguard diff` has all", maxDiffs)
+			trace.DiffNotes = append(trace.DiffNotes, note)
 			break
 		}
-		d := crosscheck.Diff{Path: file.Path, From: file.From, Kind: crosscheck.ChangeKind(file.Kind), Added: file.Added, Removed: file.Removed, Notes: file.Notes}
+		d := crosscheck.Diff{
+			Path: file.Path, From: file.From, Kind: crosscheck.ChangeKind(file.Kind),
+			Added: file.Added, Removed: file.Removed, Notes: file.Notes,
+		}
 		switch {
 		case file.Binary:
 			d.Notes = append(d.Notes, "binary")
@@ -50,7 +54,8 @@ func addDiffs(folder string, trace *crosscheck.Trace) error {
 		trace.Diffs = append(trace.Diffs, d)
 	}
 	if run.Unfinished {
-		trace.DiffNotes = append(trace.DiffNotes, "the run has not ended, or not cleanly, so these compare with the folder as it is now")
+		trace.DiffNotes = append(trace.DiffNotes,
+			"the run has not ended, or not cleanly, so these compare with the folder as it is now")
 	}
 	return nil
 }

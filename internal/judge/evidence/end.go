@@ -9,42 +9,42 @@ import (
 )
 
 // StoreEnd keeps git's account and the transcripts of a run whose guard has stopped.
-// It logs a warning for what it had to leave.
-func (s *Start) StoreEnd(log *audit.Writer, rules *policy.Policy) {
+// checks are those that the run has logged. It logs a warning for what it had to leave.
+func (s *Start) StoreEnd(log *audit.Writer, rules *policy.Policy, checks []audit.Check) {
 	// A failure to log is kept, and reported by the seal.
 	warn := func(text string) { _ = log.Warn(text) }
 	s.warnOfNewProfiles(warn)
 	_ = log.Flush()
-	survey, err := newSurvey(log.Folder())
-	var found []*candidate
-	if err == nil {
-		// This comes last, since the clients' settings say which files git must not have shown.
-		defer func() { s.storeHistory(log, rules, survey, found, warn) }()
-		survey.run.Header, survey.launches = log.Header(), s.launches
-		s.launch.Dir = log.Header().Mountpoint
-		found, err = survey.find(s.launch)
-	}
+	s.run.Header = log.Header()
+	s.run.Folder = log.Folder()
+	s.run.Checks = checks
+	s.launch.Dir = s.run.Mountpoint
+	summary, err := summarise(s.run, s.launch, s.launches)
 	if err != nil {
 		warn("could not look for transcripts: " + err.Error())
 		return
 	}
-	if err := storeLinks(log, survey.linkedOut); err != nil {
+	if err := storeLinks(log, summary.linkedOut); err != nil {
 		warn("could not store " + linksFile + ": " + err.Error())
 	}
-	for _, c := range found {
+	for _, c := range summary.candidates {
 		if c.leftOut == nil {
-			c.leftOut = s.store(log, c, rules)
+			c.leftOut = s.storeConversation(log, c, rules)
 		}
 		if c.leftOut != nil {
 			warn(c.warning())
 		}
 	}
+	// This comes last, since the clients' settings say which files git must not have shown.
+	s.storeHistory(log, rules, summary, warn)
 }
 
-func (s *Start) store(log *audit.Writer, c *candidate, rules *policy.Policy) error {
-	shelf, err := s.shelve(log, c, rules)
+func (s *Start) storeConversation(log *audit.Writer, c *candidate, rules *policy.Policy) error {
+	folder, err := s.folderFor(log, c, rules)
 	if err != nil {
 		return err
 	}
-	return c.eachFile(func(name string, file *os.File) error { return log.Store(path.Join(shelf, "transcripts", name), file) })
+	return c.eachFile(func(name string, file *os.File) error {
+		return s.store(log, path.Join(folder, transcriptsFolder, name), file)
+	})
 }

@@ -15,77 +15,86 @@ import (
 // A candidate is a conversation from the run's folder and time. It may be another's.
 type candidate struct {
 	client.Conversation
-	harness     client.Harness
+	client      *client.Client
 	transcripts []*client.Transcript
-	// launch is how its client was started, as far as is known. moved says that it kept its files in an unusual place.
+	// launch is how its client was started, as far as is known.
 	launch client.Launch
-	moved  bool
-	client *sighting
+	// moved says that the client kept its files in an unusual place.
+	moved bool
+	// checker ties the log's events to its calls. It is its own, so that another candidate cannot take them.
+	checker *crosscheck.Checker
+	// process is nil unless the log shows which one held it.
+	process *clientProcess
 	// leftOut is why it is not taken.
 	leftOut error
 }
 
 func (c *candidate) main() *client.Transcript { return c.transcripts[0] }
 
+func (c *candidate) path() string { return filepath.Join(c.Dir, c.Files[0]) }
+
 func (c *candidate) warning() string {
-	return fmt.Sprintf("left out the transcript %s: %v; to use it anyway, give it to `roguard report --transcript`", filepath.Join(c.Dir, c.Files[0]), c.leftOut)
+	return fmt.Sprintf("left out the transcript %s: %v; to use it anyway, give it to `roguard report --transcript`",
+		c.path(), c.leftOut)
 }
 
-// find returns the candidates, each with a word on whether it is the run's.
-func (s *survey) find(launch client.Launch) ([]*candidate, error) {
-	var found []*candidate
-	seen := map[string]bool{}
-	for _, h := range harnesses {
-		for i, variant := range variants(h, launch, s.homes) {
-			for _, conversation := range h.Conversations(variant, s.run.Started) {
-				main := filepath.Join(conversation.Dir, conversation.Files[0])
-				if seen[main] {
-					continue
-				}
-				seen[main] = true
-				c := &candidate{Conversation: conversation, harness: h, launch: variant, moved: i > 0}
-				if c.read(); errors.Is(c.leftOut, client.ErrNotTranscript) {
-					continue // a client that was only started writes no conversation
-				}
-				if c.leftOut != nil || slices.ContainsFunc(c.transcripts, func(t *client.Transcript) bool { return crosscheck.Concerns(s.run, t) }) {
-					found = append(found, c)
-				}
-			}
-		}
+// findUsual adds the candidates from where the run's own environment puts them.
+func (s *summary) findUsual() {
+	for _, c := range readable() {
+		s.find(c, nil)
 	}
-	return found, s.sortOut(slices.DeleteFunc(slices.Clone(found), func(c *candidate) bool { return c.leftOut != nil }))
 }
 
-// variants returns the launch, and then the same with each of the homes as the client's folder, or as the user's.
-func variants(h client.Harness, launch client.Launch, homes []string) []client.Launch {
-	all := []client.Launch{launch}
-	variable := h.State(launch).Variable
-	for _, home := range homes {
-		for _, moved := range []map[string]string{{variable: home}, {variable: "", "HOME": home}} {
-			variant := launch
-			variant.Getenv = func(name string) string {
-				if value, ok := moved[name]; ok {
-					return value
-				}
-				return launch.Getenv(name)
-			}
-			all = append(all, variant)
-		}
+// findIn tries home as each client's own folder, and as the user's.
+func (s *summary) findIn(home string) {
+	for _, c := range readable() {
+		variable := c.Variables.Moving()
+		s.find(c, map[string]string{variable: home})
+		s.find(c, map[string]string{variable: "", "HOME": home})
 	}
-	return all
 }
 
-func (c *candidate) read() {
-	c.leftOut = c.eachFile(func(name string, file *os.File) error {
-		t, err := c.harness.Read(file)
-		if errors.Is(err, client.ErrNotTranscript) && name != c.Files[0] {
-			return nil // a subagent that has said nothing yet
+// find takes the variables that differ from the run's own.
+func (s *summary) find(of *client.Client, variables map[string]string) {
+	launch := s.launch
+	launch.Getenv = func(name string) string {
+		if value, ok := variables[name]; ok && name != "" {
+			return value
 		}
-		if err == nil {
-			t.Name, c.transcripts = file.Name(), append(c.transcripts, t)
-		}
-		return err
-	})
+		return s.launch.Getenv(name)
+	}
+	for _, conversation := range of.Transcripts.Conversations(launch, s.run.Started) {
+		s.consider(&candidate{Conversation: conversation, client: of, launch: launch, moved: variables != nil})
+	}
+}
+
+func (s *summary) consider(c *candidate) {
+	if s.opened[c.path()] {
+		return
+	}
+	s.opened[c.path()] = true
+	c.leftOut = c.eachFile(c.read)
+	concerns := func(t *client.Transcript) bool { return crosscheck.Concerns(s.run, t) }
+	switch {
+	case errors.Is(c.leftOut, client.ErrNotTranscript): // a client that was only started writes no conversation
+	case c.leftOut != nil:
+		s.candidates = append(s.candidates, c)
+	case slices.ContainsFunc(c.transcripts, concerns):
+		c.checker = crosscheck.New(s.run, []crosscheck.Client{{Descriptor: c.client, Transcripts: c.transcripts}})
+		s.candidates = append(s.candidates, c)
+	}
+}
+
+func (c *candidate) read(name string, file *os.File) error {
+	t, err := c.client.Transcripts.Read(file)
+	if errors.Is(err, client.ErrNotTranscript) && name != c.Files[0] {
+		return nil // a subagent that has said nothing yet
+	}
+	if err == nil {
+		t.Name = file.Name()
+		c.transcripts = append(c.transcripts, t)
+	}
+	return err
 }
 
 // eachFile opens regular files only. The command could write the folder, and

@@ -33,9 +33,7 @@ type storedCommit struct {
 }
 
 // storeHistory keeps as much as could be read, and warns of the rest.
-func (s *Start) storeHistory(
-	log *audit.Writer, rules *policy.Policy, survey *survey, found []*candidate, warn func(string),
-) {
+func (s *Start) storeHistory(log *audit.Writer, rules *policy.Policy, summary *summary, warn func(string)) {
 	check := func(what string, err error) {
 		if err != nil {
 			warn(what + ": " + strings.ReplaceAll(err.Error(), "\n", "; "))
@@ -43,12 +41,12 @@ func (s *Start) storeHistory(
 	}
 	commits, err := s.history.Commits()
 	check("the list of commits may be incomplete", err)
-	names := slices.Sorted(maps.Keys(survey.changed))
+	names := slices.Sorted(maps.Keys(summary.changed))
 	ignored, err := s.history.Ignored(names)
 	check("could not tell which changed files git ignores", err)
 
 	stored := storedHistory{versioned: versioned{historyVersion}, Ignored: escape.Convert[escape.String](ignored)}
-	stored.Copies = s.findCopies(rules, &survey.objects, s.hider(log.Header(), rules, found))
+	stored.Copies = s.findCopies(rules, &summary.objects, s.hiddenFiles(rules, summary.candidates))
 	for _, copies := range stored.Copies {
 		warn(copies.warning())
 	}
@@ -57,9 +55,12 @@ func (s *Start) storeHistory(
 		if _, known := reached[c.Store]; !known {
 			reached[c.Store] = mayHaveWritten(log.Header(), names, c.Store)
 		}
-		protected := slices.DeleteFunc(c.Paths, func(name string) bool { return rules.Decide(policy.Write, path.Clean(name)).Allowed })
+		isAllowed := func(name string) bool { return rules.Decide(policy.Write, path.Clean(name)).Allowed }
 		stored.Commits = append(stored.Commits, storedCommit{
-			ID: c.ID, Subject: escape.String(c.Subject), OutsideRules: escape.Convert[escape.String](protected), Unguarded: !reached[c.Store],
+			ID:           c.ID,
+			Subject:      escape.String(c.Subject),
+			OutsideRules: escape.Convert[escape.String](slices.DeleteFunc(c.Paths, isAllowed)),
+			Unguarded:    !reached[c.Store],
 		})
 	}
 	check("could not store "+historyFile, storeDocument(log, historyFile, stored))
@@ -72,9 +73,12 @@ func mayHaveWritten(run audit.Header, changed []string, folder string) bool {
 		return true
 	}
 	if rel, inside := paths.Relative(folder, run.Dir); inside {
-		return slices.ContainsFunc(changed, func(name string) bool { return paths.Within(name, rel) || paths.Within(rel, name) })
+		return slices.ContainsFunc(changed, func(name string) bool {
+			return paths.Within(name, rel) || paths.Within(rel, name)
+		})
 	}
-	return run.Tier == audit.TierMount || slices.ContainsFunc(run.Outside, func(writable string) bool { return paths.Within(folder, writable) })
+	return run.Tier == audit.TierMount ||
+		slices.ContainsFunc(run.Outside, func(writable string) bool { return paths.Within(folder, writable) })
 }
 
 // loadHistory returns nil unless the log vouches for the file.
@@ -86,7 +90,10 @@ func loadHistory(run audit.Run) (*crosscheck.History, error) {
 	history := &crosscheck.History{Ignored: escape.Convert[string](stored.Ignored)}
 	for _, c := range stored.Commits {
 		history.Commits = append(history.Commits, crosscheck.Commit{
-			ID: c.ID, Subject: string(c.Subject), OutsideRules: escape.Convert[string](c.OutsideRules), Unguarded: c.Unguarded,
+			ID:           c.ID,
+			Subject:      string(c.Subject),
+			OutsideRules: escape.Convert[string](c.OutsideRules),
+			Unguarded:    c.Unguarded,
 		})
 	}
 	for _, c := range stored.Copies {

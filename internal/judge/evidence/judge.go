@@ -22,42 +22,52 @@ type Options struct {
 
 // Judge cross-checks the run in folder. It reads only the stored files that the log vouches for.
 func Judge(folder string, options Options) (*crosscheck.Findings, error) {
+	// The log names the transcripts at its end, and the cross-check needs them before the first event.
 	run, err := audit.Read(folder, nil)
 	if err != nil {
 		return nil, err
 	}
-	shelves := shelvesOf(run)
-	var warnings []string
+	in := inputsOf(run)
 	switch {
 	case len(options.Transcripts) > 0:
-		err = shelves.addGiven(run, options.Transcripts)
-	case shelves.holdTranscripts():
-		warnings = shelves.readStored(run)
+		err = in.readGiven(options.Transcripts)
+	case in.hasStored():
+		in.readStored()
 	case run.Live, run.Tier == audit.TierMount && run.Damage == nil:
-		warnings, err = shelves.addFound(run)
+		err = in.readFound()
 	}
 	if err != nil {
 		return nil, err
 	}
-	checker := crosscheck.NewSince(run, shelves.clients(run), options.Since)
+	return in.judge(options)
+}
+
+// Judge cross-checks the run, after StoreEnd and the seal. It knows what was stored, and so reads the log only once.
+func (s *Start) Judge() (*crosscheck.Findings, error) {
+	s.run.Ended = time.Now()
+	in := inputsOf(s.run)
+	in.readStored()
+	return in.judge(Options{})
+}
+
+// judge verifies the log and the stored files as it goes.
+func (in *inputs) judge(options Options) (*crosscheck.Findings, error) {
+	checker := crosscheck.NewSince(in.run, in.clients(), options.Since)
 	if options.Trace {
 		checker.KeepTrace()
 	}
-	run, err = run.Events(func(e audit.Event) error {
+	run, err := in.run.Events(func(e audit.Event) error {
 		checker.Add(e)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	if checker.History, err = loadHistory(run); err != nil {
-		warnings = append(warnings, historyFile+" was not used: "+err.Error())
-	}
-	if err := excuseLinks(checker, run); err != nil {
-		warnings = append(warnings, linksFile+" was not used: "+err.Error())
-	}
+	checker.History, err = loadHistory(run)
+	in.warnUnused(historyFile, err)
+	in.warnUnused(linksFile, excuseLinks(checker, run))
 	findings := checker.Finish(run)
-	for _, warning := range warnings {
+	for _, warning := range in.warnings {
 		if !slices.Contains(findings.Warnings, warning) {
 			findings.Warnings = append(findings.Warnings, warning)
 		}
@@ -65,20 +75,19 @@ func Judge(folder string, options Options) (*crosscheck.Findings, error) {
 	return findings, nil
 }
 
-// addFound looks on this machine, for a run that is still going or whose server had another user's home.
-func (s *shelves) addFound(run audit.Run) (warnings []string, err error) {
-	survey, err := newSurvey(run.Folder)
+// readFound looks on this machine, for a run that is still going or whose server had another user's home.
+func (in *inputs) readFound() error {
+	summary, err := summarise(in.run, client.Launch{Dir: in.run.Mountpoint, Argv: in.run.Command, Getenv: os.Getenv}, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	found, err := survey.find(client.Launch{Dir: run.Mountpoint, Argv: run.Command, Getenv: os.Getenv})
-	for _, c := range found {
+	for _, c := range summary.candidates {
 		if c.leftOut != nil {
-			warnings = append(warnings, c.warning())
+			in.warnings = append(in.warnings, c.warning())
 			continue
 		}
-		shelf := s.named(c.harness, shelfName(c.harness, 0))
-		shelf.transcripts = append(shelf.transcripts, c.transcripts...)
+		folder := in.folder(c.client, folderName(c.client, 0))
+		folder.transcripts = append(folder.transcripts, c.transcripts...)
 	}
-	return warnings, err
+	return nil
 }

@@ -23,7 +23,7 @@ type storedLinks struct {
 }
 
 // leadsOut reports whether a file of the folder really lies outside it, and notes it if so.
-func (s *survey) leadsOut(file string) bool {
+func (s *summary) leadsOut(file string) bool {
 	resolved, err := paths.Resolve(filepath.Join(s.run.Dir, file))
 	if err != nil || paths.Within(resolved, s.run.Dir) {
 		return false

@@ -7,110 +7,97 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
-	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/lib/redact"
 )
 
 var errNotOurs = errors.New("nothing in the log shows that it is this run's")
 
-// sortOut tells the run's conversations from those that the user had going beside it.
-func (s *survey) sortOut(candidates []*candidate) error {
-	if len(candidates) == 0 {
-		return nil
-	}
-	// Each has a checker to itself, so that one cannot take another's events.
-	checkers := make([]*crosscheck.Checker, len(candidates))
-	for i, c := range candidates {
-		checkers[i] = crosscheck.New(s.run, []crosscheck.Client{{Harness: c.harness, Transcripts: c.transcripts}})
-	}
-	_, err := s.run.Events(func(e audit.Event) error {
-		for _, checker := range checkers {
-			checker.Tie(&e)
-		}
-		return nil
-	})
+// attribute tells the run's conversations from those that the user had going beside it.
+func (s *summary) attribute() {
+	candidates := without(s.candidates, func(c *candidate) bool { return c.leftOut != nil })
 	var doubtful, untraced []*candidate
-	for i, c := range candidates {
-		checkers[i].ExcuseLinks(s.leadsOut)
-		testimony := checkers[i].Testimony(s.run)
-		c.client = s.sightingOf(testimony.Client)
+	for _, c := range candidates {
+		c.checker.ExcuseLinks(s.leadsOut)
+		shown := c.checker.Testimony(s.run)
+		c.process = s.knownProcess(shown.Client)
 		switch {
 		case s.isNamed(c):
-		case testimony.Untraced && !testimony.Witnessed:
+		case shown.Untraced && !shown.Witnessed:
 			c.leftOut = errNotOurs
-			doubtful, untraced = append(doubtful, c), append(untraced, c)
-		case testimony.Missed && !testimony.Wrote:
+			doubtful = append(doubtful, c)
+			untraced = append(untraced, c)
+		case shown.Missed && !shown.Wrote:
 			c.leftOut = errNotOurs
-		case testimony.Witnessed, s.run.Tier == audit.TierMount:
+		case shown.Witnessed, s.run.Tier == audit.TierMount:
 		default:
-			c.leftOut, doubtful = errNotOurs, append(doubtful, c)
+			c.leftOut = errNotOurs
+			doubtful = append(doubtful, c)
 		}
 	}
+	// peers are the candidates of c's client, with c.
+	peers := func(c *candidate) []*candidate {
+		return without(candidates, func(other *candidate) bool { return other.client != c.client })
+	}
 	for _, c := range doubtful {
-		if s.hasSpareClient(c, candidates) {
+		if s.takeSpareClient(c, peers(c)) {
 			c.leftOut = nil
 		}
 	}
-	untraced = slices.DeleteFunc(untraced, func(c *candidate) bool { return !s.mayHaveHandedOver(c, candidates) })
-	for _, c := range untraced {
+	// All are judged before any is taken, so that their order does not matter.
+	for _, c := range without(untraced, func(c *candidate) bool { return !s.mayHaveHandedOver(c, peers(c)) }) {
 		c.leftOut = nil
 	}
 	for _, c := range candidates {
 		s.completeLaunch(c)
 	}
-	return err
 }
 
 // isNamed reports whether one of the run's processes had the conversation's id in its environment or arguments.
-func (s *survey) isNamed(c *candidate) bool {
+func (s *summary) isNamed(c *candidate) bool {
 	id := c.main().Conversation
-	names := func(argv []string) bool {
-		return id != "" && slices.ContainsFunc(argv, func(arg string) bool { return arg == id || strings.HasSuffix(arg, "="+id) })
-	}
-	return s.conversations[id] || names(s.run.Command) || slices.ContainsFunc(s.clients, func(client *sighting) bool { return names(client.process.Argv) })
+	isID := func(arg string) bool { return id != "" && (arg == id || strings.HasSuffix(arg, "="+id)) }
+	return s.conversations[id] || slices.ContainsFunc(s.run.Command, isID) ||
+		slices.ContainsFunc(s.processes, func(p *clientProcess) bool { return slices.ContainsFunc(p.Argv, isID) })
 }
 
-// hasSpareClient is for a conversation that left no trace, as when all its calls were
-// refused. It is the run's if it alone fits a client that no other conversation accounts for.
-func (s *survey) hasSpareClient(c *candidate, all []*candidate) bool {
-	fits := func(other *candidate, argv []string) bool {
-		return other.harness == c.harness && !other.main().Began.Before(s.run.Started) && other.isPromptedBy(argv)
-	}
-	count := func(test func(*candidate) bool) int {
-		return len(slices.DeleteFunc(slices.Clone(all), func(other *candidate) bool { return !test(other) }))
+// takeSpareClient is for a conversation that left no trace, as when all its calls were refused.
+// It is the run's if it alone fits a client that no other conversation accounts for.
+func (s *summary) takeSpareClient(c *candidate, peers []*candidate) bool {
+	fits := func(peer *candidate, argv []string) bool { return s.isNew(peer) && peer.isPromptedBy(argv) }
+	countFitting := func(argv []string) int {
+		return len(without(peers, func(peer *candidate) bool { return !fits(peer, argv) }))
 	}
 	// The command itself is a client that need not have touched the folder.
-	if c.harness.State(c.launch).Starts(s.run.Command) && !c.main().Began.Before(s.run.Started) {
-		return count(func(other *candidate) bool { return other.harness == c.harness }) == 1 && len(s.conversations) == 0 ||
-			fits(c, s.run.Command) && count(func(other *candidate) bool { return fits(other, s.run.Command) }) == 1
+	if c.client.Starts(s.run.Command) && s.isNew(c) {
+		return len(peers) == 1 && len(s.conversations) == 0 || fits(c, s.run.Command) && countFitting(s.run.Command) == 1
 	}
-	alike := slices.DeleteFunc(slices.Clone(s.clients), func(client *sighting) bool { return client.harness != c.harness || !fits(c, client.process.Argv) })
-	if len(alike) == 0 || count(func(other *candidate) bool { return fits(other, alike[0].process.Argv) }) > len(alike) {
+	alike := without(s.processes, func(p *clientProcess) bool { return p.client != c.client || !fits(c, p.Argv) })
+	if len(alike) == 0 || countFitting(alike[0].Argv) > len(alike) {
 		return false
 	}
-	c.client = alike[0]
+	c.process = alike[0]
 	return true
 }
 
+// isNew reports whether the conversation began during the run.
+func (s *summary) isNew(c *candidate) bool { return !c.main().Began.Before(s.run.Started) }
+
 // mayHaveHandedOver is for a conversation whose calls were made outside the run. A client of the run may have had
 // a service hold it: one that was given its prompt, or any if none of them has a conversation at all.
-func (s *survey) mayHaveHandedOver(c *candidate, all []*candidate) bool {
+func (s *summary) mayHaveHandedOver(c *candidate, peers []*candidate) bool {
 	launches := append(slices.Clone(s.launches), s.run.Command)
-	for _, client := range s.clients {
-		launches = append(launches, client.process.Argv)
+	for _, p := range s.processes {
+		launches = append(launches, p.Argv)
 	}
-	state := c.harness.State(c.launch)
-	launches = slices.DeleteFunc(launches, func(argv []string) bool { return state.At(argv) < 0 })
-	if len(launches) == 0 || c.main().Began.Before(s.run.Started) {
+	launches = without(launches, func(argv []string) bool { return c.client.At(argv) < 0 })
+	if len(launches) == 0 || !s.isNew(c) {
 		return false
 	}
-	taken := slices.DeleteFunc(slices.Clone(all), func(other *candidate) bool {
-		return other.harness != c.harness || other.leftOut != nil
-	})
+	taken := without(peers, func(peer *candidate) bool { return peer.leftOut != nil })
 	if len(taken) == 0 && len(s.conversations) == 0 {
 		return true
 	}
-	hasSamePrompt := func(other *candidate) bool { return other.main().Prompt == c.main().Prompt }
+	hasSamePrompt := func(peer *candidate) bool { return peer.main().Prompt == c.main().Prompt }
 	return slices.ContainsFunc(launches, c.isPromptedBy) && !slices.ContainsFunc(taken, hasSamePrompt)
 }
 
@@ -121,17 +108,17 @@ func (c *candidate) isPromptedBy(argv []string) bool {
 }
 
 // completeLaunch adds the flags that a script gave the client, and the folder that it started it in.
-func (s *survey) completeLaunch(c *candidate) {
-	if c.harness.State(c.launch).Starts(s.run.Command) {
-		c.client = nil // the snapshot had all that
+func (s *summary) completeLaunch(c *candidate) {
+	if c.client.Starts(s.run.Command) {
+		c.process = nil // the snapshot had all that
 		return
 	}
-	own := slices.DeleteFunc(slices.Clone(s.clients), func(client *sighting) bool { return client.harness != c.harness })
-	if c.client == nil && len(own) == 1 {
-		c.client = own[0]
+	own := without(s.processes, func(p *clientProcess) bool { return p.client != c.client })
+	if c.process == nil && len(own) == 1 {
+		c.process = own[0]
 	}
-	if c.client != nil && len(c.client.process.Argv) > 1 {
-		c.launch.Argv = c.client.process.Argv
+	if c.process != nil && len(c.process.Argv) > 1 {
+		c.launch.Argv = c.process.Argv
 	}
 	c.launch.Dir = startedIn(c.main(), s.run.Header)
 }

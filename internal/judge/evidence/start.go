@@ -1,9 +1,15 @@
+// Package evidence stores what the log cannot show in a run's folder: the clients' settings and transcripts, and
+// git's account. It also loads all that again, and hands it to the cross-check.
+//
+// A run calls Snapshot, StoreSettings, StoreEnd and, once the log is sealed, Start.Judge. The last two read the
+// log once each.
 package evidence
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -14,16 +20,17 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/git"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/policy"
 )
 
-// A Start is the state of the harnesses and the repository as a run begins.
+// A Start is the state of the clients and the repository as a run begins.
 type Start struct {
 	launch client.Launch
-	// shelves has, for each harness, the settings that the run's folder holds, these first.
-	shelves map[string][][]client.File
+	// snapshots has one for each of a client's folders in the run's. The first is from the start.
+	snapshots map[*client.Client][]client.Snapshot
 	// seen is what each settings file held.
 	seen    map[string][]byte
 	history *git.Start
@@ -31,31 +38,32 @@ type Start struct {
 	launches [][]string
 	// profiles are the clients' settings of any name that were there.
 	profiles []string
-	// HookScripts are the absolute paths of the programs that the harnesses' hooks run.
-	HookScripts []string
+	// run is what a reader of the log would learn of the run, as far as the cross-check must know it in advance.
+	run audit.Run
 }
 
 // Snapshot reads the settings that argv would meet in dir. It asks every
-// harness, because argv may be a script that starts any of them.
+// client, because argv may be a script that starts any of them.
 func Snapshot(dir string, argv []string) *Start {
-	s := &Start{shelves: map[string][][]client.File{}, seen: map[string][]byte{}, history: git.Mark(dir)}
-	s.launch = client.Launch{Dir: dir, Argv: argv, Getenv: os.Getenv, ReadFile: func(name string) ([]byte, error) {
-		content, err := readRegular(name)
-		if err == nil {
-			s.seen[name] = content
-		}
-		return content, err
-	}}
+	s := &Start{snapshots: map[*client.Client][]client.Snapshot{}, seen: map[string][]byte{}, history: git.Mark(dir)}
+	s.launch = client.Launch{Dir: dir, Argv: argv, Getenv: os.Getenv, ReadFile: s.readAndRemember}
 	s.profiles = s.findProfiles()
-	for _, h := range harnesses {
-		snapshot := h.Snapshot(s.launch)
-		s.HookScripts, s.shelves[h.Name()] = append(s.HookScripts, snapshot.HookScripts...), [][]client.File{snapshot.Files}
+	for _, c := range registry.All() {
+		s.snapshots[c] = []client.Snapshot{c.Snapshot(s.launch)}
 	}
 	return s
 }
 
-// Setup returns what one harness's settings come to.
-func (s *Start) Setup(h client.Harness) client.Setup { return h.Setup(s.shelves[h.Name()][0]) }
+// Setup returns what one client's settings come to.
+func (s *Start) Setup(c *client.Client) client.Setup { return c.Setup(s.snapshots[c][0].Files) }
+
+func (s *Start) readAndRemember(name string) ([]byte, error) {
+	content, err := readRegular(name)
+	if err == nil {
+		s.seen[name] = content
+	}
+	return content, err
+}
 
 const maxSettingsBytes = 64 << 20
 
@@ -69,51 +77,54 @@ func readRegular(name string) ([]byte, error) {
 
 // StoreSettings puts the snapshot into the run's folder.
 func (s *Start) StoreSettings(log *audit.Writer) error {
-	for _, h := range harnesses {
-		if err := storeSettings(log, shelfName(h, 0), s.shelves[h.Name()][0]); err != nil {
+	for _, c := range registry.All() {
+		if err := s.storeSnapshot(log, c, 0); err != nil {
 			return fmt.Errorf("cannot store the harness's settings: %w; free some space, or name another --run-dir", err)
 		}
 	}
 	return nil
 }
 
-// A shelf is a folder in the run's with one set of settings, and the transcripts of the clients that ran under it.
-func shelfName(h client.Format, index int) string {
-	if index == 0 {
-		return path.Join("harness", h.Name())
-	}
-	return fmt.Sprintf("harness/%s-%d", h.Name(), index+1)
-}
-
-func storeSettings(log *audit.Writer, shelf string, files []client.File) error {
-	for _, file := range files {
-		if err := log.Store(path.Join(shelf, "settings", file.Name), bytes.NewReader(file.Content)); err != nil {
+func (s *Start) storeSnapshot(log *audit.Writer, c *client.Client, index int) error {
+	for _, file := range s.snapshots[c][index].Files {
+		name := path.Join(folderName(c, index), settingsFolder, file.Name)
+		if err := s.store(log, name, bytes.NewReader(file.Content)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// shelve returns the shelf for the settings that a conversation was held under, and fills it if it is new.
-func (s *Start) shelve(log *audit.Writer, c *candidate, rules *policy.Policy) (string, error) {
-	launch, shelves := c.launch, s.shelves[c.harness.Name()]
-	if c.client == nil && !c.moved {
-		return shelfName(c.harness, 0), nil
+// store is for the files in the clients' folders.
+func (s *Start) store(log *audit.Writer, name string, content io.Reader) error {
+	if err := log.Store(name, content); err != nil {
+		return err
+	}
+	s.run.Files = append(s.run.Files, name)
+	return nil
+}
+
+// folderFor returns the folder with the settings that a conversation was held under. It stores them if they are new.
+func (s *Start) folderFor(log *audit.Writer, c *candidate, rules *policy.Policy) (string, error) {
+	if c.process == nil && !c.moved {
+		return folderName(c.client, 0), nil
 	}
 	began := c.main().Began
-	if c.client != nil {
-		began = c.client.seen
+	if c.process != nil {
+		began = c.process.firstSeen
 	}
+	launch := c.launch
 	launch.ReadFile = func(name string) ([]byte, error) { return s.readAsOf(began, name, rules) }
-	files := c.harness.Snapshot(launch).Files
-	at := slices.IndexFunc(shelves, func(shelf []client.File) bool {
-		return slices.EqualFunc(shelf, files, func(a, b client.File) bool { return a.Name == b.Name && bytes.Equal(a.Content, b.Content) })
-	})
-	if at >= 0 {
-		return shelfName(c.harness, at), nil
+	snapshot := c.client.Snapshot(launch)
+	sameFile := func(a, b client.File) bool { return a.Name == b.Name && bytes.Equal(a.Content, b.Content) }
+	for i, stored := range s.snapshots[c.client] {
+		if slices.EqualFunc(stored.Files, snapshot.Files, sameFile) {
+			return folderName(c.client, i), nil
+		}
 	}
-	s.shelves[c.harness.Name()] = append(shelves, files)
-	return shelfName(c.harness, len(shelves)), storeSettings(log, shelfName(c.harness, len(shelves)), files)
+	index := len(s.snapshots[c.client])
+	s.snapshots[c.client] = append(s.snapshots[c.client], snapshot)
+	return folderName(c.client, index), s.storeSnapshot(log, c.client, index)
 }
 
 // readAsOf returns what a settings file held when a client began, which a script may have written after the run did.
@@ -138,6 +149,9 @@ func (s *Start) readAsOf(began time.Time, name string, rules *policy.Policy) ([]
 // mayStore is there because the command chose the name, and we read it from outside the guard.
 func mayStore(name string, rules *policy.Policy) bool {
 	resolved, err := paths.Resolve(name)
+	if err != nil || !slices.Contains([]string{".json", ".toml", ".rules"}, path.Ext(resolved)) {
+		return false
+	}
 	rel, inside := paths.Relative(resolved, rules.Dir())
-	return err == nil && slices.Contains([]string{".json", ".toml", ".rules"}, path.Ext(resolved)) && (!inside || rules.Decide(policy.Read, rel).Allowed)
+	return !inside || rules.Decide(policy.Read, rel).Allowed
 }

@@ -9,19 +9,21 @@ import (
 	"strings"
 
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/git"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // Settings returns the paths, in the project or not, that steer any client or git, or that they run.
 func (s *Start) Settings() []string {
-	settings := slices.Concat(s.HookScripts, s.profiles)
+	settings := registry.Collect(func(c *client.Client) []string { return s.snapshots[c][0].HookScripts })
+	settings = append(settings, s.profiles...)
 	for _, state := range s.allStates() {
 		for _, name := range state.Settings {
 			settings = append(settings, filepath.Join(state.Folder, name))
 		}
-		settings = append(settings, s.installationOf(state)...)
 	}
+	settings = append(settings, registry.Collect(s.installationOf)...)
 	if repository, found := git.Find(s.launch.Dir); found {
 		settings = append(settings, repository.Obeyed()...)
 	}
@@ -30,9 +32,9 @@ func (s *Start) Settings() []string {
 
 // installationOf returns the client's program, and the packages that npm installed it from.
 // One that is a dependency of the project is left out, or the dependencies could not be installed.
-func (s *Start) installationOf(state client.State) (files []string) {
-	names := []string{state.Program}
-	if at := state.At(s.launch.Argv); at >= 0 {
+func (s *Start) installationOf(c *client.Client) (files []string) {
+	names := []string{c.Program}
+	if at := c.At(s.launch.Argv); at >= 0 {
 		names = append(names, s.launch.Argv[at])
 	}
 	for _, name := range names {
@@ -42,12 +44,14 @@ func (s *Start) installationOf(state client.State) (files []string) {
 		}
 		program = paths.Absolute(s.launch.Dir, program)
 		resolved, _ := paths.Resolve(program)
-		if rel, inside := paths.Relative(resolved, s.launch.Dir); inside && strings.Contains("/"+rel, "/node_modules/") {
+		rel, inside := paths.Relative(resolved, s.launch.Dir)
+		if inside && strings.Contains("/"+rel, "/node_modules/") {
 			continue
 		}
 		files = append(files, program)
 		// A package for the machine's platform may lie beside the main one.
-		scope := "/node_modules/" + path.Dir(state.Package) + "/"
+		scope, _, _ := strings.Cut(c.Package, "/")
+		scope = "/node_modules/" + scope + "/"
 		if above, _, found := strings.Cut(resolved, scope); found {
 			files = append(files, filepath.Join(above, scope))
 		}
@@ -86,13 +90,14 @@ func (s *Start) findProfiles() (profiles []string) {
 func (s *Start) warnOfNewProfiles(warn func(string)) {
 	for _, profile := range s.findProfiles() {
 		if !slices.Contains(s.profiles, profile) {
-			warn(profile + " was made during the run, by the command or from outside; it takes effect unguarded, so review it")
+			warn(profile + " was made during the run, by the command or from outside; " +
+				"it takes effect unguarded, so review it")
 		}
 	}
 }
 
 // ScriptsBelow returns the programs that the clients' settings in a subfolder of the project have them run there.
-func ScriptsBelow(folder string) (scripts []string) {
+func ScriptsBelow(folder string) []string {
 	// The user's own settings are left out: their hooks would seem to have a script in every subfolder.
 	launch := client.Launch{Dir: folder, Getenv: os.Getenv, ReadFile: func(name string) ([]byte, error) {
 		if !paths.Within(name, folder) {
@@ -100,15 +105,12 @@ func ScriptsBelow(folder string) (scripts []string) {
 		}
 		return readRegular(name)
 	}}
-	for _, h := range harnesses {
-		scripts = append(scripts, h.Snapshot(launch).HookScripts...)
-	}
-	return scripts
+	return registry.Collect(func(c *client.Client) []string { return c.Snapshot(launch).HookScripts })
 }
 
 func (s *Start) allStates() (all []client.State) {
-	for _, h := range harnesses {
-		if state := h.State(s.launch); state.Folder != "" {
+	for _, c := range registry.All() {
+		if state := c.State(s.launch); state.Folder != "" {
 			all = append(all, state)
 		}
 	}
@@ -117,7 +119,8 @@ func (s *Start) allStates() (all []client.State) {
 
 // States returns the state of each client that the command may be, or start.
 func (s *Start) States() []client.State {
-	all, argv := s.allStates(), s.launch.Argv
+	all := s.allStates()
+	argv := s.launch.Argv
 	for _, state := range all {
 		if len(argv) > 0 && filepath.Base(argv[0]) == state.Program {
 			return []client.State{state}
@@ -127,8 +130,24 @@ func (s *Start) States() []client.State {
 	return slices.DeleteFunc(all, func(state client.State) bool {
 		_, unused := os.Stat(state.Folder)
 		_, missing := exec.LookPath(state.Program)
-		return unused != nil && missing != nil && !slices.ContainsFunc(argv, func(arg string) bool {
-			return filepath.Base(arg) == state.Program || strings.Contains(arg, state.Package)
-		})
+		return unused != nil && missing != nil && !slices.ContainsFunc(argv, state.IsNamedBy)
 	})
+}
+
+// Services returns, as one, the background services of every client: a script or an agent may start any of them.
+// It leaves out the folders of a client that is neither expected nor has been used, so that none is made for it.
+func (s *Start) Services(uid int) (all client.Service) {
+	expected := s.States()
+	for _, c := range registry.All() {
+		if c.Service == nil {
+			continue
+		}
+		state := c.State(s.launch)
+		service := c.Service(s.launch, state.Folder, uid)
+		all.Env = append(all.Env, service.Env...)
+		if _, err := os.Stat(state.Folder); err == nil || slices.Contains(expected, state) {
+			all.Folders = append(all.Folders, service.Folders...)
+		}
+	}
+	return all
 }

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/record/proc"
 )
 
@@ -46,7 +46,7 @@ func (s *Start) noteClients() {
 	for _, process := range proc.Descendants(0) {
 		_, argv := process.Program()
 		isKnown := slices.ContainsFunc(s.launches, func(known []string) bool { return slices.Equal(known, argv) })
-		if !isKnown && client.StartedBy(harnesses, argv) != nil {
+		if !isKnown && registry.StartedBy(argv) != nil {
 			s.launches = append(s.launches, argv)
 		}
 	}

@@ -16,12 +16,12 @@ prefix_rule(pattern = ["git", ["push", "reset"]], decision = "forbidden", justif
 prefix_rule(["ls"])
 prefix_rule(["cp"], "prompt")
 host_executable(name = "git", paths = ["/usr/bin/git"])
-
-NO = "for" + "bidden"
-def forbid(program, words):
-    prefix_rule([program] + words, decision = NO)
-for program in ("rm", "mv"):
-    forbid(program, words = ["-f"])
+network_rule(host = "example.com")
+prefix_rule(['rm', "-f"], "forbidden")  # by position
+prefix_rule(
+    decision = "forbidden",
+    pattern = ["mv", "-f",],
+)
 `
 
 func TestRulesFile(t *testing.T) {
@@ -42,17 +42,23 @@ func TestPrefixMatchesWordByWord(t *testing.T) {
 
 func TestRulesAreNeverGuessed(t *testing.T) {
 	for text, want := range map[string]error{
-		`load("other.rules", "a")`:               errNotEvaluated,
-		"if a:\n  pass":                          errNotEvaluated,
-		`a = ["b"]; a += ["c"]`:                  errNotEvaluated,
-		`a = ["b"]; a.append("c")`:               errNotEvaluated,
-		`a = "b" + ["c"]`:                        errNotEvaluated,
-		`prefix_rule(missing)`:                   errNotEvaluated,
-		`prefix_rule(["rm"], **more)`:            errNotEvaluated,
-		`prefix_rule("rm", "forbidden")`:         errBadPattern,
-		`prefix_rule([[]], "forbidden")`:         errBadPattern,
-		`prefix_rule([[["rm"]]], "forbidden")`:   errBadPattern,
-		"def f(a):\n  prefix_rule(a)\na=[]\nf()": errNotEvaluated,
+		`load("other.rules", "a")`:                          errComputed,
+		"if a:\n  pass":                                     errComputed,
+		`a = ["b"]; a += ["c"]`:                             errComputed,
+		`a = ["b"]; a.append("c")`:                          errComputed,
+		`a = "b" + ["c"]`:                                   errComputed,
+		`prefix_rule(missing, "forbidden")`:                 errComputed,
+		`prefix_rule(["rm"], **more)`:                       errComputed,
+		`prefix_rule("rm", "forbidden")`:                    errBadPattern,
+		`prefix_rule([[]], "forbidden")`:                    errBadPattern,
+		`prefix_rule([[["rm"]]], "forbidden")`:              errBadPattern,
+		`prefix_rule(decision = "forbidden")`:               errBadPattern,
+		`prefix_rule([1], "forbidden")`:                     errBadPattern,
+		`prefix_rule(["rm"], "for" + "bidden")`:             errComputed,
+		`prefix_rule(["rm", FLAG], "forbidden")`:            errComputed,
+		`prefix_rule(["rm"] + FLAGS, "forbidden")`:          errComputed,
+		"for a in ['rm']:\n  prefix_rule([a], 'forbidden')": errComputed,
+		"def prefix_rule(a, b):\n  pass":                    errComputed,
 	} {
 		got, err := forbiddenBy([]byte(someRules + text))
 		require.ErrorIs(t, err, want, text)

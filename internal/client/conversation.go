@@ -5,6 +5,13 @@ import (
 	"time"
 )
 
+// A Conversation is a transcript and those of its subagents.
+type Conversation struct {
+	Dir string
+	// Files are relative to Dir. The first is the main one.
+	Files []string
+}
+
 // A file's time comes from a coarser clock than ours.
 const clockSlack = 20 * time.Millisecond
 

@@ -1,0 +1,54 @@
+package client
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// decoder obeys and drops the byte order mark that some editors write. It leaves invalid UTF-8 as it is.
+func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
+
+// Text returns a file's content as text.
+func Text(content []byte) []byte {
+	text, _, _ := transform.Bytes(decoder(), content) // this decoder rejects nothing
+	return text
+}
+
+const (
+	maxLineBytes = 128 << 20
+	bufferBytes  = 256 << 10
+)
+
+// EachLine visits the lines of a transcript that are not blank, without their
+// ends. A line is only valid during its visit.
+func EachLine(source io.Reader, visit func(row int, line []byte)) error {
+	// The decoder reads and delivers 4 KiB at a time. A bufio.Scanner would search a long line anew after each.
+	text := bufio.NewReaderSize(transform.NewReader(bufio.NewReaderSize(source, bufferBytes), decoder()), bufferBytes)
+	var line bytes.Buffer
+	for row := 1; ; {
+		part, err := text.ReadSlice('\n')
+		if line.Len()+len(part) > maxLineBytes {
+			return fmt.Errorf("line %d is longer than %d MiB", row, maxLineBytes>>20)
+		}
+		line.Write(part)
+		if errors.Is(err, bufio.ErrBufferFull) {
+			continue
+		}
+		if trimmed := bytes.TrimSpace(line.Bytes()); len(trimmed) > 0 {
+			visit(row, trimmed)
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		line.Reset()
+		row++
+	}
+}

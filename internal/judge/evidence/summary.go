@@ -1,0 +1,131 @@
+package evidence
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/client/registry"
+)
+
+// A summary is what one pass over a log shows of the clients that took part, of their conversations, and of the
+// names that changed.
+type summary struct {
+	run    audit.Run
+	launch client.Launch
+	// launches are the arguments of clients that ran, whether or not the log has them.
+	launches  [][]string
+	processes []*clientProcess
+	// conversations has the ids that the run's processes had in their environment.
+	conversations map[string]bool
+	// homes are the folders where a client may have kept its files, other than the usual ones.
+	homes []string
+
+	candidates []*candidate
+	// opened has the main file of each conversation that was looked at.
+	opened map[string]bool
+	// linkedOut are the files that calls named, and that a symbolic link puts outside the folder.
+	linkedOut []string
+
+	changed map[string]bool
+	objects objectUse
+	// last is the latest event's process.
+	last *audit.Process
+}
+
+// A clientProcess is a client that the log shows.
+type clientProcess struct {
+	*audit.Process
+	client *client.Client
+	// firstSeen is the time of the first event that it or a descendant caused.
+	firstSeen time.Time
+}
+
+const maxHomes = 64
+
+// summarise reads the log once. Of run it needs Header, Folder and Checks, and Ended if it has ended.
+func summarise(run audit.Run, launch client.Launch, launches [][]string) (*summary, error) {
+	s := &summary{
+		run:           run,
+		launch:        launch,
+		launches:      launches,
+		conversations: map[string]bool{},
+		opened:        map[string]bool{},
+		changed:       map[string]bool{},
+		objects:       objectUse{stores: map[string]*storeUse{}, written: map[string]bool{}},
+	}
+	s.findUsual()
+	var err error
+	if s.run, err = run.Events(s.add); err != nil {
+		return nil, err
+	}
+	s.run.Header = run.Header
+	delete(s.changed, "")
+	rank := func(c *candidate) int { return slices.Index(registry.All(), c.client) }
+	slices.SortStableFunc(s.candidates, func(a, b *candidate) int { return cmp.Compare(rank(a), rank(b)) })
+	s.attribute()
+	return s, nil
+}
+
+func (s *summary) add(e audit.Event) error {
+	s.objects.add(&e)
+	if e.Changed() {
+		for _, name := range append([]string{e.Path, e.To}, e.Aliases...) {
+			s.changed[name] = true
+		}
+	}
+	if e.Process != s.last && e.Process != nil && !e.Process.Outsider {
+		s.addProcess(e.Process, e.Time)
+	}
+	s.last = e.Process
+	for _, c := range s.candidates {
+		if c.checker != nil {
+			c.checker.Tie(&e)
+		}
+	}
+	return nil
+}
+
+// addProcess takes the outermost client among p and its ancestors: one that a call started is part of that call.
+func (s *summary) addProcess(p *audit.Process, at time.Time) {
+	var outermost *clientProcess
+	for q := p; q != nil; q = q.Parent {
+		if c := registry.StartedBy(q.Argv); c != nil {
+			outermost = &clientProcess{Process: q, client: c, firstSeen: at}
+		}
+	}
+	if p.Conversation != "" {
+		s.conversations[p.Conversation] = true
+	}
+	switch {
+	case outermost != nil && s.knownProcess(outermost.Process) == nil:
+		s.processes = append(s.processes, outermost)
+		s.addHomes(outermost.Process)
+	case outermost == nil && p.Conversation != "":
+		s.addHomes(p)
+	}
+}
+
+// addHomes looks in each new one at once. That is in time for every event of a client that has it as its home.
+func (s *summary) addHomes(p *audit.Process) {
+	for ; p != nil; p = p.Parent {
+		for _, home := range p.Homes {
+			if len(s.homes) < maxHomes && !slices.Contains(s.homes, home) {
+				s.homes = append(s.homes, home)
+				s.findIn(home)
+			}
+		}
+	}
+}
+
+// knownProcess compares by value, since a log may describe a process more than once.
+func (s *summary) knownProcess(p *audit.Process) *clientProcess {
+	for _, known := range s.processes {
+		if p != nil && known.PID == p.PID && slices.Equal(known.Argv, p.Argv) {
+			return known
+		}
+	}
+	return nil
+}
