@@ -11,9 +11,10 @@ import (
 type tail struct{ word, from int }
 
 var (
-	secretOption = regexp.MustCompile(`^--?(?:[\w.-]*` + name + `|(?:[\w-]+-)?(?:pass|pwd?|\w*storepass|\w*keypass|bearer))$`)
-	keyOption    = regexp.MustCompile(`^--?[\w-]*` + keyName + `$`)
-	secretName   = regexp.MustCompile(`^[^\s=]*` + name + `$`)
+	secretOption = regexp.MustCompile(`^--?(?:[\w.-]*` + name +
+		`|(?:[\w-]+-)?(?:pass|pwd?|\w*storepass|\w*keypass|bearer))$`)
+	keyOption  = regexp.MustCompile(`^--?[\w-]*` + keyName + `$`)
+	secretName = regexp.MustCompile(`^[^\s=]*` + name + `$`)
 )
 
 // inArguments finds the secrets that only their neighbours give away.
@@ -23,22 +24,8 @@ func inArguments(argv []string) (found []tail) {
 			found = append(found, tail{word: i, from: from})
 		}
 	}
-	// A tool may be anywhere: behind sudo, env, ssh, docker exec or an interpreter.
-	var seen []string
-	for i, arg := range argv {
-		program := path.Base(arg)
-		// Further on than an interpreter's script, ./internal/security is more likely a folder.
-		mayRun := i <= 1 || arg == program || path.IsAbs(arg) || strings.HasSuffix(arg, "bin/"+program)
-		if !mayRun || len(toolsByName[program]) == 0 || slices.Contains(seen, program) {
-			continue
-		}
-		seen = append(seen, program)
-		for _, t := range toolsByName[program] {
-			found = append(found, t.secretsAfter(argv, i)...)
-		}
-	}
+	found = append(found, inToolArguments(argv)...)
 	found = append(found, longHexArguments(argv)...)
-	found = append(found, inPlaces(argv)...)
 	return slices.DeleteFunc(found, func(t tail) bool { return isStars(argv[t.word][t.from:]) })
 }
 
@@ -70,29 +57,10 @@ func readsSecret(argv []string) bool {
 		return slices.ContainsFunc(argv, func(arg string) bool { return slices.Contains(words, path.Base(arg)) })
 	}
 	return has("--password-stdin", "--with-token", "--with-api-key", "--passphrase-fd", "chpasswd") ||
-		has("sudo") && has("-S") || has("secret", "secrets") && has("set", "put", "create") || has("vercel") && has("env")
+		has("sudo") && has("-S") ||
+		has("secret", "secrets") && has("set", "put", "create") ||
+		has("vercel") && has("env")
 }
-
-// inPlaces finds the secrets that a few programs take by position.
-func inPlaces(argv []string) (found []tail) {
-	at := slices.IndexFunc(argv, func(arg string) bool { return slices.Contains([]string{"htpasswd", "sqlplus", "curl"}, path.Base(arg)) })
-	for i := at + 1; at >= 0 && i < len(argv); i++ {
-		arg := argv[i]
-		switch program := path.Base(argv[at]); {
-		case program == "htpasswd" && cluster.MatchString(arg) && strings.Contains(arg, "b"):
-			return []tail{{word: len(argv) - 1}}
-		case program == "sqlplus" && oracleLogin.MatchString(arg):
-			found = append(found, tail{word: i, from: strings.Index(arg, "/") + 1})
-		case program == "curl" && (argv[i-1] == "-u" || argv[i-1] == "--user") && strings.Index(arg, ":") == len(arg)-1:
-			found = append(found, tail{word: i}) // With no password, the user's name is a key.
-		case program == "curl" && argv[i-1] == "-H" && strings.HasPrefix(strings.ToLower(arg), "authorization:") && !strings.Contains(arg, " "):
-			found = append(found, tail{word: i, from: len("authorization:")})
-		}
-	}
-	return found
-}
-
-var oracleLogin = regexp.MustCompile(`^\w+/.`)
 
 // hashers are programs to which 64 hex digits are the name of something.
 var hashers = strings.Fields("git gh jj docker podman nerdctl crictl roguard")

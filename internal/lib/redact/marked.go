@@ -15,7 +15,7 @@ const (
 // marked is a text and the secrets that have been found in it.
 type marked struct {
 	text string
-	// marks has one for each byte, or is nil while there is no secret.
+	// marks has a mark for each byte, or is nil while there is no secret.
 	marks []mark
 }
 

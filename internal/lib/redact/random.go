@@ -44,7 +44,8 @@ func (m *marked) hideRandomValues() {
 		for to = from; to < len(m.text) && isTokenByte(m.text[to]); {
 			to++
 		}
-		token, before := strings.TrimRight(m.text[from:to], "."), m.text[:from]
+		token := strings.TrimRight(m.text[from:to], ".")
+		before := m.text[:from]
 		switch {
 		case len(token) < minRandom || strings.HasSuffix(before, "sha256:") || strings.HasPrefix(token, "sha512-"):
 		case len(token) == sha256Digits && isHex(token) && strings.HasSuffix(before, "="):
@@ -81,7 +82,8 @@ func isRandom(token string) bool {
 		if len(part) < 12 && strings.ToLower(part) == part {
 			continue
 		}
-		length, longest = length+len(part), max(longest, len(part))
+		length += len(part)
+		longest = max(longest, len(part))
 		for i := 1; i < len(part); i++ {
 			// A number, or a line that is drawn with signs, says nothing either way.
 			if a, b := part[i-1], part[i]; isLetter(a) || isLetter(b) {

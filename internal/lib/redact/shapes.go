@@ -18,7 +18,8 @@ const (
 	value  = `[^\s'"\\;&|()<>]+`
 	quoted = `(?:(?:\\?['"])+[^'"\\\n]+|` + value + `)`
 
-	header = `(?i:(?:set-)?cookie|(?:proxy-)?authorization|(?:x|ocp)-[\w-]*(?:auth|key|token|secret|session|signature))` +
+	header = `(?i:(?:set-)?cookie|(?:proxy-)?authorization|` +
+		`(?:x|ocp)-[\w-]*(?:auth|key|token|secret|session|signature))` +
 		`: *(?i:(?:basic|bearer|token|digest|negotiate|apikey) +)?`
 
 	issued = `(?:sk-|sk_live_|gh[posu]_|github_pat_|glpat-|xox[abpr]-|AIza)[\w-]{16,}|npm_[A-Za-z0-9]{36}|` +

@@ -32,7 +32,8 @@ func TestMask(t *testing.T) {
 func TestOrdinaryArgumentsAreLeftAlone(t *testing.T) {
 	argv := []string{
 		"go/token/token.go", "--max-tokens=5", "grep", "password", "src/auth", "https://example.com:8080/a@b",
-		"task-runner-configuration-file.json", "--key=2", "-u", "1000:1000", "token == other", "open('config/prod.yaml','w')", "\xff",
+		"task-runner-configuration-file.json", "--key=2", "-u", "1000:1000",
+		"token == other", "open('config/prod.yaml','w')", "\xff",
 	}
 	assert.Equal(t, argv, MaskArgs(argv))
 }
