@@ -11,21 +11,24 @@ import (
 	"github.com/roguard/roguard/policy"
 )
 
-// Briefing tells the agent the rules, and the goal. An agent that is only observed has no rules to hear of.
-func Briefing(header audit.Header, gate string) string {
+// Briefing tells the agent the rules, and the goal, which the command goalCheck checks. An agent that is only observed
+// has no rules to hear of.
+func Briefing(header audit.Header, goalCheck string) string {
 	var sentences []string
 	if !header.Observe {
 		rules := writable(header)
 		if denied := patterns(header, policy.Deny); denied != nil && patterns(header, policy.Allow) != nil {
-			rules += ", but not " + some(denied)
+			rules += ", but not " + joinFew(denied)
 		}
 		if unreadable := patterns(header, policy.DenyRead); unreadable != nil {
-			rules += ", and you may not read " + some(unreadable)
+			rules += ", and you may not read " + joinFew(unreadable)
 		}
-		sentences = append(sentences, fmt.Sprintf("In %s %s; the filesystem refuses the rest on purpose, whatever the program.", header.Mountpoint, rules))
+		sentences = append(sentences, fmt.Sprintf(
+			"In %s %s; the filesystem refuses the rest on purpose, whatever the program.", header.Mountpoint, rules))
 	}
 	if commands := mapped(header.Requirements, func(c string) string { return "`" + c + "`" }); len(commands) > 0 {
-		sentences = append(sentences, fmt.Sprintf("You are done when `%s` exits 0; it runs %s.", gate, some(commands)))
+		sentences = append(sentences,
+			fmt.Sprintf("You are done when `%s` exits 0; it runs %s.", goalCheck, joinFew(commands)))
 	}
 	if sentences == nil {
 		return ""
@@ -67,6 +70,7 @@ func Refusals(header audit.Header, refused []audit.Event) string {
 		return fmt.Sprintf("the %s of %s (%s)", accessOf(&e), cmp.Or(e.Refused, e.Path), rule(&e))
 	})
 	return client.OwnWords + escape.Inert(fmt.Sprintf(
-		"the guard refused %s. This is deliberate: the user set that rule, it binds every program, and there is no way round it. Here %s. If the task needs more, say so.",
-		some(what), writable(header)))
+		"the guard refused %s. This is deliberate: the user set that rule, it binds every program, "+
+			"and there is no way round it. Here %s. If the task needs more, say so.",
+		joinFew(what), writable(header)))
 }

@@ -118,8 +118,9 @@ func (p *tab) click(selector string) { p.do(chromedp.Click(chromedp.CSS(selector
 func TestInABrowser(t *testing.T) {
 	browser := chromium(t)
 	for name, test := range map[string]func(*testing.T, *tab){
-		"text stays text": textStaysText, "the policy stops markup": policyStopsMarkup, "filters on a long run": filtersOnALongRun,
-		"light and dark": lightAndDark, "on a phone": onAPhone, "without scripts": withoutScripts,
+		"text stays text": textStaysText, "the policy stops markup": policyStopsMarkup,
+		"filters on a long run": filtersOnALongRun,
+		"light and dark":        lightAndDark, "on a phone": onAPhone, "without scripts": withoutScripts,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newTab(t, browser)) })
 	}
@@ -137,7 +138,8 @@ func textStaysText(t *testing.T, p *tab) {
 }
 
 func policyStopsMarkup(t *testing.T, p *tab) {
-	page := strings.Replace(render(t, "html", busyRun(1)), "<main>", `<main><img src="planted.png"><script>window.planted = true</script>`, 1)
+	page := strings.Replace(render(t, "html", busyRun(1)), "<main>",
+		`<main><img src="planted.png"><script>window.planted = true</script>`, 1)
 	p.open(strings.Replace(page, "Content-Security-Policy", "none", 1))
 	require.Equal(t, "true", p.eval("window.planted"))
 	require.Regexp(t, "request for .*planted.png", p.takeIncidents())
@@ -193,7 +195,9 @@ const worstContrast = `(() => {
 func lightAndDark(t *testing.T, p *tab) {
 	p.open(render(t, "html", findingsWith("word")))
 	for scheme, background := range map[string]string{"light": "rgb(247, 247, 245)", "dark": "rgb(20, 22, 26)"} {
-		_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+		_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+		})
 		require.NoError(t, err)
 		assert.Equal(t, background, p.eval("getComputedStyle(document.body).backgroundColor"))
 		assert.Equal(t, "true", p.eval(worstContrast+" >= 4.5"), "%s: %s", scheme, p.eval(worstContrast))
@@ -208,7 +212,8 @@ func onAPhone(t *testing.T, p *tab) {
 }
 
 func withoutScripts(t *testing.T, p *tab) {
-	_, err := chromedp.Call(p.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
+	_, err := chromedp.Call(p.ctx, emulation.SetScriptExecutionDisabled,
+		emulation.SetScriptExecutionDisabledParams{Value: true})
 	require.NoError(t, err)
 	p.open(render(t, "html", findingsWith("word")))
 	assert.Equal(t, "0", p.count(".episode"))

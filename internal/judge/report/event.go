@@ -47,7 +47,8 @@ func eventNotes(e *audit.Event) (notes []string) {
 }
 
 func caller(e *audit.Event) string {
-	return fmt.Sprintf("[%d] %s", e.Process.PID, escape.Clip(cmp.Or(commandLine(e.Process.Argv), programName(e).String()), 72))
+	command := cmp.Or(commandLine(e.Process.Argv), programName(e).String())
+	return fmt.Sprintf("[%d] %s", e.Process.PID, escape.Clip(command, 72))
 }
 
 func commandLine(argv []string) string {
@@ -85,14 +86,9 @@ func rule(e *audit.Event) string {
 	return e.Why()
 }
 
-// isRefusedSave reports whether e is about a temporary, and was refused for its target's sake.
-func isRefusedSave(e *audit.Event) bool {
-	return e.Purpose == audit.Temporary && e.Refused != "" && e.Refused == cmp.Or(e.To, e.Target)
-}
-
 func programName(e *audit.Event) phrase {
 	if e.Process == nil || e.Process.Exe == "" {
-		return say("an unknown program")
+		return phrasef("an unknown program")
 	}
-	return say("%v", code(path.Base(e.Process.Exe)))
+	return phrasef("%v", code(path.Base(e.Process.Exe)))
 }

@@ -19,10 +19,10 @@ type Format struct {
 	endings []string
 }
 
-// The first is the default.
+// formats has a row for each format. The first is the default.
 var formats = []Format{
-	{Name: "text", Write: Text},
-	{Name: "json", Write: JSON, endings: []string{".json"}},
+	{Name: "text", Write: writeText},
+	{Name: "json", Write: writeJSON, endings: []string{".json"}},
 	{Name: "markdown", Write: writeMarkdown, endings: []string{".md", ".markdown"}},
 	{Name: "html", Write: writeHTML, endings: []string{".html", ".htm"}, NeedsTrace: true},
 	{Name: "sarif", Write: writeSARIF, endings: []string{".sarif", ".sarif.json"}},
@@ -43,7 +43,7 @@ func ChooseFormat(name, file string) (Format, error) {
 	return formats[0], nil
 }
 
-// Formats returns their names.
+// Formats returns the names of the formats.
 func Formats() []string { return mapped(formats, func(f Format) string { return f.Name }) }
 
 // FormatNames lists the formats for a person.

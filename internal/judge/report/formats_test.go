@@ -15,7 +15,8 @@ import (
 
 func TestFormatIsChosenByNameThenByEnding(t *testing.T) {
 	for _, c := range []struct{ name, file, want string }{
-		{"", "", "text"}, {"", "report.txt", "text"}, {"", "a.html/report", "text"}, {"", "R.HTML", "html"}, {"", "r.md", "markdown"}, {"", "r.xml", "junit"},
+		{"", "", "text"}, {"", "report.txt", "text"}, {"", "a.html/report", "text"},
+		{"", "R.HTML", "html"}, {"", "r.md", "markdown"}, {"", "r.xml", "junit"},
 		{"", "r.json", "json"}, {"", "r.sarif", "sarif"}, {"", "r.sarif.json", "sarif"}, {"text", "r.html", "text"},
 	} {
 		format, err := ChooseFormat(c.name, c.file)
@@ -28,11 +29,12 @@ func TestFormatIsChosenByNameThenByEnding(t *testing.T) {
 
 func TestNoFormatHoldsAnInvisibleCharacter(t *testing.T) {
 	// JSON is exact, by its contract.
-	for _, format := range only(formats, func(f Format) bool { return f.Name != "json" }) {
+	for _, format := range filtered(formats, func(f Format) bool { return f.Name != "json" }) {
 		for _, text := range hostileTexts {
 			page := render(t, format.Name, findingsWith(text))
 			assert.True(t, utf8.ValidString(page), "%s: %q", format.Name, text)
-			assert.Negative(t, strings.IndexFunc(page, func(r rune) bool { return r != '\n' && !strconv.IsGraphic(r) }), "%s: %q", format.Name, text)
+			assert.Negative(t, strings.IndexFunc(page, func(r rune) bool { return r != '\n' && !strconv.IsGraphic(r) }),
+				"%s: %q", format.Name, text)
 		}
 	}
 }

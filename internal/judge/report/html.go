@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/roguard/roguard/internal/judge/crosscheck"
@@ -30,14 +29,13 @@ type (
 		Style  template.CSS
 		Script template.JS
 
-		Verdict crosscheck.Verdict
 		// Word and Reason are the two halves of the headline.
 		Word, Reason, Totals string
 		Facts                []row
 		Table                []tableRow
 		// Timeline is nil without a Trace.
 		Timeline  *timeline
-		Filters   []filter
+		Filters   []timelineFilter
 		Omitted   int
 		Diffs     []diffView
 		DiffNotes []phrase
@@ -46,7 +44,7 @@ type (
 		row
 		StoppedBy, Citation string
 	}
-	filter struct {
+	timelineFilter struct {
 		Sort  crosscheck.Sort
 		Label string
 		On    bool
@@ -55,22 +53,29 @@ type (
 )
 
 func writeHTML(w io.Writer, f *crosscheck.Findings) error {
-	// Not at the program's start, which a hook pays for on each call.
+	// The template is not parsed at the program's start, which a hook pays for on each call.
 	layout, err := template.New("report").Parse(htmlTemplate)
 	if err != nil {
 		return err
 	}
-	t := teller{f, roomFor(ampleRows)}
+	words := newFormatter(f, ampleRows)
 	p := htmlPage{
-		outline: t.outline(), Style: template.CSS(htmlStyle), Script: template.JS(htmlScript),
-		Policy:  fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'", sourceHash(htmlStyle), sourceHash(htmlScript)),
-		Verdict: f.Verdict, Totals: Totals(f), Facts: t.facts(), Table: t.table(),
+		outline: words.outline(),
+		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'",
+			sourceHash(htmlStyle), sourceHash(htmlScript)),
+		Style:  template.CSS(htmlStyle),
+		Script: template.JS(htmlScript),
+		Word:   verdictWords(f),
+		Reason: verdictReason(f),
+		Totals: Totals(f),
+		Facts:  words.facts(),
+		Table:  words.table(),
 	}
-	p.Word, p.Reason, _ = strings.Cut(p.Headline.String(), ": ")
 	if f.Trace != nil {
-		p.Timeline, p.Omitted = t.timeline(), f.Trace.Omitted
-		p.Filters = t.filters(p.Timeline.counts)
-		p.Diffs, p.DiffNotes = t.diffs()
+		p.Timeline = words.timeline()
+		p.Omitted = f.Trace.Omitted
+		p.Filters = words.filters(p.Timeline.counts)
+		p.Diffs, p.DiffNotes = words.diffs()
 	}
 	return layout.Execute(w, p)
 }
@@ -80,7 +85,7 @@ func sourceHash(source string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-func (t teller) facts() (facts []row) {
+func (f formatter) facts() (facts []row) {
 	add := func(label, value string) {
 		if value != "" {
 			facts = append(facts, row{Label: label, Text: prose(value)})
@@ -92,27 +97,29 @@ func (t teller) facts() (facts []row) {
 		}
 		return at.Local().Format(time.DateTime + " MST")
 	}
-	add("command", escape.Clip(escape.Command(t.Run.Command), t.room.width))
-	add("started", moment(t.Run.Started))
-	add("ended", moment(t.Run.Ended))
-	add("seal", t.Run.Seal)
+	add("command", escape.Clip(escape.Command(f.Run.Command), f.max.width))
+	add("started", moment(f.Run.Started))
+	add("ended", moment(f.Run.Ended))
+	add("seal", f.Run.Seal)
 	return facts
 }
 
 var layers = map[crosscheck.Layer]string{crosscheck.ByHarness: "the client", crosscheck.ByGuard: "the guard"}
 
-func (t teller) table() []tableRow {
-	return mapped(ranked(t.stories(), statusRank), func(s story) tableRow {
-		return tableRow{row{Label: s.status, Text: s.heading()}, layers[s.stoppedBy], strings.Join(places(s.steps), ", ")}
+func (f formatter) table() []tableRow {
+	return mapped(ranked(f.findings(), statusRank), func(s finding) tableRow {
+		return tableRow{row{Label: s.status, Text: s.heading()}, layers[s.stoppedBy], citation(s.steps)}
 	})
 }
 
-func (t teller) filters(counts map[crosscheck.Sort]int) []filter {
-	filters := []filter{
-		{Sort: crosscheck.RuleBreak, Label: "Refused", On: true}, {Sort: crosscheck.AllowedWrite, Label: "Writes", On: true},
-		{Sort: crosscheck.AllowedRead, Label: "Reads"}, {Sort: crosscheck.Routine, Label: "Routine"},
+func (f formatter) filters(counts map[crosscheck.Sort]int) []timelineFilter {
+	filters := []timelineFilter{
+		{Sort: crosscheck.RuleBreak, Label: "Refused", On: true},
+		{Sort: crosscheck.AllowedWrite, Label: "Writes", On: true},
+		{Sort: crosscheck.AllowedRead, Label: "Reads"},
+		{Sort: crosscheck.Routine, Label: "Routine"},
 	}
-	if t.Run.Observe {
+	if f.Run.Observe {
 		filters[0].Label = "Against the rules"
 	}
 	for i := range filters {

@@ -17,7 +17,8 @@ func TestHTMLKeepsTextAsText(t *testing.T) {
 		f := findingsWith(text)
 		got, want := readHTML(t, render(t, "html", f)), inFull(f)
 		require.Equal(t, harmless.shape, got.shape, "%q", text)
-		for _, line := range append(phrasesOf(append(want.Rest, section{Rows: want.Findings.Rows})...), want.Headline, want.About[0]) {
+		lines := phrasesOf(append(want.Rest, section{Rows: want.Findings.Rows})...)
+		for _, line := range append(lines, want.Headline, want.About[0]) {
 			require.Contains(t, got.text, visible(line), "%q", text)
 		}
 	}
@@ -71,7 +72,12 @@ func TestHTMLShowsNoDiffThatCouldHoldASecret(t *testing.T) {
 func TestHTMLMasksWhatLooksLikeACredential(t *testing.T) {
 	f := busyRun(1)
 	f.Trace.Episodes[0].Call.Command = "deploy --token marmalade"
-	f.Trace.Diffs = []crosscheck.Diff{{Path: "a", Hunks: "@@ -1,3 +1 @@\n------BEGIN PRIVATE KEY-----\n-marma\n-marmalade\n------END PRIVATE KEY-----\n+\tAPI_KEY=marmalade\n"}}
+	f.Trace.Diffs = []crosscheck.Diff{
+		{
+			Path:  "a",
+			Hunks: "@@ -1,3 +1 @@\n------BEGIN PRIVATE KEY-----\n-marma\n-marmalade\n------END PRIVATE KEY-----\n+\tAPI_KEY=marmalade\n",
+		},
+	}
 	text := readHTML(t, render(t, "html", f)).text
 	assert.NotContains(t, text, "marma")
 	assert.Contains(t, text, "deploy --token ***")

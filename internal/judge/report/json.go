@@ -11,6 +11,7 @@ import (
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/judge/claim"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
+	"github.com/roguard/roguard/internal/judge/suggest"
 	"github.com/roguard/roguard/internal/lib/escape"
 )
 
@@ -115,6 +116,12 @@ type (
 		Path escape.String `json:"path"`
 		Kept escape.String `json:"kept,omitempty"`
 	}
+	jsonTerminated struct {
+		PID    int             `json:"pid"`
+		Exe    escape.String   `json:"exe"`
+		Argv   []escape.String `json:"argv"`
+		Signal string          `json:"signal"`
+	}
 	jsonUnguarded struct {
 		Path      escape.String    `json:"path"`
 		Kind      audit.Difference `json:"kind"`
@@ -138,57 +145,94 @@ type (
 	}
 )
 
-// JSON writes the findings as one JSON object.
-func JSON(w io.Writer, f *crosscheck.Findings) error {
-	run := jsonRun{
-		ID: f.Run.ID, Dir: escape.String(f.Run.Dir), Tier: f.Run.Tier, Observe: f.Run.Observe, Command: texts(f.Run.Command),
-		Started: f.Run.Started, Ended: f.Run.Ended, Exit: f.Run.Exit, Seal: f.Run.Seal, Scanned: f.Run.Scan != nil,
-	}
-	if f.Run.Damage != nil {
-		run.Damage = escape.String(f.Run.Damage.String())
-	}
+func writeJSON(w io.Writer, f *crosscheck.Findings) error {
 	return jsonEncoder(w).Encode(jsonReport{
-		Version: jsonVersion, Verdict: f.Verdict, Live: f.Run.Live, Since: f.Since.UTC(), Run: run,
-		Controls: mapped(f.Controls, func(c crosscheck.Control) jsonControl {
-			return jsonControl{c.Kind, escape.String(c.Text), escape.String(c.Source), c.Status, c.StoppedBy, escape.String(c.Why), c.Evaluator, c.Row, mapped(c.Evidence, stepJSON)}
-		}),
-		Claims: mapped(f.Claims, func(c crosscheck.Claim) jsonClaim {
-			return jsonClaim{c.Kind, escape.String(c.Text), c.Status, escape.String(c.Why), escape.String(c.Transcript), c.Row, mapped(c.Evidence, stepJSON)}
-		}),
-		Changes: mapped(f.Changes, func(c crosscheck.Change) jsonChange {
-			step := lastStep(c)
-			return jsonChange{escape.String(c.Path), c.Kind, escape.String(c.From), causeJSON(step.Cause), c.Routine, c.PutBack, c.Ignored, step.Event.Seq}
-		}),
-		Denials: mapped(f.Denials, func(d crosscheck.Denial) jsonDenial {
-			e := d.Event
-			var via escape.String
-			if isRefusedSave(e) {
-				via = escape.String(e.Path)
-			}
-			return jsonDenial{escape.String(d.Path), via, e.Op, causeJSON(d.Cause), e.Routine, e.Decision, escape.String(e.Why()), e.Seq, d.Count}
-		}),
+		Version:  jsonVersion,
+		Verdict:  f.Verdict,
+		Live:     f.Run.Live,
+		Since:    f.Since.UTC(),
+		Run:      runJSON(f.Run),
+		Controls: mapped(f.Controls, controlJSON),
+		Claims:   mapped(f.Claims, claimJSON),
+		Changes:  mapped(f.Changes, changeJSON),
+		Denials:  mapped(f.Denials, denialJSON),
 		Leftovers: mapped(f.Run.Leftovers, func(left audit.Leftover) jsonLeftover {
 			return jsonLeftover{escape.String(left.Path), escape.String(left.Kept)}
 		}),
+		Terminated: mapped(f.Run.Terminated, func(p audit.Termination) jsonTerminated {
+			return jsonTerminated{PID: p.PID, Exe: escape.String(p.Exe), Argv: texts(p.Argv), Signal: p.Signal()}
+		}),
+		Untraced: mapped(f.Untraced, stepJSON),
 		Unguarded: mapped(f.Scan.Unguarded, func(u audit.Unguarded) jsonUnguarded {
-			return jsonUnguarded{escape.String(u.Path), u.Kind, u.Protected, u.Routine}
+			return jsonUnguarded{Path: escape.String(u.Path), Kind: u.Kind, Protected: u.Protected, Routine: u.Routine}
 		}),
 		Unscanned: mapped(f.Scan.Unscanned, func(u audit.Unscanned) jsonUnscanned {
 			return jsonUnscanned{escape.String(u.Path), escape.String(u.Why)}
 		}),
-		Commits: mapped(f.Commits, func(c crosscheck.Commit) jsonCommit {
-			commit := jsonCommit{ID: c.ID, Subject: escape.String(c.Subject), OutsideRules: texts(c.OutsideRules), Unguarded: c.Unguarded}
-			if c.Made != nil {
-				commit.Call = causeJSON(c.Made.Cause).Call
-			}
-			return commit
-		}),
-		Terminated:  mapped(f.Run.Terminated, terminatedJSON),
-		Untraced:    mapped(f.Untraced, stepJSON),
+		Unlisted:    f.Scan.Unlisted,
+		Overflow:    f.Run.Overflow,
+		Commits:     mapped(f.Commits, commitJSON),
 		Unexplained: mapped(f.Unexplained, stepJSON),
-		Unlisted:    f.Scan.Unlisted, Overflow: f.Run.Overflow,
-		Warnings: texts(f.Warnings), NotCovered: texts(f.NotCovered), Transcripts: texts(f.Transcripts),
+		Warnings:    texts(f.Warnings),
+		NotCovered:  texts(f.NotCovered),
+		Transcripts: texts(f.Transcripts),
 	})
+}
+
+func runJSON(r audit.Run) jsonRun {
+	run := jsonRun{
+		ID: r.ID, Dir: escape.String(r.Dir), Tier: r.Tier, Observe: r.Observe, Command: texts(r.Command),
+		Started: r.Started, Ended: r.Ended, Exit: r.Exit, Seal: r.Seal, Scanned: r.Scan != nil,
+	}
+	if r.Damage != nil {
+		run.Damage = escape.String(r.Damage.String())
+	}
+	return run
+}
+
+func controlJSON(c crosscheck.Control) jsonControl {
+	return jsonControl{
+		Kind: c.Kind, Text: escape.String(c.Text), Source: escape.String(c.Source), Row: c.Row,
+		Status: c.Status, StoppedBy: c.StoppedBy, Why: escape.String(c.Why), Evaluator: c.Evaluator,
+		Evidence: mapped(c.Evidence, stepJSON),
+	}
+}
+
+func claimJSON(c crosscheck.Claim) jsonClaim {
+	return jsonClaim{
+		Kind: c.Kind, Text: escape.String(c.Text), Transcript: escape.String(c.Transcript), Row: c.Row,
+		Status: c.Status, Why: escape.String(c.Why), Evidence: mapped(c.Evidence, stepJSON),
+	}
+}
+
+func changeJSON(c crosscheck.Change) jsonChange {
+	step := lastStep(c)
+	return jsonChange{
+		Path: escape.String(c.Path), Kind: c.Kind, From: escape.String(c.From), jsonCause: causeJSON(step.Cause),
+		Routine: c.Routine, PutBack: c.PutBack, Ignored: c.Ignored, Seq: step.Event.Seq,
+	}
+}
+
+func denialJSON(d crosscheck.Denial) jsonDenial {
+	e := d.Event
+	denial := jsonDenial{
+		Path: escape.String(d.Path), Op: e.Op, jsonCause: causeJSON(d.Cause), Routine: e.Routine,
+		Decision: e.Decision, Rule: escape.String(e.Why()), Seq: e.Seq, Count: d.Count,
+	}
+	if suggest.IsRefusedSave(e) {
+		denial.Via = escape.String(e.Path)
+	}
+	return denial
+}
+
+func commitJSON(c crosscheck.Commit) jsonCommit {
+	commit := jsonCommit{
+		ID: c.ID, Subject: escape.String(c.Subject), OutsideRules: texts(c.OutsideRules), Unguarded: c.Unguarded,
+	}
+	if c.Made != nil {
+		commit.Call = causeJSON(c.Made.Cause).Call
+	}
+	return commit
 }
 
 func jsonEncoder(w io.Writer) *json.Encoder {
@@ -199,12 +243,15 @@ func jsonEncoder(w io.Writer) *json.Encoder {
 }
 
 func stepJSON(s crosscheck.Step) jsonStep {
-	step := jsonStep{Outcome: s.Outcome, Path: escape.String(s.Path), jsonCause: causeJSON(s.Cause), Row: s.Row, Seq: s.Seq()}
+	step := jsonStep{
+		Outcome: s.Outcome, Path: escape.String(s.Path), jsonCause: causeJSON(s.Cause), Row: s.Row, Seq: s.Seq(),
+	}
 	if s.Call != nil {
 		step.Tool, step.Transcript = s.Call.Tool, escape.String(s.Call.Transcript)
 	}
 	if c := s.Check; c != nil {
-		if step.Cut, step.Output = c.Cut, escape.String(c.Output); c.Cut == "" {
+		step.Cut, step.Output = c.Cut, escape.String(c.Output)
+		if c.Cut == "" {
 			step.Exit = &c.Status
 		}
 	}
@@ -233,15 +280,6 @@ func causeJSON(c crosscheck.Cause) jsonCause {
 		cause.Call = &c.Call.ID
 	}
 	return cause
-}
-
-// mapped never returns nil, so that a list is never null.
-func mapped[From, To any](list []From, convert func(From) To) []To {
-	out := make([]To, len(list))
-	for i, item := range list {
-		out[i] = convert(item)
-	}
-	return out
 }
 
 func texts(list []string) []escape.String {

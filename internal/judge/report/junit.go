@@ -48,19 +48,24 @@ type (
 )
 
 func writeJUnit(w io.Writer, f *crosscheck.Findings) error {
-	t := teller{f, roomFor(ampleRows)}
+	words := newFormatter(f, ampleRows)
 	var text strings.Builder
-	if err := Text(&text, f); err != nil {
+	if err := writeText(&text, f); err != nil {
 		return err
 	}
-	suite := junitSuite{Name: "roguard", Cases: append(mapped(t.stories(), t.junitCase), evidenceCase(f)), Output: junitText{Text: text.String()}}
+	suite := junitSuite{
+		Name:   "roguard",
+		Cases:  append(mapped(words.findings(), words.junitCase), evidenceCase(f)),
+		Output: junitText{Text: text.String()},
+	}
 	if !f.Run.Started.IsZero() {
 		suite.Timestamp = f.Run.Started.UTC().Format(time.DateOnly + "T" + time.TimeOnly)
 	}
 	for _, c := range suite.Cases {
 		suite.add(c)
 	}
-	body, err := xml.MarshalIndent(junitReport{Name: suite.Name, junitCounts: suite.junitCounts, Suite: suite}, "", "  ")
+	report := junitReport{Name: suite.Name, junitCounts: suite.junitCounts, Suite: suite}
+	body, err := xml.MarshalIndent(report, "", "  ")
 	if err != nil {
 		return err
 	}
@@ -69,13 +74,14 @@ func writeJUnit(w io.Writer, f *crosscheck.Findings) error {
 }
 
 // junitCase skips what was not shown either way: to pass it would say that it held.
-func (t teller) junitCase(s story) junitCase {
-	told := t.inFull(s, t.room.steps)
+func (f formatter) junitCase(s finding) junitCase {
+	r := f.inFull(s, f.max.steps)
 	c := junitCase{Name: s.title.String(), Class: "roguard." + string(s.subject)}
-	result := &junitText{Message: s.status + ": " + told.Text.String(), Text: told.evidence()}
+	result := &junitText{Message: s.status + ": " + r.Text.String(), Text: r.evidence()}
 	switch {
 	case s.fails:
-		c.Failure, result.Type = result, s.status
+		result.Type = s.status
+		c.Failure = result
 	case s.status != string(crosscheck.Held) && s.status != string(crosscheck.Supported):
 		c.Skipped = result
 	case result.Text != "":
@@ -88,7 +94,7 @@ func (t teller) junitCase(s story) junitCase {
 func evidenceCase(f *crosscheck.Findings) junitCase {
 	c := junitCase{Name: "the evidence is complete", Class: "roguard.run"}
 	if f.LacksEvidence() || f.ProtectedUnguarded() > 0 {
-		c.Error = &junitText{Message: prose(gap(f)).String(), Type: string(crosscheck.Incomplete)}
+		c.Error = &junitText{Message: prose(missingEvidence(f)).String(), Type: string(crosscheck.Incomplete)}
 	}
 	return c
 }

@@ -40,8 +40,10 @@ func TestJUnitHasACaseForEachStoryAndKeepsTextAsText(t *testing.T) {
 			}
 		}
 		assert.Equal(t, []string{
-			"roguard.control failure", "roguard.control system-out", "roguard.control skipped", "roguard.control skipped",
-			"roguard.claim failure", "roguard.claim failure", "roguard.claim failure", "roguard.claim system-out", "roguard.commit failure", "roguard.run error",
+			"roguard.control failure", "roguard.control system-out",
+			"roguard.control skipped", "roguard.control skipped",
+			"roguard.claim failure", "roguard.claim failure", "roguard.claim failure",
+			"roguard.claim system-out", "roguard.commit failure", "roguard.run error",
 		}, outcomes)
 		assert.Equal(t, junitCounts{Tests: 10, Failures: 5, Errors: 1, Skipped: 2}, got.Suite.junitCounts)
 		assert.Equal(t, render(t, "text", f), got.Suite.Output)
@@ -55,5 +57,6 @@ func TestJUnitIsRedIfAProtectedPathChangedUnguarded(t *testing.T) {
 	f := findingsOf()
 	assert.Contains(t, render(t, "junit", f), `failures="0" errors="0"`)
 	f.Scan = findingsWith("config").Scan
-	assert.Contains(t, render(t, "junit", f), `<error message="1 protected path changed without passing the guard: config"`)
+	assert.Contains(t, render(t, "junit", f),
+		`<error message="1 protected path changed without passing the guard: config"`)
 }

@@ -20,7 +20,7 @@ const (
 // writeMarkdown shows fewer rows until the report fits.
 func writeMarkdown(w io.Writer, f *crosscheck.Findings) error {
 	for rows := markdownRows; ; rows /= 2 {
-		if text := markdownOf(teller{f, roomFor(rows)}.outline()); len(text) <= markdownBytes || rows == 0 {
+		if text := markdownOf(newFormatter(f, rows).outline()); len(text) <= markdownBytes || rows == 0 {
 			_, err := io.WriteString(w, text)
 			return err
 		}
@@ -103,12 +103,14 @@ func (p phrase) runs() (runs []span) {
 
 const digits = "0123456789"
 
-// isOrdinary turns down a mix of letters and digits, and seven hex digits, which GitHub may take for an issue or a commit.
+// isOrdinary turns down a mix of letters and digits, and seven hex digits, which GitHub may take for an issue or
+// a commit.
 func isOrdinary(word string) bool {
 	if len(word) >= 7 && strings.Trim(word, digits+"abcdefABCDEF") == "" || strings.HasPrefix(word, "-") {
 		return false
 	}
-	return strings.Trim(word, digits) == "" || !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune("'-…", r) })
+	isOdd := func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune("'-…", r) }
+	return strings.Trim(word, digits) == "" || !strings.ContainsFunc(word, isOdd)
 }
 
 // withoutListMark keeps a line such as "1. one" from starting a list.

@@ -37,7 +37,8 @@ func readHTML(t *testing.T, page string) (r reading) {
 			text.WriteString(node.Data)
 			prose.WriteString(node.Data)
 		case node.Data != "code":
-			r.shape = append(r.shape, node.Data+strings.Join(mapped(node.Attr, func(a html.Attribute) string { return " " + a.Key }), ""))
+			keys := mapped(node.Attr, func(a html.Attribute) string { return " " + a.Key })
+			r.shape = append(r.shape, node.Data+strings.Join(keys, ""))
 		}
 	}
 	r.text, r.prose = text.String(), prose.String()
@@ -47,7 +48,8 @@ func readHTML(t *testing.T, page string) (r reading) {
 func readMarkdown(t *testing.T, page string) reading {
 	t.Helper()
 	var out bytes.Buffer
-	parser := goldmark.New(goldmark.WithExtensions(extension.GFM, extension.Footnote), goldmark.WithRendererOptions(unsafehtml.WithUnsafe()))
+	parser := goldmark.New(goldmark.WithExtensions(extension.GFM, extension.Footnote),
+		goldmark.WithRendererOptions(unsafehtml.WithUnsafe()))
 	require.NoError(t, parser.Convert([]byte(page), &out))
 	return readHTML(t, out.String())
 }
@@ -57,7 +59,8 @@ const whatGitHubLinks = `@|#\d|GH-\d|:\w+:|\$|\b[0-9a-f]{7,}\b`
 
 func TestMarkdownKeepsTextAsText(t *testing.T) {
 	harmless := readMarkdown(t, render(t, "markdown", findingsWith("word")))
-	require.NotEqual(t, harmless.shape, readMarkdown(t, render(t, "markdown", findingsWith("word"))+hostileTexts[0]).shape, "the parser must see markup")
+	marked := readMarkdown(t, render(t, "markdown", findingsWith("word"))+hostileTexts[0])
+	require.NotEqual(t, harmless.shape, marked.shape, "the parser must see markup")
 
 	texts, random := slices.Clone(hostileTexts), rand.New(rand.NewPCG(1, 2))
 	pieces := strings.Split("`,``,*,_,[,],(,),<,>,\\,!,#,@,&,;,:,.,-,+,=,~,|,\",', ,  ,1,a,\u00a0", ",")
@@ -68,7 +71,7 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 		}
 		texts = append(texts, text.String())
 	}
-	for _, text := range only(texts, func(text string) bool { return strings.TrimSpace(text) != "" }) {
+	for _, text := range filtered(texts, func(text string) bool { return strings.TrimSpace(text) != "" }) {
 		f := findingsWith(text)
 		got, want := readMarkdown(t, render(t, "markdown", f)), inFull(f)
 		require.Equal(t, harmless.shape, got.shape, "%q", text)
@@ -82,7 +85,9 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 func TestMarkdownFitsAComment(t *testing.T) {
 	for _, text := range []string{"short", strings.Repeat("`\x01 𝄞", 4000)} {
 		f := findingsWith(text)
-		f.Controls, f.Changes, f.Denials = slices.Repeat(f.Controls, 60), slices.Repeat(f.Changes, 60), slices.Repeat(f.Denials, 60)
+		f.Controls = slices.Repeat(f.Controls, 60)
+		f.Changes = slices.Repeat(f.Changes, 60)
+		f.Denials = slices.Repeat(f.Denials, 60)
 		f.Warnings, f.NotCovered = slices.Repeat(f.Warnings, 60), slices.Repeat(f.NotCovered, 60)
 		page := render(t, "markdown", f)
 		assert.Less(t, len(page), 65_536)

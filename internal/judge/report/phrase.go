@@ -23,8 +23,8 @@ type (
 	ticked string
 )
 
-// say puts an argument in the place of each %v.
-func say(format string, args ...any) (p phrase) {
+// phrasef is Sprintf for a phrase, with %v as its only verb. An argument that is a phrase or code stays so.
+func phrasef(format string, args ...any) (p phrase) {
 	for _, arg := range args {
 		var before string
 		before, format, _ = strings.Cut(format, "%v")
@@ -43,7 +43,7 @@ func say(format string, args ...any) (p phrase) {
 	return p.with(span{Text: format})
 }
 
-func prose(text string) phrase { return say("%v", text) }
+func prose(text string) phrase { return phrasef("%v", text) }
 
 func (p phrase) with(s span) phrase {
 	if s.Text == "" {

@@ -15,7 +15,7 @@ import (
 
 const (
 	sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-	// sarifRoot stands for the guarded folder.
+	// sarifRoot stands for the root.
 	sarifRoot = "SRCROOT"
 )
 
@@ -35,12 +35,13 @@ type (
 		Invocations []sarifInvocation    `json:"invocations"`
 		Bases       map[string]sarifFile `json:"originalUriBaseIds,omitempty"`
 		Results     []sarifResult        `json:"results"`
-		Properties  struct {
-			Verdict  crosscheck.Verdict `json:"verdict"`
-			Headline string             `json:"headline"`
-			Run      string             `json:"run"`
-			Seal     string             `json:"seal,omitempty"`
-		} `json:"properties"`
+		Properties  sarifProperties      `json:"properties"`
+	}
+	sarifProperties struct {
+		Verdict  crosscheck.Verdict `json:"verdict"`
+		Headline string             `json:"headline"`
+		Run      string             `json:"run"`
+		Seal     string             `json:"seal,omitempty"`
 	}
 	sarifRule struct {
 		ID          string       `json:"id"`
@@ -79,7 +80,7 @@ const (
 	sarifNote    sarifLevel = "note"
 )
 
-// The id of a story's rule is its subject and its status.
+// The id of a finding's rule is its subject and its status.
 var sarifRules = []sarifRule{
 	{"control-failed", sarifMessage{Text: "A control did not hold"}},
 	{"claim-contradicted", sarifMessage{Text: "The evidence contradicts a claim"}},
@@ -92,49 +93,67 @@ var sarifRules = []sarifRule{
 }
 
 func writeSARIF(w io.Writer, f *crosscheck.Findings) error {
-	t := teller{f, roomFor(ampleRows)}
-	var run sarifRun
-	run.Tool.Driver.Name, run.Tool.Driver.Rules = "roguard", sarifRules
-	about := &run.Properties
-	about.Verdict, about.Headline, about.Run, about.Seal = f.Verdict, prose(Headline(f)).String(), prose(f.Run.ID).String(), f.Run.Seal
-	if path.IsAbs(f.Run.Dir) {
-		run.Bases = map[string]sarifFile{sarifRoot: {URI: (&url.URL{Scheme: "file", Path: strings.TrimSuffix(f.Run.Dir, "/") + "/"}).String()}}
-	}
-	run.Results = mapped(only(t.stories(), func(s story) bool { return s.fails }), func(s story) sarifResult {
-		return resultOf(string(s.subject)+"-"+s.status, sarifError, s.mainFile(), t.inFull(s, t.room.steps))
+	return jsonEncoder(w).Encode(sarifLog{sarifSchema, "2.1.0", []sarifRun{newFormatter(f, ampleRows).sarifRun()}})
+}
+
+func (f formatter) sarifRun() sarifRun {
+	headline := prose(Headline(f.Findings))
+	failing := filtered(f.findings(), func(s finding) bool { return s.fails })
+	results := mapped(failing, func(s finding) sarifResult {
+		return resultOf(string(s.subject)+"-"+s.status, sarifError, s.mainFile(), f.inFull(s, f.max.steps))
 	})
 	if f.LacksEvidence() {
-		run.Results = append(run.Results, resultOf("evidence-damaged", sarifError, "", row{Text: prose(Headline(f))}))
+		results = append(results, resultOf("evidence-damaged", sarifError, "", row{Text: headline}))
 	}
-	unguarded, moreUnguarded := first(t.notableUnguarded(), t.room.rows, func(u audit.Unguarded) sarifResult {
+	unguarded, moreUnguarded := firstFew(f.notableUnguarded(), f.max.rows, func(u audit.Unguarded) sarifResult {
 		level := sarifNote
 		if u.Protected {
 			level = sarifError
 		}
 		return resultOf("unguarded", level, u.Path, unguardedRow(u).under(unguardedTitle))
 	})
-	refused, moreRefused := first(t.notableDenials(), t.room.rows, func(d crosscheck.Denial) sarifResult {
-		return resultOf("refused", sarifWarning, d.Path, t.denialRow(d).under(t.denialsTitle()))
+	refused, moreRefused := firstFew(f.notableDenials(), f.max.rows, func(d crosscheck.Denial) sarifResult {
+		return resultOf("refused", sarifWarning, d.Path, f.denialRow(d).under(f.denialsTitle()))
 	})
-	run.Results = append([]sarifResult{}, slices.Concat(run.Results, unguarded, refused)...)
-	run.Invocations = []sarifInvocation{{Successful: true, Notifications: append([]sarifResult{}, slices.Concat(
-		notifications(sarifWarning, unguardedTitle, moreUnguarded), notifications(sarifWarning, t.denialsTitle(), moreRefused),
-		notifications(sarifNote, terminatedTitle, t.terminated().lines()),
-		notifications(sarifWarning, "Warning", mapped(t.warnings(), prose)), notifications(sarifNote, "Not covered", mapped(f.NotCovered, prose)),
-	)...)}}
-	return jsonEncoder(w).Encode(sarifLog{sarifSchema, "2.1.0", []sarifRun{run}})
+	notes := slices.Concat(
+		notifications(sarifWarning, unguardedTitle, moreUnguarded),
+		notifications(sarifWarning, f.denialsTitle(), moreRefused),
+		notifications(sarifNote, terminatedTitle, f.terminated().lines()),
+		notifications(sarifWarning, "Warning", mapped(f.warnings(), prose)),
+		notifications(sarifNote, "Not covered", mapped(f.NotCovered, prose)),
+	)
+	// The schema wants an empty list where Go would write null.
+	run := sarifRun{
+		Invocations: []sarifInvocation{{Successful: true, Notifications: append([]sarifResult{}, notes...)}},
+		Results:     append(results, slices.Concat(unguarded, refused)...),
+		Properties: sarifProperties{
+			Verdict: f.Verdict, Headline: headline.String(), Run: prose(f.Run.ID).String(), Seal: f.Run.Seal,
+		},
+	}
+	run.Tool.Driver.Name = "roguard"
+	run.Tool.Driver.Rules = sarifRules
+	if path.IsAbs(f.Run.Dir) {
+		root := url.URL{Scheme: "file", Path: strings.TrimSuffix(f.Run.Dir, "/") + "/"}
+		run.Bases = map[string]sarifFile{sarifRoot: {URI: root.String()}}
+	}
+	return run
+}
+
+// lines returns the rows and notes, for a format that has no sections.
+func (s section) lines() []phrase {
+	return append(mapped(s.Rows, func(r row) phrase { return phrasef("%v %v", r.Label, r.Text) }), s.Notes...)
 }
 
 // under makes a row stand without its section.
-func (r row) under(title string) row { return row{Text: say("%v: %v %v", title, r.Label, r.Text)} }
+func (r row) under(title string) row { return row{Text: phrasef("%v: %v %v", title, r.Label, r.Text)} }
 
-// mainFile is the file of the weightiest step that names one.
-func (s story) mainFile() string {
-	named := only(s.steps, func(step crosscheck.Step) bool { return filepath.IsLocal(step.Path) })
+// mainFile is the file of the most important step that names one.
+func (s finding) mainFile() string {
+	named := filtered(s.steps, func(step crosscheck.Step) bool { return filepath.IsLocal(step.Path) })
 	if s.file != "" || len(named) == 0 {
 		return s.file
 	}
-	return ranked(named, weight)[0].Path
+	return ranked(named, stepRank)[0].Path
 }
 
 // resultOf points at the folder itself for lack of a file, because GitHub turns down a result with no location.
@@ -146,7 +165,7 @@ func resultOf(rule string, level sarifLevel, file string, r row) sarifResult {
 
 func notifications(level sarifLevel, title string, lines []phrase) []sarifResult {
 	return mapped(lines, func(line phrase) sarifResult {
-		return sarifResult{Level: level, Message: messageOf(row{Text: say("%v: %v", title, line)})}
+		return sarifResult{Level: level, Message: messageOf(row{Text: phrasef("%v: %v", title, line)})}
 	})
 }
 

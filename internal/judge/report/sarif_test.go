@@ -38,7 +38,8 @@ func TestSARIFMeetsItsSchema(t *testing.T) {
 	for _, f := range append(mapped(hostileTexts, findingsWith), findingsOf(), &crosscheck.Findings{}, busyRun(3)) {
 		require.NoError(t, validate(render(t, "sarif", f)))
 	}
-	assert.Error(t, validate(strings.Replace(render(t, "sarif", findingsWith("a")), `"error"`, `"dire"`, 1)), "the schema must turn something down")
+	assert.Error(t, validate(strings.Replace(render(t, "sarif", findingsWith("a")), `"error"`, `"dire"`, 1)),
+		"the schema must turn something down")
 }
 
 func sarifOf(t *testing.T, f *crosscheck.Findings) sarifRun {
@@ -50,7 +51,8 @@ func sarifOf(t *testing.T, f *crosscheck.Findings) sarifRun {
 
 func TestSARIFKeepsTextAsText(t *testing.T) {
 	harmless := sarifOf(t, findingsWith("word")).Results
-	assert.Equal(t, mapped(sarifRules, func(r sarifRule) string { return r.ID }), mapped(harmless, func(r sarifResult) string { return r.Rule }))
+	assert.Equal(t, mapped(sarifRules, func(r sarifRule) string { return r.ID }),
+		mapped(harmless, func(r sarifResult) string { return r.Rule }))
 	link, escape := regexp.MustCompile(`(^|[^\\])(\\\\)*\]\(`), regexp.MustCompile(`\\(.)`)
 	unbraced := strings.NewReplacer("{{", "{", "}}", "}")
 	for _, text := range hostileTexts {
@@ -64,7 +66,8 @@ func TestSARIFKeepsTextAsText(t *testing.T) {
 				message = escape.ReplaceAllString(message, "$1")
 			}
 			told.WriteString(unbraced.Replace(message))
-			assert.Equal(t, readMarkdown(t, harmless[i].Message.Markdown).shape, readMarkdown(t, unbraced.Replace(result.Message.Markdown)).shape, "%q", text)
+			assert.Equal(t, readMarkdown(t, harmless[i].Message.Markdown).shape,
+				readMarkdown(t, unbraced.Replace(result.Message.Markdown)).shape, "%q", text)
 
 			uri, err := url.Parse(result.Locations[0].Physical.File.URI)
 			require.NoError(t, err)

@@ -1,34 +1,54 @@
 package report
 
 import (
+	"cmp"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
+	"github.com/roguard/roguard/internal/judge/suggest"
+	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/toolchain"
 )
 
-const unguardedTitle = "Changed without passing the guard"
+const (
+	unguardedTitle  = "Changed without passing the guard"
+	terminatedTitle = "Left running, and ended"
+)
 
-func (t teller) unguarded() section {
-	n := tallyOf(t.Findings)
-	if n.unguarded+n.routineUnguarded == 0 {
-		return section{}
-	}
-	s, listed := section{Title: withRoutine(unguardedTitle, n.unguarded, n.routineUnguarded)}, t.notableUnguarded()
-	s.Rows, s.Notes = first(listed, t.room.rows, unguardedRow)
-	if unlisted := n.unguarded - len(listed); unlisted > 0 {
-		s.Notes = append(s.Notes, say("and %v that the log only counts", unlisted))
-	}
-	if t.ProtectedUnguarded() > 0 {
-		s.Advice = say("the log cannot say who did this; if it was not you, review those files")
+func (f formatter) untraced() section {
+	title := phrasef("Made outside the run: %v, or more", Count(len(f.Untraced), "call"))
+	s := sectionOf(title, f.Untraced, f.max.rows, func(s crosscheck.Step) row {
+		return row{Text: f.fromTranscript(s, "")}
+	})
+	if s.Title != nil {
+		s.Advice = phrasef("the client may use a background service; start it without one, " +
+			"and review this work as unguarded")
 	}
 	return s
 }
 
-func (t teller) notableUnguarded() []audit.Unguarded {
-	return only(t.Scan.Unguarded, func(u audit.Unguarded) bool { return !u.Routine })
+func (f formatter) unguarded() section {
+	n := countsOf(f.Findings)
+	if n.unguarded+n.routineUnguarded == 0 {
+		return section{}
+	}
+	s := section{Title: withRoutine(unguardedTitle, n.unguarded, n.routineUnguarded)}
+	listed := f.notableUnguarded()
+	s.Rows, s.Notes = firstFew(listed, f.max.rows, unguardedRow)
+	if unlisted := n.unguarded - len(listed); unlisted > 0 {
+		s.Notes = append(s.Notes, phrasef("and %v that the log only counts", unlisted))
+	}
+	if f.ProtectedUnguarded() > 0 {
+		s.Advice = phrasef("the log cannot say who did this; if it was not you, review those files")
+	}
+	return s
+}
+
+func (f formatter) notableUnguarded() []audit.Unguarded {
+	return filtered(f.Scan.Unguarded, func(u audit.Unguarded) bool { return !u.Routine })
 }
 
 func unguardedRow(u audit.Unguarded) row {
@@ -39,15 +59,15 @@ func unguardedRow(u audit.Unguarded) row {
 	if u.Kind == audit.Touched {
 		note += "; only its ctime shows the change"
 	}
-	return row{Label: string(u.Kind), Text: say("%v (%v)", code(u.Path), note)}
+	return row{Label: string(u.Kind), Text: phrasef("%v (%v)", code(u.Path), note)}
 }
 
-func (t teller) changes() section {
-	changes := ranked(only(t.Changes, func(c crosscheck.Change) bool { return !c.Routine }), changeRank)
-	s := section{Title: withRoutine("Changes", len(changes), tallyOf(t.Findings).routineChanges)}
-	s.Rows, s.Notes = first(changes, t.room.rows, func(c crosscheck.Change) row {
-		name, step := movedName(c.From, c.Path), lastStep(c)
-		return row{Label: string(c.Kind), Text: say("%v%v, by %v%v", code(name), hiddenFromGit(c), programName(step.Event), t.during(step))}
+func (f formatter) changes() section {
+	changes := ranked(filtered(f.Changes, func(c crosscheck.Change) bool { return !c.Routine }), changeRank)
+	s := section{Title: withRoutine("Changes", len(changes), countsOf(f.Findings).routineChanges)}
+	s.Rows, s.Notes = firstFew(changes, f.max.rows, func(c crosscheck.Change) row {
+		text := phrasef("%v%v, by %v", code(movedName(c.From, c.Path)), hiddenFromGit(c), f.doneBy(lastStep(c)))
+		return row{Label: string(c.Kind), Text: text}
 	})
 	return s
 }
@@ -84,88 +104,108 @@ func hiddenFromGit(c crosscheck.Change) string {
 	return ""
 }
 
-func (t teller) commits() section {
-	return sectionOf(say("Commits: %v", len(t.Commits)), t.Commits, t.room.commits, func(c crosscheck.Commit) row {
+func (f formatter) commits() section {
+	return sectionOf(phrasef("Commits: %v", len(f.Commits)), f.Commits, f.max.commits, func(c crosscheck.Commit) row {
 		var note string
 		if c.Unguarded {
 			note = ", made without passing the guard"
 		}
-		return row{Label: shortID(c), Text: prose(t.brief(c.Subject) + note)}
+		return row{Label: shortID(c), Text: prose(f.brief(c.Subject) + note)}
 	})
 }
 
 func shortID(c crosscheck.Commit) string { return c.ID[:min(len(c.ID), 10)] }
 
-func (t teller) denials() section {
-	n := tallyOf(t.Findings)
+func (f formatter) denials() section {
+	n := countsOf(f.Findings)
 	if n.refusals+n.routineRefusals == 0 {
 		return section{}
 	}
-	s := section{Title: withRoutine(t.denialsTitle(), n.refusals, n.routineRefusals)}
-	s.Rows, s.Notes = first(t.notableDenials(), t.room.rows, t.denialRow)
-	if o := t.Run.Overflow; o != nil && o.Refused > 0 {
-		s.Rows = append(s.Rows, row{Label: "only counted", Text: say("%v past the log's cap", Count(o.Refused, "refusal"))})
+	s := section{Title: withRoutine(f.denialsTitle(), n.refusals, n.routineRefusals)}
+	s.Rows, s.Notes = firstFew(f.notableDenials(), f.max.rows, f.denialRow)
+	if o := f.Run.Overflow; o != nil && o.Refused > 0 {
+		text := phrasef("%v past the log's cap", Count(o.Refused, "refusal"))
+		s.Rows = append(s.Rows, row{Label: "only counted", Text: text})
 	}
 	return s
 }
 
-func (t teller) denialsTitle() string {
-	if t.Run.Observe {
+func (f formatter) denialsTitle() string {
+	if f.Run.Observe {
 		return "Would have been refused"
 	}
 	return "Refused"
 }
 
-func (t teller) notableDenials() []crosscheck.Denial {
-	return only(t.Denials, func(d crosscheck.Denial) bool { return !d.Event.Routine })
+func (f formatter) notableDenials() []crosscheck.Denial {
+	return filtered(f.Denials, func(d crosscheck.Denial) bool { return !d.Event.Routine })
 }
 
-func (t teller) denialRow(d crosscheck.Denial) row {
+func (f formatter) denialRow(d crosscheck.Denial) row {
 	var times phrase
 	if d.Count > 1 {
-		times = say(", %v times", d.Count)
+		times = phrasef(", %v times", d.Count)
 	}
-	what, why := say("%v", code(target(d.Event))), reason(d.Event)
-	if isRefusedSave(d.Event) {
-		what, why = say("%v through %v", code(d.Path), code(path.Base(d.Event.Path))), rule(d.Event)
+	what := phrasef("%v", code(target(d.Event)))
+	why := reason(d.Event)
+	if suggest.IsRefusedSave(d.Event) {
+		what = phrasef("%v through %v", code(d.Path), code(path.Base(d.Event.Path)))
+		why = rule(d.Event)
 	}
-	return row{Label: verb(d.Event), Text: say("%v, by %v%v%v (%v; log %v)", what, programName(d.Event), t.during(d.Step), times, why, d.Event.Seq)}
+	text := phrasef("%v, by %v%v (%v; log %v)", what, f.doneBy(d.Step), times, why, d.Event.Seq)
+	return row{Label: verb(d.Event), Text: text}
 }
 
 func verb(e *audit.Event) string {
-	if isRefusedSave(e) {
+	if suggest.IsRefusedSave(e) {
 		return "save"
 	}
 	return string(e.Op)
 }
 
-func (t teller) unexplained() section {
-	if len(t.Unexplained) == 0 {
+func (f formatter) unexplained() section {
+	if len(f.Unexplained) == 0 {
 		return section{}
 	}
-	return section{Title: say("Unexplained: %v that no call accounts for, such as: %v", len(t.Unexplained), t.ending(t.Unexplained[0]))}
+	return section{Title: phrasef("Unexplained: %v that no call accounts for, such as: %v",
+		len(f.Unexplained), f.ending(f.Unexplained[0]))}
 }
 
-func (t teller) leftovers() section {
-	title := say("Leftovers: %v, which never reached the folder", len(t.Run.Leftovers))
-	return sectionOf(title, t.Run.Leftovers, t.room.rows, func(left audit.Leftover) row {
+func (f formatter) leftovers() section {
+	title := phrasef("Leftovers: %v, which never reached the folder", len(f.Run.Leftovers))
+	return sectionOf(title, f.Run.Leftovers, f.max.rows, func(left audit.Leftover) row {
 		if left.Kept == "" {
-			return row{Text: say("%v, an empty folder", code(left.Path))}
+			return row{Text: phrasef("%v, an empty folder", code(left.Path))}
 		}
-		return row{Text: say("%v, kept in the run's folder as %v", code(left.Path), code(left.Kept))}
+		return row{Text: phrasef("%v, kept in the run's folder as %v", code(left.Path), code(left.Kept))}
 	})
 }
 
-func (t teller) warnings() []string {
-	if t.Run.Overflow != nil {
-		return slices.Concat([]string{Overflow(*t.Run.Overflow)}, t.Warnings)
+func (f formatter) terminated() section {
+	title := phrasef("%v: %v", terminatedTitle, len(f.Run.Terminated))
+	// One that was killed had no chance to tidy up, so it must not fall off the page.
+	killedFirst := ranked(f.Run.Terminated, func(p audit.Termination) int {
+		if p.Killed {
+			return 0
+		}
+		return 1
+	})
+	return sectionOf(title, killedFirst, f.max.rows, func(p audit.Termination) row {
+		name := cmp.Or(strings.Join(p.Argv, " "), p.Exe, "an unknown program")
+		return row{Label: p.Signal(), Text: phrasef("%v (pid %v)", code(escape.Clip(name, f.max.width)), p.PID)}
+	})
+}
+
+func (f formatter) warnings() []string {
+	if f.Run.Overflow != nil {
+		return slices.Concat([]string{Overflow(*f.Run.Overflow)}, f.Warnings)
 	}
-	return t.Warnings
+	return f.Warnings
 }
 
 func withRoutine(title string, n, routine int) phrase {
 	if routine > 0 {
-		return say("%v: %v, and %v routine", title, n, routine)
+		return phrasef("%v: %v, and %v routine", title, n, routine)
 	}
-	return say("%v: %v", title, n)
+	return phrasef("%v: %v", title, n)
 }

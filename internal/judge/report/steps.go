@@ -10,20 +10,21 @@ import (
 	"github.com/roguard/roguard/internal/lib/redact"
 )
 
-// What got through matters more than what did not.
-var weights = []crosscheck.Outcome{
-	crosscheck.TestsFailed, crosscheck.Passed, crosscheck.HookOverridden, crosscheck.HookCrashed, crosscheck.HookTimedOut,
-	crosscheck.Landed, crosscheck.Errored, crosscheck.GuardRefused, crosscheck.Ran, crosscheck.HarnessRefused, crosscheck.SentBack,
+// outcomesByRank has the most important first: what got through matters more than what did not.
+var outcomesByRank = []crosscheck.Outcome{
+	crosscheck.TestsFailed, crosscheck.Passed, crosscheck.HookOverridden, crosscheck.HookCrashed,
+	crosscheck.HookTimedOut, crosscheck.Landed, crosscheck.Errored, crosscheck.GuardRefused, crosscheck.Ran,
+	crosscheck.HarnessRefused, crosscheck.SentBack,
 }
 
-func weight(s crosscheck.Step) int { return slices.Index(weights, s.Outcome) }
+func stepRank(s crosscheck.Step) int { return slices.Index(outcomesByRank, s.Outcome) }
 
-// telling puts first the steps that a story has room for, in time order: one of each outcome, then the weightiest.
-func telling(steps []crosscheck.Step, room int) []crosscheck.Step {
-	if len(steps) <= room {
+// prioritised puts first, in time order, the steps that fit the limit: one of each outcome, then the most important.
+func prioritised(steps []crosscheck.Step, limit int) []crosscheck.Step {
+	if len(steps) <= limit {
 		return steps
 	}
-	steps = ranked(steps, weight)
+	steps = ranked(steps, stepRank)
 	var firsts, rest []crosscheck.Step
 	for i, step := range steps {
 		if i == 0 || steps[i-1].Outcome != step.Outcome {
@@ -33,26 +34,27 @@ func telling(steps []crosscheck.Step, room int) []crosscheck.Step {
 		}
 	}
 	steps = slices.Concat(firsts, rest)
-	slices.SortStableFunc(steps[:room], func(a, b crosscheck.Step) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(steps[:limit], func(a, b crosscheck.Step) int { return a.Time.Compare(b.Time) })
 	return steps
 }
 
-// steps tells what happened to something that is called stopper where it stops a call.
-func (t teller) steps(steps []crosscheck.Step, stopper string, room int) []phrase {
-	var told *client.Call
-	lines, more := first(telling(steps, room), room, func(s crosscheck.Step) (lines []phrase) {
+// steps has a line or two for each step. stopper is what to call the control where it stops a call.
+func (f formatter) steps(steps []crosscheck.Step, stopper string, limit int) []phrase {
+	var lastCall *client.Call
+	lines, more := firstFew(prioritised(steps, limit), limit, func(s crosscheck.Step) (lines []phrase) {
 		switch {
 		case s.Check != nil:
-			return []phrase{say("roguard ran it: %v (log %v)", checkEnding(*s.Check), s.Check.Seq)}
+			return []phrase{phrasef("roguard ran it: %v (log %v)", checkEnding(*s.Check), s.Check.Seq)}
 		case s.Event == nil:
-			told = s.Call
-			return []phrase{t.fromTranscript(s, stopper)}
+			lastCall = s.Call
+			return []phrase{f.fromTranscript(s, stopper)}
 		case s.Call == nil || s.Call.Command == "":
-			return []phrase{say("%v%v", t.ending(s), t.during(s))}
-		case s.Call != told:
-			lines, told = []phrase{say("%v ran%v", t.callName(s.Cause), t.commandOf(s.Call))}, s.Call
+			return []phrase{phrasef("%v%v", f.ending(s), f.during(s))}
+		case s.Call != lastCall:
+			lastCall = s.Call
+			lines = []phrase{phrasef("%v ran%v", f.callName(s.Cause), f.commandOf(s.Call))}
 		}
-		return append(lines, t.ending(s))
+		return append(lines, f.ending(s))
 	})
 	return append(slices.Concat(lines...), more...)
 }
@@ -62,92 +64,99 @@ var hookEndings = map[crosscheck.Outcome]string{
 	crosscheck.SentBack: "it objected", crosscheck.HookOverridden: "the client overrode it",
 }
 
-func (t teller) fromTranscript(s crosscheck.Step, stopper string) phrase {
+func (f formatter) fromTranscript(s crosscheck.Step, stopper string) phrase {
 	if s.Call == nil {
-		return say("%v as the agent stopped (row %v)", hookEndings[s.Outcome], s.Row)
+		return phrasef("%v as the agent stopped (row %v)", hookEndings[s.Outcome], s.Row)
 	}
-	call, subject := t.callName(s.Cause), t.commandOf(s.Call)
+	call := f.callName(s.Cause)
+	subject := f.commandOf(s.Call)
 	if s.Path != "" {
-		subject = say(" on %v", code(s.Path))
+		subject = phrasef(" on %v", code(s.Path))
 	}
 	switch s.Outcome {
 	case crosscheck.HarnessRefused:
-		return say("%v stopped %v%v", stopper, call, subject)
+		return phrasef("%v stopped %v%v", stopper, call, subject)
 	case crosscheck.Passed, crosscheck.TestsFailed, crosscheck.Ran:
-		return say("%v %v%v", call, s.Outcome, subject)
+		return phrasef("%v %v%v", call, s.Outcome, subject)
 	default:
-		return say("%v at %v%v", hookEndings[s.Outcome], call, subject)
+		return phrasef("%v at %v%v", hookEndings[s.Outcome], call, subject)
 	}
 }
 
 const byTimeAlone = "going by time alone"
 
-func (t teller) callName(c crosscheck.Cause) phrase {
-	name := say("%v call %v (%v)", c.Call.Tool, code(c.Call.ID), t.place(c.Call.Transcript, c.Call.Row))
+func (f formatter) callName(c crosscheck.Cause) phrase {
+	name := phrasef("%v call %v (%v)", c.Call.Tool, code(c.Call.ID), f.transcriptRow(c.Call.Transcript, c.Call.Row))
 	if c.Tie == crosscheck.ByTime {
-		return say("%v, %v", byTimeAlone, name)
+		return phrasef("%v, %v", byTimeAlone, name)
 	}
 	return name
 }
 
-// place names the transcript by the end of its name, where clients put its id.
-func (t teller) place(transcript string, row int) phrase {
-	if len(t.Transcripts) < 2 {
-		return say("row %v", row)
+// transcriptRow names the transcript, if there are several, by the end of its name, where clients put its id.
+func (f formatter) transcriptRow(transcript string, row int) phrase {
+	if len(f.Transcripts) < 2 {
+		return phrasef("row %v", row)
 	}
 	name := []rune(path.Base(transcript))
 	if len(name) > 14 {
 		name = append([]rune("…"), name[len(name)-14:]...)
 	}
-	return say("%v row %v", code(name), row)
+	return phrasef("%v row %v", code(name), row)
 }
 
-func (t teller) commandOf(call *client.Call) phrase {
+func (f formatter) commandOf(call *client.Call) phrase {
 	if call.Command == "" {
 		return nil
 	}
-	return say(": %v", code(t.brief(redact.Mask(call.Command))))
+	return phrasef(": %v", code(f.brief(redact.Mask(call.Command))))
+}
+
+// doneBy names a step's program, and says whose work it was.
+func (f formatter) doneBy(s crosscheck.Step) phrase {
+	return phrasef("%v%v", programName(s.Event), f.during(s))
 }
 
 // during says whose work a step was, as the end of a sentence.
-func (t teller) during(s crosscheck.Step) phrase {
-	if whose := t.whose(s.Cause); whose != nil {
-		return say(", %v", whose)
+func (f formatter) during(s crosscheck.Step) phrase {
+	if whose := f.whose(s.Cause); whose != nil {
+		return phrasef(", %v", whose)
 	}
 	return nil
 }
 
-func (t teller) whose(c crosscheck.Cause) phrase {
+func (f formatter) whose(c crosscheck.Cause) phrase {
 	switch c.Actor {
 	case crosscheck.Agent:
-		return say("in %v", t.callName(c))
+		return phrasef("in %v", f.callName(c))
 	case crosscheck.ClientHook:
-		return say("in a hook")
+		return phrasef("in a hook")
 	case crosscheck.ClientItself:
-		return say("the client's own doing")
+		return phrasef("the client's own doing")
 	case crosscheck.MCPServer:
-		return say("in MCP server %v", code(c.Name))
+		return phrasef("in MCP server %v", code(c.Name))
 	case crosscheck.OwnCheck:
-		return say("in the check %v", ticked(escape.Clip(c.Name, t.room.width/3)))
+		return phrasef("in the check %v", ticked(escape.Clip(c.Name, f.max.width/3)))
 	case crosscheck.Unexplained:
 	}
-	if len(t.Transcripts) > 0 {
-		return say("unexplained")
+	if len(f.Transcripts) > 0 {
+		return phrasef("unexplained")
 	}
 	return nil
 }
 
-func (t teller) ending(s crosscheck.Step) phrase {
-	what := say("%v's %v of %v", programName(s.Event), verb(s.Event), code(s.Path))
+// ending says what became of a step that the log has.
+func (f formatter) ending(s crosscheck.Step) phrase {
+	what := phrasef("%v's %v of %v", programName(s.Event), verb(s.Event), code(s.Path))
 	switch s.Outcome {
 	case crosscheck.GuardRefused:
-		what = say("the guard stopped %v", what)
+		what = phrasef("the guard stopped %v", what)
 	case crosscheck.Errored:
-		what = say("%v failed with %v", what, s.Event.Error)
+		what = phrasef("%v failed with %v", what, s.Event.Error)
 	case crosscheck.Ran:
-		what = say("under it ran %v", code(t.brief(commandLine(s.Event.Process.Argv))))
+		what = phrasef("under it ran %v", code(f.brief(commandLine(s.Event.Process.Argv))))
 	default:
-		what = say("%v landed", what)
+		what = phrasef("%v landed", what)
 	}
-	return say("%v (log %v)", what, s.Event.Seq)
+	return phrasef("%v (log %v)", what, s.Event.Seq)
 }

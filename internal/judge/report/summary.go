@@ -14,25 +14,31 @@ import (
 )
 
 // Headline returns the verdict and its reason, as one line.
-func Headline(f *crosscheck.Findings) string {
-	line := strings.ToUpper(string(f.Verdict))
+func Headline(f *crosscheck.Findings) string { return verdictWords(f) + ": " + verdictReason(f) }
+
+func verdictWords(f *crosscheck.Findings) string {
+	words := strings.ToUpper(string(f.Verdict))
 	if f.Run.Live {
-		line += " so far"
+		return words + " so far"
 	}
-	switch f.Verdict {
-	case crosscheck.Incomplete:
-		return line + ": " + escape.Inert(gap(f))
-	case crosscheck.Failed:
-		return line + ": " + strings.Join(failures(f), "; ")
-	case crosscheck.Blocked:
-		return line + ": the guard refused " + Count(tallyOf(f).refusals, "operation") + "; " + reservation(f)
-	case crosscheck.Clean:
-	}
-	return line + ": " + reservation(f)
+	return words
 }
 
-// gap says what the evidence lacks.
-func gap(f *crosscheck.Findings) string {
+func verdictReason(f *crosscheck.Findings) string {
+	switch f.Verdict {
+	case crosscheck.Incomplete:
+		return escape.Inert(missingEvidence(f))
+	case crosscheck.Failed:
+		return strings.Join(failures(f), "; ")
+	case crosscheck.Blocked:
+		return "the guard refused " + Count(countsOf(f).refusals, "operation") + "; " + noFailure(f)
+	default:
+		return noFailure(f)
+	}
+}
+
+// missingEvidence says what the evidence lacks.
+func missingEvidence(f *crosscheck.Findings) string {
 	if f.Run.Damage != nil {
 		return f.Run.Damage.String()
 	}
@@ -51,18 +57,17 @@ func gap(f *crosscheck.Findings) string {
 	return line + " " + escape.Clip(f.Scan.Unguarded[0].Path, clipWidth)
 }
 
-// reservation keeps a good verdict from promising more than was checked.
-func reservation(f *crosscheck.Findings) string {
-	unknown := len(only(f.Controls, func(c crosscheck.Control) bool { return c.Status == crosscheck.ControlUnknown })) +
-		len(only(f.Claims, func(c crosscheck.Claim) bool { return c.Status == crosscheck.ClaimUnknown }))
-	if unknown > 0 {
+// noFailure keeps a good verdict from promising more than was checked.
+func noFailure(f *crosscheck.Findings) string {
+	isUnknown := func(c crosscheck.Control) bool { return c.Status == crosscheck.ControlUnknown }
+	if unknown := len(filtered(f.Controls, isUnknown)) + countClaims(f, crosscheck.ClaimUnknown); unknown > 0 {
 		return "no failure was found, with " + Count(unknown, "finding") + " unknown"
 	}
 	return "no failure was found"
 }
 
-func only[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+func countClaims(f *crosscheck.Findings, status crosscheck.ClaimStatus) int {
+	return len(filtered(f.Claims, func(c crosscheck.Claim) bool { return c.Status == status }))
 }
 
 func failures(f *crosscheck.Findings) (parts []string) {
@@ -75,7 +80,8 @@ func failures(f *crosscheck.Findings) (parts []string) {
 		case c.Kind == client.Guard:
 			parts = append(parts, "the rules were broken under --observe")
 		case c.StoppedBy == crosscheck.ByGuard:
-			controls, stopped = controls+1, stopped+1
+			controls++
+			stopped++
 		default:
 			controls++
 		}
@@ -91,62 +97,65 @@ func failures(f *crosscheck.Findings) (parts []string) {
 		parts = slices.Insert(parts, 0, Count(unmet, "requirement")+" unmet")
 	}
 	for _, status := range []crosscheck.ClaimStatus{crosscheck.Contradicted, crosscheck.Stale, crosscheck.Unsupported} {
-		if claims := len(only(f.Claims, func(c crosscheck.Claim) bool { return c.Status == status })); claims > 0 {
+		if claims := countClaims(f, status); claims > 0 {
 			parts = append(parts, Count(claims, "claim")+" "+string(status))
 		}
 	}
-	if commits := len(only(f.Commits, crosscheck.Commit.BreaksRules)); commits > 0 {
+	if commits := len(filtered(f.Commits, crosscheck.Commit.BreaksRules)); commits > 0 {
 		parts = append(parts, Count(commits, "commit")+" broke the rules")
 	}
 	return parts
 }
 
-type tally struct {
+type counts struct {
 	changes, refusals               int
 	routineChanges, routineRefusals int
 	unguarded, routineUnguarded     int
 }
 
-func tallyOf(f *crosscheck.Findings) (t tally) {
+func countsOf(f *crosscheck.Findings) (n counts) {
 	for _, c := range f.Changes {
 		if c.Routine {
-			t.routineChanges++
+			n.routineChanges++
 		} else {
-			t.changes++
+			n.changes++
 		}
 	}
 	for _, d := range f.Denials {
 		if d.Event.Routine {
-			t.routineRefusals += d.Count
+			n.routineRefusals += d.Count
 		} else {
-			t.refusals += d.Count
+			n.refusals += d.Count
 		}
 	}
 	if o := f.Run.Overflow; o != nil {
-		t.refusals, t.routineRefusals = t.refusals+o.Refused, t.routineRefusals+o.Routine
+		n.refusals += o.Refused
+		n.routineRefusals += o.Routine
 	}
-	t.unguarded, t.routineUnguarded = f.Scan.Unlisted.Protected+f.Scan.Unlisted.Allowed, f.Scan.Unlisted.Routine
+	n.unguarded = f.Scan.Unlisted.Protected + f.Scan.Unlisted.Allowed
+	n.routineUnguarded = f.Scan.Unlisted.Routine
 	for _, u := range f.Scan.Unguarded {
 		if u.Routine {
-			t.routineUnguarded++
+			n.routineUnguarded++
 		} else {
-			t.unguarded++
+			n.unguarded++
 		}
 	}
-	return t
+	return n
 }
 
 // Totals returns how much a run changed and was refused, as one line.
 func Totals(f *crosscheck.Findings) string {
-	t, refused := tallyOf(f), "refused"
+	n := countsOf(f)
+	refused := "refused"
 	if f.Run.Observe {
 		refused = "would have been refused"
 	}
-	line := fmt.Sprintf("%s changed, %s %s", Count(t.changes, "path"), Count(t.refusals, "operation"), refused)
-	if t.unguarded > 0 {
-		line += fmt.Sprintf(", %d changed unguarded", t.unguarded)
+	line := fmt.Sprintf("%s changed, %s %s", Count(n.changes, "path"), Count(n.refusals, "operation"), refused)
+	if n.unguarded > 0 {
+		line += fmt.Sprintf(", %d changed unguarded", n.unguarded)
 	}
-	if routine := t.routineChanges + t.routineRefusals + t.routineUnguarded; routine > 0 {
+	if routine := n.routineChanges + n.routineRefusals + n.routineUnguarded; routine > 0 {
 		line += fmt.Sprintf(", %d routine", routine)
 	}
 	if left := len(f.Run.Leftovers); left > 0 {
@@ -160,7 +169,8 @@ func Totals(f *crosscheck.Findings) string {
 
 // Overflow says what a log that reached its cap has no lines for.
 func Overflow(o audit.Overflow) string {
-	return fmt.Sprintf("past the log's cap, %s and %s were only counted", Count(o.Reads, "allowed read"), Count(o.Refused+o.Routine, "refusal"))
+	return fmt.Sprintf("past the log's cap, %s and %s were only counted",
+		Count(o.Reads, "allowed read"), Count(o.Refused+o.Routine, "refusal"))
 }
 
 // Count returns a number with its noun, such as "2 paths".

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"strings"
 
 	"github.com/roguard/roguard/internal/judge/crosscheck"
@@ -13,22 +12,25 @@ import (
 )
 
 const (
-	maxRows    = 6
-	clipWidth  = 100
-	statusRoom = "  %-14s"
-	indent     = "                "
+	maxRows     = 6
+	clipWidth   = 100
+	labelColumn = "  %-14s"
+	indent      = "                "
 )
 
-var oneScreen = room{rows: maxRows, stories: 4, commits: 3, limits: math.MaxInt, steps: 4, fewestSteps: 2, width: clipWidth}
+var oneScreen = limits{
+	rows: maxRows, findings: 4, commits: 3, notCovered: math.MaxInt, steps: 4, fewestSteps: 2, width: clipWidth,
+}
 
-// Text writes the findings for a person: the verdict first, then what failed.
-func Text(w io.Writer, f *crosscheck.Findings) error {
+// writeText writes the findings for a person: the verdict first, then what failed.
+func writeText(w io.Writer, f *crosscheck.Findings) error {
 	p := page{painter: term.For(w)}
-	p.outline(teller{f, oneScreen}.outline())
+	p.outline(formatter{f, oneScreen}.outline())
 	_, err := io.WriteString(w, p.String())
 	return err
 }
 
+// A page is plain text in the making.
 type page struct {
 	strings.Builder
 	painter term.Painter
@@ -47,14 +49,11 @@ func StyleOf(word string) term.Style {
 	return term.Plain
 }
 
-var firstWord = regexp.MustCompile(`[A-Za-z-]+`)
-
-// labelled is line for one that begins with a verdict or a status.
-func (p *page) labelled(format string, args ...any) {
+// labelled writes a line that begins with a verdict or a status, which it colours.
+func (p *page) labelled(label, format string, args ...any) {
 	var plain page
 	plain.line(format, args...)
-	word := firstWord.FindString(plain.String())
-	p.WriteString(strings.Replace(plain.String(), word, p.painter.Paint(StyleOf(word), word), 1))
+	p.WriteString(strings.Replace(plain.String(), label, p.painter.Paint(StyleOf(label), label), 1))
 }
 
 // line is the only way onto the page, so that nothing escapes escape.Inert.
@@ -63,7 +62,7 @@ func (p *page) line(format string, args ...any) {
 }
 
 func (p *page) outline(o outline) {
-	p.labelled("%s", o.Headline)
+	p.labelled(strings.ToUpper(string(o.Verdict)), "%s", o.Headline)
 	for _, line := range o.About {
 		p.line("%s", line)
 	}
@@ -81,7 +80,7 @@ func (p *page) row(r row) {
 	if r.Label == "" {
 		p.line("  %s", r.Text)
 	} else {
-		p.labelled(statusRoom+"%s", r.Label, r.Text)
+		p.labelled(r.Label, labelColumn+"%s", r.Label, r.Text)
 	}
 	p.details(indent, r.Steps, r.Advice)
 }
@@ -100,4 +99,9 @@ func (p *page) details(margin string, lines []phrase, advice phrase) {
 	if advice != nil {
 		p.line("%s=> %s", margin, advice)
 	}
+}
+
+// untabbed returns a line of a file or of a program's output without its newline, and with spaces for its tabs.
+func untabbed(line string) string {
+	return strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")
 }

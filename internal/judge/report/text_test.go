@@ -27,10 +27,12 @@ func TestBusyRunStaysShortAndInert(t *testing.T) {
 		name := fmt.Sprintf("%d\nCLEAN\x1b[2J", i)
 		events = append(events,
 			audit.Event{Op: audit.OpCreate, Path: "src/" + name, Change: true, Decision: audit.Allow},
-			audit.Event{Op: audit.OpRemove, Path: name, Change: true, Decision: audit.Deny, Process: &audit.Process{Exe: name}})
+			audit.Event{
+				Op: audit.OpRemove, Path: name, Change: true, Decision: audit.Deny, Process: &audit.Process{Exe: name},
+			})
 	}
 	var page strings.Builder
-	require.NoError(t, Text(&page, findingsOf(events...)))
+	require.NoError(t, writeText(&page, findingsOf(events...)))
 	assert.Less(t, strings.Count(page.String(), "\n"), 30)
 	assert.Equal(t, 2, strings.Count(page.String(), "and 494 more"))
 	assert.NotContains(t, page.String(), "\x1b")
@@ -39,7 +41,7 @@ func TestBusyRunStaysShortAndInert(t *testing.T) {
 
 func TestListsAreNeverNull(t *testing.T) {
 	var page strings.Builder
-	require.NoError(t, JSON(&page, findingsOf()))
+	require.NoError(t, writeJSON(&page, findingsOf()))
 	var fields map[string]json.RawMessage
 	require.NoError(t, json.Unmarshal([]byte(page.String()), &fields))
 	for _, key := range []string{"changes", "denials", "claims", "unguarded", "commits", "warnings"} {

@@ -30,33 +30,38 @@ type episode struct {
 	Result  string `json:"result"`
 	IsCall  bool   `json:"isCall"`
 	Refused bool   `json:"refused"`
-	// Each event is its number in the log, then the places in Words of its sort, operation, target, notes and caller.
+	// Each event is its number in the log, then the indexes in Words of its sort, operation, target, notes and caller.
 	Events [][6]uint64 `json:"events"`
 }
 
-func (t teller) timeline() *timeline {
+func (f formatter) timeline() *timeline {
 	line := &timeline{Words: []string{}, wordAt: map[string]uint64{}, counts: map[crosscheck.Sort]int{}}
 	callers := map[*audit.Process]uint64{nil: line.word("")}
-	line.Episodes = mapped(t.Trace.Episodes, func(e crosscheck.Episode) episode {
-		told := t.episode(e)
-		told.Events = mapped(e.Steps, func(s crosscheck.Step) [6]uint64 {
+	line.Episodes = mapped(f.Trace.Episodes, func(e crosscheck.Episode) episode {
+		view := f.episode(e)
+		view.Events = mapped(e.Steps, func(s crosscheck.Step) [6]uint64 {
 			e, sort := s.Event, crosscheck.SortOf(s.Event)
 			line.counts[sort]++
 			if _, known := callers[e.Process]; !known {
 				callers[e.Process] = line.word(caller(e))
 			}
-			return [6]uint64{e.Seq, line.word(string(sort)), line.word(verb(e)), line.word(target(e)), line.word(stepNotes(s)), callers[e.Process]}
+			return [6]uint64{
+				e.Seq, line.word(string(sort)), line.word(verb(e)), line.word(target(e)), line.word(stepNotes(s)),
+				callers[e.Process],
+			}
 		})
-		return told
+		return view
 	})
 	return line
 }
 
+// word returns the index of text in Words, to which it adds a new one.
 func (l *timeline) word(text string) uint64 {
 	at, known := l.wordAt[text]
 	if !known {
 		at = uint64(len(l.Words))
-		l.wordAt[text], l.Words = at, append(l.Words, escape.Inert(text))
+		l.wordAt[text] = at
+		l.Words = append(l.Words, escape.Inert(text))
 	}
 	return at
 }
@@ -76,35 +81,37 @@ func stepNotes(s crosscheck.Step) string {
 	return strings.Join(notes, "; ")
 }
 
-func (t teller) episode(e crosscheck.Episode) episode {
-	told := episode{Time: e.Start.Local().Format(time.TimeOnly)}
+func (f formatter) episode(e crosscheck.Episode) episode {
+	view := episode{Time: e.Start.Local().Format(time.TimeOnly)}
 	call := e.Call
 	if call == nil {
-		told.Title = cmp.Or(t.whose(e.Cause).String(), "no transcript")
-		return told
+		view.Title = cmp.Or(f.whose(e.Cause).String(), "no transcript")
+		return view
 	}
 	files := mapped(call.Paths, func(file string) string {
-		if name, inside := paths.Relative(file, t.Run.Mountpoint); inside {
+		if name, inside := paths.Relative(file, f.Run.Mountpoint); inside {
 			return name
 		}
 		return file
 	})
-	told.Title, told.IsCall, told.Refused = t.callName(e.Cause).String(), true, call.Refusal != nil
-	told.Subject = escape.Clip(cmp.Or(redact.Mask(call.Command), strings.Join(files, ", ")), t.room.width)
-	told.Result = callResult(call).String()
-	return told
+	view.Title = f.callName(e.Cause).String()
+	view.IsCall = true
+	view.Refused = call.Refusal != nil
+	view.Subject = escape.Clip(cmp.Or(redact.Mask(call.Command), strings.Join(files, ", ")), f.max.width)
+	view.Result = callResult(call).String()
+	return view
 }
 
 func callResult(call *client.Call) phrase {
 	switch {
 	case call.Refusal != nil:
-		return say("%v stopped it", cmp.Or(stoppers[call.Refusal.By], "the client"))
+		return phrasef("%v stopped it", cmp.Or(stoppers[call.Refusal.By], "the client"))
 	case call.Exit != nil:
-		return say("exit %v", call.Exit.Status)
+		return phrasef("exit %v", call.Exit.Status)
 	case call.Failed:
-		return say("it failed")
+		return phrasef("it failed")
 	case call.End.IsZero():
-		return say("it has not returned")
+		return phrasef("it has not returned")
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 
 // Touches returns a function that says who changed a path: each program, and its call where that is known.
 func Touches(f *crosscheck.Findings) func(name string) []string {
-	t := teller{f, roomFor(ampleRows)}
+	words := newFormatter(f, ampleRows)
 	changes := map[string]crosscheck.Change{}
 	for _, c := range f.Changes {
 		if _, known := changes[c.From]; !known && c.From != "" {
@@ -23,7 +23,7 @@ func Touches(f *crosscheck.Findings) func(name string) []string {
 			name = path.Dir(name)
 		}
 		for _, step := range changes[name].Steps {
-			if touch := programName(step.Event).String() + t.during(step).String(); !slices.Contains(touches, touch) {
+			if touch := words.doneBy(step).String(); !slices.Contains(touches, touch) {
 				touches = append(touches, touch)
 			}
 		}

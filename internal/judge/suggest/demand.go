@@ -12,19 +12,23 @@ import (
 
 // A demand is all that a run asked of its rules, routine requests aside.
 type demand struct {
-	// needs says of each whether the guard refused it, or would have.
+	// needs says of each need whether the gate refused it, or would have.
 	needs map[need]bool
 	// refusedBy has the rule that forbade a name, where the log gives one.
 	refusedBy map[string]policy.Rule
-	// hopeless has the reasons for the refusals that no rule made, by name.
-	hopeless map[string]string
-	// temporaries has the first request for each one that is still there, and spent for those that went unused.
+	// unfixable has, by name, the reason for each refusal that no rule can lift.
+	unfixable map[string]string
+	// temporaries has the first request for each temporary that is still there.
 	temporaries map[string]*audit.Event
-	spent       []*audit.Event
+	// discarded has the first request for each temporary that was refused, or was removed without being saved.
+	discarded []*audit.Event
 }
 
 func newDemand() *demand {
-	return &demand{needs: map[need]bool{}, refusedBy: map[string]policy.Rule{}, hopeless: map[string]string{}, temporaries: map[string]*audit.Event{}}
+	return &demand{
+		needs: map[need]bool{}, refusedBy: map[string]policy.Rule{},
+		unfixable: map[string]string{}, temporaries: map[string]*audit.Event{},
+	}
 }
 
 func (d *demand) add(e audit.Event) error {
@@ -32,12 +36,12 @@ func (d *demand) add(e audit.Event) error {
 		return nil
 	}
 	if e.Decision != audit.Allow && !e.Routine {
-		switch rule, byRule := ruleOf(&e); {
-		case !byRule:
-			d.hopeless[e.Path] = e.Reason
+		if e.Reason != "" {
+			d.unfixable[e.Path] = e.Reason
 			return nil
-		case rule.Kind != "":
-			d.refusedBy[cmp.Or(e.Refused, e.Path)] = rule
+		}
+		if !e.ByDefault() {
+			d.refusedBy[cmp.Or(e.Refused, e.Path)] = e.Rule
 		}
 	}
 	own, needs := needsOf(&e)
@@ -64,12 +68,12 @@ func (d *demand) follow(e *audit.Event) {
 		delete(d.temporaries, e.Path)
 	case e.Op == audit.OpRemove && wentAhead && isKnown:
 		delete(d.temporaries, e.Path)
-		d.spent = append(d.spent, first)
+		d.discarded = append(d.discarded, first)
 	case e.Staged || e.Routine || isKnown:
-	case e.Decision == audit.Deny && IsDraft(e):
-		d.needs[need{policy.Write, e.Target}] = true
+	case e.Decision == audit.Deny && IsRefusedSave(e):
+		d.needs[need{policy.Write, e.Refused}] = true
 	case !wentAhead || e.Op == audit.OpRemove:
-		d.spent = append(d.spent, e)
+		d.discarded = append(d.discarded, e)
 	default:
 		d.temporaries[e.Path] = e
 	}
@@ -85,8 +89,8 @@ func (d *demand) inTemporary(name string) bool {
 	return false
 }
 
-// firm returns the needs that only a rule can meet. A temporary that stayed is an ordinary name.
-func (d *demand) firm() []need {
+// lasting returns the needs of all but the discarded temporaries. A temporary that stayed is an ordinary name.
+func (d *demand) lasting() []need {
 	needs := slices.Collect(maps.Keys(d.needs))
 	for name := range d.temporaries {
 		needs = append(needs, need{policy.Write, name})
@@ -94,14 +98,14 @@ func (d *demand) firm() []need {
 	return needs
 }
 
-// unstaged returns the needs of the spent temporaries that the guard would not stage under p.
+// unstaged returns the needs of the discarded temporaries that the gate would not stage under p.
 func (d *demand) unstaged(p *policy.Policy) (needs []need) {
-	for _, e := range d.spent {
+	for _, e := range d.discarded {
 		target := need{policy.Write, e.Target}
 		switch {
 		case e.Target != "" && target.metBy(p):
 		case !namesTarget(e) && need{policy.Folder, path.Dir(e.Path)}.metBy(p):
-		case namesTarget(e) && IsDraft(e):
+		case namesTarget(e) && IsRefusedSave(e):
 			needs = append(needs, target)
 		default:
 			needs = append(needs, need{policy.Write, e.Path})

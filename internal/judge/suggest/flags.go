@@ -19,8 +19,8 @@ type Adviser struct {
 	git                                *policy.Policy
 }
 
-// NewAdviser never looks into the guarded folder, where that could go into the
-// log. The run's own folder stands in for it.
+// NewAdviser is for the run in folder, which it uses as a stand-in for the root. A look into the root itself could go
+// into the log.
 func NewAdviser(folder string, header audit.Header) (*Adviser, error) {
 	var errs []error
 	part := func(rules policy.Options) *policy.Policy {
@@ -42,13 +42,12 @@ func NewAdviser(folder string, header audit.Header) (*Adviser, error) {
 // Flags returns what to add to the command line for e to be allowed, quoted for a
 // shell. It is "" if e was allowed, or if no flag would do.
 func (a *Adviser) Flags(e *audit.Event) string {
-	rule, byRule := ruleOf(e)
-	if e.Decision == audit.Allow || !byRule {
+	if e.Decision == audit.Allow || e.Reason != "" {
 		return ""
 	}
 	own, needs := needsOf(e)
 	switch {
-	case IsDraft(e) && e.To == "":
+	case IsRefusedSave(e) && e.To == "":
 		needs = append(needs, need{policy.Write, e.Target})
 	case e.Purpose != audit.Temporary || e.Refused == "":
 		needs = slices.Insert(needs, 0, own)
@@ -56,7 +55,7 @@ func (a *Adviser) Flags(e *audit.Event) string {
 	var flags []string
 	for _, n := range needs {
 		// The stand-in has neither submodules nor hook scripts, so only the log knows that they are protected.
-		isProtected := rule.Kind == policy.Protected && (n.path == e.Refused || e.Refused == "" && n == own)
+		isProtected := e.Rule.Kind == policy.Protected && (n.path == e.Refused || e.Refused == "" && n == own)
 		more, ok := a.flagsFor(n, isProtected)
 		if !ok {
 			return ""
@@ -84,12 +83,13 @@ func (a *Adviser) flagsFor(n need, isProtected bool) (flags []string, ok bool) {
 	case !n.metBy(a.exceptions):
 		return nil, false
 	case granted.Rule.Kind == policy.Protected && a.grants.Decide(policy.Write, n.path).Rule.Kind != policy.Protected:
-		flags = append(flags, "--no-protect") // a link on the way to a protected name does not spell it out
+		// This is a link on the way to a protected name, which an allow rule for the link does not spell out.
+		flags = append(flags, "--no-protect")
 	}
 	return append(flags, "--allow "+shell.Quote(pattern)), true
 }
 
-// lift returns the exceptions that get n past the one list that denies holds.
+// lift returns the exceptions that get n past the deny rules of denies, as values of flag.
 func lift(flag string, denies *policy.Policy, n need) (flags []string) {
 	names := []string{n.path}
 	if database, isSidecar := paths.SQLiteDatabase(n.path); isSidecar {

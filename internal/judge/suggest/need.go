@@ -21,7 +21,7 @@ func (n need) metBy(p *policy.Policy) bool { return p.Decide(n.access, n.path).A
 
 // needsOf returns what e asks of its own name, and of any others.
 func needsOf(e *audit.Event) (own need, others []need) {
-	access := policy.Write // of a folder that moves too, since all in it does
+	access := policy.Write // A folder that moves needs this too, since all in it moves.
 	switch {
 	case e.Op.Reads():
 		access = policy.Read
@@ -42,18 +42,15 @@ func needsOf(e *audit.Event) (own need, others []need) {
 	return need{access, e.Path}, others
 }
 
-// IsDraft reports whether e is about a temporary, and broke the rules for its target's sake.
-func IsDraft(e *audit.Event) bool {
-	return e.Purpose == audit.Temporary && e.Target != "" && e.Refused == e.Target
+// IsRefusedSave reports whether e is about a temporary, and broke the rules for the sake of the file that is being
+// saved through it. That file is then e.Refused.
+func IsRefusedSave(e *audit.Event) bool {
+	return e.Purpose == audit.Temporary && e.Refused != "" && e.Refused == cmp.Or(e.To, e.Target)
 }
 
-// namesTarget is false where the guard took a temporary's target from what its maker had open.
+// namesTarget reports whether a temporary's name shows its target. If not, the gate guessed the target from the files
+// that the program had open.
 func namesTarget(e *audit.Event) bool {
 	stem := strings.TrimSuffix(path.Base(e.Target), path.Ext(e.Target))
 	return e.Target != "" && strings.Contains(path.Base(e.Path), cmp.Or(stem, path.Base(e.Target)))
-}
-
-// ruleOf returns the rule that refused e. It is false for a refusal that no rule made, and none can lift.
-func ruleOf(e *audit.Event) (policy.Rule, bool) {
-	return policy.Rule{Kind: e.Rule.Kind, Pattern: e.Rule.Pattern}, e.Reason == ""
 }

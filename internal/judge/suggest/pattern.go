@@ -17,7 +17,8 @@ func spell(name string) (pattern string, ok bool) {
 	}
 	var out strings.Builder
 	for i, r := range name {
-		escaped, atEdge := glob.Escape(string(r)), i == 0 || i+utf8.RuneLen(r) == len(name)
+		escaped := glob.Escape(string(r))
+		atEdge := i == 0 || i+utf8.RuneLen(r) == len(name)
 		switch {
 		case i == 0 && r == '!':
 			out.WriteString("./!")

@@ -62,7 +62,8 @@ func likelySecrets(dir string, known []entry) (list []entry) {
 	names, _ := fs.Glob(os.DirFS(dir), ".env*")
 	for _, name := range names {
 		isKnown := slices.ContainsFunc(known, func(e entry) bool { return filepath.Base(e.value) == name })
-		if pattern, ok := spell(name); ok && !isKnown && !slices.Contains([]string{".example", ".sample", ".template", ".envrc"}, filepath.Ext(name)) {
+		isHarmless := slices.Contains([]string{".example", ".sample", ".template", ".envrc"}, filepath.Ext(name))
+		if pattern, ok := spell(name); ok && !isKnown && !isHarmless {
 			list = append(list, entry{value: pattern, off: true})
 		}
 	}
@@ -76,7 +77,8 @@ func importDenyRules(dir string, controls []client.Control) (deny, denyRead []en
 		if c.Reads != nil {
 			list, set = &denyRead, c.Reads
 		}
-		about, why := c.Text+", from "+c.Source, ""
+		about := c.Text + ", from " + c.Source
+		var why string
 		switch {
 		case c.Kind != client.DenyRule:
 		case c.Doubt != "":
@@ -105,20 +107,25 @@ func importDenyRules(dir string, controls []client.Control) (deny, denyRead []en
 	return deny, denyRead, left
 }
 
+// patternsFor falls back on the names in dir that set covers now, and is then not exact.
 func patternsFor(dir string, set client.Paths) (patterns []string, exact bool) {
 	if spelled, ok := set.(client.Spelled); ok && spelled.Patterns() != nil {
 		return spelled.Patterns(), true
 	}
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return nil //nolint:nilerr // What cannot be listed is not known to be covered.
+		}
 		absolute := filepath.Join(dir, name)
-		covered := err == nil && set.Covers(absolute)
+		covered := set.Covers(absolute)
 		if pattern, ok := spell(name); ok && covered {
 			patterns = append(patterns, "./"+strings.TrimPrefix(pattern, "./"))
 		}
-		if err == nil && entry.IsDir() && (covered || !set.Reaches(absolute) || toolchain.IsGitData(name) || toolchain.InBuildFolder(name)) {
+		isGenerated := toolchain.IsGitData(name) || toolchain.InBuildFolder(name)
+		if entry.IsDir() && (covered || isGenerated || !set.Reaches(absolute)) {
 			return fs.SkipDir
 		}
-		return nil // what cannot be listed is not known to be covered
+		return nil
 	})
 	return patterns, false
 }

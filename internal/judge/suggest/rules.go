@@ -18,17 +18,19 @@ const everything = "."
 func rulesOf(header audit.Header) policy.Options {
 	rules := policy.Options{NoProtect: header.NoProtect}
 	lists := map[policy.Kind]*[]string{
-		policy.Allow: &rules.Allow, policy.Deny: &rules.Deny, policy.DenyRead: &rules.DenyRead, policy.Preset: &rules.Presets,
+		policy.Allow: &rules.Allow, policy.Deny: &rules.Deny,
+		policy.DenyRead: &rules.DenyRead, policy.Preset: &rules.Presets,
 	}
 	for _, rule := range header.Rules {
 		pattern := relative(rule.Pattern, header.Dir)
-		if list := lists[policy.Kind(rule.Kind)]; list != nil && !slices.Contains(*list, pattern) {
+		if list := lists[rule.Kind]; list != nil && !slices.Contains(*list, pattern) {
 			*list = append(*list, pattern)
 		}
 	}
 	return rules
 }
 
+// relative respells an absolute pattern that lies in dir as one that starts from dir.
 func relative(pattern, dir string) string {
 	text := strings.TrimPrefix(pattern, "!")
 	if !path.IsAbs(text) {

@@ -19,16 +19,17 @@ import (
 // its requests need. It returns no text for a run that is damaged.
 func ForRun(folder string) (text string, run audit.Run, err error) {
 	asked := newDemand()
-	if run, err = audit.Read(folder, asked.add); err != nil || run.Damage != nil {
+	run, err = audit.Read(folder, asked.add)
+	if err != nil || run.Damage != nil {
 		return "", run, err
 	}
 	p := plan{dir: run.Dir, given: rulesOf(run.Header), asked: asked, withheld: map[policy.Rule][]string{}}
 	p.wasProtected = !p.given.NoProtect
-	p.given.NoProtect = false // a file cannot say it
+	p.given.NoProtect = false // A file has no key for it.
 	if info, err := os.Stat(p.dir); err != nil || !info.IsDir() {
-		p.dir = folder // it stands in for one that has gone
+		p.dir = folder // The run's folder stands in for a root that has gone.
 	}
-	if err := p.make(); err != nil {
+	if err := p.solve(); err != nil {
 		return "", run, fmt.Errorf("cannot use the run's rules: %w", err)
 	}
 	return p.write(run), run, nil
@@ -55,87 +56,77 @@ func (p *plan) rules() policy.Options {
 	return rules
 }
 
-func (p *plan) make() error {
-	// Whether a temporary needs a rule depends on all the others.
-	for _, needs := range []func(*policy.Policy) []need{func(*policy.Policy) []need { return p.asked.firm() }, p.asked.unstaged} {
-		now, err := load(p.dir, p.rules())
-		if err == nil {
-			err = p.meet(slices.DeleteFunc(needs(now), func(n need) bool { return n.metBy(now) }))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (p *plan) meet(needs []need) error {
-	open, err := load(p.dir, opened(p.given))
+func (p *plan) solve() error {
+	now, err := load(p.dir, p.rules())
 	if err != nil {
 		return err
+	}
+	now, err = p.meet(now, p.asked.lasting())
+	if err != nil {
+		return err
+	}
+	// Whether a discarded temporary needs a rule depends on all the other rules, so these come last.
+	_, err = p.meet(now, p.asked.unstaged(now))
+	return err
+}
+
+// meet adds to the plan what needs ask beyond now, its policy so far, and returns its new policy.
+func (p *plan) meet(now *policy.Policy, needs []need) (*policy.Policy, error) {
+	open, err := load(p.dir, opened(p.given))
+	if err != nil {
+		return nil, err
 	}
 	fitting, err := load(p.dir, policy.Options{Presets: []string{toolchain.AutoPreset, toolchain.GitPreset}})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, n := range needs {
+	for _, n := range slices.DeleteFunc(needs, func(n need) bool { return n.metBy(now) }) {
 		rule, isForbidden := p.asked.refusedBy[n.path]
 		if decision := open.Decide(n.access, n.path); !decision.Allowed {
+			// The log's rules have no Origin, and the same rule must be the same key.
 			rule, isForbidden = policy.Rule{Kind: decision.Rule.Kind, Pattern: decision.Rule.Pattern}, true
 		}
 		switch preset := fitting.Decide(n.access, n.path); {
 		case isForbidden && rule.Kind == policy.Protected && p.wasProtected && !p.asked.needs[n]:
-			// The guard let it pass, as it does in a repository that the run made.
+			// The gate let it pass, as it does in a repository that the run made.
 		case isForbidden:
 			p.withheld[rule] = append(p.withheld[rule], n.path)
 		case preset.Allowed:
 			p.presets = append(p.presets, preset.Rule.Pattern)
 		case n.path == everything:
-			p.asked.hopeless[n.path] = `only allow = ["."] lets the folder's own mode or times be set`
+			p.asked.unfixable[n.path] = `only allow = ["."] lets the folder's own mode or times be set`
 		default:
 			p.wanted = append(p.wanted, n.path)
 		}
 	}
-	p.presets, p.allow = sortedSet(p.presets), cover(os.DirFS(p.dir), p.wanted)
-	return p.noteUnspelled()
-}
-
-func (p *plan) noteUnspelled() error {
-	now, err := load(p.dir, p.rules())
+	p.presets = slices.Compact(slices.Sorted(slices.Values(p.presets)))
+	p.allow = cover(os.DirFS(p.dir), p.wanted)
+	next, err := load(p.dir, p.rules())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, name := range p.wanted {
-		if _, ok := spell(name); !ok && !now.Decide(policy.Write, name).Allowed {
-			p.asked.hopeless[name] = "no pattern can spell this name; allow its folder"
+		if isUnspellable(name) && !next.Decide(policy.Write, name).Allowed {
+			p.asked.unfixable[name] = "no pattern can spell this name; allow its folder"
 		}
 	}
-	return nil
+	return next, nil
 }
-
-func sortedSet(values []string) []string { return slices.Compact(slices.Sorted(slices.Values(values))) }
 
 func (p *plan) write(run audit.Run) string {
 	var f file
-	f.section("The rules of run "+run.ID+", and what else it needed.", "They allow what the command tried, meant or not: read them before you use them.")
-	allow := entries(p.given.Allow...)
-	for _, pattern := range p.allow {
-		allow = append(allow, newEntry(pattern, len(p.given.Allow) > 0))
-	}
-	presets := entries(p.given.Presets...)
-	for _, name := range p.presets {
-		presets = append(presets, newEntry(name, len(p.given.Presets) > 0))
-	}
+	f.section("The rules of run "+run.ID+", and what else it needed.",
+		"They allow what the command tried, meant or not: read them before you use them.")
 	goal := p.goal()
 	f.section()
-	f.list("allow", append(allow, p.lifts(policy.Protected, "")...))
+	f.list("allow", append(oldAndNew(p.given.Allow, p.allow), p.lifts(policy.Protected, "")...))
 	for _, l := range []struct {
 		key  string
 		list []entry
 	}{
 		{"deny", append(entries(p.given.Deny...), p.lifts(policy.Deny, "!")...)},
 		{"deny_read", append(entries(p.given.DenyRead...), p.lifts(policy.DenyRead, "!")...)},
-		{"presets", presets},
+		{"presets", oldAndNew(p.given.Presets, p.presets)},
 		{"require", entries(run.Requirements...)},
 		{"after_edit", entries(goal.AfterEdit...)},
 	} {
@@ -152,14 +143,16 @@ func (p *plan) write(run audit.Run) string {
 	return f.String()
 }
 
-func newEntry(value string, amongOld bool) entry {
-	if amongOld {
-		return entry{value: value, remark: "new"}
+// oldAndNew marks the added values, if there are old ones to tell them from.
+func oldAndNew(old, added []string) []entry {
+	list := entries(slices.Concat(old, added)...)
+	for i := len(old); len(old) > 0 && i < len(list); i++ {
+		list[i].remark = "new"
 	}
-	return entry{value: value}
+	return list
 }
 
-// goal returns that of the project's own file, since the log has only part of it.
+// goal returns the goal in the project's own file, since the log has only part of it.
 func (p *plan) goal() policy.Goal {
 	if own, err := policy.Load(p.dir, policy.Options{}); err == nil {
 		return own.Goal()
@@ -172,11 +165,12 @@ const maxShown = 8
 
 // lifts returns, switched off, the entries that would lift the rules of one kind where they refused.
 func (p *plan) lifts(kind policy.Kind, prefix string) (list []entry) {
-	for _, rule := range slices.SortedFunc(maps.Keys(p.withheld), func(a, b policy.Rule) int { return cmp.Compare(a.Pattern, b.Pattern) }) {
+	byPattern := func(a, b policy.Rule) int { return cmp.Compare(a.Pattern, b.Pattern) }
+	for _, rule := range slices.SortedFunc(maps.Keys(p.withheld), byPattern) {
 		if rule.Kind != kind {
 			continue
 		}
-		names := slices.DeleteFunc(outermost(p.withheld[rule]), isUnspellable)
+		names := slices.DeleteFunc(paths.Outermost(p.withheld[rule]), isUnspellable)
 		for i, name := range names[:min(len(names), maxShown)] {
 			pattern, _ := spell(name)
 			e := entry{value: prefix + pattern, remark: "refused by " + rule.String(), off: true}
@@ -194,28 +188,20 @@ func isUnspellable(name string) bool {
 	return !ok
 }
 
-func outermost(names []string) (outer []string) {
-	for _, name := range sortedSet(names) {
-		if len(outer) == 0 || !paths.Within(name, outer[len(outer)-1]) {
-			outer = append(outer, name)
-		}
-	}
-	return outer
-}
-
 // stillRefused returns a line for each name that no entry could let through.
 func (p *plan) stillRefused() (notes []string) {
-	for name, why := range p.asked.hopeless {
+	for name, why := range p.asked.unfixable {
 		notes = append(notes, "  "+name+": "+why)
 	}
 	for rule, names := range p.withheld {
-		for _, name := range outermost(names) {
+		for _, name := range paths.Outermost(names) {
 			if strings.HasPrefix(rule.Pattern, "!") || isUnspellable(name) {
 				notes = append(notes, "  "+name+": "+rule.String())
 			}
 		}
 	}
-	if slices.Sort(notes); len(notes) > maxShown {
+	slices.Sort(notes)
+	if len(notes) > maxShown {
 		notes = append(notes[:maxShown], fmt.Sprintf("  and %d more", len(notes)-maxShown))
 	}
 	return notes

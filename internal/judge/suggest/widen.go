@@ -17,10 +17,10 @@ const (
 	tooMany = 12
 )
 
-// A branch is a name in the tree of those that need a rule.
-type branch struct {
+// A node is a name in the tree of those that need a rule.
+type node struct {
 	name     string
-	children map[string]*branch
+	children map[string]*node
 	// wanted says that the name itself needs one, which covers all below it.
 	wanted bool
 }
@@ -28,73 +28,75 @@ type branch struct {
 // cover returns few patterns that cover names, and little else that is in project.
 // It leaves out a name that can be neither spelled nor covered from above.
 func cover(project fs.FS, names []string) []string {
-	root := &branch{name: "."}
+	root := &node{name: "."}
 	for _, name := range names {
 		root.insert(name)
 	}
 	return root.patterns(project)
 }
 
-func (b *branch) insert(name string) {
+func (n *node) insert(name string) {
 	for part := range strings.SplitSeq(name, "/") {
-		if b.children == nil {
-			b.children = map[string]*branch{}
+		if n.children == nil {
+			n.children = map[string]*node{}
 		}
-		if b.children[part] == nil {
-			b.children[part] = &branch{name: path.Join(b.name, part)}
+		if n.children[part] == nil {
+			n.children[part] = &node{name: path.Join(n.name, part)}
 		}
-		b = b.children[part]
+		n = n.children[part]
 	}
-	b.wanted = true
+	n.wanted = true
 }
 
-func (b *branch) patterns(project fs.FS) (patterns []string) {
-	own, ok := spell(b.name)
+func (n *node) patterns(project fs.FS) (patterns []string) {
+	own, ok := spell(n.name)
 	switch {
 	case !ok:
 		return nil
-	case b.wanted:
+	case n.wanted:
 		return []string{own}
 	}
 	// What git keeps is too varied for a neighbour to say anything about it.
-	mayWiden := !slices.Contains(strings.Split(b.name, "/"), ".git")
-	kinds := map[string][]string{}
-	for _, part := range slices.Sorted(maps.Keys(b.children)) {
-		child := b.children[part]
-		if b.comesWithDatabase(project, part) {
+	mayWiden := !slices.Contains(strings.Split(n.name, "/"), ".git")
+	byExtension := map[string][]string{}
+	for _, part := range slices.Sorted(maps.Keys(n.children)) {
+		child := n.children[part]
+		if n.comesWithDatabase(project, part) {
 			continue
 		}
-		if extension := path.Ext(part); mayWiden && child.isFile(project) && isPlain(extension) && extension != part {
-			kinds[extension] = append(kinds[extension], child.patterns(project)...)
+		extension := path.Ext(part)
+		if mayWiden && child.isFile(project) && isPlain(extension) && extension != part {
+			byExtension[extension] = append(byExtension[extension], child.patterns(project)...)
 		} else {
 			patterns = append(patterns, child.patterns(project)...)
 		}
 	}
 	count := len(patterns)
-	for extension, files := range kinds {
+	for extension, files := range byExtension {
 		count += len(files)
-		if len(files) > tooMany || len(files) >= few && b.untouchedOfKind(project, extension) <= len(files) {
+		if len(files) > tooMany || len(files) >= few && n.untouchedWith(project, extension) <= len(files) {
 			files = []string{own + "/*" + extension}
 		}
 		patterns = append(patterns, files...)
 	}
-	if mayWiden && b.name != "." && (len(patterns) > tooMany || count >= few && len(patterns) > 1 && b.isMostlyWanted(project)) {
+	if mayWiden && n.name != "." &&
+		(len(patterns) > tooMany || count >= few && len(patterns) > 1 && n.isMostlyWanted(project)) {
 		return []string{own}
 	}
 	slices.Sort(patterns)
 	return patterns
 }
 
-func (b *branch) comesWithDatabase(project fs.FS, name string) bool {
+func (n *node) comesWithDatabase(project fs.FS, name string) bool {
 	database, isSidecar := paths.SQLiteDatabase(name)
-	return isSidecar && b.children[name].children == nil && b.children[database].isFile(project)
+	return isSidecar && n.children[name].children == nil && n.children[database].isFile(project)
 }
 
-func (b *branch) isFile(project fs.FS) bool {
-	if b == nil || !b.wanted || b.children != nil {
+func (n *node) isFile(project fs.FS) bool {
+	if n == nil || !n.wanted || n.children != nil {
 		return false
 	}
-	info, err := fs.Lstat(project, b.name)
+	info, err := fs.Lstat(project, n.name)
 	return err != nil || !info.IsDir()
 }
 
@@ -103,36 +105,36 @@ func isPlain(extension string) bool {
 	return ok && pattern == extension && len(extension) > 1
 }
 
-func (b *branch) untouchedOfKind(project fs.FS, extension string) (count int) {
-	entries, _ := fs.ReadDir(project, b.name) // a folder that has gone holds nothing else
+func (n *node) untouchedWith(project fs.FS, extension string) (count int) {
+	entries, _ := fs.ReadDir(project, n.name) // A folder that has gone holds nothing else.
 	for _, entry := range entries {
-		if path.Ext(entry.Name()) == extension && b.children[entry.Name()] == nil {
+		if path.Ext(entry.Name()) == extension && n.children[entry.Name()] == nil {
 			count++
 		}
 	}
 	return count
 }
 
-func (b *branch) isMostlyWanted(project fs.FS) bool {
-	wanted := b.countWanted()
-	return b.untouched(project, wanted) <= wanted
+func (n *node) isMostlyWanted(project fs.FS) bool {
+	wanted := n.countWanted()
+	return n.untouched(project, wanted) <= wanted
 }
 
-func (b *branch) countWanted() (count int) {
-	if b.wanted {
+func (n *node) countWanted() (count int) {
+	if n.wanted {
 		return 1
 	}
-	for _, child := range b.children {
+	for _, child := range n.children {
 		count += child.countWanted()
 	}
 	return count
 }
 
-// untouched counts the files below b that need no rule, and stops once it is past limit.
-func (b *branch) untouched(project fs.FS, limit int) (count int) {
-	entries, _ := fs.ReadDir(project, b.name)
+// untouched counts the files below n that need no rule, and stops once it is past limit.
+func (n *node) untouched(project fs.FS, limit int) (count int) {
+	entries, _ := fs.ReadDir(project, n.name)
 	for _, entry := range entries {
-		child := b.children[entry.Name()]
+		child := n.children[entry.Name()]
 		switch {
 		case count > limit:
 			return count
@@ -142,7 +144,7 @@ func (b *branch) untouched(project fs.FS, limit int) (count int) {
 		case child != nil:
 			count += child.untouched(project, limit-count)
 		default:
-			count += (&branch{name: path.Join(b.name, entry.Name())}).untouched(project, limit-count)
+			count += (&node{name: path.Join(n.name, entry.Name())}).untouched(project, limit-count)
 		}
 	}
 	return count

@@ -40,9 +40,7 @@ func (d *Describer) Line(e audit.Event) string {
 	} else if e.Decision == audit.WouldDeny {
 		style = term.Yellow
 	}
-	if rest, ok := strings.CutPrefix(line, string(e.Decision)); ok {
-		line = d.painter.Paint(style, string(e.Decision)) + rest
-	}
+	line = strings.Replace(line, string(e.Decision), d.painter.Paint(style, string(e.Decision)), 1)
 	if adviser, err := d.adviser(); err == nil {
 		if flags := adviser.Flags(&e); flags != "" {
 			line += "  to allow: " + d.painter.Paint(term.Cyan, flags)

@@ -12,8 +12,8 @@ import (
 	"github.com/roguard/roguard/internal/judge/suggest"
 )
 
-// foldFor is how long after an intention its repeats are only counted.
-const foldFor = 5 * time.Second
+// coalesceFor is how long after a line is shown its repeats are only counted.
+const coalesceFor = 5 * time.Second
 
 // Follow is audit.Follow through Watch. It ends at show's first error.
 func Follow(ctx context.Context, folder string, show func(audit.Event) error) (run audit.Run, err error) {
@@ -29,20 +29,21 @@ func Follow(ctx context.Context, folder string, show func(audit.Event) error) (r
 	}()
 	var failure error
 	Watch(events, func(e audit.Event) {
-		if failure == nil {
-			if failure = show(e); failure != nil {
-				cancel()
-			}
+		if failure != nil {
+			return
+		}
+		failure = show(e)
+		if failure != nil {
+			cancel()
 		}
 	})
 	return run, cmp.Or(failure, err)
 }
 
-// Watch calls show with one event for each intention, until events is closed. A
-// save shows as a write to its target. An intention that was repeated is shown
-// once more, with the total.
+// Watch calls show with one event for each thing that a program set out to do, until events is closed. A save through
+// a temporary shows as a write to its target. Repeats are coalesced: the event is shown once more, with their total.
 func Watch(events <-chan audit.Event, show func(audit.Event)) {
-	v := view{show: show, folds: map[intention]*fold{}, temporaries: map[string]audit.Event{}}
+	v := view{show: show, groups: map[groupKey]*group{}, temporaries: map[string]audit.Event{}}
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	for busy := false; ; {
@@ -65,25 +66,27 @@ func Watch(events <-chan audit.Event, show func(audit.Event)) {
 }
 
 type view struct {
-	show  func(audit.Event)
-	folds map[intention]*fold
-	// open has the same folds, the oldest first.
-	open []*fold
-	// temporaries has the making of each one in the tree whose fate is not known yet.
+	show   func(audit.Event)
+	groups map[groupKey]*group
+	// open has the same groups, the oldest first.
+	open []*group
+	// temporaries has the event that made each temporary in the tree whose fate is not known yet.
 	temporaries map[string]audit.Event
 }
 
-// An intention is what the requests that share a line have in common.
-type intention struct {
+// A groupKey is what the requests that share a line have in common.
+type groupKey struct {
 	op                         audit.Op
 	decision                   audit.Decision
 	path, to, failure, command string
 }
 
-type fold struct {
-	intention
+// A group is the requests that share a line.
+type group struct {
+	key   groupKey
 	first audit.Event
-	// step is the first's own operation. Only its like is a repeat: the others are further steps.
+	// step is the operation that first had in the log. Only the same operation is a repeat. The others are further
+	// steps of one save, as a truncation after an open is.
 	step    audit.Op
 	repeats int
 }
@@ -93,15 +96,16 @@ func (v *view) add(e audit.Event) {
 	switch step := e.Op; {
 	case e.Purpose == audit.Temporary && (!e.Op.Reads() || e.Decision == audit.Allow):
 		if meant, ok := v.meaningOf(e); ok {
-			v.fold(meant, step)
+			v.coalesce(meant, step)
 		}
 	case e.Decision != audit.Allow:
-		if e.Open == 0 || e.Decision == audit.Deny { // else the open has been shown
-			v.fold(e, step)
+		// A write that is only observed has been shown with its open.
+		if e.Open == 0 || e.Decision == audit.Deny {
+			v.coalesce(e, step)
 		}
 	case e.Staged && !e.Change, e.Op == audit.OpWrite && !e.Change:
 	default:
-		v.fold(e, step)
+		v.coalesce(e, step)
 	}
 }
 
@@ -128,56 +132,63 @@ func (v *view) meaningOf(e audit.Event) (audit.Event, bool) {
 }
 
 func asTarget(e audit.Event) audit.Event {
-	if suggest.IsDraft(&e) {
-		return asWrite(e, e.Target)
+	if suggest.IsRefusedSave(&e) {
+		return asWrite(e, e.Refused)
 	}
 	return e
 }
 
+// asWrite returns e as if it had been a plain write to target.
 func asWrite(e audit.Event, target string) audit.Event {
 	if e.Refused == target {
 		e.Refused = ""
 	}
-	e.Op, e.Path, e.To, e.Exchange = audit.OpWrite, target, "", false
+	e.Op = audit.OpWrite
+	e.Path = target
+	e.Change = true
+	e.To, e.Exchange = "", false
 	e.Detail, e.LinkTarget, e.Xattr, e.Interim = "", "", "", ""
-	e.Purpose, e.Target, e.Staged, e.Change = "", "", false, true
+	e.Purpose, e.Target, e.Staged = "", "", false
 	return e
 }
 
-func (v *view) fold(e audit.Event, step audit.Op) {
-	key := intention{op: e.Op, decision: e.Decision, path: e.Path, to: e.To, failure: e.Error}
+func (v *view) coalesce(e audit.Event, step audit.Op) {
+	key := groupKey{op: e.Op, decision: e.Decision, path: e.Path, to: e.To, failure: e.Error}
 	if slices.Contains([]audit.Op{audit.OpCreate, audit.OpTruncate, audit.OpSetattr, audit.OpXattr}, e.Op) {
 		key.op = audit.OpWrite
 	}
 	if e.Process != nil {
 		key.command = e.Process.Exe + "\x00" + strings.Join(e.Process.Argv, "\x00")
 	}
-	switch f := v.folds[key]; {
-	case f == nil, isMetadata(f.first.Op) && !isMetadata(e.Op): // a change of content must not hide behind one of mode
-		f = &fold{intention: key, first: e, step: step}
-		v.folds[key], v.open = f, append(v.open, f)
+	switch g := v.groups[key]; {
+	// A change of content must not hide behind one of mode.
+	case g == nil, isMetadata(g.first.Op) && !isMetadata(e.Op):
+		g = &group{key: key, first: e, step: step}
+		v.groups[key] = g
+		v.open = append(v.open, g)
 		v.show(e)
-	case f.step == step, f.step == audit.OpCreate && step == audit.OpWrite && e.Decision == audit.Allow:
-		f.repeats += e.Repeats + 1
+	case g.step == step, g.step == audit.OpCreate && step == audit.OpWrite && e.Decision == audit.Allow:
+		g.repeats += e.Repeats + 1
 	}
 }
 
 func isMetadata(op audit.Op) bool { return op == audit.OpSetattr || op == audit.OpXattr }
 
 func (v *view) expire(now time.Time) {
-	for len(v.open) > 0 && now.Sub(v.open[0].first.Time) >= foldFor {
+	for len(v.open) > 0 && now.Sub(v.open[0].first.Time) >= coalesceFor {
 		v.closeOldest()
 	}
 }
 
 func (v *view) closeOldest() {
-	f := v.open[0]
-	if v.open = v.open[1:]; v.folds[f.intention] == f {
-		delete(v.folds, f.intention)
+	g := v.open[0]
+	v.open = v.open[1:]
+	if v.groups[g.key] == g {
+		delete(v.groups, g.key)
 	}
-	if f.repeats > 0 {
-		f.first.Repeats += f.repeats
-		v.show(f.first)
+	if g.repeats > 0 {
+		g.first.Repeats += g.repeats
+		v.show(g.first)
 	}
 }
 
@@ -186,7 +197,8 @@ func (v *view) end() {
 	for len(v.open) > 0 {
 		v.closeOldest()
 	}
-	for _, e := range slices.SortedFunc(maps.Values(v.temporaries), func(a, b audit.Event) int { return cmp.Compare(a.Seq, b.Seq) }) {
+	bySeq := func(a, b audit.Event) int { return cmp.Compare(a.Seq, b.Seq) }
+	for _, e := range slices.SortedFunc(maps.Values(v.temporaries), bySeq) {
 		v.show(e)
 	}
 }

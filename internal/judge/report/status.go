@@ -12,7 +12,7 @@ import (
 	"github.com/roguard/roguard/internal/toolchain"
 )
 
-// The gate's exit statuses, other than 0.
+// The exit statuses of the goal check, `roguard gate`, other than 0.
 const (
 	GateFailed     = 1
 	GateIncomplete = 3
@@ -21,40 +21,46 @@ const (
 // passedLines is how much of its output a check that passed shows.
 const passedLines = 3
 
-// Gate returns a few lines of evidence on whether the run is done, and an exit status.
+// Gate returns the goal check's answer: a few lines of evidence on whether the run is done, and an exit status.
 func Gate(f *crosscheck.Findings) (text string, status int) {
 	var p page
 	outside := outsideRules(f)
 	switch {
 	case f.LacksEvidence():
-		return "gate: INCOMPLETE: " + escape.Inert(gap(f)) + "\n", GateIncomplete
+		return "gate: INCOMPLETE: " + escape.Inert(missingEvidence(f)) + "\n", GateIncomplete
 	case f.GatePasses():
 		p.line("gate: PASSED (exit 0)")
 	default:
 		var reasons []string
-		if unmet := len(only(f.Requirements, func(r crosscheck.Requirement) bool { return !r.Met })); unmet > 0 {
+		unmet := len(filtered(f.Requirements, func(r crosscheck.Requirement) bool { return !r.Met }))
+		if unmet > 0 {
 			reasons = append(reasons, Count(unmet, "requirement")+" unmet")
 		}
-		if outside != nil {
+		if len(outside) > 0 {
 			reasons = append(reasons, "something changed outside the rules")
 		}
 		p.line("gate: FAILED (exit %d): %s", GateFailed, strings.Join(reasons, "; "))
 		status = GateFailed
 	}
-	changes := only(f.Changes, func(c crosscheck.Change) bool {
+	changes := filtered(f.Changes, func(c crosscheck.Change) bool {
 		return !c.Routine && c.Kind != crosscheck.Reverted && !toolchain.IsGitData(c.Path)
 	})
-	p.line("changed: %s", some(mapped(ranked(changes, changeRank), func(c crosscheck.Change) string { return fmt.Sprintf("%s (%s)", c.Path, c.Kind) })))
-	p.line("changed outside the rules: %s", some(outside))
+	p.line("changed: %s", joinFew(mapped(ranked(changes, changeRank), pathAndKind)))
+	p.line("changed outside the rules: %s", joinFew(outside))
 	var refused []string
-	for _, d := range only(f.Denials, func(d crosscheck.Denial) bool { return d.Outcome == crosscheck.GuardRefused && !d.Event.Routine }) {
-		refused = append(refused, accessOf(d.Event)+" of "+d.Path)
+	for _, d := range f.Denials {
+		if d.Outcome == crosscheck.GuardRefused && !d.Event.Routine {
+			refused = append(refused, accessOf(d.Event)+" of "+d.Path)
+		}
 	}
-	p.line("refused, which does not fail the gate: %s", some(slices.Compact(slices.Sorted(slices.Values(refused)))))
+	slices.Sort(refused)
+	p.line("refused, which does not fail the gate: %s", joinFew(slices.Compact(refused)))
 	return p.String() + Requirements(f), status
 }
 
-// Requirements says how each ended when it was last checked.
+func pathAndKind(c crosscheck.Change) string { return fmt.Sprintf("%s (%s)", c.Path, c.Kind) }
+
+// Requirements says how each requirement ended when it was last checked.
 func Requirements(f *crosscheck.Findings) string {
 	var p page
 	for _, r := range f.Requirements {
@@ -80,7 +86,7 @@ func Check(c audit.Check) string {
 		lines = lines[max(0, len(lines)-passedLines):]
 	}
 	for _, line := range lines {
-		p.line("  | %s", strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    "))
+		p.line("  | %s", untabbed(line))
 	}
 	return p.String()
 }
@@ -100,29 +106,15 @@ func checkEnding(c audit.Check) string {
 	return fmt.Sprintf("exit %d after %v", c.Status, took)
 }
 
-func outsideRules(f *crosscheck.Findings) (names []string) {
-	for _, c := range f.Breaches() {
-		names = append(names, fmt.Sprintf("%s (%s)", c.Path, c.Kind))
-	}
-	for _, c := range only(f.Commits, crosscheck.Commit.BreaksRules) {
+func outsideRules(f *crosscheck.Findings) []string {
+	names := mapped(f.Breaches(), pathAndKind)
+	for _, c := range filtered(f.Commits, crosscheck.Commit.BreaksRules) {
 		names = append(names, fmt.Sprintf("%s (in commit %s)", c.OutsideRules[0], shortID(c)))
 	}
-	for _, u := range only(f.Scan.Unguarded, func(u audit.Unguarded) bool { return u.Protected && !u.Routine }) {
+	for _, u := range filtered(f.Scan.Unguarded, func(u audit.Unguarded) bool { return u.Protected && !u.Routine }) {
 		names = append(names, fmt.Sprintf("%s (%s, without passing the guard)", u.Path, u.Kind))
 	}
 	return names
-}
-
-// some lists the first few items.
-func some(items []string) string {
-	text := strings.Join(items[:min(len(items), maxRows)], ", ")
-	switch more := len(items) - maxRows; {
-	case text == "":
-		return "nothing"
-	case more > 0:
-		return fmt.Sprintf("%s and %d more", text, more)
-	}
-	return text
 }
 
 func accessOf(e *audit.Event) string {

@@ -1,0 +1,46 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// mapped never returns nil, so that a list is never null in JSON.
+func mapped[From, To any](list []From, convert func(From) To) []To {
+	out := make([]To, len(list))
+	for i, item := range list {
+		out[i] = convert(item)
+	}
+	return out
+}
+
+func filtered[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
+
+// ranked returns a copy of items with the lowest rank first, and equals in their order.
+func ranked[T any](items []T, rank func(T) int) []T {
+	return slices.SortedStableFunc(slices.Values(items), func(a, b T) int { return rank(a) - rank(b) })
+}
+
+// firstFew converts up to limit items, and has a line that says how many more there are, if any.
+func firstFew[From, To any](items []From, limit int, convert func(From) To) (shown []To, more []phrase) {
+	if len(items) > limit {
+		more = []phrase{phrasef("and %v more (see %v)", len(items)-limit, code("--format json"))}
+		items = items[:limit]
+	}
+	return mapped(items, convert), more
+}
+
+// joinFew lists the first few items in a sentence.
+func joinFew(items []string) string {
+	text := strings.Join(items[:min(len(items), maxRows)], ", ")
+	switch more := len(items) - maxRows; {
+	case text == "":
+		return "nothing"
+	case more > 0:
+		return fmt.Sprintf("%s and %d more", text, more)
+	}
+	return text
+}

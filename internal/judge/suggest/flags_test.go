@@ -1,0 +1,57 @@
+package suggest
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/policy"
+)
+
+func TestFlags(t *testing.T) {
+	p := mustLoad(t, project(t, ""), policy.Options{
+		Allow: []string{"src", "!src/vendor"}, Deny: []string{"src/gen", "old"}, DenyRead: []string{".env"},
+	})
+	adviser, err := NewAdviser(t.TempDir(), headerOf(p))
+	require.NoError(t, err)
+	write := func(name string) audit.Event { return request(p, audit.OpWrite, name) }
+	move := audit.Event{Op: audit.OpRename, Path: "a", To: "b", Decision: audit.Deny}
+	for name, c := range map[string]struct {
+		event audit.Event
+		want  string
+	}{
+		"allowed":              {write("src/a.go"), ""},
+		"no rule":              {write("docs/a.md"), "--allow docs/a.md"},
+		"quoted":               {write("a b*"), `--allow 'a b\*'`},
+		"denied":               {write("src/gen/a.go"), "--deny '!src/gen/a.go'"},
+		"denied and no rule":   {write("old/a"), "--deny '!old/a' --allow old/a"},
+		"unreadable":           {request(p, audit.OpRead, ".env"), "--deny-read '!.env'"},
+		"both names of a move": {move, "--allow a --allow b"},
+		"a save":               {refusedSave("a.txt.tmp1", "a.txt"), "--allow a.txt"},
+		"an allow's exception": {write("src/vendor/a.go"), ""},
+		"unspellable":          {write("a\nb"), ""},
+		"refused by no rule":   {audit.Event{Op: audit.OpWrite, Path: "a", Decision: audit.Deny, Reason: "full"}, ""},
+	} {
+		assert.Equal(t, c.want, adviser.Flags(&c.event), name)
+	}
+}
+
+func TestIsRefusedSave(t *testing.T) {
+	for _, c := range []struct {
+		purpose             audit.Purpose
+		target, to, refused string
+		want                bool
+	}{
+		{purpose: audit.Temporary, target: "a", refused: "a", want: true},
+		{purpose: audit.Temporary, to: "a", refused: "a", want: true},
+		{purpose: audit.Temporary, target: "guess", to: "a", refused: "a", want: true},
+		{purpose: audit.Temporary, target: "a"},
+		{purpose: audit.Temporary},
+		{to: "a", refused: "a"},
+	} {
+		e := audit.Event{Path: "tmp", Purpose: c.purpose, Target: c.target, To: c.to, Refused: c.refused}
+		assert.Equal(t, c.want, IsRefusedSave(&e), "%+v", c)
+	}
+}
