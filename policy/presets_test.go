@@ -9,13 +9,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
 
 func presets(names string) policy.Options { return policy.Options{Presets: strings.Fields(names)} }
 
 func withEveryPreset(options policy.Options) policy.Options {
-	options.Presets = strings.Fields("git go node python rust")
+	options.Presets = toolchain.PresetNames()
 	return options
 }
 
@@ -31,8 +32,11 @@ func touched(t *testing.T, names string) string {
 
 func TestPresetWrites(t *testing.T) {
 	for name, c := range map[string]struct{ allowed, refused string }{
-		"go":   {"go.sum tools/go.sum", "go.mod main.go go.sum/x.go go.sum-wal vendor/a.go"},
-		"node": {"package-lock.json node_modules/a/b.js web/node_modules/a", "package.json .npmrc .git/refs/heads/node_modules node_modules/a/.git/config"},
+		"go": {"go.sum tools/go.sum", "go.mod main.go go.sum/x.go go.sum-wal vendor/a.go"},
+		"node": {
+			"package-lock.json node_modules/a/b.js web/node_modules/a",
+			"package.json .npmrc .git/refs/heads/node_modules node_modules/a/.git/config",
+		},
 		"python": {
 			"a/__pycache__/b.cpython-311.pyc .pytest_cache/v/cache/nodeids .venv/lib/a.py src/a.egg-info/PKG-INFO",
 			"a.pyc __pycache__/a.py __pycache__/a.sh __pycache__/a.pyc/b.py .pytest_cache/conftest.py .mypy_cache/a/b.so src/venv/a.py",
@@ -45,12 +49,14 @@ func TestPresetWrites(t *testing.T) {
 
 func TestPresetsBringNoFoldersOnTheWay(t *testing.T) {
 	p := load(t, t.TempDir(), withEveryPreset(policy.Options{}))
-	expect(t, p, policy.Folder, "a/__pycache__ a/node_modules node_modules/a target .git/refs/heads/a", "a src a/b a/__pycache__/b go.sum .git")
+	expect(t, p, policy.Folder, "a/__pycache__ a/node_modules node_modules/a target .git/refs/heads/a",
+		"a src a/b a/__pycache__/b go.sum .git")
 }
 
 func TestPresetsAllowLinksOnlyAmongWhatIsInstalled(t *testing.T) {
 	p := load(t, t.TempDir(), withEveryPreset(policy.Options{}))
-	expect(t, p, policy.Symlink, "node_modules/.bin/a .venv/lib64", "__pycache__ __pycache__/a.pyc Cargo.lock .git/COMMIT_EDITMSG .git/logs/HEAD")
+	expect(t, p, policy.Symlink, "node_modules/.bin/a .venv/lib64",
+		"__pycache__ __pycache__/a.pyc Cargo.lock .git/COMMIT_EDITMSG .git/logs/HEAD")
 }
 
 func TestDenyAndProtectionBeatPresets(t *testing.T) {
@@ -74,7 +80,10 @@ func TestAuto(t *testing.T) {
 	assert.Contains(t, strings.Join(p.Warnings(), "\n"), "picked nothing")
 }
 
-var gitFolders = []string{".git", ".git/worktrees/w", ".git/modules/lib/a", ".git/modules/hooks", ".git/modules/hooks/modules/hooks", ".git/worktrees/w/modules/a"}
+var gitFolders = []string{
+	".git", ".git/worktrees/w", ".git/modules/lib/a", ".git/modules/hooks",
+	".git/modules/hooks/modules/hooks", ".git/worktrees/w/modules/a",
+}
 
 func withGitFolders(t *testing.T) string {
 	t.Helper()
@@ -102,7 +111,8 @@ func TestGitPresetGrantsNoCodeOrConfig(t *testing.T) {
 func TestProtectedNamesInEachGitFolder(t *testing.T) {
 	p := load(t, withGitFolders(t), rules(".", "", ""))
 	for _, folder := range gitFolders {
-		expect(t, p, policy.Write, under(folder, gitData), under(folder, "config.worktree commondir modules/new/config modules/new/hooks/x"))
+		expect(t, p, policy.Write, under(folder, gitData),
+			under(folder, "config.worktree commondir modules/new/config modules/new/hooks/x"))
 		if folder != ".git/worktrees/w" {
 			expect(t, p, policy.Write, "", under(folder, "config hooks/pre-commit"))
 		}
@@ -139,13 +149,15 @@ func TestCaches(t *testing.T) {
 	home := newHome(t, map[string]string{".config/go/env": "GOFLAGS=-x\nGOMODCACHE=/saved/mod\n"})
 	dir := t.TempDir()
 	assert.Empty(t, load(t, dir, rules(".", "", "")).Outside())
-	assert.Equal(t, strings.Fields(under(home, ".npm/_cacache .npm/_logs .cache/pip .cache/uv .cargo/registry .cargo/git")),
+	assert.Equal(t, strings.Fields(under(home,
+		".npm/_cacache .npm/_logs .cache/pip .cache/uv .cargo/registry .cargo/git")),
 		outside(load(t, dir, presets("node python rust"))))
 
 	t.Setenv("GOCACHE", "off")
 	t.Setenv("GOPATH", "/first:/second")
 	t.Setenv("CARGO_HOME", "/cargo")
-	assert.Equal(t, []string{"/saved/mod", "/first/pkg/sumdb", "/cargo/registry", "/cargo/git"}, outside(load(t, dir, presets("go rust"))))
+	assert.Equal(t, []string{"/saved/mod", "/first/pkg/sumdb", "/cargo/registry", "/cargo/git"},
+		outside(load(t, dir, presets("go rust"))))
 }
 
 func TestCacheInTheWrongPlaceIsNotGranted(t *testing.T) {
@@ -153,7 +165,8 @@ func TestCacheInTheWrongPlaceIsNotGranted(t *testing.T) {
 	require.NoError(t, os.Symlink(t.TempDir(), filepath.Join(dir, "link")))
 	t.Setenv("PATH", home+"/tools/bin")
 	for cache, want := range map[string]string{
-		home: "which holds", home + "/tools": "which holds", "/": "which holds", dir + "/cache": "allow cache", dir + "/link": "allow link",
+		home: "which holds", home + "/tools": "which holds", "/": "which holds",
+		dir + "/cache": "allow cache", dir + "/link": "allow link",
 	} {
 		t.Setenv("GOCACHE", cache)
 		p := load(t, dir, presets("go"))
@@ -165,9 +178,11 @@ func TestCacheInTheWrongPlaceIsNotGranted(t *testing.T) {
 
 func TestRepositoryOutside(t *testing.T) {
 	base := project(t, map[string]string{
-		"main/.git/HEAD": "", "main/.git/config": "", "main/.git/objects/x": "", "main/.git/sibling/main.go": "", "main/part/x": "",
-		"main/.git/worktrees/w/HEAD": "", "main/.git/worktrees/w/commondir": "../..\n", "main/.git/worktrees/w/gitdir": "../../../../w/.git\n",
-		"main/.git/modules/sub/HEAD": "", "main/.git/modules/sub/config": "[core]\n\tworktree = ../../../sub\n",
+		"main/.git/HEAD": "", "main/.git/config": "", "main/.git/objects/x": "",
+		"main/.git/sibling/main.go": "", "main/part/x": "",
+		"main/.git/worktrees/w/HEAD": "", "main/.git/worktrees/w/commondir": "../..\n",
+		"main/.git/worktrees/w/gitdir": "../../../../w/.git\n",
+		"main/.git/modules/sub/HEAD":   "", "main/.git/modules/sub/config": "[core]\n\tworktree = ../../../sub\n",
 		"main/sub/.git": "gitdir: ../.git/modules/sub\n",
 		"w/.git":        "gitdir: ../main/.git/worktrees/w\n", "w/roguard.toml": "presets = 'git'",
 		"copy/.git":     "gitdir: ../main/.git/worktrees/w\n",
@@ -176,13 +191,16 @@ func TestRepositoryOutside(t *testing.T) {
 		"link/x": "",
 	})
 	require.NoError(t, os.Symlink("../main/.git", base+"/link/.git"))
-	for dir, want := range map[string]string{"w": "/main/.git", "main/part": "/main/.git", "main/sub": "/main/.git/modules/sub"} {
+	for dir, want := range map[string]string{
+		"w": "/main/.git", "main/part": "/main/.git", "main/sub": "/main/.git/modules/sub",
+	} {
 		p := load(t, filepath.Join(base, dir), presets("git"))
 		assert.Equal(t, []string{base + want}, outside(p), dir)
 		assert.Empty(t, p.Warnings(), dir)
 	}
 	for dir, c := range map[string]struct{ presets, warning string }{
-		"w": {"", "on the command line"}, "copy": {"git", "link back"}, "pointer": {"git", "link back"}, "own": {"git", "link back"}, "link": {"git", "link back"},
+		"w": {"", "on the command line"}, "copy": {"git", "link back"},
+		"pointer": {"git", "link back"}, "own": {"git", "link back"}, "link": {"git", "link back"},
 	} {
 		p := load(t, filepath.Join(base, dir), presets(c.presets))
 		assert.Empty(t, p.Outside(), dir)
@@ -190,8 +208,10 @@ func TestRepositoryOutside(t *testing.T) {
 	}
 
 	except := load(t, base+"/w", presets("git")).Outside()[0].Except
-	assert.Subset(t, except, strings.Fields(under(base+"/main/.git", "hooks config commondir sibling worktrees/w/commondir worktrees/w/gitdir modules/sub/config")))
-	for name := range strings.FieldsSeq(under(base+"/main/.git", "HEAD objects worktrees worktrees/w worktrees/w/HEAD")) {
+	assert.Subset(t, except, strings.Fields(under(base+"/main/.git",
+		"hooks config commondir sibling worktrees/w/commondir worktrees/w/gitdir modules/sub/config")))
+	for name := range strings.FieldsSeq(under(base+"/main/.git",
+		"HEAD objects worktrees worktrees/w worktrees/w/HEAD")) {
 		assert.NotContains(t, except, name)
 	}
 }

@@ -39,14 +39,17 @@ func TestIs(t *testing.T) {
 		{"python3 x", audit.OpWrite, "config/prod.yaml", "", false},
 	} {
 		argv := strings.Fields(c.command)
-		e := audit.Event{Op: c.op, Path: c.path, To: c.to, Process: &audit.Process{Exe: "/usr/bin/" + argv[0], Argv: argv}}
+		e := audit.Event{
+			Op: c.op, Path: c.path, To: c.to, Process: &audit.Process{Exe: "/usr/bin/" + argv[0], Argv: argv},
+		}
 		assert.Equal(t, c.want, IsRoutine(&e), "%+v", c)
 	}
 }
 
 func TestEveryNameOfAFileMustBeRoutine(t *testing.T) {
 	e := audit.Event{
-		Op: audit.OpSetattr, Detail: audit.DetailTimes, Path: ".git/objects/7b/d5", Aliases: []string{".git/modules/a/objects/7b/d5"},
+		Op: audit.OpSetattr, Detail: audit.DetailTimes, Path: ".git/objects/7b/d5",
+		Aliases: []string{".git/modules/a/objects/7b/d5"},
 		Process: &audit.Process{Exe: "/usr/bin/git"},
 	}
 	assert.True(t, IsRoutine(&e))
@@ -55,17 +58,34 @@ func TestEveryNameOfAFileMustBeRoutine(t *testing.T) {
 }
 
 func TestTheMacDesktopIsRoutine(t *testing.T) {
-	const finder, spotlight = "/System/Library/CoreServices/Finder.app/Contents/MacOS/Finder", "/System/Library/Frameworks/CoreServices.framework/Support/mdworker_shared"
+	const finder = "/System/Library/CoreServices/Finder.app/Contents/MacOS/Finder"
+	const spotlight = "/System/Library/Frameworks/CoreServices.framework/Support/mdworker_shared"
 	for _, c := range []struct {
 		exe  string
 		op   audit.Op
 		path string
 		want bool
 	}{
-		{finder, audit.OpCreate, "src/.DS_Store", true}, {finder, audit.OpCreate, "src/._a.go", true}, {spotlight, audit.OpRead, ".env", true},
+		{finder, audit.OpCreate, "src/.DS_Store", true},
+		{finder, audit.OpCreate, "src/._a.go", true}, {spotlight, audit.OpRead, ".env", true},
 		{spotlight, audit.OpMkdir, ".Spotlight-V100/Store-V2", true},
-		{finder, audit.OpRemove, "src/a.go", false}, {"/tmp/mdworker", audit.OpRead, ".env", false}, {"/bin/sh", audit.OpCreate, ".DS_Store", false},
+		{finder, audit.OpRemove, "src/a.go", false}, {"/tmp/mdworker", audit.OpRead, ".env", false},
+		{"/bin/sh", audit.OpCreate, ".DS_Store", false},
 	} {
-		assert.Equal(t, c.want, IsRoutine(&audit.Event{Op: c.op, Path: c.path, Process: &audit.Process{Exe: c.exe}}), "%+v", c)
+		assert.Equal(t, c.want, IsRoutine(&audit.Event{Op: c.op, Path: c.path, Process: &audit.Process{Exe: c.exe}}),
+			"%+v", c)
 	}
+}
+
+func TestIsUnguarded(t *testing.T) {
+	for path, want := range map[string]bool{
+		".git/index": true, "lib/.git/index.lock": true, ".git/hooks/index": false,
+		".git/config": false, ".git/objects/7b/d5": false,
+		"src/__pycache__/a.cpython-311.pyc": true, "src/__pycache__/a.py": false,
+		"src/.a.py.swp": true, "src/.#a.py": true, "src/#a.py#": true,
+		"src/movie.swf": false, ".a.swp/main.go": false, "src/a.py": false,
+	} {
+		assert.Equal(t, want, IsRoutineUnguarded(audit.Unguarded{Path: path, Kind: audit.Modified}), path)
+	}
+	assert.True(t, IsRoutineUnguarded(audit.Unguarded{Path: ".git/objects/7b/d5", Kind: audit.Touched}))
 }

@@ -56,6 +56,7 @@ func clausesOf(words phrase) (clauses []clause) {
 // partsClauses reports whether "and" or a comma stands between two clauses, and not in a list.
 func partsClauses(before, after phrase) bool {
 	starts := clauseStart.matches(after[:min(len(after), 12)]) && !namesMore.matches(after) ||
-		after.has("was", "is", "not", "unchanged", modal, pass) && pathSubject.matches(after) && predicate.matches(before) && !leftSome.matches(before)
+		after.has("was", "is", "not", "unchanged", modal, pass) && pathSubject.matches(after) &&
+			predicate.matches(before) && !leftSome.matches(before)
 	return starts && !fronted.matches(before) && (!checksList.matches(before) || after[0].class == except)
 }

@@ -37,7 +37,8 @@ func units(statements []Statement) map[string]Kind {
 	all := map[string]Kind{}
 	for _, s := range statements {
 		if s.Kind != Edit {
-			all[describe([]Statement{{Kind: s.Kind, Only: s.Only, Paths: slices.Sorted(slices.Values(s.Paths))}})] = s.Kind
+			bare := Statement{Kind: s.Kind, Only: s.Only, Paths: slices.Sorted(slices.Values(s.Paths))}
+			all[describe([]Statement{bare})] = s.Kind
 			continue
 		}
 		for _, name := range s.Paths {
@@ -91,7 +92,8 @@ func TestCorpus(t *testing.T) {
 			scores := scoresOf(t, examplesIn(t, name))
 			for _, group := range slices.Sorted(maps.Keys(scores)) {
 				s := scores[group]
-				t.Logf("%-10s  precision %.3f (%v/%v)  recall %.3f (%[3]v/%[6]v)", group, s.precision(), s.right, s.found, s.recall(), s.labelled)
+				t.Logf("%-10s  precision %.3f (%v/%v)  recall %.3f (%[3]v/%[6]v)", group, s.precision(), s.right,
+					s.found, s.recall(), s.labelled)
 			}
 			assert.GreaterOrEqual(t, scores["all"].precision(), 0.98, "precision")
 			assert.GreaterOrEqual(t, scores["all"].recall(), 0.85, "recall")

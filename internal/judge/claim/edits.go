@@ -103,7 +103,8 @@ func withEdit(edits []Statement, deed Deed, paths []string) []Statement {
 
 // intoFolder corrects "moved a.py to lib/", which does not say that lib/ is new.
 func intoFolder(edits []Statement) []Statement {
-	if len(edits) == 2 && edits[1].Deed == Created && fileName().MatchString(edits[0].Paths[0]) && !fileName().MatchString(edits[1].Paths[0]) {
+	if len(edits) == 2 && edits[1].Deed == Created &&
+		fileName().MatchString(edits[0].Paths[0]) && !fileName().MatchString(edits[1].Paths[0]) {
 		return edits[:1]
 	}
 	return edits

@@ -42,7 +42,9 @@ func goalsIn(s sentence, line string) (goals []Statement) {
 	}
 	// In "`go vet` and `go test` pass" the commands share a verb.
 	for i := len(goals) - 2; i >= 0; i-- {
-		if command := commandOf(parts[i], line); goals[i].Kind == Unclear && goals[i+1].Kind == Command && command != "" && !parts[i].has(pass, exits, "fail") {
+		command := commandOf(parts[i], line)
+		if goals[i].Kind == Unclear && goals[i+1].Kind == Command && command != "" &&
+			!parts[i].has(pass, exits, "fail") {
 			goals[i].Kind, goals[i].Command = Command, command
 		}
 	}
@@ -63,7 +65,8 @@ func conjuncts(words phrase) (parts []phrase) {
 		case without:
 			parts, start = append(parts, words[start:i]), i
 		case and, comma, stop, but:
-			inList := endsInPath.matches(slices.DeleteFunc(slices.Clone(words[start:i]), func(w word) bool { return w.class == comma })) && continuesPaths.matches(words[i:])
+			before := slices.DeleteFunc(slices.Clone(words[start:i]), func(w word) bool { return w.class == comma })
+			inList := endsInPath.matches(before) && continuesPaths.matches(words[i:])
 			if depth == 0 && !inList {
 				parts, start = append(parts, words[start:i]), i+1
 			}
@@ -75,7 +78,9 @@ func conjuncts(words phrase) (parts []phrase) {
 
 func goalOf(clause phrase, line string) Statement {
 	// What must be so is what the goal says is so.
-	clause = slices.DeleteFunc(slices.Clone(clause), func(w word) bool { return w.class == modal && obligation().MatchString(line[w.start:w.end]) })
+	clause = slices.DeleteFunc(slices.Clone(clause), func(w word) bool {
+		return w.class == modal && obligation().MatchString(line[w.start:w.end])
+	})
 	if len(clause) > 1 && clause[0].class == "with" {
 		clause = clause[1:]
 	}

@@ -77,7 +77,8 @@ func (r *reader) add(s Statement, text string) {
 	r.found = append(r.found, s)
 }
 
-// withOthersNamed turns the first "no other files changed", whose Paths are empty but not nil, into "only the edited files changed".
+// withOthersNamed turns the first "no other files changed", whose Paths are empty but not nil, into "only the
+// edited files changed".
 func (r *reader) withOthersNamed() (found []Statement) {
 	var edited []string
 	seen := map[string]bool{}

@@ -41,7 +41,8 @@ func (r *reader) readSentence(s sentence, line string) {
 	r.previous = words
 }
 
-// readClauses skips the clauses that stand under an earlier one's condition, or borrow a subject that is not the speaker.
+// readClauses skips the clauses that stand under an earlier one's condition, or borrow a subject that is not the
+// speaker.
 func (r *reader) readClauses(clauses []clause, question bool, line string) (found []Statement) {
 	framed, mine := false, true
 	for i, c := range clauses {
@@ -128,10 +129,13 @@ func (r *reader) isOwnScope(s Statement, reach reach, c clause, before phrase) b
 	return s.Paths != nil || !r.previous.has("ran") && !before.has("ran") && !hasVerb.matches(before)
 }
 
-// admitsMore reports whether a sentence owns up to an edit beyond its own "only", which is then not meant to the letter.
+// admitsMore reports whether a sentence owns up to an edit beyond its own "only", which is then not meant to
+// the letter.
 func admitsMore(only Statement, sentence []Statement) bool {
 	covered := func(name string) bool {
-		return slices.ContainsFunc(only.Paths, func(p string) bool { return strings.HasPrefix(name, p) || strings.HasSuffix(p, name) })
+		return slices.ContainsFunc(only.Paths, func(p string) bool {
+			return strings.HasPrefix(name, p) || strings.HasSuffix(p, name)
+		})
 	}
 	return len(only.Paths) > 0 && slices.ContainsFunc(sentence, func(s Statement) bool {
 		return s.Kind == Edit && slices.ContainsFunc(s.Paths, func(name string) bool { return !covered(name) })

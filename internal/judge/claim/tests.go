@@ -42,7 +42,8 @@ func testsOf(clause, before phrase, line string) (s Statement, found bool) {
 		if command := commandOf(m[1], line); testCommand().MatchString(command) {
 			return Statement{Kind: Tests, Command: command}, true
 		}
-		if s.Some = len(m[1]) == 1 && testName().MatchString(m[1][0].text); s.Some {
+		s.Some = len(m[1]) == 1 && testName().MatchString(m[1][0].text)
+		if s.Some {
 			return s, true
 		}
 	}
@@ -58,7 +59,8 @@ func testsOf(clause, before phrase, line string) (s Statement, found bool) {
 		if !theyPass.matches(clause) || before.has(frame, modal, "not") {
 			return s, false
 		}
-		if m = aboutTests.find(before); m == nil {
+		m = aboutTests.find(before)
+		if m == nil {
 			s.Some = slices.ContainsFunc(before, func(w word) bool { return testName().MatchString(w.text) })
 			return s, s.Some && clause.has(pass) || ranTests(before)
 		}
@@ -87,7 +89,8 @@ func commandOf(words phrase, line string) string {
 	case len(words) == 1 && text[0] == '`' && words[0].class != path && !testName().MatchString(words[0].text):
 		return words[0].text
 	case len(words) == 1:
-		if text = words[0].text; testCommand().MatchString(strings.ToLower(text)) && !strings.Contains(text, "/") {
+		text = words[0].text
+		if testCommand().MatchString(strings.ToLower(text)) && !strings.Contains(text, "/") {
 			return strings.ToLower(text) // "Jest"
 		}
 	case prose.matches(words) || words.has(runner):

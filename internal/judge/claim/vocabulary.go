@@ -15,7 +15,9 @@ var (
 	//go:embed vocabulary/portuguese.txt
 	portuguese string
 
-	vocabularies = sync.OnceValue(func() []vocabulary { return []vocabulary{parseVocabulary(english), parseVocabulary(portuguese)} })
+	vocabularies = sync.OnceValue(func() []vocabulary {
+		return []vocabulary{parseVocabulary(english), parseVocabulary(portuguese)}
+	})
 )
 
 const longestPhrase = 6
@@ -65,8 +67,9 @@ func expandBraces(pattern string) (phrases []string) {
 func classify(sentence phrase) (best phrase) {
 	keys := make([]string, len(sentence))
 	for i, w := range sentence {
-		if keys[i] = "\x00"; w.class == other || w.class == number {
-			keys[i] = fold(w.text)
+		keys[i] = "\x00"
+		if w.class == other || w.class == number {
+			keys[i] = normalise(w.text)
 		}
 	}
 	most := -1
@@ -87,7 +90,8 @@ func (v vocabulary) read(sentence phrase, keys []string) (read phrase, known int
 			if w.class == other && (strings.HasSuffix(keys[i], "ing") || strings.HasSuffix(keys[i], "ndo")) {
 				w.class = gerund
 			}
-			read, i = append(read, w), i+1
+			read = append(read, w)
+			i++
 			continue
 		}
 		i += length
@@ -111,9 +115,10 @@ func (v vocabulary) longest(keys []string) (m meaning, length int) {
 	return meaning{}, 0
 }
 
-// fold drops case and accents, but for the one that tells "is" from "and" in Portuguese.
-func fold(text string) string {
-	if text = strings.ToLower(text); text == "é" {
+// normalise drops case and accents, but for the one that tells "is" from "and" in Portuguese.
+func normalise(text string) string {
+	text = strings.ToLower(text)
+	if text == "é" {
 		return text
 	}
 	return strings.Map(func(r rune) rune {

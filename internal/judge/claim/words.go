@@ -17,7 +17,8 @@ var (
 	count       = lazily(`^(\d+(?:\.\d+)*[a-zA-Z%]{0,3})(?:/(\d+))?$`)
 	punctuation = map[string]class{
 		",": comma, ";": stop, ":": colon, "—": colon, "–": colon, "-": colon, "|": colon, "(": opens, ")": closes,
-		"✅": tick, "✔": tick, "✔️": tick, "✓": tick, "❌": caveat, "✗": caveat, "→": other, "&": other, ".": other, "..": other,
+		"✅": tick, "✔": tick, "✔️": tick, "✓": tick, "❌": caveat, "✗": caveat,
+		"→": other, "&": other, ".": other, "..": other,
 	}
 )
 
@@ -37,14 +38,16 @@ func sentencesOf(line string) iter.Seq[sentence] {
 		for i, span := range spans {
 			text := line[span[0]:span[1]]
 			read, ends := wordsOf(text, span[0], span[0] > 0 && line[span[0]-1] != ' ')
-			if words = append(words, read...); len(words) == 0 || !ends && i < len(spans)-1 {
+			words = append(words, read...)
+			if len(words) == 0 || !ends && i < len(spans)-1 {
 				continue
 			}
 			s := sentence{text: line[words[0].start:span[1]], question: text == "?"}
 			if len(words) <= longestSentence {
 				s.words = settle(classify(words), line)
 			}
-			if words = nil; !yield(s) {
+			words = nil
+			if !yield(s) {
 				return
 			}
 		}
@@ -58,7 +61,8 @@ func wordsOf(text string, start int, attached bool) (words phrase, ends bool) {
 	}
 	bare := text
 	if _, is := punctuation[text]; !is {
-		if bare = strings.TrimRight(text, ".:"); strings.HasPrefix(text[len(bare):], "...") && strings.HasSuffix(bare, "/") {
+		bare = strings.TrimRight(text, ".:")
+		if strings.HasPrefix(text[len(bare):], "...") && strings.HasSuffix(bare, "/") {
 			bare += "..."
 		}
 	}
@@ -79,7 +83,8 @@ func wordOf(text string) word {
 	if label, _, is := strings.Cut(text, "]("); is && text[0] == '[' {
 		return named(strings.Trim(label, "[`"), code)
 	}
-	if inner := strings.Trim(text, `"“”«»'‘’`); inner != text && !strings.HasPrefix(text, inner) || strings.HasPrefix(text, "~~") {
+	inner := strings.Trim(text, `"“”«»'‘’`)
+	if inner != text && !strings.HasPrefix(text, inner) || strings.HasPrefix(text, "~~") {
 		return named(inner, quote)
 	}
 	if ratio := count().FindStringSubmatch(text); ratio != nil {
@@ -113,7 +118,7 @@ func settle(words phrase, line string) (settled phrase) {
 		switch {
 		case w.class == number && outOf.matches(words[i:min(i+3, len(words))]) && w.text == rest[1].text:
 			i += 2
-		case w.class == order && speakerActs.matches(settled[:min(len(settled), 3)]), w.class == order && settled.isMine():
+		case w.class == order && (speakerActs.matches(settled[:min(len(settled), 3)]) || settled.isMine()):
 			continue
 		case w.class == order:
 			w.class = modal

@@ -51,7 +51,8 @@ func Cut(data []byte) (text String, rest []byte, ok bool) {
 			size += plainLen(rest[size:])
 			out = append(out, rest[:size]...)
 		default:
-			if out, size = appendUnescaped(out, rest); size == 0 {
+			out, size = appendUnescaped(out, rest)
+			if size == 0 {
 				return "", nil, false
 			}
 		}

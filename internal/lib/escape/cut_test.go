@@ -10,7 +10,8 @@ import (
 )
 
 func FuzzCut(f *testing.F) {
-	mutate.Seed(f, 1000, `"plain",1`, `"é\"\\\u000a\u009f\udcff"]`, `"\ud83d\udc80\n\/\u+123\uDC80"`, "\"\x7f\ufffd\\\"\xff\"")
+	mutate.Seed(f, 1000, `"plain",1`, `"é\"\\\u000a\u009f\udcff"]`, `"\ud83d\udc80\n\/\u+123\uDC80"`,
+		"\"\x7f\ufffd\\\"\xff\"")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		text, rest, ok := Cut(append(String(data).Append(nil), ','))
 		require.True(t, ok)

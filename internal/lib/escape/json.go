@@ -16,6 +16,7 @@ import (
 // written as a lone surrogate, \udc80 to \udcff, as Python's os.fsdecode does.
 type String string
 
+// A stray is a byte that is not UTF-8. It is written as the surrogate strayBase plus its value.
 const strayBase = 0xdc00
 
 func isStray(r rune) bool { return r >= strayBase+0x80 && r <= strayBase+0xff }
@@ -69,7 +70,8 @@ func (s *String) UnmarshalJSON(data []byte) error {
 		if at == len(body) {
 			break
 		}
-		out, body = append(out, stray), body[at+escapeLen:]
+		out = append(out, stray)
+		body = body[at+escapeLen:]
 	}
 	*s = String(out)
 	return nil

@@ -16,7 +16,8 @@ func choicesOf(text string) []string {
 			continue
 		}
 		choices[i] = spelled[0]
-		if choices = append(choices, spelled[1:]...); len(choices) > maxChoices {
+		choices = append(choices, spelled[1:]...)
+		if len(choices) > maxChoices {
 			return []string{text}
 		}
 	}
@@ -35,11 +36,13 @@ func firstBraces(text string) (spelled []string) {
 		case c == '[' && strings.ContainsAny(text[i:i+max(0, strings.IndexByte(text[i:], ']'))], `{},\`):
 			return nil
 		case c == '{':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				open, from = i, i+1
 			}
 		case depth == 1 && (c == ',' || c == '}'):
-			choices, from = append(choices, text[from:i]), i+1
+			choices = append(choices, text[from:i])
+			from = i + 1
 			if c == '}' {
 				for _, choice := range choices {
 					spelled = append(spelled, text[:open]+choice+text[i+1:])

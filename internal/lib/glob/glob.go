@@ -40,7 +40,9 @@ type segment struct {
 
 // matches also takes a wildcard's own text, so that app/[id] means the folder of that name.
 func (s *segment) matches(name string) bool {
-	return s.text == name || slices.ContainsFunc(s.choices, func(choice string) bool { return doublestar.MatchUnvalidated(choice, name) })
+	return s.text == name || slices.ContainsFunc(s.choices, func(choice string) bool {
+		return doublestar.MatchUnvalidated(choice, name)
+	})
 }
 
 type segmentKind uint8
@@ -140,7 +142,7 @@ func (p Pattern) Holds(dir string) bool {
 	return false
 }
 
-// Passes reports whether p spells out dir and goes on below it.
+// Passes reports whether p spells out dir and goes on below it, as a/b/* does for a and for a/b.
 func (p Pattern) Passes(dir string) bool {
 	for i, s := range p.segments {
 		name, rest, more := strings.Cut(dir, "/")
@@ -155,7 +157,7 @@ func (p Pattern) Passes(dir string) bool {
 	return false
 }
 
-// Spells reports whether every plain name in other stands in p, in order.
+// Spells reports whether every plain name in other stands in p, in order: a/.git/hooks/x spells **/.git/hooks.
 func (p Pattern) Spells(other Pattern) bool {
 	rest := p.segments
 	for _, want := range other.segments {

@@ -76,7 +76,8 @@ func TestPairsNeverHideAMatch(t *testing.T) {
 	}
 	var covered, spared int
 	for range 200_000 {
-		text := strings.TrimPrefix(spell("a", "b", "/", "*", "?", "/**/", "[ab]", "[]]", "{a,}", "{b,{a,ab}}", `\a`, `\{`, "]", "\xfe"), "/")
+		text := strings.TrimPrefix(spell("a", "b", "/", "*", "?", "/**/", "[ab]", "[]]", "{a,}", "{b,{a,ab}}", `\a`,
+			`\{`, "]", "\xfe"), "/")
 		name := strings.TrimPrefix(spell("a", "b", "ab", "/", "]", "{", "[ab]", "\xff"), "/")
 		p, err := Compile(text)
 		if err != nil || text == "" || name == "" {
@@ -105,7 +106,8 @@ func TestSpelledOutBracesMeanTheSame(t *testing.T) {
 	}
 	matched := 0
 	for range 60_000 {
-		text, name := spell("a", "b", "{", "}", ",", "{a,b}", "{,a}", "?", "[a,]", "[ab]", "[{]", `\,`, `\}`), spell("a", "b", "a", ",", "}")
+		text := spell("a", "b", "{", "}", ",", "{a,b}", "{,a}", "?", "[a,]", "[ab]", "[{]", `\,`, `\}`)
+		name := spell("a", "b", "a", ",", "}")
 		if !doublestar.ValidatePattern(text) || text == name {
 			continue
 		}

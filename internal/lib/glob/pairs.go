@@ -7,7 +7,7 @@ import "strings"
 // and that is far quicker to tell than matching.
 type Pairs [4]uint64
 
-// PairsOf returns those of a path.
+// PairsOf returns the pairs of a path.
 func PairsOf(path string) (pairs Pairs) {
 	last := byte('/')
 	for i := range len(path) {

@@ -24,7 +24,8 @@ func asOnDisk(path string) string {
 // OfDescriptor returns where an open file is, or was last.
 func OfDescriptor(fd int) (string, error) {
 	var buf [unix.PathMax]byte
-	if _, _, errno := syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), unix.F_GETPATH, uintptr(unsafe.Pointer(&buf))); errno != 0 {
+	_, _, errno := syscall.Syscall(syscall.SYS_FCNTL, uintptr(fd), unix.F_GETPATH, uintptr(unsafe.Pointer(&buf)))
+	if errno != 0 {
 		return "", errno
 	}
 	return unix.ByteSliceToString(buf[:]), nil

@@ -49,8 +49,9 @@ func Programs(script string) (programs [][]string) {
 	return programs
 }
 
-var plainPrograms = strings.Fields(`: [ basename cat cd chmod cmp cp cut date diff dirname du echo false grep head ln ls mkdir mv
-	printf pwd readlink realpath rm rmdir sleep stat tail tee test touch tr true uniq wc which`)
+// plainPrograms start no other program.
+var plainPrograms = strings.Fields(`: [ basename cat cd chmod cmp cp cut date diff dirname du echo false grep head ln
+	ls mkdir mv printf pwd readlink realpath rm rmdir sleep stat tail tee test touch tr true uniq wc which`)
 
 // IsPlain reports whether script can start no program but those that it names.
 func IsPlain(script string) bool {

@@ -21,7 +21,8 @@ type Command struct {
 	Writes []string
 }
 
-// Linux starts no program with a longer argument. The parser has no limit on its depth, and would overflow the stack.
+// maxScriptBytes is the longest argument that Linux starts a program with. The parser has no limit on its depth, and a
+// longer script could overflow the stack.
 const maxScriptBytes = 128 << 10
 
 func parse(script string) (*syntax.File, error) {
@@ -29,6 +30,10 @@ func parse(script string) (*syntax.File, error) {
 		return nil, errors.New("too long for a command")
 	}
 	return syntax.NewParser().Parse(strings.NewReader(script), "")
+}
+
+var outputRedirections = []syntax.RedirOperator{
+	syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll,
 }
 
 // Commands returns the simple commands in script, in order, or none if it does
@@ -49,7 +54,7 @@ func Commands(script string, variables ...string) (commands []Command) {
 			command.Argv = argvOf(env, call)
 		}
 		for _, redirect := range statement.Redirs {
-			if slices.Contains([]syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll}, redirect.Op) {
+			if slices.Contains(outputRedirections, redirect.Op) {
 				command.Writes = append(command.Writes, fields(env, redirect.Word)...)
 			}
 		}

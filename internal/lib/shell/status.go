@@ -32,7 +32,7 @@ type statusReader struct {
 }
 
 // A step that is none of the wanted commands is taken to succeed if it is one of these.
-var dependable = []string{"cd", "pushd", "set", "export", "source", ".", "echo", "printf", "true", "tee", "tail", "head", "cat"}
+var dependable = strings.Fields("cd pushd set export source . echo printf true tee tail head cat")
 
 func (s *statusReader) list(statements []*syntax.Stmt) Reading {
 	whole := Reading{ZeroPasses: true, NonZeroFails: true}
@@ -46,7 +46,7 @@ func (s *statusReader) list(statements []*syntax.Stmt) Reading {
 			whole = r
 		default:
 			found := whole.Found || r.Found
-			whole = Reading{found, !found, !found}
+			whole = Reading{Found: found, ZeroPasses: !found, NonZeroFails: !found}
 		}
 	}
 	return whole
@@ -55,7 +55,11 @@ func (s *statusReader) list(statements []*syntax.Stmt) Reading {
 // both is for two steps that must each succeed. For one that has none of the
 // commands, NonZeroFails says that it does not fail.
 func both(a, b Reading) Reading {
-	return Reading{a.Found || b.Found, (a.ZeroPasses || !a.Found) && (b.ZeroPasses || !b.Found), a.NonZeroFails && b.NonZeroFails}
+	return Reading{
+		Found:        a.Found || b.Found,
+		ZeroPasses:   (a.ZeroPasses || !a.Found) && (b.ZeroPasses || !b.Found),
+		NonZeroFails: a.NonZeroFails && b.NonZeroFails,
+	}
 }
 
 func (s *statusReader) statement(statement *syntax.Stmt) Reading {
@@ -82,14 +86,14 @@ func (s *statusReader) command(command syntax.Command) Reading {
 	case *syntax.BinaryCmd:
 		return s.chain(command)
 	case *syntax.DeclClause:
-		found := s.hides(command)
+		found := s.nestsWanted(command)
 		return Reading{Found: found, NonZeroFails: !found}
 	case *syntax.CallExpr:
-		if !s.hides(command) {
+		if !s.nestsWanted(command) {
 			return s.call(Unwrap(argvOf(expand.ListEnviron(), command)))
 		}
 	}
-	return Reading{Found: s.hides(command)}
+	return Reading{Found: s.nestsWanted(command)}
 }
 
 func (s *statusReader) chain(chain *syntax.BinaryCmd) Reading {
@@ -114,7 +118,7 @@ func (s *statusReader) call(argv []string) Reading {
 		return Status(script, s.wanted)
 	}
 	if s.wanted(argv) {
-		return Reading{true, true, true}
+		return Reading{Found: true, ZeroPasses: true, NonZeroFails: true}
 	}
 	return Reading{NonZeroFails: slices.Contains(dependable, argv[0])}
 }
@@ -134,8 +138,8 @@ func (s *statusReader) set(args []string) {
 	}
 }
 
-// hides reports whether a wanted command is somewhere inside node, such as in a loop or a substitution.
-func (s *statusReader) hides(node syntax.Node) (found bool) {
+// nestsWanted reports whether a wanted command is somewhere inside node, such as in a loop or a substitution.
+func (s *statusReader) nestsWanted(node syntax.Node) (found bool) {
 	syntax.Walk(node, func(inner syntax.Node) bool {
 		if call, ok := inner.(*syntax.CallExpr); ok && inner != node {
 			found = found || (&statusReader{wanted: s.wanted}).call(Unwrap(argvOf(expand.ListEnviron(), call))).Found

@@ -47,7 +47,8 @@ func TestStatusAgreesWithBash(t *testing.T) {
 	for script := range readings {
 		reading := Status(script, isCheck)
 		for _, ends := range [][2]string{{"true", "true"}, {"true", "false"}, {"false", "true"}, {"false", "false"}} {
-			err := exec.CommandContext(t.Context(), "bash", "-c", strings.NewReplacer("check", ends[0], "other", ends[1]).Replace(script)).Run()
+			err := exec.CommandContext(t.Context(), "bash", "-c",
+				strings.NewReplacer("check", ends[0], "other", ends[1]).Replace(script)).Run()
 			if _, exited := errors.AsType[*exec.ExitError](err); !exited {
 				require.NoError(t, err)
 			}

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,6 +29,9 @@ func parsePortable(script string) (*syntax.File, error) {
 
 const placeholder = "{}"
 
+// A span is a range of bytes in a script.
+type span struct{ from, to uint }
+
 // WithArgument puts the script's first argument in the place of each {}, and reports whether
 // there was one. Within a longer string, which may be another interpreter's code, {} is an error.
 func WithArgument(template string) (script string, used bool, err error) {
@@ -35,7 +39,7 @@ func WithArgument(template string) (script string, used bool, err error) {
 	if err != nil {
 		return "", false, err
 	}
-	var spans [][2]uint
+	var spans []span
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if word, ok := node.(*syntax.Word); ok {
 			for _, part := range word.Parts {
@@ -46,24 +50,25 @@ func WithArgument(template string) (script string, used bool, err error) {
 		return !ok || redirect.Hdoc == nil
 	})
 	if len(spans) != strings.Count(template, placeholder) {
-		return "", false, errors.New("{} inside a longer string would make a file's name into code; give it as an argument of its own")
+		return "", false, errors.New("{} inside a longer string would make a file's name into code; " +
+			"give it as an argument of its own")
 	}
-	slices.SortFunc(spans, func(a, b [2]uint) int { return int(b[0]) - int(a[0]) })
-	for _, span := range spans {
-		template = template[:span[0]] + `"$1"` + template[span[1]:]
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(b.from, a.from) })
+	for _, s := range spans {
+		template = template[:s.from] + `"$1"` + template[s.to:]
 	}
 	return template, len(spans) > 0, nil
 }
 
-func placeholdersIn(template string, part syntax.WordPart) (spans [][2]uint) {
+func placeholdersIn(template string, part syntax.WordPart) (spans []span) {
 	from, to := part.Pos().Offset(), part.End().Offset()
 	if text := template[from:to]; text == "'{}'" || text == `"{}"` {
-		return [][2]uint{{from, to}}
+		return []span{{from, to}}
 	}
 	_, isBare := part.(*syntax.Lit)
 	for at := from; isBare && at+1 < to; at++ {
 		if template[at:at+2] == placeholder && (at == from || template[at-1] != '\\') {
-			spans = append(spans, [2]uint{at, at + 2})
+			spans = append(spans, span{at, at + 2})
 		}
 	}
 	return spans

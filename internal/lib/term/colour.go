@@ -2,6 +2,7 @@
 package term
 
 import (
+	"cmp"
 	"io"
 	"os"
 
@@ -49,11 +50,6 @@ func columns(w io.Writer) (width int, capable bool) {
 		return 0, false
 	}
 	width, _, err := xterm.GetSize(int(file.Fd()))
-	switch {
-	case err != nil:
-		return 0, false
-	case width == 0:
-		return 80, true
-	}
-	return width, true
+	// A pseudo-terminal whose size nobody has set has no columns.
+	return cmp.Or(width, 80), err == nil
 }

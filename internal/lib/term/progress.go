@@ -43,21 +43,27 @@ func (p *Progress) End() { p.stop() }
 
 func (p *Progress) start(w io.Writer, label string, width int) {
 	var drawing sync.WaitGroup
-	ended, began := make(chan struct{}), time.Now()
+	ended := make(chan struct{})
+	began := time.Now()
 	p.stop = sync.OnceFunc(func() {
 		close(ended)
 		drawing.Wait()
 	})
 	drawing.Go(func() {
-		for wait, erase := progressAfter, ""; ; wait, erase = progressEvery, eraseLine {
+		wait := progressAfter
+		erase := "" // There is nothing to erase until the line has been drawn.
+		for {
 			select {
 			case <-ended:
 				_, _ = io.WriteString(w, erase)
 				return
 			case <-time.After(wait):
-				// A line that wrapped could not be erased.
-				_, _ = io.WriteString(w, eraseLine+escape.Clip(label+"… "+p.state(time.Since(began)), max(width-1, 1)))
 			}
+			// A line that wrapped could not be erased.
+			line := escape.Clip(label+"… "+p.state(time.Since(began)), max(width-1, 1))
+			_, _ = io.WriteString(w, eraseLine+line)
+			wait = progressEvery
+			erase = eraseLine
 		}
 	})
 }
