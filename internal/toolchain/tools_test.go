@@ -88,7 +88,7 @@ func TestRowsAreWellFormed(t *testing.T) {
 			}
 			for _, pattern := range patterns {
 				_, err := regexp.Compile(pattern)
-				assert.NoError(t, err)
+				require.NoError(t, err)
 			}
 			p := tool.Preset
 			if p == nil {
@@ -96,7 +96,7 @@ func TestRowsAreWellFormed(t *testing.T) {
 			}
 			for _, pattern := range slices.Concat(p.Files, p.Folders, p.Data, p.NotData, p.Installs) {
 				_, err := glob.Compile(pattern)
-				assert.NoError(t, err, pattern)
+				require.NoError(t, err, pattern)
 			}
 			for _, cache := range p.Caches {
 				for _, from := range cache.From {

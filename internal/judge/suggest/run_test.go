@@ -106,7 +106,8 @@ func TestForRunSuggestsNothingFromADamagedLog(t *testing.T) {
 	content, err := os.ReadFile(logs[0])
 	require.NoError(t, err)
 	require.NoError(t, os.Remove(logs[0]))
-	require.NoError(t, os.WriteFile(logs[0], []byte(strings.Replace(string(content), "harmless", "precious", 1)), 0o600))
+	forged := strings.Replace(string(content), "harmless", "precious", 1)
+	require.NoError(t, os.WriteFile(logs[0], []byte(forged), 0o600))
 
 	text, run, err := ForRun(folder)
 	require.NoError(t, err)

@@ -150,7 +150,7 @@ func TestFollowEndsAtTheFirstError(t *testing.T) {
 		}
 		return nil
 	})
-	assert.ErrorIs(t, err, closed)
+	require.ErrorIs(t, err, closed)
 	assert.Equal(t, []string{"a", "b"}, shown)
 }
 
