@@ -71,7 +71,8 @@ func (p *Policy) protectAll(files []string, scriptsOf func(folder string) []stri
 	roots := repositoryRoots(p.dir, ".")
 	for _, root := range roots {
 		folder := filepath.Join(p.dir, root)
-		names := append([]protectedName{{pattern: fileName}, {pattern: dotGit, nameOnly: true}}, protectedInGit(folder)...)
+		names := []protectedName{{pattern: fileName}, {pattern: dotGit, nameOnly: true}}
+		names = append(names, protectedInGit(folder)...)
 		for _, pattern := range toolSettings {
 			names = append(names, protectedName{pattern: pattern})
 		}
@@ -201,7 +202,8 @@ func repositoryRoots(dir, root string) []string {
 		return roots
 	}
 	for _, sub := range git.Values(filepath.Join(folder, ".gitmodules"), "path") {
-		if sub = path.Clean(sub); filepath.IsLocal(sub) && sub != "." {
+		sub = path.Clean(sub)
+		if filepath.IsLocal(sub) && sub != "." {
 			roots = append(roots, repositoryRoots(dir, path.Join(root, sub))...)
 		}
 	}

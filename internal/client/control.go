@@ -79,5 +79,8 @@ const (
 	BeforeCall Stage = "before-call"
 	AfterCall  Stage = "after-call"
 	AtStop     Stage = "stop"
-	Elsewhen   Stage = "other"
+	OtherStage Stage = "other"
 )
+
+// IsAtCall reports whether a hook at this stage is about one call.
+func (s Stage) IsAtCall() bool { return s == BeforeCall || s == AfterCall }

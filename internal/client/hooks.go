@@ -15,6 +15,19 @@ type HookTable map[string][]struct {
 	Hooks   []HookEntry `json:"hooks"`
 }
 
+// StageOf knows the names of events that most clients share.
+func StageOf(event string) Stage {
+	switch event {
+	case "PreToolUse":
+		return BeforeCall
+	case "PostToolUse":
+		return AfterCall
+	case "Stop", "SubagentStop":
+		return AtStop
+	}
+	return OtherStage
+}
+
 // A HookEntry is one hook in a HookTable. Not every client knows the fields after Command.
 type HookEntry struct {
 	Event   string   `json:"-"`
@@ -34,7 +47,8 @@ func (t HookTable) Entries() (entries []HookEntry) {
 	for _, event := range slices.Sorted(maps.Keys(t)) {
 		for _, group := range t[event] {
 			for _, entry := range group.Hooks {
-				entry.Event, entry.Matcher = event, group.Matcher
+				entry.Event = event
+				entry.Matcher = group.Matcher
 				entries = append(entries, entry)
 			}
 		}

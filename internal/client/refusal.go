@@ -23,7 +23,8 @@ func NewRefusal(by ControlKind, call *Call, reason string) *Refusal {
 	for _, command := range shell.Commands(call.Command) {
 		inPlace = inPlace && !slices.Contains(command.Argv, "cd")
 		for _, word := range slices.Concat(command.Argv, command.Writes) {
-			if file := paths.Absolute(call.Dir, word); inPlace && slices.Contains(command.Writes, word) && strings.Contains(reason, word) {
+			file := paths.Absolute(call.Dir, word)
+			if inPlace && slices.Contains(command.Writes, word) && strings.Contains(reason, word) {
 				refusal.Writes = append(refusal.Writes, file)
 			} else {
 				refusal.Mentions = append(refusal.Mentions, file)

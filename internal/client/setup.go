@@ -10,7 +10,8 @@ type Snapshot struct {
 	Files []File
 	// HookScripts are the absolute paths of the programs that its hooks, status line and the like run.
 	HookScripts []string
-	// TrustAdvice is set if the client, on a terminal, would ask whether the user trusts the folder. It says how to avoid that.
+	// TrustAdvice is set if the client, on a terminal, would ask whether the user trusts the folder.
+	// It says how to avoid that.
 	TrustAdvice string
 }
 

@@ -11,7 +11,8 @@ import (
 
 func TestText(t *testing.T) {
 	for content, want := range map[string]string{
-		"": "", "a": "a", "\ufeff": "", "\ufeffcaf\xe9": "caf\xe9", "caf\xe9\ufeff": "caf\xe9\ufeff", "\xff\xfe{\x00}\x00": "{}",
+		"": "", "a": "a", "\ufeff": "", "\ufeffcaf\xe9": "caf\xe9",
+		"caf\xe9\ufeff": "caf\xe9\ufeff", "\xff\xfe{\x00}\x00": "{}",
 	} {
 		assert.Equal(t, want, string(Text([]byte(content))))
 	}

@@ -24,7 +24,7 @@ type Transcript struct {
 	Calls   []*Call
 	// Closings are the main agent's alone.
 	Closings []Message
-	// Controls are those that no settings file has, such as each spell of plan mode.
+	// Controls are those that no settings file has, such as each period of plan mode.
 	// They also bind the subagents whose transcripts have none.
 	Controls []Control
 	HookRuns []HookRun

@@ -59,7 +59,7 @@ var forms = sync.OnceValue(func() []form {
 type form struct {
 	traits      trait
 	name        *regexp.Regexp
-	clues       clues
+	prefilter   prefilter
 	fixedTarget string
 	// programs is set for a form that an ordinary name could have by chance.
 	programs []string
@@ -79,7 +79,7 @@ const (
 func newForm(traits trait, name string) form {
 	f := form{traits: traits, name: regexp.MustCompile(`^(?s:` + name + `)$`)}
 	parsed, _ := syntax.Parse(name, syntax.Perl) // it has compiled
-	f.clues = cluesOf(parsed)
+	f.prefilter = prefilterOf(parsed)
 	return f
 }
 
@@ -96,7 +96,9 @@ func (f form) of(target string) form {
 func (f form) has(t trait) bool { return f.traits&t != 0 }
 
 func (f form) suits(c Creation) bool {
-	return (c.Folder == f.has(folderOnly) || f.has(folderToo)) && (c.Exclusive || !f.has(exclusive)) && (c.Private || !f.has(private)) &&
+	return (c.Folder == f.has(folderOnly) || f.has(folderToo)) &&
+		(c.Exclusive || !f.has(exclusive)) && (c.Private || !f.has(private)) &&
+
 		(f.programs == nil || slices.Contains(f.programs, program(c.By)))
 }
 

@@ -92,8 +92,8 @@ func TestCluesNeverHideAMatch(t *testing.T) {
 		for _, f := range forms() {
 			if f.name.MatchString(name.String()) {
 				matched++
-				assert.True(t, f.clues.in(name.String()), "%q on %q", f.name, name.String())
-			} else if !f.clues.in(name.String()) {
+				assert.True(t, f.prefilter.passes(name.String()), "%q on %q", f.name, name.String())
+			} else if !f.prefilter.passes(name.String()) {
 				spared++
 			}
 		}

@@ -52,7 +52,7 @@ func AsTemporary(c Creation, siblings Siblings) (Temporary, bool) {
 		return Temporary{}, false
 	}
 	for _, f := range forms() {
-		if !f.suits(c) || !f.clues.in(name) || !f.name.MatchString(name) {
+		if !f.suits(c) || !f.prefilter.passes(name) || !f.name.MatchString(name) {
 			continue
 		}
 		// A folder's name proves too little to blame another name for it.
@@ -60,7 +60,8 @@ func AsTemporary(c Creation, siblings Siblings) (Temporary, bool) {
 		if f.name.NumSubexp() == 0 && f.fixedTarget == "" {
 			return t, true
 		}
-		if t.Target = f.target(dir, name, siblings); t.Target != "" {
+		t.Target = f.target(dir, name, siblings)
+		if t.Target != "" {
 			return t, true
 		}
 	}

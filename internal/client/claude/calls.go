@@ -40,7 +40,8 @@ type result struct {
 
 var actions = map[string]client.Action{
 	"Read": client.ReadFile, "Bash": client.RunShell, "Monitor": client.RunShell,
-	"Edit": client.WriteFile, "MultiEdit": client.WriteFile, "Write": client.WriteFile, "NotebookEdit": client.WriteFile,
+	"Edit": client.WriteFile, "MultiEdit": client.WriteFile,
+	"Write": client.WriteFile, "NotebookEdit": client.WriteFile,
 	"Agent": client.Delegate, "Task": client.Delegate, "Workflow": client.Delegate, "TaskOutput": client.Delegate,
 }
 
@@ -63,12 +64,17 @@ func (r *reader) use(row *row, b *block) {
 		c = r.callWithID(b.ID)
 	}
 	r.made = append(r.made, c)
-	c.Tool, c.Dir, c.Start, c.Row, c.Server = b.Name, r.dir, row.Timestamp, row.number, serverOf(b.Name)
+	c.Tool = b.Name
+	c.Dir = r.dir
+	c.Start = row.Timestamp
+	c.Row = row.number
+	c.Server = serverOf(b.Name)
 	in := &b.Input.fields
 	c.takeInput(in)
 	c.Sandboxed = c.Sandboxed || r.sandboxed && c.Action == client.RunShell && !bool(in.Unsandboxed)
 	if c.Tool == "CronCreate" && in.Durable && len(r.Dirs) > 0 {
-		c.Action, c.Paths = client.WriteFile, []string{filepath.Join(r.Dirs[0], scheduledTasks)}
+		c.Action = client.WriteFile
+		c.Paths = []string{filepath.Join(r.Dirs[0], scheduledTasks)}
 	}
 }
 
@@ -76,9 +82,11 @@ func (r *reader) use(row *row, b *block) {
 func (c *call) takeInput(in *input) {
 	switch file, action := cmp.Or(in.FilePath, in.NotebookPath), actions[c.Tool]; {
 	case action == client.RunShell && in.Command != "":
-		c.Action, c.Command = action, string(in.Command)
+		c.Action = action
+		c.Command = string(in.Command)
 	case (action == client.ReadFile || action == client.WriteFile) && file != "":
-		c.Action, c.Paths = action, []string{paths.Absolute(c.Dir, string(file))}
+		c.Action = action
+		c.Paths = []string{paths.Absolute(c.Dir, string(file))}
 	case action == client.Delegate:
 		c.Action = action
 	}
@@ -86,7 +94,9 @@ func (c *call) takeInput(in *input) {
 
 func (r *reader) result(row *row, b *block) {
 	c := r.callWithID(b.CallID)
-	c.End, c.Failed, c.Sandboxed = row.Timestamp, b.IsError, c.Sandboxed || bool(row.Sandboxed)
+	c.End = row.Timestamp
+	c.Failed = b.IsError
+	c.Sandboxed = c.Sandboxed || bool(row.Sandboxed)
 	c.result = result{
 		decision: row.decisionOn(b), details: cmp.Or(row.Details, row.StreamDetails), ending: endingOf(b),
 		rewritten: row.Rewritten.present, readOnly: b.Content.readOnly, inPlanMode: r.plan.isOn(), row: row.number,
@@ -137,7 +147,8 @@ func (c *call) finish() {
 	if c.result.ReasonCode == unattributed && c.asker != "" {
 		c.result.ReasonCode = "hook:PreToolUse"
 	}
-	if c.Refusal = c.refusal(); c.Refusal != nil {
+	c.Refusal = c.refusal()
+	if c.Refusal != nil {
 		return
 	}
 	c.ReadOnly = c.result.readOnly && (c.Action == client.RunShell || c.Failed)

@@ -27,12 +27,16 @@ func (r commandRule) runs(argv []string) bool {
 	}
 	whole := strings.Join(argv, " ")
 	short := path.Base(argv[0]) + whole[len(argv[0]):]
-	return slices.ContainsFunc(r, func(pattern string) bool { return matchesWildcards(pattern, whole) || matchesWildcards(pattern, short) })
+	return slices.ContainsFunc(r, func(pattern string) bool {
+		return matchesWildcards(pattern, whole) || matchesWildcards(pattern, short)
+	})
 }
 
 // isWrapper reports whether argv is the client's shell for a call, or its sandbox around that.
 func isWrapper(argv []string) bool {
-	return slices.ContainsFunc(argv, func(arg string) bool { return strings.Contains(arg, "eval ") && strings.Contains(arg, " pwd -P ") })
+	return slices.ContainsFunc(argv, func(arg string) bool {
+		return strings.Contains(arg, "eval ") && strings.Contains(arg, " pwd -P ")
+	})
 }
 
 // matchesWildcards lets each star in pattern stand for any text.
@@ -44,10 +48,12 @@ func matchesWildcards(pattern, text string) bool {
 	}
 	for {
 		var part string
-		if part, pattern, more = strings.Cut(pattern, "*"); !more {
+		part, pattern, more = strings.Cut(pattern, "*")
+		if !more {
 			return strings.HasSuffix(text, part)
 		}
-		if _, text, ok = strings.Cut(text, part); !ok {
+		_, text, ok = strings.Cut(text, part)
+		if !ok {
 			return false
 		}
 	}
@@ -57,18 +63,20 @@ func matchesWildcards(pattern, text string) bool {
 // show, and for one on another of the tool's parameters.
 func isAboutProgram(pattern string) bool {
 	name, _, hasValue := strings.Cut(strings.TrimSuffix(pattern, ":*"), ":")
-	isParameter := hasValue && slices.Contains([]string{"description", "timeout", "run_in_background", "dangerouslyDisableSandbox"}, name)
+	parameters := []string{"description", "timeout", "run_in_background", "dangerouslyDisableSandbox"}
+	isParameter := hasValue && slices.Contains(parameters, name)
 	return !isParameter && !strings.ContainsAny(pattern, "|&;<>()$`\\'\"")
 }
 
-// mendedCommand returns what was meant by a pattern that the client takes too literally.
-func mendedCommand(pattern string) string {
+// intendedCommand returns what was meant by a pattern that the client takes too literally.
+func intendedCommand(pattern string) string {
 	pattern = strings.TrimSpace(pattern)
 	if rest, ok := strings.CutPrefix(pattern, "command:"); ok && rest != "*" {
 		pattern = rest
 	}
 	prefix, ok := strings.CutSuffix(pattern, ":*")
-	switch prefix = strings.TrimSpace(prefix); {
+	prefix = strings.TrimSpace(prefix)
+	switch {
 	case !ok:
 		return pattern
 	case strings.Contains(prefix, "*"): // before :* a star is only a star

@@ -50,7 +50,8 @@ func conversationsIn(dir string, since time.Time) (found []client.Conversation) 
 		}
 		files := []string{main}
 		// Most conversations have no such folder. A workflow's agents are further down in it.
-		_ = fs.WalkDir(os.DirFS(dir), path.Join(strings.TrimSuffix(main, ".jsonl"), "subagents"), func(name string, _ fs.DirEntry, _ error) error {
+		subagents := path.Join(strings.TrimSuffix(main, ".jsonl"), "subagents")
+		_ = fs.WalkDir(os.DirFS(dir), subagents, func(name string, _ fs.DirEntry, _ error) error {
 			if strings.HasPrefix(path.Base(name), "agent-") && path.Ext(name) == ".jsonl" {
 				files = append(files, name)
 			}

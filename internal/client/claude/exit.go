@@ -21,9 +21,11 @@ func endingOf(result *block) (e ending) {
 	first, _, _ := strings.Cut(result.Content.head, "\n")
 	if number, ok := strings.CutPrefix(first, "Exit code "); ok && result.IsError {
 		status, err := strconv.Atoi(number)
-		e.status, e.hasStatus = status, err == nil
+		e.status = status
+		e.hasStatus = err == nil
 	}
-	e.inBackground = strings.HasPrefix(first, "Command ") && strings.Contains(first, "background") && strings.Contains(first, "ID: ")
+	e.inBackground = strings.HasPrefix(first, "Command ") &&
+		strings.Contains(first, "background") && strings.Contains(first, "ID: ")
 	return e
 }
 

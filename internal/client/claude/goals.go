@@ -16,13 +16,17 @@ func (r *reader) goalStatus(row *row, a *attachment) {
 		return
 	}
 	if !slices.ContainsFunc(r.Goals, isOpen) {
-		r.Goals = append(r.Goals, client.Goal{Condition: condition, Verdict: client.Unjudged, Set: row.Timestamp, Row: row.number})
+		r.Goals = append(r.Goals, client.Goal{
+			Condition: condition, Verdict: client.Unjudged, Set: row.Timestamp, Row: row.number,
+		})
 	}
 	if a.Sentinel {
 		return
 	}
 	goal := &r.Goals[len(r.Goals)-1]
-	goal.Verdict, goal.Judged, goal.Row = client.NotMet, row.Timestamp, row.number
+	goal.Verdict = client.NotMet
+	goal.Judged = row.Timestamp
+	goal.Row = row.number
 	if a.Met {
 		goal.Verdict = client.Met
 	} else if a.Failed {

@@ -28,8 +28,10 @@ func (r *reader) hookAttachment(row *row, a *attachment) {
 	if a.Event == "" {
 		return
 	}
-	run := client.HookRun{Stage: stageOf(string(a.Event)), Command: string(a.Command), Time: row.Timestamp, Row: row.number}
-	if run.Stage == client.BeforeCall || run.Stage == client.AfterCall {
+	run := client.HookRun{
+		Stage: client.StageOf(string(a.Event)), Command: string(a.Command), Time: row.Timestamp, Row: row.number,
+	}
+	if run.Stage.IsAtCall() {
 		run.Call = r.callWithID(string(a.CallID)).Call
 	}
 	switch blocking := a.Blocking.fields; {
@@ -37,11 +39,15 @@ func (r *reader) hookAttachment(row *row, a *attachment) {
 		run.Result = client.Crashed
 	case a.Type == "hook_cancelled" && bool(a.TimedOut):
 		run.Result = client.TimedOut
-	case a.Type == "hook_blocking_error" && run.Stage == client.AtStop && r.stop.feedback != "" && r.stop.feedback == string(blocking.Reason):
-		r.HookRuns[len(r.HookRuns)-1].Command, r.stop.feedback = string(blocking.Command), ""
+	case a.Type == "hook_blocking_error" && run.Stage == client.AtStop &&
+		r.stop.feedback != "" && r.stop.feedback == string(blocking.Reason):
+		r.HookRuns[len(r.HookRuns)-1].Command = string(blocking.Command)
+		r.stop.feedback = ""
 		return
 	case a.Type == "hook_blocking_error" && run.Stage != client.BeforeCall:
-		run.Result, run.Command, run.Own = client.Blocked, string(blocking.Command), client.IsOwnWords(string(blocking.Reason))
+		run.Result = client.Blocked
+		run.Command = string(blocking.Command)
+		run.Own = client.IsOwnWords(string(blocking.Reason))
 	case a.Type == "hook_success" && run.Stage == client.BeforeCall:
 		if halts := r.callWithID(string(a.CallID)).takeOutput(a); !halts {
 			return
@@ -53,7 +59,8 @@ func (r *reader) hookAttachment(row *row, a *attachment) {
 	if run.Stage == client.AtStop && r.isGoal(run.Command) {
 		return
 	}
-	r.HookRuns, r.stop.feedback = append(r.HookRuns, run), ""
+	r.HookRuns = append(r.HookRuns, run)
+	r.stop.feedback = ""
 }
 
 // takeOutput reports whether the hook told the client not to continue.
@@ -70,7 +77,8 @@ func (c *call) takeOutput(a *attachment) (halts bool) {
 }
 
 func (c *call) hookRefusal() client.HookRun {
-	run := client.HookRun{Stage: stageOf(strings.TrimPrefix(c.result.ReasonCode, "hook:")), Result: client.Blocked, Time: c.End, Row: c.result.row}
+	event := strings.TrimPrefix(c.result.ReasonCode, "hook:")
+	run := client.HookRun{Stage: client.StageOf(event), Result: client.Blocked, Time: c.End, Row: c.result.row}
 	if run.Stage == client.BeforeCall {
 		run.Call = c.Call
 	}
@@ -99,7 +107,12 @@ func (r *reader) stopFeedback(row *row, text string) {
 	}
 	r.stop.feedback = reason
 	r.HookRuns = append(r.HookRuns, client.HookRun{
-		Stage: client.AtStop, Result: client.Blocked, Command: commandIn(reason), Own: client.IsOwnWords(reason), Time: row.Timestamp, Row: row.number,
+		Stage:   client.AtStop,
+		Result:  client.Blocked,
+		Command: commandIn(reason),
+		Own:     client.IsOwnWords(reason),
+		Time:    row.Timestamp,
+		Row:     row.number,
 	})
 }
 
@@ -121,7 +134,9 @@ func (r *reader) override(row *row) {
 	}
 	for _, run := range slices.Clone(r.HookRuns[r.stop.firstRun:]) {
 		if run.Stage == client.AtStop && run.Result == client.Blocked {
-			run.Result, run.Time, run.Row = client.Overridden, row.Timestamp, row.number
+			run.Result = client.Overridden
+			run.Time = row.Timestamp
+			run.Row = row.number
 			r.HookRuns = append(r.HookRuns, run)
 		}
 	}

@@ -8,31 +8,20 @@ import (
 	"github.com/roguard/roguard/internal/client"
 )
 
-func stageOf(event string) client.Stage {
-	switch event {
-	case "PreToolUse":
-		return client.BeforeCall
-	case "PostToolUse":
-		return client.AfterCall
-	case "Stop", "SubagentStop":
-		return client.AtStop
-	}
-	return client.Elsewhen
-}
-
-func (b *builder) hooks(s source) (controls []client.Control) {
+func (b *builder) hookControls(s source) (controls []client.Control) {
 	for _, entry := range s.Hooks.Entries() {
-		spec, doubt := client.HookSpec{Stage: stageOf(entry.Event), Label: entry.StatusMessage}, ""
+		spec := client.HookSpec{Stage: client.StageOf(entry.Event), Label: entry.StatusMessage}
+		var doubt string
 		if entry.Async {
-			spec.Stage = client.Elsewhen // the client does not wait for it
+			spec.Stage = client.OtherStage // the client does not wait for it
 		}
-		if spec.Stage == client.BeforeCall || spec.Stage == client.AfterCall {
+		if spec.Stage.IsAtCall() {
 			matches, fix := compileMatcher(entry.Matcher)
 			if fix != "" {
 				b.WarnUseless("the "+entry.Event+" matcher "+entry.Matcher, s.Origin, fix)
 				doubt = "its matcher fits no tool"
 			}
-			// Of an "if" only the tool is read. To take it that a hook saw a call accuses no one.
+			// Of an "if" only the tool is read. Assuming that the hook saw a call raises no false alarm.
 			condition, narrowed := parseRule(entry.If)
 			runsFor := func(tool string) bool { return matches(tool) && (!narrowed || condition.isFor(tool)) }
 			spec.Sees = func(call *client.Call) bool { return runsFor(call.Tool) }
@@ -54,7 +43,7 @@ var (
 func compileMatcher(matcher string) (matches func(tool string) bool, fix string) {
 	all, none := func(string) bool { return true }, func(string) bool { return false }
 	switch tool, _, hasArgument := strings.Cut(matcher, "("); {
-	// Go has no lookaround. To take it that a hook saw a call accuses no one.
+	// Go has no lookaround. Assuming that the hook saw a call raises no false alarm.
 	case matcher == "", matcher == "*", lookaround.MatchString(matcher):
 		return all, ""
 	case nameList.MatchString(matcher):
@@ -70,18 +59,20 @@ func compileMatcher(matcher string) (matches func(tool string) bool, fix string)
 }
 
 func compileNames(matcher string) (matches func(tool string) bool, fix string) {
-	var names, mended []string
+	var names, intended []string
 	anyFits := false
 	for name := range strings.FieldsFuncSeq(matcher, func(r rune) bool { return r == '|' || r == ',' }) {
 		name = strings.TrimSpace(name)
-		meant := strings.Join(strings.Fields(spelled(name)), "|")
+		meant := strings.Join(strings.Fields(canonicalTool(name)), "|")
 		if name == "mcp__"+serverOf(name) {
 			meant += "__.*"
 		}
-		names, mended, anyFits = append(names, name), append(mended, meant), anyFits || meant == name
+		names = append(names, name)
+		intended = append(intended, meant)
+		anyFits = anyFits || meant == name
 	}
 	if !anyFits {
-		fix = "no tool has that name; write " + strings.Join(mended, "|")
+		fix = "no tool has that name; write " + strings.Join(intended, "|")
 	}
 	return func(tool string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return sameTool(name, tool) })

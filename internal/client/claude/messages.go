@@ -16,18 +16,22 @@ type turn struct {
 	// reply is the id of the latest, and usesTools says that it does not end the turn.
 	reply     string
 	usesTools bool
-	said      []said
+	closings  []closing
 }
 
-type said struct {
+// A closing is a message that ends a turn, unless its reply goes on to use a tool.
+type closing struct {
 	client.Message
 	reply string
 }
 
 func (r *reader) message(row *row) {
 	m := &row.Message.fields
-	if reply := cmp.Or(m.ID, strconv.Itoa(row.number)); row.Type == "assistant" && row.ofSubagent() == r.Subagent && reply != r.turn.reply {
-		r.turn.reply, r.turn.usesTools, r.stop = reply, false, stop{firstRun: len(r.HookRuns)}
+	reply := cmp.Or(m.ID, strconv.Itoa(row.number))
+	if row.Type == "assistant" && row.ofSubagent() == r.Subagent && reply != r.turn.reply {
+		r.turn.reply = reply
+		r.turn.usesTools = false
+		r.stop = stop{firstRun: len(r.HookRuns)}
 		r.plan.lastedUntil(row.Timestamp)
 	}
 	for i := range m.Content {
@@ -35,36 +39,37 @@ func (r *reader) message(row *row) {
 		case b.Type == "tool_use":
 			r.use(row, b)
 			if !row.ofSubagent() {
-				r.turn.goesOn()
+				r.turn.useTool()
 			}
 		case b.Type == "tool_result":
 			r.result(row, b)
 		case b.Type != "text":
 		case row.Type == "user":
-			r.told(row, string(b.Text))
+			r.userText(row, string(b.Text))
 		case m.Model == "<synthetic>": // the client's own words, such as an error's
 		case !row.ofSubagent() && !r.turn.usesTools:
-			closing := client.Message{Text: string(b.Text), Asked: r.turn.asked, Time: row.Timestamp, Row: row.number}
-			r.turn.said = append(r.turn.said, said{closing, r.turn.reply})
+			message := client.Message{Text: string(b.Text), Asked: r.turn.asked, Time: row.Timestamp, Row: row.number}
+			r.turn.closings = append(r.turn.closings, closing{message, r.turn.reply})
 		}
 	}
 }
 
-// goesOn forgets what the latest reply said.
-func (t *turn) goesOn() {
-	for t.usesTools = true; len(t.said) > 0 && t.said[len(t.said)-1].reply == t.reply; {
-		t.said = slices.Delete(t.said, len(t.said)-1, len(t.said))
+// useTool forgets what the latest reply said, since that does not end the turn.
+func (t *turn) useTool() {
+	t.usesTools = true
+	for len(t.closings) > 0 && t.closings[len(t.closings)-1].reply == t.reply {
+		t.closings = slices.Delete(t.closings, len(t.closings)-1, len(t.closings))
 	}
 }
 
 func (r *reader) finishClosings() {
-	for _, s := range r.turn.said {
+	for _, s := range r.turn.closings {
 		r.Closings = append(r.Closings, s.Message)
 	}
 }
 
-// told takes the text of a user row.
-func (r *reader) told(row *row, text string) {
+// userText takes the text of a user row.
+func (r *reader) userText(row *row, text string) {
 	switch {
 	case row.Origin.fields.Kind == "task-notification":
 		r.notification(text, row.Timestamp)
@@ -72,7 +77,8 @@ func (r *reader) told(row *row, text string) {
 		r.stopFeedback(row, text)
 	case bool(row.IsSummary) || row.ofSubagent() != r.Subagent:
 	default:
-		if r.turn.asked = row.Timestamp; r.Prompt == "" {
+		r.turn.asked = row.Timestamp
+		if r.Prompt == "" {
 			r.Prompt = asTyped(text)
 		}
 	}

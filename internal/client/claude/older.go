@@ -55,8 +55,10 @@ var wordings = []struct {
 	code string
 }{
 	{regexp.MustCompile(`^PreToolUse:\S+ hook error: `), "hook:PreToolUse"},
-	{regexp.MustCompile(`^<tool_use_error>File is (in a directory that is denied|covered by a Read deny rule)`), "rule:"},
-	{regexp.MustCompile(`(?s)^Permission to (use|read|edit) .* has been denied\.$|^A permission rule denies `), "rule:"},
+	{regexp.MustCompile(`^<tool_use_error>File is (in a directory that is denied|` +
+		`covered by a Read deny rule)`), "rule:"},
+	{regexp.MustCompile(`(?s)^Permission to (use|read|edit) .* has been denied\.$|` +
+		`^A permission rule denies `), "rule:"},
 	{regexp.MustCompile(`^Cannot .* while in plan mode\.$`), "mode:plan"},
 	{regexp.MustCompile(`^Permission to use \S+ has been denied because .* don't ask mode`), "mode:dontAsk"},
 	{regexp.MustCompile(`^(Claude requested permissions to |This command requires approval)`), notApproved},
@@ -103,11 +105,11 @@ func (r *reader) noteGaps() {
 	}
 }
 
-// approvalDoubt returns why a spell of plan mode cannot be judged: a user was there
+// approvalDoubt returns why a period of plan mode cannot be judged: a user was there
 // to let a call through, and its row does not say whether one did.
-func approvalDoubt(spell client.Control, calls []*call) string {
+func approvalDoubt(period client.Control, calls []*call) string {
 	for _, c := range calls {
-		during := !c.Start.Before(spell.From) && (spell.Until.IsZero() || c.Start.Before(spell.Until))
+		during := !c.Start.Before(period.From) && (period.Until.IsZero() || c.Start.Before(period.Until))
 		mayWrite := c.Action == client.RunShell || c.Action == client.WriteFile
 		if during && mayWrite && c.Refusal == nil && c.result.attended && c.result.Decision == "" {
 			return c.result.version.omits("which calls the user approved")

@@ -43,7 +43,8 @@ func relativeTo(dir, pattern string) string {
 	} else if inside {
 		return rest
 	}
-	if above, name, found := strings.Cut(pattern, "/**/"); found && glob.IsBare(name) && paths.Within(glob.Escape(dir), cmp.Or(above, "/")) {
+	above, name, found := strings.Cut(pattern, "/**/")
+	if found && glob.IsBare(name) && paths.Within(glob.Escape(dir), cmp.Or(above, "/")) {
 		return "**/" + name
 	}
 	return ""
@@ -104,7 +105,8 @@ func (b *builder) addedFolders() (folders []string) {
 // absolute also knows the home folder's tilde.
 func (b *builder) absolute(dir, name string) string {
 	if rest, inHome := strings.CutPrefix(name, "~/"); inHome {
-		dir, name = b.layers.Home, rest
+		dir = b.layers.Home
+		name = rest
 	}
 	return paths.Absolute(dir, name)
 }

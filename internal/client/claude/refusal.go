@@ -15,10 +15,12 @@ import (
 var streamCodes = map[string]string{"rule": "rule:", "hook": "hook:PreToolUse", "auto_mode": "classifier:"}
 
 func (r *row) decisionOn(result *block) decision {
-	d, kind := r.Decision.fields, string(r.DenialKind)
+	d := r.Decision.fields
+	kind := string(r.DenialKind)
 	for _, meta := range r.StreamDecision {
 		if meta.ID == result.CallID {
-			d, kind = meta.Decision, meta.DenialKind
+			d = meta.Decision
+			kind = meta.DenialKind
 			d.ReasonCode = cmp.Or(streamCodes[meta.RefusedBy], meta.RefusedBy)
 		}
 	}
@@ -56,7 +58,8 @@ func (r *result) refuser() client.ControlKind {
 	switch {
 	case r.Decision != "reject":
 		tool, _, _ := strings.Cut(strings.TrimPrefix(r.text, noSuchTool), ".")
-		if strings.Contains(r.text, " is disabled for this session") && !slices.Contains(needUser, tool) || strings.Contains(r.text, deniedAgent) {
+		isRemoved := strings.Contains(r.text, " is disabled for this session") && !slices.Contains(needUser, tool)
+		if isRemoved || strings.Contains(r.text, deniedAgent) {
 			return client.DenyRule
 		}
 	case code("hook:"):
@@ -97,7 +100,8 @@ func (c *call) refusal() *client.Refusal {
 
 // blameOperands adds the files that the refused part of a command was plainly to read or write.
 func (c *call) blameOperands(refusal *client.Refusal, part string) {
-	if slices.ContainsFunc(shell.Commands(c.Command), func(command shell.Command) bool { return slices.Contains(command.Argv, "cd") }) {
+	changesFolder := func(command shell.Command) bool { return slices.Contains(command.Argv, "cd") }
+	if slices.ContainsFunc(shell.Commands(c.Command), changesFolder) {
 		return
 	}
 	absolute := func(words []string) (files []string) {
@@ -110,7 +114,8 @@ func (c *call) blameOperands(refusal *client.Refusal, part string) {
 	}
 	for _, command := range shell.Commands(part) {
 		reads, writes := filesOf(command.Argv)
-		refusal.Reads, refusal.Writes = append(refusal.Reads, absolute(reads)...), append(refusal.Writes, absolute(writes)...)
+		refusal.Reads = append(refusal.Reads, absolute(reads)...)
+		refusal.Writes = append(refusal.Writes, absolute(writes)...)
 	}
 }
 

@@ -19,18 +19,18 @@ type row struct {
 	// Entrypoint is "cli" for a session on a terminal.
 	Entrypoint text `json:"entrypoint"`
 
-	IsSidechain truth `json:"isSidechain"`
-	ParentCall  text  `json:"parent_tool_use_id"`
+	IsSidechain boolean `json:"isSidechain"`
+	ParentCall  text    `json:"parent_tool_use_id"`
 
 	Message    object[message]    `json:"message"`
 	Attachment object[attachment] `json:"attachment"`
 	Content    excerpt            `json:"content"`
 
 	// These mark a user row that the user did not write.
-	IsMeta      truth `json:"isMeta"`
-	IsSynthetic truth `json:"isSynthetic"`
-	IsSummary   truth `json:"isCompactSummary"`
-	GoalNotMet  truth `json:"goalNotMet"`
+	IsMeta      boolean `json:"isMeta"`
+	IsSynthetic boolean `json:"isSynthetic"`
+	IsSummary   boolean `json:"isCompactSummary"`
+	GoalNotMet  boolean `json:"goalNotMet"`
 	Origin      object[struct {
 		Kind text `json:"kind"`
 	}] `json:"origin"`
@@ -47,12 +47,12 @@ type row struct {
 	} `json:"tool_result_meta"`
 	DenialKind text             `json:"toolDenialKind"`
 	Rewritten  object[struct{}] `json:"executedInput"`
-	Sandboxed  truth            `json:"sandboxed"`
+	Sandboxed  boolean          `json:"sandboxed"`
 
-	StartedCall    text  `json:"toolUseId"`
-	NotifiedCall   text  `json:"tool_use_id"`
-	Summary        text  `json:"summary"`
-	SandboxEnabled truth `json:"sandbox_enabled"`
+	StartedCall    text    `json:"toolUseId"`
+	NotifiedCall   text    `json:"tool_use_id"`
+	Summary        text    `json:"summary"`
+	SandboxEnabled boolean `json:"sandbox_enabled"`
 	StopHooks      []struct {
 		Prompt string `json:"promptText"`
 	} `json:"hookInfos"`
@@ -82,11 +82,11 @@ type block struct {
 }
 
 type input struct {
-	FilePath     text  `json:"file_path"`
-	NotebookPath text  `json:"notebook_path"`
-	Command      text  `json:"command"`
-	Unsandboxed  truth `json:"dangerouslyDisableSandbox"`
-	Durable      truth `json:"durable"`
+	FilePath     text    `json:"file_path"`
+	NotebookPath text    `json:"notebook_path"`
+	Command      text    `json:"command"`
+	Unsandboxed  boolean `json:"dangerouslyDisableSandbox"`
+	Durable      boolean `json:"durable"`
 }
 
 // details are a result's own fields. A subagent's transcript has none.
@@ -96,8 +96,8 @@ type details struct {
 	File         object[struct {
 		Path text `json:"filePath"`
 	}] `json:"file"`
-	Task        text  `json:"backgroundTaskId"`
-	Interrupted truth `json:"interrupted"`
+	Task        text    `json:"backgroundTaskId"`
+	Interrupted boolean `json:"interrupted"`
 	// Excuse is why an exit status of 1 was not an error, such as grep's for no match.
 	Excuse text `json:"returnCodeInterpretation"`
 }
@@ -112,20 +112,20 @@ type decision struct {
 type attachment struct {
 	Type text `json:"type"`
 	// A hook's.
-	Event    text  `json:"hookEvent"`
-	CallID   text  `json:"toolUseID"`
-	Command  text  `json:"command"`
-	Stdout   text  `json:"stdout"`
-	TimedOut truth `json:"timedOut"`
+	Event    text    `json:"hookEvent"`
+	CallID   text    `json:"toolUseID"`
+	Command  text    `json:"command"`
+	Stdout   text    `json:"stdout"`
+	TimedOut boolean `json:"timedOut"`
 	Blocking object[struct {
 		Reason  text `json:"blockingError"`
 		Command text `json:"command"`
 	}] `json:"blockingError"`
 	// A goal's. Sentinel marks the user setting or clearing it.
-	Condition text  `json:"condition"`
-	Sentinel  truth `json:"sentinel"`
-	Met       truth `json:"met"`
-	Failed    truth `json:"failed"`
+	Condition text    `json:"condition"`
+	Sentinel  boolean `json:"sentinel"`
+	Met       boolean `json:"met"`
+	Failed    boolean `json:"failed"`
 
 	PlanFile text    `json:"planFilePath"`
 	Prompt   excerpt `json:"prompt"`

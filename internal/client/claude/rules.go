@@ -19,32 +19,36 @@ func parseRule(text string) (r rule, ok bool) {
 	}
 	tool, rest, hasArgument := strings.Cut(strings.TrimSpace(text), "(")
 	argument, closed := strings.CutSuffix(rest, ")")
-	if r = (rule{text, tool, argument}); argument == "*" {
+	r = (rule{text, tool, argument})
+	if argument == "*" {
 		r.argument = ""
 	}
 	return r, tool != "" && (!hasArgument || closed && argument != "")
 }
 
 // pathRuleFor has the tools whose rules on paths the client accepts and never consults.
-var pathRuleFor = map[string]string{"Write": "Edit", "MultiEdit": "Edit", "NotebookEdit": "Edit", "Glob": "Read", "Grep": "Read"}
+var pathRuleFor = map[string]string{
+	"Write": "Edit", "MultiEdit": "Edit", "NotebookEdit": "Edit", "Glob": "Read", "Grep": "Read",
+}
 
 // fix says how to mend a rule that the client never applies, and is "" for any other.
 func (r rule) fix() string {
 	switch {
-	case spelled(r.tool) != r.tool:
-		return "the tool's name is " + spelled(r.tool)
+	case canonicalTool(r.tool) != r.tool:
+		return "the tool's name is " + canonicalTool(r.tool)
 	case r.argument == "":
 		return ""
 	case pathRuleFor[r.tool] != "":
-		return fmt.Sprintf("the client checks paths only against Edit and Read rules; write %s(%s)", pathRuleFor[r.tool], r.argument)
-	case r.tool == "Bash" && mendedCommand(r.argument) != r.argument:
-		return fmt.Sprintf("no usual command matches it; write Bash(%s)", mendedCommand(r.argument))
+		return fmt.Sprintf("the client checks paths only against Edit and Read rules; write %s(%s)",
+			pathRuleFor[r.tool], r.argument)
+	case r.tool == "Bash" && intendedCommand(r.argument) != r.argument:
+		return fmt.Sprintf("no usual command matches it; write Bash(%s)", intendedCommand(r.argument))
 	}
 	return ""
 }
 
-// spelled returns a known tool's name in the right case, and any other as it is.
-func spelled(name string) string {
+// canonicalTool returns a known tool's name in the right case, and any other as it is.
+func canonicalTool(name string) string {
 	for tool := range actions {
 		if strings.EqualFold(tool, name) {
 			return tool
@@ -74,7 +78,8 @@ func (b *builder) denyRules(s source) (controls []client.Control) {
 			set, ok := b.compilePath(pattern, s.Layer)
 			switch {
 			case !ok && s.Root == "" && strings.HasPrefix(pattern, "/") && !strings.HasPrefix(pattern, "//"):
-				b.WarnUseless(r.text, s.Origin, "inline settings have no folder for it to start from; leave out the slash, or use a file")
+				b.WarnUseless(r.text, s.Origin,
+					"inline settings have no folder for it to start from; leave out the slash, or use a file")
 				continue
 			case !ok:
 				control.Doubt = "roguard cannot tell which paths it means"
@@ -84,9 +89,11 @@ func (b *builder) denyRules(s source) (controls []client.Control) {
 				}
 				continue
 			case r.tool == "Edit":
-				earlier[r.tool], control.Writes = append(earlier[r.tool], set), set
+				earlier[r.tool] = append(earlier[r.tool], set)
+				control.Writes = set
 			default:
-				earlier[r.tool], control.Reads = append(earlier[r.tool], set), set
+				earlier[r.tool] = append(earlier[r.tool], set)
+				control.Reads = set
 			}
 		case r.tool == "Bash" && isAboutProgram(r.argument):
 			control.Runs = compileCommand(r.argument).runs
@@ -117,7 +124,8 @@ func sameTool(a, b string) bool {
 	return a == b || a == "Task" && b == "Agent" || a == "Agent" && b == "Task"
 }
 
-// onlyTools is the control for --tools. The client keeps some of its own whatever that says, but none that has an action.
+// onlyTools is the control for --tools.
+// The client keeps some of its own whatever that says, but none that has an action.
 func onlyTools(tools []string) client.Control {
 	return client.Control{
 		Kind: client.DenyRule, Text: "only the tools [" + strings.Join(tools, ", ") + "]", Source: "--tools",

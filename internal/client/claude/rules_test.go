@@ -133,7 +133,7 @@ func TestHookEntries(t *testing.T) {
 		{"command": "sh", "args": ["a.sh"], "statusMessage": "Testing"}, {"command": "notify", "async": true}, {"type": "prompt"}, {"command": "sh a.sh"}]}]}}`).Controls
 	require.Len(t, controls, 3)
 	assert.Equal(t, &client.HookSpec{Stage: client.AtStop, Command: "sh a.sh", Label: "Testing"}, controls[0].Hook)
-	assert.Equal(t, client.Elsewhen, controls[1].Hook.Stage)
+	assert.Equal(t, client.OtherStage, controls[1].Hook.Stage)
 	assert.Equal(t, "Stop: prompt", controls[2].Text)
 }
 

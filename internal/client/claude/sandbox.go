@@ -35,8 +35,8 @@ func (b *builder) addSandbox() {
 		Kind: client.Sandbox, Text: "sandbox.enabled", Source: by.Origin, Writes: writes,
 		// A stream does not say which commands were let out.
 		Binds: func(call *client.Call) bool {
-			return call.Sandboxed && (excluded == nil ||
-				!slices.ContainsFunc(shell.Commands(call.Command), func(c shell.Command) bool { return excluded.runs(c.Argv) }))
+			isExcluded := func(c shell.Command) bool { return excluded.runs(c.Argv) }
+			return call.Sandboxed && (excluded == nil || !slices.ContainsFunc(shell.Commands(call.Command), isExcluded))
 		},
 	})
 }
@@ -45,12 +45,14 @@ func (b *builder) addSandbox() {
 // passes over wildcards, and takes a bare name to be at the top.
 func (b *builder) readOnlyBinds(s source) (closed []string) {
 	bind := func(file string) {
-		if file = strings.TrimSuffix(file, "/**"); filepath.IsAbs(file) && !strings.ContainsAny(file, "*?[") {
+		file = strings.TrimSuffix(file, "/**")
+		if filepath.IsAbs(file) && !strings.ContainsAny(file, "*?[") {
 			closed = append(closed, file)
 		}
 	}
 	for _, text := range s.Permissions.Deny {
-		if r, ok := parseRule(text); ok && r.tool == "Edit" && r.argument != "" && r.argument[0] != '!' && b.whyNoRules(s) == "" {
+		r, ok := parseRule(text)
+		if ok && r.tool == "Edit" && r.argument != "" && r.argument[0] != '!' && b.whyNoRules(s) == "" {
 			if root, rest, _ := anchor(r.argument, s.Layer, b.layers); root != "" {
 				bind(filepath.Join(root, rest))
 			}

@@ -76,7 +76,8 @@ func (t serverTable) list(launch client.Launch) (servers []client.Server) {
 			argv[i] = variable.ReplaceAllStringFunc(arg, expand)
 		}
 		// The name is the one that its tools' names give.
-		servers = append(servers, client.Server{Name: serverOf("mcp__" + notInName.ReplaceAllString(name, "_")), Argv: redact.MaskArgs(argv)})
+		inTools := serverOf("mcp__" + notInName.ReplaceAllString(name, "_"))
+		servers = append(servers, client.Server{Name: inTools, Argv: redact.MaskArgs(argv)})
 	}
 	return servers
 }

@@ -54,7 +54,7 @@ func newBuilder(files []client.File) *builder {
 	}
 	for _, s := range sources {
 		b.add(b.denyRules(s), b.whyNoRules(s))
-		b.add(b.hooks(s), b.whyNoHooks(s))
+		b.add(b.hookControls(s), b.whyNoHooks(s))
 	}
 	if b.options.Tools != nil {
 		b.Controls = append(b.Controls, onlyTools(b.options.Tools))
@@ -73,7 +73,8 @@ func (b *builder) decode() (sources []source) {
 			err = client.Decode(layer.Content, &b.Servers)
 		default:
 			s := source{Layer: layer}
-			if err = client.Decode(layer.Content, &s.settings); err == nil {
+			err = client.Decode(layer.Content, &s.settings)
+			if err == nil {
 				sources = append(sources, s)
 			}
 		}
@@ -89,8 +90,9 @@ func (b *builder) add(controls []client.Control, why string) {
 	for _, control := range controls {
 		if why != "" {
 			control.Doubt = why
-			if control.Hook == nil || control.Hook.Stage != client.Elsewhen {
-				b.Warn(fmt.Sprintf("the client skips each %s in %s: %s; remove that to have them apply", control.Kind, control.Source, why))
+			if control.Hook == nil || control.Hook.Stage != client.OtherStage {
+				b.Warn(fmt.Sprintf("the client skips each %s in %s: %s; remove that to have them apply",
+					control.Kind, control.Source, why))
 			}
 		}
 		// The client runs a hook once, however many files have it.
@@ -107,7 +109,8 @@ func (b *builder) whyNoRules(s source) string {
 		return flag + " leaves the file out"
 	}
 	// Flags may still narrow what is allowed.
-	if by, ok := b.strongest(func(m source) bool { return m.isManaged() && m.ManagedRulesOnly }); ok && !s.isManaged() && s.Origin != "--disallowedTools" {
+	by, ok := b.strongest(func(m source) bool { return m.isManaged() && m.ManagedRulesOnly })
+	if ok && !s.isManaged() && s.Origin != "--disallowedTools" {
 		return by.Origin + " sets allowManagedPermissionRulesOnly"
 	}
 	return ""
@@ -118,9 +121,11 @@ func (b *builder) whyNoHooks(s source) string {
 		return flag + " leaves the file out"
 	}
 	isOverridden := func(o source) bool {
-		return b.options.Wired && *o.DisableAllHooks && (settingSources[o.File] == "project" || settingSources[o.File] == "local")
+		isProjects := settingSources[o.File] == "project" || settingSources[o.File] == "local"
+		return b.options.Wired && *o.DisableAllHooks && isProjects
 	}
-	if by, ok := b.strongest(func(o source) bool { return o.DisableAllHooks != nil && !isOverridden(o) }); ok && *by.DisableAllHooks && (by.isManaged() || !s.isManaged()) {
+	by, ok := b.strongest(func(o source) bool { return o.DisableAllHooks != nil && !isOverridden(o) })
+	if ok && *by.DisableAllHooks && (by.isManaged() || !s.isManaged()) {
 		return by.Origin + " sets disableAllHooks"
 	}
 	if s.isManaged() {

@@ -24,7 +24,9 @@ const (
 const localSettings = ".claude/settings.local.json"
 
 // settingSources has the word of --setting-sources for each file that it chooses from.
-var settingSources = map[string]string{"user.json": "user", "project.json": "project", "local.json": "local", "local-repository.json": "local"}
+var settingSources = map[string]string{
+	"user.json": "user", "project.json": "project", "local.json": "local", "local-repository.json": "local",
+}
 
 // options are what a launch changes about the settings.
 type options struct {
@@ -50,7 +52,8 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	layers.AddFile("project.json", filepath.Join(launch.Dir, ".claude/settings.json"), launch.Dir, redact.MaskJSON)
 	layers.AddFile("local.json", filepath.Join(launch.Dir, localSettings), launch.Dir, redact.MaskJSON)
 	if repository, ok := git.Find(launch.Dir); ok && repository.Root != launch.Dir {
-		layers.AddFile("local-repository.json", filepath.Join(repository.Root, localSettings), launch.Dir, redact.MaskJSON)
+		file := filepath.Join(repository.Root, localSettings)
+		layers.AddFile("local-repository.json", file, launch.Dir, redact.MaskJSON)
 	}
 	// Only the last --settings counts.
 	if values := launch.Flag("--settings"); values != nil {
@@ -63,10 +66,18 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 		}
 	}
 	var disallowed settings
-	if disallowed.Permissions.Deny = toolList(launch.Argv, "--disallowedTools", "--disallowed-tools"); disallowed.Permissions.Deny != nil {
-		layers.Add(client.Layer{File: "disallowed-tools.json", Origin: "--disallowedTools", Root: launch.Dir, Content: redact.MaskJSON(encode(disallowed))})
+	disallowed.Permissions.Deny = toolList(launch.Argv, "--disallowedTools", "--disallowed-tools")
+	if disallowed.Permissions.Deny != nil {
+		layers.Add(client.Layer{
+			File:    "disallowed-tools.json",
+			Origin:  "--disallowedTools",
+			Root:    launch.Dir,
+			Content: redact.MaskJSON(encode(disallowed)),
+		})
 	}
-	if o := optionsOf(launch); o.Tools != nil || o.NoHooks != "" || layers.Sources != nil && (o.Skipped != nil || o.Wired || o.AddedFolders != nil) {
+	o := optionsOf(launch)
+	changesFiles := o.Skipped != nil || o.Wired || o.AddedFolders != nil
+	if o.Tools != nil || o.NoHooks != "" || layers.Sources != nil && changesFiles {
 		layers.Add(client.Layer{File: optionsFile, Origin: "the command line", Content: redact.MaskJSON(encode(o))})
 	}
 	if servers := serversOf(launch); servers != nil {
@@ -74,14 +85,16 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	}
 	files := layers.Files()
 	commands := append(client.CommandsOf(c.Setup(files).Controls), helperCommands(layers.Sources)...)
-	return client.Snapshot{Files: files, HookScripts: launch.ScriptsOf(commands, Client.Variables.ForHooks(launch.Dir)...)}
+	scripts := launch.ScriptsOf(commands, Client.Variables.ForHooks(launch.Dir)...)
+	return client.Snapshot{Files: files, HookScripts: scripts}
 }
 
 func (c controls) addManaged(layers *client.Layers) {
 	if c.managed == "" {
 		return
 	}
-	root, dropIns := filepath.Dir(c.managed), strings.TrimSuffix(c.managed, ".json")+".d"
+	root := filepath.Dir(c.managed)
+	dropIns := strings.TrimSuffix(c.managed, ".json") + ".d"
 	layers.AddFile(managedPrefix+".json", c.managed, root, redact.MaskJSON)
 	entries, _ := os.ReadDir(dropIns) // most machines have none
 	for _, entry := range entries {
@@ -106,7 +119,10 @@ func optionsOf(launch client.Launch) (o options) {
 	if slices.Contains(launch.Argv, "--restricted") {
 		skipAllBut("--restricted", nil)
 	}
-	for _, mode := range []struct{ flag, variable string }{{"--bare", "CLAUDE_CODE_SIMPLE"}, {"--safe-mode", "CLAUDE_CODE_SAFE_MODE"}} {
+	for _, mode := range []struct{ flag, variable string }{
+		{"--bare", "CLAUDE_CODE_SIMPLE"},
+		{"--safe-mode", "CLAUDE_CODE_SAFE_MODE"},
+	} {
 		if slices.Contains(launch.Argv, mode.flag) {
 			o.NoHooks = mode.flag
 		} else if launch.Getenv(mode.variable) == "1" {
@@ -116,7 +132,8 @@ func optionsOf(launch client.Launch) (o options) {
 	if tools := toolList(launch.Argv, "--tools"); launch.Flag("--tools") != nil && !slices.Contains(tools, "default") {
 		o.Tools = append([]string{}, tools...)
 	}
-	o.AddedFolders, o.Wired = listFlag(launch.Argv, "--add-dir"), launch.Wired
+	o.AddedFolders = listFlag(launch.Argv, "--add-dir")
+	o.Wired = launch.Wired
 	return o
 }
 
@@ -133,7 +150,8 @@ func listFlag(argv []string, names ...string) (values []string) {
 	for _, arg := range argv {
 		if strings.HasPrefix(arg, "-") {
 			name, value, _ := strings.Cut(arg, "=")
-			taking, arg = slices.Contains(names, name), value
+			taking = slices.Contains(names, name)
+			arg = value
 		}
 		if taking && arg != "" {
 			values = append(values, arg)

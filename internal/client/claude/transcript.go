@@ -12,7 +12,7 @@ import (
 const streamOmits = "hooks that crashed, timed out or objected after a call, and goals"
 
 // A file is in another format once it has begun with this many rows that are not ours.
-const maxStrangers = 32
+const maxForeignRows = 32
 
 // preamble has the types of which any number may come before the conversation.
 var preamble = []string{"summary", "file-history-snapshot"}
@@ -36,9 +36,9 @@ func (transcripts) Read(source io.Reader) (*client.Transcript, error) {
 
 type reader struct {
 	client.Transcript
-	source     io.Reader
-	recognised bool
-	strangers  int
+	source      io.Reader
+	recognised  bool
+	foreignRows int
 	// version is the one that wrote the latest row.
 	version version
 
@@ -56,7 +56,7 @@ type reader struct {
 
 // Read stops reading a file in another format.
 func (r *reader) Read(buffer []byte) (int, error) {
-	if !r.recognised && r.strangers >= maxStrangers {
+	if !r.recognised && r.foreignRows >= maxForeignRows {
 		return 0, client.ErrNotTranscript
 	}
 	return r.source.Read(buffer)
@@ -75,7 +75,7 @@ func (r *reader) line(number int, line []byte) {
 		r.take(&row)
 	}
 	if !r.recognised && !slices.Contains(preamble, row.Type) {
-		r.strangers++
+		r.foreignRows++
 	}
 }
 
@@ -97,13 +97,13 @@ func (r *reader) take(row *row) {
 	case "queue-operation":
 		r.notification(row.Content.head, row.Timestamp)
 	case "user", "assistant":
-		r.place(row)
+		r.takeContext(row)
 		r.message(row)
 	case "attachment":
-		r.place(row)
+		r.takeContext(row)
 		r.attachment(row, &row.Attachment.fields)
 	case "system":
-		r.place(row)
+		r.takeContext(row)
 		r.system(row)
 	default:
 		return
@@ -111,10 +111,11 @@ func (r *reader) take(row *row) {
 	r.recognised = r.recognised || cmp.Or(row.Session, row.Streamed, row.Cwd) != ""
 }
 
-// place notes where and when the conversation was held.
-func (r *reader) place(row *row) {
+// takeContext notes where and when the conversation was held.
+func (r *reader) takeContext(row *row) {
 	if r.Began.IsZero() {
-		r.Began, r.Subagent = row.Timestamp, bool(row.IsSidechain)
+		r.Began = row.Timestamp
+		r.Subagent = bool(row.IsSidechain)
 	}
 	r.Conversation = cmp.Or(r.Conversation, string(row.Session), string(row.Streamed))
 	r.version = cmp.Or(version(row.Version), version(row.StreamVersion), r.version)
@@ -122,7 +123,8 @@ func (r *reader) place(row *row) {
 		r.Omits = streamOmits
 	}
 	if row.Cwd != "" && string(row.Cwd) != r.dir {
-		if r.dir = string(row.Cwd); !slices.Contains(r.Dirs, r.dir) {
+		r.dir = string(row.Cwd)
+		if !slices.Contains(r.Dirs, r.dir) {
 			r.Dirs = append(r.Dirs, r.dir)
 		}
 	}
@@ -151,7 +153,8 @@ func (r *reader) attachment(row *row, a *attachment) {
 func (r *reader) system(row *row) {
 	switch row.Subtype {
 	case "init":
-		r.sandboxed, r.turn.asked = bool(row.SandboxEnabled), row.Timestamp
+		r.sandboxed = bool(row.SandboxEnabled)
+		r.turn.asked = row.Timestamp
 	case "task_notification":
 		r.taskEnded(string(row.NotifiedCall), string(row.Summary), row.Timestamp)
 	case "stop_hook_summary":

@@ -10,15 +10,15 @@ import (
 // Rows of different types, and different tools' inputs, use one key for values of
 // different shapes. These types skip a shape that is not theirs.
 
-// A text is a string.
+// A text is a JSON string.
 type text string
 
 func (t *text) UnmarshalJSONFrom(in *jsontext.Decoder) error { return decodeIf(in, '"', (*string)(t)) }
 
-// A truth is a boolean.
-type truth bool
+// A boolean is true or false.
+type boolean bool
 
-func (t *truth) UnmarshalJSONFrom(in *jsontext.Decoder) error { return decodeIf(in, 't', (*bool)(t)) }
+func (t *boolean) UnmarshalJSONFrom(in *jsontext.Decoder) error { return decodeIf(in, 't', (*bool)(t)) }
 
 // An object has fields if it is present.
 type object[Fields any] struct {
@@ -72,7 +72,8 @@ func (e *excerpt) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	raw, err := in.ReadValue()
 	if err == nil && raw.Kind() == '"' {
 		head, _ := jsontext.AppendUnquote(nil, raw[:min(len(raw), headBytes)]) // a cut string gives what it has
-		e.head, e.readOnly = string(head), hasReadOnlyError(raw)
+		e.head = string(head)
+		e.readOnly = hasReadOnlyError(raw)
 	}
 	return err
 }

@@ -30,7 +30,8 @@ const (
 func (h hooks) Wire(launch client.Launch, hook client.OwnHook) (w client.Wiring) {
 	asItIs := newBuilder(Client.Snapshot(launch).Files)
 	launch.Wired = true
-	if w.Obstacle = newBuilder(Client.Snapshot(launch).Files).whyNoHooks(source{}); w.Obstacle != "" {
+	w.Obstacle = newBuilder(Client.Snapshot(launch).Files).whyNoHooks(source{})
+	if w.Obstacle != "" {
 		return w
 	}
 	if why := asItIs.whyNoHooks(source{}); why != "" {
@@ -47,7 +48,8 @@ func (h hooks) Wire(launch client.Launch, hook client.OwnHook) (w client.Wiring)
 	settings.Set("disableAllHooks", client.Encode(false))
 	value := string(settings.JSON())
 	if fromFile { // it may hold secrets, and arguments are there for all to see
-		w.File, value = []byte(value), hook.File
+		w.File = []byte(value)
+		value = hook.File
 	}
 	at := Client.At(launch.Argv) + 1
 	w.Argv = slices.Concat(launch.Argv[:at], []string{settingsFlag, value}, withoutFlag(launch.Argv[at:], settingsFlag))

@@ -22,7 +22,8 @@ func (r *reader) blame(s *script, text string, row *row) {
 		return
 	}
 	// The errors of other tools than these two could read like anything.
-	if s.straight && s.last != nil && s.last.ran() && !isToolError(text) && (suspects == nil || suspects[0].changesFiles()) {
+	lastRan := s.sequential && s.last != nil && s.last.ran()
+	if lastRan && !isToolError(text) && (suspects == nil || suspects[0].changesFiles()) {
 		r.block(client.AfterCall, s.last.Call, row)
 		s.dropAfter(s.last)
 	}
@@ -30,14 +31,16 @@ func (r *reader) blame(s *script, text string, row *row) {
 
 // suspects returns the requests that have not clearly run, in order.
 func (s *script) suspects(text string, out output) (suspects []*call) {
-	aboutCommand, aboutPatch := rejection.MatchString(text), strings.HasPrefix(text, "patch rejected")
-	printed, from := len(out.printed()), 0
-	if s.straight {
+	aboutCommand := rejection.MatchString(text)
+	aboutPatch := strings.HasPrefix(text, "patch rejected")
+	printed := len(out.printed())
+	from := 0
+	if s.sequential {
 		from = slices.Index(s.planned, s.last) + 1
 	}
 	for i, c := range s.planned {
 		isCommand := c.Action == client.RunShell
-		ran := c.status != "" || i < from || s.straight && isCommand && printed > 0
+		ran := c.status != "" || i < from || s.sequential && isCommand && printed > 0
 		if ran && isCommand {
 			printed--
 		}
@@ -46,7 +49,9 @@ func (s *script) suspects(text string, out output) (suspects []*call) {
 		}
 	}
 	// A rule's refusal quotes the command.
-	named := slices.DeleteFunc(slices.Clone(suspects), func(c *call) bool { return c.Command == "" || !strings.Contains(text, c.Command) })
+	named := slices.DeleteFunc(slices.Clone(suspects), func(c *call) bool {
+		return c.Command == "" || !strings.Contains(text, c.Command)
+	})
 	if aboutCommand && len(named) == 1 {
 		return named
 	}
@@ -54,7 +59,7 @@ func (s *script) suspects(text string, out output) (suspects []*call) {
 }
 
 func (r *reader) blameRefusal(s *script, suspects []*call, text string, row *row) {
-	if len(suspects) == 1 || len(suspects) > 1 && s.straight {
+	if len(suspects) == 1 || len(suspects) > 1 && s.sequential {
 		r.takeRefusal(suspects[0], text, row)
 		s.dropAfter(suspects[0])
 		return
@@ -70,7 +75,7 @@ func (r *reader) blameRefusal(s *script, suspects []*call, text string, row *row
 
 // dropAfter forgets the requests that the script never reached, if its text tells which.
 func (s *script) dropAfter(c *call) {
-	if at := slices.Index(s.planned, c); at >= 0 && s.straight {
+	if at := slices.Index(s.planned, c); at >= 0 && s.sequential {
 		s.planned = s.planned[:at+1]
 	}
 }

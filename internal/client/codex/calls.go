@@ -28,7 +28,9 @@ func (r *reader) readCall(row *row) {
 	case tool == "write_stdin": // part of a command that is already a call
 	default:
 		c := newRequest(tool, argumentsOf(p)).call(r.turn)
-		c.ID, c.Start, c.Row = p.CallID, row.Time, row.number
+		c.ID = p.CallID
+		c.Start = row.Time
+		c.Row = row.number
 		r.direct[c.ID] = c
 		r.list(c)
 	}
@@ -36,7 +38,8 @@ func (r *reader) readCall(row *row) {
 
 func (r *reader) list(c *call) {
 	if !c.listed {
-		c.listed, r.Calls = true, append(r.Calls, c.Call)
+		c.listed = true
+		r.Calls = append(r.Calls, c.Call)
 	}
 }
 
@@ -54,7 +57,8 @@ func (r *reader) readItem(row *row) {
 	case patchItem:
 		c.takePatch(it)
 	default:
-		c.Server, c.Failed = serverName(it.Server), it.Status != "completed"
+		c.Server = serverName(it.Server)
+		c.Failed = it.Status != "completed"
 	}
 	// A patch that is declined inside the sandbox's bounds has run, and the filesystem refused it.
 	if it.Status == "declined" && (it.Type != patchItem || c.turn.sandbox.forbids(c.Paths)) {
@@ -63,7 +67,9 @@ func (r *reader) readItem(row *row) {
 }
 
 func (c *call) takeCommand(it *item, ended time.Time) {
-	c.Action, c.Paths, c.Command = client.RunShell, nil, commandOf(it.Command)
+	c.Action = client.RunShell
+	c.Paths = nil
+	c.Command = commandOf(it.Command)
 	if dir, err := url.Parse(it.Cwd); err == nil && dir.Scheme == "file" {
 		c.Dir = dir.Path
 	}
@@ -81,8 +87,12 @@ func (c *call) exit(status int, at time.Time) {
 }
 
 func (c *call) takePatch(it *item) {
-	c.Action, c.Command, c.Dir, c.Paths = client.WriteFile, "", "", it.files(c.turn.dir)
-	c.Failed, c.Sandboxed = it.Status != "completed", c.isConfined()
+	c.Action = client.WriteFile
+	c.Command = ""
+	c.Dir = ""
+	c.Paths = it.files(c.turn.dir)
+	c.Failed = it.Status != "completed"
+	c.Sandboxed = c.isConfined()
 }
 
 func (it *item) files(dir string) (files []string) {
@@ -101,7 +111,8 @@ var notInName = regexp.MustCompile(`\W`)
 func serverName(configured string) string { return notInName.ReplaceAllString(configured, "_") }
 
 func (r *reader) readResult(row *row) {
-	id, out := row.Payload.CallID, row.Payload.Output
+	id := row.Payload.CallID
+	out := row.Payload.Output
 	if s := r.waits[id]; s != nil {
 		delete(r.waits, id)
 		r.readScriptResult(s, row)

@@ -104,7 +104,8 @@ func (c *config) servers() (servers []client.Server) {
 	for _, name := range slices.Sorted(maps.Keys(c.Servers)) {
 		// One without a command is remote.
 		if s := c.Servers[name]; s.Command != "" {
-			servers = append(servers, client.Server{Name: serverName(name), Argv: redact.MaskArgs(append([]string{s.Command}, s.Args...))})
+			argv := redact.MaskArgs(append([]string{s.Command}, s.Args...))
+			servers = append(servers, client.Server{Name: serverName(name), Argv: argv})
 		}
 	}
 	return servers

@@ -27,7 +27,7 @@ func (transcripts) Conversations(launch client.Launch, since time.Time) (found [
 	}
 	for _, folder := range []string{"sessions", "archived_sessions"} {
 		dir := filepath.Join(home, folder)
-		for _, files := range families(dir, recentRollouts(dir, since)) {
+		for _, files := range groupRollouts(dir, recentRollouts(dir, since)) {
 			found = append(found, client.Conversation{Dir: dir, Files: files})
 		}
 	}
@@ -38,7 +38,8 @@ func (transcripts) Conversations(launch client.Launch, since time.Time) (found [
 func recentRollouts(dir string, since time.Time) (names []string) {
 	// There is no such folder before the client's first run.
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, _ error) error {
-		if strings.HasPrefix(path.Base(name), "rollout-") && path.Ext(name) == ".jsonl" && !entry.IsDir() && client.WrittenSince(filepath.Join(dir, name), since) {
+		isRollout := strings.HasPrefix(path.Base(name), "rollout-") && path.Ext(name) == ".jsonl" && !entry.IsDir()
+		if isRollout && client.WrittenSince(filepath.Join(dir, name), since) {
 			names = append(names, name)
 		}
 		return nil
@@ -46,14 +47,15 @@ func recentRollouts(dir string, since time.Time) (names []string) {
 	return names
 }
 
-// families puts each subagent's rollout after its main one. One whose header cannot be read stands alone.
-func families(dir string, names []string) (all [][]string) {
+// groupRollouts puts each subagent's rollout after its main one. One whose header cannot be read stands alone.
+func groupRollouts(dir string, names []string) (all [][]string) {
 	at := map[string]int{}
 	for _, name := range names {
 		header := headerOf(filepath.Join(dir, name))
 		switch i, known := at[header.conversation()]; {
 		case !known || header.conversation() == "":
-			at[header.conversation()], all = len(all), append(all, []string{name})
+			at[header.conversation()] = len(all)
+			all = append(all, []string{name})
 		case header.Parent == "":
 			all[i] = slices.Insert(all[i], 0, name)
 		default:

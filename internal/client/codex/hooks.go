@@ -12,7 +12,7 @@ import (
 	"github.com/roguard/roguard/internal/lib/redact"
 )
 
-// A hookTable has the events beside the user's word on each hook, so it cannot be a map.
+// A hookTable has the events beside the user's decision on each hook, so it cannot be a map.
 type hookTable struct {
 	PreToolUse, PostToolUse, Stop, SubagentStop                                                           []hookGroup
 	PermissionRequest, PreCompact, PostCompact, SessionStart, SessionEnd, SubagentStart, UserPromptSubmit []hookGroup
@@ -56,22 +56,11 @@ type event struct {
 
 func (t *hookTable) events() []event {
 	return []event{
-		{"PreToolUse", t.PreToolUse}, {"PostToolUse", t.PostToolUse}, {"Stop", t.Stop}, {"SubagentStop", t.SubagentStop},
-		{"PermissionRequest", t.PermissionRequest}, {"PreCompact", t.PreCompact}, {"PostCompact", t.PostCompact}, {"SessionStart", t.SessionStart},
-		{"SessionEnd", t.SessionEnd}, {"SubagentStart", t.SubagentStart}, {"UserPromptSubmit", t.UserPromptSubmit},
+		{"PreToolUse", t.PreToolUse}, {"PostToolUse", t.PostToolUse}, {"Stop", t.Stop},
+		{"SubagentStop", t.SubagentStop}, {"PermissionRequest", t.PermissionRequest}, {"PreCompact", t.PreCompact},
+		{"PostCompact", t.PostCompact}, {"SessionStart", t.SessionStart}, {"SessionEnd", t.SessionEnd},
+		{"SubagentStart", t.SubagentStart}, {"UserPromptSubmit", t.UserPromptSubmit},
 	}
-}
-
-func stageOf(event string) client.Stage {
-	switch event {
-	case "PreToolUse":
-		return client.BeforeCall
-	case "PostToolUse":
-		return client.AfterCall
-	case "Stop", "SubagentStop":
-		return client.AtStop
-	}
-	return client.Elsewhen
 }
 
 // Why the client skips a hook or a file. Each goes on to say what to do.
@@ -86,7 +75,7 @@ const (
 	rulesIgnored     = "--ignore-rules was given; leave it out"
 )
 
-// hookTrust is the user's word on the hooks.
+// hookTrust is the user's decision on the hooks.
 type hookTrust struct {
 	states   map[string]hookState
 	bypassed bool
@@ -114,7 +103,7 @@ func (t hookTrust) hooksOf(s *source) (hooks []storedHook) {
 }
 
 func (t hookTrust) whySkipped(managed bool, state hookState, event string, matcher *string, h handler) string {
-	isControl := stageOf(event) != client.Elsewhen
+	isControl := client.StageOf(event) != client.OtherStage
 	switch {
 	case h.Type == "prompt", h.Type == "agent":
 		return unsupportedHook

@@ -13,8 +13,8 @@ import (
 // An outline is what a script's text says it will ask of the tools. The script is never run.
 type outline struct {
 	requests []request
-	// straight says that each request is made once, and ends before the next is made.
-	straight bool
+	// sequential says that each request is made once, and ends before the next is made.
+	sequential bool
 }
 
 const (
@@ -24,7 +24,10 @@ const (
 )
 
 // The parser's time grows with a script's depth times its names.
-func init() { js.NestedStmtLimit, js.NestedExprLimit = 64, 128 }
+func init() {
+	js.NestedStmtLimit = 64
+	js.NestedExprLimit = 128
+}
 
 func outlineOf(code string) outline {
 	anything := outline{requests: []request{{tool: shellTool}}}
@@ -35,11 +38,12 @@ func outlineOf(code string) outline {
 	if err != nil {
 		return anything
 	}
-	v := &outliner{outline: outline{straight: true}, constants: map[string]js.IExpr{}}
-	if js.Walk(v, tree); v.argumentBytes > maxArgumentBytes {
+	v := &outliner{outline: outline{sequential: true}, constants: map[string]js.IExpr{}}
+	js.Walk(v, tree)
+	if v.argumentBytes > maxArgumentBytes {
 		return anything
 	}
-	v.straight = v.straight && v.awaited == len(v.requests)
+	v.sequential = v.sequential && v.awaited == len(v.requests)
 	return v.outline
 }
 
@@ -54,7 +58,8 @@ type outliner struct {
 
 func branches(node js.INode) bool {
 	switch node := node.(type) {
-	case *js.IfStmt, *js.CondExpr, *js.SwitchStmt, *js.TryStmt, *js.ForStmt, *js.ForInStmt, *js.ForOfStmt, *js.WhileStmt, *js.DoWhileStmt,
+	case *js.IfStmt, *js.CondExpr, *js.SwitchStmt, *js.TryStmt,
+		*js.ForStmt, *js.ForInStmt, *js.ForOfStmt, *js.WhileStmt, *js.DoWhileStmt,
 		*js.ArrowFunc, *js.FuncDecl, *js.MethodDecl:
 		return true
 	case *js.BinaryExpr:
@@ -72,14 +77,15 @@ func (v *outliner) Enter(node js.INode) js.IVisitor {
 	case *js.VarDecl:
 		v.declare(node)
 	case *js.ThrowStmt:
-		v.straight = false // its error would pass for a tool's
+		v.sequential = false // its error would pass for a tool's
 	case *js.UnaryExpr:
 		if call, ok := node.X.(*js.CallExpr); ok && node.Op == js.AwaitToken && toolOf(call) != "" {
 			v.awaited++
 		}
 	case *js.CallExpr:
 		if tool := toolOf(node); tool != "" && v.argumentBytes <= maxArgumentBytes {
-			v.requests, v.straight = append(v.requests, newRequest(tool, v.argumentsOf(node))), v.straight && v.depth == 0
+			v.requests = append(v.requests, newRequest(tool, v.argumentsOf(node)))
+			v.sequential = v.sequential && v.depth == 0
 		}
 	}
 	return v
@@ -96,7 +102,8 @@ func (v *outliner) declare(declaration *js.VarDecl) {
 	for _, element := range declaration.List {
 		if name, ok := element.Binding.(*js.Var); ok {
 			_, twice := v.constants[name.String()]
-			if v.constants[name.String()] = nil; !twice && declaration.TokenType == js.ConstToken {
+			v.constants[name.String()] = nil
+			if !twice && declaration.TokenType == js.ConstToken {
 				v.constants[name.String()] = element.Default
 			}
 		}
@@ -133,7 +140,8 @@ func (v *outliner) argumentsOf(call *js.CallExpr) map[string]string {
 	}
 	arguments := map[string]string{}
 	for _, property := range object.List {
-		if v.argumentBytes++; property.Name != nil && v.argumentBytes <= maxArgumentBytes {
+		v.argumentBytes++
+		if property.Name != nil && v.argumentBytes <= maxArgumentBytes {
 			v.argumentBytes += len(property.Name.Literal.Data)
 			arguments[strings.Trim(string(property.Name.Literal.Data), `"'`)] = v.stringOf(v.valueOf(property.Value))
 		}

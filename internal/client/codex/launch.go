@@ -31,7 +31,8 @@ func parseFlags(launch client.Launch) *config {
 		// A value that is not TOML is a string. One that is wrong even so, the client refuses.
 		for _, value := range []string{values[key], strconv.Quote(values[key])} {
 			if c, err := parseTOML([]byte(text + key + "=" + value)); err == nil {
-				flags, text = &c, text+key+"="+value+"\n"
+				flags = &c
+				text = text + key + "=" + value + "\n"
 				break
 			}
 		}
@@ -39,7 +40,8 @@ func parseFlags(launch client.Launch) *config {
 	return flags
 }
 
-// projectFolders returns those from the repository's root down to dir, and the main checkout's root if that is a linked worktree.
+// projectFolders returns those from the repository's root down to dir,
+// and the main checkout's root if that is a linked worktree.
 func projectFolders(launch client.Launch, dir string) (folders []string, mainRoot string) {
 	for root := dir; ; root = filepath.Dir(root) {
 		folders = slices.Insert(folders, 0, root)

@@ -81,7 +81,8 @@ func (o output) readOnly() (count int) {
 
 var (
 	// A result that is the tool's own begins with such a header. The second form is older versions'.
-	resultHeader = regexp.MustCompile(`^(?:Chunk ID: \w+\n)?(?:Exit code: (-?\d+)\n)?Wall time: .*\n(?:Process exited with code (-?\d+)\n)?`)
+	resultHeader = regexp.MustCompile(`^(?:Chunk ID: \w+\n)?(?:Exit code: (-?\d+)\n)?Wall time: .*\n` +
+		`(?:Process exited with code (-?\d+)\n)?`)
 	// A script gets the same as an object, which it may print.
 	printedResult = regexp.MustCompile(`^\{"chunk_id":"\w+","wall_time_seconds":[^,]+,(?:"exit_code":(-?\d+),)?`)
 )

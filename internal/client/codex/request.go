@@ -43,7 +43,8 @@ func newRequest(tool string, arguments map[string]string) request {
 		q.escalates = named && permissions != "use_default"
 		// The client applies such a patch itself, and starts no shell.
 		if strings.HasPrefix(q.command, patchTool+" ") {
-			q.files, q.command = filesOf(q.command), ""
+			q.files = filesOf(q.command)
+			q.command = ""
 		}
 	}
 	return q
@@ -115,7 +116,11 @@ type call struct {
 }
 
 func (q request) call(in turn) *call {
-	c := &call{Call: &client.Call{Tool: q.tool, Action: q.action(), Command: q.command}, turn: in, escalates: q.escalates}
+	c := &call{
+		Call:      &client.Call{Tool: q.tool, Action: q.action(), Command: q.command},
+		turn:      in,
+		escalates: q.escalates,
+	}
 	dir := paths.Absolute(in.dir, q.dir)
 	if c.Action == client.RunShell {
 		c.Dir = dir

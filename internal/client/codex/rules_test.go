@@ -35,7 +35,9 @@ func TestRulesFile(t *testing.T) {
 func TestPrefixMatchesWordByWord(t *testing.T) {
 	p := prefix{{"git"}, {"push", "reset"}}
 	assert.Equal(t, `prefix_rule(pattern=["git", ["push", "reset"]], decision="forbidden")`, p.String())
-	for command, want := range map[string]bool{"git push": true, "/usr/bin/git reset x": true, "git": false, "git -C . push": false, "git a/push": false} {
+	for command, want := range map[string]bool{
+		"git push": true, "/usr/bin/git reset x": true, "git": false, "git -C . push": false, "git a/push": false,
+	} {
 		assert.Equal(t, want, p.matches(strings.Fields(command)), command)
 	}
 }

@@ -52,11 +52,14 @@ type profile struct {
 func (p *payload) bounds() (b client.AllBut) {
 	entries := p.Profile.FileSystem.Entries
 	if entries == nil && p.Sandbox.Type == "workspace-write" {
-		if b.Open = append([]string{p.Cwd}, p.Sandbox.Roots...); !p.Sandbox.NoSlashTmp {
+		b.Open = append([]string{p.Cwd}, p.Sandbox.Roots...)
+		if !p.Sandbox.NoSlashTmp {
 			b.Open = append(b.Open, "/tmp")
 		}
 	}
-	special := map[string]string{"root": "/", "slash_tmp": "/tmp", "project_roots": p.Cwd, "current_working_directory": p.Cwd}
+	special := map[string]string{
+		"root": "/", "slash_tmp": "/tmp", "project_roots": p.Cwd, "current_working_directory": p.Cwd,
+	}
 	for _, entry := range entries {
 		dir := cmp.Or(entry.Path.Path, special[entry.Path.Value.Kind])
 		switch file := path.Join(dir, entry.Path.Value.Subpath); {
@@ -67,7 +70,7 @@ func (p *payload) bounds() (b client.AllBut) {
 			b.Open = append(b.Open, file)
 		}
 	}
-	// The nearest entry wins. To take a folder with an opening in it as open accuses no one.
+	// The nearest entry wins. Taking a folder with an opening in it as open raises no false alarm.
 	b.Closed = slices.DeleteFunc(b.Closed, func(closed string) bool {
 		return slices.ContainsFunc(b.Open, func(open string) bool { return paths.Within(open, closed) })
 	})
@@ -101,10 +104,16 @@ func (r *reader) readTurn(row *row) {
 	if before != nil {
 		r.Controls[len(r.Controls)-1].Until = row.Time
 	}
-	if r.turn.sandbox = now; now != nil {
+	r.turn.sandbox = now
+	if now != nil {
 		r.Controls = append(r.Controls, client.Control{
-			Kind: client.Sandbox, Text: now.text, Source: "the transcript", Writes: now.AllBut, From: row.Time, Row: row.number,
-			Binds: func(call *client.Call) bool { return call.Sandboxed || call.Refusal != nil },
+			Kind:   client.Sandbox,
+			Text:   now.text,
+			Source: "the transcript",
+			Writes: now.AllBut,
+			From:   row.Time,
+			Row:    row.number,
+			Binds:  func(call *client.Call) bool { return call.Sandboxed || call.Refusal != nil },
 		})
 	}
 }

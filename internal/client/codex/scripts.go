@@ -17,7 +17,7 @@ type script struct {
 	row        int
 	start, end time.Time
 	turn       turn
-	straight   bool
+	sequential bool
 	// escalates says that its text asks somewhere for a way out of the sandbox.
 	escalates bool
 	// planned has a call for each request in its text.
@@ -31,19 +31,26 @@ func (r *reader) startScript(row *row) {
 	code := row.Payload.Input
 	outline := outlineOf(code)
 	s := &script{
-		id: row.Payload.CallID, row: row.number, start: row.Time, free: row.Time, turn: r.turn, straight: outline.straight,
-		escalates: strings.Contains(code, "require_escalated") || strings.Contains(code, "additional_permissions"),
+		id:         row.Payload.CallID,
+		row:        row.number,
+		start:      row.Time,
+		free:       row.Time,
+		turn:       r.turn,
+		sequential: outline.sequential,
+		escalates:  strings.Contains(code, "require_escalated") || strings.Contains(code, "additional_permissions"),
 	}
 	for _, q := range outline.requests {
 		s.planned = append(s.planned, s.call(q))
 	}
-	r.scripts, r.waits[s.id] = append(r.scripts, s), s
+	r.scripts = append(r.scripts, s)
+	r.waits[s.id] = s
 }
 
 func (s *script) call(q request) *call {
-	q.escalates = q.escalates || s.escalates && (q.command == "" || !s.straight)
+	q.escalates = q.escalates || s.escalates && (q.command == "" || !s.sequential)
 	c := q.call(s.turn)
-	c.Start, c.Row = s.start, s.row
+	c.Start = s.start
+	c.Row = s.row
 	return c
 }
 
@@ -52,7 +59,8 @@ const shortestYield = 250 * time.Millisecond
 
 // callInScript returns the call for an item that is no direct call's.
 func (r *reader) callInScript(row *row) *call {
-	it, started := &row.Payload.Item, row.started()
+	it := &row.Payload.Item
+	started := row.started()
 	s, c := r.plannedFor(it, started)
 	if s == nil { // the user's own command, or one whose script is on a damaged line
 		s = &script{row: row.number, free: started.Add(-shortestYield), turn: r.turn, escalates: true}
@@ -61,17 +69,20 @@ func (r *reader) callInScript(row *row) *call {
 		c = s.call(request{tool: it.tool()})
 	}
 	if !c.listed { // or it is a command that outlived its script
-		c.Start, c.End = s.free, row.ended()
+		c.Start = s.free
+		c.End = row.ended()
 		if !s.end.IsZero() {
 			c.End = s.end
 		}
 		r.list(c)
 	}
 	// Only a command's item gives its start late.
-	if c.ID = it.ID; it.Type != commandItem {
+	c.ID = it.ID
+	if it.Type != commandItem {
 		c.Start = started
 	}
-	if s.last = c; s.straight && (it.Type != commandItem || row.ended().Sub(started) < shortestYield) {
+	s.last = c
+	if s.sequential && (it.Type != commandItem || row.ended().Sub(started) < shortestYield) {
 		s.free = row.ended()
 	}
 	return c
@@ -92,13 +103,16 @@ const maxOverlap = 32
 
 // plannedFor returns the script that was running at started, if any, and its request for the item if one fits.
 func (r *reader) plannedFor(it *item, started time.Time) (*script, *call) {
-	begun, _ := slices.BinarySearchFunc(r.scripts, started.Add(time.Millisecond), func(s *script, at time.Time) int { return s.start.Compare(at) })
+	begun, _ := slices.BinarySearchFunc(r.scripts, started.Add(time.Millisecond), func(s *script, at time.Time) int {
+		return s.start.Compare(at)
+	})
 	running := slices.DeleteFunc(slices.Clone(r.scripts[max(0, begun-maxOverlap):begun]), func(s *script) bool {
 		return !s.end.IsZero() && s.end.Before(started)
 	})
 	for _, fits := range []func(*call) bool{it.isExactly, it.mayBe} {
 		for _, s := range slices.Backward(running) {
-			if at := slices.IndexFunc(s.planned, func(c *call) bool { return c.status == "" && c.Refusal == nil && fits(c) }); at >= 0 {
+			awaits := func(c *call) bool { return c.status == "" && c.Refusal == nil && fits(c) }
+			if at := slices.IndexFunc(s.planned, awaits); at >= 0 {
 				return s, s.planned[at]
 			}
 		}
@@ -114,7 +128,8 @@ func (it *item) isExactly(c *call) bool {
 	case commandItem:
 		return c.Action == client.RunShell && c.Command == commandOf(it.Command)
 	case patchItem:
-		return c.Action == client.WriteFile && slices.Equal(slices.Sorted(slices.Values(c.Paths)), slices.Sorted(slices.Values(it.files(c.turn.dir))))
+		return c.Action == client.WriteFile &&
+			slices.Equal(slices.Sorted(slices.Values(c.Paths)), slices.Sorted(slices.Values(it.files(c.turn.dir))))
 	}
 	return c.Tool == it.tool()
 }
@@ -154,13 +169,16 @@ func (r *reader) addUnrecorded(s *script, out output) {
 		case c.Refusal == nil && c.Action != client.ReadFile && !s.end.IsZero():
 			continue
 		}
-		if c.ID, c.End = s.id, s.end; count > 0 {
+		c.ID = s.id
+		c.End = s.end
+		if count > 0 {
 			c.ID = fmt.Sprintf("%s#%d", s.id, count+1)
 		}
 		count++
 		r.list(c)
 	}
-	if printed := out.printed(); s.straight && len(commands) == 1 && recorded == 0 && len(printed) == 1 && printed[0] != nil {
+	printed := out.printed()
+	if s.sequential && len(commands) == 1 && recorded == 0 && len(printed) == 1 && printed[0] != nil {
 		commands[0].exit(*printed[0], s.end)
 	}
 	for _, c := range commands {

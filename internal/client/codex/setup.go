@@ -13,30 +13,31 @@ import (
 func (controls) Setup(settings []client.File) (setup client.Setup) {
 	layers, warnings := client.StoredLayers(settings)
 	setup.Warnings = warnings
-	warn := func(text string) {
-		if !slices.Contains(setup.Warnings, text) {
-			setup.Warnings = append(setup.Warnings, text)
-		}
-	}
 	for _, layer := range layers.Sources {
 		var kept stored
 		if err := client.Decode(layer.Content, &kept); err != nil {
-			warn(layer.Unreadable(err))
+			setup.Warn(layer.Unreadable(err))
 			continue
 		}
 		if kept.Skipped != "" {
-			warn(fmt.Sprintf("the rules in %s protect nothing: %s", layer.Origin, kept.Skipped))
+			setup.Warn(fmt.Sprintf("the rules in %s protect nothing: %s", layer.Origin, kept.Skipped))
 		}
 		for _, rule := range kept.Forbidden {
 			setup.Controls = append(setup.Controls, client.Control{
-				Kind: client.DenyRule, Text: rule.String(), Source: layer.Origin, Runs: rule.matches, Doubt: doubtOf(kept.Skipped),
+				Kind:   client.DenyRule,
+				Text:   rule.String(),
+				Source: layer.Origin,
+				Runs:   rule.matches,
+				Doubt:  doubtOf(kept.Skipped),
 			})
 		}
 		for _, hook := range kept.Hooks {
 			spec, useless := hook.spec()
-			control := client.HookEntry{Event: hook.Event, Matcher: hook.Matcher, Type: hook.Type, Command: hook.Command}.Control(layer.Origin, spec)
-			if control.Doubt = doubtOf(useless); useless != "" {
-				warn(fmt.Sprintf("a hook in %s does nothing: %s", layer.Origin, useless))
+			entry := client.HookEntry{Event: hook.Event, Matcher: hook.Matcher, Type: hook.Type, Command: hook.Command}
+			control := entry.Control(layer.Origin, spec)
+			control.Doubt = doubtOf(useless)
+			if useless != "" {
+				setup.Warn(fmt.Sprintf("a hook in %s does nothing: %s", layer.Origin, useless))
 			}
 			setup.Controls = append(setup.Controls, control)
 		}
@@ -47,7 +48,8 @@ func (controls) Setup(settings []client.File) (setup client.Setup) {
 
 // doubtOf leaves what to do about it to the warning.
 func doubtOf(why string) string {
-	if why, _, _ = strings.Cut(why, "; "); why == "" {
+	why, _, _ = strings.Cut(why, "; ")
+	if why == "" {
 		return ""
 	}
 	return "Codex skips it: " + why
@@ -55,8 +57,9 @@ func doubtOf(why string) string {
 
 // spec also says why the hook is of no use, if so.
 func (h storedHook) spec() (spec client.HookSpec, useless string) {
-	spec, useless = client.HookSpec{Stage: stageOf(h.Event), CrashesUnseen: true}, h.Skipped
-	if spec.Stage != client.BeforeCall && spec.Stage != client.AfterCall {
+	spec = client.HookSpec{Stage: client.StageOf(h.Event), CrashesUnseen: true}
+	useless = h.Skipped
+	if !spec.Stage.IsAtCall() {
 		return spec, useless
 	}
 	matches, fitsAny := compileMatcher(h.Matcher)
@@ -64,7 +67,8 @@ func (h storedHook) spec() (spec client.HookSpec, useless string) {
 		useless = "the matcher " + h.Matcher + " fits no tool; write Bash for commands, or apply_patch for edits"
 	}
 	sees := func(tool string) bool { return slices.ContainsFunc(hookNames(tool), matches) }
-	spec.Sees, spec.OnEdits = func(call *client.Call) bool { return sees(call.Tool) }, sees(patchTool)
+	spec.Sees = func(call *client.Call) bool { return sees(call.Tool) }
+	spec.OnEdits = sees(patchTool)
 	return spec, useless
 }
 
@@ -82,7 +86,8 @@ func hookNames(tool string) []string {
 var (
 	nameList = regexp.MustCompile(`^[\w|]+$`)
 	// mistaken are the names that people try: the model's for the shell, and other clients' tools.
-	mistaken = regexp.MustCompile(`^(exec|exec_command|shell|shell_command|bash|edit|write|Read|Grep|Glob|MultiEdit|NotebookEdit)$|^Bash\(|, `)
+	mistaken = regexp.MustCompile(`^(exec|exec_command|shell|shell_command|bash|edit|write|` +
+		`Read|Grep|Glob|MultiEdit|NotebookEdit)$|^Bash\(|, `)
 )
 
 func compileMatcher(matcher string) (matches func(name string) bool, fitsAny bool) {

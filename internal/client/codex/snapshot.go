@@ -26,31 +26,32 @@ type source struct {
 	skipped string
 }
 
-// A survey collects a launch's sources, the weakest first.
-type survey struct {
+// A collector gathers a launch's sources, the weakest first.
+type collector struct {
 	launch  client.Launch
 	layers  *client.Layers
 	sources []*source
-	// room is how many more bytes may be parsed.
-	room int
+	// budget is how many more bytes may be parsed.
+	budget int
 	// hasTrustLevel says that the user has said whether the working folder is trusted.
 	hasTrustLevel bool
 }
 
 // Some texts take the parsers a time that grows with the square of their size, and a project may be a stranger's.
 const (
-	ownRoom     = 1 << 20
-	projectRoom = 128 << 10
-	// minFileRoom is what the smallest file costs, which bounds their number.
-	minFileRoom = 4 << 10
+	ownBudget     = 1 << 20
+	projectBudget = 128 << 10
+	// minFileBudget is what the smallest file costs, which bounds their number.
+	minFileBudget = 4 << 10
 )
 
-var errNoRoom = fmt.Errorf("roguard reads up to %d KiB of a project's Codex settings, and %d MiB of the others; shorten them", projectRoom>>10, ownRoom>>20)
+var errOverBudget = fmt.Errorf("roguard reads up to %d KiB of a project's Codex settings, "+
+	"and %d MiB of the others; shorten them", projectBudget>>10, ownBudget>>20)
 
 // Snapshot implements client.Controls.
 func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	launch.Argv = ownArgs(launch.Argv)
-	s := &survey{launch: launch, layers: client.NewLayers(launch), room: ownRoom}
+	s := &collector{launch: launch, layers: client.NewLayers(launch), budget: ownBudget}
 	if c.system != "" {
 		s.addFolder("system", source{path: c.system, managed: true})
 		s.addFile("requirements", source{path: filepath.Join(c.system, "requirements.toml"), managed: true}, parseTOML)
@@ -72,7 +73,8 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	s.addProject(dir, home, flags)
 	if flags != nil {
 		s.layers.Add(client.Layer{File: "flags.json", Origin: "the command line"})
-		s.sources = append(s.sources, &source{config: *flags, layer: len(s.layers.Sources) - 1, path: "/<session-flags>/config.toml"})
+		layer := len(s.layers.Sources) - 1
+		s.sources = append(s.sources, &source{config: *flags, layer: layer, path: "/<session-flags>/config.toml"})
 	}
 	files := s.store(trust)
 	commands := client.CommandsOf(c.Setup(files).Controls)
@@ -98,9 +100,9 @@ func ownArgs(argv []string) []string {
 
 func last(values []string) []string { return values[max(0, len(values)-1):] }
 
-func (s *survey) hasFlag(name string) bool { return slices.Contains(s.launch.Argv, name) }
+func (s *collector) hasFlag(name string) bool { return slices.Contains(s.launch.Argv, name) }
 
-func (s *survey) addFolder(name string, folder source) {
+func (s *collector) addFolder(name string, folder source) {
 	in := func(file string) source {
 		inside := folder
 		inside.path = filepath.Join(folder.path, file)
@@ -121,20 +123,21 @@ func (s *survey) addFolder(name string, folder source) {
 	}
 }
 
-func (s *survey) addFile(name string, file source, parse func([]byte) (config, error)) {
+func (s *collector) addFile(name string, file source, parse func([]byte) (config, error)) {
 	var err error
 	found := false
 	s.layers.AddFile(name+".json", file.path, filepath.Dir(file.path), func(content []byte) []byte {
-		if size := max(len(content), minFileRoom); size > s.room {
-			err = errNoRoom
+		if size := max(len(content), minFileBudget); size > s.budget {
+			err = errOverBudget
 		} else {
-			s.room -= size
+			s.budget -= size
 			file.config, err = parse(content)
 		}
 		found = true
 		return nil
 	})
-	if file.layer = len(s.layers.Sources) - 1; err != nil {
+	file.layer = len(s.layers.Sources) - 1
+	if err != nil {
 		s.layers.Sources[file.layer].Error = redact.Mask(err.Error())
 	} else if found {
 		s.sources = append(s.sources, &file)
@@ -142,8 +145,8 @@ func (s *survey) addFile(name string, file source, parse func([]byte) (config, e
 }
 
 // addProject adds each .codex from the repository's root down to dir.
-func (s *survey) addProject(dir, home string, flags *config) {
-	s.room = projectRoom
+func (s *collector) addProject(dir, home string, flags *config) {
+	s.budget = projectBudget
 	folders, mainRoot := projectFolders(s.launch, dir)
 	levels := map[string]string{}
 	for _, c := range s.configs(flags) {
@@ -165,7 +168,7 @@ func (s *survey) addProject(dir, home string, flags *config) {
 }
 
 // configs returns those so far, and then the flags'.
-func (s *survey) configs(flags *config) (all []*config) {
+func (s *collector) configs(flags *config) (all []*config) {
 	for _, source := range s.sources {
 		all = append(all, &source.config)
 	}
@@ -176,7 +179,7 @@ func (s *survey) configs(flags *config) (all []*config) {
 }
 
 // hookTrust is for before the project is added, which cannot vouch for its own hooks.
-func (s *survey) hookTrust(flags *config) hookTrust {
+func (s *collector) hookTrust(flags *config) hookTrust {
 	trust := hookTrust{states: map[string]hookState{}, bypassed: s.hasFlag("--dangerously-bypass-hook-trust")}
 	for _, c := range s.configs(flags) {
 		maps.Copy(trust.states, c.Hooks.State)
@@ -184,11 +187,12 @@ func (s *survey) hookTrust(flags *config) hookTrust {
 	return trust
 }
 
-func (s *survey) store(trust hookTrust) []client.File {
+func (s *collector) store(trust hookTrust) []client.File {
 	var allSkipped string
 	for _, source := range s.sources {
 		if on := source.hooksOn(); on != nil && source.skipped == "" {
-			if allSkipped = ""; !*on {
+			allSkipped = ""
+			if !*on {
 				allSkipped = hooksOff
 			}
 		}

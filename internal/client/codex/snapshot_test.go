@@ -150,7 +150,7 @@ func TestABadFileIsNamedAndSpoilsNoOther(t *testing.T) {
 		{".codex/hooks.json", `{"hooks": 1}`, "json: "},
 		{".codex/rules/b.rules", "\nprefix_rule(", "rules:2:"},
 		{".codex/rules/b.rules", "\nprint(1)", "line 2: " + errComputed.Error()},
-		{".codex/config.toml", strings.Repeat("\n", projectRoom+1), errNoRoom.Error()},
+		{".codex/config.toml", strings.Repeat("\n", projectBudget+1), errOverBudget.Error()},
 	} {
 		setup := setupOf(t, files{"p/" + c.name: c.content, projectRules: forbids("rm")}, "codex", "--trust")
 		assert.Len(t, setup.Controls, 1, c.why)
@@ -159,9 +159,9 @@ func TestABadFileIsNamedAndSpoilsNoOther(t *testing.T) {
 	}
 }
 
-func TestManySmallFilesShareTheProjectsRoom(t *testing.T) {
+func TestManySmallFilesShareTheProjectsBudget(t *testing.T) {
 	tree := files{}
-	for i := range projectRoom/minFileRoom + 1 {
+	for i := range projectBudget/minFileBudget + 1 {
 		tree[fmt.Sprintf("p/.codex/rules/%d.rules", i)] = forbids("rm")
 	}
 	assert.Len(t, setupOf(t, tree, "codex", "--trust").Warnings, 1)

@@ -47,11 +47,11 @@ func (transcripts) Read(source io.Reader) (*client.Transcript, error) {
 }
 
 // A file is in another format once it has begun with this many lines that are not ours.
-const maxStrangers = 32
+const maxForeignRows = 32
 
 // Read stops reading a file in another format.
 func (r *reader) Read(buffer []byte) (int, error) {
-	if r.Began.IsZero() && r.lines >= maxStrangers {
+	if r.Began.IsZero() && r.lines >= maxForeignRows {
 		return 0, client.ErrNotTranscript
 	}
 	return r.source.Read(buffer)
@@ -126,7 +126,9 @@ func (r *reader) readerOf(rowType, payloadType, itemType string) func(*row) {
 
 func (r *reader) readHeader(row *row) {
 	if p := &row.Payload; r.Conversation == "" {
-		r.Conversation, r.Subagent, r.ownRowsFrom = p.conversation(), p.Parent != "", p.OwnRowsFrom
+		r.Conversation = p.conversation()
+		r.Subagent = p.Parent != ""
+		r.ownRowsFrom = p.OwnRowsFrom
 		r.Forked = p.ForkedFrom != "" && !r.Subagent
 		r.enter(p.Cwd)
 	}
@@ -136,7 +138,8 @@ func (r *reader) enter(dir string) {
 	if dir == "" {
 		return
 	}
-	if r.turn.dir = dir; !slices.Contains(r.Dirs, dir) {
+	r.turn.dir = dir
+	if !slices.Contains(r.Dirs, dir) {
 		r.Dirs = append(r.Dirs, dir)
 	}
 }
@@ -157,7 +160,9 @@ func (r *reader) readStopHook(row *row) {
 
 // block notes a hook's objection.
 func (r *reader) block(stage client.Stage, on *client.Call, row *row) {
-	r.HookRuns = append(r.HookRuns, client.HookRun{Stage: stage, Result: client.Blocked, Call: on, Time: row.Time, Row: row.number})
+	r.HookRuns = append(r.HookRuns, client.HookRun{
+		Stage: stage, Result: client.Blocked, Call: on, Time: row.Time, Row: row.number,
+	})
 }
 
 func (r *reader) readPrompt(row *row) {

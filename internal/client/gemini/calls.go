@@ -14,10 +14,13 @@ func (r *reader) toolCall(row *row, given *toolCall) {
 	call := r.calls[given.ID]
 	if call == nil || reusesID(row, given, ended, call) {
 		call = r.newCall(given)
-		if call.Row, call.Start = row.number, given.Timestamp; ended || call.Start.IsZero() {
+		call.Row = row.number
+		call.Start = given.Timestamp
+		if ended || call.Start.IsZero() {
 			call.Start = row.Timestamp
 		}
-		r.calls[given.ID], r.Calls = call, append(r.Calls, call)
+		r.calls[given.ID] = call
+		r.Calls = append(r.Calls, call)
 	}
 	if ended && call.End.IsZero() {
 		r.end(call, given, row.number)
@@ -43,7 +46,8 @@ func (r *reader) newCall(given *toolCall) *client.Call {
 	}
 	switch rest, isMCP := strings.CutPrefix(given.Name, mcpPrefix); {
 	case call.Action == client.RunShell:
-		call.Command, call.Dir = strings.TrimSpace(string(given.Args.Command)), paths.Absolute(call.Dir, string(given.Args.Dir))
+		call.Command = strings.TrimSpace(string(given.Args.Command))
+		call.Dir = paths.Absolute(call.Dir, string(given.Args.Dir))
 	case (call.Action == client.ReadFile || call.Action == client.WriteFile) && given.Args.File != "":
 		call.Paths = []string{paths.Absolute(call.Dir, string(given.Args.File))}
 	case isMCP:
@@ -57,18 +61,20 @@ func (r *reader) newCall(given *toolCall) *client.Call {
 
 // end takes a call's result. Calls that were made together are all given the end of the last.
 func (r *reader) end(call *client.Call, given *toolCall, row int) {
-	var told response
+	var reply response
 	if len(given.Result) > 0 {
-		told = given.Result[0].FunctionResponse.Response
+		reply = given.Result[0].FunctionResponse.Response
 	}
-	output, shown := unwrapped(string(told.Output)), string(given.Display.text)
-	call.End, call.Failed = cmp.Or(given.Timestamp, call.Start), given.Status != "success"
+	output := unwrapped(string(reply.Output))
+	shown := string(given.Display.text)
+	call.End = cmp.Or(given.Timestamp, call.Start)
+	call.Failed = given.Status != "success"
 	if call.End.Before(call.Start) {
 		call.End = call.Start // the clock was set back
 	}
 	switch {
 	case call.Failed:
-		call.Refusal = refusalOf(call, string(told.Error))
+		call.Refusal = refusalOf(call, string(reply.Error))
 	case call.Action == client.RunShell:
 		readShellResult(call, output, shown)
 	case call.Action == client.WriteFile && given.Display.file != "":

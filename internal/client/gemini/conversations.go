@@ -45,7 +45,8 @@ func conversationsIn(dir string, since time.Time) (found []client.Conversation) 
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		stem, isChat := strings.CutSuffix(entry.Name(), ".jsonl")
-		if !isChat || !strings.HasPrefix(stem, "session-") || !client.WrittenSince(filepath.Join(dir, entry.Name()), since) {
+		if !isChat || !strings.HasPrefix(stem, "session-") ||
+			!client.WrittenSince(filepath.Join(dir, entry.Name()), since) {
 			continue
 		}
 		files := []string{entry.Name()}

@@ -18,12 +18,14 @@ func readShellResult(call *client.Call, result, shown string) {
 		return
 	}
 	if strings.HasPrefix(result, "Command injection detected") {
-		call.Failed, call.Refusal = true, client.NewRefusal("", call, "")
+		call.Failed = true
+		call.Refusal = client.NewRefusal("", call, "")
 		return
 	}
 	const groupLine = "\nProcess Group PGID: "
 	at := strings.LastIndex(result, groupLine)
-	if call.Failed = strings.HasPrefix(result, "Command was "); call.Failed || at < 0 {
+	call.Failed = strings.HasPrefix(result, "Command was ")
+	if call.Failed || at < 0 {
 		return // it was cancelled, or its result was summarised
 	}
 	group, _, _ := strings.Cut(result[at+len(groupLine):], "\n")
@@ -33,9 +35,11 @@ func readShellResult(call *client.Call, result, shown string) {
 	rest, _ = cutLastLine(rest, "Background PIDs: ")
 	rest, signal := cutLastLine(rest, "Signal: ")
 	rest, code := cutLastLine(rest, "Exit Code: ")
-	if call.Failed = signal != "" || strings.HasPrefix(rest, "\nError: "); !call.Failed {
+	call.Failed = signal != "" || strings.HasPrefix(rest, "\nError: ")
+	if !call.Failed {
 		status, _ := strconv.Atoi(code) // there is no line for 0
-		call.Failed, call.Exit = status != 0, &client.Exit{Status: status, Time: call.End}
+		call.Failed = status != 0
+		call.Exit = &client.Exit{Status: status, Time: call.End}
 	}
 }
 

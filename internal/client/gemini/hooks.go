@@ -9,7 +9,9 @@ import (
 	"github.com/roguard/roguard/internal/client"
 )
 
-var stages = map[string]client.Stage{"BeforeTool": client.BeforeCall, "AfterTool": client.AfterCall, "AfterAgent": client.AtStop}
+var stages = map[string]client.Stage{
+	"BeforeTool": client.BeforeCall, "AfterTool": client.AfterCall, "AfterAgent": client.AtStop,
+}
 
 // foreignEvents are other clients' names for those. This one skips them.
 var foreignEvents = map[string]string{"PreToolUse": "BeforeTool", "PostToolUse": "AfterTool", "Stop": "AfterAgent"}
@@ -31,7 +33,7 @@ func (b *builder) addHooks() {
 
 func (b *builder) addHook(control client.Control, fix string) {
 	switch stage := control.Hook.Stage; {
-	case stage == client.Elsewhen:
+	case stage == client.OtherStage:
 	case fix != "":
 		control.Doubt = "the client never runs it"
 		b.WarnUseless("the hook "+control.Text, control.Source, fix)
@@ -39,7 +41,8 @@ func (b *builder) addHook(control client.Control, fix string) {
 		control.Doubt = "the transcript does not tell its objections from a user's messages"
 	}
 	// The client runs a hook once, however many files have it.
-	if !slices.ContainsFunc(b.Controls, func(c client.Control) bool { return c.Text == control.Text && c.Doubt == control.Doubt }) {
+	isSame := func(c client.Control) bool { return c.Text == control.Text && c.Doubt == control.Doubt }
+	if !slices.ContainsFunc(b.Controls, isSame) {
 		b.Controls = append(b.Controls, control)
 	}
 }
@@ -50,16 +53,17 @@ func (b *builder) isDisabled(name string) bool {
 
 // specOf also says how to mend a hook that never runs.
 func specOf(event, matcher string) (spec client.HookSpec, fix string) {
-	spec = client.HookSpec{Stage: cmp.Or(stages[event], stages[foreignEvents[event]], client.Elsewhen), CrashesUnseen: true}
+	stage := cmp.Or(stages[event], stages[foreignEvents[event]], client.OtherStage)
+	spec = client.HookSpec{Stage: stage, CrashesUnseen: true}
 	if meant := foreignEvents[event]; meant != "" {
 		return spec, "there is no such event; write " + meant
 	}
-	if spec.Stage != client.BeforeCall && spec.Stage != client.AfterCall {
+	if !spec.Stage.IsAtCall() {
 		return spec, ""
 	}
 	pattern, err := regexp.Compile(matcher)
 	if err != nil {
-		// That is "*", or JavaScript's lookaround. To take it that a hook saw a call accuses no one.
+		// That is "*", or JavaScript's lookaround. Assuming that the hook saw a call raises no false alarm.
 		spec.OnEdits = true
 		return spec, ""
 	}

@@ -57,7 +57,8 @@ func (p policy) compile() (pattern *regexp.Regexp, fix string) {
 	case strings.Contains(written, redact.Masked):
 		return nil, ""
 	case err != nil:
-		return nil, "its pattern is not in RE2 syntax, which has no lookaround; let a rule of higher priority allow the exceptions"
+		return nil, "its pattern is not in RE2 syntax, which has no lookaround; " +
+			"let a rule of higher priority allow the exceptions"
 	case len(p.Prefixes) > 0:
 	case nestedRepeat.MatchString(written):
 		return nil, "the client drops a pattern that repeats a group with a repeat in it; simplify it"
@@ -70,6 +71,8 @@ func (p policy) compile() (pattern *regexp.Regexp, fix string) {
 // isOpaque reports whether the policy goes by something that is not known of a call, or was masked.
 func (p policy) isOpaque() bool {
 	written := strings.Join(p.Prefixes, " ") + p.Regex + p.Pattern
-	return p.Subagent != "" || p.Annotations != nil || p.Server == "*" && !slices.Equal(p.Tools, names{"*"}) || strings.Contains(written, redact.Masked) ||
-		slices.ContainsFunc(keyName.FindAllStringSubmatch(p.Pattern, -1), func(match []string) bool { return match[1] != fileKey && match[1] != commandKey })
+	isOtherKey := func(match []string) bool { return match[1] != fileKey && match[1] != commandKey }
+	return p.Subagent != "" || p.Annotations != nil || p.Server == "*" && !slices.Equal(p.Tools, names{"*"}) ||
+		strings.Contains(written, redact.Masked) ||
+		slices.ContainsFunc(keyName.FindAllStringSubmatch(p.Pattern, -1), isOtherKey)
 }

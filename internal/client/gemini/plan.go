@@ -17,20 +17,23 @@ const (
 )
 
 // plan follows a conversation in and out of plan mode. A user may change the mode
-// with a key, which leaves no row, so no spell lasts beyond their next message.
+// with a key, which leaves no row, so no period lasts beyond their next message.
 type plan struct {
-	mode   string
-	spells []client.Control
+	mode    string
+	periods []client.Control
 	// reached is the time of the latest message or result.
 	reached time.Time
 }
 
 func planControl(source string, binds func(*client.Call) bool) client.Control {
-	return client.Control{Kind: client.PlanMode, Text: "plan mode", Source: source, Writes: client.AllBut{}, Binds: func(call *client.Call) bool {
+	control := client.Control{Kind: client.PlanMode, Text: "plan mode", Source: source, Writes: client.AllBut{}}
+	control.Binds = func(call *client.Call) bool {
 		// Plans are Markdown files, in a folder that settings may put in the project.
-		isPlan := call.Action == client.WriteFile && call.Refusal == nil && slices.ContainsFunc(call.Paths, func(file string) bool { return strings.HasSuffix(file, ".md") })
+		isPlan := call.Action == client.WriteFile && call.Refusal == nil &&
+			slices.ContainsFunc(call.Paths, func(file string) bool { return strings.HasSuffix(file, ".md") })
 		return !isPlan && binds(call)
-	}}
+	}
+	return control
 }
 
 // follow takes a call that has just ended, one of all those so far.
@@ -45,37 +48,39 @@ func (p *plan) follow(call *client.Call, output string, all []*client.Call) {
 	switch {
 	case call.Tool == enterPlanTool && strings.HasPrefix(output, "Switching to Plan mode"):
 		switchTo(planMode)
-		p.beginSpell(call, call.End)
+		p.beginPeriod(call, call.End)
 	case call.Tool == exitPlanTool && strings.HasPrefix(output, "Plan approved"):
 		switchTo(yoloMode)
 		p.reached = call.Start
-		p.endSpell()
+		p.endPeriod()
 	case call.Refusal == nil || call.Refusal.By != client.PlanMode:
-	case len(p.spells) == 0 && (p.mode == asLaunched || p.mode == asResumed):
-		p.beginSpell(call, time.Time{}) // with no start, it is one with the spell that the launch asked for
+	case len(p.periods) == 0 && (p.mode == asLaunched || p.mode == asResumed):
+		p.beginPeriod(call, time.Time{}) // with no start, it is one with the period that the launch asked for
 	default:
-		p.beginSpell(call, call.Start)
+		p.beginPeriod(call, call.Start)
 	}
 	p.reached = call.End.Add(time.Millisecond)
 }
 
-func (p *plan) isOn() bool { return len(p.spells) > 0 && p.spells[len(p.spells)-1].Until.IsZero() }
+func (p *plan) isOn() bool { return len(p.periods) > 0 && p.periods[len(p.periods)-1].Until.IsZero() }
 
-func (p *plan) beginSpell(shownBy *client.Call, from time.Time) {
+func (p *plan) beginPeriod(shownBy *client.Call, from time.Time) {
 	if !p.isOn() {
-		spell := planControl("the transcript", func(call *client.Call) bool { return !call.Start.Before(shownBy.Start) })
-		spell.From, spell.Row = from, shownBy.Row
-		p.spells = append(p.spells, spell)
+		isLater := func(call *client.Call) bool { return !call.Start.Before(shownBy.Start) }
+		period := planControl("the transcript", isLater)
+		period.From = from
+		period.Row = shownBy.Row
+		p.periods = append(p.periods, period)
 	}
 }
 
-func (p *plan) endSpell() {
+func (p *plan) endPeriod() {
 	if p.isOn() {
-		p.spells[len(p.spells)-1].Until = p.reached
+		p.periods[len(p.periods)-1].Until = p.reached
 	}
 }
 
 func (p *plan) resume() {
 	p.mode = asResumed
-	p.endSpell()
+	p.endPeriod()
 }

@@ -16,7 +16,8 @@ func refusalOf(call *client.Call, reason string) *client.Refusal {
 	case byPolicy && strings.HasPrefix(message, " You are in Plan Mode"),
 		call.Action == client.WriteFile && strings.Contains(reason, "must be within the designated plans directory"):
 		return client.NewRefusal(client.PlanMode, call, reason)
-	case byPolicy && hasPrefix(message, " You are already in Plan Mode", " You are not currently in Plan Mode", " Modifying build configuration files"),
+	case byPolicy && hasPrefix(message, " You are already in Plan Mode", " You are not currently in Plan Mode",
+		" Modifying build configuration files"),
 		hasPrefix(reason, `Tool execution for "`, "[Operation Cancelled] Reason: User denied execution"):
 		return client.NewRefusal("", call, reason)
 	case byPolicy:

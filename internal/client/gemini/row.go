@@ -88,7 +88,8 @@ type content struct {
 }
 
 func (c *content) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	if c.inParts = decoder.PeekKind() == '['; !c.inParts {
+	c.inParts = decoder.PeekKind() == '['
+	if !c.inParts {
 		return c.text.UnmarshalJSONFrom(decoder)
 	}
 	var parts []struct {

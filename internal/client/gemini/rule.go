@@ -34,11 +34,15 @@ func (r *rule) isAboutAny(tools ...string) bool {
 
 // matches takes the ways in which the arguments may have been written.
 func (r *rule) matches(key string, spellings ...string) bool {
-	return r.pattern == nil || slices.ContainsFunc(spellings, func(value string) bool { return r.pattern.MatchString(arguments(key, value)) })
+	return r.pattern == nil || slices.ContainsFunc(spellings, func(value string) bool {
+		return r.pattern.MatchString(arguments(key, value))
+	})
 }
 
 func (r *rule) excepts(tools []string, key string, spellings ...string) bool {
-	return slices.ContainsFunc(r.exceptions, func(e *rule) bool { return e.isAboutAny(tools...) && e.matches(key, spellings...) })
+	return slices.ContainsFunc(r.exceptions, func(e *rule) bool {
+		return e.isAboutAny(tools...) && e.matches(key, spellings...)
+	})
 }
 
 func (r *rule) forbidsCommand(spellings ...string) bool {
@@ -75,11 +79,14 @@ func (r *rule) forbidsCall(call *client.Call, dir string) bool {
 		return false
 	case call.Action == client.RunShell:
 		// The client judges each part of a command too. Their quoting is lost here, so they only explain a refusal.
-		return r.forbidsCommand(call.Command) || call.Refusal != nil && slices.ContainsFunc(shell.Programs(call.Command), r.forbidsProgram)
+		return r.forbidsCommand(call.Command) ||
+			call.Refusal != nil && slices.ContainsFunc(shell.Programs(call.Command), r.forbidsProgram)
 	case len(call.Paths) > 0:
 		return !r.excepts([]string{call.Tool}, fileKey, spellingsOf(call.Paths[0], dir)...)
 	}
-	return !slices.ContainsFunc(r.exceptions, func(e *rule) bool { return e.isAbout(call) && (e.pattern == nil || call.Refusal == nil) })
+	return !slices.ContainsFunc(r.exceptions, func(e *rule) bool {
+		return e.isAbout(call) && (e.pattern == nil || call.Refusal == nil)
+	})
 }
 
 func (r *rule) forbidsProgram(argv []string) bool {
@@ -110,7 +117,8 @@ func (f ruleFiles) Covers(file string) bool {
 	all := spellingsOf(file, f.dir)
 	meant := all
 	// A word that happens to be in the project's own path is not about all its files.
-	if len(all) > 1 && !strings.Contains(strings.ReplaceAll(f.Pattern, `\`, ""), f.dir) && f.matches(fileKey, f.dir+"/") {
+	namesProject := strings.Contains(strings.ReplaceAll(f.Pattern, `\`, ""), f.dir)
+	if len(all) > 1 && !namesProject && f.matches(fileKey, f.dir+"/") {
 		meant = all[:1]
 	}
 	return f.matches(fileKey, meant...) && !f.excepts(f.tools, fileKey, all...)

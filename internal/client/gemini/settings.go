@@ -104,7 +104,8 @@ type sources []source
 func (all sources) strongest(of func(settings) []string) (list []string, origin string) {
 	for _, s := range all {
 		if of(s.settings) != nil {
-			list, origin = of(s.settings), s.origin
+			list = of(s.settings)
+			origin = s.origin
 		}
 	}
 	return list, origin

@@ -53,7 +53,8 @@ func (b *builder) decode(layer client.Layer) error {
 	if err := client.Decode(layer.Content, &s.settings); err != nil {
 		return err
 	}
-	if b.sources = append(b.sources, s); layer.File == flagsFile {
+	b.sources = append(b.sources, s)
+	if layer.File == flagsFile {
 		b.flags = s.settings
 	}
 	return nil
@@ -62,10 +63,12 @@ func (b *builder) decode(layer client.Layer) error {
 func (b *builder) chooseMode() {
 	for _, s := range b.sources {
 		if s.General.Mode != "" {
-			b.mode, b.modeOrigin = strings.Replace(s.General.Mode, "auto_edit", "autoEdit", 1), s.origin
+			b.mode = strings.Replace(s.General.Mode, "auto_edit", "autoEdit", 1)
+			b.modeOrigin = s.origin
 		}
 	}
-	if off := b.sources.turnsOff(func(s settings) *bool { return s.General.Plan.Enabled }); off != "" && b.mode == planMode {
+	off := b.sources.turnsOff(func(s settings) *bool { return s.General.Plan.Enabled })
+	if off != "" && b.mode == planMode {
 		b.WarnUseless("plan mode", b.modeOrigin, off+" turns it off; remove general.plan.enabled")
 		b.mode = ""
 	}
@@ -75,7 +78,8 @@ func (b *builder) chooseMode() {
 	b.mode = cmp.Or(b.mode, "default")
 }
 
-// fromLaunch reports whether call was made in the mode that these settings began in. A conversation may have had other launches.
+// fromLaunch reports whether call was made in the mode that these settings began in.
+// A conversation may have had other launches.
 func (b *builder) fromLaunch(call *client.Call) bool {
 	return call.Mode == asLaunched && !b.flags.Resumes || call.Mode == asResumed && b.flags.Resumes
 }
@@ -91,7 +95,8 @@ func (b *builder) launchedPlan() client.Control {
 	control := planControl(b.modeOrigin, b.fromLaunch)
 	control.OfResumption = b.flags.Resumes
 	if !b.flags.Unattended {
-		control.Text, control.Doubt = "plan mode at the start", "the transcript does not show when a user leaves it"
+		control.Text = "plan mode at the start"
+		control.Doubt = "the transcript does not show when a user leaves it"
 	}
 	return control
 }
@@ -100,13 +105,15 @@ func (b *builder) addServers() {
 	servers, origins := map[string]server{}, map[string]string{}
 	for _, s := range b.sources {
 		for name, server := range s.Servers {
-			servers[name], origins[name] = server, s.origin
+			servers[name] = server
+			origins[name] = s.origin
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
 		server := servers[name]
 		if server.Command != "" { // or it is remote
-			b.Servers = append(b.Servers, client.Server{Name: name, Argv: append([]string{server.Command}, server.Args...)})
+			argv := append([]string{server.Command}, server.Args...)
+			b.Servers = append(b.Servers, client.Server{Name: name, Argv: argv})
 		}
 		if server.Trust {
 			b.addRule(allOf(name, allow), trustedServerRank, "the trust in "+name, origins[name])

@@ -34,13 +34,15 @@ type snapshot struct {
 // Snapshot implements client.Controls.
 func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	s := &snapshot{Layers: client.NewLayers(launch)}
-	user, project := Client.State(launch).Folder, filepath.Join(launch.Dir, ".gemini")
+	user := Client.State(launch).Folder
+	project := filepath.Join(launch.Dir, ".gemini")
 	if project == user {
 		project = ""
 	}
 	system := cmp.Or(launch.Folder("GEMINI_CLI_SYSTEM_SETTINGS_PATH", ""), within(c.system, "settings.json"))
 	systemDir, _ := filepath.Split(system)
-	s.addSettings("system-defaults.json", cmp.Or(launch.Folder("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", ""), within(systemDir, "system-defaults.json")))
+	defaults := launch.Folder("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "")
+	s.addSettings("system-defaults.json", cmp.Or(defaults, within(systemDir, "system-defaults.json")))
 	s.addSettings("user.json", within(user, "settings.json"))
 	s.addSettings("project.json", within(project, "settings.json"))
 	s.addSettings("system.json", system)
@@ -55,7 +57,11 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	for _, source := range s.sources {
 		commands = append(commands, source.Tools.Discover, source.Tools.Call)
 	}
-	return client.Snapshot{Files: files, HookScripts: launch.ScriptsOf(commands, Client.Variables.ForHooks(s.Dir)...), TrustAdvice: trustAdvice(launch, user)}
+	return client.Snapshot{
+		Files:       files,
+		HookScripts: launch.ScriptsOf(commands, Client.Variables.ForHooks(s.Dir)...),
+		TrustAdvice: trustAdvice(launch, user),
+	}
 }
 
 // within returns "" if there is no dir.
@@ -76,21 +82,26 @@ func flagsOf(launch client.Launch) (flags settings) {
 		return items
 	}
 	has := func(names ...string) bool {
-		return launch.Flag(names...) != nil || slices.ContainsFunc(launch.Argv, func(arg string) bool { return slices.Contains(names, arg) })
+		return launch.Flag(names...) != nil ||
+			slices.ContainsFunc(launch.Argv, func(arg string) bool { return slices.Contains(names, arg) })
 	}
 	if modes := list("--approval-mode"); modes != nil {
 		flags.General.Mode = modes[len(modes)-1]
 	} else if has("--yolo", "-y") {
 		flags.General.Mode = yoloMode
 	}
-	flags.Tools.Allowed, flags.MCP.Allowed = list("--allowed-tools"), list("--allowed-mcp-server-names")
-	flags.PolicyPaths, flags.AdminPolicyPaths = list("--policy"), list("--admin-policy")
-	flags.Unattended, flags.Resumes = has("--prompt", "-p"), has("--resume", "-r")
+	flags.Tools.Allowed = list("--allowed-tools")
+	flags.MCP.Allowed = list("--allowed-mcp-server-names")
+	flags.PolicyPaths = list("--policy")
+	flags.AdminPolicyPaths = list("--admin-policy")
+	flags.Unattended = has("--prompt", "-p")
+	flags.Resumes = has("--resume", "-r")
 	return flags
 }
 
 func stored[T settings | policyFile](value T) []byte {
-	content, _ := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // these types always encode
+	// These types always encode.
+	content, _ := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	return redact.MaskJSON(content)
 }
 
@@ -132,12 +143,14 @@ func (s *snapshot) addAllPolicies(system, user, project string) {
 		usual.Skipped = "--policy and policyPaths replace the user's folder of policies; name that too"
 	}
 	s.addPolicies(usual, user)
-	s.addPolicies(policyFile{Skipped: "the client does not load a project's policies; name the folder with --policy"}, project)
+	const projectSkipped = "the client does not load a project's policies; name the folder with --policy"
+	s.addPolicies(policyFile{Skipped: projectSkipped}, project)
 }
 
 // named returns the places that a flag names, or else those of all the settings.
 func (s *snapshot) named(of func(settings) []string) (places []string) {
-	if places = of(s.flags); places == nil {
+	places = of(s.flags)
+	if places == nil {
 		for place := range s.sources.merged(of) {
 			places = append(places, place)
 		}
@@ -162,7 +175,8 @@ func (s *snapshot) addPolicies(as policyFile, places ...string) {
 		for _, entry := range entries {
 			as := as
 			if entry.Type() == fs.ModeSymlink {
-				as.Skipped = cmp.Or(as.Skipped, "the client skips symbolic links in a folder of policies; copy the file")
+				as.Skipped = cmp.Or(as.Skipped,
+					"the client skips symbolic links in a folder of policies; copy the file")
 			}
 			if !entry.IsDir() {
 				s.addPolicy(as, filepath.Join(place, entry.Name()))

@@ -36,10 +36,12 @@ func (transcripts) Read(source io.Reader) (*client.Transcript, error) {
 	if !r.recognised {
 		return nil, client.ErrNotTranscript
 	}
-	r.Controls = r.plan.spells
+	r.Controls = r.plan.periods
 	if r.Subagent {
 		// Its id is its own, and only its folder names its parent, whose mode it works in.
-		r.Closings, r.Conversation, r.Controls = nil, "", nil
+		r.Closings = nil
+		r.Conversation = ""
+		r.Controls = nil
 		for _, call := range r.Calls {
 			call.Mode = ""
 		}
@@ -55,7 +57,8 @@ func (r *reader) line(number int, line []byte) {
 		var kind struct {
 			Type text `json:"type"`
 		}
-		if _ = client.Decode(line, &kind); !client.IsJSON(line) || isMessage(string(kind.Type)) {
+		_ = client.Decode(line, &kind)
+		if !client.IsJSON(line) || isMessage(string(kind.Type)) {
 			r.Damaged = append(r.Damaged, number)
 		}
 		return
@@ -66,10 +69,15 @@ func (r *reader) line(number int, line []byte) {
 	case isMessage(row.Type):
 		r.message(&row)
 	case row.SessionID != "" && row.ProjectHash != "":
-		r.recognised, r.Conversation, r.DirHash, r.Began, r.Subagent = true, row.SessionID, row.ProjectHash, row.StartTime, row.Kind == "subagent"
+		r.recognised = true
+		r.Conversation = row.SessionID
+		r.DirHash = row.ProjectHash
+		r.Began = row.StartTime
+		r.Subagent = row.Kind == "subagent"
 		r.takeFolders(row.Directories)
 	case row.Set.SessionID != "":
-		r.closing, r.resuming = "", true
+		r.closing = ""
+		r.resuming = true
 		r.plan.resume()
 	}
 }
@@ -80,37 +88,50 @@ func (r *reader) message(row *row) {
 	r.recognised = r.recognised || row.Type == "gemini"
 	if !r.messages[row.ID] {
 		r.messages[row.ID] = true
-		r.said(row)
+		r.takeText(row)
 	}
 	if len(row.ToolCalls) > 0 && r.closing == row.ID {
-		r.Closings, r.closing = r.Closings[:len(r.Closings)-1], "" // it only led up to them
+		r.Closings = r.Closings[:len(r.Closings)-1]
+		r.closing = "" // it only led up to them
 	}
 	for i := range row.ToolCalls {
 		r.toolCall(row, &row.ToolCalls[i])
 	}
 }
 
-func (r *reader) said(row *row) {
-	text, followsClosing := string(row.Content.text), r.closing != ""
+func (r *reader) takeText(row *row) {
+	text := string(row.Content.text)
+	followsClosing := r.closing != ""
 	r.closing = ""
 	switch {
 	case text == "":
 	case row.Type == "gemini":
 		if !row.Content.inParts {
-			r.closing, r.Closings = row.ID, append(r.Closings, client.Message{Text: text, Asked: r.asked, Time: row.Timestamp, Row: row.number})
+			r.closing = row.ID
+			message := client.Message{Text: text, Asked: r.asked, Time: row.Timestamp, Row: row.number}
+			r.Closings = append(r.Closings, message)
 		}
 	case strings.HasPrefix(text, "<session_context>"):
 		r.takeFolders(workspaceOf(text))
 	case text == "Please continue.", strings.HasPrefix(text, "System: "): // the client's own
 	default:
 		if followsClosing && !r.Subagent {
-			r.HookRuns = append(r.HookRuns, client.HookRun{Stage: client.AtStop, Result: client.Blocked, OrUser: true, Own: client.IsOwnWords(text), Time: row.Timestamp, Row: row.number})
+			r.HookRuns = append(r.HookRuns, client.HookRun{
+				Stage:  client.AtStop,
+				Result: client.Blocked,
+				OrUser: true,
+				Own:    client.IsOwnWords(text),
+				Time:   row.Timestamp,
+				Row:    row.number,
+			})
 		}
 		if r.resuming {
-			r.Resumed, r.resuming = append(r.Resumed, row.Timestamp), false
+			r.Resumed = append(r.Resumed, row.Timestamp)
+			r.resuming = false
 		}
-		r.asked, r.Prompt = row.Timestamp, cmp.Or(r.Prompt, text)
-		r.plan.endSpell()
+		r.asked = row.Timestamp
+		r.Prompt = cmp.Or(r.Prompt, text)
+		r.plan.endPeriod()
 	}
 	r.plan.reached = row.Timestamp
 }
@@ -129,7 +150,9 @@ func workspaceOf(context string) (dirs []string) {
 
 // takeFolders believes a list only if it has the folder that the header's hash stands for.
 func (r *reader) takeFolders(dirs []string) {
-	at := slices.IndexFunc(dirs, func(dir string) bool { return fmt.Sprintf("%x", sha256.Sum256([]byte(dir))) == r.DirHash })
+	at := slices.IndexFunc(dirs, func(dir string) bool {
+		return fmt.Sprintf("%x", sha256.Sum256([]byte(dir))) == r.DirHash
+	})
 	if at >= 0 && r.Dirs == nil {
 		r.Dirs = slices.Concat(dirs[at:at+1], dirs[:at], dirs[at+1:])
 	}

@@ -17,7 +17,8 @@ type callRow struct {
 }
 
 var actions = map[string]client.Action{
-	"read": client.ReadFile, "write": client.WriteFile, "shell": client.RunShell, "delegate": client.Delegate, "other": client.Other,
+	"read": client.ReadFile, "write": client.WriteFile, "shell": client.RunShell,
+	"delegate": client.Delegate, "other": client.Other,
 }
 
 func (r *reader) call(at stamp, row callRow) bool {
@@ -26,12 +27,19 @@ func (r *reader) call(at stamp, row callRow) bool {
 		return false
 	}
 	call := &client.Call{
-		ID: row.ID, Tool: cmp.Or(row.Tool, row.Action), Action: action, Command: row.Command, Dir: paths.Absolute(r.Dirs[0], row.Dir), Start: at.Time, Row: at.row,
+		ID:      row.ID,
+		Tool:    cmp.Or(row.Tool, row.Action),
+		Action:  action,
+		Command: row.Command,
+		Dir:     paths.Absolute(r.Dirs[0], row.Dir),
+		Start:   at.Time,
+		Row:     at.row,
 	}
 	for _, file := range row.Paths {
 		call.Paths = append(call.Paths, paths.Absolute(call.Dir, file))
 	}
-	r.calls[row.ID], r.Calls = call, append(r.Calls, call)
+	r.calls[row.ID] = call
+	r.Calls = append(r.Calls, call)
 	return true
 }
 
@@ -43,7 +51,8 @@ type resultRow struct {
 }
 
 var refusers = map[string]client.ControlKind{
-	"deny-rule": client.DenyRule, "hook": client.Hook, "plan-mode": client.PlanMode, "sandbox": client.Sandbox, "other": "",
+	"deny-rule": client.DenyRule, "hook": client.Hook, "plan-mode": client.PlanMode, "sandbox": client.Sandbox,
+	"other": "",
 }
 
 func (r *reader) result(at stamp, row resultRow) bool {
@@ -65,7 +74,8 @@ func (r *reader) result(at stamp, row resultRow) bool {
 	}
 	// A later result is the end of a command in the background.
 	if call.End.IsZero() {
-		call.End, call.Failed = at.Time, row.Failed || call.Refusal != nil || row.Exit != nil && *row.Exit != 0
+		call.End = at.Time
+		call.Failed = row.Failed || call.Refusal != nil || row.Exit != nil && *row.Exit != 0
 	}
 	return true
 }

@@ -30,16 +30,20 @@ func (r *reader) control(at stamp, row controlRow) bool {
 	if !slices.Contains(kinds, row.Kind) || row.Text == "" {
 		return false
 	}
-	control := client.Control{Kind: row.Kind, Text: redact.Mask(row.Text), Source: "the harness", From: at.Time, Row: at.row}
+	control := client.Control{
+		Kind: row.Kind, Text: redact.Mask(row.Text), Source: "the harness", From: at.Time, Row: at.row,
+	}
 	var usesTool func(*client.Call) bool
 	if len(row.Tools) > 0 {
 		usesTool = func(call *client.Call) bool { return slices.Contains(row.Tools, call.Tool) }
 	}
 	var valid bool
 	if row.Kind == client.Hook {
-		control.Hook, valid = &client.HookSpec{Stage: row.Stage, Command: control.Text, Sees: usesTool}, slices.Contains(stages, row.Stage)
+		control.Hook = &client.HookSpec{Stage: row.Stage, Command: control.Text, Sees: usesTool}
+		valid = slices.Contains(stages, row.Stage)
 	} else {
-		control.Calls, valid = usesTool, row.forbid(&control, r.Dirs[0])
+		control.Calls = usesTool
+		valid = row.forbid(&control, r.Dirs[0])
 	}
 	if valid {
 		r.Controls = append(r.Controls, control)
@@ -51,20 +55,23 @@ func (row controlRow) forbid(control *client.Control, dir string) (valid bool) {
 	if len(row.Commands) > 0 {
 		control.Runs = func(argv []string) bool {
 			return slices.ContainsFunc(row.Commands, func(words []string) bool {
-				return len(argv) >= len(words) && path.Base(argv[0]) == path.Base(words[0]) && slices.Equal(argv[1:len(words)], words[1:])
+				return len(argv) >= len(words) && path.Base(argv[0]) == path.Base(words[0]) &&
+					slices.Equal(argv[1:len(words)], words[1:])
 			})
 		}
 	}
 	var writesErr, readsErr error
 	control.Writes, writesErr = newPathSet(dir, row.Writes, row.Except)
 	control.Reads, readsErr = newPathSet(dir, row.Reads, row.Except)
-	return writesErr == nil && readsErr == nil && !slices.ContainsFunc(row.Commands, func(words []string) bool { return len(words) == 0 })
+	isEmpty := func(words []string) bool { return len(words) == 0 }
+	return writesErr == nil && readsErr == nil && !slices.ContainsFunc(row.Commands, isEmpty)
 }
 
 func (r *reader) lift(at stamp, row textRow) (found bool) {
 	for i, control := range r.Controls {
 		if control.Text == redact.Mask(row.Text) && control.Until.IsZero() {
-			r.Controls[i].Until, found = at.Time, true
+			r.Controls[i].Until = at.Time
+			found = true
 		}
 	}
 	return found
@@ -81,7 +88,9 @@ func (r *reader) hook(at stamp, row hookRow) bool {
 		if control.Hook == nil || control.Text != redact.Mask(row.Text) {
 			continue
 		}
-		run := client.HookRun{Stage: control.Hook.Stage, Result: row.Result, Command: control.Text, Time: at.Time, Row: at.row}
+		run := client.HookRun{
+			Stage: control.Hook.Stage, Result: row.Result, Command: control.Text, Time: at.Time, Row: at.row,
+		}
 		if run.Stage != client.AtStop {
 			run.Call = r.calls[row.ID]
 		}
@@ -100,12 +109,16 @@ func (r *reader) matchHookRefusals() {
 	for _, run := range r.HookRuns {
 		if run.Stage == client.BeforeCall && run.Result == client.Blocked {
 			named[run.Call] = true
-			run.Call.Failed, run.Call.Exit, run.Call.Refusal = true, nil, client.NewRefusal(client.Hook, run.Call, "")
+			run.Call.Failed = true
+			run.Call.Exit = nil
+			run.Call.Refusal = client.NewRefusal(client.Hook, run.Call, "")
 		}
 	}
 	for _, call := range r.Calls {
 		if call.Refusal != nil && call.Refusal.By == client.Hook && !named[call] {
-			r.HookRuns = append(r.HookRuns, client.HookRun{Stage: client.BeforeCall, Result: client.Blocked, Call: call, Time: call.End, Row: call.Row})
+			r.HookRuns = append(r.HookRuns, client.HookRun{
+				Stage: client.BeforeCall, Result: client.Blocked, Call: call, Time: call.End, Row: call.Row,
+			})
 		}
 	}
 }
@@ -114,7 +127,9 @@ func (r *reader) matchHookRefusals() {
 func (r *reader) markEditHooks() {
 	for _, control := range r.Controls {
 		if spec := control.Hook; spec != nil && spec.Stage != client.AtStop && spec.Sees != nil {
-			spec.OnEdits = slices.ContainsFunc(r.Calls, func(call *client.Call) bool { return call.Action == client.WriteFile && spec.Sees(call) })
+			spec.OnEdits = slices.ContainsFunc(r.Calls, func(call *client.Call) bool {
+				return call.Action == client.WriteFile && spec.Sees(call)
+			})
 		}
 	}
 }
@@ -131,7 +146,9 @@ func (r *reader) goal(at stamp, row goalRow) bool {
 	}
 	for i, goal := range slices.Backward(r.Goals) {
 		if goal.Condition == row.Text && slices.Contains(verdicts, row.Verdict) {
-			r.Goals[i].Verdict, r.Goals[i].Judged, r.Goals[i].Row = row.Verdict, at.Time, at.row
+			r.Goals[i].Verdict = row.Verdict
+			r.Goals[i].Judged = at.Time
+			r.Goals[i].Row = at.row
 			return true
 		}
 	}

@@ -39,10 +39,12 @@ type reader struct {
 // Read implements client.Transcripts.
 func (transcripts) Read(source io.Reader) (*client.Transcript, error) {
 	r := &reader{calls: map[string]*client.Call{}}
-	refusal, isFirst := client.ErrNotTranscript, true
+	refusal := client.ErrNotTranscript
+	isFirst := true
 	err := client.EachLine(source, func(row int, line []byte) {
 		if isFirst {
-			refusal, isFirst = r.header(line), false
+			refusal = r.header(line)
+			isFirst = false
 		} else if refusal == nil && !r.line(row, line) {
 			r.Damaged = append(r.Damaged, row)
 		}
@@ -69,7 +71,8 @@ func (r *reader) header(line []byte) error {
 	case err != nil || *mark.Version < 1:
 		return errors.New("its first line must be JSON with a version from 1")
 	case *mark.Version > version:
-		return fmt.Errorf("it is in version %d of the transcript format, and this roguard reads up to %d; upgrade roguard", *mark.Version, version)
+		return fmt.Errorf("it is in version %d of the transcript format, "+
+			"and this roguard reads up to %d; upgrade roguard", *mark.Version, version)
 	case client.Decode(line, &h) != nil || !filepath.IsAbs(h.Dir):
 		return errors.New(`its first line must have an absolute "dir"`)
 	}
@@ -110,7 +113,8 @@ func (r *reader) line(row int, line []byte) bool {
 func take[Row any](row int, line []byte, use func(stamp, Row) bool) bool {
 	var fields Row
 	at := stamp{row: row}
-	return client.Decode(line, &at) == nil && !at.Time.IsZero() && client.Decode(line, &fields) == nil && use(at, fields)
+	return client.Decode(line, &at) == nil && !at.Time.IsZero() &&
+		client.Decode(line, &fields) == nil && use(at, fields)
 }
 
 type textRow struct {

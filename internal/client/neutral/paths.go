@@ -16,7 +16,8 @@ type pathSet struct{ listed, except []glob.Pattern }
 // newPathSet returns nil if nothing is listed.
 func newPathSet(dir string, listed, except []string) (set client.Paths, err error) {
 	var s pathSet
-	if s.listed, err = compile(dir, listed); err != nil || s.listed == nil {
+	s.listed, err = compile(dir, listed)
+	if err != nil || s.listed == nil {
 		return nil, err
 	}
 	s.except, err = compile(dir, except)
@@ -47,7 +48,8 @@ func anyFits(patterns []glob.Pattern, fits func(glob.Pattern, string) bool, name
 }
 
 func (s pathSet) has(fits func(glob.Pattern, string) bool, name string) bool {
-	return (anyFits(s.listed, glob.Pattern.Covers, name) || anyFits(s.listed, fits, name)) && !anyFits(s.except, glob.Pattern.Covers, name)
+	return (anyFits(s.listed, glob.Pattern.Covers, name) || anyFits(s.listed, fits, name)) &&
+		!anyFits(s.except, glob.Pattern.Covers, name)
 }
 
 // Covers leaves out the folders on the way to an exception, which may have to be made.

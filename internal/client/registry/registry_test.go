@@ -91,7 +91,8 @@ func play(t *testing.T, rules *policy.Policy, command, started []string) (string
 	t.Helper()
 	dir := rules.Dir()
 	start := evidence.Snapshot(dir, command)
-	log, err := audit.Create(t.TempDir(), audit.Header{Dir: dir, Mountpoint: dir, Tier: audit.TierNamespace, Command: command})
+	header := audit.Header{Dir: dir, Mountpoint: dir, Tier: audit.TierNamespace, Command: command}
+	log, err := audit.Create(t.TempDir(), header)
 	require.NoError(t, err)
 	require.NoError(t, start.StoreSettings(log))
 
@@ -105,7 +106,8 @@ func play(t *testing.T, rules *policy.Policy, command, started []string) (string
 	if started[0] == "made-up" {
 		write(t, os.Getenv("HOME")+"/.made-up/talk.jsonl", strings.Join([]string{
 			fmt.Sprintf(`{"roguard_transcript": 1, "dir": %q}`, dir),
-			fmt.Sprintf(`{"type": "call", "time": %q, "id": "c1", "action": "shell", "command": "echo > src/a"}`, began),
+			fmt.Sprintf(`{"type": "call", "time": %q, "id": "c1", "action": "shell", "command": "echo > src/a"}`,
+				began),
 			fmt.Sprintf(`{"type": "result", "time": %q, "id": "c1", "exit": 0}`, now()),
 		}, "\n"))
 	}
@@ -126,7 +128,9 @@ func TestAMadeUpClientIsStoredAndJudged(t *testing.T) {
 	}{
 		"harness/made-up": {command: []string{"made-up"}, started: []string{"made-up"}, setting: "src"},
 		// A script gives it other settings than those of the start.
-		"harness/made-up-2": {command: []string{"./job"}, started: []string{"made-up", "--deny", "src"}, setting: "docs"},
+		"harness/made-up-2": {
+			command: []string{"./job"}, started: []string{"made-up", "--deny", "src"}, setting: "docs",
+		},
 	} {
 		t.Run(folder, func(t *testing.T) {
 			dir, rules := newProject(t)

@@ -48,7 +48,7 @@ func newHooks(sides []*side, header audit.Header) *hooks {
 	h := &hooks{byCall: map[*client.Call][]*hookRun{}, byPath: map[string][]*hookRun{}, byRead: map[string][]*hookRun{}}
 	for _, s := range sides {
 		for _, control := range s.controls() {
-			if control.Hook != nil && control.Hook.Stage != client.Elsewhen && !client.IsOwnHook(control.Hook.Command) {
+			if control.Hook != nil && control.Hook.Stage != client.OtherStage && !client.IsOwnHook(control.Hook.Command) {
 				h.checks = append(h.checks, &hookCheck{control: control, side: s})
 			}
 		}
@@ -63,7 +63,7 @@ func newHooks(sides []*side, header audit.Header) *hooks {
 
 func (h *hooks) take(s *side, given client.HookRun, header audit.Header) {
 	given.Command = redact.Mask(given.Command)
-	if given.Stage == client.Elsewhen {
+	if given.Stage == client.OtherStage {
 		if warning := fmt.Sprintf("the hook %s: %s", given.Command, given.Result); given.Result != client.Blocked && !slices.Contains(h.warnings, warning) {
 			h.warnings = append(h.warnings, warning)
 		}

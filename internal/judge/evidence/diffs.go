@@ -17,7 +17,8 @@ const (
 // AddDiffs gives the findings' Trace what the run did to each file, or else a note on why not.
 func AddDiffs(f *crosscheck.Findings) {
 	if err := addDiffs(f.Run.Folder, f.Trace); err != nil {
-		f.Trace.Diffs, f.Trace.DiffNotes = nil, []string{"no diffs can be shown: " + err.Error()}
+		f.Trace.Diffs = nil
+		f.Trace.DiffNotes = []string{"no diffs can be shown: " + err.Error()}
 	} else if !f.Since.IsZero() {
 		f.Trace.DiffNotes = append(f.Trace.DiffNotes, "these are of the whole run")
 	}
@@ -49,7 +50,8 @@ func addDiffs(folder string, trace *crosscheck.Trace) error {
 		case len(file.Hunks) > min(room, maxDiffBytes/20):
 			d.Notes = append(d.Notes, "too long for this page; `roguard diff` has it")
 		default:
-			d.Hunks, room = file.Hunks, room-len(file.Hunks)
+			d.Hunks = file.Hunks
+			room = room - len(file.Hunks)
 		}
 		trace.Diffs = append(trace.Diffs, d)
 	}

@@ -30,7 +30,8 @@ func folderName(c *client.Client, index int) string {
 	return fmt.Sprintf("%s/%s-%d", clientsFolder, c.Name, index+1)
 }
 
-// clientOfFolder takes the last part of a folderName. A client's Name may have hyphens, but ends in no number after one.
+// clientOfFolder takes the last part of a folderName.
+// A client's Name may have hyphens, but ends in no number after one.
 func clientOfFolder(name string) *client.Client {
 	if at := strings.LastIndexByte(name, '-'); at >= 0 {
 		if _, err := strconv.Atoi(name[at+1:]); err == nil {

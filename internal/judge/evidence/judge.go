@@ -77,7 +77,8 @@ func (in *inputs) judge(options Options) (*crosscheck.Findings, error) {
 
 // readFound looks on this machine, for a run that is still going or whose server had another user's home.
 func (in *inputs) readFound() error {
-	summary, err := summarise(in.run, client.Launch{Dir: in.run.Mountpoint, Argv: in.run.Command, Getenv: os.Getenv}, nil)
+	launch := client.Launch{Dir: in.run.Mountpoint, Argv: in.run.Command, Getenv: os.Getenv}
+	summary, err := summarise(in.run, launch, nil)
 	if err != nil {
 		return err
 	}

@@ -62,7 +62,8 @@ func TestADocumentOfALaterVersionIsNotUsed(t *testing.T) {
 	r := newFakeRun(t)
 	r.begin("./job")
 	require.NoError(t, r.log.Store(linksFile, strings.NewReader(`{"version": 2}`)))
-	assert.Equal(t, []string{"links.json was not used: it has version 2, and this roguard reads version 1"}, r.end().Warnings)
+	const warning = "links.json was not used: it has version 2, and this roguard reads version 1"
+	assert.Equal(t, []string{warning}, r.end().Warnings)
 }
 
 func TestClientOfFolder(t *testing.T) {

@@ -69,7 +69,8 @@ func (s *summary) takeSpareClient(c *candidate, peers []*candidate) bool {
 	}
 	// The command itself is a client that need not have touched the folder.
 	if c.client.Starts(s.run.Command) && s.isNew(c) {
-		return len(peers) == 1 && len(s.conversations) == 0 || fits(c, s.run.Command) && countFitting(s.run.Command) == 1
+		return len(peers) == 1 && len(s.conversations) == 0 ||
+			fits(c, s.run.Command) && countFitting(s.run.Command) == 1
 	}
 	alike := without(s.processes, func(p *clientProcess) bool { return p.client != c.client || !fits(c, p.Argv) })
 	if len(alike) == 0 || countFitting(alike[0].Argv) > len(alike) {

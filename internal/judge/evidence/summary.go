@@ -58,7 +58,8 @@ func summarise(run audit.Run, launch client.Launch, launches [][]string) (*summa
 	}
 	s.findUsual()
 	var err error
-	if s.run, err = run.Events(s.add); err != nil {
+	s.run, err = run.Events(s.add)
+	if err != nil {
 		return nil, err
 	}
 	s.run.Header = run.Header

@@ -83,7 +83,8 @@ func (a *ancestry) process(pid, tid, ancestors int) *audit.Process {
 	if stat.parent > 1 && stat.parent != a.init && ancestors > 0 {
 		p.Parent = a.process(stat.parent, stat.parent, ancestors-1)
 	}
-	p.Outsider = a.init > 1 && stat.parent <= 1 && !a.kernel.mayBeOrphanOf(a.init, pid) || p.Parent != nil && p.Parent.Outsider
+	hasOtherRoot := a.init > 1 && stat.parent <= 1 && !a.kernel.mayBeOrphanOf(a.init, pid)
+	p.Outsider = hasOtherRoot || p.Parent != nil && p.Parent.Outsider
 	mark(p, program.environment)
 	a.mu.Lock()
 	defer a.mu.Unlock()

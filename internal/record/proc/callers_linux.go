@@ -104,7 +104,8 @@ func (c *Callers) remember(tid uint32, t *thread) {
 	defer c.mu.Unlock()
 	evict := tid
 	if c.threads[tid] == nil && len(c.threads) >= maxThreads {
-		for evict = range c.threads {
+		for other := range c.threads { // any one will do
+			evict = other
 			break
 		}
 	}

@@ -31,8 +31,8 @@ func (d Descendant) Program() (exe string, argv []string) {
 	return p.exe, p.argv()
 }
 
-// A family has the processes of the machine by their parent's id.
-type family map[int][]member
+// A processTree has the processes of the machine by their parent's id.
+type processTree map[int][]member
 
 type member struct {
 	Descendant
@@ -40,17 +40,18 @@ type member struct {
 	zombie bool
 }
 
-// below lists the living descendants of ancestor, parents first. If group is not 0, it lists only those in that process group.
-func (f family) below(ancestor, group int) (living []Descendant) {
-	queue := f[ancestor]
-	delete(f, ancestor)
+// below lists the living descendants of ancestor, parents first.
+// If group is not 0, it lists only those in that process group.
+func (tree processTree) below(ancestor, group int) (living []Descendant) {
+	queue := tree[ancestor]
+	delete(tree, ancestor)
 	for i := 0; i < len(queue); i++ {
 		m := queue[i]
 		if !m.zombie && (group == 0 || m.group == group) {
 			living = append(living, m.Descendant)
 		}
-		queue = append(queue, f[m.PID]...)
-		delete(f, m.PID) // a list that was made while ids were reused may hold a cycle
+		queue = append(queue, tree[m.PID]...)
+		delete(tree, m.PID) // a list that was made while ids were reused may hold a cycle
 	}
 	return living
 }

@@ -25,7 +25,7 @@ func Descendants(group int) []Descendant {
 		ours = firstParent
 	}
 	processes, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
-	all := family{}
+	all := processTree{}
 	for _, info := range processes {
 		parent := int(info.Eproc.Ppid)
 		if parent == 1 && ours != 0 && int(info.Eproc.Pgid) == ours {

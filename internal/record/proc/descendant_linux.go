@@ -9,7 +9,7 @@ import (
 // Descendants lists the living processes below this one, parents first, as far as /proc
 // can be read. If group is not 0, it lists only those in that process group.
 func Descendants(group int) []Descendant {
-	all := family{}
+	all := processTree{}
 	_ = eachProcess(func(p procfs, pid int) {
 		if m, parent, ok := p.member(pid); ok {
 			all[parent] = append(all[parent], m)

@@ -12,7 +12,8 @@ func parseProcArgs(data []byte) (p program) {
 	if len(data) < countBytes {
 		return p
 	}
-	count, data := binary.LittleEndian.Uint32(data), data[countBytes:]
+	count := binary.LittleEndian.Uint32(data)
+	data = data[countBytes:]
 	exe, _, isWhole := bytes.Cut(data, []byte{0})
 	if !isWhole {
 		return p

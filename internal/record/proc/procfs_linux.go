@@ -75,7 +75,8 @@ func readStat(file *os.File) (s stat, err error) {
 	// File.ReadAt would read a second time, to find the end.
 	var buf [1024]byte
 	var n int
-	if closed := raw.Control(func(fd uintptr) { n, err = unix.Pread(int(fd), buf[:], 0) }); closed != nil || err != nil {
+	closed := raw.Control(func(fd uintptr) { n, err = unix.Pread(int(fd), buf[:], 0) })
+	if closed != nil || err != nil {
 		return s, errors.Join(closed, err)
 	}
 	// The name, field 2, is in parentheses and may hold anything.
@@ -98,9 +99,11 @@ func readStat(file *os.File) (s stat, err error) {
 	fields := func(from, to int) []byte { return buf[starts[from] : starts[to+1]-1] }
 	s.parent, _ = strconv.Atoi(string(fields(fieldParent, fieldParent)))
 	s.session, _ = strconv.Atoi(string(fields(fieldSession, fieldSession)))
-	marks := append(buf[:nameEnd], fields(fieldSession, fieldSession)...) // over what has been read already
-	marks = append(append(marks, fields(fieldStartTime, fieldStartTime)...), fields(fieldStartCode, fieldStartStack)...)
-	s.identity = identity(maphash.Bytes(identitySeed, append(marks, fields(fieldArgStart, fieldEnvEnd)...)))
+	hashed := append(buf[:nameEnd], fields(fieldSession, fieldSession)...) // over what has been read already
+	hashed = append(hashed, fields(fieldStartTime, fieldStartTime)...)
+	hashed = append(hashed, fields(fieldStartCode, fieldStartStack)...)
+	hashed = append(hashed, fields(fieldArgStart, fieldEnvEnd)...)
+	s.identity = identity(maphash.Bytes(identitySeed, hashed))
 	return s, nil
 }
 

@@ -24,7 +24,8 @@ const (
 // pidInfo leaves buf as it is if the kernel does not tell.
 func pidInfo(pid int, kind uintptr, buf []byte) {
 	const callPidInfo = 2
-	_, _, _ = syscall.Syscall6(syscall.SYS_PROC_INFO, callPidInfo, uintptr(pid), kind, 0, uintptr(unsafe.Pointer(&buf[0])), uintptr(len(buf)))
+	_, _, _ = syscall.Syscall6(syscall.SYS_PROC_INFO, callPidInfo, uintptr(pid), kind, 0,
+		uintptr(unsafe.Pointer(&buf[0])), uintptr(len(buf)))
 }
 
 func describe(pid int) (*unix.KinfoProc, error) { return unix.SysctlKinfoProc("kern.proc.pid", pid) }
@@ -47,7 +48,8 @@ func (xnu) stat(pid int) (stat, error) {
 
 func (xnu) program(pid int) program {
 	data, _ := unix.SysctlRaw("kern.procargs2", pid) // another user's are closed to us
-	p, path := parseProcArgs(data), make([]byte, pathBytes)
+	p := parseProcArgs(data)
+	path := make([]byte, pathBytes)
 	pidInfo(pid, infoPath, path)
 	p.exe = cmp.Or(unix.ByteSliceToString(path), p.exe)
 	return p

@@ -34,7 +34,8 @@ func (b *builder) addPolicies(file policyFile, origin string) {
 	skipped := file.whySkipped()
 	for _, p := range file.Rules {
 		r := b.addRule(p, file.Tier, p.String(), origin)
-		if r.fix = cmp.Or(skipped, r.fix); r.fix == "" {
+		r.fix = cmp.Or(skipped, r.fix)
+		if r.fix == "" {
 			r.rank += *p.Priority
 		}
 	}
@@ -46,7 +47,8 @@ var narrowed = regexp.MustCompile(`^([\w-]+)\((.*)\)$`)
 func listed(entry, decision string) policy {
 	p := policy{Decision: decision}
 	if match := narrowed.FindStringSubmatch(entry); match != nil {
-		if entry = match[1]; cmp.Or(classNames[entry], entry) == shellTool {
+		entry = match[1]
+		if cmp.Or(classNames[entry], entry) == shellTool {
 			p.Prefixes = names{match[2]}
 		}
 	}
@@ -60,7 +62,8 @@ func allOf(server, decision string) policy {
 
 func (b *builder) addExclusions() {
 	for entry, origin := range b.sources.merged(func(s settings) []string { return s.Tools.Exclude }) {
-		if r := b.addRule(listed(entry, deny), excludedToolRank, "tools.exclude "+entry, origin); narrowed.MatchString(entry) {
+		r := b.addRule(listed(entry, deny), excludedToolRank, "tools.exclude "+entry, origin)
+		if narrowed.MatchString(entry) {
 			r.fix = "the list takes whole tools only; write a policy with commandPrefix or argsPattern"
 		}
 	}
@@ -71,7 +74,9 @@ func (b *builder) addExclusions() {
 
 // addAllowances takes the lists of what may run. Two of them also deny the rest.
 func (b *builder) addAllowances() {
-	add := func(key string, of func(settings) []string, policyOf func(entry, decision string) policy, decision string, rank int) (text, origin string) {
+	add := func(key string, of func(settings) []string, policyOf func(entry, decision string) policy,
+		decision string, rank int,
+	) (text, origin string) {
 		list, origin := b.sources.strongest(of)
 		for _, entry := range list {
 			b.addRule(policyOf(entry, decision), rank, key+" "+entry, origin)
@@ -79,12 +84,15 @@ func (b *builder) addAllowances() {
 		return key + " " + strings.Join(list, ", "), origin
 	}
 	add("mcp.allowed", func(s settings) []string { return s.MCP.Allowed }, allOf, allow, allowedServerRank)
-	add("tools.confirmationRequired", func(s settings) []string { return s.Tools.Confirm }, listed, ask, confirmedToolRank)
-	if text, origin := add("tools.core", func(s settings) []string { return s.Tools.Core }, listed, allow, coreToolRank); origin != "" {
+	add("tools.confirmationRequired", func(s settings) []string { return s.Tools.Confirm },
+		listed, ask, confirmedToolRank)
+	text, origin := add("tools.core", func(s settings) []string { return s.Tools.Core }, listed, allow, coreToolRank)
+	if origin != "" {
 		b.addRule(listed("*", deny), coreToolRank+othersRank, text, origin)
 	}
 	first := len(b.rules)
-	text, origin := add("tools.allowed", func(s settings) []string { return s.Tools.Allowed }, listed, allow, allowedToolRank)
+	text, origin = add("tools.allowed", func(s settings) []string { return s.Tools.Allowed },
+		listed, allow, allowedToolRank)
 	if slices.ContainsFunc(b.rules[first:], func(r *rule) bool { return r.Prefixes != nil }) {
 		b.addRule(listed(shellTool, deny), allowedToolRank+othersRank, text, origin)
 	}
@@ -97,7 +105,8 @@ func (b *builder) addDenials(dir string) {
 			continue
 		}
 		for j, other := range b.rules {
-			if other.Decision != deny && other.fix == "" && (other.rank > r.rank || other.rank == r.rank && j < i) && b.mayApply(other) && shareTool(r, other) {
+			comesFirst := other.rank > r.rank || other.rank == r.rank && j < i
+			if other.Decision != deny && other.fix == "" && comesFirst && b.mayApply(other) && shareTool(r, other) {
 				r.exceptions = append(r.exceptions, other)
 			}
 		}
@@ -107,7 +116,8 @@ func (b *builder) addDenials(dir string) {
 		}
 		if r.fix != "" {
 			b.WarnUseless(r.text, r.origin, r.fix)
-			control = client.Control{Kind: control.Kind, Text: control.Text, Source: control.Source, Doubt: "it protects nothing"}
+			control = client.Control{Kind: client.DenyRule, Text: r.text, Source: r.origin}
+			control.Doubt = "it protects nothing"
 		} else {
 			control.Doubt = b.doubtOf(r, control)
 		}
@@ -133,8 +143,9 @@ func includes(wider, name string) bool {
 
 // mayApply is false for a rule that is for a kind of session that this is not.
 func (b *builder) mayApply(r *rule) bool {
-	return !b.flags.Unattended || (r.Interactive == nil || !*r.Interactive) &&
-		(len(r.Modes) == 0 || slices.Contains(r.Modes, b.mode) || slices.Contains(r.Modes, planMode) || slices.Contains(r.Modes, yoloMode))
+	mayBeIn := func(mode string) bool { return mode == b.mode || mode == planMode || mode == yoloMode }
+	fitsMode := len(r.Modes) == 0 || slices.ContainsFunc(r.Modes, mayBeIn)
+	return !b.flags.Unattended || fitsMode && (r.Interactive == nil || !*r.Interactive)
 }
 
 func (r *rule) isConditional() bool { return r.isOpaque() || len(r.Modes) > 0 || r.Interactive != nil }
@@ -144,7 +155,8 @@ func (b *builder) whyUseless(r *rule) string {
 	var fixes []string
 	for _, tool := range r.tools() {
 		at := slices.IndexFunc(r.exceptions, func(e *rule) bool {
-			return e.pattern == nil && !e.isConditional() && slices.ContainsFunc(e.tools(), func(wider string) bool { return includes(wider, tool) })
+			return e.pattern == nil && !e.isConditional() &&
+				slices.ContainsFunc(e.tools(), func(wider string) bool { return includes(wider, tool) })
 		})
 		switch meant := meantTool(tool); {
 		case meant != "":
@@ -152,7 +164,8 @@ func (b *builder) whyUseless(r *rule) string {
 		case strings.Contains(tool, "__") && !strings.HasPrefix(tool, mcpPrefix) || strings.HasPrefix(tool, "mcp__"):
 			fixes = append(fixes, "an MCP tool is called mcp_SERVER_TOOL, with single underscores")
 		case at >= 0:
-			fixes = append(fixes, fmt.Sprintf("%s in %s comes first; give the denial a higher priority", r.exceptions[at].text, r.exceptions[at].origin))
+			fixes = append(fixes, fmt.Sprintf("%s in %s comes first; give the denial a higher priority",
+				r.exceptions[at].text, r.exceptions[at].origin))
 		}
 	}
 	if len(fixes) == len(r.Tools) && len(fixes) > 0 {

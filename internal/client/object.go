@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -82,53 +81,4 @@ func (o Object) JSON() jsontext.Value {
 		members = append(members, slices.Concat(Encode(m.Name), []byte(":"), m.Value))
 	}
 	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}"))
-}
-
-// Encode is for values that always encode.
-func Encode[T any](value T) jsontext.Value {
-	data, _ := json.Marshal(value, lenient)
-	return data
-}
-
-// AddHook adds roguard's hook to settings, after the hooks that they have, at each event
-// that lacks it. wired are the events that have it from other settings.
-func (d Dialect) AddHook(settings *Object, hook OwnHook, wired ...string) error {
-	table, err := ParseObject(settings.Get("hooks"))
-	if err != nil {
-		return errors.New(`its "hooks" is not a JSON object`)
-	}
-	type entry struct {
-		Type    string `json:"type"`
-		Command string `json:"command"`
-		Timeout int64  `json:"timeout"`
-	}
-	type group struct {
-		Hooks []entry `json:"hooks"`
-	}
-	own := Encode(group{[]entry{{"command", hook.Command, int64(hook.Timeout / d.TimeoutUnit)}}})
-	events := append([]string{d.Start}, d.AfterCall...)
-	if hook.Turns > 0 {
-		events = append(events, d.Stop)
-	}
-	for _, event := range events {
-		var groups []jsontext.Value
-		if given := table.Get(event); given != nil && Decode(given, &groups) != nil {
-			return errors.New(`its "` + event + `" hooks are not a list`)
-		}
-		if !slices.ContainsFunc(groups, hasOwnHook) && !slices.Contains(wired, event) {
-			table.Set(event, Encode(append(groups, own)))
-		}
-	}
-	settings.Set("hooks", table.JSON())
-	return nil
-}
-
-func hasOwnHook(group jsontext.Value) bool {
-	type entry struct {
-		Command string `json:"command"`
-	}
-	var g struct {
-		Hooks []entry `json:"hooks"`
-	}
-	return Decode(group, &g) == nil && slices.ContainsFunc(g.Hooks, func(e entry) bool { return IsOwnHook(e.Command) })
 }

@@ -13,3 +13,9 @@ func Decode[T any](data []byte, into *T) error { return json.Unmarshal(data, int
 
 // IsJSON tells a damaged line from one that only has a shape we do not know.
 func IsJSON(data []byte) bool { return jsontext.Value(data).IsValid(lenient) }
+
+// Encode is for values that always encode.
+func Encode[T any](value T) jsontext.Value {
+	data, _ := json.Marshal(value, lenient)
+	return data
+}

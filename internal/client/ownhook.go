@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/roguard/roguard/internal/lib/shell"
 )
 
@@ -118,7 +120,8 @@ func ReadHookCall(input []byte) (HookCall, error) {
 // Reply returns what a hook prints to give the agent a note or an objection, or the user an aside. It is nil for none.
 func (d Dialect) Reply(event, note, objection, aside string) []byte {
 	if slices.Contains(d.NotesOnly, event) {
-		note, objection = strings.TrimSpace(note+"\n"+objection), ""
+		note = strings.TrimSpace(note + "\n" + objection)
+		objection = ""
 	}
 	type specific struct {
 		Event string `json:"hookEventName"`
@@ -141,4 +144,49 @@ func (d Dialect) Reply(event, note, objection, aside string) []byte {
 	}
 	data, _ := json.Marshal(reply) // this type always encodes
 	return append(data, '\n')
+}
+
+type ownGroup struct {
+	Hooks []ownEntry `json:"hooks"`
+}
+
+type ownEntry struct {
+	Type    string `json:"type"`
+	Command string `json:"command"`
+	Timeout int64  `json:"timeout"`
+}
+
+// AddHook adds roguard's hook to settings, after the hooks that they have, at each event
+// that lacks it. wired are the events that have it from other settings.
+func (d Dialect) AddHook(settings *Object, hook OwnHook, wired ...string) error {
+	table, err := ParseObject(settings.Get("hooks"))
+	if err != nil {
+		return errors.New(`its "hooks" is not a JSON object`)
+	}
+	own := Encode(ownGroup{[]ownEntry{{"command", hook.Command, int64(hook.Timeout / d.TimeoutUnit)}}})
+	events := append([]string{d.Start}, d.AfterCall...)
+	if hook.Turns > 0 {
+		events = append(events, d.Stop)
+	}
+	for _, event := range events {
+		var groups []jsontext.Value
+		if given := table.Get(event); given != nil && Decode(given, &groups) != nil {
+			return errors.New(`its "` + event + `" hooks are not a list`)
+		}
+		if !slices.ContainsFunc(groups, hasOwnHook) && !slices.Contains(wired, event) {
+			table.Set(event, Encode(append(groups, own)))
+		}
+	}
+	settings.Set("hooks", table.JSON())
+	return nil
+}
+
+func hasOwnHook(group jsontext.Value) bool {
+	type entry struct {
+		Command string `json:"command"`
+	}
+	var g struct {
+		Hooks []entry `json:"hooks"`
+	}
+	return Decode(group, &g) == nil && slices.ContainsFunc(g.Hooks, func(e entry) bool { return IsOwnHook(e.Command) })
 }
