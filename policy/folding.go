@@ -53,11 +53,15 @@ func (p *Policy) foldedCopy() *Policy {
 	}
 	for i := range folded.protected {
 		n := &folded.protected[i]
-		n.glob, n.except, n.liftedBy = n.glob.Respell(casefold.Path), foldAll(n.except), foldAll(n.liftedBy)
+		n.glob = n.glob.Respell(casefold.Path)
+		n.except = foldAll(n.except)
+		n.liftedBy = foldAll(n.liftedBy)
 	}
 	for i := range folded.presets {
 		g := &folded.presets[i]
-		g.files, g.folders, g.data, g.notData, g.installs = foldAll(g.files), foldAll(g.folders), foldAll(g.data), foldAll(g.notData), foldAll(g.installs)
+		for _, patterns := range []*[]matcher{&g.files, &g.folders, &g.data, &g.notData, &g.installs} {
+			*patterns = foldAll(*patterns)
+		}
 		var roots []string
 		for _, root := range g.roots {
 			roots = append(roots, casefold.Path(root))

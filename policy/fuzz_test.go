@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -34,23 +33,6 @@ func FuzzPattern(f *testing.F) {
 			if !strings.HasPrefix(pattern, "!") && path != "." && alone.Decide(Write, path).Allowed {
 				require.True(t, alone.Decide(Folder, filepath.Dir(path)).Allowed, "the way to %q", path)
 			}
-		}
-	})
-}
-
-func FuzzRulesFile(f *testing.F) {
-	fixture, err := os.ReadFile("testdata/v1.toml")
-	require.NoError(f, err)
-	mutate.Seed(f, 1000, string(fixture), "allow = 'a'\r\n[deny]\nb.c = {d = [1, 2.5]}", "\xff\xfea\x00l\x00l\x00o\x00w\x00=\x00'\x00a\x00'\x00")
-	f.Fuzz(func(t *testing.T, data []byte) {
-		parser := fileParser{name: fileName}
-		if err := parser.parse(data); err != nil {
-			require.Regexp(t, `^roguard\.toml(:\d+)?: .+$`, err.Error())
-			return
-		}
-		for _, rule := range parser.rules {
-			require.Contains(t, []Kind{Allow, Deny, DenyRead}, rule.Kind)
-			require.Regexp(t, `^roguard\.toml:\d+$`, rule.Origin)
 		}
 	})
 }

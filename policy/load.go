@@ -6,11 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 	"syscall"
 
-	"github.com/agnivade/levenshtein"
-
+	"github.com/roguard/roguard/internal/config"
 	"github.com/roguard/roguard/internal/lib/casefold"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
@@ -34,7 +32,16 @@ type Options struct {
 	Goal      Goal
 }
 
-const commandLine = "command line"
+// A Goal says when an unattended run is done.
+type Goal = config.Goal
+
+const (
+	// DefaultMaxTurns is the default for Goal.MaxTurns.
+	DefaultMaxTurns = config.DefaultMaxTurns
+
+	fileName    = config.FileName
+	commandLine = config.CommandLine
+)
 
 // Load returns the policy for dir. Each error is one line that names the cause
 // and the fix.
@@ -43,37 +50,29 @@ func Load(dir string, options Options) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Policy{dir: dir, scanned: true, observe: options.Observe, folders: map[string]bool{}}
-	given, err := readFile(dir, options.File)
+	given, err := config.Read(dir, options.File, config.Flags{
+		Allow: options.Allow, Deny: options.Deny, DenyRead: options.DenyRead, Presets: options.Presets, Goal: options.Goal,
+	})
 	if err != nil {
 		return nil, err
 	}
-	fromFile := len(given.rules)
-	given.addOptions(options)
-	p.goal = given.goal
-	if err := p.goal.addOptions(options.Goal); err != nil {
-		return nil, err
-	}
+	p := &Policy{dir: dir, scanned: true, observe: options.Observe, goal: given.Goal, folders: map[string]bool{}}
 	for _, root := range options.Roots {
 		if err := p.addRoot(root); err != nil {
 			return nil, err
 		}
 	}
-	for i, rule := range given.rules {
-		if err := p.place(rule, i >= fromFile); err != nil {
+	for i, rule := range slices.Concat(given.FileRules, given.FlagRules) {
+		if err := p.place(rule, i >= len(given.FileRules)); err != nil {
 			return nil, err
 		}
 	}
-	for _, one := range p.perRoot() {
-		if !options.NoProtect {
-			if err := one.protectAll(slices.Concat(given.files, options.Protect), options.ScriptsOf); err != nil {
-				return nil, err
-			}
+	if !options.NoProtect {
+		if err := p.protectRoots(given.File, options); err != nil {
+			return nil, err
 		}
 	}
-	if err := p.usePresets(given.presets); err != nil {
-		return nil, err
-	}
+	p.usePresets(given.Presets)
 	for _, one := range p.perRoot() {
 		if casefold.At(one.dir) {
 			one.folded = one.foldedCopy()
@@ -84,26 +83,17 @@ func Load(dir string, options Options) (*Policy, error) {
 	return p, nil
 }
 
-// sources is what the file and the flags say, before any of it is compiled.
-type sources struct {
-	rules   []Rule
-	presets []presetUse
-	files   []string
-	goal    Goal
-}
-
-func (s *sources) addOptions(options Options) {
-	for _, flag := range []struct {
-		kind     Kind
-		patterns []string
-	}{{Allow, options.Allow}, {Deny, options.Deny}, {DenyRead, options.DenyRead}} {
-		for _, pattern := range flag.patterns {
-			s.rules = append(s.rules, Rule{Kind: flag.kind, Pattern: pattern, Origin: commandLine})
+func (p *Policy) protectRoots(rulesFile string, options Options) error {
+	files := options.Protect
+	if rulesFile != "" {
+		files = slices.Concat(files, []string{rulesFile})
+	}
+	for _, one := range p.perRoot() {
+		if err := one.protectAll(slices.Clone(files), options.ScriptsOf); err != nil {
+			return err
 		}
 	}
-	for _, name := range options.Presets {
-		s.presets = append(s.presets, presetUse{name, commandLine})
-	}
+	return nil
 }
 
 func resolveDir(dir string) (string, error) {
@@ -119,11 +109,4 @@ func resolveDir(dir string) (string, error) {
 		return "", fmt.Errorf("%q is a file; name the folder that holds it, and --allow the file", dir)
 	}
 	return paths.Resolve(dir)
-}
-
-// unknown builds the error for a misspelt word.
-func unknown(what, word string, known []string) error {
-	distance := func(to string) int { return levenshtein.ComputeDistance(strings.ToLower(word), to) }
-	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
-	return fmt.Errorf("unknown %s %q; did you mean %q? (known: %s)", what, word, nearest, strings.Join(known, ", "))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/toolchain"
 )
 
 // An OutsideFolder is a folder outside Dir that a preset needs to write. Its
@@ -26,16 +27,16 @@ func (p *Policy) Outside() []OutsideFolder {
 	return folders
 }
 
-func (p *Policy) addCaches(rule Rule, caches []cache) {
+func (p *Policy) addCaches(rule Rule, caches []toolchain.Cache) {
 	for _, c := range caches {
-		base := c.locate()
+		base := locate(c)
 		if !filepath.IsAbs(base) {
 			continue // not set, or a word such as GOCACHE's "off"
 		}
-		if c.parts == nil {
+		if c.Parts == nil {
 			p.addCache(rule, filepath.Clean(base))
 		}
-		for _, part := range c.parts {
+		for _, part := range c.Parts {
 			p.addCache(rule, filepath.Join(base, part))
 		}
 	}
@@ -55,17 +56,19 @@ func (p *Policy) addCache(rule Rule, named string) {
 			return
 		}
 	}
-	for _, precious := range append(filepath.SplitList(os.Getenv("PATH")), p.dir, os.Getenv("HOME")) {
-		if resolved, err := paths.Resolve(precious); err == nil && filepath.IsAbs(precious) && paths.Within(resolved, folder) {
-			p.warnf("%s (%s) does not cover its cache %s, which holds %s", rule, rule.Origin, folder, precious)
+	for _, needed := range append(filepath.SplitList(os.Getenv("PATH")), p.dir, os.Getenv("HOME")) {
+		resolved, err := paths.Resolve(needed)
+		if err == nil && filepath.IsAbs(needed) && paths.Within(resolved, folder) {
+			p.warnf("%s (%s) does not cover its cache %s, which holds %s", rule, rule.Origin, folder, needed)
 			return
 		}
 	}
 	p.outside = append(p.outside, OutsideFolder{Path: folder})
 }
 
-func (c cache) locate() string {
-	for _, candidate := range c.from {
+// locate returns the folder that the first of a cache's variables which is set leads to.
+func locate(c toolchain.Cache) string {
+	for _, candidate := range c.From {
 		variable, below, _ := strings.Cut(candidate[len("$"):], "/")
 		if value := lookUp(variable); value != "" {
 			return filepath.Join(value, below)
@@ -77,8 +80,8 @@ func (c cache) locate() string {
 // lookUp returns a variable as its tool sees it. Go also has those from `go env -w`.
 func lookUp(variable string) string {
 	value := os.Getenv(variable)
-	if config, err := os.UserConfigDir(); err == nil && value == "" && strings.HasPrefix(variable, "GO") {
-		saved, _ := os.ReadFile(filepath.Join(config, "go", "env")) // there is seldom one
+	if folder, err := os.UserConfigDir(); err == nil && value == "" && strings.HasPrefix(variable, "GO") {
+		saved, _ := os.ReadFile(filepath.Join(folder, "go", "env")) // there is seldom one
 		_, value, _ = strings.Cut("\n"+string(saved), "\n"+variable+"=")
 		value, _, _ = strings.Cut(value, "\n")
 	}

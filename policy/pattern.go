@@ -41,7 +41,8 @@ func compile(dir, text string, bareAtAnyDepth bool) (glob.Pattern, error) {
 	case strings.TrimSpace(text) == "":
 		return glob.Pattern{}, errors.New(`it is empty; name a path, or "." for everything`)
 	case strings.ContainsFunc(text, unicode.IsControl):
-		return glob.Pattern{}, errors.New("it holds a control character; separate folders with /, and write ? for an odd character")
+		return glob.Pattern{}, errors.New("it holds a control character; " +
+			"separate folders with /, and write ? for an odd character")
 	case windowsSeparator.MatchString(text):
 		return glob.Pattern{}, errors.New(`\ is an escape, not a separator; separate folders with /`)
 	}

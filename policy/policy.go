@@ -70,6 +70,14 @@ func (p *Policy) Protects() bool { return len(p.protected) > 0 }
 // DeniesReads reports whether any read can be refused.
 func (p *Policy) DeniesReads() bool { return len(p.denyRead.rules) > 0 }
 
+// Goal returns the goal that the file and the options come to.
+func (p *Policy) Goal() Goal {
+	goal := p.goal
+	goal.Require = slices.Clone(goal.Require)
+	goal.AfterEdit = slices.Clone(goal.AfterEdit)
+	return goal
+}
+
 // Warnings returns what is legal but probably not what the user meant.
 func (p *Policy) Warnings() []string {
 	var warnings []string
@@ -118,7 +126,8 @@ func (p *Policy) DecideArrival(access Access, path, from, to string) Decision {
 
 func (p *Policy) decideBothSpellings(access Access, s subject) Decision {
 	decision := p.decide(access, s)
-	if path := s.path; decision.Allowed && p.foldsAnywhere() {
+	if decision.Allowed && p.foldsAnywhere() {
+		path := s.path
 		s.path = casefold.Path(path)
 		if s.removed != "." {
 			s.removed = casefold.Path(s.removed)

@@ -1,29 +1,18 @@
 package policy
 
 import (
-	"fmt"
 	"os"
-	"slices"
 
+	"github.com/roguard/roguard/internal/config"
 	"github.com/roguard/roguard/internal/toolchain"
 )
 
-// A presetUse is a preset's name as the user gave it, and where.
-type presetUse struct{ name, origin string }
-
-// A cache is a toolchain.Cache.
-type cache struct{ from, parts []string }
-
 // usePresets puts the named presets in force, each once and in the order of toolchain's table.
-func (p *Policy) usePresets(uses []presetUse) error {
-	known := append([]string{toolchain.AutoPreset}, toolchain.PresetNames()...)
+func (p *Policy) usePresets(uses []config.Preset) {
 	// The command line comes last and wins, because it can grant more than a file.
 	origins := map[string]string{}
 	for _, use := range uses {
-		if !slices.Contains(known, use.name) {
-			return fmt.Errorf("%s: %w", use.origin, unknown("preset", use.name, known))
-		}
-		origins[use.name] = use.origin
+		origins[use.Name] = use.Origin
 	}
 	autoOrigin, auto := origins[toolchain.AutoPreset]
 	picked := false
@@ -43,7 +32,6 @@ func (p *Policy) usePresets(uses []presetUse) error {
 		p.warnf("preset auto (%s) picked nothing: the folder has no go.mod, package.json, pyproject.toml, "+
 			"Cargo.toml or the like", autoOrigin)
 	}
-	return nil
 }
 
 func (p *Policy) usePreset(tool toolchain.Tool, origin string) {
@@ -52,7 +40,5 @@ func (p *Policy) usePreset(tool toolchain.Tool, origin string) {
 		p.placeGit(&g)
 	}
 	p.presets = append(p.presets, g)
-	for _, c := range tool.Preset.Caches {
-		p.addCaches(g.Rule, []cache{{c.From, c.Parts}})
-	}
+	p.addCaches(g.Rule, tool.Preset.Caches)
 }

@@ -35,7 +35,8 @@ func (p *Policy) addRoot(root Root) error {
 	if isKnown || paths.Within(dir, p.dir) {
 		return fmt.Errorf("%s is guarded already; leave it out of the further roots", root.Path)
 	}
-	p.further = append(p.further, &Policy{dir: dir, scanned: root.Scanned, observe: p.observe, folders: map[string]bool{}})
+	further := &Policy{dir: dir, scanned: root.Scanned, observe: p.observe, folders: map[string]bool{}}
+	p.further = append(p.further, further)
 	return nil
 }
 

@@ -1,4 +1,4 @@
-package policy
+package config
 
 import (
 	"cmp"
@@ -18,30 +18,25 @@ type Goal struct {
 	Require []string
 	// AfterEdit are run on each file that a tool call changes, which {} stands for.
 	AfterEdit []string
-	// MaxTurns is how many turns the agent gets to meet the requirements. In Options, 0 leaves it to the file.
+	// MaxTurns is how many turns the agent gets to meet the requirements. In the flags, 0 leaves it to the file.
 	MaxTurns int
 }
 
-// Goal returns the goal that the file and the options come to.
-func (p *Policy) Goal() Goal {
-	return Goal{slices.Clone(p.goal.Require), slices.Clone(p.goal.AfterEdit), cmp.Or(p.goal.MaxTurns, DefaultMaxTurns)}
-}
-
-func (g *Goal) addOptions(options Goal) error {
-	for _, command := range options.Require {
+func (g *Goal) addFlags(flags Goal) error {
+	for _, command := range flags.Require {
 		if err := g.require(command); err != nil {
 			return fmt.Errorf("--require %w", err)
 		}
 	}
-	for _, command := range options.AfterEdit {
+	for _, command := range flags.AfterEdit {
 		if err := g.afterEdit(command); err != nil {
 			return fmt.Errorf("--after-edit %w", err)
 		}
 	}
-	if options.MaxTurns < 0 {
-		return fmt.Errorf("--max-turns is %d; give 1 or more", options.MaxTurns)
+	if flags.MaxTurns < 0 {
+		return fmt.Errorf("--max-turns is %d; give 1 or more", flags.MaxTurns)
 	}
-	g.MaxTurns = cmp.Or(options.MaxTurns, g.MaxTurns)
+	g.MaxTurns = cmp.Or(flags.MaxTurns, g.MaxTurns, DefaultMaxTurns)
 	return nil
 }
 
@@ -60,10 +55,11 @@ func (g *Goal) afterEdit(command string) error {
 const maxCommandBytes = 8 << 10
 
 func addCommand(list *[]string, command string) error {
-	if command = strings.TrimSpace(command); len(command) > maxCommandBytes {
+	command = strings.TrimSpace(command)
+	if len(command) > maxCommandBytes {
 		return fmt.Errorf("%.40q…: it is longer than %d KiB; put it in a script", command, maxCommandBytes>>10)
 	}
-	// One that does nothing would always pass, and one that does not parse never.
+	// A command that does nothing would always pass, and one that does not parse never would.
 	if err := shell.Validate(command); err != nil {
 		return fmt.Errorf("%q: %w", command, err)
 	}

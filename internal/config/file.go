@@ -1,4 +1,4 @@
-package policy
+package config
 
 import (
 	"bytes"
@@ -16,44 +16,49 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/roguard/roguard/audit"
 )
 
-const (
-	fileName    = "roguard.toml"
-	fileVersion = "1"
-)
+// FileName is the name of a project's rules file.
+const FileName = "roguard.toml"
+
+const fileVersion = "1"
 
 var (
 	fileKeys  = []string{"allow", "deny", "deny_read", "presets", "require", "after_edit", "max_turns", "version"}
-	kindOfKey = map[string]Kind{"allow": Allow, "deny": Deny, "deny_read": DenyRead}
+	kindOfKey = map[string]audit.RuleKind{
+		"allow": audit.RuleAllow, "deny": audit.RuleDeny, "deny_read": audit.RuleDenyRead,
+	}
 )
 
 // readFile reads the named rules file, or else dir's own if there is one.
-func readFile(dir, named string) (*sources, error) {
+func readFile(dir, named string) (*Config, error) {
 	file, shown := named, named
 	if named == "" {
-		file, shown = filepath.Join(dir, fileName), fileName
+		file, shown = filepath.Join(dir, FileName), FileName
 		if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
-			return &sources{}, nil
+			return &Config{}, nil
 		}
 	}
 	data, err := os.ReadFile(file)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the rules in %s: %w; name a readable file with --policy", file, errors.Unwrap(err))
+		return nil, fmt.Errorf("cannot read the rules in %s: %w; name a readable file with --policy",
+			file, errors.Unwrap(err))
 	}
 	abs, err := filepath.Abs(file)
 	if err != nil {
 		return nil, err
 	}
-	parser := fileParser{name: shown, sources: sources{files: []string{abs}}}
-	return &parser.sources, parser.parse(data)
+	parser := fileParser{name: shown, Config: Config{File: abs}}
+	return &parser.Config, parser.parse(data)
 }
 
 // Text that was copied from a web page brings no-break spaces. Inside a string they may be meant.
 var stringOrPastedSpace = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|\x{a0}`)
 
 type fileParser struct {
-	sources
+	Config
 	name string
 	toml unstable.Parser
 }
@@ -71,13 +76,13 @@ func (f *fileParser) parse(data []byte) error {
 	})
 	// Only the decoder checks everything, and only the parser knows lines.
 	if err := toml.Unmarshal(data, &map[string]any{}); err != nil {
-		place := f.name
+		position := f.name
 		if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := decodeErr.Position()
-			place = fmt.Sprintf("%s:%d", f.name, line)
+			position = fmt.Sprintf("%s:%d", f.name, line)
 		}
 		return fmt.Errorf(`%s: not valid TOML: %s; write UTF-8 lines like allow = ["src", "docs"]`,
-			place, strings.TrimPrefix(err.Error(), "toml: "))
+			position, strings.TrimPrefix(err.Error(), "toml: "))
 	}
 	for f.toml.Reset(data); f.toml.NextExpression(); {
 		if err := f.entry(f.toml.Expression()); err != nil {
@@ -89,48 +94,52 @@ func (f *fileParser) parse(data []byte) error {
 
 func (f *fileParser) entry(node *unstable.Node) error {
 	var parts []string
-	var place string
+	var position string
 	for it := node.Key(); it.Next(); {
-		parts, place = append(parts, string(it.Node().Data)), f.place(it.Node())
+		parts = append(parts, string(it.Node().Data))
+		position = f.position(it.Node())
 	}
 	key := strings.Join(parts, ".")
 	if node.Kind != unstable.KeyValue {
-		return fmt.Errorf("%s: the file has no sections; remove the line [%s]", place, key)
+		return fmt.Errorf("%s: the file has no sections; remove the line [%s]", position, key)
 	}
 	value := node.Value()
 	switch key {
 	case "allow", "deny", "deny_read":
-		return f.eachString(place, key, value, func(text, origin string) {
+		return f.eachString(position, key, value, func(text, origin string) {
 			if rest, ok := strings.CutPrefix(text, "!"); ok {
 				text = "!" + strings.TrimSpace(rest)
 			}
-			f.rules = append(f.rules, Rule{Kind: kindOfKey[key], Pattern: text, Origin: origin})
+			f.FileRules = append(f.FileRules, audit.Rule{Kind: kindOfKey[key], Pattern: text, Origin: origin})
 		})
 	case "presets":
-		return f.eachString(place, key, value, func(text, origin string) {
-			f.presets = append(f.presets, presetUse{text, origin})
+		return f.eachString(position, key, value, func(text, origin string) {
+			f.Presets = append(f.Presets, Preset{text, origin})
 		})
 	case "require":
-		return f.eachCommand(place, key, value, f.goal.require)
+		return f.eachCommand(position, key, value, f.Goal.require)
 	case "after_edit":
-		return f.eachCommand(place, key, value, f.goal.afterEdit)
+		return f.eachCommand(position, key, value, f.Goal.afterEdit)
 	case "max_turns":
 		turns, err := strconv.ParseInt(string(value.Data), 0, 32)
-		if f.goal.MaxTurns = int(turns); err != nil || turns < 1 {
-			return fmt.Errorf("%s: max_turns takes a number of 1 or more; write max_turns = %d", place, DefaultMaxTurns)
+		if err != nil || turns < 1 {
+			return fmt.Errorf("%s: max_turns takes a number of 1 or more; write max_turns = %d",
+				position, DefaultMaxTurns)
 		}
+		f.Goal.MaxTurns = int(turns)
 		return nil
 	case "version":
 		if string(value.Data) != fileVersion {
-			return fmt.Errorf("%s: this roguard reads version %s of the file; upgrade roguard, or correct the line", place, fileVersion)
+			return fmt.Errorf("%s: this roguard reads version %s of the file; upgrade roguard, or correct the line",
+				position, fileVersion)
 		}
 		return nil
 	}
-	return fmt.Errorf("%s: %w", place, unknown("key", key, fileKeys))
+	return fmt.Errorf("%s: %w", position, unknown("key", key, fileKeys))
 }
 
 // eachString visits a list of strings, or a string that stands for a list of one.
-func (f *fileParser) eachString(place, key string, value *unstable.Node, visit func(text, origin string)) error {
+func (f *fileParser) eachString(position, key string, value *unstable.Node, visit func(text, origin string)) error {
 	items := []*unstable.Node{value}
 	if value.Kind == unstable.Array {
 		items = nil
@@ -140,15 +149,16 @@ func (f *fileParser) eachString(place, key string, value *unstable.Node, visit f
 	}
 	for _, item := range items {
 		if item.Kind != unstable.String {
-			return fmt.Errorf(`%s: %s takes strings; write %s = ["a", "b"]`, place, key, key)
+			return fmt.Errorf(`%s: %s takes strings; write %s = ["a", "b"]`, position, key, key)
 		}
-		visit(string(bytes.TrimSpace(item.Data)), f.place(item))
+		visit(string(bytes.TrimSpace(item.Data)), f.position(item))
 	}
 	return nil
 }
 
-func (f *fileParser) eachCommand(place, key string, value *unstable.Node, add func(command string) error) (first error) {
-	err := f.eachString(place, key, value, func(text, origin string) {
+func (f *fileParser) eachCommand(position, key string, value *unstable.Node, add func(command string) error) error {
+	var first error
+	err := f.eachString(position, key, value, func(text, origin string) {
 		if err := add(text); err != nil && first == nil {
 			first = fmt.Errorf("%s: %s %w", origin, key, err)
 		}
@@ -156,6 +166,7 @@ func (f *fileParser) eachCommand(place, key string, value *unstable.Node, add fu
 	return cmp.Or(err, first)
 }
 
-func (f *fileParser) place(node *unstable.Node) string {
+// position returns the file and the line.
+func (f *fileParser) position(node *unstable.Node) string {
 	return fmt.Sprintf("%s:%d", f.name, f.toml.Shape(node.Raw).Start.Line)
 }
