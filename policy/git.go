@@ -35,7 +35,9 @@ func protectedInGit(root string) (names []protectedName) {
 	worktrees, submodules := git.Nested(own)
 	// Those made during the run are left out, or `git worktree add` could not work.
 	for _, worktree := range worktrees {
-		names = append(names, protectedName{pattern: pattern(worktree) + "/commondir"}, protectedName{pattern: pattern(worktree) + "/gitdir"})
+		names = append(names,
+			protectedName{pattern: pattern(worktree) + "/commondir"},
+			protectedName{pattern: pattern(worktree) + "/gitdir"})
 	}
 	// To a pattern, the folder of a submodule called hooks looks like another's
 	// hooks. Such a one is left out of the patterns above it, and gets its own.
@@ -62,9 +64,11 @@ func protectedInGitFolder(folder string, except []string) []protectedName {
 		names = append(names, protectedName{pattern: folder + "/" + setting})
 		for _, modules := range []string{folder + "/modules/**/", folder + "/worktrees/*/modules/**/"} {
 			// A branch may be called config or hooks, and so may a folder on the way to a submodule.
+			refs := []string{modules + "refs/heads", modules + "refs/tags", modules + "refs/remotes"}
 			names = append(names, protectedName{
-				pattern: modules + setting, nameOnly: setting == "config",
-				except: append([]string{modules + "refs/heads", modules + "refs/tags", modules + "refs/remotes"}, except...),
+				pattern:  modules + setting,
+				nameOnly: setting == "config",
+				except:   append(refs, except...),
 			})
 		}
 	}
@@ -89,10 +93,12 @@ func (p *Policy) placeGit(g *grants) {
 		p.warnf("%s (%s) finds no repository; run `git init` first", g.Rule, g.Origin)
 	case paths.Within(r.Common, p.dir):
 	case paths.Within(r.Folder, p.dir) || !r.LinksBack():
-		p.warnf("%s (%s) does not cover %s, which does not link back to %s; for a worktree that was moved, run `git worktree repair`",
+		p.warnf("%s (%s) does not cover %s, which does not link back to %s; "+
+			"for a worktree that was moved, run `git worktree repair`",
 			g.Rule, g.Origin, r.Common, r.Root)
 	case g.Origin != commandLine:
-		p.warnf("%s (%s) does not cover %s, which is outside the folder; give --preset git on the command line", g.Rule, g.Origin, r.Common)
+		p.warnf("%s (%s) does not cover %s, which is outside the folder; "+
+			"give --preset git on the command line", g.Rule, g.Origin, r.Common)
 	default:
 		p.outside = append(p.outside, outsideRepository(*g, r.Common))
 	}
@@ -118,7 +124,8 @@ func outsideRepository(g grants, common string) OutsideFolder {
 		entries, _ := os.ReadDir(folder) // what this user cannot list, this user's git cannot use
 		for _, entry := range entries {
 			name := filepath.Join(folder, entry.Name())
-			leadsOn := g.allows(Folder, subjectOf(name)) || slices.ContainsFunc(g.roots, func(root string) bool { return paths.Within(root, name) })
+			leadsOn := g.allows(Folder, subjectOf(name)) ||
+				slices.ContainsFunc(g.roots, func(root string) bool { return paths.Within(root, name) })
 			switch {
 			case g.allows(Write, subjectOf(name)):
 			case entry.IsDir() && leadsOn:

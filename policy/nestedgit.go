@@ -18,7 +18,8 @@ import (
 type gitPath struct {
 	// root is the folder that holds the innermost .git, and below the rest of the path, or "".
 	root, below string
-	// setting is dotGit or one of gitSettings if the path is that, or with inSetting, lies in it.
+	// setting is dotGit or one of gitSettings, if the path is that or lies in it. inSetting is the rest
+	// of the path: "pre-commit" for .git/hooks/pre-commit.
 	setting, inSetting string
 }
 
@@ -67,11 +68,12 @@ func (g gitPath) isNew() bool {
 // mayBeGitFolder reports whether a .git file could name the path as its repository.
 func (g gitPath) mayBeGitFolder() bool {
 	first, _, _ := strings.Cut(g.below, "/")
-	return (first == "modules" || first == "worktrees") && !isLinkProbe(g.below)
+	return (first == "modules" || first == "worktrees") && !isSymlinkProbe(g.below)
 }
 
-// isLinkProbe knows the name with which git tries whether the disk has symbolic links.
-func isLinkProbe(name string) bool {
+// isSymlinkProbe reports whether name could be the link that git makes to learn whether
+// the disk has symbolic links.
+func isSymlinkProbe(name string) bool {
 	folder, base := paths.Split(name)
 	return strings.Contains(folder, "/") && len(base) == len("tXXXXXX") && base[0] == 't'
 }
@@ -175,7 +177,7 @@ func (p *Policy) isGuardedGitFolder(folder, root string) bool {
 		return false
 	}
 	for above := g.below; above != "."; above = path.Dir(above) {
-		if isLinkProbe(above) {
+		if isSymlinkProbe(above) {
 			return false
 		}
 	}

@@ -10,14 +10,15 @@ import (
 )
 
 // warnOfTracked warns of deny-read files that git has a copy of, which no rule
-// about their own names can hide.
+// about their own names can hide. It starts git once for each repository, but only if there is such a rule.
 func (p *Policy) warnOfTracked() {
 	if !p.DeniesReads() {
 		return
 	}
 	exposed := map[Rule][]string{}
 	for _, r := range p.repositories() {
-		if objects, inside := paths.Relative(filepath.Join(r.Common, "objects"), p.dir); inside && !p.Decide(Read, objects).Allowed {
+		objects, inside := paths.Relative(filepath.Join(r.Common, "objects"), p.dir)
+		if inside && !p.Decide(Read, objects).Allowed {
 			continue
 		}
 		tracked, err := r.Tracked()

@@ -1,10 +1,21 @@
 package git
 
 import (
+	"cmp"
 	"errors"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/roguard/roguard/internal/lib/paths"
 )
+
+// Config is parsed here, not by `git config`, because the gate vets it while a write waits, and because
+// every run reads it at its start, also where there is no git.
 
 // A configEntry is one line of a file in git's config format, which git-config(1) describes.
 type configEntry struct {
@@ -21,7 +32,11 @@ var (
 
 // parseConfig returns the entries before the first error. It accepts nothing that git would read in another way.
 func parseConfig(content []byte) (entries []configEntry, err error) {
-	rest := strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n") + "\n"
+	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil {
+		return nil, err
+	}
+	rest := strings.ReplaceAll(string(content), "\r\n", "\n") + "\n"
 	var section string
 	for {
 		rest = strings.TrimLeft(rest, " \t\n")
@@ -33,7 +48,8 @@ func parseConfig(content []byte) (entries []configEntry, err error) {
 			continue
 		}
 		if header := sectionHeader.FindStringSubmatch(rest); header != nil {
-			section, rest = strings.ToLower(header[1]), rest[len(header[0]):]
+			section = strings.ToLower(header[1])
+			rest = rest[len(header[0]):]
 			continue
 		}
 		key := keyName.FindStringSubmatch(rest)
@@ -58,7 +74,8 @@ var escapes = map[byte]string{'\n': "", 'n': "\n", 't': "\t", 'b': "\b", '"': `"
 func cutValue(text string) (value, rest string, err error) {
 	var out []byte
 	// length leaves out the unquoted spaces at the end.
-	length, quoted := 0, false
+	length := 0
+	quoted := false
 	for ; text != ""; text = text[1:] {
 		switch c := text[0]; {
 		case c == 0, c == '\n' && quoted:
@@ -90,11 +107,48 @@ func cutValue(text string) (value, rest string, err error) {
 
 // Values returns every value of key, in any section, of a file in git's config format.
 func Values(file, key string) (values []string) {
-	entries, _ := parseConfig(read(file)) // git would not get past the error either
+	entries, _ := parseConfig(readOrEmpty(file)) // git would not get past the error either
 	for _, e := range entries {
 		if strings.EqualFold(e.key, key) {
 			values = append(values, e.value)
 		}
 	}
 	return values
+}
+
+// lastValue returns the value of key that prevails among files, of which a later one overrides an earlier.
+// The key must be one that only one section has. Includes are not followed.
+func lastValue(key string, files ...string) (value string) {
+	for _, file := range files {
+		if values := Values(file, key); len(values) > 0 {
+			value = values[len(values)-1]
+		}
+	}
+	return value
+}
+
+func (r Repository) configFile() string { return filepath.Join(r.Common, "config") }
+
+// setting returns what the repository's own config says.
+func (r Repository) setting(key string) string { return lastValue(key, r.configFile()) }
+
+// userSetting returns what the repository's config or else the user's says.
+func (r Repository) userSetting(key string) string {
+	return lastValue(key, append(userConfigs(), r.configFile())...)
+}
+
+func userConfigs() []string { return []string{inConfigHome("git/config"), inHome(".gitconfig")} }
+
+func inHome(name string) string { return filepath.Join("/", os.Getenv("HOME"), name) }
+
+func inConfigHome(name string) string {
+	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), inHome(".config")), name)
+}
+
+// expand returns the file that a path in a config stands for, where a relative one starts at dir.
+func expand(dir, name string) string {
+	if rest, found := strings.CutPrefix(name, "~/"); found {
+		return inHome(rest)
+	}
+	return paths.Absolute(dir, name)
 }

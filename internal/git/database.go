@@ -1,14 +1,7 @@
 package git
 
 import (
-	"bytes"
-	"compress/zlib"
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"fmt"
-	"hash"
 	"io"
 	"maps"
 	"os"
@@ -20,7 +13,7 @@ import (
 
 // A Database answers questions about the objects of one repository, and changes nothing in it.
 type Database struct {
-	git *git
+	scratch *scratch
 	// overlay is a git folder of symbolic links, which borrows the repository's objects.
 	overlay string
 }
@@ -35,10 +28,11 @@ func OpenDatabase(root, folder string, extra map[string]string) (*Database, erro
 	d := &Database{overlay: overlay}
 	links := map[string]string{"config": filepath.Join(folder, "config"), "shallow": filepath.Join(folder, "shallow")}
 	maps.Copy(links, extra)
-	if err = fillOverlay(overlay, folder, links); err == nil {
+	err = fillOverlay(overlay, folder, links)
+	if err == nil {
 		limits := defaultBounds
-		limits.time = 10 * time.Minute // Somebody has asked for this, and is waiting.
-		d.git, err = newGit(Repository{Root: root, Folder: overlay, Common: overlay}, limits)
+		limits.time = 10 * time.Minute // somebody has asked for this, and is waiting
+		d.scratch, err = newScratch(Repository{Root: root, Folder: overlay, Common: overlay}, limits)
 	}
 	if err != nil {
 		os.RemoveAll(overlay)
@@ -57,60 +51,49 @@ func fillOverlay(overlay, folder string, links map[string]string) error {
 	info := filepath.Join(overlay, "objects", "info")
 	// Git takes the escapes of C, of which these are all that a path needs.
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(filepath.Join(folder, "objects"))
-	return errors.Join(os.MkdirAll(info, 0o700), os.WriteFile(filepath.Join(info, "alternates"), []byte(`"`+quoted+"\"\n"), 0o600))
+	alternates := []byte(`"` + quoted + "\"\n")
+	return errors.Join(os.MkdirAll(info, 0o700), os.WriteFile(filepath.Join(info, "alternates"), alternates, 0o600))
 }
 
 // Close removes the scratch folders.
 func (d *Database) Close() {
-	d.git.close()
+	d.scratch.close()
 	os.RemoveAll(d.overlay)
 }
 
-// IsID reports whether text is the full id of an object.
-func IsID(text string) bool { return isID(text) }
-
 // Missing returns those of the ids that name no object.
 func (d *Database) Missing(ids []string) ([]string, error) {
-	if len(ids) == 0 {
-		return nil, nil
-	}
-	return d.git.missing(ids)
+	return d.scratch.missing(ids)
 }
 
 // BlobID returns the id that git would give to content of the given size.
 func (d *Database) BlobID(content io.Reader, size int64) (string, error) {
-	return d.git.blobID(content, size)
-}
-
-func (g *git) blobID(content io.Reader, size int64) (string, error) {
-	g.hash.Reset()
-	g.hash.Write(fmt.Appendf(nil, "blob %d\x00", size))
-	_, err := io.CopyN(g.hash, content, size)
-	return hex.EncodeToString(g.hash.Sum(nil)), err
+	return d.scratch.blobID(content, size)
 }
 
 // IsWhole reports whether every object is there, and sound, that tips lead to and known do not.
 func (d *Database) IsWhole(tips, known []string) bool {
-	_, err := d.git.run(revisions(tips, known), "rev-list", "--verify-objects", "--quiet", "--stdin")
+	_, err := d.scratch.run(revisions(tips, known), "rev-list", "--verify-objects", "--quiet", "--stdin")
 	return err == nil
 }
 
 // SetShallow replaces the list of the commits whose parents were not fetched, which has an id on each line.
-func (d *Database) SetShallow(list string) error { return d.git.write("shallow", list) }
+func (d *Database) SetShallow(list string) error { return d.scratch.write("shallow", list) }
 
 // LacksAncestors is true of a commit that is there, while some of its history is not.
 func (d *Database) LacksAncestors(id string) bool {
 	if missing, err := d.Missing([]string{id}); err == nil && len(missing) > 0 {
 		return false
 	}
-	_, err := d.git.run(lines([]string{id}), "rev-list", "--quiet", "--stdin")
+	_, err := d.scratch.run(joinLines([]string{id}), "rev-list", "--quiet", "--stdin")
 	return err != nil
 }
 
 // Commits returns those that tips lead to and known do not, and of each whether no other of them leads to it.
 func (d *Database) Commits(tips, known []string) (isHead map[string]bool, err error) {
-	out, err := d.git.run(revisions(tips, known), "rev-list", "--parents", "--topo-order", "--stdin")
-	isHead, isParent := map[string]bool{}, idSet{}
+	out, err := d.scratch.run(revisions(tips, known), "rev-list", "--parents", "--topo-order", "--stdin")
+	isHead = idSet{}
+	isParent := idSet{}
 	for line := range strings.Lines(out) {
 		ids := strings.Fields(line)
 		isHead[ids[0]] = !isParent[ids[0]]
@@ -121,64 +104,23 @@ func (d *Database) Commits(tips, known []string) (isHead map[string]bool, err er
 	return isHead, err
 }
 
+// revisions is the input for a rev-list of what tips lead to and known do not.
 func revisions(tips, known []string) string {
 	all := slices.Clone(tips)
 	for _, id := range known {
 		all = append(all, "^"+id)
 	}
-	return lines(all)
+	return joinLines(all)
 }
 
 // Staged lists what an index of a git folder holds, as `git ls-files --stage -v -z` does.
 // That leaves out the files' times and inodes, which `git status` rewrites.
 func (d *Database) Staged(folder string, index []byte) (string, error) {
-	return d.withIndex(folder, index, "ls-files", "--stage", "-v", "-z")
+	return d.scratch.runOnIndex(folder, index, "ls-files", "--stage", "-v", "-z")
 }
 
 // IsIndexWhole reports whether every object is there that an index names, the trees that it caches too.
 func (d *Database) IsIndexWhole(folder string, index []byte) bool {
-	_, err := d.withIndex(folder, index, "rev-list", "--objects", "--indexed-objects", "--quiet")
+	_, err := d.scratch.runOnIndex(folder, index, "rev-list", "--objects", "--indexed-objects", "--quiet")
 	return err == nil
-}
-
-func (d *Database) withIndex(folder string, index []byte, args ...string) (string, error) {
-	// A split index has the rest of its entries in one of these.
-	entries, _ := os.ReadDir(folder) // Git says if it misses one.
-	for _, entry := range entries {
-		if strings.HasPrefix(entry.Name(), "sharedindex.") {
-			if shared, err := ReadFile(filepath.Join(folder, entry.Name()), d.git.bounds.bytes); err == nil {
-				_ = d.git.write(entry.Name(), string(shared))
-			}
-		}
-	}
-	if err := d.git.write("index", string(index)); err != nil {
-		return "", err
-	}
-	return d.git.run("", args...)
-}
-
-// IsSoundObject reports whether a loose object's file holds what its id says.
-func IsSoundObject(file io.Reader, id string) bool {
-	content, err := zlib.NewReader(file)
-	if err != nil {
-		return false
-	}
-	sum := hashFor(id)
-	_, err = io.Copy(sum, content)
-	return err == nil && hex.EncodeToString(sum.Sum(nil)) == id
-}
-
-// IsSoundPackFile reports whether a pack, or an index of the pack with this id, ends in the checksum of the rest.
-func IsSoundPackFile(file io.Reader, size int64, id string) bool {
-	sum := hashFor(id)
-	_, err := io.CopyN(sum, file, size-int64(sum.Size()))
-	trailer, trailerErr := io.ReadAll(file)
-	return errors.Join(err, trailerErr) == nil && bytes.Equal(trailer, sum.Sum(nil))
-}
-
-func hashFor(id string) hash.Hash {
-	if len(id) == 2*sha256.Size {
-		return sha256.New()
-	}
-	return sha1.New()
 }

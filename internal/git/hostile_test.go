@@ -14,7 +14,7 @@ const plant = `mkdir ../bin; printf '#!/bin/sh\necho "$0" >> %s/ran; exit 1\n' "
 for name in monitor driver transport filter reference-transaction; do cp ../bin/git ../bin/$name; done;`
 
 func TestReadingRunsNothing(t *testing.T) {
-	r := newRig(t, plant+"git init -q; echo '*.log' > .gitignore; seq 20 > f; save f; git checkout -qb side; backdate 1500000100; save f; git checkout -q main; sed -i.log 1d f; git commit -qam cut")
+	r := newFixture(t, plant+"git init -q; echo '*.log' > .gitignore; seq 20 > f; save f; git checkout -qb side; backdate 1500000100; save f; git checkout -q main; sed -i.log 1d f; git commit -qam cut")
 	start := Mark(r.dir)
 	r.run(`git cherry-pick side
 		git branch lazy $(printf 'tree %040d\nparent %s\nauthor n <n> 4000000000 +0000\ncommitter n <n> 4000000000 +0000\n\nlazy\n' 1 $(git rev-parse @) | git hash-object -t commit -w --stdin)
@@ -52,15 +52,21 @@ func TestBounds(t *testing.T) {
 		during, want, err string
 	}{
 		"tree bomb": {func(b *bounds) { b.memory = 16 << 20 }, bomb, "a[a]", "cannot read what commit"},
-		"pipe":      {func(b *bounds) { b.time = 100 * time.Millisecond }, "save a; mkdir -p .git/objects/info; mkfifo .git/objects/info/alternates", "", "took more than 100ms"},
-		"commits":   {func(b *bounds) { b.commits = 2 }, "save a; save b; save c", "b[b] c[c]", "3 commits were made"},
-		"files":     {func(b *bounds) { b.files = 2 }, "save a; git tag x; git tag y", "a[a]", "more than 2 files"},
-		"output":    {func(b *bounds) { b.bytes = 4000 }, "touch $(seq 100); git add .; git commit -qm many", "", "more than 4000 bytes"},
-		"reflog":    {func(b *bounds) { b.bytes = 4000 }, "seq 2000 >> .git/logs/HEAD", "", "too large"},
+		"pipe": {
+			func(b *bounds) { b.time = 100 * time.Millisecond },
+			"save a; mkdir -p .git/objects/info; mkfifo .git/objects/info/alternates", "", "took more than 100ms",
+		},
+		"commits": {func(b *bounds) { b.commits = 2 }, "save a; save b; save c", "b[b] c[c]", "3 commits were made"},
+		"files":   {func(b *bounds) { b.files = 2 }, "save a; git tag x; git tag y", "a[a]", "more than 2 files"},
+		"output": {
+			func(b *bounds) { b.bytes = 4000 },
+			"touch $(seq 100); git add .; git commit -qm many", "", "more than 4000 bytes",
+		},
+		"reflog": {func(b *bounds) { b.bytes = 4000 }, "seq 2000 >> .git/logs/HEAD", "", "too large"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, repository)
+			r := newFixture(t, repository)
 			start := Mark(r.dir)
 			c.lower(&start.bounds)
 			r.run(c.during)

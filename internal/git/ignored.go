@@ -30,7 +30,9 @@ func (s *Start) Ignored(names []string) ([]string, error) {
 	}
 	ignored := map[string]bool{}
 	err := s.findIgnored(r, files, ignored)
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !ignored[filepath.Join(s.dir, name)] }), err
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return !ignored[filepath.Join(s.dir, name)]
+	}), err
 }
 
 // findIgnored adds to ignored those of the absolute files that r, or a submodule of it, ignores.
@@ -67,6 +69,7 @@ func (s *Start) findIgnored(r Repository, files []string, ignored map[string]boo
 	return err
 }
 
+// A worktree answers, for many paths, what git would make of them.
 type worktree struct {
 	root    string
 	tracked []string
@@ -104,14 +107,15 @@ func (s *Start) matchPatterns(r Repository, asked map[string][]string) ([]string
 	if len(asked) == 0 {
 		return nil, nil
 	}
-	g, err := newGit(r, s.bounds)
+	g, err := newScratch(r, s.bounds)
 	if err != nil {
 		return nil, err
 	}
 	defer g.close()
 	files := reader{room: s.bounds.bytes}
 	var personal string
-	if file := excludesFile(r); file != os.DevNull {
+	file := expand(r.Root, cmp.Or(r.userSetting("excludesFile"), inConfigHome("git/ignore")))
+	if file != os.DevNull {
 		personal, _ = files.read(file)
 	}
 	local, _ := files.read(filepath.Join(r.Common, "info/exclude"))
@@ -123,33 +127,12 @@ func (s *Start) matchPatterns(r Repository, asked map[string][]string) ([]string
 	for path := range asked {
 		input.WriteString(path + "\x00")
 	}
-	out, err := g.run(input.String(), "--work-tree="+r.Root, "-C", r.Root, "-c", "core.excludesFile="+filepath.Join(g.scratch, "exclude"),
-		"-c", "core.ignoreCase="+cmp.Or(setting(r, "ignoreCase"), "false"), "check-ignore", "--no-index", "--stdin", "-z")
+	out, err := g.run(input.String(), "--work-tree="+r.Root, "-C", r.Root,
+		"-c", "core.excludesFile="+filepath.Join(g.dir, "exclude"),
+		"-c", "core.ignoreCase="+cmp.Or(r.userSetting("ignoreCase"), "false"),
+		"check-ignore", "--no-index", "--stdin", "-z")
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
 		return nil, nil // none matched
 	}
-	matched := strings.Split(out, "\x00")
-	return matched[:len(matched)-1], err
-}
-
-func excludesFile(r Repository) string {
-	file := cmp.Or(setting(r, "excludesFile"), filepath.Join(configHome(), "git/ignore"))
-	if rest, found := strings.CutPrefix(file, "~/"); found {
-		return filepath.Join(os.Getenv("HOME"), rest)
-	}
-	return paths.Absolute(r.Root, file)
-}
-
-// setting returns what the repository's config or else the user's says. Includes are not followed.
-func setting(r Repository, key string) string {
-	for _, file := range []string{filepath.Join(r.Common, "config"), filepath.Join("/", os.Getenv("HOME"), ".gitconfig"), filepath.Join(configHome(), "git/config")} {
-		if values := Values(file, key); len(values) > 0 {
-			return values[len(values)-1]
-		}
-	}
-	return ""
-}
-
-func configHome() string {
-	return cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join("/", os.Getenv("HOME"), ".config"))
+	return splitNUL(out), err
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func TestIgnored(t *testing.T) {
-	r := newRig(t, `git init -q; mkdir -p .git/info d/kept ../.config/git; save tracked.log d/kept/file
+	r := newFixture(t, `git init -q; mkdir -p .git/info d/kept ../.config/git; save tracked.log d/kept/file
 		printf '*.log\n!shown.log\nbuild/\nkept\nlink\nindex\n' > .gitignore; echo /local > d/.gitignore
 		printf 'private\n!b.swp\n' > .git/info/exclude; echo '*.swp' > ../.config/git/ignore; ln -s d link
 		git init -q sub; (cd sub; echo '*.o' > .gitignore; save a.log); git add sub 2>/dev/null`)
@@ -23,8 +23,10 @@ func TestIgnored(t *testing.T) {
 		assert.ElementsMatch(t, want, ignored)
 	}
 	check(".",
-		[]string{"gone.log", "build/deep/x", "d/local", "d/kept/new", "private", "a.swp", ":(top)\xff\n*.log", "link/x", "sub/a.o"},
-		[]string{".", "tracked.log", "shown.log", "local", "d/kept", "d/kept/file", "b.swp", "*", ".git/index", "sub/a.log", "sub/b.log"})
+		[]string{"gone.log", "build/deep/x", "d/local", "d/kept/new", "private", "a.swp",
+			":(top)\xff\n*.log", "link/x", "sub/a.o"},
+		[]string{".", "tracked.log", "shown.log", "local", "d/kept", "d/kept/file", "b.swp", "*",
+			".git/index", "sub/a.log", "sub/b.log"})
 	check("d", []string{"local", "x.log"}, []string{"kept/file", "other"})
 	check(".", nil, []string{"other"})
 	check("..", nil, []string{"a.swp"})

@@ -6,27 +6,32 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 func TestTrackedAgreesWithGit(t *testing.T) {
-	const fill = `mkdir -p a/b z; touch a/b/$(printf 'long%.0s' $(seq 60)) "z/odd name" $(seq 300); git add .; git -c user.name=n -c user.email=n@example.invalid commit -qm m;`
+	const fill = `mkdir -p a/b z; touch a/b/$(printf 'long%.0s' $(seq 60)) "z/odd name" $(seq 300); git add .
+		git -c user.name=n -c user.email=n@example.invalid commit -qm m;`
 	for name, script := range map[string]string{
 		"no index":  "git init -q",
 		"version 2": "git init -q;" + fill,
 		"version 3": "git init -q;" + fill + "touch new; git add -N new",
 		"version 4": "git init -q;" + fill + "git update-index --index-version 4",
 		"sha256":    "git init -q --object-format=sha256;" + fill,
-		"sparse":    "git init -q;" + fill + "git sparse-checkout set --cone --sparse-index z",
+		"conflict": "git init -q; touch a; id=$(git hash-object -w a);" +
+			`printf "100644 $id %s\ta\n" 1 2 3 | git update-index --index-info`,
+		"sparse": "git init -q;" + fill + "git sparse-checkout set --cone --sparse-index z",
 		"split": "git init -q; git config splitIndex.maxPercentChange 100;" + fill +
 			"git update-index --split-index; git rm -q $(seq 100 270) 7; echo x > 5; touch new; git add .",
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
-			cmd := exec.CommandContext(t.Context(), "sh", "-ec", script+"\ngit ls-files --sparse | sed 's,/$,,'")
-			cmd.Dir, cmd.Env = dir, []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")}
+			cmd := exec.CommandContext(t.Context(), "sh", "-ec", script+"\ngit ls-files --deduplicate")
+			cmd.Dir = dir
+			cmd.Env = []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")}
 			want, err := cmd.Output()
 			require.NoError(t, err)
 			r, found := At(dir)
@@ -49,7 +54,34 @@ func TestDamagedIndexIsAnError(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "index"), []byte(content), 0o644))
-		_, err := Repository{Folder: dir, Common: dir}.Tracked()
+		_, err := Repository{Root: dir, Folder: dir, Common: dir}.Tracked()
 		assert.ErrorIs(t, err, errIndex, name)
 	}
+}
+
+func TestTrackedChangesNothing(t *testing.T) {
+	r := newFixture(t, repository+"git update-index --split-index; age")
+	repo, _ := At(r.dir)
+	tracked, err := repo.Tracked()
+	require.NoError(t, err)
+	assert.Equal(t, []string{"base"}, tracked)
+	shared, err := filepath.Glob(filepath.Join(repo.Folder, "sharedindex.*"))
+	require.NoError(t, err)
+	require.Len(t, shared, 1)
+	info, err := os.Stat(shared[0])
+	require.NoError(t, err)
+	assert.Greater(t, time.Since(info.ModTime()), time.Hour, "plain git would have touched it")
+}
+
+func TestWithoutGitWhatIsTrackedIsUnknown(t *testing.T) {
+	r := newFixture(t, repository)
+	installed := gitPaths
+	gitPaths = []string{filepath.Join(r.home, "no-git")}
+	defer func() { gitPaths = installed }()
+	repo, found := Find(r.dir)
+	require.True(t, found)
+	_, err := repo.Tracked()
+	require.ErrorContains(t, err, "git is not at")
+	_, err = Mark(r.dir).NewSearch(func(string) bool { return true }).In(repo)
+	require.ErrorContains(t, err, "git is not at")
 }

@@ -38,8 +38,9 @@ var inertKeys = map[string][]string{
 
 	"maintenance": {"auto", "autodetach"},
 	"core": {
-		"repositoryformatversion", "filemode", "bare", "logallrefupdates", "ignorecase", "precomposeunicode", "symlinks",
-		"autocrlf", "eol", "safecrlf", "quotepath", "sparsecheckout", "sparsecheckoutcone", "sharedrepository", "longpaths",
+		"repositoryformatversion", "filemode", "bare", "logallrefupdates", "ignorecase", "precomposeunicode",
+		"symlinks", "autocrlf", "eol", "safecrlf", "quotepath", "sparsecheckout", "sparsecheckoutcone",
+		"sharedrepository", "longpaths",
 	},
 }
 

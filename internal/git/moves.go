@@ -11,20 +11,20 @@ import (
 
 type idSet = map[string]bool
 
-// moves are what the records tell of the time since the start.
+// moves are what refs and reflogs tell of the time since the start.
 type moves struct {
 	// old existed at the start.
 	old idSet
-	// tips are where HEAD, a branch, a tag or a push has newly pointed, in the records' order.
+	// tips are where HEAD, a branch, a tag or a push has newly pointed, in the order of the files.
 	tips []string
-	// visited are where the run's HEADs have pointed, and witnessed what their reflogs saw being made.
-	visited   idSet
-	witnessed map[string]entry
-	// local are what other entries say was made in some working tree, or was set by hand.
+	// visited are where the run's HEADs have pointed, and logged the commits that their reflogs say were made.
+	visited idSet
+	logged  map[string]update
+	// local are what other updates say was made in some working tree, or was set by hand.
 	local map[string]action
 	// foreign were fetched, or made in another working tree, by a reflog's word.
-	// offered are what a remote has, which may have come from here.
-	foreign, offered idSet
+	// onRemote are on a remote, and may have come from here.
+	foreign, onRemote idSet
 	// fetching is set if anything was fetched, and shared if there were other working trees.
 	fetching, shared bool
 }
@@ -32,42 +32,47 @@ type moves struct {
 func (s *Start) movesSince(before *snapshot) (*moves, error) {
 	own, others := s.worktrees(before.Repository)
 	roots := map[string]string{}
-	for _, tree := range before.Worktrees() {
+	for _, tree := range before.worktrees() {
 		roots[filepath.Join(tree.Folder, "logs", head)] = tree.Root
 	}
 	m := &moves{
-		old: idSet{}, visited: idSet{}, witnessed: map[string]entry{}, local: map[string]action{}, foreign: idSet{}, offered: idSet{},
-		shared: before.shared || len(others) > 0,
+		old:      idSet{},
+		visited:  idSet{},
+		logged:   map[string]update{},
+		local:    map[string]action{},
+		foreign:  idSet{},
+		onRemote: idSet{},
+		shared:   before.shared || len(others) > 0,
 	}
 	if _, err := os.Stat(filepath.Join(before.Folder, head)); err != nil {
 		return m, fmt.Errorf("the repository is no longer there: %w", err)
 	}
-	records, err := listRecords(before.Repository, own, s.bounds.files)
+	refFiles, err := listRefFiles(before.Repository, own, s.bounds.files)
 	files := &reader{room: s.bounds.bytes, err: err}
-	var news []entry
-	var untouched []record
-	for _, rec := range records {
-		if _, known := before.content[rec]; !known && before.partial && s.untouched(rec.file) {
-			untouched = append(untouched, rec)
+	var fresh []update
+	var untouched []refFile
+	for _, f := range refFiles {
+		if _, known := before.content[f]; !known && before.partial && s.untouched(f.file) {
+			untouched = append(untouched, f)
 		} else {
-			for _, e := range s.newEntries(before, rec, files) {
-				e.root = roots[rec.file]
-				news = append(news, e)
+			for _, e := range s.newUpdates(before, f, files) {
+				e.root = roots[f.file]
+				fresh = append(fresh, e)
 			}
 		}
 	}
-	if len(news) == 0 {
+	if len(fresh) == 0 {
 		return m, files.err
 	}
 
-	for rec, content := range before.content {
-		m.addOld(rec, content)
+	for f, content := range before.content {
+		m.addOld(f, content)
 	}
-	for _, rec := range untouched {
-		content, _ := files.read(rec.file)
-		m.addOld(rec, content)
+	for _, f := range untouched {
+		content, _ := files.read(f.file)
+		m.addOld(f, content)
 	}
-	for _, e := range news {
+	for _, e := range fresh {
 		m.add(e)
 	}
 	s.addForeign(m, own, others, files)
@@ -79,14 +84,14 @@ func (s *Start) untouched(file string) bool {
 	return isAbsent(err) || err == nil && s.predates(info)
 }
 
-// newEntries compares by line, because `git gc` takes old lines out of a reflog.
-func (s *Start) newEntries(before *snapshot, rec record, files *reader) (news []entry) {
-	was, known := before.content[rec]
-	now, ok := files.read(rec.file)
+// newUpdates compares by line, because `git gc` takes old lines out of a reflog.
+func (s *Start) newUpdates(before *snapshot, f refFile, files *reader) (fresh []update) {
+	was, known := before.content[f]
+	now, ok := files.read(f.file)
 	if !ok || now == was {
 		return nil
 	}
-	if rec.format == reftableList {
+	if f.format == reftableList {
 		files.fail(errors.New("refs have moved, but they are stored as a reftable, which roguard cannot read"))
 		return nil
 	}
@@ -94,44 +99,45 @@ func (s *Start) newEntries(before *snapshot, rec record, files *reader) (news []
 	for line := range strings.Lines(was) {
 		seen[line] = true
 	}
-	for e := range rec.entries(now) {
+	for e := range f.updates(now) {
 		if seen[e.line] {
 			continue
 		}
 		if !known && before.partial && e.time <= s.time.Unix() {
-			e.action = pointed // the line may be an old one, so it is no witness
+			e.action = pointed // the line may be an old one, so it proves nothing
 		}
-		news = append(news, e)
+		fresh = append(fresh, e)
 	}
-	return news
+	return fresh
 }
 
-func (m *moves) addOld(rec record, content string) {
-	for e := range rec.entries(content) {
+func (m *moves) addOld(f refFile, content string) {
+	for e := range f.updates(content) {
 		m.old[e.id] = true
-		if isID(e.previous) {
+		if IsID(e.previous) {
 			m.old[e.previous] = true
 		}
 	}
 }
 
-func (m *moves) add(e entry) {
+func (m *moves) add(e update) {
 	switch {
 	case m.old[e.id]:
 	case e.action == fetched:
-		m.foreign[e.id], m.fetching = true, true
+		m.foreign[e.id] = true
+		m.fetching = true
 	case e.action == pushed:
 		m.tips = append(m.tips, e.id)
 		m.local[e.id] = max(m.local[e.id], setByHand)
 	case strings.HasPrefix(e.ref, remotes):
-		m.offered[e.id] = true
+		m.onRemote[e.id] = true
 	case e.ref == head, strings.HasPrefix(e.ref, branches), strings.HasPrefix(e.ref, tags):
 		m.tips = append(m.tips, e.id)
 		m.local[e.id] = max(m.local[e.id], e.action)
 		if e.ref == head {
 			m.visited[e.id] = true
 			if e.action.makesCommit() {
-				m.witnessed[e.id] = e
+				m.logged[e.id] = e
 			}
 		}
 	}
@@ -144,16 +150,16 @@ func (s *Start) addForeign(m *moves, own, others []string, files *reader) {
 			m.fetching = true
 			content, _ := files.read(file)
 			for line := range strings.Lines(content) {
-				if id, _, _ := strings.Cut(line, "\t"); isID(id) {
-					m.offered[id] = true
+				if id, _, _ := strings.Cut(line, "\t"); IsID(id) {
+					m.onRemote[id] = true
 				}
 			}
 		}
 	}
 	for _, folder := range others {
-		if log := (record{filepath.Join(folder, "logs", head), reflog, head}); !s.untouched(log.file) {
+		if log := (refFile{filepath.Join(folder, "logs", head), reflog, head}); !s.untouched(log.file) {
 			content, _ := files.read(log.file)
-			for e := range log.entries(content) {
+			for e := range log.updates(content) {
 				if e.action.makesCommit() {
 					m.foreign[e.id] = true
 				}

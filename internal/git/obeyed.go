@@ -21,9 +21,13 @@ var hookNames = strings.Fields(`applypatch-msg pre-applypatch post-applypatch pr
 // count too, since a switch of branch can change them.
 func (r Repository) Obeyed() (obeyed []string) {
 	const maxFiles = 256
-	files := append(userConfigs(), filepath.Join(r.Common, "config"), filepath.Join(r.Folder, "config.worktree"))
+	files := slices.Concat(
+		[]string{cmp.Or(os.Getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig")},
+		userConfigs(),
+		[]string{os.Getenv("GIT_CONFIG_GLOBAL"), r.configFile(), filepath.Join(r.Folder, "config.worktree")},
+	)
 	for i := 0; i < min(len(files), maxFiles); i++ {
-		entries, _ := parseConfig(read(files[i])) // git would not get past the error either
+		entries, _ := parseConfig(readOrEmpty(files[i])) // git would not get past the error either
 		for _, e := range entries {
 			switch {
 			case e.value == "" || e.value == os.DevNull:
@@ -49,21 +53,4 @@ func (r Repository) hooksIn(folder string) (hooks []string) {
 		hooks = append(hooks, filepath.Join(folder, name))
 	}
 	return hooks
-}
-
-func userConfigs() []string {
-	home := filepath.Join("/", os.Getenv("HOME"))
-	return []string{
-		cmp.Or(os.Getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig"),
-		filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git/config"),
-		filepath.Join(home, ".gitconfig"),
-		os.Getenv("GIT_CONFIG_GLOBAL"),
-	}
-}
-
-func expand(dir, name string) string {
-	if rest, inHome := strings.CutPrefix(name, "~/"); inHome {
-		return filepath.Join("/", os.Getenv("HOME"), rest)
-	}
-	return paths.Absolute(dir, name)
 }

@@ -18,12 +18,12 @@ const (
 )
 
 // madeHere returns the commits that the run made, oldest first. One whose origin is unclear is an error.
-func (s *Start) madeHere(g *git, m *moves) (made []commit, err error) {
+func (s *Start) madeHere(g *scratch, m *moves) (made []commit, err error) {
 	missing, err := g.missing(m.tips)
 	if err != nil {
 		return nil, err
 	}
-	revisions := slices.Concat(m.tips, sorted(m.foreign), sorted(m.offered))
+	revisions := slices.Concat(m.tips, sorted(m.foreign), sorted(m.onRemote))
 	for id := range m.old {
 		revisions = append(revisions, "^"+id)
 	}
@@ -31,63 +31,71 @@ func (s *Start) madeHere(g *git, m *moves) (made []commit, err error) {
 	if err != nil {
 		return nil, err
 	}
-	objects, err := s.openStore(g.repository)
-	if err != nil {
-		return nil, err
-	}
-	defer objects.close()
-
+	var unlogged []string
 	for _, c := range appeared {
-		if m.witnessed[c.id].action == pullMerged && len(c.parents) > 1 {
+		if _, logged := m.logged[c.id]; !logged {
+			unlogged = append(unlogged, c.id)
+		}
+		if m.logged[c.id].action == pullMerged && len(c.parents) > 1 {
 			for _, parent := range c.parents[1:] {
 				m.foreign[parent] = true
 			}
 		}
 	}
-	j := judge{s, m, objects, withAncestors(appeared, m.foreign, m.offered), withAncestors(appeared, m.visited)}
-	var doubted []string
+	ages, err := s.agesOf(g, unlogged)
+	if err != nil {
+		return nil, err
+	}
+	origins := classifier{
+		moves:         m,
+		started:       s.time,
+		ages:          ages,
+		behindForeign: withAncestors(appeared, m.foreign, m.onRemote),
+		behindHead:    withAncestors(appeared, m.visited),
+	}
+	var doubtful []string
 	for _, c := range appeared {
-		if g.deadline.Err() != nil {
-			return nil, g.timedOut()
-		}
-		switch j.originOf(c) {
+		switch origins.of(c) {
 		case thisRun:
 			made = append(made, c)
 		case unclear:
-			doubted = append(doubted, c.id)
+			doubtful = append(doubtful, c.id)
 		case elsewhere:
 		}
 	}
 	return made, errors.Join(
 		aboutCommits("refs have pointed at %s, which the repository no longer has", missing),
-		aboutCommits("cannot tell whether this run made %s", doubted),
+		aboutCommits("cannot tell whether this run made %s", doubtful),
 	)
 }
 
-type judge struct {
-	start *Start
+// A classifier weighs the evidence of where commits came from.
+type classifier struct {
 	*moves
-	objects *store
-	// behindForeign holds the foreign and offered commits, and behindHead the visited ones, with their ancestors.
+	started time.Time
+	ages    map[string]age
+	// behindForeign holds the foreign commits and those on a remote, and behindHead the visited ones,
+	// each with their ancestors.
 	behindForeign, behindHead idSet
 }
 
-func (j judge) originOf(c commit) origin {
-	if _, witnessed := j.witnessed[c.id]; witnessed {
+func (k classifier) of(c commit) origin {
+	if _, logged := k.logged[c.id]; logged {
 		return thisRun
 	}
-	age, action := j.objects.ageOf(c.id), j.local[c.id]
-	datedInRun := j.start.time.Unix() <= c.time && c.time <= time.Now().Unix()
+	age := k.ages[c.id]
+	action := k.local[c.id]
+	datedInRun := k.started.Unix() <= c.time && c.time <= time.Now().Unix()
 	switch {
-	case age == fromBefore, j.foreign[c.id]:
+	case age == fromBefore, k.foreign[c.id]:
 		return elsewhere
-	case j.behindForeign[c.id] && action == pointed:
+	case k.behindForeign[c.id] && action == pointed:
 		return elsewhere
-	case j.behindForeign[c.id] && j.fetching: // set by hand after a fetch, or pushed and fetched back
+	case k.behindForeign[c.id] && k.fetching: // set by hand after a fetch, or pushed and fetched back
 		return unclear
-	case j.shared && (!j.behindHead[c.id] || action.makesCommit()): // a working tree that is gone, or plumbing in any
+	case k.shared && (!k.behindHead[c.id] || action.makesCommit()): // a working tree that is gone, or plumbing in any
 		return unclear
-	case j.fetching && action == pointed: // each fetch wipes the record of the last
+	case k.fetching && action == pointed: // each fetch wipes the record of the last
 		return unclear
 	case age == newlyWritten, datedInRun:
 		return thisRun

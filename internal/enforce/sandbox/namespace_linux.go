@@ -92,7 +92,7 @@ func (c clone) restrict(attributes uint64) error {
 	return nil
 }
 
-// makeReadOnly gives a symbolic link every flag that bubblewrap wants. Otherwise bubblewrap
+// makeReadOnly also gives a symbolic link every flag that bubblewrap wants. Otherwise bubblewrap
 // would try to add them, follow the link, and give up on finding no mount there.
 func (c clone) makeReadOnly() error {
 	if _, err := os.Readlink(c.path); err == nil {

@@ -44,7 +44,8 @@ type devEntry struct {
 	target string // of a symbolic link
 }
 
-// commonDevices lists them, each folder before its contents. A mounted folder stands for all in it.
+// commonDevices lists the parts of /dev that the command keeps, each folder before its contents.
+// A mounted folder stands for all in it.
 func commonDevices(v *view) (entries []devEntry) {
 	_ = filepath.WalkDir("/dev", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || path == "/dev" {

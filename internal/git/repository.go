@@ -2,10 +2,6 @@ package git
 
 import (
 	"cmp"
-	"crypto/sha1"
-	"crypto/sha256"
-	"hash"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -37,11 +33,12 @@ func Find(dir string) (Repository, bool) {
 // At returns the repository whose working tree starts at the resolved folder root.
 func At(root string) (Repository, bool) {
 	folder := resolve(root, ".git")
-	if target, ok := strings.CutPrefix(line(folder), "gitdir: "); ok {
+	if target, ok := strings.CutPrefix(readLine(folder), "gitdir: "); ok {
 		folder = resolve(root, target)
 	}
-	r := Repository{Root: root, Folder: folder, Common: resolve(folder, line(filepath.Join(folder, "commondir")))}
-	return r, r.Folder != "" && r.Common != "" && isFile(filepath.Join(r.Folder, "HEAD")) && isFile(filepath.Join(r.Common, "config"))
+	r := Repository{Root: root, Folder: folder, Common: resolve(folder, readLine(filepath.Join(folder, "commondir")))}
+	return r, r.Folder != "" && r.Common != "" &&
+		isFile(filepath.Join(r.Folder, "HEAD")) && isFile(r.configFile())
 }
 
 // Of returns the repository whose git folder is the resolved folder. Root is empty for a bare one.
@@ -55,7 +52,8 @@ func Of(folder string) Repository {
 	return r
 }
 
-var objectFile = regexp.MustCompile(`^(?:(.+)/)?objects/(?:[0-9a-f]{2}/[0-9a-f]{38,62}|pack/[^/]+\.pack|info/alternates)$`)
+var objectFile = regexp.MustCompile(
+	`^(?:(.+)/)?objects/(?:[0-9a-f]{2}/[0-9a-f]{38,62}|pack/[^/]+\.pack|info/alternates)$`)
 
 // FolderOfObject returns the git folder, if the relative path is a file that holds objects or leads to more.
 func FolderOfObject(name string) (string, bool) {
@@ -76,21 +74,21 @@ func (r Repository) LinksBack() bool {
 	if r.Folder == r.Common {
 		return r.Folder == dotGit || resolve(r.Folder, r.setting("worktree")) == r.Root
 	}
-	back := line(filepath.Join(r.Folder, "gitdir"))
+	back := readLine(filepath.Join(r.Folder, "gitdir"))
 	return filepath.Dir(r.Folder) == filepath.Join(r.Common, "worktrees") &&
 		filepath.Base(back) == ".git" && resolve(r.Folder, filepath.Dir(back)) == r.Root
 }
 
-// Worktrees returns all the working trees that share r's objects and refs. Root is
+// worktrees returns all the working trees that share r's objects and refs. Root is
 // empty for one whose place is not on record.
-func (r Repository) Worktrees() []Repository {
+func (r Repository) worktrees() []Repository {
 	all := []Repository{{Folder: r.Common, Common: r.Common}}
 	if filepath.Base(r.Common) == ".git" {
 		all[0].Root = filepath.Dir(r.Common)
 	}
 	for _, folder := range foldersIn(filepath.Join(r.Common, "worktrees")) {
 		linked := Repository{Folder: folder, Common: r.Common}
-		if back := line(filepath.Join(folder, "gitdir")); back != "" {
+		if back := readLine(filepath.Join(folder, "gitdir")); back != "" {
 			linked.Root = filepath.Dir(paths.Absolute(folder, back))
 		}
 		all = append(all, linked)
@@ -98,16 +96,7 @@ func (r Repository) Worktrees() []Repository {
 	return append(slices.DeleteFunc(all, func(other Repository) bool { return other.Folder == r.Folder }), r)
 }
 
-// Objects returns the folder of the repository's object store.
-func (r Repository) Objects() string { return filepath.Join(r.Common, "objects") }
-
-// Hash returns the function that gives the repository's objects their ids.
-func (r Repository) Hash() hash.Hash {
-	if r.setting("objectformat") == "sha256" {
-		return sha256.New()
-	}
-	return sha1.New()
-}
+func (r Repository) objectStore() string { return filepath.Join(r.Common, "objects") }
 
 // Nested returns the git folders of the linked worktrees and the submodules that
 // are kept in folder, at any depth.
@@ -134,40 +123,3 @@ func Nested(folder string) (worktrees, submodules []string) {
 	visit(folder)
 	return worktrees, submodules
 }
-
-func foldersIn(parent string) (folders []string) {
-	if info, err := os.Lstat(parent); err != nil || !info.IsDir() {
-		return nil
-	}
-	entries, _ := os.ReadDir(parent) // what this user cannot read, this user's git cannot either
-	for _, entry := range entries {
-		if entry.IsDir() {
-			folders = append(folders, filepath.Join(parent, entry.Name()))
-		}
-	}
-	return folders
-}
-
-// setting returns the value of a key that only one section of the config has.
-func (r Repository) setting(key string) string {
-	if values := Values(filepath.Join(r.Common, "config"), key); len(values) > 0 {
-		return values[len(values)-1]
-	}
-	return ""
-}
-
-// resolve returns where name leads from dir, or "" if nowhere.
-func resolve(dir, name string) string {
-	if dir == "" {
-		return ""
-	}
-	resolved, _ := filepath.EvalSymlinks(paths.Absolute(dir, name))
-	return resolved
-}
-
-func isFile(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.Mode().IsRegular()
-}
-
-func line(name string) string { return strings.TrimRight(string(read(name)), "\r\n") }

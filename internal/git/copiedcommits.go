@@ -9,32 +9,34 @@ import (
 type sources struct {
 	// originals holds, for a copy's id, the commits that it may stem from.
 	originals map[string][]string
-	changes   map[place]change
+	changes   map[commitPath]change
 }
 
-type place struct{ commit, path string }
+type commitPath struct{ commit, path string }
 
 // mayBeCopy also covers `commit -C`, and copies that no reflog saw, which keep an earlier author's date.
 func (m *moves) mayBeCopy(c commit) bool {
-	return m.witnessed[c.id].action >= copied || c.authorTime != c.time
+	return m.logged[c.id].action >= copied || c.authorTime != c.time
 }
 
 // findSources knows an original by its author and the author's date. Equal content would
 // not do: a commit that brings back an old version of a file is a change like any other.
-func findSources(g *git, made []commit, m *moves) (sources, error) {
-	found := sources{originals: map[string][]string{}, changes: map[place]change{}}
+func findSources(g *scratch, made []commit, m *moves) (sources, error) {
+	found := sources{originals: map[string][]string{}, changes: map[commitPath]change{}}
 	copies := slices.DeleteFunc(slices.Clone(made), func(c commit) bool { return !m.mayBeCopy(c) })
 	if len(copies) == 0 {
 		return found, nil
 	}
-	since, own := copies[0].authorTime, idSet{}
+	since := copies[0].authorTime
 	for _, c := range copies {
 		since = min(since, c.authorTime)
 	}
+	own := idSet{}
 	for _, c := range made {
 		own[c.id] = true
 	}
-	others, err := g.list(slices.Concat(m.tips, sorted(m.old), sorted(m.foreign), sorted(m.offered)), fmt.Sprintf("--max-age=%d", since))
+	known := slices.Concat(m.tips, sorted(m.old), sorted(m.foreign), sorted(m.onRemote))
+	others, err := g.list(known, fmt.Sprintf("--max-age=%d", since))
 	if err != nil {
 		return found, err
 	}
@@ -44,10 +46,10 @@ func findSources(g *git, made []commit, m *moves) (sources, error) {
 		author string
 		time   int64
 	}
-	stems := map[authorship][]string{}
+	candidates := map[authorship][]string{}
 	for _, c := range others {
 		key := authorship{c.author, c.authorTime}
-		stems[key] = append(stems[key], c.id)
+		candidates[key] = append(candidates[key], c.id)
 	}
 	wanted := idSet{}
 	for _, c := range copies {
@@ -56,23 +58,23 @@ func findSources(g *git, made []commit, m *moves) (sources, error) {
 		}
 		key := authorship{c.author, c.authorTime}
 		var more []string
-		switch e := m.witnessed[c.id]; {
-		case e.action == amended && !own[e.previous] && isID(e.previous): // --reset-author leaves no other trace
+		switch e := m.logged[c.id]; {
+		case e.action == amended && !own[e.previous] && IsID(e.previous): // --reset-author leaves no other trace
 			more = []string{e.previous}
 		case e.action == squashed:
-			more = descendants(others, stems[key])
+			more = descendants(others, candidates[key])
 		}
 		// A copy of this copy stems from the same commits.
-		stems[key] = append(stems[key], more...)
-		found.originals[c.id] = stems[key]
-		for _, id := range stems[key] {
+		candidates[key] = append(candidates[key], more...)
+		found.originals[c.id] = candidates[key]
+		for _, id := range candidates[key] {
 			wanted[id] = true
 		}
 	}
 	changes, err := g.changes(sorted(wanted))
 	for id, list := range changes {
 		for _, c := range list {
-			found.changes[place{id, c.path}] = c
+			found.changes[commitPath{id, c.path}] = c
 		}
 	}
 	return found, err
@@ -86,18 +88,19 @@ func descendants(commits []commit, ids []string) (found []string) {
 	}
 	for _, c := range commits {
 		if !reached[c.id] && slices.ContainsFunc(c.parents, func(parent string) bool { return reached[parent] }) {
-			reached[c.id], found = true, append(found, c.id)
+			reached[c.id] = true
+			found = append(found, c.id)
 		}
 	}
 	return found
 }
 
-// carry reports whether an original of c made the same change: to the same blob, or
+// carries reports whether an original of c made the same change: to the same blob, or
 // else by the same lines, as when it was moved onto another version of the file.
-func (s sources) carry(g *git, c commit, now change) (bool, error) {
+func (s sources) carries(g *scratch, c commit, now change) (bool, error) {
 	var edits []change
 	for _, id := range s.originals[c.id] {
-		was, changed := s.changes[place{id, now.path}]
+		was, changed := s.changes[commitPath{id, now.path}]
 		switch {
 		case !changed, now.modeChanged && was.mode != now.mode:
 		case was.to == now.to:
@@ -123,5 +126,5 @@ func (s sources) carry(g *git, c commit, now change) (bool, error) {
 
 func (c change) editsText() bool {
 	const submodule = "160000"
-	return isID(c.from) && isID(c.to) && c.mode != submodule
+	return IsID(c.from) && IsID(c.to) && c.mode != submodule
 }

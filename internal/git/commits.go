@@ -3,7 +3,6 @@ package git
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"time"
 )
 
@@ -17,16 +16,6 @@ type Commit struct {
 	// what a root commit records just as it lay in the folder at the start.
 	Paths []string
 }
-
-// bounds limit the work that a huge or hostile repository can cause.
-type bounds struct {
-	time time.Duration
-	// memory is for each git process, and bytes for its output and for the refs and reflogs together.
-	memory, bytes  int
-	files, commits int
-}
-
-var defaultBounds = bounds{time: 20 * time.Second, memory: 1 << 30, bytes: 128 << 20, files: 200_000, commits: 10_000}
 
 // A Start is where a folder's repository stood when a run began.
 type Start struct {
@@ -55,36 +44,28 @@ func (s *Start) Commits() (commits []Commit, err error) {
 	}
 	if r, found := At(s.dir); found && (s.before == nil || r != s.before.Repository) {
 		more, moreErr := s.commitsSince(&snapshot{Repository: r})
-		commits, err = append(commits, more...), errors.Join(err, moreErr)
+		commits = append(commits, more...)
+		err = errors.Join(err, moreErr)
 	}
 	return commits, err
 }
 
 func (s *Start) commitsSince(before *snapshot) ([]Commit, error) {
-	moved, recordsErr := s.movesSince(before)
+	moved, refsErr := s.movesSince(before)
 	if len(moved.tips) == 0 {
-		return nil, recordsErr
+		return nil, refsErr
 	}
-	g, err := newGit(before.Repository, s.bounds)
+	g, err := newScratch(before.Repository, s.bounds)
 	if err != nil {
-		return nil, errors.Join(recordsErr, err)
+		return nil, errors.Join(refsErr, err)
 	}
 	defer g.close()
 	made, originErr := s.madeHere(g, moved)
 	if len(made) > s.bounds.commits {
-		originErr = errors.Join(originErr, fmt.Errorf("%d commits were made; only the last %d were read", len(made), s.bounds.commits))
+		tooMany := fmt.Errorf("%d commits were made; only the last %d were read", len(made), s.bounds.commits)
+		originErr = errors.Join(originErr, tooMany)
 		made = made[len(made)-s.bounds.commits:]
 	}
 	commits, err := s.describe(g, made, moved)
-	return commits, errors.Join(recordsErr, originErr, err)
-}
-
-// predates reports whether a file was surely last written before the start. The clock that
-// stamps files runs up to a tick behind, and some filesystems keep only even seconds.
-func (s *Start) predates(file fs.FileInfo) bool {
-	lag := 20 * time.Millisecond
-	if file.ModTime().Nanosecond() == 0 {
-		lag += 2 * time.Second
-	}
-	return file.ModTime().Add(lag).Before(s.time)
+	return commits, errors.Join(refsErr, originErr, err)
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// An entry is one line of a record: a ref came to point at id.
-type entry struct {
+// An update is one line of a refFile: a ref came to point at id.
+type update struct {
 	line, ref, id string
 	// The rest is known only from a reflog.
 	previous string
@@ -34,11 +34,11 @@ const (
 
 func (a action) makesCommit() bool { return a >= committed }
 
-// entries reads a record's content. Symbolic refs, comments and deletions name no object, and are skipped.
-func (r record) entries(content string) iter.Seq[entry] {
-	return func(yield func(entry) bool) {
+// updates reads a refFile's content. Symbolic refs, comments and deletions name no object, and are skipped.
+func (r refFile) updates(content string) iter.Seq[update] {
+	return func(yield func(update) bool) {
 		for line := range strings.Lines(content) {
-			e := entry{line: line, ref: r.ref, id: strings.TrimSpace(line)}
+			e := update{line: line, ref: r.ref, id: strings.TrimSpace(line)}
 			switch r.format {
 			case packedRefs:
 				e.id, e.ref, _ = strings.Cut(e.id, " ")
@@ -48,19 +48,17 @@ func (r record) entries(content string) iter.Seq[entry] {
 				if len(fields) < 4 {
 					continue
 				}
-				e.previous, e.id, e.action = fields[0], fields[1], actionOf(message)
+				e.previous, e.id = fields[0], fields[1]
+				e.action = actionOf(message)
 				e.time, _ = strconv.ParseInt(fields[len(fields)-2], 10, 64)
 			default:
 			}
-			if e.id = strings.ToLower(e.id); isID(e.id) && !yield(e) {
+			e.id = strings.ToLower(e.id)
+			if IsID(e.id) && !yield(e) {
 				return
 			}
 		}
 	}
-}
-
-func isID(text string) bool {
-	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == "" && strings.Trim(text, "0") != ""
 }
 
 // actionOf reads a message such as "pull --rebase (pick): Subject". Git does not translate these.
@@ -90,7 +88,8 @@ func actionOf(message string) action {
 		return copied
 	case verb == "pull" && merged:
 		return pullMerged
-	case verb == "pull" && (step == "start)" || detail == "Fast-forward"), verb == "fetch", verb == "clone", message == "initial pull":
+	case verb == "pull" && (step == "start)" || detail == "Fast-forward"),
+		verb == "fetch", verb == "clone", message == "initial pull":
 		return fetched
 	}
 	return pointed

@@ -6,6 +6,8 @@ import (
 	"strings"
 )
 
+// This file asks git's plumbing commands about commits, and reads their output.
+
 type commit struct {
 	id, subject string
 	parents     []string
@@ -22,11 +24,15 @@ type change struct {
 	modeChanged    bool
 }
 
-func lines(items []string) string { return strings.Join(items, "\n") + "\n" }
+func joinLines(items []string) string { return strings.Join(items, "\n") + "\n" }
 
 // missing returns those of the ids that name no object.
-func (g *git) missing(ids []string) (missing []string, err error) {
-	out, err := g.run(lines(slices.Compact(slices.Sorted(slices.Values(ids)))), "cat-file", "--batch-check", "--buffer")
+func (g *scratch) missing(ids []string) (missing []string, err error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	out, err := g.run(joinLines(ids), "cat-file", "--batch-check", "--buffer")
 	for line := range strings.Lines(out) {
 		if id, found := strings.CutSuffix(line, " missing\n"); found {
 			missing = append(missing, id)
@@ -36,11 +42,11 @@ func (g *git) missing(ids []string) (missing []string, err error) {
 }
 
 // list returns the commits that the revisions select, parents first and else by date.
-func (g *git) list(revisions []string, options ...string) (commits []commit, err error) {
+func (g *scratch) list(revisions []string, options ...string) (commits []commit, err error) {
 	// Among equal dates git takes the revision named first for the newest.
 	revisions = slices.Clone(revisions)
 	slices.Reverse(revisions)
-	out, err := g.run(lines(revisions), slices.Concat(
+	out, err := g.run(joinLines(revisions), slices.Concat(
 		[]string{"rev-list", "--date-order", "--reverse", "--format=%H%x00%P%x00%ct%x00%at%x00%an <%ae>%x00%s"},
 		options, []string{"--ignore-missing", "--stdin"},
 	)...)
@@ -48,7 +54,7 @@ func (g *git) list(revisions []string, options ...string) (commits []commit, err
 		return nil, err
 	}
 	for line := range strings.SplitSeq(out, "\n") {
-		if fields := strings.SplitN(line, "\x00", 6); len(fields) == 6 && isID(fields[0]) {
+		if fields := strings.SplitN(line, "\x00", 6); len(fields) == 6 && IsID(fields[0]) {
 			c := commit{id: fields[0], parents: strings.Fields(fields[1]), author: fields[4], subject: fields[5]}
 			c.time, _ = strconv.ParseInt(fields[2], 10, 64) // a commit's dates need not be numbers
 			c.authorTime, _ = strconv.ParseInt(fields[3], 10, 64)
@@ -59,19 +65,22 @@ func (g *git) list(revisions []string, options ...string) (commits []commit, err
 }
 
 // changes returns where each commit differs from all its parents. After an error it lacks those not read to their end.
-func (g *git) changes(ids []string) (map[string][]change, error) {
+func (g *scratch) changes(ids []string) (map[string][]change, error) {
 	all := map[string][]change{}
 	if len(ids) == 0 {
 		return all, nil
 	}
 	// Git echoes a line that is no id, which marks the end of the commit before it.
 	const end = "end\n"
-	out, err := g.run(strings.Join(ids, "\n"+end)+"\n"+end, "diff-tree", "--stdin", "--always", "--root", "-r", "-c", "--raw", "--no-abbrev", "--no-renames", "-z")
+	out, err := g.run(strings.Join(ids, "\n"+end)+"\n"+end,
+		"diff-tree", "--stdin", "--always", "--root", "-r", "-c", "--raw", "--no-abbrev", "--no-renames", "-z")
 	var id, field string
 	var changes []change
 	for out != "" {
 		if rest, ended := strings.CutPrefix(out, end); ended {
-			all[id], changes, out = changes, nil, rest
+			all[id] = changes
+			changes = nil
+			out = rest
 			continue
 		}
 		field, out, _ = strings.Cut(out, "\x00")
@@ -90,9 +99,16 @@ func (g *git) changes(ids []string) (map[string][]change, error) {
 }
 
 // edit returns the lines that a change takes out and puts in, without their places.
-func (g *git) edit(c change) (string, error) {
+func (g *scratch) edit(c change) (string, error) {
 	out, err := g.run("", "diff", "--text", "--no-ext-diff", "--no-textconv", "--unified=0", c.from, c.to)
 	_, hunks, _ := strings.Cut(out, "\n@@")
 	_, hunks, _ = strings.Cut(hunks, "\n")
-	return strings.Join(slices.DeleteFunc(strings.Split(hunks, "\n"), func(line string) bool { return strings.HasPrefix(line, "@@") }), "\n"), err
+	isHeader := func(line string) bool { return strings.HasPrefix(line, "@@") }
+	return strings.Join(slices.DeleteFunc(strings.Split(hunks, "\n"), isHeader), "\n"), err
+}
+
+// splitNUL splits the output of a command that was given -z. An item that was cut short is left out.
+func splitNUL(out string) []string {
+	items := strings.Split(out, "\x00")
+	return items[:len(items)-1]
 }

@@ -69,33 +69,32 @@ func (s *Search) In(r Repository) ([]string, error) {
 	}
 	found := map[string]bool{}
 	note := func(name string) {
-		if rel, inside := paths.Relative(filepath.Join(r.Root, name), s.start.dir); inside && !found[rel] && s.hides(rel) {
+		rel, inside := paths.Relative(filepath.Join(r.Root, name), s.start.dir)
+		if inside && !found[rel] && s.hides(rel) {
 			found[rel] = true
 		}
 	}
+	g, err := newScratch(r, s.start.bounds)
+	if err != nil {
+		return nil, err
+	}
+	defer g.close()
 	tracked, indexErr := r.Tracked()
 	for _, name := range tracked {
 		note(name)
 	}
-	g, err := newGit(r, s.start.bounds)
-	if err == nil {
-		defer g.close()
-		err = errors.Join(s.byContent(g, found), g.eachCommittedPath(note))
-	}
-	return slices.Sorted(maps.Keys(found)), errors.Join(indexErr, err)
+	err = errors.Join(indexErr, s.byContent(g, found), g.eachCommittedPath(note))
+	return slices.Sorted(maps.Keys(found)), err
 }
 
-func (s *Search) byContent(g *git, found map[string]bool) error {
+func (s *Search) byContent(g *scratch, found map[string]bool) error {
 	names := map[string][]string{}
 	for _, name := range s.present {
-		content, _ := ReadFile(filepath.Join(s.start.dir, name), maxPresentBytes)
+		content, _ := readPlain(filepath.Join(s.start.dir, name), maxPresentBytes)
 		if len(content) > 0 {
-			id, _ := g.blobID(bytes.NewReader(content), int64(len(content))) // Reading from memory cannot fail.
+			id, _ := g.blobID(bytes.NewReader(content), int64(len(content))) // reading from memory cannot fail
 			names[id] = append(names[id], name)
 		}
-	}
-	if len(names) == 0 {
-		return nil
 	}
 	missing, err := g.missing(slices.Collect(maps.Keys(names)))
 	if err != nil {
@@ -111,7 +110,7 @@ func (s *Search) byContent(g *git, found map[string]bool) error {
 }
 
 // eachCommittedPath may repeat a path. Each is new in some commit, where it differs from all the parents.
-func (g *git) eachCommittedPath(visit func(name string)) error {
+func (g *scratch) eachCommittedPath(visit func(name string)) error {
 	objects, err := g.run("", "cat-file", "--batch-all-objects", "--unordered", "--buffer",
 		"--batch-check=%(objecttype) %(objectname)")
 	if err != nil {
@@ -125,10 +124,8 @@ func (g *git) eachCommittedPath(visit func(name string)) error {
 	}
 	names, err := g.run(commits.String(), "diff-tree", "--stdin", "--root", "-r", "-c", "--no-renames",
 		"--no-commit-id", "--name-only", "-z")
-	for name := range strings.SplitSeq(names, "\x00") {
-		if name != "" {
-			visit(name)
-		}
+	for _, name := range splitNUL(names) {
+		visit(name)
 	}
 	return err
 }

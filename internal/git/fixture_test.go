@@ -24,26 +24,28 @@ const (
 	cloned     = "git init -q ../up; (cd ../up; save base); git clone -q ../up .;"
 )
 
-// A rig is a folder to run real git in, with a throwaway home beside it.
-type rig struct {
+// A fixture is a folder to run real git in, with a throwaway home beside it.
+type fixture struct {
 	t         testing.TB
 	dir, home string
 }
 
-func newRig(t testing.TB, script string) rig {
+func newFixture(t testing.TB, script string) fixture {
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
-	r := rig{t, filepath.Join(home, "work"), home}
+	r := fixture{t, filepath.Join(home, "work"), home}
 	require.NoError(t, os.Mkdir(r.dir, 0o755))
-	const config = "[user]\nname = n\nemail = n@example.invalid\n[init]\ndefaultBranch = main\ntemplateDir =\n[maintenance]\nauto = false\n"
+	const config = "[user]\nname = n\nemail = n@example.invalid\n[init]\ndefaultBranch = main\ntemplateDir =\n" +
+		"[maintenance]\nauto = false\n"
 	require.NoError(t, os.WriteFile(filepath.Join(home, ".gitconfig"), []byte(config), 0o644))
 	r.run(script)
 	return r
 }
 
-func (r rig) run(script string) string {
+func (r fixture) run(script string) string {
 	cmd := exec.CommandContext(r.t.Context(), "sh", "-ec", prelude+script)
-	cmd.Dir, cmd.Env = r.dir, []string{"HOME=" + r.home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_EDITOR=true"}
+	cmd.Dir = r.dir
+	cmd.Env = []string{"HOME=" + r.home, "PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_EDITOR=true"}
 	out, err := cmd.CombinedOutput()
 	require.NoError(r.t, err, "%s", out)
 	return strings.TrimSpace(string(out))

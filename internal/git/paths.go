@@ -12,7 +12,7 @@ import (
 )
 
 // describe gives each commit the paths whose change is its own. It leaves out a commit for which it cannot tell.
-func (s *Start) describe(g *git, made []commit, m *moves) (commits []Commit, err error) {
+func (s *Start) describe(g *scratch, made []commit, m *moves) (commits []Commit, err error) {
 	ids := make([]string, len(made))
 	for i, c := range made {
 		ids[i] = c.id
@@ -26,18 +26,19 @@ func (s *Start) describe(g *git, made []commit, m *moves) (commits []Commit, err
 			unread = append(unread, c.id)
 			continue
 		}
-		own, err := s.ownPaths(g, c, cmp.Or(m.witnessed[c.id].root, g.repository.Root), all, sources)
+		own, err := s.ownPaths(g, c, cmp.Or(m.logged[c.id].root, g.repository.Root), all, sources)
 		if err != nil {
-			unread, changesErr = append(unread, c.id), err
+			unread = append(unread, c.id)
+			changesErr = err
 			continue
 		}
-		commits = append(commits, Commit{ID: c.id, Subject: c.subject, Store: g.repository.Objects(), Paths: own})
+		commits = append(commits, Commit{ID: c.id, Subject: c.subject, Store: g.objects, Paths: own})
 	}
 	return commits, errors.Join(aboutCommits("cannot read what %s changed", unread), changesErr, sourcesErr)
 }
 
-// ownPaths is for a commit that was made in the working tree at root.
-func (s *Start) ownPaths(g *git, c commit, root string, changes []change, from sources) (own []string, err error) {
+// ownPaths returns Commit.Paths for a commit that was made in the working tree at root.
+func (s *Start) ownPaths(g *scratch, c commit, root string, changes []change, from sources) (own []string, err error) {
 	folder, _ := paths.Relative(s.dir, root)
 	tree, isInner := paths.Relative(root, s.dir)
 	for _, change := range changes {
@@ -55,19 +56,19 @@ func (s *Start) ownPaths(g *git, c commit, root string, changes []change, from s
 		if g.deadline.Err() != nil {
 			return nil, g.timedOut()
 		}
-		carried, err := from.carry(g, c, change)
+		carried, err := from.carries(g, c, change)
 		if err != nil {
 			return nil, err
 		}
-		if !carried && (len(c.parents) > 0 || !s.layThere(g, path, change.to)) {
+		if !carried && (len(c.parents) > 0 || !s.wasThere(g, path, change.to)) {
 			own = append(own, path)
 		}
 	}
 	return slices.Compact(own), nil
 }
 
-// layThere reports whether the file at path dates from before the run, and holds the blob.
-func (s *Start) layThere(g *git, path, blob string) bool {
+// wasThere reports whether the file at path dates from before the run, and holds the blob.
+func (s *Start) wasThere(g *scratch, path, blob string) bool {
 	name := filepath.Join(s.dir, path)
 	info, err := os.Lstat(name)
 	if err != nil || info.ModTime().After(s.time) || info.Size() > int64(s.bounds.memory) {
@@ -76,9 +77,9 @@ func (s *Start) layThere(g *git, path, blob string) bool {
 	var id string
 	if target, err := os.Readlink(name); err == nil {
 		id, _ = g.blobID(strings.NewReader(target), info.Size())
-	} else if file, _, err := Open(name); err == nil {
+	} else if file, _, err := openPlain(name); err == nil {
 		defer file.Close()
-		id, _ = g.blobID(file, info.Size()) // A short read gives another id.
+		id, _ = g.blobID(file, info.Size()) // a short read gives another id
 	}
 	return id == blob
 }

@@ -20,17 +20,34 @@ import (
 // gitPaths stand in for PATH, which may lead to a folder that the command could write.
 var gitPaths = []string{"/usr/bin/git", "/bin/git", "/usr/local/bin/git", "/run/current-system/sw/bin/git"}
 
-// git is the system's git, in a scratch repository that borrows the objects of another.
-type git struct {
-	repository       Repository
-	program, scratch string
-	hash             hash.Hash
-	bounds           bounds
-	deadline         context.Context
-	cancel           context.CancelFunc
+// bounds limit the work that a huge or hostile repository can cause.
+type bounds struct {
+	time time.Duration
+	// memory is for each git process, and bytes for its output and for the refs and reflogs together.
+	memory, bytes  int
+	files, commits int
 }
 
-func newGit(r Repository, limits bounds) (*git, error) {
+var defaultBounds = bounds{
+	time:    20 * time.Second,
+	memory:  1 << 30,
+	bytes:   128 << 20,
+	files:   200_000,
+	commits: 10_000,
+}
+
+// A scratch is a throwaway repository that borrows the objects of another. Git is run nowhere else.
+type scratch struct {
+	repository Repository
+	// program is the system's git, dir the scratch repository, and objects the store that it borrows.
+	program, dir, objects string
+	hash                  hash.Hash
+	bounds                bounds
+	deadline              context.Context
+	cancel                context.CancelFunc
+}
+
+func newScratch(r Repository, limits bounds) (*scratch, error) {
 	i := slices.IndexFunc(gitPaths, func(program string) bool {
 		resolved, err := filepath.EvalSymlinks(program)
 		return err == nil && !paths.Within(resolved, r.Root)
@@ -38,11 +55,18 @@ func newGit(r Repository, limits bounds) (*git, error) {
 	if i < 0 {
 		return nil, fmt.Errorf("git is not at any of %s", strings.Join(gitPaths, ", "))
 	}
-	scratch, err := os.MkdirTemp("", "roguard-git-")
+	dir, err := os.MkdirTemp("", "roguard-git-")
 	if err != nil {
 		return nil, err
 	}
-	g := &git{repository: r, hash: r.Hash(), program: gitPaths[i], scratch: scratch, bounds: limits}
+	g := &scratch{
+		repository: r,
+		program:    gitPaths[i],
+		dir:        dir,
+		objects:    r.objectStore(),
+		hash:       r.newHash(),
+		bounds:     limits,
+	}
 	g.deadline, g.cancel = context.WithTimeout(context.Background(), limits.time)
 
 	config := "[core]\nbare = true\n"
@@ -51,7 +75,8 @@ func newGit(r Repository, limits bounds) (*git, error) {
 	}
 	files := reader{room: limits.bytes}
 	shallow, _ := files.read(filepath.Join(r.Common, "shallow"))
-	err = errors.Join(files.err, os.Mkdir(filepath.Join(scratch, "refs"), 0o700), g.write(head, "ref: refs/heads/none\n"), g.write("config", config))
+	err = errors.Join(files.err, os.Mkdir(filepath.Join(dir, "refs"), 0o700),
+		g.write(head, "ref: refs/heads/none\n"), g.write("config", config))
 	if err == nil && shallow != "" {
 		err = g.write("shallow", shallow)
 	}
@@ -62,17 +87,17 @@ func newGit(r Repository, limits bounds) (*git, error) {
 	return g, nil
 }
 
-func (g *git) write(name, content string) error {
-	return os.WriteFile(filepath.Join(g.scratch, name), []byte(content), 0o600)
+func (g *scratch) write(name, content string) error {
+	return os.WriteFile(filepath.Join(g.dir, name), []byte(content), 0o600)
 }
 
-func (g *git) close() {
+func (g *scratch) close() {
 	g.cancel()
-	os.RemoveAll(g.scratch)
+	os.RemoveAll(g.dir)
 }
 
 // run returns git's output, or as much of it as came before an error.
-func (g *git) run(input string, args ...string) (string, error) {
+func (g *scratch) run(input string, args ...string) (string, error) {
 	// Go cannot set a child's limits before it starts, so a shell does.
 	limited := fmt.Sprintf(`ulimit -d %d 2>/dev/null; exec "$@"`, g.bounds.memory>>10)
 	cmd := exec.CommandContext(g.deadline, "/bin/sh", slices.Concat([]string{
@@ -81,13 +106,16 @@ func (g *git) run(input string, args ...string) (string, error) {
 		"-c", "core.commitGraph=false", "-c", "core.multiPackIndex=false",
 		"-c", "core.fsmonitor=",
 	}, args)...)
-	cmd.Dir, cmd.WaitDelay = g.scratch, time.Second
+	cmd.Dir = g.dir
+	cmd.WaitDelay = time.Second
 	cmd.Env = []string{
-		"GIT_DIR=" + g.scratch, "GIT_OBJECT_DIRECTORY=" + g.repository.Objects(),
-		"GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=", "GIT_NO_LAZY_FETCH=1", "PATH=" + os.DevNull,
+		"GIT_DIR=" + g.dir, "GIT_OBJECT_DIRECTORY=" + g.objects,
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=", "GIT_NO_LAZY_FETCH=1",
+		"PATH=" + os.DevNull,
 	}
 	stdout, stderr := &boundedText{room: g.bounds.bytes}, &boundedText{room: 1 << 20}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), stdout, stderr
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stdout, cmd.Stderr = stdout, stderr
 	err := cmd.Run()
 	switch {
 	case err == nil:
@@ -102,7 +130,7 @@ func (g *git) run(input string, args ...string) (string, error) {
 	return stdout.text.String(), err
 }
 
-func (g *git) timedOut() error {
+func (g *scratch) timedOut() error {
 	return fmt.Errorf("reading the repository took more than %v", g.bounds.time)
 }
 
@@ -112,7 +140,8 @@ type boundedText struct {
 }
 
 func (b *boundedText) Write(data []byte) (int, error) {
-	if b.room -= len(data); b.room < 0 {
+	b.room -= len(data)
+	if b.room < 0 {
 		return 0, errors.New("too much output")
 	}
 	return b.text.Write(data)

@@ -1,0 +1,115 @@
+package git
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/roguard/roguard/internal/lib/paths"
+)
+
+// snapshotFiles keeps Mark fast. Further files are later told old from new by their dates.
+const snapshotFiles = 100
+
+// A refFile is a file in which git notes where refs point, or have pointed.
+type refFile struct {
+	file   string
+	format refFormat
+	// ref is the name of the ref that the file is about, or the start of it.
+	ref string
+}
+
+type refFormat int
+
+const (
+	looseRef refFormat = iota
+	packedRefs
+	reflog
+	reftableList
+)
+
+const (
+	head     = "HEAD"
+	branches = "refs/heads/"
+	tags     = "refs/tags/"
+	remotes  = "refs/remotes/"
+)
+
+// A snapshot holds the content of a repository's refs and reflogs at the start.
+type snapshot struct {
+	Repository
+	content map[refFile]string
+	// partial is set if a refFile may have existed that content lacks.
+	partial bool
+	// shared is set if the repository had a working tree that is not the run's.
+	shared bool
+}
+
+func (s *Start) takeSnapshot(r Repository) *snapshot {
+	own, others := s.worktrees(r)
+	all, err := listRefFiles(r, own, snapshotFiles)
+	before := &snapshot{Repository: r, content: map[refFile]string{}, partial: err != nil, shared: len(others) > 0}
+	files := reader{room: s.bounds.bytes}
+	for _, f := range all {
+		if content, ok := files.read(f.file); ok {
+			before.content[f] = content
+		} else {
+			before.partial = true
+		}
+	}
+	return before
+}
+
+// worktrees returns the git folders of the working trees that hold or lie in the run's folder, and of the others.
+func (s *Start) worktrees(r Repository) (own, others []string) {
+	for _, tree := range r.worktrees() {
+		if tree == r || tree.Root != "" && paths.Within(tree.Root, s.dir) {
+			own = append(own, tree.Folder)
+		} else {
+			others = append(others, tree.Folder)
+		}
+	}
+	return own, others
+}
+
+// listRefFiles returns the files, those that matter most first, from at most limit names in
+// folders of refs. Stashes, notes and tools' private refs are no part of the project's history.
+func listRefFiles(r Repository, worktrees []string, limit int) ([]refFile, error) {
+	all := []refFile{
+		{file: filepath.Join(r.Common, "packed-refs"), format: packedRefs},
+		{file: filepath.Join(r.Common, "reftable/tables.list"), format: reftableList},
+	}
+	for _, folder := range worktrees {
+		all = append(all,
+			refFile{filepath.Join(folder, "logs", head), reflog, head},
+			refFile{filepath.Join(folder, head), looseRef, head})
+		if folder != r.Common {
+			all = append(all, refFile{file: filepath.Join(folder, "reftable/tables.list"), format: reftableList})
+		}
+	}
+	var folders []refFile
+	for _, ref := range []string{branches, tags, remotes} {
+		folders = append(folders,
+			refFile{filepath.Join(r.Common, ref), looseRef, ref},
+			refFile{filepath.Join(r.Common, "logs", ref), reflog, ref})
+	}
+	for room := limit; len(folders) > 0; folders = folders[1:] {
+		entries, err := readFolder(folders[0].file, room+1)
+		if err != nil {
+			return all, err
+		}
+		for _, entry := range entries {
+			room--
+			if room < 0 {
+				return all, fmt.Errorf("%s has more than %d files of refs and reflogs", r.Common, limit)
+			}
+			found := folders[0]
+			found.file = filepath.Join(found.file, entry.Name())
+			if entry.IsDir() {
+				folders = append(folders, found)
+			} else if filepath.Ext(found.file) != ".lock" {
+				all = append(all, found)
+			}
+		}
+	}
+	return all, nil
+}
