@@ -1,9 +1,11 @@
 package integration
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -26,11 +28,26 @@ func manualPages(t *testing.T) map[string]string {
 	return pages
 }
 
+const tutorial = "../docs/tutorial.md"
+
 var (
 	exampleBlock = regexp.MustCompile("(?ms)^```(sh|console)\n(.*?)^```$")
-	// What varies from one machine to the next.
-	incidental = regexp.MustCompile(`python3[\d.]*|log \d+`)
+	// incidental matches what varies from one machine or one run to the next.
+	incidental = regexp.MustCompile(strings.Join([]string{
+		`python3[\d.]*`,
+		`log \d+`,
+		`(?m)^ *\d+ \d\d:\d\d:[\d.]+`, // an event's number and time
+		`\[\d+\]|pid \d+`,
+		`(runs/\w{16}/)?\w{8}(-\w{4}){3}-\w{12}`, // a run's id
+		`seal: \w{64}`,
+		`\bsed\w{6}\b`,
+		`, ~/\.(claude|codex|gemini).*`, // the state of the clients that are installed
+	}, "|"))
+	// refusal matches the lines by which an example shows that its command fails.
+	refusal = regexp.MustCompile(`^roguard: (BLOCKED|refused)`)
 )
+
+func withoutIncidentals(text string) string { return incidental.ReplaceAllString(text, "") }
 
 // An example is a command, and the lines of its output that the manual shows.
 type example struct {
@@ -41,7 +58,8 @@ type example struct {
 func examplesIn(page string) (examples []example) {
 	for _, block := range exampleBlock.FindAllStringSubmatch(page, -1) {
 		for line := range strings.Lines(strings.ReplaceAll(block[2], "\\\n", "")) {
-			if command := strings.TrimPrefix(line, "$ "); strings.HasPrefix(command, "roguard ") {
+			command, hasPrompt := strings.CutPrefix(line, "$ ")
+			if hasPrompt || strings.HasPrefix(command, "roguard ") {
 				examples = append(examples, example{command: command})
 			} else if block[1] == "console" {
 				last := &examples[len(examples)-1]
@@ -59,7 +77,7 @@ func TestTheManualsExamplesRun(t *testing.T) {
 	require.NoError(t, err)
 	for name, page := range manualPages(t) {
 		examples := examplesIn(page)
-		if examples == nil {
+		if examples == nil || name == tutorial {
 			continue
 		}
 		t.Run(filepath.Base(name), func(t *testing.T) {
@@ -76,14 +94,59 @@ func TestTheManualsExamplesRun(t *testing.T) {
 					w.sh("cp ../start/src/auth/login.py src/auth")
 				}
 				r := w.run("bash", "-c", setUp+"SEAL="+sealIn(t, first.stderr)+"; "+e.command)
-				// The demo's agent breaks a rule, and a bare report or --fail-on says so.
-				isVerdict := r.status == 1 && strings.HasPrefix(r.stdout, "FAILED")
-				require.True(t, r.status == 0 || isVerdict, "%sexit %d\n%s%s", e.command, r.status, r.stdout, r.stderr)
-				for _, line := range e.shown {
-					assert.Contains(t, "\n"+incidental.ReplaceAllString(r.stdout, ""), "\n"+incidental.ReplaceAllString(line, ""), e.command)
-				}
+				e.check(t, r)
 			}
 		})
+	}
+}
+
+func (e example) check(t *testing.T, r result) {
+	t.Helper()
+	// The demo's agent breaks a rule, and a bare report or --fail-on says so.
+	isVerdict := r.status == 1 && strings.HasPrefix(r.stdout, "FAILED")
+	showsRefusal := slices.ContainsFunc(e.shown, refusal.MatchString)
+	require.True(t, r.status == 0 || isVerdict || showsRefusal, "%sexit %d\n%s%s", e.command, r.status, r.stdout, r.stderr)
+	for _, line := range e.shown {
+		stream := r.stdout
+		if strings.HasPrefix(line, "roguard: ") {
+			stream = r.stderr
+		}
+		assert.Contains(t, "\n"+withoutIncidentals(stream), "\n"+withoutIncidentals(line), e.command)
+	}
+}
+
+// The tutorial is typed into one shell, and its console blocks must be all that the shell then shows.
+func TestTheTutorialIsTrue(t *testing.T) {
+	t.Parallel()
+	var script, shown strings.Builder
+	for _, block := range exampleBlock.FindAllStringSubmatch(manualPages(t)[tutorial], -1) {
+		if block[1] == "sh" {
+			fmt.Fprintf(&script, "set -e; {\n%s} >&3; set +e\n", block[2])
+			continue
+		}
+		shown.WriteString(block[2])
+		for line := range strings.Lines(block[2]) {
+			if command, ok := strings.CutPrefix(line, "$ "); ok {
+				fmt.Fprintf(&script, "cat <<'TYPED'\n%sTYPED\n%s", line, command)
+			}
+		}
+	}
+	require.Contains(t, shown.String(), "$ roguard undo")
+
+	// A home in /tmp would be writable, which a real one is not.
+	w := newFarWorld(t, ordinary)
+	session := w.ok("bash", "-c", "exec 3>&2 2>&1\n"+script.String())
+	session = strings.ReplaceAll(session, w.base+"/home", "/home/me")
+	assert.Equal(t, withoutIncidentals(shown.String()), withoutIncidentals(session))
+}
+
+func TestTheIndexListsEveryPage(t *testing.T) {
+	pages := manualPages(t)
+	for name := range pages {
+		if page, ok := strings.CutPrefix(name, "../docs/"); ok && page != "README.md" {
+			assert.Contains(t, pages["../docs/README.md"], "]("+page+")")
+			assert.Contains(t, pages["../README.md"], "](docs/"+page+")")
+		}
 	}
 }
 
