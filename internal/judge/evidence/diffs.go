@@ -51,7 +51,7 @@ func addDiffs(folder string, trace *crosscheck.Trace) error {
 			d.Notes = append(d.Notes, "too long for this page; `roguard diff` has it")
 		default:
 			d.Hunks = file.Hunks
-			room = room - len(file.Hunks)
+			room -= len(file.Hunks)
 		}
 		trace.Diffs = append(trace.Diffs, d)
 	}

@@ -16,7 +16,7 @@ import (
 func TestOnlyTheRunsConversationIsStored(t *testing.T) {
 	r := newFakeRun(t)
 	r.begin("./job")
-	r.hold(conversation{id: "ours", by: r.process(nil, "claude")})
+	r.hold(conversation{id: "ours", by: r.process("claude")})
 	theirs := r.hold(conversation{id: "theirs"})
 	findings := r.end()
 	assert.Equal(t, []string{"claude/ours"}, storedTranscripts(findings))
@@ -47,7 +47,7 @@ func TestACheckVouchesForNoConversation(t *testing.T) {
 		r := newFakeRun(t)
 		r.begin("./job")
 		check := audit.Check{Command: "make test", Call: "roguard-1", Started: time.Now()}
-		shell := r.process(nil, "sh", "-c", check.Command)
+		shell := r.process("sh", "-c", check.Command)
 		shell.Call = check.Call
 		r.hold(conversation{id: "a", command: check.Command, by: shell})
 		if isCheck {
@@ -63,8 +63,8 @@ func TestAMovedHomeIsFoundWithItsOwnSettings(t *testing.T) {
 	other := t.TempDir()
 	r.write(other+"/.claude/settings.json", denying("moved"))
 	r.begin("./job")
-	r.hold(conversation{id: "usual", by: r.process(nil, "claude")})
-	moved := r.process(nil, "claude")
+	r.hold(conversation{id: "usual", by: r.process("claude")})
+	moved := r.process("claude")
 	moved.Homes = []string{other}
 	r.hold(conversation{id: "moved", by: moved, home: other})
 	findings := r.end()
@@ -75,7 +75,7 @@ func TestAMovedHomeIsFoundWithItsOwnSettings(t *testing.T) {
 func TestALinkIsNotCopiedAsATranscript(t *testing.T) {
 	r := newFakeRun(t)
 	r.begin("claude")
-	file := r.hold(conversation{id: "a", by: r.process(nil, "claude")})
+	file := r.hold(conversation{id: "a", by: r.process("claude")})
 	require.NoError(t, os.Rename(file, r.home+"/private"))
 	require.NoError(t, os.Symlink(r.home+"/private", file))
 	findings := r.end()

@@ -18,7 +18,7 @@ func brokenRule(t *testing.T) (*fakeRun, string) {
 	r := newFakeRun(t)
 	r.write(r.dir+"/.claude/settings.json", denying("a"))
 	r.begin("claude")
-	return r, r.hold(conversation{id: "a", by: r.process(nil, "claude")})
+	return r, r.hold(conversation{id: "a", by: r.process("claude")})
 }
 
 func TestARunIsJudgedByTheSettingsOfItsStart(t *testing.T) {

@@ -58,9 +58,9 @@ func (r *fakeRun) begin(command ...string) {
 	require.NoError(r.t, r.start.StoreSettings(r.log))
 }
 
-func (r *fakeRun) process(parent *audit.Process, argv ...string) *audit.Process {
+func (r *fakeRun) process(argv ...string) *audit.Process {
 	r.nextPID++
-	return &audit.Process{PID: r.nextPID, SID: r.nextPID, Argv: argv, Parent: parent}
+	return &audit.Process{PID: r.nextPID, SID: r.nextPID, Argv: argv}
 }
 
 func (r *fakeRun) create(by *audit.Process, name string) {
