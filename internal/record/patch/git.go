@@ -15,37 +15,37 @@ import (
 	"github.com/roguard/roguard/audit"
 )
 
-// A side is a file before or after, as git sees it. The zero side does not exist.
-type side struct {
+// A version is a file before or after, as git sees it. The zero version does not exist.
+type version struct {
 	path, mode string
 	content    []byte
 }
 
-func sideOf(s audit.State, content []byte) side {
+func versionOf(s audit.State, content []byte) version {
 	mode := "100644"
 	if s.Type == audit.Symlink {
 		mode = "120000"
 	} else if s.Mode&0o100 != 0 {
 		mode = "100755"
 	}
-	return side{s.Path, mode, content}
+	return version{path: s.Path, mode: mode, content: content}
 }
 
-func (s side) exists() bool   { return s.path != "" }
-func (s side) isBinary() bool { return bytes.IndexByte(s.content, 0) >= 0 }
+func (v version) exists() bool   { return v.path != "" }
+func (v version) isBinary() bool { return bytes.IndexByte(v.content, 0) >= 0 }
 
-func (s side) blobID() []byte {
-	if !s.exists() {
+func (v version) blobID() []byte {
+	if !v.exists() {
 		return make([]byte, sha1.Size)
 	}
 	hash := sha1.New()
-	hash.Write(fmt.Appendf(nil, "blob %d\x00", len(s.content)))
-	hash.Write(s.content)
+	hash.Write(fmt.Appendf(nil, "blob %d\x00", len(v.content)))
+	hash.Write(v.content)
 	return hash.Sum(nil)
 }
 
 // header is empty if git would see no change.
-func header(was, now side) string {
+func header(was, now version) string {
 	var lines string
 	switch {
 	case !was.exists():
@@ -72,20 +72,20 @@ func header(was, now side) string {
 	return "diff --git " + quote("a/"+from) + " " + quote("b/"+to) + "\n" + lines
 }
 
-func textHeader(was, now side) string {
-	label := func(prefix string, s side) string {
+func textHeader(was, now version) string {
+	label := func(prefix string, v version) string {
 		switch {
-		case !s.exists():
+		case !v.exists():
 			return "/dev/null"
-		case strings.Contains(s.path, " "):
-			return quote(prefix+s.path) + "\t" // or patch(1) would end the name at the space
+		case strings.Contains(v.path, " "):
+			return quote(prefix+v.path) + "\t" // Otherwise patch(1) would end the name at the space.
 		}
-		return quote(prefix + s.path)
+		return quote(prefix + v.path)
 	}
 	return "--- " + label("a/", was) + "\n+++ " + label("b/", now) + "\n"
 }
 
-func hunksOf(was, now side) string {
+func hunksOf(was, now version) string {
 	_, hunks, _ := bytes.Cut(diff.Diff("", was.content, "", now.content), []byte("@@"))
 	return "@@" + string(hunks)
 }
@@ -113,7 +113,7 @@ func quote(name string) string {
 const BinaryMark = "GIT binary patch\n"
 
 // binaryBody has both contents, so that the patch applies in reverse too.
-func binaryBody(was, now side) string {
+func binaryBody(was, now version) string {
 	return BinaryMark + literal(now.content) + literal(was.content)
 }
 
@@ -125,7 +125,7 @@ func literal(content []byte) string {
 	)
 	var packed bytes.Buffer
 	deflater := zlib.NewWriter(&packed)
-	_, _ = deflater.Write(content) // a buffer takes all
+	_, _ = deflater.Write(content) // Writing to a buffer cannot fail.
 	_ = deflater.Close()
 	out := fmt.Appendf(nil, "literal %d\n", len(content))
 	for line := range slices.Chunk(packed.Bytes(), perLine) {

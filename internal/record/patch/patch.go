@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"path"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -52,7 +53,10 @@ func Files(run *changes.Run, entries []*changes.Entry, maxSize int64) iter.Seq2[
 				continue
 			}
 			f, err := fileOf(run, e, filled[e.Path], maxSize)
-			if (err != nil || f.Patch != "" || f.Notes != nil) && !yield(f, err) {
+			if err == nil && f.Patch == "" && f.Notes == nil {
+				continue
+			}
+			if !yield(f, err) {
 				return
 			}
 		}
@@ -64,28 +68,31 @@ func LeavesOut(e *changes.Entry) bool {
 	return changes.InGit(e.Path) || e.After.Unsaved == audit.UnsavedGenerated
 }
 
-// isRename is true of the new name, if the old one is left free and the new one was.
+// isRename is true of a moved file's new name, if that was free before the run and the old name is free after it.
 func isRename(e *changes.Entry) bool {
 	return e.From != nil && !LeavesOut(e) && !LeavesOut(e.From) && changes.HasContent(e.After) &&
 		e.Before.Type == audit.Absent && e.From.After.Type == audit.Absent
 }
 
-// filledFolders are those whose coming or going is told by what is in them.
+// filledFolders returns the folders that hold a changed path. Making or removing one of those needs no note.
 func filledFolders(entries []*changes.Entry) map[string]bool {
 	filled := map[string]bool{}
 	for _, e := range entries {
-		if slash := strings.LastIndexByte(e.Path, '/'); slash > 0 && e.Changed() {
-			filled[e.Path[:slash]] = true
+		if e.Changed() {
+			filled[path.Dir(e.Path)] = true
 		}
 	}
 	return filled
 }
 
 func fileOf(run *changes.Run, e *changes.Entry, isFilled bool, maxSize int64) (File, error) {
-	f, first := File{Path: e.Path, Kind: Modified}, e
+	f := File{Path: e.Path, Kind: Modified}
+	origin := e
 	switch {
 	case isRename(e):
-		f.Kind, f.From, first = Renamed, e.From.Path, e.From
+		origin = e.From
+		f.Kind = Renamed
+		f.From = origin.Path
 		e = &changes.Entry{Before: e.From.Before, After: e.After, Outside: e.Outside || e.From.Outside}
 	case e.Before.Type == audit.Absent:
 		f.Kind = Created
@@ -99,15 +106,16 @@ func fileOf(run *changes.Run, e *changes.Entry, isFilled bool, maxSize int64) (F
 		f.Notes = []string{"its folder could not be read at the end"}
 	case !changes.HasContent(was) && !changes.HasContent(now):
 	case e.SameContent():
-		f.Patch = header(sideOf(was, nil), sideOf(now, nil))
+		f.Patch = header(versionOf(was, nil), versionOf(now, nil))
 	case changes.IsSecret(was) || changes.IsSecret(now):
 		f.Notes = append(f.Notes, "its content is not shown: a deny-read rule covers it")
 	case was.Unsaved != "":
 		f.Notes = append(f.Notes, "its content was not saved: "+changes.Explain(was))
 	case max(was.Size, now.Size) > maxSize:
-		f.Notes = append(f.Notes, fmt.Sprintf("too large to show: %s became %s", humanize.Bytes(uint64(was.Size)), humanize.Bytes(uint64(now.Size))))
+		from, to := humanize.Bytes(uint64(was.Size)), humanize.Bytes(uint64(now.Size))
+		f.Notes = append(f.Notes, "too large to show: "+from+" became "+to)
 	default:
-		err := f.compare(run, first, was, now)
+		err := f.compare(run, origin, was, now)
 		if !errors.Is(err, changes.ErrGone) {
 			return f, err
 		}
@@ -116,7 +124,7 @@ func fileOf(run *changes.Run, e *changes.Entry, isFilled bool, maxSize int64) (F
 	return f, nil
 }
 
-// notesOn tells what git has no words for.
+// notesOn describes the changes that a patch cannot express.
 func notesOn(e *changes.Entry, isFilled bool) (notes []string) {
 	was, now := e.Before, e.After
 	isTold := func(s audit.State) bool {
@@ -144,33 +152,34 @@ func notesOn(e *changes.Entry, isFilled bool) (notes []string) {
 	return notes
 }
 
-func (f *File) compare(run *changes.Run, first *changes.Entry, before, after audit.State) error {
-	var sides [2]side
+func (f *File) compare(run *changes.Run, origin *changes.Entry, before, after audit.State) error {
+	var versions [2]version
 	for i, s := range []audit.State{before, after} {
 		if changes.HasContent(s) {
-			content, err := run.Content(first, s)
+			content, err := run.Content(origin, s)
 			if err != nil {
 				return err
 			}
-			sides[i] = sideOf(s, content)
+			versions[i] = versionOf(s, content)
 		}
 	}
-	was, now := sides[0], sides[1]
+	was, now := versions[0], versions[1]
 	if was.exists() && now.exists() && before.Type != after.Type {
-		f.add(was, side{})
-		was = side{}
+		f.add(was, version{})
+		was = version{}
 	}
 	f.add(was, now)
 	return nil
 }
 
 // add appends one of git's sections.
-func (f *File) add(was, now side) {
+func (f *File) add(was, now version) {
 	f.Patch += header(was, now)
 	switch {
 	case bytes.Equal(was.content, now.content):
 	case was.isBinary() || now.isBinary():
-		f.Binary, f.Patch = true, f.Patch+binaryBody(was, now)
+		f.Binary = true
+		f.Patch += binaryBody(was, now)
 	default:
 		hunks := hunksOf(was, now)
 		f.Patch += textHeader(was, now) + hunks

@@ -15,23 +15,24 @@ import (
 type Run struct {
 	audit.Run
 	Bytes int64
-	// Written is when its log last was.
+	// Written is the time of the last write to its log.
 	Written time.Time
 	// Named says that the user chose its folder, which is therefore theirs to remove.
 	Named bool
 }
 
-// All returns them with the oldest first.
+// All returns the runs that are kept, with the oldest first.
 func All() ([]*Run, error) {
 	folders, err := audit.Runs()
 	if err != nil {
 		return nil, err
 	}
-	store, _ := audit.Store() // Runs has found it
+	store, _ := audit.Store() // Runs has just found it.
 	runs := make([]*Run, len(folders))
 	for i, folder := range folders {
 		r := &Run{Bytes: bytesIn(folder), Named: !paths.Within(folder, filepath.Join(store, "runs"))}
-		if r.Run, err = audit.Peek(folder); err != nil && !r.Named {
+		r.Run, err = audit.Peek(folder)
+		if err != nil && !r.Named {
 			r.ID = filepath.Base(folder)
 		}
 		for _, name := range []string{".", audit.LogName} {
@@ -51,7 +52,7 @@ func bytesIn(folder string) (bytes int64) {
 				bytes += info.Size()
 			}
 		}
-		return nil // what cannot be read is not counted
+		return nil // What cannot be read is not counted.
 	})
 	return bytes
 }
@@ -75,11 +76,15 @@ func (l Limits) Beyond(all []*Run) (beyond []*Run) {
 		case r.Written.Before(l.Since):
 			beyond = append(beyond, r)
 		default:
-			young, total = append(young, r), total+r.Bytes
+			young = append(young, r)
+			total += r.Bytes
 		}
 	}
-	for ; l.Bytes > 0 && total > l.Bytes && len(young) > 0; young = young[1:] {
-		beyond, total = append(beyond, young[0]), total-young[0].Bytes
+	for _, r := range young {
+		if l.Bytes > 0 && total > l.Bytes {
+			beyond = append(beyond, r)
+			total -= r.Bytes
+		}
 	}
 	return beyond
 }

@@ -27,10 +27,10 @@ type Failure struct {
 	Err  error
 }
 
-// An undoing is a Plan being applied.
-type undoing struct {
+// An applier carries out a Plan.
+type applier struct {
 	*workspace
-	keeper *keeper
+	backup *backup
 	steps  []*Step
 	// visited has the folders that it works in, as it found them.
 	visited map[string]audit.State
@@ -40,202 +40,224 @@ type undoing struct {
 // Apply carries the plan out, and tells progress of each share of the work that is done.
 // After an error, only what had to make room has changed. A step that fails does not stop the others.
 func (p *Plan) Apply(progress func(done, total int)) (Outcome, error) {
-	keeper, err := openKeeper(p.run.Folder, p.tree)
+	backup, err := p.openBackup()
 	if err != nil {
-		return Outcome{}, fmt.Errorf("cannot keep what undo overwrites in %s: %w; nothing was changed", p.run.Folder, err)
+		return Outcome{}, fmt.Errorf("%w; nothing was changed", p.cannotKeep(err))
 	}
-	defer keeper.close()
-	u := &undoing{workspace: p.newWorkspace(), keeper: keeper, visited: map[string]audit.State{}, failed: map[string]error{}}
-	u.steps = slices.DeleteFunc(slices.Clone(p.Steps), func(s *Step) bool { return !s.Acts() })
-	u.openFolders()
-	err = u.prepareAll(func(done int) { progress(done/2, len(u.steps)) })
+	defer backup.close()
+	a := &applier{
+		workspace: p.newWorkspace(),
+		backup:    backup,
+		steps:     slices.DeleteFunc(slices.Clone(p.Steps), func(s *Step) bool { return !s.Acts() }),
+		visited:   map[string]audit.State{},
+		failed:    map[string]error{},
+	}
+	a.openFolders()
+	err = a.prepareAll(func(done int) { progress(done/2, len(a.steps)) })
 	switch {
 	case err == nil:
-		u.replaceAll(func(done int) { progress((len(u.steps)+done)/2, len(u.steps)) })
-	case slices.ContainsFunc(u.steps, func(s *Step) bool { return s.makesRoom }):
+		a.replaceAll(func(done int) { progress((len(a.steps)+done)/2, len(a.steps)) })
+	case slices.ContainsFunc(a.steps, func(s *Step) bool { return s.makesRoom }):
 		err = fmt.Errorf("%w; nothing was changed but to make room", err)
 	default:
 		err = fmt.Errorf("%w; nothing was changed", err)
 	}
-	u.clear(u.fail)
-	u.fail(p.run.Folder, p.run.ReleaseReturned())
-	u.closeFolders(err == nil)
-	if len(u.failed) == 0 && (err == nil || !p.Resumes) {
-		if err := keeper.finish(); !realfs.IsGone(err) {
-			u.fail(unfinishedMark, err)
+	a.clear(a.fail)
+	a.fail(p.run.Folder, p.run.ReleaseReturned())
+	a.closeFolders(err == nil)
+	if len(a.failed) == 0 && (err == nil || !p.Resumes) {
+		if err := backup.markFinished(); !realfs.IsGone(err) {
+			a.fail(unfinishedMark, err)
 		}
 	}
 	var outcome Outcome
-	if keeper.folder != "" {
-		outcome.Kept = filepath.Join(p.run.Folder, keeper.folder)
+	if backup.folder != "" {
+		outcome.Kept = filepath.Join(p.run.Folder, backup.folder)
 	}
-	for _, name := range slices.Sorted(maps.Keys(u.failed)) {
-		outcome.Failures = append(outcome.Failures, Failure{name, u.failed[name]})
+	for _, name := range slices.Sorted(maps.Keys(a.failed)) {
+		outcome.Failures = append(outcome.Failures, Failure{Path: name, Err: a.failed[name]})
 	}
 	return outcome, err
 }
 
-func (u *undoing) fail(name string, err error) {
-	if err != nil && u.failed[name] == nil {
-		u.failed[name] = err
+func (p *Plan) cannotKeep(err error) error {
+	return fmt.Errorf("cannot keep what undo overwrites in %s: %w", p.run.Folder, err)
+}
+
+func (a *applier) fail(name string, err error) {
+	if err != nil && a.failed[name] == nil {
+		a.failed[name] = err
 	}
 }
 
 var errChanged = errors.New("it changed after the plan was made, so run undo again")
 
-func (u *undoing) prepareAll(progress func(done int)) error {
-	for _, s := range u.steps {
-		if !s.isAsPlanned(changes.Look(u.tree, s.Path)) {
+func (a *applier) prepareAll(progress func(done int)) error {
+	for _, s := range a.steps {
+		if !s.isAsPlanned(changes.Look(a.tree, s.Path)) {
 			return fmt.Errorf("%s: %w", s.Path, errChanged)
 		}
 	}
-	u.makeRoom(func(s *Step) bool { return s.Unkept })
-	if err := u.keeper.begin(); err != nil {
-		return fmt.Errorf("cannot keep what undo overwrites in %s: %w", u.run.Folder, err)
+	a.makeRoom(func(s *Step) bool { return s.Unkept })
+	if err := a.backup.markUnfinished(); err != nil {
+		return a.cannotKeep(err)
 	}
-	u.makeRoom(func(s *Step) bool { return !s.Unkept })
-	for i, s := range u.steps {
+	a.makeRoom(func(s *Step) bool { return !s.Unkept })
+	for i, s := range a.steps {
 		progress(i)
 		if s.Action == Restore && s.Before.Type != audit.Folder {
-			if err := u.prepare(s); err != nil {
-				return fmt.Errorf("cannot prepare %s in %s: %w", s.Path, u.run.Dir, err)
+			if err := a.prepare(s); err != nil {
+				return fmt.Errorf("cannot prepare %s in %s: %w", s.Path, a.run.Dir, err)
 			}
 		}
 	}
-	return u.keepGrouped()
+	return a.keepGrouped()
 }
 
 func (s *Step) isAsPlanned(now audit.State) bool {
 	return sameContent(s.now, now) && s.now.Inode == now.Inode
 }
 
-func (u *undoing) makeRoom(isDue func(*Step) bool) {
-	for _, s := range u.steps {
+func (a *applier) makeRoom(isDue func(*Step) bool) {
+	for _, s := range a.steps {
 		switch {
 		case !s.makesRoom || !isDue(s):
 		case s.Action == Reset:
-			u.fail(s.Path, u.truncate(s))
+			a.fail(s.Path, a.truncate(s))
 		default:
-			u.remove(s)
+			a.remove(s)
 		}
 	}
 }
 
 // keepGrouped copies ahead of time what the groups replace on another disk. That is what
 // is likeliest to fail, and it would leave a group half done.
-func (u *undoing) keepGrouped() error {
-	for _, s := range slices.Concat(u.groups...) {
+func (a *applier) keepGrouped() error {
+	for _, s := range slices.Concat(a.groups...) {
 		if s.Action != Restore && s.Action != Remove {
 			continue
 		}
-		stat, err := u.tree.Stat(s.Path)
-		if err != nil || stat.ID().Device() == u.keeper.run.ID().Device() {
+		stat, err := a.tree.Stat(s.Path)
+		if err != nil || stat.ID().Device() == a.backup.run.ID().Device() {
 			continue
 		}
-		if err := u.in(s.Path, func(folder realfs.Folder, name string) error { return u.keep(s, folder, name) }); err != nil {
+		err = a.in(s.Path, func(folder realfs.Folder, name string) error { return a.keep(s, folder, name) })
+		if err != nil {
 			return fmt.Errorf("%s: %w", s.Path, err)
 		}
 	}
 	return nil
 }
 
-func (u *undoing) replaceAll(progress func(done int)) {
-	done := 0
-	for _, s := range slices.Backward(u.steps) {
+// replaceAll puts every name in place before it truncates a file or sets its times. Until then a file that
+// moves back also has the name that the run gave it, under which it must stay as it was planned.
+func (a *applier) replaceAll(progress func(done int)) {
+	halves := 0 // Each step is visited twice.
+	visit := func() {
+		halves++
+		progress(halves / 2)
+	}
+	for _, s := range slices.Backward(a.steps) {
 		// A rename replaces a file with a file. All else has to make way first.
 		if s.Action == Remove || s.Action == Restore && (s.now.Type == audit.Folder || s.Before.Type == audit.Folder) {
-			u.remove(s)
+			a.remove(s)
 		}
 		if s.Action == Remove {
-			done++
-			progress(done)
+			visit()
 		}
 	}
-	for _, s := range u.steps {
-		if s.Action == Remove || u.failed[s.Path] != nil {
-			continue
+	for _, s := range a.steps {
+		if s.Action == Restore && a.failed[s.Path] == nil {
+			a.fail(s.Path, a.restore(s))
 		}
-		u.fail(s.Path, u.putBack(s))
-		done++
-		progress(done)
+		if s.Action != Remove {
+			visit()
+		}
+	}
+	for _, s := range a.steps {
+		// A folder's metadata is left to closeFolders.
+		if s.Action != Remove && s.Before.Type != audit.Folder && a.failed[s.Path] == nil {
+			a.fail(s.Path, a.reset(s))
+		}
+		visit()
 	}
 }
 
-func (u *undoing) remove(s *Step) {
+func (a *applier) remove(s *Step) {
 	if s.now.Type == audit.Absent {
 		return
 	}
-	u.fail(s.Path, u.in(s.Path, func(folder realfs.Folder, name string) error {
-		if err := u.keep(s, folder, name); err != nil {
+	a.fail(s.Path, a.in(s.Path, func(folder realfs.Folder, name string) error {
+		if err := a.keep(s, folder, name); err != nil {
 			return err
 		}
 		if err := folder.Remove(name, s.now.Type == audit.Folder); err != nil {
 			return err
 		}
 		s.now = audit.State{}
-		delete(u.visited, s.Path)
+		delete(a.visited, s.Path)
 		return nil
 	}))
 }
 
-// putBack leaves a folder's metadata to closeFolders.
-func (u *undoing) putBack(s *Step) error {
-	if s.Action == Restore {
-		if err := u.in(s.Path, func(folder realfs.Folder, name string) error { return u.restore(s, folder, name) }); err != nil {
+func (a *applier) restore(s *Step) error {
+	return a.in(s.Path, func(folder realfs.Folder, name string) error {
+		if s.Before.Type == audit.Folder {
+			return folder.Mkdir(name, ownerAccess)
+		}
+		if err := a.keep(s, folder, name); err != nil {
 			return err
 		}
-	}
-	if s.Before.Type == audit.Folder {
-		return nil
-	}
+		return a.in(a.prepared[s], func(work realfs.Folder, prepared string) error {
+			return work.Rename(prepared, folder, name, 0)
+		})
+	})
+}
+
+// reset gives a file that is in its place its original size and metadata.
+func (a *applier) reset(s *Step) error {
 	if s.Before.Type == audit.Regular && (s.Truncates() || s.Action == Restore && s.content == nil) {
-		if err := u.truncate(s); err != nil {
+		if err := a.truncate(s); err != nil {
 			return err
 		}
 	}
-	return u.setMetadata(s.Before, u.restoresXattrs(s))
+	return a.setMetadata(s.Before, a.restoresXattrs(s))
 }
 
-func (u *undoing) restore(s *Step, folder realfs.Folder, name string) error {
-	if s.Before.Type == audit.Folder {
-		return folder.Mkdir(name, ownerAccess)
-	}
-	if err := u.keep(s, folder, name); err != nil {
-		return err
-	}
-	return u.in(u.prepared[s], func(work realfs.Folder, prepared string) error { return work.Rename(prepared, folder, name, 0) })
-}
-
-// truncate cuts a file back to its first size, if it has grown.
-func (u *undoing) truncate(s *Step) error {
-	now := changes.Look(u.tree, s.Path)
+// truncate cuts a file back to its original size, if it has grown.
+func (a *applier) truncate(s *Step) error {
+	now := changes.Look(a.tree, s.Path)
 	if now.Size <= s.Before.Size {
 		return nil
 	}
 	if s.Truncates() && now.Size != s.leftAs().Size {
 		return errChanged
 	}
-	pin, err := u.tree.Pin(s.Path)
+	pin, err := a.tree.Pin(s.Path)
 	if err != nil {
 		return err
 	}
 	defer pin.Close()
-	_ = pin.Chmod(now.Mode | 0o600) // The run may have made it read-only, and it gets its first mode next.
+	_ = pin.Chmod(now.Mode | 0o600) // The run may have made it read-only, and it gets its original mode next.
 	file, err := pin.Reopen(unix.O_RDWR)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	if s.Truncates() {
+		// The backup is laid out as the run left the tree, in which a file may stand where this path needs a folder.
+		now.Path = s.leftAs().Path
+	}
 	if !s.Unkept {
-		if err := u.keeper.keepAppended(file, now, s.Before.Size); err != nil {
+		if err := a.backup.keepAppended(file, now, s.Before.Size); err != nil {
 			return fmt.Errorf("cannot keep what was appended: %w", err)
 		}
 	}
 	return file.Truncate(s.Before.Size)
 }
 
-// keep takes a last look at what is about to lose its name, and holds on to it.
-func (u *undoing) keep(s *Step, folder realfs.Folder, name string) error {
+// keep backs up what is about to lose its name, unless it has changed since the plan was made.
+func (a *applier) keep(s *Step, folder realfs.Folder, name string) error {
 	file, err := folder.Pin(name)
 	if realfs.IsGone(err) {
 		return nil
@@ -247,15 +269,16 @@ func (u *undoing) keep(s *Step, folder realfs.Folder, name string) error {
 	if err != nil {
 		return err
 	}
-	now := changes.StateOf(u.tree, s.Path, &stat)
+	now := changes.StateOf(a.tree, s.Path, &stat)
 	if !s.isAsPlanned(now) {
 		return errChanged
 	}
-	isReturning := s.After.Old && u.returning[s.After.Inode] && (s.After.Inode == now.Inode || changes.LooksSame(s.After, now))
+	isAsLeft := s.After.Inode == now.Inode || changes.LooksSame(s.After, now)
+	isReturning := s.After.Old && a.returning[s.After.Inode] && isAsLeft
 	if !changes.HasContent(now) || isReturning || s.Unkept || s.isKept {
 		return nil
 	}
-	if err := u.keeper.keep(file, now); err != nil {
+	if err := a.backup.keep(file, now); err != nil {
 		return fmt.Errorf("cannot keep a copy: %w", err)
 	}
 	s.isKept = true

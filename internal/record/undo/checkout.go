@@ -46,12 +46,12 @@ func (c *checkout) vet(logs []*reflog) {
 	case cause != nil:
 		for _, f := range []*ref{c.head, present} {
 			if f.isUndone() {
-				follow(f.step, cause)
+				refuseWith(f.step, cause)
 			}
 		}
 		for _, s := range parts {
 			if s.Acts() {
-				follow(s, cause)
+				refuseWith(s, cause)
 			}
 		}
 	case !c.force && c.beganElsewhere(wanted.wanted()):
@@ -64,22 +64,23 @@ func (c *checkout) vet(logs []*reflog) {
 		return
 	}
 	for _, s := range parts {
-		// The line about a folder speaks for what is in it.
+		// The refusal of a folder is shown in place of those for what is in it.
 		s.Follows = s.Action == Refuse && s != cause && slices.Contains(parts, c.byPath[path.Dir(s.Path)])
 	}
-	c.leaveNotes(logs)
+	c.skipScratchAndLog(logs)
 }
 
 // isCheckoutState is true of the index, and of what tells git that an operation is under way.
 func isCheckoutState(name string) bool {
 	top, _, _ := strings.Cut(name, "/")
 	return slices.Contains([]string{
-		"index", "rebase-merge", "rebase-apply", "sequencer", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_START",
+		"index", "rebase-merge", "rebase-apply", "sequencer",
+		"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_START",
 	}, top)
 }
 
-// leaveNotes is for a checkout that stays: what describes it stays too.
-func (c *checkout) leaveNotes(logs []*reflog) {
+// skipScratchAndLog is for a checkout that stays. The files that describe it, such as ORIG_HEAD, stay too.
+func (c *checkout) skipScratchAndLog(logs []*reflog) {
 	for _, s := range c.files(isScratch) {
 		if s.Acts() {
 			s.skip()
@@ -101,19 +102,20 @@ func (c *checkout) files(wanted func(name string) bool) []*Step {
 
 // target returns the branch that a value of HEAD names, or else HEAD itself.
 func (c *checkout) target(value string) *ref {
-	if branch, isSymbolic := strings.CutPrefix(value, symbolicPrefix); isSymbolic && isRefName(branch) && path.Clean(branch) == branch {
+	branch, isSymbolic := strings.CutPrefix(value, symbolicPrefix)
+	if isSymbolic && isRefName(branch) && path.Clean(branch) == branch {
 		return c.refOf(c.refs, branch)
 	}
 	return c.head
 }
 
 func (c *checkout) beganElsewhere(commit string) bool {
-	first := c.firstCommit()
-	return first != "" && first != commit
+	original := c.originalCommit()
+	return original != "" && original != commit
 }
 
-// firstCommit returns what was checked out when the run began, or "" if that is unknown.
-func (c *checkout) firstCommit() string {
+// originalCommit returns what was checked out when the run began, or "" if that is unknown.
+func (c *checkout) originalCommit() string {
 	if id := c.target(c.head.value(before)).value(before); git.IsID(id) {
 		return id
 	}
@@ -142,13 +144,13 @@ func valueAt(log string, seconds int64) (id string) {
 	return id
 }
 
-// refOf also returns a ref that the run left alone. If such a one has been written since, its first value is unknown.
+// refOf also returns a ref that the run left alone. If that has been written since, its old value is unknown.
 func (r *Repository) refOf(refs *refTable, name string) *ref {
 	if f := refs.byName[name]; f != nil {
 		return f
 	}
 	file := changes.Look(r.tree, path.Join(r.Folder, name))
-	content, _ := changes.ReadFile(r.tree, file.Path) // Then it is packed, or there is no such ref.
+	content, _ := changes.ReadFile(r.tree, file.Path) // If this fails, it is packed, or there is no such ref.
 	f := &ref{name: name, step: &Step{}}
 	f.loose[now] = cmp.Or(valueOf(content), refs.packed[now][name])
 	isAsItWas := file.Modified < r.run.Started.UnixNano()
@@ -168,8 +170,8 @@ func firstRefused(steps []*Step) *Step {
 	return nil
 }
 
-// follow refuses a step if another is refused.
-func follow(s, other *Step) {
+// refuseWith refuses a step if another is refused.
+func refuseWith(s, other *Step) {
 	if other.Action == Refuse && s.Action != Refuse {
 		s.refuse("it goes together with " + other.Path)
 		s.Forcible = other.Forcible

@@ -14,8 +14,8 @@ import (
 // A reflog is the list of a ref's past values. For the stash it is the list of stashes.
 type reflog struct {
 	step    *Step
-	content [3]string
-	// hasLostNothing says that it still starts with all that it had at first.
+	content [moments]string
+	// hasLostNothing says that it still starts with all that it had before the run.
 	hasLostNothing bool
 }
 
@@ -39,7 +39,7 @@ func (l *reflog) idsOnlyAt(when, other moment) (ids []string) {
 	return ids
 }
 
-// planReflogs leaves a log that has grown since the run, as long as it has all that it had at first.
+// planReflogs leaves a log that has grown since the run, as long as it has lost none of its original lines.
 func (r *Repository) planReflogs(refs *refTable) (logs []*reflog) {
 	for _, s := range r.steps {
 		worktree, name := splitWorktree(r.nameOf(s))
@@ -48,9 +48,9 @@ func (r *Repository) planReflogs(refs *refTable) (logs []*reflog) {
 			continue
 		}
 		log := &reflog{step: s}
-		first, err := r.read(s, before)
+		original, err := r.read(s, before)
 		present, _ := r.read(s, now) // A log that cannot be read leads git nowhere.
-		log.content[before], log.content[now] = string(first), string(present)
+		log.content[before], log.content[now] = string(original), string(present)
 		log.hasLostNothing = err == nil && strings.HasPrefix(log.content[now], log.content[before])
 		isRefRefused := refs.byName[worktree+ref] != nil && refs.byName[worktree+ref].isRefused()
 		if ref != stash && log.hasLostNothing && (s.Action == Refuse || isRefRefused) {
@@ -61,8 +61,8 @@ func (r *Repository) planReflogs(refs *refTable) (logs []*reflog) {
 	return logs
 }
 
-// keepCommits adds refs that reach the commits to which only the refs and reflogs that are taken back lead.
-// Each branch among those gets one, since that is where people will look.
+// keepCommits adds refs for the commits that would be unreachable once the refs and reflogs are taken back.
+// A branch that is taken back gets one even if another reaches its commit, since that is where people will look.
 func (r *Repository) keepCommits(refs *refTable, logs []*reflog) error {
 	var tips []string
 	nameOf := map[string]string{}
@@ -87,7 +87,8 @@ func (r *Repository) keepCommits(refs *refTable, logs []*reflog) error {
 		}
 		name := path.Join("refs/roguard", path.Base(r.run.ID), nameOf[id])
 		// An earlier undo may have kept another value of the same ref.
-		if nameOf[id] == "" || changes.Look(r.tree, path.Join(r.Folder, name)).Type != audit.Absent || refs.packed[now][name] != "" {
+		isTaken := changes.Look(r.tree, path.Join(r.Folder, name)).Type != audit.Absent || refs.packed[now][name] != ""
+		if nameOf[id] == "" || isTaken {
 			name = path.Join("refs/roguard", path.Base(r.run.ID), "commits", id)
 		}
 		r.write(name, []byte(id+"\n"))
@@ -102,7 +103,7 @@ func (r *Repository) wantedValues(refs *refTable, logs []*reflog) (ids []string)
 	values := maps.Clone(refs.packed[now])
 	for found, err := range r.tree.Walk(path.Join(r.Folder, "refs")) {
 		if err == nil && found.Stat.IsRegular() {
-			content, _ := changes.ReadFile(r.tree, found.Path) // Then a commit may get a ref that it does not need.
+			content, _ := changes.ReadFile(r.tree, found.Path) // If this fails, a commit may get a needless ref.
 			values[strings.TrimPrefix(found.Path, r.Folder+"/")] = valueOf(content)
 		}
 	}
@@ -115,13 +116,15 @@ func (r *Repository) wantedValues(refs *refTable, logs []*reflog) (ids []string)
 	return slices.DeleteFunc(slices.AppendSeq(ids, maps.Values(values)), func(id string) bool { return !git.IsID(id) })
 }
 
-// commitsOf is Database.Commits, but leaves out the tips whose objects the run has destroyed: a ref to one would break the repository.
+// commitsOf is Database.Commits, but leaves out the tips whose objects the run
+// has destroyed: a ref to one would break the repository.
 func (r *Repository) commitsOf(tips, known []string) (isHead map[string]bool, err error) {
 	isKnown := map[string]bool{}
 	for _, id := range known {
 		isKnown[id] = true
 	}
-	tips = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(tips))), func(id string) bool { return isKnown[id] })
+	tips = slices.Compact(slices.Sorted(slices.Values(tips)))
+	tips = slices.DeleteFunc(tips, func(id string) bool { return isKnown[id] })
 	if len(tips) == 0 {
 		return nil, nil
 	}

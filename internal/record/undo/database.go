@@ -62,9 +62,11 @@ func (p *Plan) planDatabases() {
 	}
 }
 
+// magics are the first bytes of a database, of a write-ahead log in either byte order, and of a journal.
+var magics = []string{"SQLite format 3\x00", "\x37\x7f\x06\x82", "\x37\x7f\x06\x83", "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7"}
+
 // isDatabase also goes by the side files, whose first bytes are the same for an encrypted database.
 func (p *Plan) isDatabase(database string) bool {
-	magics := []string{"SQLite format 3\x00", "\x37\x7f\x06\x82", "\x37\x7f\x06\x83", "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7"}
 	hasMagic := func(content io.ReadCloser, err error) bool {
 		if err != nil {
 			return false
@@ -75,7 +77,8 @@ func (p *Plan) isDatabase(database string) bool {
 	}
 	return slices.ContainsFunc(filesOf(database), func(name string) bool {
 		e := p.run.At(name)
-		return hasMagic(changes.OpenAt(p.tree, name)) || e != nil && changes.HasCopy(e.Before) && hasMagic(p.run.OpenStored(e.Before))
+		hasCopy := e != nil && changes.HasCopy(e.Before)
+		return hasMagic(changes.OpenAt(p.tree, name)) || hasCopy && hasMagic(p.run.OpenStored(e.Before))
 	})
 }
 
@@ -100,7 +103,7 @@ func (p *Plan) planDatabase(database string) {
 	if changes.LockOn(p.tree, database).Type != unix.F_UNLCK {
 		group[0].refuse("a program has the database open; close that, and run undo again")
 	}
-	p.tie(group)
+	p.addGroup(group)
 }
 
 // addUntouched gives a step to a path that the run did not change.

@@ -21,11 +21,13 @@ func (p *Plan) decide(s *Step) {
 	if p.knowsXattrs() && s.Before.Type != audit.Absent {
 		s.now.Xattrs = changes.XattrsAt(p.tree, s.Path)
 	}
-	isBack := p.hasFirstContent(s)
+	isBack := p.hasOriginalContent(s)
+	// Setting the metadata of a file with other names would change those too.
+	mayStay := s.now.Type == audit.Folder || s.now.Inode == s.Before.Inode || !s.now.Linked
 	switch {
-	case isBack && p.hasFirstMetadata(s):
+	case isBack && p.hasOriginalMetadata(s):
 		return
-	case isBack && (s.now.Type == audit.Folder || s.now.Inode == s.Before.Inode || !s.now.Linked), s.isFirstFile():
+	case isBack && mayStay, s.isOriginalFile():
 		s.Action = Reset
 	case s.Before.Type == audit.Absent:
 		s.Action = Remove
@@ -35,15 +37,16 @@ func (p *Plan) decide(s *Step) {
 	p.vet(s, isBack)
 }
 
-// decideUnchanged is for a path that ended as it began, but perhaps for its time.
+// decideUnchanged is for a path that ended as it began, its time aside.
 // If it has changed since, that is all somebody else's doing.
 func (p *Plan) decideUnchanged(s *Step) {
 	isAsLeft := changes.LooksSame(s.After, s.now) && changes.SameAccess(s.After, s.now) && !s.Outside
+	wasMadeWritable := s.now.Mode != s.Before.Mode && s.now.Mode == s.Before.Mode|ownerAccess
 	switch {
 	case s.now.Type != s.Before.Type:
 	case s.now.Type != audit.Folder && s.Touched() && isAsLeft:
 		s.Action = Reset
-	case s.now.Type == audit.Folder && p.Resumes && s.now.Mode != s.Before.Mode && s.now.Mode == s.Before.Mode|ownerAccess:
+	case s.now.Type == audit.Folder && p.Resumes && wasMadeWritable:
 		s.Action = Reset // The unfinished undo has left it writable.
 	}
 }
@@ -51,7 +54,7 @@ func (p *Plan) decideUnchanged(s *Step) {
 // knowsXattrs is false of a run whose log does not say which extended attributes a file had.
 func (p *Plan) knowsXattrs() bool { return p.run.Version > 1 }
 
-// vet refuses a step that cannot be taken, or would lose something.
+// vet refuses a step that cannot be taken, or would lose something. isBack says that the path has its original content.
 func (p *Plan) vet(s *Step, isBack bool) {
 	isAsLeft := s.isAsLeft() || p.Resumes && s.mayBeHalfDone(isBack)
 	switch {
@@ -75,8 +78,8 @@ func (p *Plan) vet(s *Step, isBack bool) {
 	}
 }
 
-// isFirstFile reports whether the path has the very file that it had at first, and of which there is no copy.
-func (s *Step) isFirstFile() bool {
+// isOriginalFile reports whether the path has its original file itself, of which there is no copy.
+func (s *Step) isOriginalFile() bool {
 	was, now := s.Before, s.now
 	if !changes.IsIntact(was) || was.Type != now.Type {
 		return false
@@ -85,28 +88,33 @@ func (s *Step) isFirstFile() bool {
 	return was.Inode == now.Inode || s.After.Old && s.After.Inode == was.Inode && changes.LooksSame(s.After, now)
 }
 
-func (p *Plan) hasFirstContent(s *Step) bool {
-	switch was, now := s.Before, s.now; {
-	case was.Type != now.Type, was.Unsaved != "", s.Relinked() && now.Inode == s.After.Inode && now.Inode != 0:
+func (p *Plan) hasOriginalContent(s *Step) bool {
+	was, now := s.Before, s.now
+	isStillRelinked := s.Relinked() && now.Inode == s.After.Inode && now.Inode != 0
+	switch {
+	case was.Type != now.Type, was.Unsaved != "", isStillRelinked:
 		return false
 	case was.Type == audit.Device:
 		return was.Inode == now.Inode
 	case !changes.HasContent(was):
 		return true
 	case changes.IsIntact(was):
-		return was.Size == now.Size && (s.isFirstFile() || was.Modified == now.Modified && !changes.LooksSame(s.After, now))
+		isRemade := was.Modified == now.Modified && !changes.LooksSame(s.After, now)
+		return was.Size == now.Size && (s.isOriginalFile() || isRemade)
 	default:
 		return p.run.Matches(was, now)
 	}
 }
 
-func (p *Plan) hasFirstMetadata(s *Step) bool {
+func (p *Plan) hasOriginalMetadata(s *Step) bool {
 	// A folder's time follows from what becomes of the names in it.
-	hasFirstTime := s.now.Type == audit.Folder || s.Before.Modified == 0 || s.Before.Modified == s.now.Modified
-	return hasFirstTime && changes.SameAccess(s.Before, s.now) && (s.Before.Xattrs == s.now.Xattrs || !p.restoresXattrs(s))
+	hasOriginalTime := s.now.Type == audit.Folder || s.Before.Modified == 0 || s.Before.Modified == s.now.Modified
+	hasOriginalXattrs := s.Before.Xattrs == s.now.Xattrs || !p.restoresXattrs(s)
+	return hasOriginalTime && hasOriginalXattrs && changes.SameAccess(s.Before, s.now)
 }
 
-// restoresXattrs spares the attributes that other programs have since put on a file whose own the run left alone.
+// restoresXattrs is false of a file that stays in place and whose extended attributes the run left
+// alone. Any that other programs have put on it since are then spared.
 func (p *Plan) restoresXattrs(s *Step) bool {
 	return p.knowsXattrs() && (s.Action == Restore || s.Before.Xattrs != s.After.Xattrs || p.Resumes)
 }
@@ -124,7 +132,7 @@ func sameContent(recorded, now audit.State) bool {
 	return changes.LooksSame(recorded, now)
 }
 
-// isAsLeft overlooks the mode of a folder that is to go.
+// isAsLeft reports whether the path is as the run left it. It overlooks the mode of a folder that is to go.
 func (s *Step) isAsLeft() bool {
 	hasSameAccess := changes.SameAccess(s.After, s.now) || s.now.Type == audit.Folder && s.Before.Type != audit.Folder
 	hasSameXattrs := s.Before.Xattrs == s.After.Xattrs || s.After.Xattrs == s.now.Xattrs
@@ -133,5 +141,6 @@ func (s *Step) isAsLeft() bool {
 
 // mayBeHalfDone is true of the states that Apply passes through.
 func (s *Step) mayBeHalfDone(isBack bool) bool {
-	return isBack || s.now.Type == audit.Absent || sameContent(s.After, s.now) || s.isFirstFile() && changes.LooksSame(s.leftAs(), s.now)
+	isYetToBeCut := s.isOriginalFile() && changes.LooksSame(s.leftAs(), s.now)
+	return isBack || s.now.Type == audit.Absent || sameContent(s.After, s.now) || isYetToBeCut
 }

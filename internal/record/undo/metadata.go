@@ -19,8 +19,8 @@ import (
 const ownerAccess = 0o700
 
 // setMetadata does as much as it can. It sets the mode even if the owner cannot be, but then without set-id bits.
-func (u *undoing) setMetadata(want audit.State, withXattrs bool) error {
-	file, err := u.tree.Pin(want.Path)
+func (a *applier) setMetadata(want audit.State, withXattrs bool) error {
+	file, err := a.tree.Pin(want.Path)
 	if err != nil {
 		return err
 	}
@@ -29,7 +29,7 @@ func (u *undoing) setMetadata(want audit.State, withXattrs bool) error {
 	if err != nil {
 		return err
 	}
-	now := changes.StateOf(u.tree, want.Path, &stat)
+	now := changes.StateOf(a.tree, want.Path, &stat)
 	if now.Type != want.Type {
 		return errChanged
 	}
@@ -41,12 +41,12 @@ func (u *undoing) setMetadata(want audit.State, withXattrs bool) error {
 		}
 	}
 	// A change of owner clears capabilities, and an ACL changes the mode, so the order matters.
-	setsXattrs := withXattrs && changes.XattrsAt(u.tree, want.Path) != want.Xattrs
+	setsXattrs := withXattrs && changes.XattrsAt(a.tree, want.Path) != want.Xattrs
 	if setsXattrs {
 		if want.Type != audit.Symlink {
 			_ = file.Chmod(now.Mode | 0o600) // The owner needs that to read and write them.
 		}
-		failures = append(failures, u.setXattrs(file, want))
+		failures = append(failures, a.setXattrs(file, want))
 	}
 	if want.Type != audit.Symlink && (setsXattrs || !changes.SameAccess(want, now)) {
 		failures = append(failures, file.Chmod(want.Mode))
@@ -68,8 +68,8 @@ func timeOf(nanoseconds int64) realfs.Time {
 	return realfs.TimeOf(unix.NsecToTimespec(nanoseconds))
 }
 
-func (u *undoing) setXattrs(file realfs.File, want audit.State) error {
-	wanted, err := u.run.Xattrs(want)
+func (a *applier) setXattrs(file realfs.File, want audit.State) error {
+	wanted, err := a.run.Xattrs(want)
 	if err != nil {
 		return err
 	}
@@ -95,54 +95,57 @@ func (u *undoing) setXattrs(file realfs.File, want audit.State) error {
 }
 
 // openFolders notes the folders that it will work in, and lets an ordinary user work in read-only ones of their own.
-func (u *undoing) openFolders() {
+func (a *applier) openFolders() {
 	open := func(name string) {
-		if _, seen := u.visited[name]; seen {
+		if _, seen := a.visited[name]; seen {
 			return
 		}
-		now := changes.Look(u.tree, name)
+		now := changes.Look(a.tree, name)
 		if now.Type != audit.Folder {
 			return
 		}
-		u.visited[name] = now
+		a.visited[name] = now
 		if now.UID == os.Geteuid() && now.UID != 0 && now.Mode&ownerAccess != ownerAccess {
 			now.Mode |= ownerAccess
-			_ = u.setMetadata(now, false) // The steps in it say what is wrong.
+			_ = a.setMetadata(now, false) // The steps in it say what is wrong.
 		}
 	}
-	for _, s := range u.steps {
+	for _, s := range a.steps {
 		open(path.Dir(s.Path))
 	}
-	for work := range u.folders {
+	for work := range a.folders {
 		open(path.Dir(work))
 	}
 }
 
 // closeFolders goes from the deepest up, because a mode may bar the way.
-func (u *undoing) closeFolders(isApplied bool) {
-	wanted, withXattrs := maps.Clone(u.visited), map[string]bool{}
+func (a *applier) closeFolders(isApplied bool) {
+	wanted := maps.Clone(a.visited)
+	withXattrs := map[string]bool{}
 	if isApplied {
-		u.wantFirstTimes(wanted)
-		for _, s := range u.steps {
-			if s.Before.Type == audit.Folder && u.failed[s.Path] == nil {
-				first := s.Before
+		a.wantOriginalTimes(wanted)
+		for _, s := range a.steps {
+			if s.Before.Type == audit.Folder && a.failed[s.Path] == nil {
+				folder := s.Before
 				if s.Action == Reset {
-					first.Modified = wanted[s.Path].Modified
+					folder.Modified = wanted[s.Path].Modified
 				}
-				wanted[s.Path], withXattrs[s.Path] = first, u.restoresXattrs(s)
+				wanted[s.Path] = folder
+				withXattrs[s.Path] = a.restoresXattrs(s)
 			}
 		}
 	}
 	for _, name := range slices.Backward(slices.SortedFunc(maps.Keys(wanted), changes.ComparePaths)) {
-		u.fail(name, u.setMetadata(wanted[name], withXattrs[name]))
+		a.fail(name, a.setMetadata(wanted[name], withXattrs[name]))
 	}
 }
 
-// wantFirstTimes gives a folder its first time only if it has its first names too: tools
-// go by that time to tell that they have. A folder whose names stay the same keeps its time.
-func (u *undoing) wantFirstTimes(wanted map[string]audit.State) {
-	hasOtherNames, hasNewNames := u.foldersWithOtherNames(), map[string]bool{}
-	for _, s := range u.steps {
+// wantOriginalTimes gives a folder its original time only if it holds its original names too, because tools
+// take an unchanged time to mean unchanged names. A folder whose names stay the same keeps its time.
+func (a *applier) wantOriginalTimes(wanted map[string]audit.State) {
+	hasOtherNames := a.foldersWithOtherNames()
+	hasNewNames := map[string]bool{}
+	for _, s := range a.steps {
 		if s.Action == Remove || s.Action == Restore && s.now.Type == audit.Absent {
 			hasNewNames[path.Dir(s.Path)] = true
 		}
@@ -153,9 +156,9 @@ func (u *undoing) wantFirstTimes(wanted map[string]audit.State) {
 			wanted[name] = folder
 		}
 	}
-	for name, s := range u.byPath {
+	for name, s := range a.byPath {
 		// The step has the folder as it was before undo began to work in it.
-		isAsLeft := s.now.Type == audit.Folder && (s.now.Modified == s.After.Modified || u.Resumes)
+		isAsLeft := s.now.Type == audit.Folder && (s.now.Modified == s.After.Modified || a.Resumes)
 		if isAsLeft && s.Before.Type == audit.Folder && s.Touched() && !hasOtherNames[name] {
 			folder := s.now
 			folder.Accessed, folder.Modified = s.Before.Accessed, s.Before.Modified
@@ -165,16 +168,19 @@ func (u *undoing) wantFirstTimes(wanted map[string]audit.State) {
 }
 
 // foldersWithOtherNames returns those that will not hold what they did before the run.
-func (u *undoing) foldersWithOtherNames() map[string]bool {
+func (a *applier) foldersWithOtherNames() map[string]bool {
 	folders := map[string]bool{}
-	for _, e := range u.run.Entries {
-		s := u.byPath[e.Path]
-		isUndone := s != nil && s.Acts() && s.content == nil && u.failed[e.Path] == nil
-		if e.Path != "." && !isUndone && (e.Before.Type == audit.Absent) != (changes.Look(u.tree, e.Path).Type == audit.Absent) {
+	for _, e := range a.run.Entries {
+		s := a.byPath[e.Path]
+		isUndone := s != nil && s.Acts() && s.content == nil && a.failed[e.Path] == nil
+		if e.Path == "." || isUndone {
+			continue
+		}
+		if (e.Before.Type == audit.Absent) != (changes.Look(a.tree, e.Path).Type == audit.Absent) {
 			folders[path.Dir(e.Path)] = true
 		}
 	}
-	for _, s := range u.steps {
+	for _, s := range a.steps {
 		if s.content != nil {
 			folders[path.Dir(s.Path)] = true
 		}

@@ -22,7 +22,8 @@ func (r *Repository) planObjects() {
 	packs := map[string][]*Step{}
 	for _, s := range r.steps {
 		name, isObject := strings.CutPrefix(r.nameOf(s), "objects/")
-		switch pack := strings.TrimSuffix(name, path.Ext(name)); {
+		pack := strings.TrimSuffix(name, path.Ext(name))
+		switch {
 		case !isObject || s.Action == done:
 		case git.IsID(strings.Replace(name, "/", "", 1)):
 			loose = append(loose, s)
@@ -35,7 +36,7 @@ func (r *Repository) planObjects() {
 	iter.ForEach(loose, func(item **Step) {
 		s := *item
 		id := path.Base(path.Dir(s.Path)) + path.Base(s.Path)
-		settle(s, r.isSound(s.Path, func(file io.Reader, _ int64) bool { return git.IsSoundObject(file, id) }))
+		skipIfSound(s, r.isSound(s.Path, func(file io.Reader, _ int64) bool { return git.IsSoundObject(file, id) }))
 	})
 	for pack, steps := range packs {
 		isSound := func(file io.Reader, size int64) bool {
@@ -44,7 +45,7 @@ func (r *Repository) planObjects() {
 		name := path.Join(r.Folder, "objects", pack)
 		isWhole := r.isSound(name+".pack", isSound) && r.isSound(name+".idx", isSound)
 		for _, s := range steps {
-			settle(s, isWhole && s.Before.Type == audit.Absent || isWhole && s.Action == Refuse || isWhole && !s.Changed())
+			skipIfSound(s, isWhole && (s.Before.Type == audit.Absent || s.Action == Refuse || !s.Changed()))
 		}
 	}
 	// The caches refer to each other. If git has rewritten one since, it has rewritten all that need it.
@@ -55,8 +56,8 @@ func (r *Repository) planObjects() {
 	}
 }
 
-// settle leaves a file that is sound. A damaged one is of no use to anybody, whoever damaged it.
-func settle(s *Step, isSound bool) {
+// skipIfSound leaves a file that is sound. A damaged one is undone without force, since it is of no use to anybody.
+func skipIfSound(s *Step, isSound bool) {
 	if isSound {
 		s.skip()
 	} else {
@@ -85,20 +86,23 @@ func (r *Repository) database() (*git.Database, error) {
 	restored := map[string]string{}
 	for _, s := range r.steps {
 		name := r.nameOf(s)
-		matters := name == "config" || name == shallow || strings.HasPrefix(name, "objects/") && !strings.HasPrefix(name, "objects/info")
+		isObject := strings.HasPrefix(name, "objects/") && !strings.HasPrefix(name, "objects/info")
+		matters := isObject || name == "config" || name == shallow
 		switch {
 		case !matters || s.Action != Restore || s.Before.Type != audit.Regular:
 		case s.source != "":
 			restored[name] = filepath.Join(r.run.Dir, s.source)
 		case changes.HasCopy(s.Before):
-			restored[name], _ = filepath.Abs(filepath.Join(r.run.Folder, changes.StoredName(s.Before))) // Then git misses it.
+			// If this fails, git takes the file for missing.
+			restored[name], _ = filepath.Abs(filepath.Join(r.run.Folder, changes.StoredName(s.Before)))
 		}
 	}
 	r.objects, r.objectsErr = git.OpenDatabase(r.run.Dir, r.absolute("."), restored)
 	return r.objects, r.objectsErr
 }
 
-// mayHavePruned reports whether objects may have been removed since the run, as `git gc` does with those that it cut loose.
+// mayHavePruned reports whether objects may have been removed since the run,
+// as `git gc` does with those that the run left unreachable.
 func (r *Repository) mayHavePruned() bool {
 	objects := path.Join(r.Folder, "objects")
 	names, _ := r.tree.Names(objects) // If the run removed the folder, all of it comes back.
@@ -134,15 +138,17 @@ func (r *Repository) planIndex(s *Step) {
 	if s.Action == done || s.now.Type != audit.Regular {
 		return
 	}
-	var staged [3]string
-	for _, when := range []moment{before, after, now} {
-		var err error
-		if staged[when], err = r.staged(s, when); err != nil {
-			staged[when] = fmt.Sprint(when, err) // It then equals no other.
+	var staged [moments]string
+	for when := range moments {
+		entries, err := r.staged(s, when)
+		if err != nil {
+			entries = fmt.Sprint(when, err) // It then equals no other.
 		}
+		staged[when] = entries
 	}
+	isBack := s.Before.Type == audit.Regular && staged[before] == staged[now] && changes.SameAccess(s.Before, s.now)
 	switch {
-	case s.Before.Type == audit.Regular && staged[before] == staged[now] && changes.SameAccess(s.Before, s.now) && r.isIndexWhole(s):
+	case isBack && r.isIndexWhole(s):
 		s.skip()
 		return
 	case s.Action == Refuse && s.Forcible && staged[before] == staged[after] && staged[after] != staged[now]:

@@ -17,13 +17,13 @@ import (
 	"github.com/roguard/roguard/internal/record/changes"
 )
 
-// A Plan is what would give the chosen paths back their first state. Making one changes nothing.
+// A Plan is what would give the chosen paths of one root their original state back. Making one changes nothing.
 type Plan struct {
 	// Steps has each folder ahead of what is in it.
 	Steps []*Step
 	// Repositories are those that some step is in.
 	Repositories []*Repository
-	// Resumes says that an earlier undo of this run did not finish.
+	// Resumes says that an earlier undo of this root did not finish.
 	Resumes bool
 
 	run   *changes.Run
@@ -35,13 +35,14 @@ type Plan struct {
 	groups [][]*Step
 }
 
-// New plans the undoing of some of a run's entries. The run must not be live. With force it overrides later changes.
+// New plans the undoing of some of a run's entries, in the root that the run was loaded for.
+// The run must not be live. With force the plan overrides later changes.
 func New(run *changes.Run, entries []*changes.Entry, force bool) (*Plan, error) {
 	tree, err := changes.OpenTree(run.Dir)
 	if err != nil {
 		return nil, err
 	}
-	_, err = os.Lstat(filepath.Join(run.Folder, changes.UndoneFolder, unfinishedMark))
+	_, err = os.Lstat(filepath.Join(run.Folder, undoneFolder(run), unfinishedMark))
 	p := &Plan{Resumes: err == nil, run: run, tree: tree, force: force, byPath: map[string]*Step{}}
 	if err := p.fill(entries); err != nil {
 		p.Close()
@@ -50,7 +51,7 @@ func New(run *changes.Run, entries []*changes.Entry, force bool) (*Plan, error) 
 	return p, nil
 }
 
-// Close releases the guarded folder.
+// Close releases the root.
 func (p *Plan) Close() { p.tree.Close() }
 
 func (p *Plan) fill(entries []*changes.Entry) error {
@@ -89,7 +90,8 @@ func (p *Plan) include(e *changes.Entry) {
 	}
 	p.add(&Step{Entry: e})
 	above := p.run.At(path.Dir(e.Path))
-	if above != nil && e.Before.Type != audit.Absent && above.Before.Type == audit.Folder && above.After.Type != audit.Folder {
+	isAboveGone := above != nil && above.Before.Type == audit.Folder && above.After.Type != audit.Folder
+	if isAboveGone && e.Before.Type != audit.Absent {
 		p.include(above)
 	}
 }
@@ -112,7 +114,7 @@ func (p *Plan) checkCopies() error {
 	return nil
 }
 
-// in calls do with the folder that holds a path. No symbolic link leads there.
+// in calls do with the folder that holds a path. It follows no symbolic link to get there.
 func (p *Plan) in(name string, do func(folder realfs.Folder, base string) error) error {
 	folder, err := p.tree.Folder(path.Dir(name))
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 	"github.com/roguard/roguard/internal/record/changes"
 )
 
-// reconcile withdraws the steps that depend on one which is not taken.
+// reconcile refuses the steps that depend on one which is not taken.
 func (p *Plan) reconcile() {
 	for settled := false; !settled; {
 		settled = true
@@ -25,9 +25,8 @@ func (p *Plan) reconcile() {
 			}
 		}
 		for _, group := range p.groups {
-			if withdraw(group) {
-				settled = false
-			}
+			refusedMore := refuseTogether(group)
+			settled = settled && !refusedMore
 		}
 	}
 }
@@ -39,7 +38,7 @@ func (p *Plan) reconcileGroup(group []*Step) {
 			p.reconsider(s)
 		}
 	}
-	withdraw(group)
+	refuseTogether(group)
 }
 
 func (p *Plan) isRefused(e *changes.Entry) bool {
@@ -92,11 +91,11 @@ func (p *Plan) willBeFolder(name string) bool {
 	return changes.Look(p.tree, name).Type == audit.Folder
 }
 
-// tie has some steps taken together or not at all.
-func (p *Plan) tie(group []*Step) { p.groups = append(p.groups, group) }
+// addGroup has some steps taken together or not at all.
+func (p *Plan) addGroup(group []*Step) { p.groups = append(p.groups, group) }
 
-// withdraw refuses what is left of a group if a part of it is not taken, and reports whether it did.
-func withdraw(group []*Step) (withdrew bool) {
+// refuseTogether refuses what is left of a group if a part of it is not taken, and reports whether it did.
+func refuseTogether(group []*Step) (refusedMore bool) {
 	i := slices.IndexFunc(group, func(s *Step) bool { return s.Action == Refuse && !s.Follows })
 	if i < 0 {
 		i = slices.IndexFunc(group, func(s *Step) bool { return s.Action == Refuse || s.Action == Leave })
@@ -108,9 +107,10 @@ func withdraw(group []*Step) (withdrew bool) {
 	for _, s := range group {
 		if s.Acts() {
 			s.refuse("it goes together with " + cause.Path)
-			s.Forcible, s.Follows = cause.Forcible, true
-			withdrew = true
+			s.Forcible = cause.Forcible
+			s.Follows = true
+			refusedMore = true
 		}
 	}
-	return withdrew
+	return refusedMore
 }

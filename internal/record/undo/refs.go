@@ -24,7 +24,7 @@ const (
 // A Ref is a name in a git folder with its value: an object's id, or for a symbolic ref "ref: NAME".
 type Ref struct{ Name, Value string }
 
-// A Move is a ref that gets its first value back. A value of "" means that there is no such ref.
+// A Move is a ref that gets its original value back. A value of "" means that there is no such ref.
 type Move struct {
 	Name, From, To string
 	step           *Step
@@ -58,7 +58,7 @@ type ref struct {
 	name string
 	// step is about its own file, which need not exist.
 	step          *Step
-	loose, packed [3]string
+	loose, packed [moments]string
 }
 
 func (f *ref) value(when moment) string { return cmp.Or(f.loose[when], f.packed[when]) }
@@ -81,9 +81,9 @@ func (f *ref) wanted() string {
 // refTable has the refs that the run may have changed.
 type refTable struct {
 	byName map[string]*ref
-	// list is the step about packed-refs, and packed what that has.
+	// list is the step about packed-refs, and packed has that file's refs at each moment.
 	list   *Step
-	packed [3]map[string]string
+	packed [moments]map[string]string
 }
 
 func (t *refTable) all() []*ref {
@@ -100,7 +100,7 @@ func (r *Repository) planRefs(newWorktrees [][]*Step) error {
 	if _, isDamaged := errors.AsType[*changes.DamageError](err); isDamaged {
 		return err
 	} else if err != nil {
-		r.refuseRecords("its refs cannot be compared: " + err.Error())
+		r.refuseAllButObjects("its refs cannot be compared: " + err.Error())
 		return nil //nolint:nilerr // The refusal has the error, and the rest of the tree can still be undone.
 	}
 	for _, f := range refs.all() {
@@ -114,7 +114,7 @@ func (r *Repository) planRefs(newWorktrees [][]*Step) error {
 	}
 	r.vetCheckouts(refs, logs)
 	if err := r.keepCommits(refs, logs); err != nil {
-		r.refuseRecords("undo cannot tell which commits it has to keep: " + err.Error())
+		r.refuseAllButObjects("undo cannot tell which commits it has to keep: " + err.Error())
 		if !r.force {
 			return nil
 		}
@@ -127,12 +127,11 @@ func (r *Repository) planRefs(newWorktrees [][]*Step) error {
 	return r.moveRefs(refs)
 }
 
-// refuseRecords leaves all but the objects as they are.
-func (r *Repository) refuseRecords(why string) {
-	records := r.stepsWhere(func(name string) bool { return !strings.HasPrefix(name, "objects/") })
-	if i := slices.IndexFunc(records, (*Step).Acts); i >= 0 && !r.force {
-		records[i].refuseUnlessForced(why)
-		r.tie(records)
+func (r *Repository) refuseAllButObjects(why string) {
+	steps := r.stepsWhere(func(name string) bool { return !strings.HasPrefix(name, "objects/") })
+	if i := slices.IndexFunc(steps, (*Step).Acts); i >= 0 && !r.force {
+		steps[i].refuseUnlessForced(why)
+		r.addGroup(steps)
 	}
 }
 
@@ -144,7 +143,7 @@ func (r *Repository) readRefs() (*refTable, error) {
 			names[r.nameOf(s)] = true
 		}
 	}
-	for _, when := range []moment{before, after, now} {
+	for when := range moments {
 		content, err := r.readAt(t.list, when)
 		if err != nil {
 			return nil, err
@@ -161,12 +160,13 @@ func (r *Repository) readRefs() (*refTable, error) {
 			continue
 		}
 		f := &ref{name: name, step: r.stepFor(name)}
-		for _, when := range []moment{before, after, now} {
+		for when := range moments {
 			content, err := r.readAt(f.step, when)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", name, err)
 			}
-			f.loose[when], f.packed[when] = valueOf(content), t.packed[when][name]
+			f.loose[when] = valueOf(content)
+			f.packed[when] = t.packed[when][name]
 		}
 		t.byName[name] = f
 	}
@@ -199,7 +199,7 @@ func (r *Repository) readAt(s *Step, when moment) ([]byte, error) {
 		when = now
 	}
 	content, err := r.read(s, when)
-	if state := [...]audit.State{s.Before, s.After, s.now}[when]; content == nil && state.Type == audit.Regular {
+	if content == nil && s.stateAt(when).Type == audit.Regular {
 		content = []byte{}
 	}
 	return content, err
@@ -210,14 +210,15 @@ func parsePacked(content []byte) map[string]string {
 	packed := map[string]string{}
 	for line := range strings.Lines(string(content)) {
 		id, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		if git.IsID(id) && strings.HasPrefix(name, "refs/") && path.Clean(name) == name && !strings.ContainsRune(name, 0) {
+		isName := strings.HasPrefix(name, "refs/") && path.Clean(name) == name && !strings.ContainsRune(name, 0)
+		if git.IsID(id) && isName {
 			packed[name] = id
 		}
 	}
 	return packed
 }
 
-// vetRef replaces what was decided from the ref's own file.
+// vetRef decides by the ref's value, wherever git keeps that. It overrides what was decided from the ref's own file.
 func (r *Repository) vetRef(f *ref) {
 	s := f.step
 	hasMoved := f.value(now) != f.value(after)
@@ -259,16 +260,17 @@ func (r *Repository) vetObjects(refs *refTable, logs []*reflog) {
 // vetStash keeps the stash in step with its log, which is the list of stashes.
 func (r *Repository) vetStash(refs *refTable) {
 	if f, log := refs.byName[stash], r.stepAt(logOf(stash)); f != nil && log != nil {
-		follow(f.step, log)
-		follow(log, f.step)
+		refuseWith(f.step, log)
+		refuseWith(log, f.step)
 	}
 }
 
 // moveRefs sees to it that each ref ends with its wanted value, wherever git has put its present one.
 func (r *Repository) moveRefs(refs *refTable) error {
 	base := before
-	if !refs.list.Acts() || refs.list.Action == Reset || !maps.Equal(refs.packed[after], refs.packed[now]) && len(refs.packed[now]) > 0 {
-		// It has other people's changes, which force is no reason to take back.
+	// Other people's changes to packed-refs are not taken back, even with force.
+	isRepacked := len(refs.packed[now]) > 0 && !maps.Equal(refs.packed[after], refs.packed[now])
+	if !refs.list.Acts() || refs.list.Action == Reset || isRepacked {
 		base = now
 		if refs.list.Action != Reset {
 			refs.list.skip()
@@ -276,7 +278,8 @@ func (r *Repository) moveRefs(refs *refTable) error {
 	}
 	unwanted := map[string]bool{}
 	for _, f := range refs.all() {
-		wanted, loose := f.wanted(), f.loose[now]
+		wanted := f.wanted()
+		loose := f.loose[now]
 		if f.isUndone() {
 			r.Moves = append(r.Moves, Move{Name: f.name, From: f.value(now), To: wanted, step: f.step})
 		}
@@ -300,7 +303,8 @@ func (r *Repository) moveRefs(refs *refTable) error {
 }
 
 func withoutPacked(content []byte, names map[string]bool) []byte {
-	kept, isDropped := []byte{}, false
+	kept := []byte{}
+	isDropped := false
 	for line := range bytes.Lines(content) {
 		// A line that starts with ^ belongs to the one before.
 		if line[0] != '^' {
@@ -321,8 +325,7 @@ func (r *Repository) write(name string, content []byte) {
 		folder = s.Before
 	}
 	want := func(s *Step, fileType audit.FileType, mode uint32) {
-		s.skip()
-		s.Action = Restore
+		s.setAction(Restore)
 		s.Entry = &changes.Entry{
 			Path: s.Path, After: s.now,
 			Before: audit.State{Path: s.Path, Type: fileType, Mode: mode, UID: folder.UID, GID: folder.GID},
@@ -330,9 +333,11 @@ func (r *Repository) write(name string, content []byte) {
 	}
 	s := r.stepFor(name)
 	want(s, audit.Regular, folder.Mode&0o666)
-	s.content, s.source = content, ""
+	s.content = content
+	s.source = ""
 	for above := path.Dir(name); above != "."; above = path.Dir(above) {
-		switch s := r.stepFor(above); {
+		s := r.stepFor(above)
+		switch {
 		case s.now.Type == audit.Folder && s.Action == Remove:
 			s.skip()
 		case s.now.Type == audit.Absent && s.Action != Restore:

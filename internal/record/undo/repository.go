@@ -19,14 +19,14 @@ type Repository struct {
 	Folder string
 	// IsNew says that the run made it, so that it goes as a whole.
 	IsNew bool
-	// Moves are the refs that get their first value back.
+	// Moves are the refs that get their original value back.
 	Moves []Move
 	// Kept are the refs that undo makes, so that the run's own commits stay reachable.
 	Kept []Ref
 
 	*Plan
 	steps []*Step
-	// objects is nil until the first need, and after objectsErr.
+	// objects is nil until it is first needed, and if opening it failed with objectsErr.
 	objects    *git.Database
 	objectsErr error
 }
@@ -131,23 +131,19 @@ func (r *Repository) plan() error {
 		}
 	}
 	if r.IsNew {
-		r.tieUnlessForced(append(r.newWorkingTree(r.Folder), r.steps...))
+		if !r.force {
+			r.addGroup(append(r.newWorkingTree(r.Folder), r.steps...))
+		}
 		return nil
 	}
 	r.planReftable()
-	return r.planRefs(r.tieNewWorktrees())
+	return r.planRefs(r.groupNewWorktrees())
 }
 
 // isScratch is true of the files in which each git command leaves a note for the next, such as ORIG_HEAD.
 func isScratch(name string) bool {
 	isCapitals := strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == ""
 	return isCapitals && name != "HEAD" || name == "info/refs" || strings.HasPrefix(name, "gc.")
-}
-
-func (r *Repository) tieUnlessForced(group []*Step) {
-	if !r.force {
-		r.tie(group)
-	}
 }
 
 func (r *Repository) stepsWhere(wanted func(name string) bool) []*Step {
@@ -165,24 +161,26 @@ func (r *Repository) planReftable() {
 		return
 	}
 	if list.now.Type != audit.Absent && !r.force && !r.Resumes {
-		list.refuseUnlessForced("in a reftable undo cannot give the run's commits a ref, so `git gc` would come to remove them")
+		list.refuseUnlessForced("in a reftable undo cannot give the run's commits a ref, " +
+			"so `git gc` would come to remove them")
 	}
-	r.tie(tables)
+	r.addGroup(tables)
 }
 
-// tieNewWorktrees keeps a worktree that the run added from being half removed, and returns the steps of each.
-func (r *Repository) tieNewWorktrees() (groups [][]*Step) {
+// groupNewWorktrees keeps a worktree that the run added from being half removed, and returns the steps of each.
+func (r *Repository) groupNewWorktrees() (groups [][]*Step) {
 	for _, s := range r.steps {
 		worktree, name := splitWorktree(r.nameOf(s))
 		if r.force || worktree == "" || name != "gitdir" || s.Before.Type != audit.Absent {
 			continue
 		}
 		group := r.stepsWhere(func(name string) bool { return strings.HasPrefix(name+"/", worktree) })
-		target, _ := r.read(s, now) // Then the worktree's own files are not found.
-		if dotGit, isInside := paths.Relative(strings.TrimSpace(string(target)), r.run.Dir); isInside && r.byPath[dotGit] != nil {
+		target, _ := r.read(s, now) // If this fails, the worktree's own files are not found.
+		dotGit, isInside := paths.Relative(strings.TrimSpace(string(target)), r.run.Dir)
+		if isInside && r.byPath[dotGit] != nil {
 			group = slices.Concat(group, r.newWorkingTree(dotGit), []*Step{r.byPath[dotGit]})
 		}
-		r.tie(group)
+		r.addGroup(group)
 		groups = append(groups, group)
 	}
 	return groups
@@ -212,18 +210,23 @@ func (r *Repository) conclude() {
 	r.Moves = slices.DeleteFunc(r.Moves, func(m Move) bool { return m.step != nil && m.step.Action == Refuse })
 }
 
-// A moment is one of the three at which a file is compared.
+// A moment is one of the three times at which a file is compared: before the run, at its end, and now.
 type moment int
 
 const (
 	before moment = iota
 	after
 	now
+	moments
 )
+
+func (s *Step) stateAt(when moment) audit.State {
+	return [moments]audit.State{before: s.Before, after: s.After, now: s.now}[when]
+}
 
 // read returns what a path held, which is nothing if it was not a file.
 func (r *Repository) read(s *Step, when moment) ([]byte, error) {
-	state := [...]audit.State{before: s.Before, after: s.After, now: s.now}[when]
+	state := s.stateAt(when)
 	switch {
 	case state.Type != audit.Regular:
 		return nil, nil

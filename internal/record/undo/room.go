@@ -40,7 +40,8 @@ func (p *Plan) planRoom() {
 	for device, v := range p.volumes(storeDevice) {
 		slices.SortStableFunc(v.made, func(a, b *Step) int { return cmp.Compare(b.frees(), a.frees()) })
 		for _, s := range v.made {
-			size, wanted := s.frees(), v.needs
+			size := s.frees()
+			wanted := v.needs
 			if size > smallFile {
 				wanted += changes.Reserve(v.Disk, 0)
 			}
@@ -66,7 +67,8 @@ func (s *Step) frees() int64 {
 }
 
 func (p *Plan) volumes(storeDevice uint64) map[uint64]*volume {
-	volumes, byFolder := map[uint64]*volume{}, map[string]uint64{}
+	volumes := map[uint64]*volume{}
+	byFolder := map[string]uint64{}
 	for _, s := range p.Steps {
 		if !s.Acts() {
 			continue
@@ -101,7 +103,8 @@ func (p *Plan) removesOnlyRunsData(s *Step) bool {
 	// After a crash only its time tells the run's file from a later one.
 	isRuns := !p.run.Unfinished || s.now.Modified <= p.run.Written.Add(time.Minute).UnixNano()
 	isPlain := s.now.Type == audit.Regular && !s.now.Linked
-	return s.frees() > 0 && isPlain && isRuns && s.From == nil && !s.Outside && s.isAsLeft() && (!s.After.Old || s.After.Inode == s.Before.Inode)
+	wasMovedHere := s.From != nil || s.After.Old && s.After.Inode != s.Before.Inode
+	return s.frees() > 0 && isPlain && isRuns && !wasMovedHere && !s.Outside && s.isAsLeft()
 }
 
 // diskAt returns a Disk without a size if it cannot tell.

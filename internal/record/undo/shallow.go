@@ -17,16 +17,16 @@ func (r *Repository) planShallow() {
 	if s == nil || s.Action == done || s.Action == Refuse && !s.Forcible {
 		return
 	}
-	first, err := r.read(s, before)
+	original, err := r.read(s, before)
 	if err != nil {
 		return // Checking the copies reports it.
 	}
 	present, _ := r.read(s, now) // A list that cannot be read is of no use to git either.
 	objects, err := r.database()
 	if err == nil {
-		err = objects.SetShallow(string(first))
+		err = objects.SetShallow(string(original))
 	}
-	wanted, listed := strings.Fields(string(first)), strings.Fields(string(present))
+	wanted, listed := strings.Fields(string(original)), strings.Fields(string(present))
 	count := len(wanted)
 	for _, id := range listed {
 		if git.IsID(id) && !slices.Contains(wanted[:count], id) && (err != nil || objects.LacksAncestors(id)) {
@@ -47,6 +47,6 @@ func (r *Repository) planShallow() {
 		return
 	}
 	if err == nil {
-		_ = objects.SetShallow(content) // Then the commits that need it are taken for damaged.
+		_ = objects.SetShallow(content) // If this fails, the commits that need it are taken for damaged.
 	}
 }

@@ -7,15 +7,16 @@ import (
 	"github.com/roguard/roguard/internal/record/changes"
 )
 
-// findSources looks for the first files themselves. One that was moved has no copy,
-// and one with other names must be joined to them again.
+// findSources looks in the tree for the original files themselves. One that was moved has no
+// copy, and one with other names must be joined to them again.
 func (p *Plan) findSources() {
 	present := p.leftByEarlierUndos()
 	for _, e := range p.run.Entries {
 		if !e.After.Old && !e.Before.Linked {
 			continue
 		}
-		switch now := changes.Look(p.tree, e.Path); {
+		now := changes.Look(p.tree, e.Path)
+		switch {
 		case now.Inode == e.Before.Inode, e.After.Old && now.Inode == e.After.Inode:
 			present[now.Inode] = now
 		case e.After.Old && changes.LooksSame(e.After, now):
@@ -52,7 +53,7 @@ func (p *Plan) leftByEarlierUndos() map[uint64]audit.State {
 	return files
 }
 
-// linkedInodes returns the first files that had several names. The state of the last
+// linkedInodes returns the originals that had several names. The state of the last
 // name to go does not tell, since it was noted only once the others had gone.
 func (p *Plan) linkedInodes() map[uint64]bool {
 	linked := map[uint64]bool{}
@@ -77,7 +78,8 @@ func (p *Plan) addOtherNames(present map[uint64]audit.State) {
 	}
 	for found, err := range p.tree.Walk(".") {
 		now := changes.StateOf(p.tree, found.Path, &found.Stat)
-		if was, isWanted := wanted[now.Inode]; err == nil && isWanted && now.Modified == was.Modified && p.byPath[now.Path] == nil {
+		was, isWanted := wanted[now.Inode]
+		if err == nil && isWanted && now.Modified == was.Modified && p.byPath[now.Path] == nil {
 			present[now.Inode] = now
 		}
 	}
@@ -85,7 +87,8 @@ func (p *Plan) addOtherNames(present map[uint64]audit.State) {
 
 // holds reports whether a file that was found has what a step is to restore.
 func (p *Plan) holds(found audit.State, s *Step) bool {
-	switch was := s.Before; {
+	was := s.Before
+	switch {
 	case changes.HasCopy(was):
 		return p.run.Matches(was, found)
 	case s.Truncates():

@@ -45,6 +45,7 @@ const (
 	Leave  Action = "leave"
 	Refuse Action = "refuse"
 
+	// done is for a path that needs nothing. Such a step is not in Plan.Steps.
 	done Action = ""
 )
 
@@ -64,7 +65,7 @@ func (s *Step) Truncates() bool {
 	return changes.IsIntact(s.Before) && s.content == nil && s.leftAs().Size > s.Before.Size
 }
 
-// leftAs returns the state in which the run left the file that this path had at first.
+// leftAs returns the state in which the run left this path's original file.
 func (s *Step) leftAs() audit.State {
 	if s.To != nil {
 		return s.To.After
@@ -73,25 +74,32 @@ func (s *Step) leftAs() audit.State {
 }
 
 func (s *Step) refuse(why string) {
-	s.Action, s.Why, s.Forcible = Refuse, why, false
+	s.setAction(Refuse)
+	s.Why = why
 }
 
-// refuseUnlessForced leaves a refusal that the step has already.
+// refuseUnlessForced is a refusal that force would lift. It does not replace an earlier one.
 func (s *Step) refuseUnlessForced(why string) {
 	if s.Action != Refuse {
 		s.refused = s.Action
-		s.Action, s.Why, s.Forcible = Refuse, why, true
+		s.refuse(why)
+		s.Forcible = true
 	}
 }
 
 // override lifts a forcible refusal, where more is known than that the file has changed.
 func (s *Step) override() {
 	if s.Action == Refuse && s.Forcible {
-		s.Action, s.Why, s.Forcible = s.refused, "", false
+		s.setAction(s.refused)
 	}
 }
 
-// skip leaves the path as it is, without a word.
-func (s *Step) skip() {
-	s.Action, s.Why, s.Forcible = done, "", false
+// skip leaves the path as it is, and out of the plan.
+func (s *Step) skip() { s.setAction(done) }
+
+// setAction also lifts any refusal.
+func (s *Step) setAction(action Action) {
+	s.Action = action
+	s.Why = ""
+	s.Forcible = false
 }

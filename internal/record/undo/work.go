@@ -56,22 +56,27 @@ type workspace struct {
 	folders map[string]bool
 	// prepared has the path at which each step's file waits.
 	prepared map[*Step]string
-	// linked has a path for each first file, to join its other names to.
-	linked    map[firstFile]string
+	// linked has a path for each original, to join its other names to.
+	linked    map[original]string
 	wasLinked map[uint64]bool
-	// returning are the files that live on under their first names, and so need no keeping.
+	// returning are the files that live on under their original names, and so need no keeping.
 	returning map[uint64]bool
 }
 
-type firstFile struct {
+// An original identifies a file from before the run, whatever names it had.
+type original struct {
 	inode, copy uint64
 	content     string
 }
 
 func (p *Plan) newWorkspace() *workspace {
 	w := &workspace{
-		Plan: p, folders: map[string]bool{}, prepared: map[*Step]string{},
-		linked: map[firstFile]string{}, wasLinked: p.linkedInodes(), returning: map[uint64]bool{},
+		Plan:      p,
+		folders:   map[string]bool{},
+		prepared:  map[*Step]string{},
+		linked:    map[original]string{},
+		wasLinked: p.linkedInodes(),
+		returning: map[uint64]bool{},
 	}
 	for _, work := range p.earlierWorkFolders() {
 		w.folders[work] = true
@@ -96,22 +101,27 @@ func (w *workspace) make(s *Step, folder realfs.Folder, name string) error {
 	if s.content != nil {
 		return folder.WriteFile(name, s.content)
 	}
-	file := firstFile{inode: s.Before.Inode, copy: s.Before.Copy, content: s.Before.Content}
-	if twin := w.linked[file]; twin != "" && w.wasLinked[file.inode] && w.link(folder, name, twin) == nil {
-		return nil
+	file := original{inode: s.Before.Inode, copy: s.Before.Copy, content: s.Before.Content}
+	if twin := w.linked[file]; twin != "" && w.wasLinked[file.inode] {
+		if err := w.link(folder, name, twin); err == nil {
+			return nil
+		}
 	}
 	w.linked[file] = w.prepared[s]
-	if s.source != "" && w.link(folder, name, s.source) == nil {
-		w.returning[s.Before.Inode] = true
-		return nil
+	if s.source != "" {
+		if err := w.link(folder, name, s.source); err == nil {
+			w.returning[s.Before.Inode] = true
+			return nil
+		}
 	}
-	if s.Before.Type == audit.FIFO {
+	switch s.Before.Type {
+	case audit.FIFO:
 		return folder.Mknod(name, unix.S_IFIFO|0o600, 0)
-	}
-	if s.Before.Type == audit.Socket {
+	case audit.Socket:
 		return folder.Mknod(name, unix.S_IFSOCK|0o600, 0)
+	default:
+		return w.recreate(s, folder, name)
 	}
-	return w.recreate(s, folder, name)
 }
 
 func (w *workspace) link(folder realfs.Folder, name, source string) error {
@@ -138,9 +148,11 @@ func (w *workspace) recreate(s *Step, folder realfs.Folder, name string) error {
 	if !errors.Is(err, unix.ENOSPC) {
 		return err
 	}
-	// The run's folder gives up its own copy, which releaseReturned completes.
-	if was.Copy != 0 && folder.Link(name, source) == nil {
-		return nil
+	// With no room for a second copy, the stored one moves back into the tree. ReleaseReturned completes that.
+	if was.Copy != 0 {
+		if err := folder.Link(name, source); err == nil {
+			return nil
+		}
 	}
 	return changes.CopyRegardless(source, folder, name, was.Size)
 }
@@ -165,7 +177,7 @@ func symlinkTo(source realfs.File, folder realfs.Folder, name string) error {
 	return folder.Symlink(name, string(target))
 }
 
-// clear removes the work folders, but for one that holds the only name of a file that has no copy.
+// clear removes the work folders, except one that holds the only name of a file that has no copy.
 func (w *workspace) clear(fail func(name string, err error)) {
 	uncopied := map[uint64]bool{}
 	for _, e := range w.run.Entries {
