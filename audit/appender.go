@@ -10,8 +10,8 @@ import (
 // An appender is the codec that writes.
 type appender struct {
 	line []byte
-	// odd says that a word needed escapes, which encoding/json spells in its own way.
-	odd bool
+	// hasEscapedWord says that the line must be left to encoding/json, which escapes a word in its own way.
+	hasEscapedWord bool
 }
 
 // with returns the line, continued up to key's value.
@@ -22,7 +22,7 @@ func (a *appender) with(key string) []byte {
 func (a *appender) word(key string, value *string) {
 	if *value != "" {
 		a.line = escape.String(*value).Append(a.with(key))
-		a.odd = a.odd || !escape.IsPlain(*value)
+		a.hasEscapedWord = a.hasEscapedWord || !escape.IsPlain(*value)
 	}
 }
 
@@ -36,11 +36,11 @@ func (a *appender) texts(key string, value *[]escape.String) {
 	if len(*value) == 0 {
 		return
 	}
-	line, separator := a.with(key), byte('[')
+	line := append(a.with(key), '[')
 	for _, text := range *value {
-		line, separator = text.Append(append(line, separator)), ','
+		line = append(text.Append(line), ',')
 	}
-	line = append(line, ']')
+	line[len(line)-1] = ']'
 	a.line = line
 }
 
@@ -62,7 +62,7 @@ func (a *appender) number(key string, value *int) {
 	}
 }
 
-func (a *appender) time(key string, value *stamp) {
+func (a *appender) time(key string, value *timestamp) {
 	if !time.Time(*value).IsZero() {
 		a.line = append(value.appendTo(append(a.with(key), '"')), '"')
 	}

@@ -20,7 +20,8 @@ func benchLog(b *testing.B) string {
 	require.NoError(b, err)
 	process := &Process{PID: 7}
 	for i := range benchEvents {
-		e := Event{Op: OpRead, Path: fmt.Sprintf("src/module-%d/source_file_%d.ts", i/100, i%100), Decision: Allow, Process: process}
+		name := fmt.Sprintf("src/module-%d/source_file_%d.ts", i/100, i%100)
+		e := Event{Op: OpRead, Path: name, Decision: Allow, Process: process}
 		if i%10 == 0 {
 			e.Op, e.Change, e.Rule = OpWrite, true, Rule{Kind: RuleAllow, Pattern: "src"}
 		}

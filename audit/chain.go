@@ -37,8 +37,8 @@ func (h head) sum(of kind) []byte {
 	return h[:lineDigits/2]
 }
 
-// spells reports whether digits are the way that a line carries sum.
-func spells(digits, sum []byte) bool {
+// isHexOf reports whether digits are sum in lower-case hex.
+func isHexOf(digits, sum []byte) bool {
 	return bytes.Equal(digits, hex.AppendEncode(make([]byte, 0, sealDigits), sum))
 }
 

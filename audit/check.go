@@ -11,10 +11,10 @@ type Check struct {
 	// Seq and Ended are set by Checked.
 	Seq            uint64
 	Started, Ended time.Time
-	// Requirement is its place in the Header's, from 1. It is 0 for a command that follows an edit, of Path.
+	// Requirement is its place in Header.Requirements, from 1. It is 0 for a command that follows an edit of Path.
 	Requirement   int
 	Command, Path string
-	// Call is what its processes have as theirs.
+	// Call is the id that its processes have as their Process.Call.
 	Call string
 	// Status is its exit status, unless it was Cut short.
 	Status int
@@ -43,10 +43,12 @@ func (c Check) Passed() bool { return c.Cut == "" && c.Status == 0 }
 func (w *Writer) Checked(c *Check) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	c.Seq, c.Ended = w.append(kindCheck, checkFields{&checkBody{
-		c.Requirement, escape.String(c.Command), escape.String(c.Path), c.Call, stamp(c.Started), c.Status, c.Cut, escape.String(c.Output), c.Final, c.Reuses,
+	c.Seq, c.Ended = w.appendLocked(kindCheck, checkFields{Check: &checkBody{
+		Requirement: c.Requirement, Command: escape.String(c.Command), Path: escape.String(c.Path), Call: c.Call,
+		Started: timestamp(c.Started), Status: c.Status, Cut: c.Cut, Output: escape.String(c.Output),
+		Final: c.Final, Reuses: c.Reuses,
 	}})
-	return w.flush()
+	return w.flushLocked()
 }
 
 type checkFields struct {
@@ -58,7 +60,7 @@ type checkBody struct {
 	Command     escape.String `json:"command"`
 	Path        escape.String `json:"path,omitempty"`
 	Call        string        `json:"call,omitempty"`
-	Started     stamp         `json:"started"`
+	Started     timestamp     `json:"started"`
 	Status      int           `json:"status"`
 	Cut         Cut           `json:"cut,omitempty"`
 	Output      escape.String `json:"output,omitempty"`
@@ -68,7 +70,8 @@ type checkBody struct {
 
 func (b *checkBody) check(head lineHead) Check {
 	return Check{
-		head.Seq, time.Time(b.Started), time.Time(head.Time), b.Requirement, string(b.Command), string(b.Path),
-		b.Call, b.Status, b.Cut, string(b.Output), b.Final, b.Reuses,
+		Seq: head.Seq, Started: time.Time(b.Started), Ended: time.Time(head.Time),
+		Requirement: b.Requirement, Command: string(b.Command), Path: string(b.Path), Call: b.Call,
+		Status: b.Status, Cut: b.Cut, Output: string(b.Output), Final: b.Final, Reuses: b.Reuses,
 	}
 }

@@ -18,7 +18,7 @@ type decoder struct {
 // decode takes a line with its newline. The record holds until the next call, and
 // only the group for its Kind means anything.
 func (d *decoder) decode(line []byte) (*record, error) {
-	if d.scanner.scan(line, &d.record) {
+	if ok := d.scanner.scan(line, &d.record); ok {
 		return &d.record, nil
 	}
 	d.record = record{}
@@ -28,10 +28,10 @@ func (d *decoder) decode(line []byte) (*record, error) {
 // A scanner is the codec that reads. It knows the frequent lines only in the form
 // that the encoder gives them, and gives up on anything else.
 type scanner struct {
-	// key is that of the member whose value starts rest. After a surprise both are
-	// nil, so that no later member matches.
+	// key is that of the member whose value starts rest. After anything unexpected
+	// both are nil, so that no later member matches.
 	key, rest []byte
-	clock     clock
+	times     timeParser
 }
 
 // scan reports whether it has filled r's head, and the group for its kind, just as
@@ -66,9 +66,10 @@ func (s *scanner) nextKey(rest []byte, separator byte) {
 	rest, separated := cutByte(rest, separator)
 	key, rest, quoted := escape.CutPlain(rest)
 	rest, ok := cutByte(rest, ':')
-	if s.key, s.rest = key, rest; !separated || !quoted || !ok {
-		s.key, s.rest = nil, nil
+	if !separated || !quoted || !ok {
+		key, rest = nil, nil
 	}
+	s.key, s.rest = key, rest
 }
 
 // next moves past a value, if it was well formed.
@@ -100,10 +101,11 @@ func (s *scanner) texts(key string, value *[]escape.String) {
 		return
 	}
 	rest, ok := cutByte(s.rest, '[')
-	for more := ok; more && ok; rest, more = cutByte(rest, ',') {
+	for more := ok; more && ok; {
 		var text escape.String
 		text, rest, ok = escape.Cut(rest)
 		*value = append(*value, text)
+		rest, more = cutByte(rest, ',')
 	}
 	rest, closed := cutByte(rest, ']')
 	s.next(rest, ok && closed)
@@ -132,39 +134,42 @@ func (s *scanner) number(key string, value *int) {
 	}
 }
 
-func (s *scanner) time(key string, value *stamp) {
+func (s *scanner) time(key string, value *timestamp) {
 	if string(s.key) == key {
 		text, rest, ok := escape.CutPlain(s.rest)
-		s.next(rest, ok && s.clock.read(text, value))
+		parsed := s.times.parse(text, value)
+		s.next(rest, ok && parsed)
 	}
 }
 
-// A clock reads stamps, and remembers the last one's second: many lines share it.
-type clock struct {
-	text   [len("2006-01-02T15:04:05.")]byte
+// A timeParser reads timestamps. It remembers the last one's whole second, which many lines share.
+type timeParser struct {
+	prefix [len("2006-01-02T15:04:05.")]byte
 	second time.Time
 }
 
-func (c *clock) read(text []byte, into *stamp) bool {
+func (p *timeParser) parse(text []byte, into *timestamp) bool {
 	const decimals = 6
-	if len(text) != len(c.text)+decimals+len("Z") || text[len(c.text)-1] != '.' || text[len(text)-1] != 'Z' {
+	if len(text) != len(p.prefix)+decimals+len("Z") || text[len(p.prefix)-1] != '.' || text[len(text)-1] != 'Z' {
 		return into.UnmarshalText(text) == nil
 	}
-	micros, isNumber := 0, true
-	for _, digit := range text[len(c.text):][:decimals] {
-		micros, isNumber = 10*micros+int(digit-'0'), isNumber && digit-'0' <= 9
+	micros := 0
+	isNumber := true
+	for _, digit := range text[len(p.prefix):][:decimals] {
+		micros = 10*micros + int(digit-'0')
+		isNumber = isNumber && digit-'0' <= 9
 	}
 	fraction := time.Duration(micros) * time.Microsecond
-	if isNumber && bytes.HasPrefix(text, c.text[:]) {
-		*into = stamp(c.second.Add(fraction))
+	if isNumber && bytes.HasPrefix(text, p.prefix[:]) {
+		*into = timestamp(p.second.Add(fraction))
 		return true
 	}
-	if into.UnmarshalText(text) != nil {
+	if err := into.UnmarshalText(text); err != nil {
 		return false
 	}
 	if isNumber {
-		copy(c.text[:], text)
-		c.second = time.Time(*into).Add(-fraction)
+		copy(p.prefix[:], text)
+		p.second = time.Time(*into).Add(-fraction)
 	}
 	return true
 }
@@ -177,7 +182,7 @@ func cutByte(data []byte, first byte) (rest []byte, ok bool) {
 }
 
 func cutPositive(data []byte) (n uint64, rest []byte, ok bool) {
-	const safeDigits = 19 // these cannot overflow
+	const safeDigits = 19 // This many cannot overflow.
 	digits := 0
 	for ; digits < len(data) && '0' <= data[digits] && data[digits] <= '9'; digits++ {
 		n = 10*n + uint64(data[digits]-'0')
@@ -186,7 +191,8 @@ func cutPositive(data []byte) (n uint64, rest []byte, ok bool) {
 }
 
 var commonWords = [...]string{
-	string(OpRead), string(Allow), string(kindResult), string(OpWrite), string(OpCreate), string(OpRemove), string(Deny),
+	string(OpRead), string(Allow), string(kindResult),
+	string(OpWrite), string(OpCreate), string(OpRemove), string(Deny),
 }
 
 // intern spares most words an allocation.

@@ -18,12 +18,12 @@ const (
 	DetailUnchanged Detail = "unchanged"
 )
 
-// DetailText returns whichever of Detail, LinkTarget, Xattr and Interim is set. It is the log's member "detail".
+// DetailText returns whichever of Detail, LinkTarget, Xattr and Interim is set. It is the log's field "detail".
 func (e *Event) DetailText() string {
 	return cmp.Or(string(e.Detail), e.LinkTarget, e.Xattr, e.Interim)
 }
 
-// setDetailText is the inverse of DetailText. The Op says which field the text belongs in.
+// setDetailText is the inverse of DetailText. The event's Op and To say which field the text belongs in.
 func (e *Event) setDetailText(text string) {
 	switch {
 	case e.Op == OpSymlink:

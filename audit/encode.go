@@ -7,40 +7,41 @@ import (
 	"time"
 )
 
-// A stamp is a time in UTC with six decimals, so that stamps sort as text.
-type stamp time.Time
+// A timestamp is a time in UTC with six decimals, so that timestamps sort as text.
+type timestamp time.Time
 
-func (s stamp) appendTo(out []byte) []byte {
+func (s timestamp) appendTo(out []byte) []byte {
 	t := time.Time(s).UTC()
-	out = t.AppendFormat(out, time.RFC3339) // several times as fast as a layout of our own
+	out = t.AppendFormat(out, time.RFC3339) // This is several times as fast as a custom layout.
 	point := len(out) - len("Z")
 	out = strconv.AppendInt(out[:point], 1e6+int64(t.Nanosecond()/1e3), 10)
-	out[point] = '.' // over the 1 that kept the leading zeros
+	out[point] = '.' // This replaces the 1 that kept the leading zeros.
 	return append(out, 'Z')
 }
 
-func (s stamp) MarshalText() ([]byte, error)     { return s.appendTo(nil), nil }
-func (s *stamp) UnmarshalText(text []byte) error { return (*time.Time)(s).UnmarshalText(text) }
+func (s timestamp) MarshalText() ([]byte, error)     { return s.appendTo(nil), nil }
+func (s *timestamp) UnmarshalText(text []byte) error { return (*time.Time)(s).UnmarshalText(text) }
 
 // fields is one of a record's groups of fields.
 type fields interface{ isFields() }
 
-func (startFields) isFields()     {}
-func (*processFields) isFields()  {}
-func (*eventFields) isFields()    {}
-func (*resultFields) isFields()   {}
-func (*stateFields) isFields()    {}
-func (fileFields) isFields()      {}
-func (leftoverFields) isFields()  {}
-func (warningFields) isFields()   {}
-func (checkFields) isFields()     {}
-func (addedRuleFields) isFields() {}
-func (scanFields) isFields()      {}
-func (forgetFields) isFields()    {}
-func (overflowFields) isFields()  {}
-func (sealFields) isFields()      {}
+func (startFields) isFields()       {}
+func (*processFields) isFields()    {}
+func (*eventFields) isFields()      {}
+func (*resultFields) isFields()     {}
+func (*stateFields) isFields()      {}
+func (fileFields) isFields()        {}
+func (leftoverFields) isFields()    {}
+func (warningFields) isFields()     {}
+func (checkFields) isFields()       {}
+func (addedRuleFields) isFields()   {}
+func (terminationFields) isFields() {}
+func (scanFields) isFields()        {}
+func (forgetFields) isFields()      {}
+func (overflowFields) isFields()    {}
+func (sealFields) isFields()        {}
 
-// An encoder reuses its memory: every request waits for it.
+// An encoder turns records into lines. It reuses its memory, since every request waits for it.
 type encoder struct {
 	object bytes.Buffer
 	json   *json.Encoder
@@ -50,7 +51,7 @@ type encoder struct {
 func newEncoder() *encoder {
 	e := &encoder{}
 	e.json = json.NewEncoder(&e.object)
-	e.json.SetEscapeHTML(false) // shell commands are full of <, > and &
+	e.json.SetEscapeHTML(false) // Shell commands are full of <, > and &.
 	return e
 }
 
@@ -63,7 +64,8 @@ func (e *encoder) body(head lineHead, group fields) ([]byte, error) {
 	}
 	if frequent, ok := group.(frequentFields); ok {
 		e.appender = appender{line: line}
-		if frequent.members(&e.appender); !e.odd {
+		frequent.members(&e.appender)
+		if !e.hasEscapedWord {
 			return e.line, nil
 		}
 	}

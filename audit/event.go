@@ -122,9 +122,9 @@ type Process struct {
 	// Exe and Argv are empty if they could not be read. A process can forge Argv, but not Exe.
 	Exe  string
 	Argv []string
-	// Call is the harness's tool call id, if the environment named one.
+	// Call is the client's id for the tool call, if the environment named one.
 	Call string
-	// Conversation is the harness's id for it, if the environment named one. Homes are the
+	// Conversation is the client's id for it, if the environment named one. Homes are the
 	// folders in which a client would keep its files, where they differ from roguard's own.
 	Conversation string
 	Homes        []string
@@ -144,27 +144,32 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	}
 	fields := eventFieldsOf(e)
 	if e.Repeats > 0 {
-		fields.Last = stamp(e.Last)
+		fields.Last = timestamp(e.Last)
 	}
 	out := newEncoder()
-	err := out.json.Encode(struct {
-		lineHead
-		eventFields
-		Rule        escape.String   `json:"rule"`
-		To          escape.String   `json:"to"`
-		Change      bool            `json:"change"`
-		Count       int             `json:"count"`
-		Error       string          `json:"error,omitempty"`
-		Unconfirmed bool            `json:"unconfirmed,omitempty"`
-		PID         int             `json:"pid"`
-		SID         int             `json:"sid"`
-		Exe         escape.String   `json:"exe"`
-		Argv        []escape.String `json:"argv"`
-		Call        escape.String   `json:"call,omitempty"`
-	}{
-		lineHead{Seq: e.Seq, Time: stamp(e.Time)}, fields, escape.String(e.Why()), fields.To, e.Changed(), e.Repeats + 1, e.Error, e.Unconfirmed,
-		process.PID, process.SID, escape.String(process.Exe),
-		append([]escape.String{}, escape.Convert[escape.String](process.Argv)...), escape.String(process.Call),
+	err := out.json.Encode(eventJSON{
+		lineHead: lineHead{Seq: e.Seq, Time: timestamp(e.Time)}, eventFields: fields,
+		Rule: escape.String(e.Why()), To: fields.To, Change: e.Changed(), Count: e.Repeats + 1,
+		Error: e.Error, Unconfirmed: e.Unconfirmed,
+		PID: process.PID, SID: process.SID, Exe: escape.String(process.Exe), Call: escape.String(process.Call),
+		Argv: append([]escape.String{}, escaped(process.Argv)...),
 	})
 	return bytes.TrimSpace(out.object.Bytes()), err
+}
+
+// eventJSON is an event's line with its process and result. Some fields are repeated so that they are always present.
+type eventJSON struct {
+	lineHead
+	eventFields
+	Rule        escape.String   `json:"rule"`
+	To          escape.String   `json:"to"`
+	Change      bool            `json:"change"`
+	Count       int             `json:"count"`
+	Error       string          `json:"error,omitempty"`
+	Unconfirmed bool            `json:"unconfirmed,omitempty"`
+	PID         int             `json:"pid"`
+	SID         int             `json:"sid"`
+	Exe         escape.String   `json:"exe"`
+	Argv        []escape.String `json:"argv"`
+	Call        escape.String   `json:"call,omitempty"`
 }

@@ -26,7 +26,7 @@ func ExampleRead() {
 	// whole: true
 }
 
-// A harness can store its own files with a run. The seal then covers them too.
+// A program can store its own files with a run. The seal then covers them too.
 func ExampleWriter_Store() {
 	folder, err := os.MkdirTemp("", "run")
 	if err != nil {

@@ -52,15 +52,15 @@ func TestAMillionRefusalsAreCountedExactly(t *testing.T) {
 	assert.Less(t, sizeOf(t, w), int64(1<<20))
 }
 
-func TestFloodIsFoldedBesideManyOtherRequests(t *testing.T) {
+func TestFloodIsCoalescedBesideManyOtherRequests(t *testing.T) {
 	w := create(t, "", "/work")
-	const others = 3 * maxBursts
+	const others = 3 * maxRecent
 	for i := range others {
 		require.NoError(t, w.Record(&Event{Op: OpRead, Path: fmt.Sprint(i), Decision: Allow}))
 		require.NoError(t, w.Record(refusal("a", nil)))
 	}
 	w.mu.Lock()
-	assert.LessOrEqual(t, len(w.bursts.all), maxBursts)
+	assert.LessOrEqual(t, len(w.coalescer.recent), maxRecent)
 	w.mu.Unlock()
 	_, all := sealed(t, w)
 	var total int
@@ -90,7 +90,7 @@ func TestCountReachesAFollowerUnprompted(t *testing.T) {
 	assert.Equal(t, 100, total)
 }
 
-func TestChangesAreNeverFoldedAndKeepTheirPlace(t *testing.T) {
+func TestChangesAreNeverCoalescedAndKeepTheirPlace(t *testing.T) {
 	w := create(t, "", "/work")
 	for range 50 {
 		require.NoError(t, w.Record(&Event{Op: OpRead, Path: "a", Decision: Allow}))
@@ -109,8 +109,10 @@ func TestChangesAreNeverFoldedAndKeepTheirPlace(t *testing.T) {
 	}
 }
 
-func TestRequestsThatDifferInAnyFieldAreNotFolded(t *testing.T) {
-	notTheRequests := map[string]bool{"Seq": true, "Time": true, "Repeats": true, "Last": true, "Error": true, "Unconfirmed": true}
+func TestRequestsThatDifferInAnyFieldAreNotCoalesced(t *testing.T) {
+	notTheRequests := map[string]bool{
+		"Seq": true, "Time": true, "Repeats": true, "Last": true, "Error": true, "Unconfirmed": true,
+	}
 	w := create(t, "", "/work")
 	for field := range reflect.TypeFor[Event]().Fields() {
 		if notTheRequests[field.Name] {
@@ -131,7 +133,7 @@ func TestRequestsThatDifferInAnyFieldAreNotFolded(t *testing.T) {
 		default:
 			value.Set(reflect.New(field.Type.Elem()))
 		}
-		for range foldAfter {
+		for range coalesceAfter {
 			require.NoError(t, w.Record(usual))
 		}
 		require.NoError(t, w.Record(other))

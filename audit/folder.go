@@ -21,8 +21,8 @@ type runFolder struct {
 	link string   // its entry in the store, if it lives elsewhere
 }
 
-// newRunFolder makes the folder, or accepts an empty one. It must not lie in
-// any of the guarded folders, of which the first is the run's own.
+// newRunFolder makes the folder, or accepts an empty one. For "" it picks one in the store.
+// It must not lie in any of the guarded folders, of which the first is the run's Dir.
 func newRunFolder(folder string, guarded ...string) (*runFolder, error) {
 	id, err := uuid.NewV7()
 	if err != nil {
@@ -30,25 +30,28 @@ func newRunFolder(folder string, guarded ...string) (*runFolder, error) {
 	}
 	run := &runFolder{id: id.String()}
 	if folder == "" {
-		shelf, err := shelfOf(guarded[0])
+		runsFolder, err := runsFolderOf(guarded[0])
 		if err != nil {
 			return nil, err
 		}
-		folder = filepath.Join(shelf, run.id)
+		folder = filepath.Join(runsFolder, run.id)
 	}
-	if run.path, err = paths.Resolve(folder); err != nil {
+	run.path, err = paths.Resolve(folder)
+	if err != nil {
 		return nil, unwritable(folder, err)
 	}
 	for _, dir := range guarded {
 		if dir != "" && paths.Within(run.path, dir) {
-			return nil, fmt.Errorf("the run folder %s is inside the guarded folder %s; name one outside it with --run-dir", run.path, dir)
+			return nil, fmt.Errorf("the run folder %s is inside the guarded folder %s; "+
+				"name one outside it with --run-dir", run.path, dir)
 		}
 	}
 	entries, err := os.ReadDir(run.path)
 	if len(entries) > 0 {
 		return nil, fmt.Errorf("the run folder %s is not empty; name a new or empty one with --run-dir", run.path)
 	}
-	if run.made = errors.Is(err, fs.ErrNotExist); run.made {
+	run.made = errors.Is(err, fs.ErrNotExist)
+	if run.made {
 		err = os.MkdirAll(run.path, 0o700)
 	}
 	if err == nil {
@@ -70,11 +73,13 @@ func unwritable(folder string, err error) error {
 // register links a folder that lives elsewhere into the store, so that Find
 // knows it. A run does not depend on that: it can always be named by its folder.
 func (r *runFolder) register(dir string) {
-	shelf, err := shelfOf(dir)
-	if err != nil || paths.Within(shelf, dir) || filepath.Dir(r.path) == shelf {
+	runsFolder, err := runsFolderOf(dir)
+	if err != nil || paths.Within(runsFolder, dir) || filepath.Dir(r.path) == runsFolder {
 		return
 	}
-	if link := filepath.Join(shelf, r.id); os.MkdirAll(shelf, 0o700) == nil && os.Symlink(r.path, link) == nil {
+	link := filepath.Join(runsFolder, r.id)
+	_ = os.MkdirAll(runsFolder, 0o700) // If this fails, so does the link.
+	if err := os.Symlink(r.path, link); err == nil {
 		r.link = link
 	}
 }

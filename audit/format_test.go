@@ -70,12 +70,17 @@ func TestWriterReproducesTheTestVector(t *testing.T) {
 	require.NoError(t, err)
 	shell := &Process{PID: 7, SID: 7, Exe: "/usr/bin/dash", Argv: []string{"sh", "job"}}
 	rm := &Process{PID: 8, SID: 7, Exe: "/usr/bin/rm", Argv: []string{"rm", "caf\xe9"}, Parent: shell}
+	allowSrc := Rule{Kind: RuleAllow, Pattern: "src"}
 
 	require.NoError(t, w.Record(&Event{Op: OpRead, Path: "job", Decision: Allow, Process: shell}))
-	require.NoError(t, w.Record(&Event{Op: OpCreate, Path: "src/a", Change: true, Decision: Allow, Rule: Rule{Kind: RuleAllow, Pattern: "src"}, Process: shell}))
+	require.NoError(t, w.Record(&Event{
+		Op: OpCreate, Path: "src/a", Change: true, Decision: Allow, Rule: allowSrc, Process: shell,
+	}))
 	require.NoError(t, w.Result(4, nil))
 	require.NoError(t, w.Record(&Event{Op: OpRemove, Path: "caf\xe9", Change: true, Decision: Deny, Process: rm}))
-	require.NoError(t, w.Record(&Event{Op: OpRemove, Path: "src", Folder: true, Change: true, Decision: Allow, Rule: Rule{Kind: RuleAllow, Pattern: "src"}, Process: shell}))
+	require.NoError(t, w.Record(&Event{
+		Op: OpRemove, Path: "src", Folder: true, Change: true, Decision: Allow, Rule: allowSrc, Process: shell,
+	}))
 	require.NoError(t, w.Result(8, syscall.ENOTEMPTY))
 	require.NoError(t, w.Store("notes/hello.txt", strings.NewReader("hello\n")))
 	seal, err := w.Seal(new(1))
@@ -105,7 +110,8 @@ func checkTestVector(t *testing.T, folder, seal string) {
 	assert.Equal(t, new(1), run.Exit)
 
 	require.Len(t, all, 4)
-	assert.Equal(t, []bool{false, true, false, false}, []bool{all[0].Changed(), all[1].Changed(), all[2].Changed(), all[3].Changed()})
+	changed := []bool{all[0].Changed(), all[1].Changed(), all[2].Changed(), all[3].Changed()}
+	assert.Equal(t, []bool{false, true, false, false}, changed)
 	assert.Equal(t, "caf\xe9", all[2].Path)
 	assert.Equal(t, "/usr/bin/dash", all[2].Process.Parent.Exe)
 	assert.Equal(t, "ENOTEMPTY", all[3].Error)
@@ -113,7 +119,8 @@ func checkTestVector(t *testing.T, folder, seal string) {
 	object, err := all[2].MarshalJSON()
 	require.NoError(t, err)
 	assert.Equal(t, `{"seq":7,"time":"2026-01-02T03:04:05.007000Z","op":"remove","path":"caf\udce9","decision":"deny",`+
-		`"rule":"default","to":"","change":false,"count":1,"pid":8,"sid":7,"exe":"/usr/bin/rm","argv":["rm","caf\udce9"]}`, string(object))
+		`"rule":"default","to":"","change":false,"count":1,`+
+		`"pid":8,"sid":7,"exe":"/usr/bin/rm","argv":["rm","caf\udce9"]}`, string(object))
 }
 
 // The chain is recomputed here from the words of the specification alone.
@@ -202,7 +209,8 @@ func TestNewerVersionIsUnreadableNotDamaged(t *testing.T) {
 
 func FuzzOnlyAWholeLogVerifies(f *testing.F) {
 	whole := fixtureLog(f)
-	for _, seed := range [][]byte{whole, whole[:300], nil, []byte("null\n{}\n"), bytes.ReplaceAll(whole, []byte("\n"), []byte("\r\n"))} {
+	withCRLF := bytes.ReplaceAll(whole, []byte("\n"), []byte("\r\n"))
+	for _, seed := range [][]byte{whole, whole[:300], nil, []byte("null\n{}\n"), withCRLF} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, log []byte) {

@@ -16,10 +16,10 @@ const (
 // A hashedLine is a whole line of the log, with its newline.
 type hashedLine struct {
 	text []byte
-	// head is what it hashes to, and vouched how many bytes of that its sum spells, if it is right.
+	// head is the chain's head after this line. matched is how many bytes of that its sum gives, or 0 if it is wrong.
 	head    head
 	hasSum  bool
-	vouched int
+	matched int
 }
 
 // A block is a stretch of lines.
@@ -47,7 +47,8 @@ func (r *lineReader) drain(visit func(*hashedLine) error) error {
 	current, next := &block{}, &block{}
 	var ahead sync.WaitGroup
 	defer ahead.Wait()
-	for r.fill(current); ; current, next = next, current {
+	r.fill(current)
+	for {
 		if current.err == nil {
 			ahead.Go(func() { r.fill(next) })
 		}
@@ -62,6 +63,7 @@ func (r *lineReader) drain(visit func(*hashedLine) error) error {
 			return fmt.Errorf("cannot read the log: %w", current.err)
 		}
 		ahead.Wait()
+		current, next = next, current
 	}
 }
 
@@ -74,7 +76,8 @@ func (r *lineReader) fill(b *block) {
 		}
 		if err == nil {
 			start := len(b.text)
-			b.text, r.partial = append(b.text, r.partial...), r.partial[:0]
+			b.text = append(b.text, r.partial...)
+			r.partial = r.partial[:0]
 			b.lines = append(b.lines, r.hash(b.text[start:]))
 		} else if !errors.Is(err, bufio.ErrBufferFull) {
 			b.err = err
@@ -86,8 +89,8 @@ func (r *lineReader) hash(text []byte) hashedLine {
 	body, digits, hasSum := splitLine(text)
 	r.head = r.head.next(body)
 	line := hashedLine{text: text, head: r.head, hasSum: hasSum}
-	if sum := r.head[:min(len(digits)/2, len(r.head))]; spells(digits, sum) {
-		line.vouched = len(sum)
+	if sum := r.head[:min(len(digits)/2, len(r.head))]; isHexOf(digits, sum) {
+		line.matched = len(sum)
 	}
 	return line
 }

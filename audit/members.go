@@ -12,7 +12,7 @@ type codec interface {
 	flag(key string, value *bool)
 	seq(key string, value *uint64)
 	number(key string, value *int)
-	time(key string, value *stamp)
+	time(key string, value *timestamp)
 }
 
 // frequentFields are the groups that make up nearly all of a log. Their json tags

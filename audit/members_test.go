@@ -44,13 +44,16 @@ func samples(count int) (all []sample) {
 	return all
 }
 
-func randomStamp(random *rand.Rand) stamp {
-	return stamp(time.Unix(random.Int64N(1<<33), random.Int64N(1e9)>>random.IntN(30)).In(time.FixedZone("", 3600)))
+func randomStamp(random *rand.Rand) timestamp {
+	return timestamp(time.Unix(random.Int64N(1<<33), random.Int64N(1e9)>>random.IntN(30)).In(time.FixedZone("", 3600)))
 }
 
 func randomValue(random *rand.Rand, of reflect.Type, ordinary bool) reflect.Value {
 	text := func() escape.String {
-		pieces := []string{"src/a.go", " ", `"`, `\`, "\n", "\x00", "\x7f", "<&>", "é", "\u0085", "\u2028", "\ufffd", "💀", "\xff", "\xc2", `,"sum":"`}
+		pieces := []string{
+			"src/a.go", " ", `"`, `\`, "\n", "\x00", "\x7f", "<&>",
+			"é", "\u0085", "\u2028", "\ufffd", "💀", "\xff", "\xc2", `,"sum":"`,
+		}
 		var out strings.Builder
 		for range random.IntN(4) {
 			out.WriteString(pieces[random.IntN(len(pieces))])
@@ -58,7 +61,7 @@ func randomValue(random *rand.Rand, of reflect.Type, ordinary bool) reflect.Valu
 		return escape.String(out.String())
 	}
 	switch {
-	case of == reflect.TypeFor[stamp]():
+	case of == reflect.TypeFor[timestamp]():
 		return reflect.ValueOf(randomStamp(random))
 	case of.Kind() == reflect.Bool:
 		return reflect.ValueOf(true)
@@ -88,7 +91,8 @@ func TestAppenderWritesWhatReflectionWould(t *testing.T) {
 		require.NoError(t, e.json.Encode(s.group))
 		want := strings.NewReplacer("}\n{}\n", "", "}\n{", ",", "}\n", "").Replace(e.object.String())
 		require.Equal(t, want+`,"sum":"0000000000000000"}`+"\n", string(s.line(t)))
-		require.Equal(t, time.Time(s.head.Time).UTC().Format("2006-01-02T15:04:05.000000Z"), string(s.head.Time.appendTo(nil)))
+		wantTime := time.Time(s.head.Time).UTC().Format("2006-01-02T15:04:05.000000Z")
+		require.Equal(t, wantTime, string(s.head.Time.appendTo(nil)))
 	}
 }
 
@@ -103,7 +107,10 @@ func TestALineTakesNothingFromThoseBeforeIt(t *testing.T) {
 	var used decoder
 	groupsOf := func(d *decoder, s sample) (lineHead, fields) {
 		r, _ := d.decode(s.line(t)) // a number out of range leaves the rest to compare
-		return r.lineHead, map[kind]fields{kindEvent: &r.eventFields, kindResult: &r.resultFields, kindProcess: &r.processFields, kindBefore: &r.stateFields}[r.Kind]
+		return r.lineHead, map[kind]fields{
+			kindEvent: &r.eventFields, kindResult: &r.resultFields,
+			kindProcess: &r.processFields, kindBefore: &r.stateFields,
+		}[r.Kind]
 	}
 	for _, s := range samples(600) {
 		wantHead, want := groupsOf(new(decoder), s)
@@ -119,8 +126,9 @@ func FuzzScannerAgreesWithJSON(f *testing.F) {
 		lines = append(lines, string(s.line(f)))
 	}
 	for _, member := range []string{
-		`"proc":01`, `"proc":18446744073709551616`, `"count":9223372036854775808`, `"proc":1e3`, `"proc":`, `"change":false`, `"path":null`,
-		`"PATH":"a"`, `"path":"a","path":"b"`, `"aliases":[]`, `"aliases":["a",]`, `"aliases":["a""b"]`, `"first":"2026-02-30T00:00:00Z"`, `"of":1`,
+		`"proc":01`, `"proc":18446744073709551616`, `"count":9223372036854775808`, `"proc":1e3`, `"proc":`,
+		`"change":false`, `"path":null`, `"PATH":"a"`, `"path":"a","path":"b"`, `"aliases":[]`,
+		`"aliases":["a",]`, `"aliases":["a""b"]`, `"first":"2026-02-30T00:00:00Z"`, `"of":1`,
 	} {
 		lines = append(lines, `{"seq":2,`+member+`,"sum":"0"}`+"\n")
 	}
@@ -144,13 +152,16 @@ func FuzzStrayPaths(f *testing.F) {
 	mutate.Seed(f, 500, ".", "..", "a/../b", "./a/.../.b", "/a//b/")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		name := string(data)
-		require.Equal(t, !filepath.IsLocal(name) || path.Clean(name) != name, isStray(escape.String(name)), "%q", name)
+		require.Equal(t, !filepath.IsLocal(name) || path.Clean(name) != name, isMalformed(name), "%q", name)
 	})
 }
 
 func TestAChangeIsLoggedWithoutAllocating(t *testing.T) {
 	w := create(t, "", "/work")
-	e := Event{Op: OpCreate, Path: "caf\xe9/\n", Change: true, Decision: Allow, Rule: Rule{Kind: RuleAllow, Pattern: "."}, Process: &Process{PID: 1}}
+	e := Event{
+		Op: OpCreate, Path: "caf\xe9/\n", Change: true, Decision: Allow,
+		Rule: Rule{Kind: RuleAllow, Pattern: "."}, Process: &Process{PID: 1},
+	}
 	assert.Zero(t, testing.AllocsPerRun(200, func() {
 		if w.Record(&e) != nil || w.Result(e.Seq, nil) != nil {
 			t.Error("cannot log")

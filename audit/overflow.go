@@ -28,9 +28,9 @@ type overflowFields struct{ Overflow }
 type overflow struct {
 	counted, logged Overflow
 	capped          bool
-	// owed is about what the states at the run's end will take, in a log that describes any.
-	owed      int64
-	describes bool
+	// reserved is about what the states at the run's end will take. hasStates says that this log records states.
+	reserved  int64
+	hasStates bool
 	// wait doubles with each record, so that counting does not fill the log either.
 	wait time.Duration
 	due  bool
@@ -43,14 +43,16 @@ func (w *Writer) Full() bool {
 	return w.overflow.counted.Full
 }
 
-// overflows counts e, and reports true, if the log has no room for it.
-func (w *Writer) overflows(e *Event) (bool, error) {
-	w.checkSize()
+// countOverflowLocked counts e, and reports true, if the log has no room for it.
+func (w *Writer) countOverflowLocked(e *Event) (bool, error) {
+	w.checkSizeLocked()
 	o := &w.overflow
-	if !o.counted.Full && (!o.capped || !e.Op.Reads()) {
+	hasRoom := !o.counted.Full && (!o.capped || !e.Op.Reads())
+	if hasRoom {
 		return false, nil
 	}
-	e.Seq, e.Time = 0, time.Time(w.stampNow())
+	e.Seq = 0
+	e.Time = time.Time(w.timestampNow())
 	switch {
 	case e.Op.Reads() && e.Decision != Deny:
 		o.counted.Reads++
@@ -59,61 +61,62 @@ func (w *Writer) overflows(e *Event) (bool, error) {
 	default:
 		o.counted.Refused++
 	}
-	w.logOverflowLater()
+	w.logOverflowLaterLocked()
 	if w.err == nil && !e.Op.Reads() && e.Decision != Deny {
 		return true, ErrFull
 	}
 	return true, w.err
 }
 
-// owe keeps room for the state that a path may have at the end.
-func (o *overflow) owe(path string) {
+// reserve keeps room for the state that a path may have at the end.
+func (o *overflow) reserve(path string) {
 	const stateBytes = 300
-	o.owed += stateBytes + int64(len(path))
+	o.reserved += stateBytes + int64(len(path))
 }
 
-// checkSize says so in the log when it passes a limit.
-func (w *Writer) checkSize() {
-	o, limit := &w.overflow, w.header.MaxLog
+// checkSizeLocked logs a warning when the log reaches its cap, and another at twice that.
+func (w *Writer) checkSizeLocked() {
+	o := &w.overflow
+	limit := w.header.MaxLog
 	var warning string
 	switch {
 	case limit <= 0 || o.counted.Full:
 		return
-	case (w.size+o.owed)/2 >= limit:
-		o.capped, o.counted.Full = true, true
+	case (w.size+o.reserved)/2 >= limit:
+		o.counted.Full = true
 		warning = "the log reached twice its cap of %s, so from then on changes were refused, and requests only counted"
-	case w.size+o.owed >= limit && !o.capped:
-		o.capped = true
+	case w.size+o.reserved >= limit && !o.capped:
 		warning = "the log reached its cap of %s, so from then on reads were only counted"
 	default:
 		return
 	}
-	w.logCounts()
-	w.append(kindWarning, warningOf(fmt.Sprintf(warning+"; raise the cap with --max-log", humanize.IBytes(uint64(limit)))))
-	w.append(kindOverflow, overflowFields{o.counted})
-	o.logged, o.wait = o.counted, foldPeriod
-	_ = w.flush() // a failure is kept, and reported by the caller
+	warning = fmt.Sprintf(warning+"; raise the cap with --max-log", humanize.IBytes(uint64(limit)))
+	o.capped = true
+	o.logged = o.counted
+	o.wait = coalescePeriod
+	w.logRepeatsLocked()
+	w.appendLocked(kindWarning, warningOf(warning))
+	w.appendLocked(kindOverflow, overflowFields{o.counted})
+	_ = w.flushLocked() // A failure is kept, and reported by the caller.
 }
 
-func (w *Writer) logOverflow() {
+func (w *Writer) logOverflowLocked() {
 	if o := &w.overflow; o.counted != o.logged {
 		o.logged = o.counted
-		w.append(kindOverflow, overflowFields{o.counted})
+		w.appendLocked(kindOverflow, overflowFields{o.counted})
 	}
 }
 
-func (w *Writer) logOverflowLater() {
+func (w *Writer) logOverflowLaterLocked() {
 	o := &w.overflow
 	if o.due {
 		return
 	}
 	o.due = true
-	time.AfterFunc(o.wait, func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		o.due, o.wait = false, 2*o.wait
-		w.logOverflow()
-		_ = w.flush() // a failure is kept, and reported by the next call
+	w.flushAfter(o.wait, func() {
+		o.due = false
+		o.wait *= 2
+		w.logOverflowLocked()
 	})
 }
 

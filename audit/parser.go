@@ -35,19 +35,25 @@ type parser struct {
 }
 
 func newParser(each func(Event) error) *parser {
-	return &parser{processes: map[uint64]*Process{}, digests: digests{}, state: func(State) {}, queue: queue{each: each, unconfirmed: map[uint64]int{}}}
+	return &parser{
+		processes: map[uint64]*Process{},
+		digests:   digests{},
+		queue:     queue{each: each, unconfirmed: map[uint64]int{}},
+		state:     func(State) {},
+	}
 }
 
 // line takes the next line.
 func (p *parser) line(line *hashedLine) error {
 	p.run.Lines++
 	r, parseErr := p.decoder.decode(line.text)
-	impossible := r.Kind == kindEvent && !r.isPossible(&p.run.Header) || (r.Kind == kindBefore || r.Kind == kindAfter) && !r.isSound(&p.run.Header)
+	impossible := !r.isPossible(&p.run.Header)
 	if p.run.Damage == nil {
 		if problem := p.check(line, r, parseErr, impossible); problem != "" {
 			p.damage(p.run.Lines, problem)
 		} else if r.Kind == kindStart && (r.Version < 1 || r.Version > formatVersion) {
-			return fmt.Errorf("the log has format version %d and this roguard reads up to version %d; upgrade roguard", r.Version, formatVersion)
+			return fmt.Errorf("the log has format version %d and this roguard reads up to version %d; upgrade roguard",
+				r.Version, formatVersion)
 		}
 	}
 	if parseErr == nil && !impossible {
@@ -57,14 +63,15 @@ func (p *parser) line(line *hashedLine) error {
 }
 
 func (p *parser) check(line *hashedLine, r *record, parseErr error, impossible bool) (problem string) {
-	switch want := uint64(p.run.Lines); {
+	want := uint64(p.run.Lines)
+	switch {
 	case p.run.Seal != "":
 		return "appended after the seal"
 	case parseErr != nil || !line.hasSum:
 		return "not a record; the line was changed or inserted"
 	case r.Seq != want:
 		return fmt.Sprintf("holds record %d where %d belongs; lines were removed, inserted or reordered", r.Seq, want)
-	case line.vouched != len(line.head.sum(r.Kind)):
+	case line.matched != len(line.head.sum(r.Kind)):
 		return "does not match its hash; the line was changed"
 	case (r.Kind == kindStart) != (want == 1):
 		return "a log has one start record, on its first line"
@@ -78,7 +85,8 @@ func (p *parser) apply(r *record, after *head) {
 	switch r.Kind {
 	case kindStart:
 		if p.run.Lines == 1 {
-			p.run.Header, p.run.Version = r.header(), r.Version
+			p.run.Header = r.header()
+			p.run.Version = r.Version
 		}
 	case kindProcess:
 		if p.queue.each != nil {
@@ -108,7 +116,7 @@ func (p *parser) applyToRun(r *record, after *head) {
 		p.run.Files = append(p.run.Files, string(r.Name))
 		p.digests[string(r.Name)] = r.SHA256
 	case kindLeftover:
-		p.run.Leftovers = append(p.run.Leftovers, Leftover{string(r.Left), string(r.Kept)})
+		p.run.Leftovers = append(p.run.Leftovers, Leftover{Path: string(r.Left), Kept: string(r.Kept)})
 	case kindWarning:
 		p.run.LaterWarnings = append(p.run.LaterWarnings, string(r.Text))
 	case kindOverflow:
@@ -123,12 +131,14 @@ func (p *parser) applyToRun(r *record, after *head) {
 		}
 	case kindRule:
 		if r.Added != nil {
-			p.run.AddedRules = append(p.run.AddedRules, AddedRule{Rule: r.Added.rule(), Seq: r.Seq, Time: time.Time(r.Time)})
+			added := AddedRule{Rule: r.Added.rule(), Seq: r.Seq, Time: time.Time(r.Time)}
+			p.run.AddedRules = append(p.run.AddedRules, added)
 		}
 	case kindScan:
 		p.run.Scan = r.scan()
 	case kindSeal:
-		p.run.Ended, p.run.Exit = time.Time(r.Time), r.Exit
+		p.run.Ended = time.Time(r.Time)
+		p.run.Exit = r.Exit
 		if p.run.Damage == nil {
 			p.run.Seal = after.String()
 		}
@@ -139,7 +149,8 @@ func (p *parser) applyToRun(r *record, after *head) {
 // end takes the end of the file. tail says that part of a line came before it.
 func (p *parser) end(live, tail bool) error {
 	next := p.run.Lines + 1
-	switch sealed := !p.run.Ended.IsZero(); {
+	sealed := !p.run.Ended.IsZero()
+	switch {
 	case sealed && tail:
 		p.damage(next, "appended after the seal")
 	case sealed:
@@ -161,6 +172,6 @@ func (p *parser) damage(line int, problem string) {
 
 func (p *parser) cutShort(line int, problem string) {
 	if p.run.Damage == nil {
-		p.run.Damage = &Damage{LogName, line, problem, true}
+		p.run.Damage = &Damage{File: LogName, Line: line, Problem: problem, Unsealed: true}
 	}
 }

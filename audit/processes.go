@@ -5,12 +5,12 @@ import (
 	"weak"
 )
 
-// sweepEvery is how many processes are introduced between two looks for ended ones.
+// sweepEvery is how many processes are logged between two looks for those that have ended.
 const sweepEvery = 1024
 
-// An introduced process is one that a reader has to keep in mind. Once nothing
-// in this program refers to it, no later event can.
-type introduced struct {
+// A loggedProcess is one that a reader has to remember. Once nothing in this
+// program refers to it, no later event can.
+type loggedProcess struct {
 	process weak.Pointer[Process]
 	seq     uint64
 }
@@ -22,26 +22,26 @@ type forgetFields struct {
 // Processes returns how many processes the log has named so far.
 func (w *Writer) Processes() uint64 { return w.processCount.Load() }
 
-// introduce logs p and its ancestors if they are new, and returns p's seq.
-func (w *Writer) introduce(p *Process) uint64 {
+// logProcessLocked logs p and its ancestors if they are new, and returns p's seq.
+func (w *Writer) logProcessLocked(p *Process) uint64 {
 	if p == nil {
 		return 0
 	}
 	if p.seq == 0 {
-		p.seq, _ = w.append(kindProcess, new(processFieldsOf(p, w.introduce(p.Parent))))
-		w.processCount.Add(1)
-		w.processes = append(w.processes, introduced{weak.Make(p), p.seq})
-		if w.unswept++; w.unswept == sweepEvery {
-			w.forgetEnded()
+		parent := w.logProcessLocked(p.Parent)
+		p.seq, _ = w.appendLocked(kindProcess, new(processFieldsOf(p, parent)))
+		w.processes = append(w.processes, loggedProcess{process: weak.Make(p), seq: p.seq})
+		if count := w.processCount.Add(1); count%sweepEvery == 0 {
+			w.forgetEndedLocked()
 		}
 	}
 	return p.seq
 }
 
-// forgetEnded lets a reader's memory stay flat, however many processes a run has.
-func (w *Writer) forgetEnded() {
+// forgetEndedLocked lets a reader's memory stay flat, however many processes a run has.
+func (w *Writer) forgetEndedLocked() {
 	var ended []uint64
-	w.unswept, w.processes = 0, slices.DeleteFunc(w.processes, func(p introduced) bool {
+	w.processes = slices.DeleteFunc(w.processes, func(p loggedProcess) bool {
 		gone := p.process.Value() == nil
 		if gone {
 			ended = append(ended, p.seq)
@@ -49,7 +49,7 @@ func (w *Writer) forgetEnded() {
 		return gone
 	})
 	if ended != nil {
-		w.logCounts() // they may name these processes
-		w.append(kindForget, forgetFields{ended})
+		w.logRepeatsLocked() // They may name these processes.
+		w.appendLocked(kindForget, forgetFields{Processes: ended})
 	}
 }

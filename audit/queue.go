@@ -19,7 +19,7 @@ type queue struct {
 	// late is nil while results may still be written. See lateResults.
 	late func() (results, error)
 
-	// events[next:] are waiting. Before events[0] came another dropped.
+	// events[next:] are waiting. dropped counts the delivered events that have been cut off the front.
 	events        []Event
 	next, dropped int
 	// unconfirmed has the place of each waiting change among all events, by its Seq.
@@ -27,7 +27,8 @@ type queue struct {
 }
 
 func (q *queue) add(e Event) {
-	if e.Unconfirmed = e.goesAhead(); e.Unconfirmed {
+	e.Unconfirmed = e.goesAhead()
+	if e.Unconfirmed {
 		if _, repeated := q.unconfirmed[e.Seq]; !repeated {
 			q.unconfirmed[e.Seq] = q.dropped + len(q.events)
 		}
@@ -38,7 +39,8 @@ func (q *queue) add(e Event) {
 func (q *queue) confirm(seq uint64, errorName string) {
 	if at, waiting := q.unconfirmed[seq]; waiting {
 		e := &q.events[at-q.dropped]
-		e.Error, e.Unconfirmed = errorName, false
+		e.Error = errorName
+		e.Unconfirmed = false
 		delete(q.unconfirmed, seq)
 	}
 }
@@ -60,7 +62,9 @@ func (q *queue) deliver(all bool) error {
 		}
 	}
 	if q.next > len(q.events)/2 {
-		q.events, q.dropped, q.next = slices.Delete(q.events, 0, q.next), q.dropped+q.next, 0
+		q.events = slices.Delete(q.events, 0, q.next)
+		q.dropped += q.next
+		q.next = 0
 	}
 	return nil
 }

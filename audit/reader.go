@@ -58,7 +58,7 @@ type digests map[string]string
 
 // A Leftover is a temporary that never reached the tree.
 type Leftover struct {
-	// Path is relative to the guarded folder. Kept is where its content is,
+	// Path is named as Root describes. Kept is where its content is,
 	// relative to the run's folder, or "" for an empty folder.
 	Path, Kept string
 }
@@ -102,9 +102,10 @@ func (r Run) read(p *parser, waitForMore func() bool) (Run, error) {
 	}
 	defer dir.Close()
 	lines := newLineReader(file)
-	for {
-		// Asked before reading: if the run is over by now, what follows is all there is.
-		live := isLocked(file) || isLocked(dir)
+	var live bool
+	for more := true; more; {
+		// This is asked before reading: if the run is over by now, what follows is all there is.
+		live = isLocked(file) || isLocked(dir)
 		last := !live || waitForMore == nil
 		if last {
 			p.queue.late = sync.OnceValues(func() (results, error) { return lateResults(file) })
@@ -112,12 +113,10 @@ func (r Run) read(p *parser, waitForMore func() bool) (Run, error) {
 		if err := lines.drain(p.line); err != nil {
 			return Run{}, err
 		}
-		if last || !waitForMore() {
-			if err := p.end(live, len(lines.partial) > 0); err != nil {
-				return Run{}, err
-			}
-			break
-		}
+		more = !last && waitForMore()
+	}
+	if err := p.end(live, len(lines.partial) > 0); err != nil {
+		return Run{}, err
 	}
 	p.run.Folder = r.Folder
 	p.run.checkFiles(p.digests, r.checked)
@@ -139,7 +138,7 @@ func (r *Run) checkFiles(logged, checkedBefore digests) {
 func isLocked(file *os.File) bool {
 	err := flock(file, unix.LOCK_SH|unix.LOCK_NB)
 	if err == nil {
-		_ = flock(file, unix.LOCK_UN) // closing the file releases it too
+		_ = flock(file, unix.LOCK_UN) // Closing the file releases it too.
 	}
 	return errors.Is(err, unix.EWOULDBLOCK)
 }
@@ -158,10 +157,4 @@ func checkFile(folder, name, digest string) *Damage {
 		return &Damage{File: name, Problem: "does not match its hash in the log; the file was changed"}
 	}
 	return nil
-}
-
-// idOf returns the id on the first line of folder's log.
-func idOf(folder string) (id string, known bool) {
-	run, err := Peek(folder)
-	return run.ID, err == nil
 }

@@ -49,7 +49,8 @@ func TestAProcessIsReadBackWhole(t *testing.T) {
 		Conversation: "talk-1", Homes: []string{"/a", "/b"}, Outsider: true, Parent: &Process{PID: 5},
 	}
 	w := create(t, "", "/work")
-	require.NoError(t, errors.Join(w.Record(&Event{Op: OpRead, Path: "a", Decision: Allow, Process: new(want)}), w.Flush()))
+	require.NoError(t, w.Record(&Event{Op: OpRead, Path: "a", Decision: Allow, Process: new(want)}))
+	require.NoError(t, w.Flush())
 	_, all := events(t, w.Folder())
 	require.Len(t, all, 1)
 	want.Parent = &Process{PID: 5} // the writer has marked the other

@@ -15,7 +15,7 @@ const formatVersion = 2
 type kind string
 
 const (
-	kindEvent    kind = "" // nearly every line, so it goes unsaid
+	kindEvent    kind = "" // Nearly every line is one, so it goes unsaid.
 	kindStart    kind = "start"
 	kindProcess  kind = "process"
 	kindResult   kind = "result"
@@ -55,9 +55,9 @@ type record struct {
 }
 
 type lineHead struct {
-	Seq  uint64 `json:"seq"`
-	Time stamp  `json:"time"`
-	Kind kind   `json:"kind,omitempty"`
+	Seq  uint64    `json:"seq"`
+	Time timestamp `json:"time"`
+	Kind kind      `json:"kind,omitempty"`
 }
 
 type startFields struct {
@@ -114,8 +114,8 @@ type eventFields struct {
 	Routine  bool            `json:"routine,omitempty"`
 	Process  uint64          `json:"proc,omitempty"`
 	Count    int             `json:"count,omitempty"`
-	First    stamp           `json:"first,omitzero"`
-	Last     stamp           `json:"last,omitzero"`
+	First    timestamp       `json:"first,omitzero"`
+	Last     timestamp       `json:"last,omitzero"`
 }
 
 type resultFields struct {
@@ -137,19 +137,22 @@ type warningFields struct {
 	Text escape.String `json:"text,omitempty"`
 }
 
-func warningOf(text string) warningFields { return warningFields{escape.String(text)} }
+func warningOf(text string) warningFields { return warningFields{Text: escape.String(text)} }
 
 type sealFields struct {
 	Exit *int `json:"exit,omitempty"`
 }
 
+// escaped and unescaped convert a list of texts to and from the form that the log can hold any bytes in.
+func escaped(texts []string) []escape.String   { return escape.Convert[escape.String](texts) }
+func unescaped(texts []escape.String) []string { return escape.Convert[string](texts) }
+
 func startFieldsOf(h Header) startFields {
 	fields := startFields{
 		Version: formatVersion, Run: h.ID, Dir: escape.String(h.Dir), Mountpoint: escape.String(h.Mountpoint),
-		Tier: h.Tier, Command: escape.Convert[escape.String](h.Command), Observe: h.Observe, NoProtect: h.NoProtect, MaxLog: h.MaxLog,
-		Limits: escape.Convert[escape.String](h.Limits), Warnings: escape.Convert[escape.String](h.Warnings),
-		Outside: escape.Convert[escape.String](h.Outside), Hidden: escape.Convert[escape.String](h.Hidden), Landlock: h.Landlock,
-		Require: escape.Convert[escape.String](h.Requirements), Roots: rootFieldsOf(h),
+		Roots: rootFieldsOf(h), Tier: h.Tier, Command: escaped(h.Command), Require: escaped(h.Requirements),
+		Observe: h.Observe, NoProtect: h.NoProtect, Outside: escaped(h.Outside), Hidden: escaped(h.Hidden),
+		Landlock: h.Landlock, MaxLog: h.MaxLog, Limits: escaped(h.Limits), Warnings: escaped(h.Warnings),
 	}
 	for _, r := range h.Rules {
 		fields.Rules = append(fields.Rules, ruleFieldsOf(r))
@@ -160,10 +163,9 @@ func startFieldsOf(h Header) startFields {
 func (r *record) header() Header {
 	h := Header{
 		ID: r.Run, Started: time.Time(r.Time), Dir: string(r.Dir), Mountpoint: string(r.Mountpoint),
-		Tier: r.Tier, Command: escape.Convert[string](r.Command), Observe: r.Observe, NoProtect: r.NoProtect, MaxLog: r.MaxLog,
-		Limits: escape.Convert[string](r.Limits), Warnings: escape.Convert[string](r.Warnings),
-		Outside: escape.Convert[string](r.Outside), Hidden: escape.Convert[string](r.Hidden), Landlock: r.Landlock,
-		Requirements: escape.Convert[string](r.Require), Roots: r.roots(),
+		Roots: r.roots(), Tier: r.Tier, Command: unescaped(r.Command), Requirements: unescaped(r.Require),
+		Observe: r.Observe, NoProtect: r.NoProtect, Outside: unescaped(r.Outside), Hidden: unescaped(r.Hidden),
+		Landlock: r.Landlock, MaxLog: r.MaxLog, Limits: unescaped(r.Limits), Warnings: unescaped(r.Warnings),
 	}
 	for _, rule := range r.Rules {
 		h.Rules = append(h.Rules, rule.rule())
@@ -173,15 +175,16 @@ func (r *record) header() Header {
 
 func processFieldsOf(p *Process, parent uint64) processFields {
 	return processFields{
-		p.PID, p.SID, parent, escape.String(p.Exe), escape.Convert[escape.String](p.Argv), escape.String(p.Call),
-		escape.String(p.Conversation), escape.Convert[escape.String](p.Homes), p.Outsider,
+		PID: p.PID, SID: p.SID, Parent: parent, Exe: escape.String(p.Exe), Argv: escaped(p.Argv),
+		Call: escape.String(p.Call), Conversation: escape.String(p.Conversation), Homes: escaped(p.Homes),
+		Outsider: p.Outsider,
 	}
 }
 
 func (r *record) process(parent *Process) *Process {
 	return &Process{
-		PID: r.PID, SID: r.SID, Exe: string(r.Exe), Argv: escape.Convert[string](r.Argv), Call: string(r.Call),
-		Conversation: string(r.Conversation), Homes: escape.Convert[string](r.Homes), Outsider: r.Outsider, Parent: parent,
+		PID: r.PID, SID: r.SID, Parent: parent, Exe: string(r.Exe), Argv: unescaped(r.Argv),
+		Call: string(r.Call), Conversation: string(r.Conversation), Homes: unescaped(r.Homes), Outsider: r.Outsider,
 	}
 }
 
@@ -189,33 +192,43 @@ func (r *record) process(parent *Process) *Process {
 func eventFieldsOf(e Event) eventFields {
 	return eventFields{
 		Op: e.Op, Path: escape.String(e.Path), To: escape.String(e.To), Detail: escape.String(e.DetailText()),
-		Aliases: escape.Convert[escape.String](e.Aliases), Folder: e.Folder, Replaces: e.Replaces, Exchange: e.Exchange,
-		Change: e.Change, Open: e.Open, Decision: e.Decision,
-		Refused: escape.String(e.Refused), Routine: e.Routine,
+		Aliases: escaped(e.Aliases), Folder: e.Folder, Replaces: e.Replaces, Exchange: e.Exchange,
+		Change: e.Change, Open: e.Open, Decision: e.Decision, Refused: escape.String(e.Refused), Routine: e.Routine,
 		Staged: e.Staged, ToStaged: e.ToStaged, Purpose: e.Purpose, Target: escape.String(e.Target),
 	}
 }
 
-// isPossible lets readers rely on an event's paths, even in a damaged log.
+// isPossible lets readers rely on the paths of an event or a state, even in a damaged log.
 func (r *record) isPossible(h *Header) bool {
-	name, to := h.relativeTo(r.Path), h.relativeTo(r.To)
-	isStrayAlias := func(alias escape.String) bool { return isStray(h.relativeTo(alias)) }
-	if r.Count < 0 || isStray(name) || slices.ContainsFunc(r.Aliases, isStrayAlias) {
-		return false
-	}
-	switch r.Op {
-	case OpRead, OpExec, OpWrite, OpTruncate, OpSetattr, OpXattr:
-		return true
-	case OpRename, OpLink:
-		return name != "." && to != "." && !isStray(to)
+	switch r.Kind {
+	case kindEvent:
+		return r.eventFields.isPossible(h)
+	case kindBefore, kindAfter:
+		return r.stateFields.isPossible(h)
 	default:
-		return r.Op != "" && name != "."
+		return true
 	}
 }
 
-// isStray is true of a path that is not clean, or not within its root.
-func isStray(name escape.String) bool {
-	for part := range strings.SplitSeq(string(name), "/") {
+func (f *eventFields) isPossible(h *Header) bool {
+	name, to := h.relative(f.Path), h.relative(f.To)
+	isBadAlias := func(alias escape.String) bool { return isMalformed(h.relative(alias)) }
+	if f.Count < 0 || isMalformed(name) || slices.ContainsFunc(f.Aliases, isBadAlias) {
+		return false
+	}
+	switch f.Op {
+	case OpRead, OpExec, OpWrite, OpTruncate, OpSetattr, OpXattr:
+		return true
+	case OpRename, OpLink:
+		return name != "." && to != "." && !isMalformed(to)
+	default:
+		return f.Op != "" && name != "."
+	}
+}
+
+// isMalformed is true of a path that is not clean, or not within its root.
+func isMalformed(name string) bool {
+	for part := range strings.SplitSeq(name, "/") {
 		if part == "" || part == "." || part == ".." {
 			return name != "."
 		}
@@ -226,13 +239,12 @@ func isStray(name escape.String) bool {
 func (r *record) event(process *Process) Event {
 	e := Event{
 		Seq: r.Seq, Time: time.Time(cmp.Or(r.First, r.Time)), Repeats: max(r.Count-1, 0), Last: time.Time(r.Last),
-		Op: r.Op, Path: string(r.Path), To: string(r.To),
-		Aliases: escape.Convert[string](r.Aliases), Folder: r.Folder, Replaces: r.Replaces, Exchange: r.Exchange,
-		Change: r.Change, Open: r.Open, Decision: r.Decision,
-		Refused: string(r.Refused), Routine: r.Routine, Process: process,
+		Op: r.Op, Path: string(r.Path), To: string(r.To), Process: process,
+		Aliases: unescaped(r.Aliases), Folder: r.Folder, Replaces: r.Replaces, Exchange: r.Exchange,
+		Change: r.Change, Open: r.Open, Decision: r.Decision, Refused: string(r.Refused), Routine: r.Routine,
 		Staged: r.Staged, ToStaged: r.ToStaged, Purpose: r.Purpose, Target: string(r.Target),
 	}
-	e.Rule, e.Reason = parseWhy(string(r.Rule))
+	e.setWhy(string(r.Rule))
 	e.setDetailText(string(r.Detail))
 	return e
 }

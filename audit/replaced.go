@@ -17,11 +17,11 @@ func (w *Writer) markReplacement(sealLine []byte) {
 		return
 	}
 	// The folder may be another run's by now.
-	if id, _ := idOf(w.folder.path); id != w.header.ID {
+	if idOf(w.folder.path) != w.header.ID {
 		return
 	}
 	if file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0); err == nil {
-		_, _ = file.Write(sealLine) // if not, the seal that we return still tells
+		_, _ = file.Write(sealLine) // If this fails, the seal that Seal returns still shows the difference.
 		_ = file.Close()
 	}
 }

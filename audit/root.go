@@ -19,20 +19,19 @@ type Root struct {
 	Scanned bool
 }
 
-// A RootWriter is a Writer for those who name paths relative to one root.
+// A RootWriter is a Writer that takes paths relative to one root.
 type RootWriter struct {
 	*Writer
-	// prefix is "" for the first root.
+	// prefix is the root's path, or "" for the first root.
 	prefix string
 }
 
-// In returns the writer for one of the header's roots.
+// In returns the writer for one of the header's roots. It reports false if there is no such root.
 func (w *Writer) In(root string) (RootWriter, bool) {
-	at := slices.IndexFunc(w.header.Roots, func(r Root) bool { return r.Path == root })
-	if at <= 0 {
-		return RootWriter{Writer: w}, at == 0
+	if root == w.header.Dir {
+		return RootWriter{Writer: w}, true
 	}
-	return RootWriter{Writer: w, prefix: root}, true
+	return RootWriter{Writer: w, prefix: root}, w.header.guards(root)
 }
 
 // Name returns the log's name for a path in the root. It leaves "" as it is.
@@ -45,10 +44,10 @@ func (w RootWriter) Name(relative string) string {
 
 // Named returns e with the log's names for its paths.
 func (w RootWriter) Named(e Event) Event {
-	if w.prefix == "" {
-		return e
+	if w.prefix != "" {
+		e.renamePaths(w.Name)
 	}
-	return e.withPaths(w.Name)
+	return e
 }
 
 // Record is Writer.Record.
@@ -74,84 +73,87 @@ func (w RootWriter) Leave(leftover Leftover) error {
 	return w.Writer.Leave(leftover)
 }
 
-func (e Event) withPaths(rename func(string) string) Event {
+// renamePaths does not write to the old Aliases, which a copy of e may share.
+func (e *Event) renamePaths(rename func(string) string) {
+	e.Path = rename(e.Path)
+	e.To = rename(e.To)
+	e.Target = rename(e.Target)
+	e.Refused = rename(e.Refused)
 	e.Aliases = slices.Clone(e.Aliases)
-	for i := range e.Aliases {
-		e.Aliases[i] = rename(e.Aliases[i])
+	for i, alias := range e.Aliases {
+		e.Aliases[i] = rename(alias)
 	}
-	for _, name := range []*string{&e.Path, &e.To, &e.Target, &e.Refused} {
-		if *name != "" {
-			*name = rename(*name)
-		}
-	}
-	return e
 }
 
-// Locate returns the root that one of the log's names lies in, and the path relative to that.
-// Of nested roots it takes the innermost. root is "" for an absolute name in none of the further roots.
+func (h *Header) guards(dir string) bool {
+	return slices.ContainsFunc(h.Roots, func(root Root) bool { return root.Path == dir })
+}
+
+// Locate returns the root that one of the log's names lies in, and the path relative to that root.
+// Of nested roots it takes the innermost. Both are "" for an absolute name that is in no further root.
 func (h *Header) Locate(name string) (root, relative string) {
 	if !path.IsAbs(name) {
 		return h.Dir, name
 	}
-	for i, further := range h.Roots {
-		if rel, inside := paths.Relative(name, further.Path); inside && i > 0 && len(further.Path) > len(root) {
-			root, relative = further.Path, rel
+	if path.Clean(name) != name {
+		return "", ""
+	}
+	for _, r := range h.Roots {
+		if rest, inside := paths.Relative(name, r.Path); inside && r.Path != h.Dir && len(r.Path) > len(root) {
+			root, relative = r.Path, rest
 		}
 	}
 	return root, relative
 }
 
-// ReadRoot is ReadStates for the further root at that path, or the first one for "", as if the run had guarded
-// that folder alone.
+// relative returns the path that a name has in its root, or "" if it lies in none.
+func (h *Header) relative(name escape.String) string {
+	_, relative := h.Locate(string(name))
+	return relative
+}
+
+// ReadRoot is ReadStates for one root, as if the run had guarded that folder alone. The events, the states and the
+// paths in the Scan are those of that root, and relative to it, and the Run's Dir is that root. "" means the first.
 func ReadRoot(folder, root string, each func(Event) error, state func(State)) (Run, error) {
 	p := newParser(nil)
-	locate := func(name string) (relative string, isInRoot bool) {
-		holder, relative := p.run.Locate(name)
-		return relative, holder == cmp.Or(root, p.run.Dir)
+	// inRoot returns "" for a name in another root.
+	inRoot := func(name string) string {
+		if holder, relative := p.run.Locate(name); holder == cmp.Or(root, p.run.Dir) {
+			return relative
+		}
+		return ""
 	}
 	p.queue.each = func(e Event) error {
-		if _, isInRoot := locate(e.Path); !isInRoot {
+		if inRoot(e.Path) == "" {
 			return nil
 		}
-		if root != "" {
-			e = e.withPaths(func(name string) string {
-				relative, _ := locate(name)
-				return relative
-			})
+		if path.IsAbs(e.Path) {
+			e.renamePaths(inRoot)
 		}
 		return each(e)
 	}
 	p.state = func(s State) {
-		if relative, isInRoot := locate(s.Path); isInRoot {
-			s.Path = relative
+		s.Path = inRoot(s.Path)
+		if s.Path != "" {
 			state(s)
 		}
 	}
 	run, err := Run{Folder: folder}.read(p, nil)
-	if err != nil || len(run.Roots) < 2 && root == "" {
-		return run, err
+	if err != nil {
+		return Run{}, err
 	}
-	if run.Scan != nil {
-		run.Scan.keepOnly(locate)
-	}
-	at := slices.IndexFunc(run.Roots, func(r Root) bool { return r.Path == cmp.Or(root, run.Dir) })
-	if at < 0 {
+	if root != "" && !run.guards(root) {
 		return Run{}, fmt.Errorf("the run did not guard %s", root)
 	}
-	run.Dir = run.Roots[at].Path
+	if all := run.Scan; all != nil {
+		run.Scan = &Scan{}
+		run.Scan.add(*all, inRoot)
+	}
+	run.Dir = cmp.Or(root, run.Dir)
 	return run, nil
 }
 
-// relativeTo is for checking a record. It returns "", which is no path, for a name that lies in no root.
-func (h *Header) relativeTo(name escape.String) escape.String {
-	if path.IsAbs(string(name)) && path.Clean(string(name)) != string(name) {
-		return ""
-	}
-	_, relative := h.Locate(string(name))
-	return escape.String(relative)
-}
-
-// defaultRoots is what a header stands for that lists none.
+// defaultRoots is what a header stands for if it lists none.
 func defaultRoots(dir string) []Root { return []Root{{Path: dir, Scanned: true}} }
 
 type rootFields struct {
@@ -164,7 +166,7 @@ func rootFieldsOf(h Header) (fields []rootFields) {
 		return nil
 	}
 	for _, root := range h.Roots {
-		fields = append(fields, rootFields{escape.String(root.Path), root.Scanned})
+		fields = append(fields, rootFields{Path: escape.String(root.Path), Scanned: root.Scanned})
 	}
 	return fields
 }
@@ -174,7 +176,7 @@ func (f *startFields) roots() (roots []Root) {
 		return defaultRoots(string(f.Dir))
 	}
 	for _, root := range f.Roots {
-		roots = append(roots, Root{string(root.Path), root.Scanned})
+		roots = append(roots, Root{Path: string(root.Path), Scanned: root.Scanned})
 	}
 	return roots
 }

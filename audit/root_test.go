@@ -58,6 +58,44 @@ func TestFurtherRootHasAbsoluteNamesAndCanBeReadAlone(t *testing.T) {
 	assert.ErrorContains(t, err, "did not guard /etc")
 }
 
+func TestEveryPathOfAnEventAndAScanFollowsItsRoot(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	w, err := Create("", Header{Dir: "/app", Roots: []Root{{Path: "/app"}, {Path: "/lib"}}})
+	require.NoError(t, err)
+	_, isRoot := w.In("/etc")
+	assert.False(t, isRoot)
+	app, _ := w.In("/app")
+	lib, _ := w.In("/lib")
+
+	e := Event{Op: OpWrite, Path: "a", Aliases: []string{"b"}, Target: "c", Refused: ".", Decision: Deny}
+	assert.Equal(t, Event{
+		Op: OpWrite, Path: "/lib/a", Aliases: []string{"/lib/b"}, Target: "/lib/c", Refused: "/lib", Decision: Deny,
+	}, lib.Named(e))
+	require.NoError(t, lib.Record(&e))
+
+	inLib := Scan{
+		Unguarded: []Unguarded{{Path: "d", Protected: true}},
+		Unscanned: []Unscanned{{Path: ".", Why: "unreadable"}},
+		PutBack:   []string{"e"},
+	}
+	var scan Scan
+	scan.Include(Scan{Unguarded: []Unguarded{{Path: "f"}}, PutBack: []string{"g"}}, app)
+	scan.Include(inLib, lib)
+	assert.Equal(t, []Unguarded{{Path: "/lib/d", Protected: true}, {Path: "f"}}, scan.Unguarded)
+	require.NoError(t, w.Scanned(scan))
+	require.NoError(t, w.Close())
+
+	var read Event
+	run, err := ReadRoot(w.Folder(), "/lib", func(e Event) error {
+		read = e
+		return nil
+	}, func(State) {})
+	require.NoError(t, err)
+	read.Time = e.Time
+	assert.Equal(t, e, read)
+	assert.Equal(t, &inLib, run.Scan)
+}
+
 func TestAbsoluteNameOutsideTheFurtherRootsIsDamage(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	for _, name := range []string{"/etc/passwd", "/lib/../etc/passwd", "/library/a", "/lib", "/app/a"} {

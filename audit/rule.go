@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -21,8 +20,6 @@ const (
 	RulePreset RuleKind = "preset"
 )
 
-var ruleKinds = []RuleKind{RuleAllow, RuleDeny, RuleDenyRead, RuleProtected, RulePreset}
-
 // A Rule is one pattern and where it came from. The zero Rule is the default.
 type Rule struct {
 	Kind RuleKind
@@ -33,12 +30,10 @@ type Rule struct {
 	Origin string
 }
 
-const defaultRule = "default"
-
 // String returns the rule as the log spells it, such as "allow src/auth".
 func (r Rule) String() string {
 	if r.Kind == "" {
-		return defaultRule
+		return "default"
 	}
 	return string(r.Kind) + " " + r.Pattern
 }
@@ -54,9 +49,9 @@ type AddedRule struct {
 func (w *Writer) AddRule(rule Rule) (time.Time, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.logCounts() // They were decided without it.
-	_, at := w.append(kindRule, addedRuleFields{new(ruleFieldsOf(rule))})
-	return at, w.flush()
+	w.logRepeatsLocked() // Those requests were decided without the rule.
+	_, at := w.appendLocked(kindRule, addedRuleFields{Added: new(ruleFieldsOf(rule))})
+	return at, w.flushLocked()
 }
 
 // Why returns the event's Reason, or else its Rule, in words.
@@ -70,29 +65,28 @@ func (e *Event) Why() string {
 // ByDefault reports whether the event was decided because no rule covers it.
 func (e *Event) ByDefault() bool { return e.Reason == "" && e.Rule.Kind == "" }
 
-// parseWhy reads the member "rule" of an event's line, which holds either of the two.
-func parseWhy(text string) (rule Rule, reason string) {
-	kind, pattern, _ := strings.Cut(text, " ")
-	switch {
-	case slices.Contains(ruleKinds, RuleKind(kind)):
-		return Rule{Kind: RuleKind(kind), Pattern: pattern}, ""
-	case text == defaultRule:
-		return Rule{}, ""
-	}
-	return Rule{}, text
-}
-
-// whyLocked returns the member "rule" of e's line, which is left out for the default.
+// whyLocked returns the field "rule" of e's line. That is Why, or nothing for the default.
 func (w *Writer) whyLocked(e *Event) escape.String {
 	if e.Reason != "" || e.ByDefault() {
 		return escape.String(e.Reason)
 	}
-	text, known := w.spelled[e.Rule]
+	text, known := w.ruleTexts[e.Rule]
 	if !known {
 		text = escape.String(e.Rule.String())
-		w.spelled[e.Rule] = text
+		w.ruleTexts[e.Rule] = text
 	}
 	return text
+}
+
+// setWhy is the inverse of whyLocked. The format has one field for a rule and a reason, told apart by the first word.
+func (e *Event) setWhy(text string) {
+	word, pattern, _ := strings.Cut(text, " ")
+	switch kind := RuleKind(word); kind {
+	case RuleAllow, RuleDeny, RuleDenyRead, RuleProtected, RulePreset:
+		e.Rule = Rule{Kind: kind, Pattern: pattern}
+	default:
+		e.Reason = text
+	}
 }
 
 type addedRuleFields struct {
@@ -106,7 +100,9 @@ type ruleFields struct {
 }
 
 func ruleFieldsOf(r Rule) ruleFields {
-	return ruleFields{r.Kind, escape.String(r.Pattern), escape.String(r.Origin)}
+	return ruleFields{Kind: r.Kind, Pattern: escape.String(r.Pattern), Origin: escape.String(r.Origin)}
 }
 
-func (f *ruleFields) rule() Rule { return Rule{f.Kind, string(f.Pattern), string(f.Origin)} }
+func (f *ruleFields) rule() Rule {
+	return Rule{Kind: f.Kind, Pattern: string(f.Pattern), Origin: string(f.Origin)}
+}

@@ -17,41 +17,34 @@ type Scan struct {
 	PutBack []string
 }
 
-// Include adds the scan of the root that w is for.
+// Include adds the scan of one root, whose paths are relative to the root that w is for.
 func (s *Scan) Include(other Scan, w RootWriter) {
-	for _, u := range other.Unguarded {
-		u.Path = w.Name(u.Path)
-		s.Unguarded = append(s.Unguarded, u)
-	}
+	s.add(other, w.Name)
 	slices.SortStableFunc(s.Unguarded, func(a, b Unguarded) int { return a.Rank() - b.Rank() })
+}
+
+// add appends other's paths under the names that rename gives them, and leaves out those for which it returns "".
+func (s *Scan) add(other Scan, rename func(string) string) {
+	for _, u := range other.Unguarded {
+		u.Path = rename(u.Path)
+		if u.Path != "" {
+			s.Unguarded = append(s.Unguarded, u)
+		}
+	}
 	for _, u := range other.Unscanned {
-		u.Path = w.Name(u.Path)
-		s.Unscanned = append(s.Unscanned, u)
+		if name := rename(u.Path); name != "" {
+			s.Unscanned = append(s.Unscanned, Unscanned{Path: name, Why: u.Why})
+		}
 	}
 	for _, name := range other.PutBack {
-		s.PutBack = append(s.PutBack, w.Name(name))
+		if name := rename(name); name != "" {
+			s.PutBack = append(s.PutBack, name)
+		}
 	}
 	s.Unlisted.Protected += other.Unlisted.Protected
 	s.Unlisted.Allowed += other.Unlisted.Allowed
 	s.Unlisted.Routine += other.Unlisted.Routine
 	s.Unlisted.Unscanned += other.Unlisted.Unscanned
-}
-
-// keepOnly leaves the paths of one root, under the names that locate gives them.
-func (s *Scan) keepOnly(locate func(string) (string, bool)) {
-	s.Unguarded = keptIn(s.Unguarded, func(u *Unguarded) *string { return &u.Path }, locate)
-	s.Unscanned = keptIn(s.Unscanned, func(u *Unscanned) *string { return &u.Path }, locate)
-	s.PutBack = keptIn(s.PutBack, func(name *string) *string { return name }, locate)
-}
-
-func keptIn[T any](items []T, pathOf func(*T) *string, locate func(string) (string, bool)) (kept []T) {
-	for _, item := range items {
-		if relative, isInRoot := locate(*pathOf(&item)); isInRoot {
-			*pathOf(&item) = relative
-			kept = append(kept, item)
-		}
-	}
-	return kept
 }
 
 // Unguarded is a path that changed without passing the gate.
@@ -103,7 +96,9 @@ type Unlisted struct {
 func (w *Writer) Scanned(scan Scan) error {
 	fields := scanFields{Unlisted: scan.Unlisted}
 	for _, u := range scan.Unguarded {
-		fields.Unguarded = append(fields.Unguarded, unguardedFields{escape.String(u.Path), u.Kind, u.Folder, u.Protected, u.Routine})
+		fields.Unguarded = append(fields.Unguarded, unguardedFields{
+			Path: escape.String(u.Path), Kind: u.Kind, Folder: u.Folder, Protected: u.Protected, Routine: u.Routine,
+		})
 	}
 	for _, u := range scan.Unscanned {
 		fields.Unscanned = append(fields.Unscanned, unscannedFields{escape.String(u.Path), escape.String(u.Why)})
@@ -112,17 +107,18 @@ func (w *Writer) Scanned(scan Scan) error {
 	if err != nil {
 		return err
 	}
-	const framing = 1 << 10 // the line's head and sum, and the field's name
+	const framing = 1 << 10 // This is room for the line's head and sum, and the field's name.
 	fields.PutBack = fittingPaths(scan.PutBack, maxLineBytes-len(others)-framing)
 	return w.writeNow(kindScan, fields)
 }
 
 // fittingPaths returns as many of the first paths as fit in room bytes of JSON.
 func fittingPaths(paths []string, room int) []escape.String {
-	list := escape.Convert[escape.String](paths)
+	list := escaped(paths)
 	for i, path := range list {
-		text, _ := path.MarshalJSON() // it takes any bytes
-		if room -= len(text) + len(","); room < 0 {
+		text, _ := path.MarshalJSON() // It takes any bytes.
+		room -= len(text) + len(",")
+		if room < 0 {
 			return list[:i]
 		}
 	}
@@ -150,12 +146,14 @@ type unscannedFields struct {
 }
 
 func (f *scanFields) scan() *Scan {
-	scan := &Scan{Unlisted: f.Unlisted, PutBack: escape.Convert[string](f.PutBack)}
+	scan := &Scan{Unlisted: f.Unlisted, PutBack: unescaped(f.PutBack)}
 	for _, u := range f.Unguarded {
-		scan.Unguarded = append(scan.Unguarded, Unguarded{string(u.Path), u.Kind, u.Folder, u.Protected, u.Routine})
+		scan.Unguarded = append(scan.Unguarded, Unguarded{
+			Path: string(u.Path), Kind: u.Kind, Folder: u.Folder, Protected: u.Protected, Routine: u.Routine,
+		})
 	}
 	for _, u := range f.Unscanned {
-		scan.Unscanned = append(scan.Unscanned, Unscanned{string(u.Path), string(u.Why)})
+		scan.Unscanned = append(scan.Unscanned, Unscanned{Path: string(u.Path), Why: string(u.Why)})
 	}
 	return scan
 }

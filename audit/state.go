@@ -71,17 +71,17 @@ func (w *Writer) Describe(s State) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	of := kindBefore
-	w.overflow.describes = true
+	w.overflow.hasStates = true
 	if s.After {
 		of = kindAfter
 	} else if s.Type != Absent {
-		w.overflow.owe(s.Path)
+		w.overflow.reserve(s.Path)
 	}
 	if s.Copy != 0 && s.Content == "" {
-		w.overflow.owe(s.Path) // It is logged again once it has been hashed.
+		w.overflow.reserve(s.Path) // It is logged again once it has been hashed.
 	}
-	w.append(of, stateFieldsOf(&s))
-	return w.flushSoon()
+	w.appendLocked(of, stateFieldsOf(&s))
+	return w.flushSoonLocked()
 }
 
 // ReadStates is Read, and also calls state for each State, ahead of the events that follow it.
@@ -113,7 +113,8 @@ type stateFields struct {
 func stateFieldsOf(s *State) *stateFields {
 	return &stateFields{
 		Entry: escape.String(s.Path), Type: s.Type, Mode: digitsOf(int64(s.Mode), 8), UID: s.UID, GID: s.GID,
-		Inode: s.Inode, Size: uint64(s.Size), Modified: digitsOf(s.Modified, 10), Accessed: digitsOf(s.Accessed, 10), Linked: s.Linked,
+		Inode: s.Inode, Size: uint64(s.Size), Linked: s.Linked,
+		Modified: digitsOf(s.Modified, 10), Accessed: digitsOf(s.Accessed, 10),
 		Xattrs: s.Xattrs, Content: s.Content, Copy: s.Copy, Unsaved: s.Unsaved, Secret: s.Secret, Old: s.Old,
 	}
 }
@@ -126,7 +127,7 @@ func digitsOf(n int64, base int) string {
 }
 
 func (f *stateFields) state(after bool) State {
-	// What is left out is zero.
+	// A field that was left out fails to parse, which gives zero.
 	mode, _ := strconv.ParseUint(f.Mode, 8, 12)
 	modified, _ := strconv.ParseInt(f.Modified, 10, 64)
 	accessed, _ := strconv.ParseInt(f.Accessed, 10, 64)
@@ -137,9 +138,9 @@ func (f *stateFields) state(after bool) State {
 	}
 }
 
-// isSound lets readers take the path for one in a root, and the hashes for files' names.
-func (f *stateFields) isSound(h *Header) bool {
-	return !isStray(h.relativeTo(f.Entry)) && isHashOrEmpty(f.Content) && isHashOrEmpty(f.Xattrs)
+// isPossible also checks the hashes, which readers use as the names of files.
+func (f *stateFields) isPossible(h *Header) bool {
+	return !isMalformed(h.relative(f.Entry)) && isHashOrEmpty(f.Content) && isHashOrEmpty(f.Xattrs)
 }
 
 func isHashOrEmpty(text string) bool {

@@ -41,7 +41,7 @@ func Folders() []string {
 	var links []string
 	_ = fs.WalkDir(os.DirFS(store), "runs", func(name string, entry fs.DirEntry, _ error) error {
 		switch {
-		case entry == nil: // there are no runs yet
+		case entry == nil: // There are no runs yet.
 		case entry.Type() == fs.ModeSymlink:
 			links = append(links, name)
 		case entry.IsDir() && strings.Count(name, "/") == 2:
@@ -50,15 +50,13 @@ func Folders() []string {
 		return nil
 	})
 	// A folder that has been emptied is no longer a run's.
-	return append(slices.DeleteFunc(present(store, links), func(folder string) bool {
-		_, isRun := idOf(folder)
-		return !isRun
-	}), store)
+	named := slices.DeleteFunc(resolveEntries(store, links), func(folder string) bool { return idOf(folder) == "" })
+	return append(named, store)
 }
 
-// shelfOf returns the part of the store that holds dir's runs. Going by place,
+// runsFolderOf returns the part of the store that holds dir's runs. Going by place,
 // not by each log's header, means that a damaged run is still found.
-func shelfOf(dir string) (string, error) {
+func runsFolderOf(dir string) (string, error) {
 	store, err := Store()
 	key := sha256.Sum256([]byte(dir))
 	return filepath.Join(store, "runs", fmt.Sprintf("%x", key[:8])), err
@@ -84,9 +82,11 @@ func Find(run string) (string, error) {
 		return "", err
 	}
 	entries, _ := fs.Glob(os.DirFS(store), path.Join("runs", "*", run+"*"))
-	switch folders := present(store, entries); len(folders) {
+	folders := resolveEntries(store, entries)
+	switch len(folders) {
 	case 0:
-		return "", fmt.Errorf("no run's id starts with %s; it may have been pruned, and `roguard list` shows those that are kept", run)
+		return "", fmt.Errorf("no run's id starts with %s; "+
+			"it may have been pruned, and `roguard list` shows those that are kept", run)
 	case 1:
 		return folders[0], nil
 	default:
@@ -100,32 +100,33 @@ func newestHere() (string, error) {
 		return "", fmt.Errorf("cannot tell the current folder: %w; name a run's folder or id", err)
 	}
 	for dir := here; ; dir = filepath.Dir(dir) {
-		shelf, err := shelfOf(dir)
+		runsFolder, err := runsFolderOf(dir)
 		if err != nil {
 			return "", err
 		}
 		// Ids are UUIDv7, so that this order is by time.
-		entries, _ := fs.Glob(os.DirFS(shelf), "*")
+		entries, _ := fs.Glob(os.DirFS(runsFolder), "*")
 		for _, entry := range slices.Backward(entries) {
-			if folders := present(shelf, []string{entry}); len(folders) == 1 {
+			if folders := resolveEntries(runsFolder, []string{entry}); len(folders) == 1 {
 				return folders[0], nil
 			}
 		}
 		if dir == filepath.Dir(dir) {
-			return "", fmt.Errorf("no run has guarded %s; name a run's folder or id, or start one with `roguard run`", here)
+			return "", fmt.Errorf("no run has guarded %s; "+
+				"name a run's folder or id, or start one with `roguard run`", here)
 		}
 	}
 }
 
-// present resolves entries of the store, leaving out links to folders that
+// resolveEntries resolves entries of the store, leaving out links to folders that
 // were deleted, or reused by another run.
-func present(base string, entries []string) (folders []string) {
+func resolveEntries(base string, entries []string) (folders []string) {
 	for _, entry := range entries {
 		folder, err := filepath.EvalSymlinks(filepath.Join(base, entry))
 		if err != nil {
 			continue
 		}
-		if id, known := idOf(folder); !known || id == path.Base(entry) {
+		if id := idOf(folder); id == "" || id == path.Base(entry) {
 			folders = append(folders, folder)
 		}
 	}

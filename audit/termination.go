@@ -23,15 +23,13 @@ func (t Termination) Signal() string {
 
 // Terminated logs t.
 func (w *Writer) Terminated(t Termination) error {
-	body := terminationBody{PID: t.PID, Exe: escape.String(t.Exe), Argv: escape.Convert[escape.String](t.Argv), Killed: t.Killed}
+	body := terminationBody{PID: t.PID, Exe: escape.String(t.Exe), Argv: escaped(t.Argv), Killed: t.Killed}
 	return w.writeNow(kindTerminated, terminationFields{Terminated: &body})
 }
 
 type terminationFields struct {
 	Terminated *terminationBody `json:"terminated,omitempty"`
 }
-
-func (terminationFields) isFields() {}
 
 type terminationBody struct {
 	PID    int             `json:"pid"`
@@ -41,5 +39,5 @@ type terminationBody struct {
 }
 
 func (b *terminationBody) termination() Termination {
-	return Termination{PID: b.PID, Exe: string(b.Exe), Argv: escape.Convert[string](b.Argv), Killed: b.Killed}
+	return Termination{PID: b.PID, Exe: string(b.Exe), Argv: unescaped(b.Argv), Killed: b.Killed}
 }

@@ -42,20 +42,22 @@ type Writer struct {
 
 	processCount atomic.Uint64
 
-	mu        sync.Mutex // guards the rest
-	seq       uint64
-	head      head
-	encoder   *encoder
-	event     eventFields // here and not on the stack, from which they would escape
-	result    resultFields
-	spelled   map[Rule]escape.String // spares each event the joining of its rule's words
+	mu      sync.Mutex // guards the rest
+	seq     uint64
+	head    head
+	encoder *encoder
+	// event and result are reused, because on the stack they would escape and cost an allocation.
+	event  eventFields
+	result resultFields
+	// ruleTexts caches Rule.String, for the same reason.
+	ruleTexts map[Rule]escape.String
+	// batch has the lines that are not yet in the file. size counts them too.
 	batch     []byte
+	size      int64
 	flushDue  bool
-	size      int64 // with the batch
-	bursts    bursts
+	coalescer coalescer
 	overflow  overflow
-	processes []introduced
-	unswept   int
+	processes []loggedProcess
 	err       error
 }
 
@@ -84,22 +86,30 @@ func start(run *runFolder, header Header, now func() time.Time) (*Writer, error)
 		header.Roots = defaultRoots(header.Dir)
 	}
 	w := &Writer{header: header, folder: run, file: file, now: now, encoder: newEncoder()}
-	w.spelled = map[Rule]escape.String{}
-	w.bursts.all = map[uint64]burst{}
-	if err = flock(file, unix.LOCK_EX); err == nil {
-		w.dir, err = run.root.Open(".")
-	}
-	if err == nil {
-		_ = flock(w.dir, unix.LOCK_EX) // NFS locks only what is open for writing
-		_, w.header.Started = w.append(kindStart, startFieldsOf(header))
-		err = w.flush()
-	}
-	if err != nil {
+	w.ruleTexts = map[Rule]escape.String{}
+	w.coalescer.recent = map[uint64]recentRequest{}
+	if err := w.begin(); err != nil {
 		w.Discard()
 		return nil, unwritable(run.path, err)
 	}
 	run.register(header.Dir)
 	return w, nil
+}
+
+// begin takes the file locks that tell readers that the run is live, and logs the header.
+func (w *Writer) begin() (err error) {
+	if err := flock(w.file, unix.LOCK_EX); err != nil {
+		return err
+	}
+	w.dir, err = w.folder.root.Open(".")
+	if err != nil {
+		return err
+	}
+	_ = flock(w.dir, unix.LOCK_EX) // This fails on NFS, which locks only what is open for writing.
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_, w.header.Started = w.appendLocked(kindStart, startFieldsOf(w.header))
+	return w.flushLocked()
 }
 
 // Header returns the log's first record, with the run's id.
@@ -110,44 +120,45 @@ func (w *Writer) Folder() string { return w.folder.path }
 
 // Record logs e and sets its Seq and Time. Anything but an allowed read is in
 // the file when Record returns, unless it is only counted: as a repeat, which gets
-// the Seq of its like, or as Overflow. A change that goes ahead needs a Result.
+// the Seq of the line that it repeats, or as Overflow. A change that goes ahead needs a Result.
 func (w *Writer) Record(e *Event) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if counted, err := w.overflows(e); counted {
+	if counted, err := w.countOverflowLocked(e); counted {
 		return err
 	}
-	if w.overflow.describes && e.Change && e.Op.makesName() {
-		w.overflow.owe(cmp.Or(e.To, e.Path))
+	if w.overflow.hasStates && e.Change && e.Op.makesName() {
+		w.overflow.reserve(cmp.Or(e.To, e.Path))
 	}
 	fields := &w.event
 	*fields = eventFieldsOf(*e)
 	fields.Rule = w.whyLocked(e)
-	fields.Process = w.introduce(e.Process)
-	if !e.canFold() {
-		w.logCounts() // so that the log has what came before a change, before it
-		e.Seq, e.Time = w.append(kindEvent, fields)
-	} else if w.fold(e, fields) {
+	fields.Process = w.logProcessLocked(e.Process)
+	if !e.canCoalesce() {
+		w.logRepeatsLocked() // What came before a change must be ahead of it in the log.
+		e.Seq, e.Time = w.appendLocked(kindEvent, fields)
+	} else if counted := w.coalesceLocked(e, fields); counted {
 		return w.err
 	}
 	if e.Op.Reads() && e.Decision == Allow {
-		return w.flushSoon()
+		return w.flushSoonLocked()
 	}
-	return w.flush()
+	return w.flushLocked()
 }
 
 // Result logs how the change that was recorded as seq ended.
 func (w *Writer) Result(seq uint64, outcome error) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.result = (resultFields{Of: seq}); outcome == nil {
-		w.append(kindResult, &w.result)
-		return w.flushSoon()
+	w.result = resultFields{Of: seq}
+	if outcome == nil {
+		w.appendLocked(kindResult, &w.result)
+		return w.flushSoonLocked()
 	}
 	errno, _ := errors.AsType[syscall.Errno](outcome)
 	w.result.Error = cmp.Or(unix.ErrnoName(errno), "EIO")
-	w.append(kindResult, &w.result)
-	return w.flush()
+	w.appendLocked(kindResult, &w.result)
+	return w.flushLocked()
 }
 
 // Store saves content in the run's folder, under a new slash-separated name,
@@ -165,12 +176,13 @@ func (w *Writer) Store(name string, content io.Reader) error {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, w.folder.root.Remove(name))
 	}
-	return w.writeNow(kindFile, fileFields{escape.String(name), hex.EncodeToString(hash.Sum(nil))})
+	return w.writeNow(kindFile, fileFields{Name: escape.String(name), SHA256: hex.EncodeToString(hash.Sum(nil))})
 }
 
 // Leave logs a leftover.
 func (w *Writer) Leave(leftover Leftover) error {
-	return w.writeNow(kindLeftover, leftoverFields{escape.String(leftover.Path), escape.String(leftover.Kept)})
+	fields := leftoverFields{Left: escape.String(leftover.Path), Kept: escape.String(leftover.Kept)}
+	return w.writeNow(kindLeftover, fields)
 }
 
 // Warn logs something that whoever reads the run should know.
@@ -182,8 +194,8 @@ func (w *Writer) Warn(text string) error {
 func (w *Writer) Flush() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.logAllCounts()
-	return w.flush()
+	w.logCountsLocked()
+	return w.flushLocked()
 }
 
 // Seal ends the log and returns the head of its hash chain. exit is the wrapped
@@ -191,12 +203,13 @@ func (w *Writer) Flush() error {
 func (w *Writer) Seal(exit *int) (string, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.logAllCounts()
+	w.logCountsLocked()
 	before := len(w.batch)
-	if w.append(kindSeal, sealFields{exit}); w.err == nil {
+	w.appendLocked(kindSeal, sealFields{Exit: exit})
+	if w.err == nil {
 		w.markReplacement(w.batch[before:])
 	}
-	if err := w.close(); err != nil {
+	if err := w.closeLocked(); err != nil {
 		return "", err
 	}
 	return w.head.String(), nil
@@ -206,35 +219,36 @@ func (w *Writer) Seal(exit *int) (string, error) {
 func (w *Writer) Close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.logAllCounts()
-	return w.close()
+	w.logCountsLocked()
+	return w.closeLocked()
 }
 
 // Discard ends a run that never got going, and removes what it stored.
 func (w *Writer) Discard() {
 	w.folder.remove()
-	_ = w.Close() // nothing is left to lose
+	_ = w.Close() // Nothing is left to lose.
 }
 
 func (w *Writer) writeNow(of kind, fields fields) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.append(of, fields)
-	return w.flush()
+	w.appendLocked(of, fields)
+	return w.flushLocked()
 }
 
-func (w *Writer) logAllCounts() {
-	w.logCounts()
-	w.logOverflow()
+func (w *Writer) logCountsLocked() {
+	w.logRepeatsLocked()
+	w.logOverflowLocked()
 }
 
-func (w *Writer) stampNow() stamp { return stamp(w.now().Truncate(time.Microsecond)) }
+func (w *Writer) timestampNow() timestamp { return timestamp(w.now().Truncate(time.Microsecond)) }
 
-func (w *Writer) append(of kind, fields fields) (uint64, time.Time) {
+// appendLocked adds a line to the batch, and returns its seq and time. A failure is kept in w.err.
+func (w *Writer) appendLocked(of kind, fields fields) (uint64, time.Time) {
 	if w.err != nil {
 		return 0, time.Time{}
 	}
-	line := lineHead{Seq: w.seq + 1, Time: w.stampNow(), Kind: of}
+	line := lineHead{Seq: w.seq + 1, Time: w.timestampNow(), Kind: of}
 	body, err := w.encoder.body(line, fields)
 	if err == nil && len(body) > maxLineBytes-len(sumPrefix)-sealDigits-len(sumSuffix) {
 		err = errors.New("a record is too long to be read back")
@@ -243,31 +257,37 @@ func (w *Writer) append(of kind, fields fields) (uint64, time.Time) {
 		w.err = err
 		return 0, time.Time{}
 	}
-	w.seq, w.head = line.Seq, w.head.next(body)
+	w.seq = line.Seq
+	w.head = w.head.next(body)
 	before := len(w.batch)
 	w.batch = appendLine(w.batch, body, w.head.sum(of))
 	w.size += int64(len(w.batch) - before)
 	return line.Seq, time.Time(line.Time)
 }
 
-func (w *Writer) flushSoon() error {
+func (w *Writer) flushSoonLocked() error {
 	if len(w.batch) >= batchBytes {
-		return w.flush()
+		return w.flushLocked()
 	}
 	// The timer is never stopped: setting one wakes a thread, which costs more than a request.
 	if !w.flushDue && w.err == nil {
 		w.flushDue = true
-		time.AfterFunc(batchDelay, func() {
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			w.flushDue = false
-			_ = w.flush() // a failure is kept, and reported by the next call
-		})
+		w.flushAfter(batchDelay, func() { w.flushDue = false })
 	}
 	return w.err
 }
 
-func (w *Writer) flush() error {
+// flushAfter sets a timer that calls firstLocked under the lock, and then flushes.
+func (w *Writer) flushAfter(delay time.Duration, firstLocked func()) {
+	time.AfterFunc(delay, func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		firstLocked()
+		_ = w.flushLocked() // A failure is kept, and reported by the next call.
+	})
+}
+
+func (w *Writer) flushLocked() error {
 	if w.err == nil && len(w.batch) > 0 {
 		if _, err := w.file.Write(w.batch); err != nil {
 			w.err = fmt.Errorf("cannot write the log: %w", err)
@@ -277,13 +297,13 @@ func (w *Writer) flush() error {
 	return w.err
 }
 
-func (w *Writer) close() error {
-	err := w.flush()
+func (w *Writer) closeLocked() error {
+	err := w.flushLocked()
 	if errors.Is(err, errClosed) {
 		return err
 	}
 	w.err = errClosed
-	defer w.dir.Close() // it was only read, and is nil after a failed start
+	defer w.dir.Close() // It was only read, and is nil after a failed start.
 	return errors.Join(err, w.file.Sync(), w.file.Close(), w.folder.root.Close())
 }
 

@@ -138,7 +138,9 @@ func TestGitAppliesRandomRunsRootByRoot(t *testing.T) {
 	for seed := range uint64(30) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			tree := func(root int) string {
-				return recordtest.Tree(t, recordtest.Files{"a": fmt.Sprintln(root), "b": "", "c/a": "x\n", "c/b/a": "\x00"})
+				return recordtest.Tree(t, recordtest.Files{
+					"a": fmt.Sprintln(root), "b": "", "c/a": "x\n", "c/b/a": "\x00",
+				})
 			}
 			run := recordtest.Start(t, tree(0), tree(1))
 			random := rand.New(rand.NewPCG(seed, 0))

@@ -31,7 +31,9 @@ func undoAll(t *testing.T, root *recordtest.Root) {
 }
 
 func TestOnlyCopiesLeavesOutWhatTheTreeOrGitHas(t *testing.T) {
-	dir := recordtest.Tree(t, recordtest.Files{"tracked": "a", "untracked": "b", "moved": "c", "back": "d", "empty": ""})
+	dir := recordtest.Tree(t, recordtest.Files{
+		"tracked": "a", "untracked": "b", "moved": "c", "back": "d", "empty": "",
+	})
 	recordtest.Sh(t, dir, "git init -q --template=; git add tracked; echo mine > .git/description")
 	run := recordtest.Start(t, dir)
 	for _, name := range []string{"tracked", "untracked", "back", "empty", ".git/description"} {

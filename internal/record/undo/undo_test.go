@@ -67,13 +67,28 @@ func TestEachSortOfChangeIsTakenBack(t *testing.T) {
 		plan   []string
 		kept   files
 	}{
-		"overwrite":            {func(r *recordtest.Run) { r.Write("a", "new") }, []string{"restore a"}, files{"a": "new"}},
-		"create":               {func(r *recordtest.Run) { r.Write("c", "new") }, []string{"remove c"}, files{"c": "new"}},
-		"remove":               {func(r *recordtest.Run) { r.Remove("a") }, []string{"restore a"}, nil},
-		"chmod":                {func(r *recordtest.Run) { r.Chmod("a", 0o600) }, []string{"reset a"}, nil},
-		"rename":               {func(r *recordtest.Run) { r.Rename("a", "c") }, []string{"restore a from c", "remove c"}, nil},
-		"symlink":              {func(r *recordtest.Run) { r.Symlink("c", "/x") }, []string{"remove c"}, files{"c": "/x"}},
-		"append":               {func(r *recordtest.Run) { r.Append("b", "!") }, []string{"restore b"}, files{"b": "first b!"}},
+		"overwrite": {
+			func(r *recordtest.Run) { r.Write("a", "new") },
+			[]string{"restore a"}, files{"a": "new"},
+		},
+		"create": {
+			func(r *recordtest.Run) { r.Write("c", "new") },
+			[]string{"remove c"}, files{"c": "new"},
+		},
+		"remove": {func(r *recordtest.Run) { r.Remove("a") }, []string{"restore a"}, nil},
+		"chmod":  {func(r *recordtest.Run) { r.Chmod("a", 0o600) }, []string{"reset a"}, nil},
+		"rename": {
+			func(r *recordtest.Run) { r.Rename("a", "c") },
+			[]string{"restore a from c", "remove c"}, nil,
+		},
+		"symlink": {
+			func(r *recordtest.Run) { r.Symlink("c", "/x") },
+			[]string{"remove c"}, files{"c": "/x"},
+		},
+		"append": {
+			func(r *recordtest.Run) { r.Append("b", "!") },
+			[]string{"restore b"}, files{"b": "first b!"},
+		},
 		"write the same bytes": {func(r *recordtest.Run) { r.Write("a", "first a") }, []string{"reset a"}, nil},
 		"create and remove":    {func(r *recordtest.Run) { r.Write("c", "new"); r.Remove("c") }, nil, nil},
 		"remove a folder":      {func(r *recordtest.Run) { r.Remove("d") }, []string{"restore d", "restore d/f"}, nil},

@@ -26,31 +26,48 @@ func Runs() ([]string, error) {
 	}
 	entries, _ := fs.Glob(os.DirFS(store), "runs/*/*")
 	slices.SortFunc(entries, func(a, b string) int { return strings.Compare(path.Base(a), path.Base(b)) })
-	return present(store, entries), nil
+	return resolveEntries(store, entries), nil
 }
 
 // Peek returns a run's Header, Folder and Live, whatever the size of its log. It verifies nothing.
 func Peek(folder string) (Run, error) {
-	run := Run{Folder: folder}
-	if dir, err := os.Open(folder); err == nil {
-		defer dir.Close()
-		run.Live = isLocked(dir)
-	}
-	file, err := os.Open(filepath.Join(folder, LogName))
-	if err != nil {
-		return run, fmt.Errorf("cannot read the log: %w", err)
-	}
-	defer file.Close()
-	run.Live = run.Live || isLocked(file)
-	var first record
-	if err := json.NewDecoder(io.LimitReader(file, maxLineBytes)).Decode(&first); err != nil || first.Run == "" {
-		return run, fmt.Errorf("the log in %s has no readable start", folder)
-	}
-	run.Header = first.header()
-	return run, nil
+	header, err := readHeader(folder)
+	return Run{Header: header, Folder: folder, Live: isLive(folder)}, err
 }
 
-// Remove deletes a run that is in Store and is not live. Interrupted, it leaves no half of a run to be found.
+// readHeader reads the first line of folder's log. The Header is empty if there is an error.
+func readHeader(folder string) (Header, error) {
+	file, err := os.Open(filepath.Join(folder, LogName))
+	if err != nil {
+		return Header{}, fmt.Errorf("cannot read the log: %w", err)
+	}
+	defer file.Close()
+	var first record
+	if err := json.NewDecoder(io.LimitReader(file, maxLineBytes)).Decode(&first); err != nil || first.Run == "" {
+		return Header{}, fmt.Errorf("the log in %s has no readable start", folder)
+	}
+	return first.header(), nil
+}
+
+// idOf returns the id of the run in folder, or "" if that cannot be read.
+func idOf(folder string) string {
+	header, _ := readHeader(folder)
+	return header.ID
+}
+
+// isLive reports whether a Writer holds its lock on the folder or on the log.
+func isLive(folder string) bool {
+	return slices.ContainsFunc([]string{".", LogName}, func(name string) bool {
+		file, err := os.Open(filepath.Join(folder, name))
+		if err != nil {
+			return false
+		}
+		defer file.Close()
+		return isLocked(file)
+	})
+}
+
+// Remove deletes a run that is in Store and is not live. If it is interrupted, no half of a run is found.
 func Remove(folder string) error {
 	store, err := Store()
 	if err != nil {
@@ -59,7 +76,7 @@ func Remove(folder string) error {
 	if rel, inside := paths.Relative(folder, filepath.Join(store, "runs")); !inside || strings.Count(rel, "/") != 1 {
 		return fmt.Errorf("%s is not a run in %s; remove it yourself", folder, store)
 	}
-	if run, _ := Peek(folder); run.Live {
+	if isLive(folder) {
 		return fmt.Errorf("the run in %s is still going", folder)
 	}
 	trash := filepath.Join(store, "trash")
@@ -69,7 +86,7 @@ func Remove(folder string) error {
 	if err := os.Rename(folder, filepath.Join(trash, filepath.Base(folder))); err != nil {
 		return err
 	}
-	if os.RemoveAll(trash) == nil {
+	if err := os.RemoveAll(trash); err == nil {
 		return nil
 	}
 	// A leftover may be a read-only folder.
