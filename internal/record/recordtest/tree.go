@@ -74,10 +74,10 @@ func Snapshot(t *testing.T, dir string) map[string]Entry {
 		info, err := found.Info()
 		require.NoError(t, err)
 		entry := Entry{Mode: info.Mode()}
-		switch info.Mode().Type() {
-		case fs.ModeSymlink:
+		switch {
+		case info.Mode().Type() == fs.ModeSymlink:
 			entry.Content, err = fs.ReadLink(tree, name)
-		case 0:
+		case info.Mode().IsRegular():
 			var content []byte
 			content, err = fs.ReadFile(tree, name)
 			entry.Content = string(content)
