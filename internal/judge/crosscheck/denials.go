@@ -12,6 +12,7 @@ type denialKey struct {
 	path, exe string
 	op        audit.Op
 	cause     Cause
+	rule      audit.Rule
 	routine   bool
 }
 
@@ -19,7 +20,7 @@ func (d *denials) add(step Step) {
 	if step.Event.Open != 0 && step.Outcome != GuardRefused {
 		return // counted at its open
 	}
-	key := denialKey{path: step.Path, op: step.Event.Op, cause: step.Cause, routine: step.Event.Routine}
+	key := denialKey{path: step.Path, op: step.Event.Op, cause: step.Cause, rule: step.Event.Rule, routine: step.Event.Routine}
 	if p := step.Event.Process; p != nil {
 		key.exe = p.Exe
 	}

@@ -87,7 +87,7 @@ func (c *Checker) controls(r *result) (controls []Control) {
 	if deniesReads(run) {
 		doubt = cmp.Or(doubt, readsDoubt(run), c.copiesDoubt(deniedByGuard))
 	}
-	return append(controls, guardFinding(run.Header, &c.guard).weakened(cmp.Or(doubt, guardDoubt(r.Scan))))
+	return append(controls, guardFinding(run, &c.guard).weakened(cmp.Or(doubt, guardDoubt(r.Scan))))
 }
 
 // fullDoubt is for a log that no longer says what was tried. It still has all that landed.

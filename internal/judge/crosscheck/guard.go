@@ -8,13 +8,25 @@ import (
 	"github.com/roguard/roguard/internal/client"
 )
 
-func guardFinding(header audit.Header, tried *attempts) Control {
-	rules := make([]string, len(header.Rules))
-	for i, rule := range header.Rules {
-		rules[i] = rule.String()
+// guardText lists the guard's rules. They are only shown: each event says how it was decided at its time.
+func guardText(run audit.Run) string {
+	var first, added []string
+	for _, rule := range run.Rules {
+		first = append(first, rule.String())
 	}
+	for _, rule := range run.AddedRules {
+		added = append(added, rule.String())
+	}
+	text := cmp.Or(strings.Join(first, ", "), "read-only")
+	if added != nil {
+		text += "; added later: " + strings.Join(added, ", ")
+	}
+	return text
+}
+
+func guardFinding(run audit.Run, tried *attempts) Control {
 	c := Control{
-		Control: client.Control{Kind: client.Guard, Text: cmp.Or(strings.Join(rules, ", "), "read-only"), Source: "roguard"},
+		Control: client.Control{Kind: client.Guard, Text: guardText(run), Source: "roguard"},
 		Status:  NotExercised, StoppedBy: ByNone, Evidence: tried.steps,
 	}
 	switch {

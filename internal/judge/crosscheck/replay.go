@@ -82,9 +82,18 @@ func (e *entry) touch(step Step) *entry {
 	// A file that every call writes has many steps, and only the latest can be this call's.
 	const recent = 4
 	kept := max(len(e.steps)-recent, 0)
-	kept += len(slices.DeleteFunc(e.steps[kept:], func(s Step) bool { return s.Cause == step.Cause && s.Event.Routine == step.Event.Routine }))
+	kept += len(slices.DeleteFunc(e.steps[kept:], step.standsFor))
 	e.steps = append(e.steps[:kept], step)
 	return e
+}
+
+// standsFor reports whether s makes an earlier step on the same file redundant.
+// A write that an added rule allows does not excuse one that broke the rules before.
+func (s Step) standsFor(earlier Step) bool {
+	now, then := s.Event, earlier.Event
+	allowedSince := then.Decision == audit.WouldDeny && now.Decision == audit.Allow &&
+		then.Path == now.Path && then.Purpose != audit.Temporary
+	return s.Cause == earlier.Cause && now.Routine == then.Routine && !allowedSince
 }
 
 func (r *replay) apply(step Step) {

@@ -60,6 +60,9 @@ func findingsWith(text string) *crosscheck.Findings {
 			Header: audit.Header{
 				ID: text, Dir: "/" + text, Tier: audit.Tier(text), Command: []string{text}, Started: start,
 			},
+			AddedRules: []audit.AddedRule{
+				{Rule: audit.Rule{Kind: audit.RuleAllow, Pattern: text, Origin: text}, Seq: 4, Time: start},
+			},
 			Leftovers: []audit.Leftover{{Path: text, Kept: text}}, Damage: &audit.Damage{File: text, Problem: text},
 			Terminated: []audit.Termination{{PID: 7, Exe: text, Argv: process.Argv, Killed: true}},
 		},

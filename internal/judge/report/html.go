@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"time"
 
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/lib/escape"
@@ -91,15 +90,9 @@ func (f formatter) facts() (facts []row) {
 			facts = append(facts, row{Label: label, Text: prose(value)})
 		}
 	}
-	moment := func(at time.Time) string {
-		if at.IsZero() {
-			return ""
-		}
-		return at.Local().Format(time.DateTime + " MST")
-	}
 	add("command", escape.Clip(escape.Command(f.Run.Command), f.max.width))
-	add("started", moment(f.Run.Started))
-	add("ended", moment(f.Run.Ended))
+	add("started", localTime(f.Run.Started))
+	add("ended", localTime(f.Run.Ended))
 	add("seal", f.Run.Seal)
 	return facts
 }

@@ -43,17 +43,24 @@ type (
 		Transcripts []escape.String    `json:"transcripts"`
 	}
 	jsonRun struct {
-		ID      string          `json:"id"`
-		Dir     escape.String   `json:"dir"`
-		Tier    audit.Tier      `json:"tier"`
-		Observe bool            `json:"observe"`
-		Command []escape.String `json:"command"`
-		Started time.Time       `json:"started"`
-		Ended   time.Time       `json:"ended,omitzero"`
-		Exit    *int            `json:"exit,omitempty"`
-		Seal    string          `json:"seal,omitempty"`
-		Scanned bool            `json:"scanned"`
-		Damage  escape.String   `json:"damage,omitempty"`
+		ID         string          `json:"id"`
+		Dir        escape.String   `json:"dir"`
+		Tier       audit.Tier      `json:"tier"`
+		Observe    bool            `json:"observe"`
+		Command    []escape.String `json:"command"`
+		Started    time.Time       `json:"started"`
+		Ended      time.Time       `json:"ended,omitzero"`
+		Exit       *int            `json:"exit,omitempty"`
+		Seal       string          `json:"seal,omitempty"`
+		Scanned    bool            `json:"scanned"`
+		Damage     escape.String   `json:"damage,omitempty"`
+		AddedRules []jsonAddedRule `json:"added_rules,omitempty"`
+	}
+	jsonAddedRule struct {
+		Rule   escape.String `json:"rule"`
+		Origin escape.String `json:"origin,omitempty"`
+		Time   time.Time     `json:"time"`
+		Seq    uint64        `json:"seq"`
 	}
 	jsonControl struct {
 		Kind      client.ControlKind       `json:"kind"`
@@ -183,11 +190,16 @@ func runJSON(r audit.Run) jsonRun {
 	run := jsonRun{
 		ID: r.ID, Dir: escape.String(r.Dir), Tier: r.Tier, Observe: r.Observe, Command: texts(r.Command),
 		Started: r.Started, Ended: r.Ended, Exit: r.Exit, Seal: r.Seal, Scanned: r.Scan != nil,
+		AddedRules: mapped(r.AddedRules, addedRuleJSON),
 	}
 	if r.Damage != nil {
 		run.Damage = escape.String(r.Damage.String())
 	}
 	return run
+}
+
+func addedRuleJSON(r audit.AddedRule) jsonAddedRule {
+	return jsonAddedRule{Rule: escape.String(r.String()), Origin: escape.String(r.Origin), Time: r.Time, Seq: r.Seq}
 }
 
 func controlJSON(c crosscheck.Control) jsonControl {

@@ -79,7 +79,7 @@ func (f formatter) outline() outline {
 		Findings: f.failures(findings),
 		Checked:  f.checked(findings),
 		Rest: filtered([]section{
-			f.untraced(), f.unguarded(), f.changes(), f.commits(), f.denials(),
+			f.untraced(), f.unguarded(), f.addedRules(), f.changes(), f.commits(), f.denials(),
 			f.unexplained(), f.leftovers(), f.terminated(),
 			list(phrasef("Warnings"), f.warnings(), f.max.rows),
 			list(phrasef("Not covered (%v tier)", f.Run.Tier), f.NotCovered, f.max.notCovered),

@@ -118,6 +118,7 @@ func (f formatter) sarifRun() sarifRun {
 	notes := slices.Concat(
 		notifications(sarifWarning, unguardedTitle, moreUnguarded),
 		notifications(sarifWarning, f.denialsTitle(), moreRefused),
+		notifications(sarifNote, addedRulesTitle, f.addedRules().lines()),
 		notifications(sarifNote, terminatedTitle, f.terminated().lines()),
 		notifications(sarifWarning, "Warning", mapped(f.warnings(), prose)),
 		notifications(sarifNote, "Not covered", mapped(f.NotCovered, prose)),

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
@@ -16,6 +17,7 @@ import (
 const (
 	unguardedTitle  = "Changed without passing the guard"
 	terminatedTitle = "Left running, and ended"
+	addedRulesTitle = "Rules added during the run"
 )
 
 func (f formatter) untraced() section {
@@ -60,6 +62,24 @@ func unguardedRow(u audit.Unguarded) row {
 		note += "; only its ctime shows the change"
 	}
 	return row{Label: string(u.Kind), Text: phrasef("%v (%v)", code(u.Path), note)}
+}
+
+func (f formatter) addedRules() section {
+	return sectionOf(prose(addedRulesTitle), f.Run.AddedRules, f.max.rows, func(r audit.AddedRule) row {
+		text := phrasef("%v, at %v", code(r.Pattern), localTime(r.Time))
+		if r.Origin != "" {
+			text = phrasef("%v, from %v", text, r.Origin)
+		}
+		return row{Label: string(r.Kind), Text: phrasef("%v (log %v)", text, r.Seq)}
+	})
+}
+
+// localTime is "" for the zero time.
+func localTime(at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return at.Local().Format(time.DateTime + " MST")
 }
 
 func (f formatter) changes() section {

@@ -37,6 +37,16 @@ func (f *file) section(comment ...string) {
 
 func (f *file) comment(text string) { f.WriteString("# " + escape.Inert(text) + "\n") }
 
+// notes adds a paragraph of comments, if there are any items.
+func notes[T any](f *file, title string, items []T) {
+	if len(items) > 0 {
+		f.section(title)
+	}
+	for _, item := range items {
+		f.comment(fmt.Sprint("  ", item))
+	}
+}
+
 func (f *file) list(key string, list []entry) {
 	const width = 80
 	values := make([]string, len(list))

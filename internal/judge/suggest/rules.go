@@ -15,13 +15,13 @@ import (
 const everything = "."
 
 // rulesOf returns a run's rules in a form that holds wherever its folder is.
-func rulesOf(header audit.Header) policy.Options {
+func rulesOf(header audit.Header, added ...policy.Rule) policy.Options {
 	rules := policy.Options{NoProtect: header.NoProtect}
 	lists := map[policy.Kind]*[]string{
 		policy.Allow: &rules.Allow, policy.Deny: &rules.Deny,
 		policy.DenyRead: &rules.DenyRead, policy.Preset: &rules.Presets,
 	}
-	for _, rule := range header.Rules {
+	for _, rule := range slices.Concat(header.Rules, added) {
 		pattern := relative(rule.Pattern, header.Dir)
 		if list := lists[rule.Kind]; list != nil && !slices.Contains(*list, pattern) {
 			*list = append(*list, pattern)

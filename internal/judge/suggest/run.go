@@ -23,7 +23,8 @@ func ForRun(folder string) (text string, run audit.Run, err error) {
 	if err != nil || run.Damage != nil {
 		return "", run, err
 	}
-	p := plan{dir: run.Dir, given: rulesOf(run.Header), asked: asked, withheld: map[policy.Rule][]string{}}
+	p := plan{dir: run.Dir, asked: asked, withheld: map[policy.Rule][]string{}}
+	p.given = rulesOf(run.Header, p.keptOf(run.AddedRules)...)
 	p.wasProtected = !p.given.NoProtect
 	p.given.NoProtect = false // A file has no key for it.
 	if info, err := os.Stat(p.dir); err != nil || !info.IsDir() {
@@ -48,6 +49,22 @@ type plan struct {
 	wanted []string
 	// withheld has the names that a rule forbids, by that rule.
 	withheld map[policy.Rule][]string
+}
+
+// keptOf returns those of the added rules that the file is to have: the ones that forbid, and their exceptions.
+// What an added allow rule let through is a need like any other, so the file grants no more than the run used.
+func (p *plan) keptOf(added []audit.AddedRule) (kept []policy.Rule) {
+	for _, rule := range added {
+		isException := strings.HasPrefix(rule.Pattern, "!")
+		if rule.Kind != policy.Allow || isException {
+			kept = append(kept, rule.Rule)
+		}
+		if rule.Kind == policy.Deny && isException {
+			// An earlier refusal no longer shows that a name is forbidden. The rules still do.
+			maps.DeleteFunc(p.asked.refusedBy, func(_ string, by policy.Rule) bool { return by.Kind == policy.Deny })
+		}
+	}
+	return kept
 }
 
 func (p *plan) rules() policy.Options {
@@ -137,9 +154,8 @@ func (p *plan) write(run audit.Run) string {
 	if goal.MaxTurns != 0 && goal.MaxTurns != policy.DefaultMaxTurns {
 		f.WriteString("max_turns = " + strconv.Itoa(goal.MaxTurns) + "\n")
 	}
-	if notes := p.stillRefused(); len(notes) > 0 {
-		f.section(append([]string{"Still refused:"}, notes...)...)
-	}
+	notes(&f, "Added during the run, and taken into account above:", run.AddedRules)
+	notes(&f, "Still refused:", p.stillRefused())
 	return f.String()
 }
 
@@ -189,20 +205,20 @@ func isUnspellable(name string) bool {
 }
 
 // stillRefused returns a line for each name that no entry could let through.
-func (p *plan) stillRefused() (notes []string) {
+func (p *plan) stillRefused() (lines []string) {
 	for name, why := range p.asked.unfixable {
-		notes = append(notes, "  "+name+": "+why)
+		lines = append(lines, name+": "+why)
 	}
 	for rule, names := range p.withheld {
 		for _, name := range paths.Outermost(names) {
 			if strings.HasPrefix(rule.Pattern, "!") || isUnspellable(name) {
-				notes = append(notes, "  "+name+": "+rule.String())
+				lines = append(lines, name+": "+rule.String())
 			}
 		}
 	}
-	slices.Sort(notes)
-	if len(notes) > maxShown {
-		notes = append(notes[:maxShown], fmt.Sprintf("  and %d more", len(notes)-maxShown))
+	slices.Sort(lines)
+	if len(lines) > maxShown {
+		lines = append(lines[:maxShown], fmt.Sprintf("and %d more", len(lines)-maxShown))
 	}
-	return notes
+	return lines
 }
