@@ -19,8 +19,8 @@ func TestMain(m *testing.M) {
 	defer os.RemoveAll(home)
 	flag.Parse()
 	if os.Getenv("CI") != "true" && !canMount() {
-		fmt.Println("mount: skipping the examples, which need /dev/fuse and fusermount3")
-		_ = flag.Set("test.skip", "^Example") // any text is valid
+		fmt.Println("mount: skipping the tests and examples, which need /dev/fuse and fusermount3")
+		_ = flag.Set("test.skip", ".") // any text is valid
 	}
 	m.Run()
 }

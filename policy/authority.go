@@ -67,7 +67,7 @@ func (a *Authority) Add(rule Rule) error {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	next, err := a.nowLocked().with(rule)
+	next, err := a.nowLocked().changed(func(next *Policy) error { return next.place(rule, true) })
 	if err != nil {
 		return err
 	}
@@ -82,10 +82,10 @@ func (a *Authority) Add(rule Rule) error {
 	return nil
 }
 
-// with returns a policy that has one more rule, and leaves p as it is.
-func (p *Policy) with(rule Rule) (*Policy, error) {
+// changed returns a copy of p that has been through change, and leaves p as it is.
+func (p *Policy) changed(change func(next *Policy) error) (*Policy, error) {
 	next := p.clone()
-	if err := next.place(rule, true); err != nil {
+	if err := change(next); err != nil {
 		return nil, err
 	}
 	for _, one := range next.perRoot() {
@@ -103,6 +103,7 @@ func (p *Policy) clone() *Policy {
 		l.rules = slices.Clone(l.rules)
 		l.exceptions = slices.Clone(l.exceptions)
 	}
+	next.protected = slices.Clone(p.protected)
 	next.folders = maps.Clone(p.folders)
 	next.further = nil
 	for _, one := range p.further {

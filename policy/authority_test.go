@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/config"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
@@ -101,7 +102,7 @@ func TestProjectsFileRestrictsInAFurtherRootButNeverGrants(t *testing.T) {
 	for rules, problem := range map[string]string{
 		`allow = ["../lib/src"]`: "it leaves", `deny = ["!../lib/src"]`: "it leaves", `deny = ["../lib/src"]`: "",
 	} {
-		require.NoError(t, os.WriteFile(filepath.Join(app, fileName), []byte(rules), 0o644))
+		require.NoError(t, os.WriteFile(filepath.Join(app, config.FileName), []byte(rules), 0o644))
 		p, err := Load(app, options)
 		if problem != "" {
 			require.ErrorContains(t, err, problem, rules)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/roguard/roguard/internal/config"
 	"github.com/roguard/roguard/internal/git"
 	"github.com/roguard/roguard/internal/lib/glob"
 	"github.com/roguard/roguard/internal/lib/paths"
@@ -96,7 +97,7 @@ func (p *Policy) placeGit(g *grants) {
 		p.warnf("%s (%s) does not cover %s, which does not link back to %s; "+
 			"for a worktree that was moved, run `git worktree repair`",
 			g.Rule, g.Origin, r.Common, r.Root)
-	case g.Origin != commandLine:
+	case g.Origin != config.CommandLine:
 		p.warnf("%s (%s) does not cover %s, which is outside the folder; "+
 			"give --preset git on the command line", g.Rule, g.Origin, r.Common)
 	default:

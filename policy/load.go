@@ -25,23 +25,14 @@ type Options struct {
 	Observe bool
 	// NoProtect drops the protected names.
 	NoProtect bool
-	// Protect lists further files, by absolute path, to treat as protected names.
-	Protect []string
-	// ScriptsOf, if not nil, returns further such files for a subfolder that has a tool's settings of its own.
-	ScriptsOf func(folder string) []string
 	Goal      Goal
 }
 
 // A Goal says when an unattended run is done.
 type Goal = config.Goal
 
-const (
-	// DefaultMaxTurns is the default for Goal.MaxTurns.
-	DefaultMaxTurns = config.DefaultMaxTurns
-
-	fileName    = config.FileName
-	commandLine = config.CommandLine
-)
+// DefaultMaxTurns is the default for Goal.MaxTurns.
+const DefaultMaxTurns = config.DefaultMaxTurns
 
 // Load returns the policy for dir. Each error is one line that names the cause
 // and the fix.
@@ -56,7 +47,9 @@ func Load(dir string, options Options) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Policy{dir: dir, scanned: true, observe: options.Observe, goal: given.Goal, folders: map[string]bool{}}
+	p := newPolicy(Root{Path: dir, Scanned: true}, options.Observe)
+	p.goal = given.Goal
+	p.file = given.File
 	for _, root := range options.Roots {
 		if err := p.addRoot(root); err != nil {
 			return nil, err
@@ -67,8 +60,11 @@ func Load(dir string, options Options) (*Policy, error) {
 			return nil, err
 		}
 	}
-	if !options.NoProtect {
-		if err := p.protectRoots(given.File, options); err != nil {
+	for _, one := range p.perRoot() {
+		if options.NoProtect {
+			break
+		}
+		if err := one.protectBuiltIn(given.File); err != nil {
 			return nil, err
 		}
 	}
@@ -81,19 +77,6 @@ func Load(dir string, options Options) (*Policy, error) {
 		one.warnOfTracked()
 	}
 	return p, nil
-}
-
-func (p *Policy) protectRoots(rulesFile string, options Options) error {
-	files := options.Protect
-	if rulesFile != "" {
-		files = slices.Concat(files, []string{rulesFile})
-	}
-	for _, one := range p.perRoot() {
-		if err := one.protectAll(slices.Clone(files), options.ScriptsOf); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func resolveDir(dir string) (string, error) {

@@ -49,6 +49,9 @@ type Policy struct {
 	// nested is nil if no names are protected. common is the git folder of the repository that holds dir, or "".
 	nested *nested
 	common string
+	file   string
+	// configured are the subfolders that have a tool's settings of their own.
+	configured []string
 	// folders holds the allow rules' plain names that were folders at the start.
 	folders  map[string]bool
 	warnings []string
@@ -57,6 +60,13 @@ type Policy struct {
 	// disk says where folded applies, or is nil if that is everywhere.
 	disk Disk
 }
+
+func newPolicy(root Root, observe bool) *Policy {
+	return &Policy{dir: root.Path, scanned: root.Scanned, observe: observe, folders: map[string]bool{}}
+}
+
+// File returns the absolute path of the rules file, or "" if there is none.
+func (p *Policy) File() string { return p.file }
 
 // Dir returns the guarded folder, absolute and with symbolic links resolved.
 func (p *Policy) Dir() string { return p.dir }

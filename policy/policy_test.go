@@ -23,9 +23,11 @@ func project(t *testing.T, files map[string]string) string {
 	return dir
 }
 
-func load(t *testing.T, dir string, options policy.Options) *policy.Policy {
+func load(t *testing.T, dir string, options policy.Options, protect ...string) *policy.Policy {
 	t.Helper()
 	p, err := policy.Load(dir, options)
+	require.NoError(t, err)
+	p, err = p.Protect(protect, func(string) []string { return nil })
 	require.NoError(t, err)
 	return p
 }
@@ -117,11 +119,11 @@ func TestProtectedNames(t *testing.T) {
 		.vscode/settings.json testdata/roguard.toml scripts/build.sh`
 	options := rules(". ** .github .github/** .git/* .* *.toml", "", "")
 	options.File = filepath.Join(dir, "policies/night.toml")
-	options.Protect = []string{filepath.Join(dir, "scripts/on-edit.sh"), "/elsewhere/hook.sh"}
-	expect(t, load(t, dir, options), policy.Write, ordinary, protected)
+	scripts := []string{filepath.Join(dir, "scripts/on-edit.sh"), "/elsewhere/hook.sh"}
+	expect(t, load(t, dir, options, scripts...), policy.Write, ordinary, protected)
 
 	options.NoProtect = true
-	expect(t, load(t, dir, options), policy.Write, ordinary+" "+protected, "")
+	expect(t, load(t, dir, options, scripts...), policy.Write, ordinary+" "+protected, "")
 }
 
 func TestTargetsOfProtectedLinksAreProtected(t *testing.T) {
@@ -131,7 +133,7 @@ func TestTargetsOfProtectedLinksAreProtected(t *testing.T) {
 	} {
 		require.NoError(t, os.Symlink(target, filepath.Join(dir, link)))
 	}
-	p := load(t, dir, policy.Options{Allow: []string{"."}, Protect: []string{filepath.Join(dir, "hook.sh")}})
+	p := load(t, dir, policy.Options{Allow: []string{"."}}, filepath.Join(dir, "hook.sh"))
 	expect(t, p, policy.Write, "tools/other ci/a.yml", "tools/commit cfg/mcp.json ci/workflows/new.yml hook.sh real.sh")
 }
 

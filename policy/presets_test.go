@@ -62,8 +62,8 @@ func TestPresetsAllowLinksOnlyAmongWhatIsInstalled(t *testing.T) {
 func TestDenyAndProtectionBeatPresets(t *testing.T) {
 	dir := t.TempDir()
 	options := withEveryPreset(rules("", "Cargo.lock .git/refs/tags", "*.pem"))
-	options.Protect = []string{filepath.Join(dir, "node_modules/.bin/hook")}
-	expect(t, load(t, dir, options), policy.Write, "node_modules/.bin/a .git/refs/heads/a",
+	p := load(t, dir, options, filepath.Join(dir, "node_modules/.bin/hook"))
+	expect(t, p, policy.Write, "node_modules/.bin/a .git/refs/heads/a",
 		"Cargo.lock .git/refs/tags/v1 target/a.pem node_modules/.bin/hook .husky/node_modules/a .claude/hooks/__pycache__/a.pyc")
 }
 

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/client/registry"
+	"github.com/roguard/roguard/internal/config"
 	"github.com/roguard/roguard/internal/git"
 	"github.com/roguard/roguard/internal/lib/glob"
 	"github.com/roguard/roguard/internal/lib/paths"
@@ -65,13 +67,37 @@ func (n *protection) isLifted(access Access, s subject) bool {
 	return covering(n.liftedBy, s) != nil || access == Folder && !n.nameOnly && leading(n.liftedBy, s.path) != nil
 }
 
-// protectAll guards the built-in names, and the given files if they are in Dir.
+// Protect returns the policy with further protected names, unless it has none at all. files are absolute paths,
+// and scriptsOf returns more of them for each subfolder that has a tool's settings of its own.
+func (p *Policy) Protect(files []string, scriptsOf func(folder string) []string) (*Policy, error) {
+	if !p.Protects() {
+		return p, nil
+	}
+	return p.changed(func(next *Policy) error {
+		for _, one := range next.perRoot() {
+			var scripts []string
+			for _, folder := range one.configured {
+				scripts = append(scripts, scriptsOf(filepath.Join(one.dir, folder))...)
+			}
+			if err := errors.Join(one.protectFiles(files, false), one.protectFiles(scripts, true)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// protectBuiltIn guards the built-in names, and the rules file if there is one in Dir.
 // Where one of them is a symbolic link, what runs is its target.
-func (p *Policy) protectAll(files []string, scriptsOf func(folder string) []string) error {
+func (p *Policy) protectBuiltIn(rulesFile string) error {
+	var files []string
+	if rulesFile != "" {
+		files = append(files, rulesFile)
+	}
 	roots := repositoryRoots(p.dir, ".")
 	for _, root := range roots {
 		folder := filepath.Join(p.dir, root)
-		names := []protectedName{{pattern: fileName}, {pattern: dotGit, nameOnly: true}}
+		names := []protectedName{{pattern: config.FileName}, {pattern: dotGit, nameOnly: true}}
 		names = append(names, protectedInGit(folder)...)
 		for _, pattern := range toolSettings {
 			names = append(names, protectedName{pattern: pattern})
@@ -94,20 +120,22 @@ func (p *Policy) protectAll(files []string, scriptsOf func(folder string) []stri
 	if err := p.protectFiles(files, false); err != nil {
 		return err
 	}
-	s := newSurvey(p.dir, roots)
+	s := &survey{dir: p.dir, submodules: roots}
+	// A root without a scan may be as large as a home folder. The built-in names are protected in it all the same.
+	if p.scanned {
+		s.visit(".", true)
+	}
+	p.configured = s.configured
 	p.nested = p.newNested(s)
-	return p.protectFiles(p.reachedFromBelow(s, scriptsOf), true)
+	return p.protectFiles(p.reachedFromBelow(s), true)
 }
 
 // reachedFromBelow returns what the protected names below the root lead to or run.
-func (p *Policy) reachedFromBelow(s *survey, scriptsOf func(folder string) []string) (files []string) {
+func (p *Policy) reachedFromBelow(s *survey) (files []string) {
 	for _, rel := range s.configured {
 		folder := filepath.Join(p.dir, rel)
 		for _, name := range toolSettings {
 			files = append(files, linkTargets(filepath.Join(folder, name))...)
-		}
-		if scriptsOf != nil {
-			files = append(files, scriptsOf(folder)...)
 		}
 	}
 	for _, rel := range s.bare {

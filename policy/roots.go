@@ -35,8 +35,7 @@ func (p *Policy) addRoot(root Root) error {
 	if isKnown || paths.Within(dir, p.dir) {
 		return fmt.Errorf("%s is guarded already; leave it out of the further roots", root.Path)
 	}
-	further := &Policy{dir: dir, scanned: root.Scanned, observe: p.observe, folders: map[string]bool{}}
-	p.further = append(p.further, further)
+	p.further = append(p.further, newPolicy(Root{Path: dir, Scanned: root.Scanned}, p.observe))
 	return nil
 }
 

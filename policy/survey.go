@@ -19,15 +19,9 @@ type survey struct {
 	// configured are the folders that hold a protected name, or the first part of one.
 	configured []string
 
-	dir        string
+	dir string
+	// submodules count as the project's own.
 	submodules []string
-}
-
-// newSurvey takes the roots of the submodules, which count as the project's own.
-func newSurvey(dir string, submodules []string) *survey {
-	s := &survey{dir: dir, submodules: submodules}
-	s.visit(".", true)
-	return s
 }
 
 func (s *survey) visit(folder string, isOwn bool) {

@@ -8,13 +8,15 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/judge/report"
 	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/toolchain"
 )
 
 // addCompletions tells the shell what each command's arguments and flags may be.
 func addCompletions(root *cobra.Command) {
 	words := map[string][]string{
-		"preset": {"auto", "git", "go", "node", "python", "rust"}, "fail-on": {string(failNever), string(failOnFailed), string(failOnBlocked)},
-		"format": report.Formats(), "hooks": clientNames(hasHooks), "import": clientNames(hasControls),
+		"preset":  append([]string{toolchain.AutoPreset}, toolchain.PresetNames()...),
+		"fail-on": {string(failNever), string(failOnFailed), string(failOnBlocked)},
+		"format":  report.Formats(), "hooks": clientNames(hasHooks), "import": clientNames(hasControls),
 	}
 	for _, cmd := range root.Commands() {
 		switch {

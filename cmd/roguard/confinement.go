@@ -3,23 +3,16 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"os/user"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/client"
-	"github.com/roguard/roguard/internal/judge/evidence"
+	"github.com/roguard/roguard/internal/enforce/sandbox"
 	"github.com/roguard/roguard/internal/judge/report"
-	"github.com/roguard/roguard/internal/lib/paths"
-	"github.com/roguard/roguard/mount"
-	"github.com/roguard/roguard/policy"
 )
 
 // confinementFlags say how run keeps its command from going round the guard.
@@ -39,17 +32,10 @@ func (f *confinementFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&f.user, "user", "", "as root, run the command as `UID[:GID]`; names work too")
 }
 
-func (f *confinementFlags) confinement(start *evidence.Start, rulesFile string) (c mount.Confinement, err error) {
-	c = mount.Confinement{OutsideWritable: f.outside.value == "rw", Allow: slices.Concat(f.allowOutside, start.Data())}
+func (f *confinementFlags) confinement() (c sandbox.Confinement, err error) {
+	c = sandbox.Confinement{OutsideWritable: f.outside.value == "rw", Allow: f.allowOutside}
 	if f.tier.value != "auto" {
 		c.Tier = audit.Tier(f.tier.value)
-	}
-	if info, err := os.Stat(rulesFile); err == nil && info.Mode().IsRegular() {
-		c.Protect = []string{rulesFile}
-	}
-	c.State = []mount.State{{Except: start.Settings()}}
-	for _, client := range start.States() {
-		c.State = append(c.State, stateOf(client)...)
 	}
 	if f.user != "" {
 		c.User, err = lookUpUser(f.user)
@@ -57,21 +43,8 @@ func (f *confinementFlags) confinement(start *evidence.Start, rulesFile string) 
 	return c, err
 }
 
-// stateOf returns what a client must write, and its missing settings: only what exists can be made read-only.
-func stateOf(client client.State) []mount.State {
-	states := []mount.State{{Path: client.Folder}, {Path: client.Config, Initial: "{}\n"}, {Path: client.Temp}}
-	for _, name := range client.Settings {
-		file := filepath.Join(client.Folder, name)
-		_, err := os.Lstat(file)
-		if blank := client.Blanks[name]; err != nil && (blank != "" || strings.HasSuffix(name, "/")) {
-			states = append(states, mount.State{Path: file, Initial: blank})
-		}
-	}
-	return states
-}
-
 // lookUpUser takes the group, if none is given, and the further groups from the user's account.
-func lookUpUser(given string) (*mount.User, error) {
+func lookUpUser(given string) (*sandbox.User, error) {
 	name, group, hasGroup := strings.Cut(given, ":")
 	account, err := user.Lookup(name)
 	if err != nil {
@@ -96,23 +69,7 @@ func lookUpUser(given string) (*mount.User, error) {
 		}
 		ids = append(ids, uint32(id))
 	}
-	return &mount.User{UID: ids[0], GID: ids[1], Groups: ids[2:]}, nil
-}
-
-// advise says at the start what would otherwise show as a puzzling failure.
-func advise(command *mount.Command, rules *policy.Policy, as *mount.User) {
-	if temp, err := paths.Resolve(os.TempDir()); err == nil {
-		if name, inside := paths.Relative(temp, rules.Dir()); inside && !rules.Decide(policy.Write, name).Allowed {
-			inform("note: the temporary folder is in the guarded one, so the rules bind it; add --allow %s, or set TMPDIR", name)
-		}
-	}
-	if obstacle := command.SandboxObstacle(); obstacle != "" {
-		inform("note: a client's own sandbox cannot start in this run: %s", obstacle)
-	}
-	var home syscall.Stat_t
-	if as != nil && syscall.Stat(os.Getenv("HOME"), &home) == nil && home.Uid != as.UID {
-		inform("note: HOME is still %s, which is not user %d's; set it, if the command keeps state there", os.Getenv("HOME"), as.UID)
-	}
+	return &sandbox.User{UID: ids[0], GID: ids[1], Groups: ids[2:]}, nil
 }
 
 func describeOutside(header audit.Header) string {

@@ -12,6 +12,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/run"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -24,7 +25,10 @@ func explainCommand() *cobra.Command {
 		Example: "  roguard explain config/prod.yaml --allow src/auth",
 		Args:    takes(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			p, _, err := rules.load(dir, nil)
+			p, err := policy.Load(dir, rules.options)
+			if err == nil {
+				p, err = run.Protected(p, nil)
+			}
 			if err != nil {
 				return err
 			}

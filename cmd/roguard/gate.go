@@ -40,7 +40,7 @@ The exit status is 0 if the work is done, 1 if it is not, and 3 if the log is da
 
 func gate(ctx context.Context, args []string) (answer control.Answer, err error) {
 	if len(args) == 0 {
-		answer, err := control.Inside(control.Question{Topic: control.Gate})
+		answer, err := control.AskInside(control.Question{Topic: control.Gate})
 		switch dir := os.Getenv(control.DirVariable); {
 		case !errors.Is(err, control.ErrNoRun):
 			return answer, err
@@ -57,7 +57,7 @@ func gate(ctx context.Context, args []string) (answer control.Answer, err error)
 		return answer, err
 	}
 	if run.Live && run.Damage == nil {
-		if answer, err = control.Outside(ctx, folder); err == nil {
+		if answer, err = control.AskOutside(ctx, folder); err == nil {
 			return answer, nil
 		}
 		if len(run.Requirements) > 0 {

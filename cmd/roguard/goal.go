@@ -2,15 +2,12 @@ package main
 
 import (
 	"errors"
-	"os"
-	"os/exec"
 	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/roguard/roguard/internal/enforce/control"
-	"github.com/roguard/roguard/internal/lib/shell"
+	"github.com/roguard/roguard/internal/run"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -32,26 +29,8 @@ func (f *goalFlags) addTo(cmd *cobra.Command, goal *policy.Goal) {
 	flags.BoolVar(&f.noHooks, "no-hooks", false, "do not add roguard's hooks to the client")
 }
 
-func newKeeper(rules *policy.Policy, kept policy.Goal, timeLimit time.Duration) *control.Keeper {
-	return control.New(control.Config{Goal: kept, TimeLimit: timeLimit, Gate: ownCommand() + " gate", IsGenerated: rules.Generated()})
-}
-
-// ownCommand returns the shortest way for a shell to name this program.
-func ownCommand() string {
-	found, _ := exec.LookPath("roguard")
-	onPath, err := os.Stat(found)
-	if self, _ := os.Stat(ownPath()); err == nil && os.SameFile(onPath, self) {
-		return "roguard"
-	}
-	return shell.Quote(ownPath())
-}
-
-func ownPath() string {
-	self, err := os.Executable()
-	if err != nil {
-		return "roguard"
-	}
-	return self
+func (f *goalFlags) supervision() run.Supervision {
+	return run.Supervision{CheckTimeout: time.Duration(f.checkTimeout), Hooks: !f.noHooks}
 }
 
 // turns is the value of --max-turns.

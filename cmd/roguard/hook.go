@@ -45,13 +45,13 @@ func hook(name string) error {
 		call, err = client.ReadHookCall(input)
 	}
 	if err != nil {
-		if _, outside := control.Inside(control.Question{Topic: control.Start}); errors.Is(outside, control.ErrNoRun) {
+		if _, outside := control.AskInside(control.Question{Topic: control.Start}); errors.Is(outside, control.ErrNoRun) {
 			return nil
 		}
 		return fmt.Errorf("cannot use the hook's input: %w; it must be what %s sends to a hook", err, name)
 	}
 	dialect := named.Hooks.Dialect()
-	question := control.Question{Call: control.MarkOf(call.ID), Command: control.MarkOf(redact.Mask(call.Command))}
+	question := control.Question{Call: control.HashOf(call.ID), Command: control.HashOf(redact.Mask(call.Command))}
 	switch {
 	case call.Event == dialect.Start:
 		question.Topic = control.Start
@@ -62,12 +62,12 @@ func hook(name string) error {
 	default:
 		return nil
 	}
-	answer, err := control.Inside(question)
+	answer, err := control.AskInside(question)
 	if errors.Is(err, control.ErrNoRun) {
 		return nil
 	}
 	if err == nil {
-		_, err = os.Stdout.Write(dialect.Reply(call.Event, answer.Note, answer.Objection, answer.Aside))
+		_, err = os.Stdout.Write(dialect.Reply(call.Event, answer.Note, answer.Objection, answer.UserMessage))
 	}
 	return err
 }

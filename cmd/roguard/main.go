@@ -14,14 +14,15 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/roguard/roguard/mount"
+	"github.com/roguard/roguard/internal/enforce/sandbox"
 )
 
-// Exit statuses. `run` has its own as well, in package mount.
+// Exit statuses. `run` also has those of a shell, from package sandbox.
 const (
 	exitFailed     = 1
 	exitUsage      = 2
 	exitIncomplete = 3
+	exitTimedOut   = 124
 )
 
 // An exitError ends roguard with a status, and a message if err is not nil.
@@ -80,7 +81,7 @@ func execute() int {
 	status := exitUsage
 	switch cmd.Name() {
 	case "run":
-		status = mount.Status(err) // any lower status could be the command's own
+		status = sandbox.Status(err) // any lower status could be the command's own
 	case "hook":
 		status = exitFailed // a client takes 2 for an objection
 	}

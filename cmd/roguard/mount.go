@@ -16,7 +16,7 @@ import (
 	"github.com/roguard/roguard/internal/judge/report"
 	"github.com/roguard/roguard/internal/judge/report/live"
 	"github.com/roguard/roguard/internal/lib/term"
-	"github.com/roguard/roguard/mount"
+	"github.com/roguard/roguard/internal/run"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -53,7 +53,7 @@ func (f *mountFlags) mount(dir string) error {
 	if f.daemon && !isDaemon() {
 		return startDaemon()
 	}
-	rules, start, err := f.load(dir, nil)
+	rules, err := policy.Load(dir, f.options)
 	if err != nil {
 		return err
 	}
@@ -63,44 +63,36 @@ func (f *mountFlags) mount(dir string) error {
 		signal.Notify(stop, syscall.SIGHUP)
 	}
 	display := newDisplay()
-	// A mount starts no commands, so it has no goal.
-	keeper := newKeeper(rules, policy.Goal{}, 0)
-	config := mount.Config{Policy: rules, RunDir: f.runDir, MaxLog: int64(f.maxLog), Outputs: parentOutputs(), OnFault: display.fault, Answer: keeper.Answer}
-	config.OnEvent = func(e audit.Event) {
-		if keeper.Notice(e); !f.daemon && !quiet {
-			display.refusal(e)
-		}
+	config := run.Config{
+		Policy: rules, RunDir: f.runDir, MaxLog: int64(f.maxLog), Outputs: parentOutputs(), OnFault: display.fault,
+	}
+	if !f.daemon && !quiet {
+		config.OnEvent = display.refusal
 	}
 	progress := beginProgress("scanning the folder")
-	m, err := mount.Attach(config, f.at)
-	if progress.End(); err != nil {
+	m, err := run.Attach(config, f.at)
+	progress.End()
+	if err != nil {
 		return err
 	}
-	keeper.Start(m, nil)
-	if err = start.StoreSettings(m.Log()); err == nil {
-		announce(m.Log().Header())
-		if goal := rules.Goal(); len(goal.Require)+len(goal.AfterEdit) > 0 {
-			inform("note: require and after_edit are not checked here; they need `roguard run`")
-		}
-		err = f.settle(m.Log())
+	announce(m.Log().Header())
+	if goal := rules.Goal(); len(goal.Require)+len(goal.AfterEdit) > 0 {
+		inform("note: require and after_edit are not checked here; they need `roguard run`")
 	}
+	err = f.settle(m.Log())
 	if err == nil {
 		go display.show(live.NewDescriber(m.Log().Folder(), term.For(os.Stderr)))
 		select {
 		case <-stop:
 		case <-m.Done():
 		}
-		keeper.Close()
-		m.Stop()
-		start.StoreEnd(m.Log(), rules, nil)
 	}
-	keeper.Close()
 	seal, closeErr := m.Close()
 	if err := errors.Join(err, closeErr); err != nil {
 		return &exitError{exitIncomplete, err}
 	}
 	display.finish()
-	if summarise(m.Log().Folder(), seal, start.Judge) == crosscheck.Incomplete {
+	if summarise(m.Log().Folder(), seal, m.Judge) == crosscheck.Incomplete {
 		return exitWith(exitIncomplete)
 	}
 	return nil

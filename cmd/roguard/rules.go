@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/judge/evidence"
+	"github.com/roguard/roguard/internal/enforce/mountpoint"
 	"github.com/roguard/roguard/internal/lib/paths"
-	"github.com/roguard/roguard/mount"
+	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -28,27 +28,17 @@ func (r *ruleFlags) addTo(cmd *cobra.Command) {
 	flags.StringArrayVar(&r.options.Allow, "allow", nil, "let `PATTERN` be written (repeatable)")
 	flags.StringArrayVar(&r.options.Deny, "deny", nil, "refuse writes to `PATTERN`, even if allowed (repeatable)")
 	flags.StringArrayVar(&r.options.DenyRead, "deny-read", nil, "refuse reads and writes of `PATTERN` (repeatable)")
-	flags.StringArrayVar(&r.options.Presets, "preset", nil, "allow what the tools of `NAME` write: git, go, node, python, rust or auto (repeatable)")
+	flags.StringArrayVar(&r.options.Presets, "preset", nil, "allow what the tools of `NAME` write: "+
+		strings.Join(toolchain.PresetNames(), ", ")+" or auto (repeatable)")
 	flags.StringVar(&r.options.File, "policy", "", "read `FILE` instead of the folder's roguard.toml")
 	flags.BoolVar(&r.options.Observe, "observe", false, "refuse nothing, and record what would have been refused")
 	flags.BoolVar(&r.options.NoProtect, "no-protect", false, "let allow rules cover git hooks, agent settings and the like")
 }
 
-// load returns the policy for dir, and the harnesses' settings, which it protects
-// along with their scripts, this program and the runs' folders.
-func (r *ruleFlags) load(dir string, argv []string) (*policy.Policy, *evidence.Start, error) {
-	resolved, _ := paths.Resolve(dir) // if this fails, Load says why
-	start := evidence.Snapshot(resolved, argv)
-	r.options.Protect = slices.Concat(start.Settings(), audit.Folders(), []string{ownPath()})
-	r.options.ScriptsOf = evidence.ScriptsBelow
-	p, err := policy.Load(dir, r.options)
-	return p, start, err
-}
-
 // clearDead removes what a killed roguard left on dir, and steps off it.
 func clearDead(dir string) error {
 	here, _ := syscall.Getwd()
-	folder, err := mount.ClearDead(dir)
+	folder, err := mountpoint.RemoveDead(dir)
 	if folder == "" || err != nil {
 		return err
 	}

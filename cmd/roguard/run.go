@@ -1,18 +1,17 @@
 package main
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"os"
-	"path/filepath"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/roguard/roguard/internal/enforce/control"
-	"github.com/roguard/roguard/mount"
+	"github.com/roguard/roguard/internal/run"
+	"github.com/roguard/roguard/policy"
 )
 
 type runFlags struct {
@@ -54,96 +53,63 @@ func (f *runFlags) run(argv []string) error {
 	if err := clearDead(f.dir); err != nil {
 		return err
 	}
-	rules, start, err := f.load(f.dir, argv)
+	command, err := f.prepare(argv)
 	if err != nil {
 		return err
 	}
-	confinement, err := f.confined.confinement(start, cmp.Or(f.options.File, filepath.Join(rules.Dir(), "roguard.toml")))
+	announce(command.Log().Header())
+	for _, note := range command.Notes() {
+		inform("note: %s", note)
+	}
+	status, err := f.runWithin(command)
 	if err != nil {
 		return err
 	}
-	if err := os.Setenv(control.DirVariable, rules.Dir()); err != nil {
-		return err
-	}
-	if err := avoidServices(start, &confinement); err != nil {
-		return err
-	}
-	wired, err := f.goal.wire(start, rules.Goal(), argv, &confinement)
-	if err != nil {
-		return err
-	}
-	defer wired.remove()
-	keeper := newKeeper(rules, rules.Goal(), time.Duration(f.goal.checkTimeout))
-	config := mount.Config{Policy: rules, RunDir: f.runDir, MaxLog: int64(f.maxLog), Typed: argv, OnEvent: keeper.Notice, Answer: keeper.Answer}
-	progress := beginProgress("scanning the folder")
-	command, err := mount.Prepare(config, confinement, wired.argv)
-	if progress.End(); err != nil {
-		return err
-	}
-	log := command.Log()
-	if err := start.StoreSettings(log); err != nil {
-		_, _ = command.Close() // only discards the run
-		return err
-	}
-	announce(log.Header())
-	advise(command, rules, confinement.User)
-	adviseOnTrust(start, log.Header().Tier)
-	if wired.note != "" {
-		inform("note: %s", wired.note)
-	}
-	stopWatching := start.WatchClients()
-	status, err := f.supervise(command, keeper)
-	stopWatching()
-	if err != nil {
-		return err
-	}
-	progress = beginProgress("sealing the run")
-	start.StoreEnd(log, rules, keeper.Checks())
+	progress := beginProgress("sealing the run")
 	seal, err := command.Close()
-	if progress.End(); err != nil {
+	progress.End()
+	if err != nil {
 		return err
 	}
-	if tripped := f.failOn.status(summarise(log.Folder(), seal, start.Judge)) != 0; tripped && status == 0 {
+	verdict := summarise(command.Log().Folder(), seal, command.Judge)
+	if status == 0 && f.failOn.status(verdict) != 0 {
 		status = exitFailed
 	}
 	if command.Interrupted() {
-		wired.remove()
-		_ = syscall.Kill(os.Getpid(), syscall.SIGINT) // the shell reports the same status
-		time.Sleep(time.Second)                       // another thread may be the one to get it
+		_ = syscall.Kill(os.Getpid(), syscall.SIGINT) // The shell reports the same status.
+		time.Sleep(time.Second)                       // Another thread may be the one to get it.
 	}
 	return exitWith(status)
 }
 
-// overtime is what the requirements get after a timeout.
-const overtime = 30 * time.Second
+func (f *runFlags) prepare(argv []string) (*run.Command, error) {
+	rules, err := policy.Load(f.dir, f.options)
+	if err != nil {
+		return nil, err
+	}
+	confinement, err := f.confined.confinement()
+	if err != nil {
+		return nil, err
+	}
+	defer beginProgress("scanning the folder").End()
+	config := run.Config{Policy: rules, RunDir: f.runDir, MaxLog: int64(f.maxLog)}
+	return run.Prepare(config, confinement, f.goal.supervision(), argv)
+}
 
-// supervise runs the command, and then the requirements. It returns the status that those come to.
-func (f *runFlags) supervise(command *mount.Command, keeper *control.Keeper) (int, error) {
-	keeper.Start(command, command.Exec)
-	defer keeper.Close()
-	running := context.Background()
+// runWithin runs the command under --timeout. It returns the status that the command and the requirements come to.
+func (f *runFlags) runWithin(command *run.Command) (int, error) {
+	ctx := context.Background()
 	if f.timeout > 0 {
 		var cancel func()
-		running, cancel = context.WithTimeout(running, time.Duration(f.timeout))
+		cause := fmt.Errorf("the command was ended after %s, by --timeout", f.timeout.String())
+		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(f.timeout), cause)
 		defer cancel()
 	}
-	var met bool
-	status, err := command.Run(running, func(ctx context.Context) {
-		if command.TimedOut() {
-			_ = command.Log().Warn("the command was ended after " + f.timeout.String() + ", by --timeout") // a failure is reported by the seal
-		}
-		if deadline, ok := running.Deadline(); ok {
-			var cancel func()
-			ctx, cancel = context.WithDeadline(ctx, deadline.Add(overtime))
-			defer cancel()
-		}
-		met = keeper.Finish(ctx)
-	})
+	status, err := command.Run(ctx, nil)
 	switch {
-	case err != nil:
 	case command.TimedOut():
-		status = mount.StatusTimedOut
-	case status == 0 && !met:
+		status = exitTimedOut
+	case status == 0 && !command.Met():
 		status = exitFailed
 	}
 	return status, err

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/dustin/go-humanize"
+	"github.com/roguard/roguard/internal/run"
 
-	"github.com/roguard/roguard/mount"
+	"github.com/dustin/go-humanize"
 )
 
 // A byteCount is a flag's value that is a size.
@@ -19,7 +19,7 @@ type byteCount int64
 const minByteCount = 4 << 10
 
 func addMaxLogFlag(cmd *cobra.Command, c *byteCount) {
-	*c = mount.DefaultMaxLog
+	*c = run.DefaultMaxLog
 	cmd.Flags().Var(c, "max-log", "only count reads once the log is this large, and refuse changes at twice that")
 }
 

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/enforce/mountpoint"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/judge/evidence"
-	"github.com/roguard/roguard/mount"
 )
 
 // The server scans the tree before it seals.
@@ -22,7 +22,7 @@ func unmountCommand() *cobra.Command {
 		Example: "  roguard unmount ./work",
 		Args:    takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			folder, err := mount.Detach(args[0])
+			folder, err := mountpoint.Remove(args[0])
 			if err != nil {
 				return err
 			}

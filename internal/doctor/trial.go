@@ -9,7 +9,10 @@ import (
 	"path/filepath"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/mount"
+	"github.com/roguard/roguard/internal/client/registry"
+	"github.com/roguard/roguard/internal/enforce/mountpoint"
+	"github.com/roguard/roguard/internal/enforce/sandbox"
+	"github.com/roguard/roguard/internal/run"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -23,7 +26,7 @@ const (
 type trial struct {
 	tier    audit.Tier
 	project string
-	config  mount.Config
+	config  run.Config
 	notes   []string
 }
 
@@ -38,11 +41,15 @@ func newTrial(folder string, tier audit.Tier) (*trial, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A run prepares the clients' folders, and a trial must leave the user's own alone.
+	for _, c := range registry.All() {
+		_ = os.Unsetenv(c.Variables.Moving()) // It fails only for a name that cannot be set.
+	}
 	rules, err := policy.Load(project, policy.Options{Allow: []string{allowedFile}})
 	if err != nil {
 		return nil, err
 	}
-	config := mount.Config{Policy: rules, RunDir: filepath.Join(folder, "run")}
+	config := run.Config{Policy: rules, RunDir: filepath.Join(folder, "run")}
 	return &trial{tier: tier, project: rules.Dir(), config: config}, nil
 }
 
@@ -66,7 +73,7 @@ func (t *trial) run(ctx context.Context) error {
 }
 
 func (t *trial) confine(ctx context.Context) (seal string, err error) {
-	command, err := mount.Prepare(t.config, mount.Confinement{Tier: t.tier}, t.writer())
+	command, err := run.Prepare(t.config, sandbox.Confinement{Tier: t.tier}, run.Supervision{}, t.writer())
 	if err != nil {
 		return "", err
 	}
@@ -80,7 +87,7 @@ func (t *trial) confine(ctx context.Context) (seal string, err error) {
 }
 
 func (t *trial) attach(ctx context.Context) (seal string, err error) {
-	mounted, err := mount.Attach(t.config, "")
+	mounted, err := run.Attach(t.config, "")
 	if err != nil {
 		return "", err
 	}
@@ -95,7 +102,7 @@ func (t *trial) check(seal string) error {
 	allowed, allowedErr := os.ReadFile(filepath.Join(t.project, allowedFile))
 	refused, refusedErr := os.ReadFile(filepath.Join(t.project, refusedFile))
 	var refusalLogged, writeLogged bool
-	run, logErr := audit.Read(t.config.RunDir, func(e audit.Event) error {
+	logged, logErr := audit.Read(t.config.RunDir, func(e audit.Event) error {
 		refusalLogged = refusalLogged || e.Path == refusedFile && e.Decision == audit.Deny
 		writeLogged = writeLogged || e.Path == allowedFile && e.Changed()
 		return nil
@@ -107,9 +114,9 @@ func (t *trial) check(seal string) error {
 		return errors.New("a write that the rules forbid reached the disk")
 	case len(allowed) == 0:
 		return errors.New("a write that the rules allow did not reach the disk")
-	case run.Damage != nil:
-		return fmt.Errorf("the log does not verify: %s", run.Damage)
-	case run.Seal != seal:
+	case logged.Damage != nil:
+		return fmt.Errorf("the log does not verify: %s", logged.Damage)
+	case logged.Seal != seal:
 		return errors.New("the log does not end in the run's seal")
 	case !refusalLogged:
 		return errors.New("the refused write is not in the log")
@@ -119,9 +126,9 @@ func (t *trial) check(seal string) error {
 	return nil
 }
 
-// detach removes the mount of a trial that got stuck. Without one, Detach names no run.
+// detach removes the mount of a trial that got stuck. Without one, Remove names no run.
 func (t *trial) detach(context.Context) error {
-	if run, err := mount.Detach(t.project); run != "" {
+	if folder, err := mountpoint.Remove(t.project); folder != "" {
 		return err
 	}
 	return nil

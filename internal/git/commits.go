@@ -9,6 +9,8 @@ import (
 // A Commit is one that was made during the run.
 type Commit struct {
 	ID, Subject string
+	// Time is the committer's, in whole seconds. Whoever commits can set it.
+	Time time.Time
 	// Store is the folder that holds the repository's objects.
 	Store string
 	// Paths are those that it changes, relative to the folder. Left out are those outside

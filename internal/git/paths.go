@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/roguard/roguard/internal/lib/paths"
 )
@@ -32,7 +33,9 @@ func (s *Start) describe(g *scratch, made []commit, m *moves) (commits []Commit,
 			changesErr = err
 			continue
 		}
-		commits = append(commits, Commit{ID: c.id, Subject: c.subject, Store: g.objects, Paths: own})
+		commits = append(commits, Commit{
+			ID: c.id, Subject: c.subject, Time: time.Unix(c.time, 0), Store: g.objects, Paths: own,
+		})
 	}
 	return commits, errors.Join(aboutCommits("cannot read what %s changed", unread), changesErr, sourcesErr)
 }

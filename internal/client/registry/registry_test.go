@@ -112,7 +112,7 @@ func play(t *testing.T, rules *policy.Policy, command, started []string) (string
 		}, "\n"))
 	}
 
-	start.StoreEnd(log, rules, nil)
+	start.StoreEnd(log, policy.NewAuthority(rules, log), nil)
 	_, err = log.Seal(new(0))
 	require.NoError(t, err)
 	findings, err := start.Judge()

@@ -12,16 +12,16 @@ import (
 	"time"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/enforce/sandbox"
 	"github.com/roguard/roguard/internal/lib/redact"
 	"github.com/roguard/roguard/internal/record/proc"
-	"github.com/roguard/roguard/mount"
 )
 
 // checks runs commands inside the guard, and logs how they end.
 type checks struct {
 	limit time.Duration
 	log   *audit.Writer
-	exec  func(context.Context, mount.Job) (int, error)
+	exec  func(context.Context, sandbox.Job) (int, error)
 	// prefix starts the call id of each.
 	prefix string
 
@@ -35,17 +35,20 @@ func newChecks(limit time.Duration) *checks {
 }
 
 // run completes and logs check. It fails only if it cannot log.
-func (c *checks) run(ctx context.Context, check audit.Check, job mount.Job) (audit.Check, error) {
+func (c *checks) run(ctx context.Context, check audit.Check, job sandbox.Job) (audit.Check, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.limit)
 	defer cancel()
 	var output tail
-	check.Command, check.Call, check.Started = redact.Mask(check.Command), c.prefix+rand.Text()[:8], time.Now()
-	job.Env, job.Output = []string{proc.CallVariable + "=" + check.Call}, &output
-	status, err := 0, ctx.Err()
+	check.Command = redact.Mask(check.Command)
+	check.Call = c.prefix + rand.Text()[:8]
+	check.Started = time.Now()
+	job.Env = []string{proc.CallVariable + "=" + check.Call}
+	job.Output = &output
+	err := ctx.Err()
 	if err == nil {
-		status, err = c.exec(ctx, job)
+		check.Status, err = c.exec(ctx, job)
 	}
-	switch check.Status = status; {
+	switch {
 	case err == nil:
 	case errors.Is(context.Cause(ctx), context.DeadlineExceeded):
 		check.Cut = audit.TimedOut
@@ -71,15 +74,18 @@ func (c *checks) remember(check audit.Check) {
 }
 
 // Checks returns those that have run, without their output. That spares whoever must know them a pass over the log.
-func (k *Keeper) Checks() []audit.Check {
-	k.checks.mu.Lock()
-	defer k.checks.mu.Unlock()
-	return slices.Clone(k.checks.ran)
+func (s *Supervisor) Checks() []audit.Check {
+	s.checks.mu.Lock()
+	defer s.checks.mu.Unlock()
+	return slices.Clone(s.checks.ran)
 }
 
 func (c *checks) reuse(earlier audit.Check, final bool) (audit.Check, error) {
 	check := earlier
-	check.Call, check.Started, check.Final, check.Reuses = "", time.Now(), final, earlier.Seq
+	check.Call = ""
+	check.Started = time.Now()
+	check.Final = final
+	check.Reuses = earlier.Seq
 	err := c.log.Checked(&check)
 	return check, err
 }
@@ -105,17 +111,18 @@ type tail struct{ kept []byte }
 func (t *tail) Write(data []byte) (int, error) {
 	// Twice what is shown, so that a secret is still known by the name before it.
 	const keep = 2 * tailBytes
-	if t.kept = append(t.kept, data[max(0, len(data)-keep):]...); len(t.kept) > 2*keep {
+	t.kept = append(t.kept, data[max(0, len(data)-keep):]...)
+	if len(t.kept) > 2*keep {
 		t.kept = append(t.kept[:0], t.kept[len(t.kept)-keep:]...)
 	}
 	return len(data), nil
 }
 
-// Colours, and what a progress bar has drawn over.
-var decoration = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;?]*[a-zA-Z]|(?m)^.*\r`) })
+// decoration matches colours, and what a progress bar has drawn over.
+var decoration = regexp.MustCompile(`\x1b\[[0-9;?]*[a-zA-Z]|(?m)^.*\r`)
 
 func (t *tail) String() string {
-	text := redact.Mask(decoration().ReplaceAllString(strings.ReplaceAll(string(t.kept), "\r\n", "\n"), ""))
+	text := redact.Mask(decoration.ReplaceAllString(strings.ReplaceAll(string(t.kept), "\r\n", "\n"), ""))
 	lines := strings.Split(strings.Trim(text[max(0, len(text)-tailBytes):], "\n"), "\n")
 	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
 }

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/roguard/roguard/audit"
-
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/lib/paths"
@@ -31,23 +30,23 @@ type inbox struct {
 	// These go by the path that they are about.
 	refusals, edits map[string]audit.Event
 	// ended has the calls that have asked. What their background jobs do goes to whoever asks next.
-	ended map[Mark]bool
+	ended map[Hash]bool
 }
 
 func newInbox(isGenerated func(string) bool) *inbox {
 	return &inbox{
 		isGenerated: isGenerated,
-		refusals:    map[string]audit.Event{}, edits: map[string]audit.Event{}, ended: map[Mark]bool{},
+		refusals:    map[string]audit.Event{}, edits: map[string]audit.Event{}, ended: map[Hash]bool{},
 	}
 }
 
-func isOutsiders(e audit.Event) bool { return e.Process != nil && e.Process.Outsider }
+func isByOutsider(e audit.Event) bool { return e.Process != nil && e.Process.Outsider }
 
 func (in *inbox) addRefusal(e audit.Event) {
 	name := cmp.Or(e.Refused, e.Path)
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if _, known := in.refusals[name]; !known && len(in.refusals) < maxRefusals && !isOutsiders(e) {
+	if _, known := in.refusals[name]; !known && len(in.refusals) < maxRefusals && !isByOutsider(e) {
 		in.refusals[name] = e
 	}
 }
@@ -56,7 +55,7 @@ func (in *inbox) addEdit(e audit.Event) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	note := func(name string) {
-		if len(in.edits) < maxEdits && !isOutsiders(e) && !in.isGenerated(name) {
+		if len(in.edits) < maxEdits && !isByOutsider(e) && !in.isGenerated(name) {
 			in.edits[name] = audit.Event{Seq: e.Seq, Path: name, Process: e.Process}
 		}
 	}
@@ -98,22 +97,27 @@ func (in *inbox) take(q Question, isCheck func(*audit.Process) bool) (refusals, 
 	if len(in.ended) >= maxEnded {
 		clear(in.ended)
 	}
-	in.ended[q.Call], in.ended[q.Command] = true, true
+	in.ended[q.Call] = true
+	in.ended[q.Command] = true
 	owners := map[*audit.Process]owner{}
 	drain := func(pending map[string]audit.Event) (taken []audit.Event) {
 		for name, e := range pending {
 			o, known := owners[e.Process]
 			if !known {
-				o = in.ownerOf(e.Process)
+				o = ownerOf(e.Process)
 				owners[e.Process] = o
 			}
-			if dropped := isCheck(e.Process) || o.keeps(name); dropped || q.Topic == Stop || o.mark == 0 || in.ended[o.mark] {
-				if delete(pending, name); !dropped {
-					taken = append(taken, e)
-				}
+			switch {
+			case isCheck(e.Process) || o.keeps(name):
+				delete(pending, name)
+			case q.Topic == Stop || o.call == 0 || in.ended[o.call]:
+				delete(pending, name)
+				taken = append(taken, e)
 			}
 		}
-		slices.SortFunc(taken, func(a, b audit.Event) int { return cmp.Or(cmp.Compare(a.Seq, b.Seq), cmp.Compare(a.Path, b.Path)) })
+		slices.SortFunc(taken, func(a, b audit.Event) int {
+			return cmp.Or(cmp.Compare(a.Seq, b.Seq), cmp.Compare(a.Path, b.Path))
+		})
 		return taken
 	}
 	return drain(in.refusals), drain(in.edits)
@@ -121,24 +125,26 @@ func (in *inbox) take(q Question, isCheck func(*audit.Process) bool) (refusals, 
 
 // An owner is the call that a process works for, or else the client that it is part of. Both may be unknown.
 type owner struct {
-	mark   Mark
+	call   Hash
 	client *client.Client
 }
 
-func (o owner) keeps(name string) bool { return o.mark == 0 && o.client != nil && o.client.Keeps(name) }
+func (o owner) keeps(name string) bool { return o.call == 0 && o.client != nil && o.client.Keeps(name) }
 
-// ownerOf goes by the outermost ancestor that tells.
-func (in *inbox) ownerOf(p *audit.Process) (o owner) {
+// ownerOf asks p's ancestors first, so that whatever a call starts belongs to that call.
+func ownerOf(p *audit.Process) owner {
 	if p == nil {
+		return owner{}
+	}
+	o := ownerOf(p.Parent)
+	if o.call != 0 {
 		return o
 	}
-	if o = in.ownerOf(p.Parent); o.mark != 0 {
-		return o
-	}
-	if o.mark = MarkOf(p.Call); o.client == nil {
+	o.call = HashOf(p.Call)
+	if o.client == nil {
 		o.client = registry.StartedBy(p.Argv)
-	} else if command, ok := o.client.ShellCommand(p.Argv); ok && o.mark == 0 {
-		o.mark = MarkOf(redact.Mask(command))
+	} else if command, ok := o.client.ShellCommand(p.Argv); ok && o.call == 0 {
+		o.call = HashOf(redact.Mask(command))
 	}
 	return o
 }

@@ -16,33 +16,34 @@ import (
 // ErrNoRun is the error for a process that is not inside a run.
 var ErrNoRun = errors.New("not inside a run")
 
-// Inside asks the run that this process is part of, or whose mount it works in.
-func Inside(q Question) (Answer, error) {
+// AskInside asks the run that this process is part of, or whose mount it works in.
+func AskInside(q Question) (Answer, error) {
 	for _, dir := range []string{os.Getenv(DirVariable), "."} {
-		if answer, err := through(dir, ticket{q, rand.Uint64()}); !errors.Is(err, ErrNoRun) {
+		if answer, err := askThrough(dir, taggedQuestion{q, rand.Uint64()}); !errors.Is(err, ErrNoRun) {
 			return answer, err
 		}
 	}
 	return Answer{}, ErrNoRun
 }
 
-func through(dir string, t ticket) (answer Answer, err error) {
+func askThrough(dir string, t taggedQuestion) (answer Answer, err error) {
 	data := make([]byte, maxAnswerBytes)
 	for {
 		switch size, err := unix.Getxattr(dir, fuse.QuestionPrefix+t.String(), data); {
 		case err == nil:
 			return answer, json.Unmarshal(data[:size], &answer)
 		case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.EINTR):
-			time.Sleep(pause)
-		case errors.Is(err, unix.EBUSY), errors.Is(err, unix.ESHUTDOWN), errors.Is(err, unix.ENOTCONN), errors.Is(err, unix.ENXIO):
-			return answer, refusal(err)
+			time.Sleep(retryDelay)
+		case errors.Is(err, unix.EBUSY), errors.Is(err, unix.ESHUTDOWN),
+			errors.Is(err, unix.ENOTCONN), errors.Is(err, unix.ENXIO):
+			return answer, unanswered(err)
 		default:
 			return answer, ErrNoRun
 		}
 	}
 }
 
-func refusal(cause error) error {
+func unanswered(cause error) error {
 	if errors.Is(cause, unix.EBUSY) {
 		return fmt.Errorf("the run is already answering %d questions; ask again when one is done", maxOpen)
 	}

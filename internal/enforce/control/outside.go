@@ -14,9 +14,9 @@ import (
 
 const socketName = "gate.sock"
 
-// Listen answers whoever connects to the socket in a run's folder, until Close. To connect
+// listen answers whoever connects to the socket in a run's folder, until Close. To connect
 // is to ask for the gate, so nothing is read.
-func (d *Desk) Listen(folder string) error {
+func (r *responder) listen(folder string) error {
 	var listener *net.UnixListener
 	err := atSocket(folder, func(address *net.UnixAddr) (err error) {
 		listener, err = net.ListenUnix(address.Net, address)
@@ -26,33 +26,34 @@ func (d *Desk) Listen(folder string) error {
 		return err
 	}
 	listener.SetUnlinkOnClose(false) // its address no longer leads there
-	d.working.Go(func() {
-		<-d.ctx.Done()
-		_, _ = listener.Close(), os.Remove(filepath.Join(folder, socketName))
+	r.working.Go(func() {
+		<-r.ctx.Done()
+		_ = listener.Close()
+		_ = os.Remove(filepath.Join(folder, socketName))
 	})
-	d.working.Go(func() {
+	r.working.Go(func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go d.serve(conn)
+			go r.serve(conn)
 		}
 	})
 	return nil
 }
 
-func (d *Desk) serve(conn net.Conn) {
+func (r *responder) serve(conn net.Conn) {
 	defer func() { _ = conn.Close() }()
-	question := ticket{Question{Topic: Gate}, rand.Uint64()}.String()
-	answer, err := d.Answer(nil, question)
+	question := taggedQuestion{Question{Topic: Gate}, rand.Uint64()}.String()
+	answer, err := r.Answer(nil, question)
 	for errors.Is(err, syscall.EAGAIN) {
-		answer, err = d.Answer(nil, question)
+		answer, err = r.Answer(nil, question)
 	}
 	if err != nil {
-		answer = encode(Answer{Aside: refusal(err).Error()})
+		answer = encode(Answer{UserMessage: unanswered(err).Error()})
 	}
 	_, _ = conn.Write(answer) // the caller may have given up
 }
 
-// Outside asks the run in folder for its gate.
-func Outside(ctx context.Context, folder string) (answer Answer, err error) {
+// AskOutside asks the run in folder for its gate.
+func AskOutside(ctx context.Context, folder string) (answer Answer, err error) {
 	var conn net.Conn
 	err = atSocket(folder, func(address *net.UnixAddr) (err error) {
 		conn, err = new(net.Dialer).DialContext(ctx, address.Net, address.Name)
@@ -63,18 +64,18 @@ func Outside(ctx context.Context, folder string) (answer Answer, err error) {
 	}
 	defer func() { _ = conn.Close() }()
 	if err := json.NewDecoder(io.LimitReader(conn, maxAnswerBytes)).Decode(&answer); err != nil {
-		return answer, refusal(err)
+		return answer, unanswered(err)
 	}
 	if answer.Note == "" {
-		return answer, errors.New(answer.Aside)
+		return answer, errors.New(answer.UserMessage)
 	}
 	return answer, nil
 }
 
 // atSocket gives use an address that is short enough, however long the folder's path is.
 func atSocket(folder string, use func(*net.UnixAddr) error) error {
-	const room = 100
-	if len(folder)+len(socketName) >= room {
+	const maxAddress = 100
+	if len(folder)+len(socketName) >= maxAddress {
 		short, release, err := shortcutTo(folder)
 		if err != nil {
 			return err

@@ -6,15 +6,16 @@ import (
 	"fmt"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/mount"
+	"github.com/roguard/roguard/internal/enforce/sandbox"
 )
 
 // maxRounds bounds what a run's questions can add to its log. The final round is always had.
 const maxRounds = 5000
 
 var (
-	errUnmet      = errors.New("a requirement is unmet")
-	errOverLimit  = fmt.Errorf("the requirements have been asked for %d times, and will not run again until the command has ended", maxRounds)
+	errUnmet     = errors.New("a requirement is unmet")
+	errOverLimit = fmt.Errorf("the requirements have been asked for %d times, "+
+		"and will not run again until the command has ended", maxRounds)
 	errNotChecked = errors.New("the run is ending, so the requirements were not checked")
 )
 
@@ -49,7 +50,8 @@ func (r *requirements) check(ctx context.Context, final bool) error {
 	case <-ctx.Done():
 		return errNotChecked
 	}
-	if r.rounds++; r.rounds > maxRounds && !final {
+	r.rounds++
+	if r.rounds > maxRounds && !final {
 		return errOverLimit
 	}
 	var unmet error
@@ -62,9 +64,13 @@ func (r *requirements) check(ctx context.Context, final bool) error {
 		check := audit.Check{Requirement: i + 1, Command: command, Final: final}
 		earlier, passed := r.passes[i]
 		var err error
-		if stale = !passed || !known || earlier.on != now; stale {
-			check, err = r.checks.run(ctx, check, mount.Job{Script: command})
-			r.remember(i, pass{now, check}, known && err == nil && check.Passed())
+		stale = !passed || !known || earlier.on != now
+		if stale {
+			check, err = r.checks.run(ctx, check, sandbox.Job{Script: command})
+			delete(r.passes, i)
+			if known && err == nil && check.Passed() {
+				r.passes[i] = pass{now, check}
+			}
 		} else {
 			check, err = r.checks.reuse(earlier.check, final)
 		}
@@ -76,13 +82,4 @@ func (r *requirements) check(ctx context.Context, final bool) error {
 		}
 	}
 	return unmet
-}
-
-func (r *requirements) remember(i int, p pass, holds bool) {
-	if r.passes == nil {
-		r.passes = map[int]pass{}
-	}
-	if delete(r.passes, i); holds {
-		r.passes[i] = p
-	}
 }

@@ -7,11 +7,11 @@ import (
 	"time"
 )
 
-// A caller waits for patience, and after a pause asks again. While it waits macFUSE
+// A caller waits for longPoll, and after a pause asks again. While it waits macFUSE
 // keeps the folder locked, which the work on the answer needs.
 const (
-	patience = 2 * time.Millisecond
-	pause    = 25 * time.Millisecond
+	longPoll   = 2 * time.Millisecond
+	retryDelay = 25 * time.Millisecond
 )
 
 func shortcutTo(folder string) (short string, release func(), err error) {

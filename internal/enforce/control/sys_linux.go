@@ -6,10 +6,10 @@ import (
 	"time"
 )
 
-// A caller waits for patience, unkillable, and after a pause asks again.
+// A caller waits for longPoll, unkillable, and after a pause asks again.
 const (
-	patience = 200 * time.Millisecond
-	pause    = time.Millisecond
+	longPoll   = 200 * time.Millisecond
+	retryDelay = time.Millisecond
 )
 
 func shortcutTo(folder string) (short string, release func(), err error) {

@@ -13,6 +13,9 @@ type plan struct {
 	Inherited descriptors
 	User      *User
 	Argv      []string
+
+	// env is init's environment, and so is not sent to it.
+	env []string
 }
 
 // A landlockABI is the version of Landlock that the kernel has, or 0.

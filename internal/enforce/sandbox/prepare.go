@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strconv"
 	"syscall"
@@ -18,6 +19,8 @@ import (
 type Spec struct {
 	Confinement
 	Argv []string
+	// Env has the variables, as NAME=value, that the command gets in addition to this process's, or in their place.
+	Env []string
 	// Dir is the guarded folder, with its symbolic links resolved.
 	Dir string
 	// MayRead reports whether the rules let a path, relative to Dir, be read.
@@ -68,6 +71,7 @@ func Prepare(spec Spec, newGuard func(audit.Header) (Guard, error)) (*Sandbox, e
 		Inherited: inheritedDescriptors(v, spec.MayRead),
 		User:      spec.User,
 		Argv:      spec.Argv,
+		env:       (&exec.Cmd{Env: append(os.Environ(), spec.Env...)}).Environ(), // It keeps the last of each name.
 	}
 	s, err := prepareTier(p, newGuard)
 	if !needsNamespaces(err) || spec.Tier != "" || p.isShared() {
@@ -170,7 +174,7 @@ func (s *Sandbox) startInit() error {
 	fd := int(theirs.Fd())
 	s.initPID, err = s.plan.forkInit([]string{initName, strconv.Itoa(fd)}, &syscall.ProcAttr{
 		Dir:   "/", // or init would hold the real tree as its working directory
-		Env:   os.Environ(),
+		Env:   s.plan.env,
 		Files: s.plan.Inherited.files(fd),
 	})
 	if err != nil && s.plan.isShared() {

@@ -10,7 +10,7 @@ import (
 
 // StoreEnd keeps git's account and the transcripts of a run whose guard has stopped.
 // checks are those that the run has logged. It logs a warning for what it had to leave.
-func (s *Start) StoreEnd(log *audit.Writer, rules *policy.Policy, checks []audit.Check) {
+func (s *Start) StoreEnd(log *audit.Writer, authority *policy.Authority, checks []audit.Check) {
 	// A failure to log is kept, and reported by the seal.
 	warn := func(text string) { _ = log.Warn(text) }
 	s.warnOfNewProfiles(warn)
@@ -29,14 +29,14 @@ func (s *Start) StoreEnd(log *audit.Writer, rules *policy.Policy, checks []audit
 	}
 	for _, c := range summary.candidates {
 		if c.leftOut == nil {
-			c.leftOut = s.storeConversation(log, c, rules)
+			c.leftOut = s.storeConversation(log, c, authority.Now())
 		}
 		if c.leftOut != nil {
 			warn(c.warning())
 		}
 	}
 	// This comes last, since the clients' settings say which files git must not have shown.
-	s.storeHistory(log, rules, summary, warn)
+	s.storeHistory(log, authority, summary, warn)
 }
 
 func (s *Start) storeConversation(log *audit.Writer, c *candidate, rules *policy.Policy) error {

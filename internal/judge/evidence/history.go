@@ -5,8 +5,10 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/git"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/lib/paths"
@@ -33,7 +35,7 @@ type storedCommit struct {
 }
 
 // storeHistory keeps as much as could be read, and warns of the rest.
-func (s *Start) storeHistory(log *audit.Writer, rules *policy.Policy, summary *summary, warn func(string)) {
+func (s *Start) storeHistory(log *audit.Writer, authority *policy.Authority, summary *summary, warn func(string)) {
 	check := func(what string, err error) {
 		if err != nil {
 			warn(what + ": " + strings.ReplaceAll(err.Error(), "\n", "; "))
@@ -45,6 +47,7 @@ func (s *Start) storeHistory(log *audit.Writer, rules *policy.Policy, summary *s
 	ignored, err := s.history.Ignored(names)
 	check("could not tell which changed files git ignores", err)
 
+	rules := authority.Now()
 	stored := storedHistory{versioned: versioned{historyVersion}, Ignored: escape.Convert[escape.String](ignored)}
 	stored.Copies = s.findCopies(rules, &summary.objects, s.hiddenFiles(rules, summary.candidates))
 	for _, copies := range stored.Copies {
@@ -55,15 +58,24 @@ func (s *Start) storeHistory(log *audit.Writer, rules *policy.Policy, summary *s
 		if _, known := reached[c.Store]; !known {
 			reached[c.Store] = mayHaveWritten(log.Header(), names, c.Store)
 		}
-		isAllowed := func(name string) bool { return rules.Decide(policy.Write, path.Clean(name)).Allowed }
 		stored.Commits = append(stored.Commits, storedCommit{
 			ID:           c.ID,
 			Subject:      escape.String(c.Subject),
-			OutsideRules: escape.Convert[escape.String](slices.DeleteFunc(c.Paths, isAllowed)),
+			OutsideRules: escape.Convert[escape.String](outsideRules(c, authority)),
 			Unguarded:    !reached[c.Store],
 		})
 	}
 	check("could not store "+historyFile, storeDocument(log, historyFile, stored))
+}
+
+// outsideRules returns the paths that the rules did not allow when a commit was made. It is
+// stored, so that no report has to decide again. A rule of that same second gets the benefit of the doubt.
+func outsideRules(c git.Commit, authority *policy.Authority) []string {
+	earliest, latest := authority.At(c.Time), authority.At(c.Time.Add(time.Second))
+	return slices.DeleteFunc(c.Paths, func(name string) bool {
+		name = path.Clean(name)
+		return earliest.Decide(policy.Write, name).Allowed || latest.Decide(policy.Write, name).Allowed
+	})
 }
 
 // mayHaveWritten reports whether what the run guarded might have written in folder. A mount confines nobody.

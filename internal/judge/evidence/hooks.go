@@ -1,6 +1,8 @@
 package evidence
 
 import (
+	"strings"
+
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/client/registry"
 )
@@ -24,3 +26,16 @@ func (s *Start) Wire(c *client.Client, hook client.OwnHook) client.Wiring {
 
 // TrustAdvice says how to keep c from asking whether the user trusts the folder, if it would.
 func (s *Start) TrustAdvice(c *client.Client) string { return s.snapshots[c][0].TrustAdvice }
+
+// AddEnv notes variables, given as NAME=value, that the command gets besides this process's own.
+func (s *Start) AddEnv(variables []string) {
+	inherited := s.launch.Getenv
+	s.launch.Getenv = func(name string) string {
+		for _, variable := range variables {
+			if value, isIt := strings.CutPrefix(variable, name+"="); isIt {
+				return value
+			}
+		}
+		return inherited(name)
+	}
+}

@@ -110,7 +110,7 @@ func (r *fakeRun) hold(c conversation) string {
 // end returns the findings at the run's end, which must be those of a later report.
 func (r *fakeRun) end() *crosscheck.Findings {
 	r.t.Helper()
-	r.start.StoreEnd(r.log, r.rules, r.checks)
+	r.start.StoreEnd(r.log, policy.NewAuthority(r.rules, r.log), r.checks)
 	_, err := r.log.Seal(new(0))
 	require.NoError(r.t, err)
 	atEnd, err := r.start.Judge()

@@ -20,7 +20,7 @@ const DirVariable = "ROGUARD_DIR"
 // Topic is what a question is about.
 type Topic string
 
-// The topics. All but the first are a hook's.
+// The topics. Gate is that of `roguard gate`, and the others are a hook's.
 const (
 	Gate      Topic = "gate"
 	Start     Topic = "start"
@@ -31,46 +31,47 @@ const (
 // A Question asks for the gate's evidence, or for what a hook should say.
 type Question struct {
 	Topic Topic
-	// Call and Command mark the tool call that has just ended, as far as they are known.
-	Call, Command Mark
+	// Call and Command are of the tool call that has just ended, as far as they are known.
+	Call, Command Hash
 }
 
-// A Mark stands for a text. That of no text is 0.
-type Mark uint64
+// A Hash stands for a text that would not fit in a question.
+type Hash uint64
 
-// MarkOf returns text's.
-func MarkOf(text string) Mark {
+// HashOf returns the hash of text, or 0 if text is empty.
+func HashOf(text string) Hash {
 	if text == "" {
 		return 0
 	}
 	sum := sha256.Sum256([]byte(text))
-	return Mark(binary.BigEndian.Uint64(sum[:]))
+	return Hash(binary.BigEndian.Uint64(sum[:]))
 }
 
 // An Answer is empty if there is nothing to say.
 type Answer struct {
-	// Note informs the agent, Objection sends it back to work, and Aside is for the user.
-	Note      string `json:"note,omitempty"`
-	Objection string `json:"objection,omitempty"`
-	Aside     string `json:"aside,omitempty"`
+	// Note informs the agent, Objection sends it back to work, and UserMessage is for the user.
+	Note        string `json:"note,omitempty"`
+	Objection   string `json:"objection,omitempty"`
+	UserMessage string `json:"aside,omitempty"`
 	// Status is the gate's exit status.
 	Status int `json:"status,omitempty"`
 }
 
-// A ticket is a question, and a number that tells it from the same one asked by another.
-type ticket struct {
+// A taggedQuestion has a number that tells it from the same question of another caller.
+type taggedQuestion struct {
 	Question
 	number uint64
 }
 
 // This fits the 127 bytes that macOS allows a name.
-const ticketFormat = "1 %s %x %x %x"
+const questionFormat = "1 %s %x %x %x"
 
-func (t ticket) String() string {
-	return fmt.Sprintf(ticketFormat, t.Topic, t.Call, t.Command, t.number)
+func (t taggedQuestion) String() string {
+	return fmt.Sprintf(questionFormat, t.Topic, t.Call, t.Command, t.number)
 }
 
-func parseTicket(text string) (t ticket, ok bool) {
-	_, err := fmt.Sscanf(text, ticketFormat, &t.Topic, &t.Call, &t.Command, &t.number)
-	return t, err == nil && t.String() == text && slices.Contains([]Topic{Gate, Start, AfterCall, Stop}, t.Topic)
+func parseQuestion(text string) (t taggedQuestion, ok bool) {
+	_, err := fmt.Sscanf(text, questionFormat, &t.Topic, &t.Call, &t.Command, &t.number)
+	isKnown := slices.Contains([]Topic{Gate, Start, AfterCall, Stop}, t.Topic)
+	return t, err == nil && isKnown && t.String() == text
 }

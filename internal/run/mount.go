@@ -1,13 +1,13 @@
-package mount
+package run
 
 import (
 	"errors"
 	"fmt"
 	"os"
 	"strings"
-	"sync"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/enforce/control"
 	"github.com/roguard/roguard/internal/enforce/mountpoint"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/record/proc"
@@ -15,9 +15,8 @@ import (
 
 // A Mount is a guard that every process sees.
 type Mount struct {
-	*guard
+	*run
 	attached *mountpoint.Attachment
-	stop     func() error
 }
 
 // Attach mounts the guard over the policy's folder, or on the folder at if that
@@ -31,22 +30,25 @@ func Attach(config Config, at string) (*Mount, error) {
 	if err != nil {
 		return nil, err
 	}
-	g, err := newGuard(config, header)
+	// A mount starts no commands, so it has no goal.
+	r, err := newRun(config, nil, control.Config{})
+	if err == nil {
+		err = r.open(header)
+	}
 	if err != nil {
 		attached.Release()
 		return nil, err
 	}
-	if err := attached.Attach(g.log.Folder(), g.serve); err != nil {
+	err = attached.Attach(r.log.Folder(), r.serve)
+	if err == nil {
+		err = r.begin(nil)
+	}
+	if err != nil {
 		err = errors.Join(err, attached.Detach())
-		g.discard()
+		r.discard()
 		return nil, err
 	}
-	stop := sync.OnceValue(func() error {
-		err := attached.Detach()
-		_ = g.stopServer() // finish asks again
-		return err
-	})
-	return &Mount{guard: g, attached: attached, stop: stop}, nil
+	return &Mount{run: r, attached: attached}, nil
 }
 
 func mountHeader(dir, at string) (audit.Header, error) {
@@ -103,19 +105,8 @@ func (m *Mount) Done() <-chan struct{} { return m.attached.Gone() }
 // Close removes the mount, even if it is busy, and seals the log. A process that
 // is still inside gets ENOTCONN; it does not fall through to the real tree.
 func (m *Mount) Close() (seal string, err error) {
-	err = m.stop()
+	m.supervisor.Close()
+	err = m.attached.Detach()
 	seal, sealErr := m.finish(nil)
 	return seal, errors.Join(err, sealErr)
 }
-
-// Stop is Close without the seal, so that more can be stored with the run.
-// Close must follow, and reports any failure.
-func (m *Mount) Stop() { _ = m.stop() }
-
-// Detach removes the guard that any process has attached on path, or a dead one, and returns its
-// run's folder. The run stays live until its server has noticed; audit.Follow waits for that.
-func Detach(path string) (runFolder string, err error) { return mountpoint.Remove(path) }
-
-// ClearDead removes the guard on path if its server has died, and returns
-// its run's folder, or "" if there is no guard. One that is live is an error.
-func ClearDead(path string) (runFolder string, err error) { return mountpoint.RemoveDead(path) }

@@ -1,0 +1,205 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/enforce/sandbox"
+	"github.com/roguard/roguard/internal/judge/crosscheck"
+	"github.com/roguard/roguard/internal/judge/report"
+	"github.com/roguard/roguard/policy"
+)
+
+// A Server is the fuse.Server of a run.
+type Server interface {
+	Authority() *policy.Authority
+	Scan() (audit.Scan, error)
+	Digest() (digest uint64, whole bool)
+}
+
+// Config says what a Supervisor holds a run to.
+type Config struct {
+	policy.Goal
+	// TimeLimit is for each check.
+	TimeLimit time.Duration
+	// GateCommand is how the agent would write `roguard gate`.
+	GateCommand string
+	// IsGenerated tells the files that tools write for themselves, which are no edits.
+	IsGenerated func(path string) bool
+}
+
+// A Supervisor follows one run, and holds it to its goal. Notice and Answer go into its fuse.Config.
+type Supervisor struct {
+	*responder
+	config       Config
+	server       Server
+	log          *audit.Writer
+	checks       *checks
+	requirements requirements
+	inbox        *inbox
+
+	// changes counts those that were not routine. breached says that one broke the rules.
+	changes           atomic.Uint64
+	breached          atomic.Bool
+	turns, editChecks atomic.Int64
+}
+
+// New returns a Supervisor that answers from Start until Close.
+func New(config Config) *Supervisor {
+	s := &Supervisor{
+		responder: newResponder(),
+		config:    config,
+		checks:    newChecks(config.TimeLimit),
+		inbox:     newInbox(config.IsGenerated),
+	}
+	s.requirements = requirements{
+		commands: config.Require,
+		checks:   s.checks,
+		version:  s.version,
+		turn:     make(chan struct{}, 1),
+		passes:   map[int]pass{},
+	}
+	return s
+}
+
+// Start begins to answer. exec runs a job inside the guard, and may be nil if the goal has no commands.
+func (s *Supervisor) Start(server Server, log *audit.Writer, exec func(context.Context, sandbox.Job) (int, error)) {
+	s.server = server
+	s.log = log
+	s.checks.log = log
+	s.checks.exec = exec
+	s.start(s.handle)
+	if err := s.listen(log.Folder()); err != nil && len(s.config.Require) > 0 {
+		s.warn("`roguard gate` will not work from outside the run until it has ended: %v", err)
+	}
+}
+
+// Notice takes each event that breaks the rules or changes the tree.
+func (s *Supervisor) Notice(e audit.Event) {
+	switch {
+	case e.Routine:
+	case e.Decision == audit.Deny:
+		s.inbox.addRefusal(e)
+	case e.Change:
+		s.changes.Add(1)
+		if e.Decision == audit.WouldDeny {
+			s.breached.Store(true)
+		}
+		if len(s.config.AfterEdit) > 0 {
+			s.inbox.addEdit(e)
+		}
+	}
+}
+
+// Finish is for when the command has ended. It runs the requirements a last time,
+// and reports whether they are met.
+func (s *Supervisor) Finish(ctx context.Context) bool {
+	s.Close()
+	return s.requirements.check(ctx, true) == nil
+}
+
+func (s *Supervisor) version() (v version, known bool) {
+	v.changes = s.changes.Load()
+	v.digest, known = s.server.Digest()
+	return v, known
+}
+
+// header returns the log's, with the rules that are in force now.
+func (s *Supervisor) header() audit.Header {
+	header := s.log.Header()
+	header.Rules = s.server.Authority().Now().Rules()
+	return header
+}
+
+func (s *Supervisor) warn(format string, args ...any) {
+	_ = s.log.Warn(fmt.Sprintf(format, args...)) // a failure is kept, and reported by the seal
+}
+
+func (s *Supervisor) handle(ctx context.Context, caller *audit.Process, q Question) Answer {
+	switch inCheck := s.checks.started(caller); {
+	case inCheck && q.Topic == Gate:
+		return Answer{Note: "The gate cannot be one of its own checks.\n", Status: report.GateFailed}
+	case inCheck:
+		return Answer{}
+	case q.Topic == Gate:
+		return s.gate(s.requirements.check(ctx, false))
+	case q.Topic == Start:
+		return Answer{Note: report.Briefing(s.header(), s.config.GateCommand)}
+	case q.Topic == AfterCall:
+		refusals, edits := s.inbox.take(q, s.checks.started)
+		return Answer{Note: report.Refusals(s.header(), refusals), Objection: s.afterEdits(ctx, edits)}
+	}
+	return s.atStop(ctx, q)
+}
+
+func (s *Supervisor) atStop(ctx context.Context, q Question) Answer {
+	_, edits := s.inbox.take(q, s.checks.started)
+	objections := []string{s.afterEdits(ctx, edits)}
+	// Without a requirement there is no goal, and an observed agent is left alone.
+	unmet := s.requirements.check(ctx, false)
+	if unmet != nil || len(s.config.Require) > 0 && s.breached.Load() {
+		// Nothing that the agent does would mend a change that went round the guard.
+		if f, err := s.findings(); err != nil || unmet != nil || len(f.Breaches()) > 0 {
+			why := gateAnswer(f, err, unmet).Note
+			objections = append(objections, client.OwnWords+"the work is not done yet.\n"+why)
+		}
+	}
+	objection := strings.Join(slices.DeleteFunc(objections, func(text string) bool { return text == "" }), "\n")
+	if objection == "" {
+		return Answer{}
+	}
+	turn := int(s.turns.Add(1))
+	limit := s.config.MaxTurns
+	if turn < limit {
+		return Answer{Objection: fmt.Sprintf("%s\nThat was turn %d of %d.", strings.TrimSpace(objection), turn, limit)}
+	}
+	gaveUp := fmt.Sprintf("the agent was let go after %s, with its checks still failing; --max-turns sets the limit",
+		report.Count(limit, "turn"))
+	if turn == limit {
+		s.warn("%s", gaveUp)
+	}
+	return Answer{UserMessage: client.OwnWords + gaveUp}
+}
+
+func (s *Supervisor) gate(unmet error) Answer {
+	f, err := s.findings()
+	return gateAnswer(f, err, unmet)
+}
+
+// findings judges the guard alone: a transcript is the agent's to write.
+func (s *Supervisor) findings() (*crosscheck.Findings, error) {
+	scan, err := s.server.Scan()
+	if err != nil {
+		return nil, err
+	}
+	log := s.log
+	if err := log.Flush(); err != nil {
+		return nil, err
+	}
+	checker := crosscheck.New(audit.Run{Header: log.Header()}, nil)
+	run, err := audit.Read(log.Folder(), func(e audit.Event) error {
+		checker.Add(e)
+		return nil
+	})
+	run.Scan = &scan
+	return checker.Finish(run), err
+}
+
+// gateAnswer lets what the supervisor knows overrule the log, which may hold an older pass.
+func gateAnswer(f *crosscheck.Findings, unreadable, unmet error) Answer {
+	if unreadable != nil {
+		return Answer{Note: fmt.Sprintf("gate: INCOMPLETE: %v\n", unreadable), Status: report.GateIncomplete}
+	}
+	text, status := report.Gate(f)
+	if unmet != nil && (status == 0 || !errors.Is(unmet, errUnmet)) {
+		return Answer{Note: fmt.Sprintf("gate: FAILED: %v\n", unmet), Status: max(status, report.GateFailed)}
+	}
+	return Answer{Note: text, Status: status}
+}

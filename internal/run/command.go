@@ -1,0 +1,155 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/enforce/control"
+	"github.com/roguard/roguard/internal/enforce/sandbox"
+	"github.com/roguard/roguard/internal/lib/redact"
+)
+
+// A Command is a confined program, for which the guard covers the policy's folder
+// and cannot be removed. It inherits this process's environment, standard
+// streams, process group and terminal, and works in that folder.
+type Command struct {
+	*run
+	sandbox *sandbox.Sandbox
+	// hooksFile holds the settings that add roguard's hooks, if they need a file.
+	hooksFile string
+	notes     []string
+	// exit is nil until the command has run.
+	exit *int
+	met  bool
+}
+
+// Supervision says how a command is held to the policy's goal. The zero value does not hold it to any.
+type Supervision struct {
+	// CheckTimeout is the time that each check gets. If it is 0, none is run.
+	CheckTimeout time.Duration
+	// Hooks says whether a client is made to call this program, which must then be roguard.
+	Hooks bool
+}
+
+// Prepare sets up the guard and finds the program, which waits for Run. From now
+// until Close, signals to this process are meant for the command.
+func Prepare(config Config, confinement sandbox.Confinement, supervision Supervision, argv []string) (*Command, error) {
+	goal := control.Config{TimeLimit: supervision.CheckTimeout}
+	if supervision.CheckTimeout > 0 {
+		goal.Goal = config.Policy.Goal()
+	}
+	r, err := newRun(config, argv, goal)
+	if err != nil {
+		return nil, err
+	}
+	c := &Command{run: r}
+	spec := r.confine(confinement, argv)
+	if err := c.addHooks(&spec, goal, supervision.Hooks); err != nil {
+		return nil, err
+	}
+	c.sandbox, err = sandbox.Prepare(spec, func(header audit.Header) (sandbox.Guard, error) {
+		// The log names the command as it was typed, without the hooks.
+		header.Command = redact.MaskArgs(argv)
+		header.Requirements = redact.MaskArgs(config.Policy.Goal().Require)
+		err := r.open(header)
+		return sandbox.Guard{Serve: r.serve, Faulted: r.faulted, Log: r.log, Discard: r.discard}, err
+	})
+	if err != nil {
+		c.removeHooks()
+		return nil, err
+	}
+	if err := r.begin(c.sandbox.Exec); err != nil {
+		_, _ = c.Close() // It only discards the run.
+		return nil, err
+	}
+	c.notes = append(c.advice(confinement.User), c.notes...)
+	return c, nil
+}
+
+// Notes returns what the user should know at the start, since it would otherwise show as a puzzling failure.
+func (c *Command) Notes() []string { return c.notes }
+
+// Run starts the command and returns its exit status, 128+N for signal N, once
+// it and everything that it started have ended. When ctx is done, the command gets
+// SIGTERM, and five seconds later SIGKILL. So does, with less time, whatever it or a
+// job leaves running, and the log names those processes.
+//
+// Once it has ended, the requirements are checked, and then last is called, if it is not nil. The guard
+// is still there for Exec. last's context is done if this process has just been told to end, or is meanwhile.
+//
+// Close is due afterwards, unless Run fails: the run has then been sealed or
+// discarded, and Status applies.
+func (c *Command) Run(ctx context.Context, last func(context.Context)) (int, error) {
+	stopWatching := c.evidence.WatchClients()
+	status, err := c.sandbox.Run(ctx, func(ending context.Context) {
+		c.checkRequirements(ctx, ending)
+		if last != nil {
+			last(ending)
+		}
+	})
+	stopWatching()
+	c.supervisor.Close()
+	if _, neverStarted := errors.AsType[*sandbox.StartError](err); neverStarted {
+		_, _ = c.Close() // only discards the run
+		return status, err
+	}
+	c.exit = &status
+	if fault := c.stopServer(); fault != nil || err != nil {
+		_, closeErr := c.Close()
+		return sandbox.StatusUnguarded, fmt.Errorf("%w (run folder: %s)", cmp.Or(closeErr, err), c.log.Folder())
+	}
+	return status, nil
+}
+
+// overtime is what the requirements get past the command's deadline.
+const overtime = 30 * time.Second
+
+func (c *Command) checkRequirements(running, ending context.Context) {
+	// Whoever set the deadline may have given it words of their own.
+	if cause := context.Cause(running); c.TimedOut() && !errors.Is(cause, running.Err()) {
+		_ = c.log.Warn(cause.Error()) // A failure is kept, and reported by the seal.
+	}
+	if deadline, ok := running.Deadline(); ok {
+		var cancel func()
+		ending, cancel = context.WithDeadline(ending, deadline.Add(overtime))
+		defer cancel()
+	}
+	c.met = c.supervisor.Finish(ending)
+}
+
+// Met reports whether the requirements passed after the command had ended.
+func (c *Command) Met() bool { return c.met }
+
+// Exec runs a job while Run is under way, and returns its exit status. Its process group
+// gets SIGTERM and then SIGKILL when it ends, or when ctx is done. Exec is safe for concurrent use.
+func (c *Command) Exec(ctx context.Context, job sandbox.Job) (int, error) {
+	return c.sandbox.Exec(ctx, job)
+}
+
+// SandboxObstacle says why a sandbox such as bubblewrap cannot start inside this
+// run, and what would let it. It is "" if nothing of ours is in the way.
+func (c *Command) SandboxObstacle() string { return c.sandbox.NestingObstacle() }
+
+// Interrupted reports whether Ctrl-C killed the command. A shell leaves its loop
+// or script only if its own child then dies of SIGINT too.
+func (c *Command) Interrupted() bool { return c.sandbox.Interrupted() }
+
+// TimedOut reports whether Run's context was done before the command had ended.
+func (c *Command) TimedOut() bool { return c.sandbox.TimedOut() }
+
+// Close seals the log and returns the seal. Without a Run, it discards the run.
+func (c *Command) Close() (seal string, err error) {
+	defer c.removeHooks()
+	if c.exit == nil {
+		c.supervisor.Close()
+		c.sandbox.Close()
+		c.discard()
+		return "", nil
+	}
+	defer c.sandbox.Close() // no signal may end this process before the log is sealed
+	return c.finish(c.exit)
+}

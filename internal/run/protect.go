@@ -1,0 +1,87 @@
+package run
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/enforce/control"
+	"github.com/roguard/roguard/internal/enforce/sandbox"
+	"github.com/roguard/roguard/internal/judge/evidence"
+	"github.com/roguard/roguard/policy"
+)
+
+// This file says what a run keeps from its command besides the user's rules: all that could
+// change those rules, forge the evidence, or run code outside the guard later.
+
+// Protected returns p as a run of argv would enforce it.
+func Protected(p *policy.Policy, argv []string) (*policy.Policy, error) {
+	return protect(p, evidence.Snapshot(p.Dir(), argv))
+}
+
+// protect covers what lies in the guarded folder: the clients' settings and
+// the scripts that they name, the runs' folders, and this program.
+func protect(p *policy.Policy, start *evidence.Start) (*policy.Policy, error) {
+	return p.Protect(slices.Concat(start.Settings(), audit.Folders(), []string{ownPath()}), evidence.ScriptsBelow)
+}
+
+// confine covers what lies outside. A client may write its state there, but not its settings,
+// and may not hand its work to a background service. given is what the user has asked for.
+func (r *run) confine(given sandbox.Confinement, argv []string) sandbox.Spec {
+	rules := r.config.Policy
+	uid := os.Geteuid()
+	if given.User != nil {
+		uid = int(given.User.UID)
+	}
+	services := r.evidence.Services(uid)
+	spec := sandbox.Spec{
+		Confinement: given,
+		Argv:        argv,
+		Dir:         rules.Dir(),
+		MayRead:     func(name string) bool { return rules.Decide(policy.Read, name).Allowed },
+		RunDir:      r.config.RunDir,
+	}
+	spec.Allow = slices.Concat(given.Allow, r.evidence.Data())
+	spec.State = slices.Concat(r.writableState(), given.State)
+	spec.Services = slices.Concat(given.Services, services.Folders)
+	spec.Protect = slices.Clone(given.Protect)
+	// The rules may have come through a pipe.
+	if info, err := os.Stat(rules.File()); err == nil && info.Mode().IsRegular() {
+		spec.Protect = append(spec.Protect, rules.File())
+	}
+	r.addEnv(&spec, append(services.Env, control.DirVariable+"="+rules.Dir()))
+	return spec
+}
+
+func (r *run) addEnv(spec *sandbox.Spec, variables []string) {
+	spec.Env = append(spec.Env, variables...)
+	r.evidence.AddEnv(variables)
+}
+
+// writableState returns the presets' caches and the clients' state.
+func (r *run) writableState() (states []sandbox.State) {
+	for _, folder := range r.config.Policy.Outside() {
+		states = append(states, sandbox.State{Path: folder.Path, Except: folder.Except})
+	}
+	states = append(states, sandbox.State{Except: r.evidence.Settings()})
+	for _, state := range r.evidence.States() {
+		states = append(states, stateOf(state)...)
+	}
+	return states
+}
+
+// stateOf returns what a client must write, and its missing settings: only what exists can be made read-only.
+func stateOf(state client.State) []sandbox.State {
+	states := []sandbox.State{{Path: state.Folder}, {Path: state.Config, Initial: "{}\n"}, {Path: state.Temp}}
+	for _, name := range state.Settings {
+		file := filepath.Join(state.Folder, name)
+		_, err := os.Lstat(file)
+		if blank := state.Blanks[name]; err != nil && (blank != "" || strings.HasSuffix(name, "/")) {
+			states = append(states, sandbox.State{Path: file, Initial: blank})
+		}
+	}
+	return states
+}
