@@ -29,7 +29,7 @@ var layers = []string{
 	"internal/judge",
 	"fuse", "internal/enforce",
 	"internal/run",
-	"mount", "internal/doctor",
+	"mount", "internal/doctor", "internal/console",
 	"cmd", "demo", "integration",
 }
 

@@ -42,7 +42,8 @@ func Load(dir string, options Options) (*Policy, error) {
 		return nil, err
 	}
 	given, err := config.Read(dir, options.File, config.Flags{
-		Allow: options.Allow, Deny: options.Deny, DenyRead: options.DenyRead, Presets: options.Presets, Goal: options.Goal,
+		Allow: options.Allow, Deny: options.Deny, DenyRead: options.DenyRead, Presets: options.Presets,
+		Goal: options.Goal,
 	})
 	if err != nil {
 		return nil, err

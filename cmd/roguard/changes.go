@@ -37,10 +37,12 @@ func selectionOf(cmd *cobra.Command, args []string) (s selection, err error) {
 	case len(args) > 0 && namesRun(args[0]):
 		runs = 1
 	default:
-		runs, s.mayBeRun = 0, len(args) > 0
+		runs = 0
+		s.mayBeRun = len(args) > 0
 	}
 	s.paths = args[runs:]
-	if s.folder, err = findRun(args[:runs]); err != nil && s.mayBeRun {
+	s.folder, err = findRun(args[:runs])
+	if err != nil && s.mayBeRun {
 		_, err = findRun(args[:1])
 	}
 	return s, err
@@ -77,14 +79,16 @@ func (s selection) load() (*changes.Run, []*changes.Entry, error) {
 	for i, arg := range s.paths {
 		name, inside := nameIn(run.Header, arg)
 		isChanged := func(e *changes.Entry) bool { return e.IsPartOf(name) }
-		switch names[i] = name; {
+		names[i] = name
+		switch {
 		case inside && slices.ContainsFunc(run.Entries, isChanged):
 			continue
 		case i == 0 && s.mayBeRun && looksLikeID(arg):
 			_, err = audit.Find(arg)
 			err = cmp.Or(err, fmt.Errorf("the newest run saved no change to %s", arg))
 		case i == 0 && s.mayBeRun:
-			err = fmt.Errorf("%s is neither one run's folder or id, nor a path that the newest run changed and saved", arg)
+			err = fmt.Errorf("%s is neither one run's folder or id, nor a path that the newest run changed and saved",
+				arg)
 		case !inside:
 			err = fmt.Errorf("%s is outside %s, which the run guarded", arg, run.Dir)
 		default:
@@ -116,10 +120,15 @@ func withDamageStatus(err error) error {
 
 // noteUncovered says where the run made changes that diff and undo know nothing of.
 func (s selection) noteUncovered(run *changes.Run) {
+	for _, root := range run.Roots[1:] {
+		say("note: the run also guarded %s, which is left out here; `roguard log --changes` lists its changes",
+			root.Path)
+	}
 	switch {
 	case len(run.Uncovered) == 0 || len(s.paths) > 0:
 	case run.Version == 1:
-		say("note: some changes in %s were not saved by the roguard that made this run; `roguard log --changes` lists them", someOf(run.Uncovered))
+		say("note: some changes in %s were not saved by the roguard that made this run; "+
+			"`roguard log --changes` lists them", someOf(run.Uncovered))
 	default:
 		say("note: the presets' build folders, in %s, were not saved, so clean and rebuild them after an undo; "+
 			"`roguard log --changes` lists their changes", someOf(run.Uncovered))

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/console"
 	"github.com/roguard/roguard/internal/judge/report"
 	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/toolchain"
@@ -24,7 +25,7 @@ func addCompletions(root *cobra.Command) {
 			cmd.ValidArgsFunction = completeRun
 		case strings.Contains(cmd.Use, "DIR"):
 			cmd.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
-		case strings.Contains(cmd.Use, "HARNESS"):
+		case strings.Contains(cmd.Use, "CLIENT"):
 			cmd.ValidArgsFunction = oneOf(clientNames(hasHooks))
 		case cmd.Use == cmd.Name():
 			cmd.ValidArgsFunction = cobra.NoFileCompletions
@@ -66,7 +67,7 @@ func completeRun(_ *cobra.Command, args []string, typed string) (ids []cobra.Com
 	folders, _ := audit.Runs() // then there are none to offer
 	for _, folder := range folders {
 		if run, err := audit.Peek(folder); err == nil && len(args) == 0 && strings.HasPrefix(run.ID, typed) {
-			about := run.Started.Local().Format("Jan 2 15:04 ") + fromHome([]string{run.Dir})
+			about := run.Started.Local().Format("Jan 2 15:04 ") + console.FromHome(run.Dir)
 			ids = append(ids, cobra.CompletionWithDesc(escape.Inert(run.ID), escape.Inert(about)))
 		}
 	}

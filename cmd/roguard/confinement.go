@@ -12,7 +12,6 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/enforce/sandbox"
-	"github.com/roguard/roguard/internal/judge/report"
 )
 
 // confinementFlags say how run keeps its command from going round the guard.
@@ -27,8 +26,10 @@ func (f *confinementFlags) addTo(cmd *cobra.Command) {
 	f.outside = newChoice("ro", "rw")
 	flags := cmd.Flags()
 	flags.Var(&f.tier, "tier", "how to confine the command; auto takes the first that works")
-	flags.Var(&f.outside, "outside", "whether the command may write outside the folder, beyond temporary files and caches")
-	flags.StringArrayVar(&f.allowOutside, "allow-outside", nil, "let `PATH`, outside the folder, be written or connected to (repeatable)")
+	flags.Var(&f.outside, "outside",
+		"whether the command may write outside the folder, beyond temporary files and caches")
+	flags.StringArrayVar(&f.allowOutside, "allow-outside", nil,
+		"let `PATH`, outside the folder, be written or connected to (repeatable)")
 	flags.StringVar(&f.user, "user", "", "as root, run the command as `UID[:GID]`; names work too")
 }
 
@@ -65,22 +66,12 @@ func lookUpUser(given string) (*sandbox.User, error) {
 	for _, text := range append([]string{account.Uid, account.Gid}, groups...) {
 		id, err := strconv.ParseUint(text, 10, 32)
 		if err != nil || int32(id) == -1 {
-			return nil, fmt.Errorf("--user %s: %q is neither a number nor a known name; write UID or UID:GID", given, text)
+			return nil,
+				fmt.Errorf("--user %s: %q is neither a number nor a known name; write UID or UID:GID", given, text)
 		}
 		ids = append(ids, uint32(id))
 	}
 	return &sandbox.User{UID: ids[0], GID: ids[1], Groups: ids[2:]}, nil
-}
-
-func describeOutside(header audit.Header) string {
-	if slices.Contains(header.Outside, "/") {
-		return "writable, and not guarded"
-	}
-	text := "read-only, but for " + fromHome(header.Outside)
-	if len(header.Hidden) > 0 {
-		text += "; " + report.Count(len(header.Hidden), "container or session socket") + " hidden"
-	}
-	return text
 }
 
 // A choice is a flag that takes one of a few words. The first is its default.

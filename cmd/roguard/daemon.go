@@ -74,5 +74,6 @@ func leaveParent() error {
 	}
 	defer null.Close()
 	_, _ = io.WriteString(os.Stdout, daemonReady) // the mount stays, even if the parent has not
-	return errors.Join(os.Chdir("/"), unix.Dup2(int(null.Fd()), 0), unix.Dup2(int(null.Fd()), 1), unix.Dup2(int(null.Fd()), 2))
+	fd := int(null.Fd())
+	return errors.Join(os.Chdir("/"), unix.Dup2(fd, 0), unix.Dup2(fd, 1), unix.Dup2(fd, 2))
 }

@@ -6,13 +6,13 @@ import (
 	"os"
 	"os/signal"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/console"
 	"github.com/roguard/roguard/internal/doctor"
 	"github.com/roguard/roguard/internal/lib/escape"
 )
@@ -35,7 +35,8 @@ func doctorCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().Var(&timeout, "timeout", "give up on a tier after this long")
-	cmd.Flags().BoolVar(&profile, "apparmor-profile", false, "only print the AppArmor profile for Ubuntu 24.04 and later")
+	cmd.Flags().BoolVar(&profile, "apparmor-profile", false,
+		"only print the AppArmor profile for Ubuntu 24.04 and later")
 	return cmd
 }
 
@@ -48,7 +49,7 @@ func examine(timeout time.Duration) error {
 	}
 	lines := []string{versionLine(), ""}
 	for _, finding := range findings {
-		lines = append(lines, describeFinding(finding)...)
+		lines = append(lines, console.Finding(finding)...)
 	}
 	conclusion, status := conclude(findings)
 	for _, line := range append(lines, "", conclusion) {
@@ -57,24 +58,6 @@ func examine(timeout time.Duration) error {
 		}
 	}
 	return exitWith(status)
-}
-
-func describeFinding(f doctor.Finding) (lines []string) {
-	add := func(tier audit.Tier, label, text string) {
-		for line := range strings.Lines(text) {
-			lines = append(lines, fmt.Sprintf("%-10s %-6s %s", tier, label, strings.TrimSuffix(line, "\n")))
-			tier, label = "", ""
-		}
-	}
-	if f.Problem == "" {
-		add(f.Tier, "works", "one write was refused, one went through, and the log of both verifies")
-	}
-	add(f.Tier, "FAILS", f.Problem)
-	add("", "fix", f.Fix)
-	for _, note := range f.Notes {
-		add("", "note", note)
-	}
-	return lines
 }
 
 func conclude(findings []doctor.Finding) (conclusion string, status int) {

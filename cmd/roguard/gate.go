@@ -45,7 +45,8 @@ func gate(ctx context.Context, args []string) (answer control.Answer, err error)
 		case !errors.Is(err, control.ErrNoRun):
 			return answer, err
 		case dir != "": // an older run's pass must not stand in for this one's
-			return answer, fmt.Errorf("the run that guards %s cannot be reached from here; call the gate where that folder is visible, or name the run", dir)
+			return answer, fmt.Errorf("the run that guards %s cannot be reached from here; "+
+				"call the gate where that folder is visible, or name the run", dir)
 		}
 	}
 	folder, err := findRun(args)

@@ -23,8 +23,10 @@ func (f *goalFlags) addTo(cmd *cobra.Command, goal *policy.Goal) {
 	flags := cmd.Flags()
 	f.checkTimeout = duration(defaultCheckTimeout)
 	flags.StringArrayVar(&goal.Require, "require", nil, "the work is done only when `COMMAND` exits 0 (repeatable)")
-	flags.StringArrayVar(&goal.AfterEdit, "after-edit", nil, "run `COMMAND` on each file that a tool call changes, which {} stands for (repeatable)")
-	flags.Var((*turns)(&goal.MaxTurns), "max-turns", "let the agent stop after this many turns, done or not (default "+strconv.Itoa(policy.DefaultMaxTurns)+")")
+	flags.StringArrayVar(&goal.AfterEdit, "after-edit", nil,
+		"run `COMMAND` on each file that a tool call changes, which {} stands for (repeatable)")
+	flags.Var((*turns)(&goal.MaxTurns), "max-turns",
+		"let the agent stop after this many turns, done or not (default "+strconv.Itoa(policy.DefaultMaxTurns)+")")
 	flags.Var(&f.checkTimeout, "check-timeout", "end a --require or --after-edit command after this long")
 	flags.BoolVar(&f.noHooks, "no-hooks", false, "do not add roguard's hooks to the client")
 }

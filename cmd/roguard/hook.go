@@ -21,7 +21,7 @@ const maxHookInput = 256 << 20
 
 func hookCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "hook HARNESS",
+		Use:   "hook CLIENT",
 		Short: "Answer a client's hook: brief the agent, explain refusals, and hold it to the requirements",
 		Long: `Answer a client's hook: brief the agent, explain refusals, and hold it to the requirements.
 
@@ -45,7 +45,8 @@ func hook(name string) error {
 		call, err = client.ReadHookCall(input)
 	}
 	if err != nil {
-		if _, outside := control.AskInside(control.Question{Topic: control.Start}); errors.Is(outside, control.ErrNoRun) {
+		_, askErr := control.AskInside(control.Question{Topic: control.Start})
+		if errors.Is(askErr, control.ErrNoRun) {
 			return nil
 		}
 		return fmt.Errorf("cannot use the hook's input: %w; it must be what %s sends to a hook", err, name)
@@ -87,7 +88,7 @@ func clientNames(hasPart func(*client.Client) bool) (names []string) {
 
 func clientNamed(name string, hasPart func(*client.Client) bool) (*client.Client, error) {
 	if names := clientNames(hasPart); !slices.Contains(names, name) {
-		return nil, fmt.Errorf("unknown harness %q; use %s", name, strings.Join(names, ", "))
+		return nil, fmt.Errorf("unknown client %q; use %s", name, strings.Join(names, ", "))
 	}
 	return registry.Named(name), nil
 }

@@ -15,10 +15,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/config"
 	"github.com/roguard/roguard/internal/judge/evidence"
 	"github.com/roguard/roguard/internal/judge/suggest"
 	"github.com/roguard/roguard/internal/lib/paths"
-	"github.com/roguard/roguard/policy"
 )
 
 type initFlags struct {
@@ -54,9 +54,11 @@ starts need them in their settings: --hooks prints those. Outside a run they do 
 	hookable := strings.Join(clientNames(hasHooks), ", ")
 	cmd.Flags().SortFlags = false
 	cmd.Flags().StringVarP(&flags.dir, "directory", "C", ".", "set up the project in `DIR`")
-	cmd.Flags().StringArrayVar(&flags.imports, "import", nil, "carry over the deny rules of `HARNESS` (repeatable): "+importable)
+	cmd.Flags().StringArrayVar(&flags.imports, "import", nil,
+		"carry over the deny rules of `CLIENT` (repeatable): "+importable)
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "print the rules instead of writing them")
-	cmd.Flags().StringVar(&flags.hooks, "hooks", "", "instead, print the settings that make `HARNESS` call roguard: "+hookable)
+	cmd.Flags().StringVar(&flags.hooks, "hooks", "",
+		"instead, print the settings that make `CLIENT` call roguard: "+hookable)
 	cmd.Flags().BoolVar(&flags.write, "write", false, "with --hooks, add them to the project's settings")
 	return cmd
 }
@@ -71,7 +73,9 @@ func (f *initFlags) writeRules() error {
 			return err
 		}
 		setup := start.Setup(named)
-		if warn(setup.Warnings); !slices.ContainsFunc(setup.Controls, func(c client.Control) bool { return c.Kind == client.DenyRule }) {
+		warn(setup.Warnings)
+		isDenyRule := func(c client.Control) bool { return c.Kind == client.DenyRule }
+		if !slices.ContainsFunc(setup.Controls, isDenyRule) {
 			say("warning: %s has no deny rules here", name)
 		}
 		controls = append(controls, setup.Controls...)
@@ -87,7 +91,7 @@ func (f *initFlags) writeRules() error {
 		_, err = os.Stdout.WriteString(text)
 		return err
 	}
-	file := filepath.Join(f.dir, "roguard.toml")
+	file := filepath.Join(f.dir, config.FileName)
 	if _, err := os.Lstat(file); err == nil {
 		return fmt.Errorf("%s exists, and is left as it is; --dry-run prints what init would write", file)
 	}
@@ -113,14 +117,16 @@ func (f *initFlags) addHooks() error {
 	}
 	settings, err := client.ParseObject(content)
 	if err == nil {
-		err = dialect.AddHook(&settings, client.OwnHook{Command: named.PortableHook(), Timeout: time.Hour, Turns: policy.DefaultMaxTurns})
+		hook := client.OwnHook{Command: named.PortableHook(), Timeout: time.Hour, Turns: config.DefaultMaxTurns}
+		err = dialect.AddHook(&settings, hook)
 	}
 	if err != nil {
 		return fmt.Errorf("%s is left as it is: %w; leave out --write, and add the lines yourself", file, err)
 	}
 	text := settings.JSON()
 	_ = text.Indent(jsontext.WithIndent("  ")) // it has just been parsed
-	if text = append(text, '\n'); !f.write {
+	text = append(text, '\n')
+	if !f.write {
 		inform("add these lines to %s, or have --write do it", file)
 		_, err = os.Stdout.Write(text)
 	} else if err = saveFile(file, text); err == nil {

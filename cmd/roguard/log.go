@@ -35,7 +35,8 @@ func logCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error { return flags.log(cmd.Context(), args) },
 	}
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print one JSON object for each event")
-	cmd.Flags().BoolVarP(&flags.follow, "follow", "f", false, "keep printing until the run ends, one line for each intention")
+	cmd.Flags().BoolVarP(&flags.follow, "follow", "f", false,
+		"keep printing until the run ends, one line for each intention")
 	cmd.Flags().BoolVar(&flags.denied, "denied", false, "only what was refused, or would have been")
 	cmd.Flags().BoolVar(&flags.changes, "changes", false, "only what changed the tree; with --denied, both")
 	cmd.Flags().StringVar(&flags.path, "path", "", "only paths that `GLOB` covers; without a slash, at any depth")
@@ -96,9 +97,8 @@ func compilePathFilter(text string) (glob.Pattern, error) {
 
 func (f *logFlags) wants(e audit.Event, filter glob.Pattern) bool {
 	ofKind := !f.denied && !f.changes || f.denied && e.Decision != audit.Allow || f.changes && e.Changed()
-	return ofKind && slices.ContainsFunc(append([]string{e.Path, e.To, e.Refused}, e.Aliases...), func(name string) bool {
-		return name != "" && filter.Covers(name)
-	})
+	names := append([]string{e.Path, e.To, e.Refused}, e.Aliases...)
+	return ofKind && slices.ContainsFunc(names, func(name string) bool { return name != "" && filter.Covers(name) })
 }
 
 func (f *logFlags) print(out *bufio.Writer, describer *live.Describer, e audit.Event) (err error) {

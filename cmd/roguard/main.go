@@ -65,9 +65,11 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:      true,
 		PersistentPreRunE: refuseEmptyFlags,
 	}
-	root.AddCommand(runCommand(), mountCommand(), unmountCommand(), logCommand(), verifyCommand(), reportCommand(), explainCommand(),
-		diffCommand(), undoCommand(), suggestCommand(), listCommand(), pruneCommand(), gateCommand(), hookCommand(), initCommand(), doctorCommand(), versionCommand())
-	root.PersistentFlags().BoolVarP(&quiet, "quiet", "q", false, "say nothing but errors, warnings, a verdict other than clean, and the seal")
+	root.AddCommand(runCommand(), mountCommand(), unmountCommand(), logCommand(), verifyCommand(), reportCommand(),
+		explainCommand(), diffCommand(), undoCommand(), suggestCommand(), listCommand(), pruneCommand(), gateCommand(),
+		hookCommand(), initCommand(), doctorCommand(), versionCommand())
+	root.PersistentFlags().BoolVarP(&quiet, "quiet", "q", false,
+		"say nothing but errors, warnings, a verdict other than clean, and the seal")
 	root.SetFlagErrorFunc(usageError)
 	addCompletions(root)
 	return root
@@ -86,7 +88,8 @@ func execute() int {
 		status = exitFailed // a client takes 2 for an objection
 	}
 	if exit, ok := errors.AsType[*exitError](err); ok {
-		status, err = exit.status, exit.err
+		status = exit.status
+		err = exit.err
 	}
 	if err != nil {
 		say("%s", lineBreaks.ReplaceAllString(strings.TrimSpace(err.Error()), " "))

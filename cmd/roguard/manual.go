@@ -14,7 +14,8 @@ import (
 func init() {
 	root := rootCommand()
 	root.DisableAutoGenTag = true
-	if err := doc.GenManTree(root, &doc.GenManHeader{Source: "roguard " + version(commit, state, ""), Manual: "User Commands"}, os.Args[1]); err != nil {
+	header := &doc.GenManHeader{Source: "roguard " + version(commit, state, ""), Manual: "User Commands"}
+	if err := doc.GenManTree(root, header, os.Args[1]); err != nil {
 		log.Fatal(err)
 	}
 	os.Exit(0)

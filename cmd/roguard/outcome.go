@@ -59,7 +59,8 @@ func summarise(folder, seal string, judge func() (*crosscheck.Findings, error)) 
 	case seal != "" && findings.Run.Damage == nil && findings.Run.Seal != seal:
 		say("INCOMPLETE: the log in %s is not the one that was written", folder)
 	default:
-		verdict, seal = findings.Verdict, cmp.Or(seal, findings.Run.Seal)
+		verdict = findings.Verdict
+		seal = cmp.Or(seal, findings.Run.Seal)
 		warn(findings.Run.LaterWarnings)
 		say := say
 		if verdict == crosscheck.Clean {

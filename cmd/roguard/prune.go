@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/console"
 	"github.com/roguard/roguard/internal/judge/report"
 	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/lib/term"
@@ -54,7 +55,8 @@ func (f *pruneFlags) prune() error {
 	}
 	progress := beginProgress("measuring")
 	all, err := runstore.All()
-	if progress.End(); err != nil {
+	progress.End()
+	if err != nil {
 		return err
 	}
 	beyond := limits.Beyond(all)
@@ -71,8 +73,10 @@ func (f *pruneFlags) prune() error {
 			failed++
 			continue
 		}
-		pruned, freed = pruned+1, freed+run.Bytes
-		fmt.Println(escape.Inert(fmt.Sprintf("%s  %s  %s", run.ID, run.Written.Format("2006-01-02 15:04"), fromHome([]string{run.Dir}))))
+		pruned++
+		freed += run.Bytes
+		written := run.Written.Format("2006-01-02 15:04")
+		fmt.Println(escape.Inert(run.ID + "  " + written + "  " + console.FromHome(run.Dir)))
 	}
 	verb := "deleted"
 	if f.dryRun {
@@ -95,7 +99,8 @@ func tellOnlyCopies(doomed []*runstore.Run) (mayLose bool) {
 		case err != nil:
 			say("%s may hold the only copy of a file: %v", run.ID, err)
 		case len(names) > 0:
-			say("%s holds the only copy of %s, from %s: %s", run.ID, report.Count(len(names), "file"), fromHome([]string{run.Dir}), someOf(names))
+			say("%s holds the only copy of %s, from %s: %s", run.ID, report.Count(len(names), "file"),
+				console.FromHome(run.Dir), someOf(names))
 		default:
 			continue
 		}

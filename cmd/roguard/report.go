@@ -34,10 +34,12 @@ func reportCommand() *cobra.Command {
 		Args: takes(0, 1),
 		RunE: func(_ *cobra.Command, args []string) error { return flags.report(args) },
 	}
-	cmd.Flags().StringArrayVar(&flags.transcripts, "transcript", nil, "use the transcript in `FILE` instead of the stored ones (repeatable)")
+	cmd.Flags().StringArrayVar(&flags.transcripts, "transcript", nil,
+		"use the transcript in `FILE` instead of the stored ones (repeatable)")
 	cmd.Flags().StringVar(&flags.format, "format", "", report.FormatNames()+" (default: by the ending of -o, or text)")
 	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "write to `FILE`")
-	cmd.Flags().Var(&flags.since, "since", "only what happened from this time on, such as 22:00, or in the last 10m or 8h")
+	cmd.Flags().Var(&flags.since, "since",
+		"only what happened from this time on, such as 22:00, or in the last 10m or 8h")
 	cmd.Flags().Var(&flags.failOn, "fail-on", "exit non-zero on this verdict or a worse one: never, failed or blocked")
 	return cmd
 }
@@ -51,7 +53,8 @@ func (f *reportFlags) report(args []string) error {
 	if err != nil {
 		return err
 	}
-	findings, err := judge(folder, evidence.Options{Transcripts: f.transcripts, Since: f.since.Time, Trace: format.NeedsTrace})
+	options := evidence.Options{Transcripts: f.transcripts, Since: f.since.Time, Trace: format.NeedsTrace}
+	findings, err := judge(folder, options)
 	if err != nil {
 		return err
 	}

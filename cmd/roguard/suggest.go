@@ -29,11 +29,13 @@ refused is there only as a comment.`,
 			}
 			progress := beginProgress("reading the log")
 			text, run, err := suggest.ForRun(folder)
-			switch progress.End(); {
+			progress.End()
+			switch {
 			case err != nil:
 				return err
 			case run.Damage != nil:
-				return &exitError{exitIncomplete, fmt.Errorf("no rules can be drawn from a damaged run: %s", run.Damage)}
+				return &exitError{exitIncomplete,
+					fmt.Errorf("no rules can be drawn from a damaged run: %s", run.Damage)}
 			case run.Overflow != nil:
 				say("warning: %s", report.Overflow(*run.Overflow))
 			case run.Live:

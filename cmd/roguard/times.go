@@ -58,19 +58,23 @@ func parseMoment(value string, now time.Time) (time.Time, error) {
 	}
 	for _, layout := range []string{"15:04", time.TimeOnly} {
 		if clock, err := time.Parse(layout, value); err == nil {
-			at := time.Date(now.Year(), now.Month(), now.Day(), clock.Hour(), clock.Minute(), clock.Second(), clock.Nanosecond(), now.Location())
+			at := time.Date(now.Year(), now.Month(), now.Day(), clock.Hour(), clock.Minute(), clock.Second(),
+				clock.Nanosecond(), now.Location())
 			if at.After(now) {
 				at = at.AddDate(0, 0, -1)
 			}
 			return at, nil
 		}
 	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+	for _, layout := range []string{
+		time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly,
+	} {
 		if at, err := time.ParseInLocation(layout, value, now.Location()); err == nil && at.After(now) {
 			return time.Time{}, errors.New("that is in the future; give a time that has been")
 		} else if err == nil {
 			return at, nil
 		}
 	}
-	return time.Time{}, errors.New(`give how long ago, such as 10m or 8h, or a time, such as 22:00 or "2026-03-01 22:00"`)
+	return time.Time{}, errors.New("give how long ago, such as 10m or 8h, " +
+		`or a time, such as 22:00 or "2026-03-01 22:00"`)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/console"
 	"github.com/roguard/roguard/internal/judge/report"
 	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/lib/term"
@@ -60,13 +61,15 @@ func (f *undoFlags) undo(chosen selection) error {
 	defer plan.Close()
 	progress.End()
 
-	acts, refused := countOf(plan, (*undo.Step).Acts), countOf(plan, func(s *undo.Step) bool { return s.Action == undo.Refuse })
-	if err := showPlan(plan); err != nil {
+	acts := countOf(plan, (*undo.Step).Acts)
+	refused := countOf(plan, func(s *undo.Step) bool { return s.Action == undo.Refuse })
+	if err := console.WritePlan(os.Stdout, plan); err != nil {
 		return err
 	}
 	chosen.noteUncovered(run)
 	if run.Unfinished && acts > 0 {
-		say("warning: the run did not end cleanly, so undo cannot tell its changes from later ones to the same paths, or in folders that it made")
+		say("warning: the run did not end cleanly, so undo cannot tell its changes from later ones to the same " +
+			"paths, or in folders that it made")
 	}
 	switch {
 	case acts == 0:
@@ -119,7 +122,8 @@ func confirm(question string) error {
 	if !term.IsTerminal(os.Stdin) || err != nil {
 		fmt.Fprintln(os.Stderr)
 	}
-	switch answer = strings.ToLower(strings.TrimSpace(answer)); {
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	switch {
 	case answer == "y" || answer == "yes":
 		return nil
 	case answer == "" && err != nil:
@@ -155,7 +159,8 @@ func apply(plan *undo.Plan) error {
 	case err != nil:
 		return withDamageStatus(err)
 	case len(outcome.Failures) > 0:
-		return &exitError{exitFailed, fmt.Errorf("could not finish %s; fix the cause, and run undo again", report.Count(len(outcome.Failures), "path"))}
+		return &exitError{exitFailed, fmt.Errorf("could not finish %s; fix the cause, and run undo again",
+			report.Count(len(outcome.Failures), "path"))}
 	}
 	return nil
 }

@@ -30,8 +30,10 @@ func unmountCommand() *cobra.Command {
 			defer cancel()
 			progress := beginProgress("waiting for the seal")
 			run, err := audit.Follow(ctx, folder, nil)
-			if progress.End(); err == nil && run.Live {
-				say("detached, but the server has not sealed %s; it is stopped, or still scanning a large folder", folder)
+			progress.End()
+			if err == nil && run.Live {
+				say("detached, but the server has not sealed %s; it is stopped, or still scanning a large folder",
+					folder)
 				return exitWith(exitIncomplete)
 			}
 			judge := func() (*crosscheck.Findings, error) { return evidence.Judge(folder, evidence.Options{}) }

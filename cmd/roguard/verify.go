@@ -30,7 +30,8 @@ func verifyCommand() *cobra.Command {
 			return verify(args, seal)
 		},
 	}
-	cmd.Flags().StringVar(&seal, "seal", "", "also require that the log ends in this `HASH`, which a rewritten one cannot")
+	cmd.Flags().StringVar(&seal, "seal", "",
+		"also require that the log ends in this `HASH`, which a rewritten one cannot")
 	return cmd
 }
 
@@ -41,7 +42,8 @@ func verify(args []string, seal string) error {
 	}
 	progress := beginProgress("verifying")
 	run, err := changes.Verify(folder)
-	if progress.End(); err != nil {
+	progress.End()
+	if err != nil {
 		return err
 	}
 	contents := report.Count(run.Lines, "line") + " and " + report.Count(len(run.Files), "stored file")
@@ -55,9 +57,11 @@ func verify(args []string, seal string) error {
 	case seal != "" && run.Seal != seal:
 		result = "DAMAGED: the log ends in the seal " + run.Seal + "; it was rewritten, or is another run's"
 	case run.Live:
-		result, status = "ok so far: "+contents+"; the run is still going", 0
+		result = "ok so far: " + contents + "; the run is still going"
+		status = 0
 	default:
-		result, status = "ok: "+contents+", sealed with "+run.Seal, 0
+		result = "ok: " + contents + ", sealed with " + run.Seal
+		status = 0
 	}
 	if _, err := fmt.Println(escape.Inert(result)); err != nil {
 		return err

@@ -36,10 +36,12 @@ func versionLine() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		recorded = info.Main.Version
 	}
-	return fmt.Sprintf("roguard %s %s %s/%s", version(commit, state, recorded), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("roguard %s %s %s/%s", version(commit, state, recorded), runtime.Version(), runtime.GOOS,
+		runtime.GOARCH)
 }
 
-// version prefers commit to what Go recorded, which for an unpacked archive is about whatever repository lies around it.
+// version prefers commit to what Go recorded, which for an unpacked archive is about whatever repository lies
+// around it.
 func version(commit, state, recorded string) string {
 	date, rest, _ := strings.Cut(commit, " ")
 	hash, described, _ := strings.Cut(rest, " ")

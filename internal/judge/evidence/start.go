@@ -79,7 +79,7 @@ func readRegular(name string) ([]byte, error) {
 func (s *Start) StoreSettings(log *audit.Writer) error {
 	for _, c := range registry.All() {
 		if err := s.storeSnapshot(log, c, 0); err != nil {
-			return fmt.Errorf("cannot store the harness's settings: %w; "+
+			return fmt.Errorf("cannot store the clients' settings: %w; "+
 				"free some space, or name another --run-dir", err)
 		}
 	}

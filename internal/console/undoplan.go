@@ -1,4 +1,4 @@
-package main
+package console
 
 import (
 	"bufio"
@@ -24,9 +24,10 @@ var actionStyles = map[undo.Action]term.Style{
 	undo.Remove: term.Red, undo.Leave: term.Faint, undo.Refuse: term.Yellow,
 }
 
-// showPlan ends with what will not be undone, where it is seen. It sums up git's own files, and lists the refs instead.
-func showPlan(plan *undo.Plan) error {
-	out, painter := bufio.NewWriter(os.Stdout), term.For(os.Stdout)
+// WritePlan ends with what will not be undone, where it is seen.
+// It sums up git's own files, and lists the refs instead.
+func WritePlan(to *os.File, plan *undo.Plan) error {
+	out, painter := bufio.NewWriter(to), term.For(to)
 	show := func(action undo.Action, text string) {
 		_, _ = fmt.Fprintln(out, painter.Paint(actionStyles[action], fmt.Sprintf("%-7s", action)), escape.Inert(text))
 	}

@@ -1,0 +1,96 @@
+// Package console lays out what the commands print, other than the report of a run.
+package console
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/judge/report"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/policy"
+)
+
+// Banner returns the lines with which a run starts: what is guarded, and by which rules.
+func Banner(header audit.Header) []string {
+	verb, place := "guarding", header.Dir
+	if header.Observe {
+		verb = "observing, and refusing nothing in,"
+	}
+	if header.Mountpoint != header.Dir {
+		place += " at " + header.Mountpoint
+	}
+	tier := string(header.Tier) + " tier"
+	if header.Tier == audit.TierShared && header.Landlock > 0 {
+		tier += fmt.Sprintf(", Landlock ABI %d", header.Landlock)
+	}
+	lines := []string{fmt.Sprintf("%s %s (%s)", verb, place, tier)}
+	for _, line := range describeRules(header) {
+		lines = append(lines, "  "+line)
+	}
+	return lines
+}
+
+func describeRules(header audit.Header) (lines []string) {
+	list := func(kinds ...policy.Kind) {
+		for _, kind := range kinds {
+			if patterns := patternsOf(header, kind); patterns != "" {
+				lines = append(lines, fmt.Sprintf("%-10s %s", kind, patterns))
+			}
+		}
+	}
+	list(policy.Allow, policy.Preset)
+	switch {
+	case lines == nil:
+		lines = []string{"all of it is read-only"}
+	case header.NoProtect:
+		lines[len(lines)-1] += "; no names are protected"
+	default:
+		lines[len(lines)-1] += "; the rest, and protected names, are read-only"
+	}
+	list(policy.Deny, policy.DenyRead)
+	if len(header.Outside) > 0 {
+		lines = append(lines, "outside    "+describeOutside(header))
+	}
+	return lines
+}
+
+func patternsOf(header audit.Header, kind policy.Kind) string {
+	var patterns []string
+	for _, rule := range header.Rules {
+		text := rule.Pattern
+		if kind == policy.Preset && strings.HasPrefix(rule.Origin, "auto: ") {
+			text += " (" + rule.Origin + ")"
+		}
+		if rule.Kind == kind && !slices.Contains(patterns, text) {
+			patterns = append(patterns, text)
+		}
+	}
+	return strings.Join(patterns, ", ")
+}
+
+// FromHome lists folders, with ~ for the home folder.
+func FromHome(folders ...string) string {
+	home, _ := os.UserHomeDir()
+	shown := slices.Clone(folders)
+	for i, folder := range folders {
+		if rel, inside := paths.Relative(folder, home); inside && home != "" {
+			shown[i] = path.Join("~", rel)
+		}
+	}
+	return strings.Join(shown, ", ")
+}
+
+func describeOutside(header audit.Header) string {
+	if slices.Contains(header.Outside, "/") {
+		return "writable, and not guarded"
+	}
+	text := "read-only, but for " + FromHome(header.Outside...)
+	if len(header.Hidden) > 0 {
+		text += "; " + report.Count(len(header.Hidden), "container or session socket") + " hidden"
+	}
+	return text
+}
