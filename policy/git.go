@@ -18,8 +18,8 @@ var gitSettings = []string{"hooks", "config", "config.worktree", "commondir"}
 
 // ownGitFolder returns the folder in root that holds its repository, relative to root.
 func ownGitFolder(root string) string {
-	if r, ok := git.At(root); ok {
-		if rel, inside := paths.Relative(r.Common, root); inside && rel != "." {
+	if r, ok := git.FromWorktree(root); ok {
+		if rel, inside := paths.Relative(r.CommonDir, root); inside && rel != "." {
 			return rel
 		}
 	}
@@ -33,7 +33,7 @@ func protectedInGit(root string) (names []protectedName) {
 		return glob.Escape(rel)
 	}
 	own := filepath.Join(root, ownGitFolder(root))
-	worktrees, submodules := git.Nested(own)
+	worktrees, submodules := git.NestedGitDirs(own)
 	// Those made during the run are left out, or `git worktree add` could not work.
 	for _, worktree := range worktrees {
 		names = append(names,
@@ -92,21 +92,21 @@ func (p *Policy) placeGit(g *grants) {
 	switch r, found := git.Find(p.dir); {
 	case !found:
 		p.warnf("%s (%s) finds no repository; run `git init` first", g.Rule, g.Origin)
-	case paths.Within(r.Common, p.dir):
-	case paths.Within(r.Folder, p.dir) || !r.LinksBack():
+	case paths.Within(r.CommonDir, p.dir):
+	case paths.Within(r.GitDir, p.dir) || !r.LinksBack():
 		p.warnf("%s (%s) does not cover %s, which does not link back to %s; "+
 			"for a worktree that was moved, run `git worktree repair`",
-			g.Rule, g.Origin, r.Common, r.Root)
+			g.Rule, g.Origin, r.CommonDir, r.Worktree)
 	case g.Origin != config.CommandLine:
 		p.warnf("%s (%s) does not cover %s, which is outside the folder; "+
-			"give --preset git on the command line", g.Rule, g.Origin, r.Common)
+			"give --preset git on the command line", g.Rule, g.Origin, r.CommonDir)
 	default:
-		p.outside = append(p.outside, outsideRepository(*g, r.Common))
+		p.outside = append(p.outside, outsideRepository(*g, r.CommonDir))
 	}
 }
 
 func withNested(folder string) []string {
-	worktrees, submodules := git.Nested(folder)
+	worktrees, submodules := git.NestedGitDirs(folder)
 	return slices.Concat([]string{folder}, worktrees, submodules)
 }
 

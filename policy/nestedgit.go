@@ -154,7 +154,7 @@ func (p *Policy) isHarmless(g gitPath, name string, content []byte) bool {
 		target, isPointer := strings.CutPrefix(line, "gitdir: ")
 		return isPointer && isPlainPath(target) && p.isGuardedGitFolder(paths.Absolute(folder, target), g.root)
 	}
-	return git.IsInert(content, func(tree string) bool {
+	return git.IsInertConfig(content, func(tree string) bool {
 		rel, inside := paths.Relative(paths.Absolute(folder, tree), filepath.Join(p.dir, g.root))
 		return isPlainPath(tree) && inside && !passesGit(rel)
 	})

@@ -111,11 +111,11 @@ func (p *Policy) protectBuiltIn(rulesFile string) error {
 			}
 		}
 		if r, found := git.Find(folder); found {
-			files = append(files, r.Obeyed()...)
+			files = append(files, r.IncludesAndHooks()...)
 		}
 	}
 	if r, found := git.Find(p.dir); found {
-		p.common = r.Common
+		p.common = r.CommonDir
 	}
 	if err := p.protectFiles(files, false); err != nil {
 		return err
@@ -144,15 +144,15 @@ func (p *Policy) reachedFromBelow(s *survey) (files []string) {
 		}
 	}
 	for _, rel := range s.repositories {
-		r, found := git.At(filepath.Join(p.dir, rel))
+		r, found := git.FromWorktree(filepath.Join(p.dir, rel))
 		if !found {
 			continue
 		}
-		files = append(files, r.Obeyed()...)
+		files = append(files, r.IncludesAndHooks()...)
 		for _, setting := range gitSettings {
-			name := filepath.Join(r.Common, setting)
+			name := filepath.Join(r.CommonDir, setting)
 			files = append(files, linkTargets(name)...)
-			if filepath.Base(r.Common) != dotGit {
+			if filepath.Base(r.CommonDir) != dotGit {
 				files = append(files, name)
 			}
 		}
@@ -229,7 +229,7 @@ func repositoryRoots(dir, root string) []string {
 	if resolved, err := filepath.EvalSymlinks(folder); err != nil || resolved != folder {
 		return roots
 	}
-	for _, sub := range git.Values(filepath.Join(folder, ".gitmodules"), "path") {
+	for _, sub := range git.ConfigValues(filepath.Join(folder, ".gitmodules"), "path") {
 		sub = path.Clean(sub)
 		if filepath.IsLocal(sub) && sub != "." {
 			roots = append(roots, repositoryRoots(dir, path.Join(root, sub))...)

@@ -17,16 +17,16 @@ func (p *Policy) warnOfTracked() {
 	}
 	exposed := map[Rule][]string{}
 	for _, r := range p.repositories() {
-		objects, inside := paths.Relative(filepath.Join(r.Common, "objects"), p.dir)
+		objects, inside := paths.Relative(filepath.Join(r.CommonDir, "objects"), p.dir)
 		if inside && !p.Decide(Read, objects).Allowed {
 			continue
 		}
 		tracked, err := r.Tracked()
 		if err != nil {
-			p.warnf("cannot tell whether the repository in %s tracks a deny-read file: %v", r.Folder, err)
+			p.warnf("cannot tell whether the repository in %s tracks a deny-read file: %v", r.GitDir, err)
 		}
 		for _, name := range tracked {
-			if rel, inside := paths.Relative(filepath.Join(r.Root, name), p.dir); inside {
+			if rel, inside := paths.Relative(filepath.Join(r.Worktree, name), p.dir); inside {
 				if decision := p.Decide(Read, rel); !decision.Allowed {
 					exposed[decision.Rule] = append(exposed[decision.Rule], rel)
 				}

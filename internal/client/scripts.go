@@ -169,7 +169,7 @@ func (f *scriptFinder) places(word string) (places []string) {
 	tail := strings.TrimLeft(word[unknown+len(shell.Unknown):], "/")
 	folders := []string{f.dir, f.project}
 	if repository, found := git.Find(f.project); found {
-		folders = append(folders, repository.Root)
+		folders = append(folders, repository.Worktree)
 	}
 	if home := f.getenv("HOME"); home != "" && tail != "" {
 		folders = append(folders, home)

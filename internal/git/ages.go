@@ -19,7 +19,7 @@ const (
 	newlyWritten
 )
 
-func (s *Start) agesOf(g *scratch, ids []string) (map[string]age, error) {
+func (s *Baseline) agesOf(g *scratch, ids []string) (map[string]age, error) {
 	ages := map[string]age{}
 	unpacked, err := s.notInOldPacks(g, ids)
 	for _, id := range ids {
@@ -37,7 +37,7 @@ func (s *Start) agesOf(g *scratch, ids []string) (map[string]age, error) {
 }
 
 // notInOldPacks asks git which of the ids are missing from a store that has only the packs from before the run.
-func (s *Start) notInOldPacks(g *scratch, ids []string) ([]string, error) {
+func (s *Baseline) notInOldPacks(g *scratch, ids []string) ([]string, error) {
 	old := *g
 	old.objects = filepath.Join(g.dir, "old")
 	packs, links := filepath.Join(g.objects, "pack"), filepath.Join(old.objects, "pack")
@@ -71,7 +71,7 @@ func (s *Start) notInOldPacks(g *scratch, ids []string) ([]string, error) {
 
 // predates reports whether a file was surely last written before the start. The clock that
 // stamps files runs up to a tick behind, and some filesystems keep only even seconds.
-func (s *Start) predates(file fs.FileInfo) bool {
+func (s *Baseline) predates(file fs.FileInfo) bool {
 	lag := 20 * time.Millisecond
 	if file.ModTime().Nanosecond() == 0 {
 		lag += 2 * time.Second

@@ -19,8 +19,8 @@ type Commit struct {
 	Paths []string
 }
 
-// A Start is where a folder's repository stood when a run began.
-type Start struct {
+// A Baseline is where a folder's repository stood when a run began.
+type Baseline struct {
 	dir    string
 	time   time.Time
 	bounds bounds
@@ -28,10 +28,10 @@ type Start struct {
 	before *snapshot
 }
 
-// Mark notes where the repository that holds the resolved folder dir stands. It starts no
+// NewBaseline notes where the repository that holds the resolved folder dir stands. It starts no
 // process. If there is no repository, the Start is good for one made later in dir itself.
-func Mark(dir string) *Start {
-	s := &Start{dir: dir, time: time.Now(), bounds: defaultBounds}
+func NewBaseline(dir string) *Baseline {
+	s := &Baseline{dir: dir, time: time.Now(), bounds: defaultBounds}
 	if r, found := Find(dir); found {
 		s.before = s.takeSnapshot(r)
 	}
@@ -40,11 +40,11 @@ func Mark(dir string) *Start {
 
 // Commits returns the commits made since Mark, oldest first. With an error, it
 // still returns those that it could read and is sure of.
-func (s *Start) Commits() (commits []Commit, err error) {
+func (s *Baseline) Commits() (commits []Commit, err error) {
 	if s.before != nil {
 		commits, err = s.commitsSince(s.before)
 	}
-	if r, found := At(s.dir); found && (s.before == nil || r != s.before.Repository) {
+	if r, found := FromWorktree(s.dir); found && (s.before == nil || r != s.before.Repository) {
 		more, moreErr := s.commitsSince(&snapshot{Repository: r})
 		commits = append(commits, more...)
 		err = errors.Join(err, moreErr)
@@ -52,7 +52,7 @@ func (s *Start) Commits() (commits []Commit, err error) {
 	return commits, err
 }
 
-func (s *Start) commitsSince(before *snapshot) ([]Commit, error) {
+func (s *Baseline) commitsSince(before *snapshot) ([]Commit, error) {
 	moved, refsErr := s.movesSince(before)
 	if len(moved.tips) == 0 {
 		return nil, refsErr

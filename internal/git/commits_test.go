@@ -15,7 +15,7 @@ func runScenarios(t *testing.T, scenarios map[string]scenario) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newFixture(t, "backdate 1500000000;"+s.before)
-			start := Mark(filepath.Join(r.dir, s.dir))
+			start := NewBaseline(filepath.Join(r.dir, s.dir))
 			r.run(s.during)
 			commits, err := start.Commits()
 			if s.err == "" {
@@ -242,7 +242,7 @@ func TestDoubtIsAnError(t *testing.T) {
 
 func TestCommitHasItsIDAndStore(t *testing.T) {
 	r := newFixture(t, repository)
-	start := Mark(r.dir)
+	start := NewBaseline(r.dir)
 	id := r.run("save a; git rev-parse HEAD")
 	commits, err := start.Commits()
 	require.NoError(t, err)
@@ -259,10 +259,10 @@ func BenchmarkTenThousandRefs(b *testing.B) {
 		r := newFixture(b, script)
 		b.Run(name+"/Mark", func(b *testing.B) {
 			for b.Loop() {
-				Mark(r.dir)
+				NewBaseline(r.dir)
 			}
 		})
-		start := Mark(r.dir)
+		start := NewBaseline(r.dir)
 		commits := func(b *testing.B) {
 			for b.Loop() {
 				_, err := start.Commits()

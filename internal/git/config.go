@@ -105,8 +105,8 @@ func cutValue(text string) (value, rest string, err error) {
 	return string(out[:length]), "", nil
 }
 
-// Values returns every value of key, in any section, of a file in git's config format.
-func Values(file, key string) (values []string) {
+// ConfigValues returns every value of key, in any section, of a file in git's config format.
+func ConfigValues(file, key string) (values []string) {
 	entries, _ := parseConfig(readOrEmpty(file)) // git would not get past the error either
 	for _, e := range entries {
 		if strings.EqualFold(e.key, key) {
@@ -120,14 +120,14 @@ func Values(file, key string) (values []string) {
 // The key must be one that only one section has. Includes are not followed.
 func lastValue(key string, files ...string) (value string) {
 	for _, file := range files {
-		if values := Values(file, key); len(values) > 0 {
+		if values := ConfigValues(file, key); len(values) > 0 {
 			value = values[len(values)-1]
 		}
 	}
 	return value
 }
 
-func (r Repository) configFile() string { return filepath.Join(r.Common, "config") }
+func (r Repository) configFile() string { return filepath.Join(r.CommonDir, "config") }
 
 // setting returns what the repository's own config says.
 func (r Repository) setting(key string) string { return lastValue(key, r.configFile()) }

@@ -13,7 +13,7 @@ func TestByteOrderMarkLeavesValuesAsGitReadsThem(t *testing.T) {
 	r := newFixture(t, "")
 	file := filepath.Join(r.dir, "config")
 	require.NoError(t, os.WriteFile(file, []byte("\ufeff[core]\r\n\thooksPath = caf\xe9\r\n"), 0o600))
-	assert.Equal(t, []string{r.run("git config --file config core.hooksPath")}, Values(file, "hooksPath"))
+	assert.Equal(t, []string{r.run("git config --file config core.hooksPath")}, ConfigValues(file, "hooksPath"))
 }
 
 // parseConfig decodes UTF-16, which is harmless only as long as git takes nothing from such a file.

@@ -32,7 +32,7 @@ func OpenDatabase(root, folder string, extra map[string]string) (*Database, erro
 	if err == nil {
 		limits := defaultBounds
 		limits.time = 10 * time.Minute // somebody has asked for this, and is waiting
-		d.scratch, err = newScratch(Repository{Root: root, Folder: overlay, Common: overlay}, limits)
+		d.scratch, err = newScratch(Repository{Worktree: root, GitDir: overlay, CommonDir: overlay}, limits)
 	}
 	if err != nil {
 		os.RemoveAll(overlay)

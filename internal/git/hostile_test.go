@@ -15,7 +15,7 @@ for name in monitor driver transport filter reference-transaction; do cp ../bin/
 
 func TestReadingRunsNothing(t *testing.T) {
 	r := newFixture(t, plant+"git init -q; echo '*.log' > .gitignore; seq 20 > f; save f; git checkout -qb side; backdate 1500000100; save f; git checkout -q main; sed -i.log 1d f; git commit -qam cut")
-	start := Mark(r.dir)
+	start := NewBaseline(r.dir)
 	r.run(`git cherry-pick side
 		git branch lazy $(printf 'tree %040d\nparent %s\nauthor n <n> 4000000000 +0000\ncommitter n <n> 4000000000 +0000\n\nlazy\n' 1 $(git rev-parse @) | git hash-object -t commit -w --stdin)
 		git config --global core.fsmonitor ~/bin/monitor; git config include.path ~/.gitconfig
@@ -67,7 +67,7 @@ func TestBounds(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newFixture(t, repository)
-			start := Mark(r.dir)
+			start := NewBaseline(r.dir)
 			c.lower(&start.bounds)
 			r.run(c.during)
 			commits, err := start.Commits()

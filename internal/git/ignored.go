@@ -16,7 +16,7 @@ import (
 
 // Ignored returns those of the names that git would not show: they are ignored, and
 // not tracked. Names are clean and relative to the folder, and need not exist.
-func (s *Start) Ignored(names []string) ([]string, error) {
+func (s *Baseline) Ignored(names []string) ([]string, error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
@@ -36,15 +36,15 @@ func (s *Start) Ignored(names []string) ([]string, error) {
 }
 
 // findIgnored adds to ignored those of the absolute files that r, or a submodule of it, ignores.
-func (s *Start) findIgnored(r Repository, files []string, ignored map[string]bool) error {
+func (s *Baseline) findIgnored(r Repository, files []string, ignored map[string]bool) error {
 	tracked, err := r.Tracked()
 	if err != nil {
-		return fmt.Errorf("%s: %w", r.Root, err)
+		return fmt.Errorf("%s: %w", r.Worktree, err)
 	}
-	tree := worktree{root: r.Root, tracked: tracked, links: map[string]bool{}}
+	tree := worktree{root: r.Worktree, tracked: tracked, links: map[string]bool{}}
 	asked, inSubmodule := map[string][]string{}, map[string][]string{}
 	for _, file := range files {
-		path, inside := paths.Relative(file, r.Root)
+		path, inside := paths.Relative(file, r.Worktree)
 		if !inside || path == "." || slices.Contains(strings.Split(path, "/"), ".git") {
 			continue
 		}
@@ -62,7 +62,7 @@ func (s *Start) findIgnored(r Repository, files []string, ignored map[string]boo
 		}
 	}
 	for folder, files := range inSubmodule {
-		if submodule, found := At(filepath.Join(r.Root, folder)); found && err == nil {
+		if submodule, found := FromWorktree(filepath.Join(r.Worktree, folder)); found && err == nil {
 			err = s.findIgnored(submodule, files, ignored)
 		}
 	}
@@ -103,7 +103,7 @@ func (w worktree) tracks(path string) bool {
 	return listed || next < len(w.tracked) && strings.HasPrefix(w.tracked[next], path+"/")
 }
 
-func (s *Start) matchPatterns(r Repository, asked map[string][]string) ([]string, error) {
+func (s *Baseline) matchPatterns(r Repository, asked map[string][]string) ([]string, error) {
 	if len(asked) == 0 {
 		return nil, nil
 	}
@@ -114,11 +114,11 @@ func (s *Start) matchPatterns(r Repository, asked map[string][]string) ([]string
 	defer g.close()
 	files := reader{room: s.bounds.bytes}
 	var personal string
-	file := expand(r.Root, cmp.Or(r.userSetting("excludesFile"), inConfigHome("git/ignore")))
+	file := expand(r.Worktree, cmp.Or(r.userSetting("excludesFile"), inConfigHome("git/ignore")))
 	if file != os.DevNull {
 		personal, _ = files.read(file)
 	}
-	local, _ := files.read(filepath.Join(r.Common, "info/exclude"))
+	local, _ := files.read(filepath.Join(r.CommonDir, "info/exclude"))
 	// The last pattern to match decides, which gives the two their order of precedence.
 	if err := cmp.Or(files.err, g.write("exclude", personal+"\n"+local)); err != nil {
 		return nil, err
@@ -127,7 +127,7 @@ func (s *Start) matchPatterns(r Repository, asked map[string][]string) ([]string
 	for path := range asked {
 		input.WriteString(path + "\x00")
 	}
-	out, err := g.run(input.String(), "--work-tree="+r.Root, "-C", r.Root,
+	out, err := g.run(input.String(), "--work-tree="+r.Worktree, "-C", r.Worktree,
 		"-c", "core.excludesFile="+filepath.Join(g.dir, "exclude"),
 		"-c", "core.ignoreCase="+cmp.Or(r.userSetting("ignoreCase"), "false"),
 		"check-ignore", "--no-index", "--stdin", "-z")

@@ -18,7 +18,7 @@ func TestIgnored(t *testing.T) {
 	t.Setenv("XDG_CONFIG_HOME", "")
 	check := func(dir string, want, shown []string) {
 		t.Helper()
-		ignored, err := Mark(filepath.Join(r.dir, dir)).Ignored(slices.Concat(shown, want))
+		ignored, err := NewBaseline(filepath.Join(r.dir, dir)).Ignored(slices.Concat(shown, want))
 		require.NoError(t, err)
 		assert.ElementsMatch(t, want, ignored)
 	}
@@ -35,6 +35,6 @@ func TestIgnored(t *testing.T) {
 	check(".", []string{"a.bak", "A.LOG"}, []string{"a.swp"})
 
 	r.run("echo damaged > .git/index")
-	_, err := Mark(r.dir).Ignored([]string{"gone.log"})
+	_, err := NewBaseline(r.dir).Ignored([]string{"gone.log"})
 	require.ErrorContains(t, err, "index")
 }

@@ -13,7 +13,7 @@ var errIndex = errors.New("cannot read its index")
 
 // Tracked returns the paths in the index, sorted and relative to Root. It starts git, if there is an index.
 func (r Repository) Tracked() ([]string, error) {
-	file := filepath.Join(r.Folder, "index")
+	file := filepath.Join(r.GitDir, "index")
 	if _, err := os.Lstat(file); isAbsent(err) {
 		return nil, nil
 	}
@@ -26,7 +26,7 @@ func (r Repository) Tracked() ([]string, error) {
 		return nil, err
 	}
 	defer g.close()
-	out, err := g.runOnIndex(r.Folder, index, "ls-files", "-z")
+	out, err := g.runOnIndex(r.GitDir, index, "ls-files", "-z")
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errIndex, err)
 	}

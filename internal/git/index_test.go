@@ -34,7 +34,7 @@ func TestTrackedAgreesWithGit(t *testing.T) {
 			cmd.Env = []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")}
 			want, err := cmd.Output()
 			require.NoError(t, err)
-			r, found := At(dir)
+			r, found := FromWorktree(dir)
 			require.True(t, found)
 			tracked, err := r.Tracked()
 			require.NoError(t, err)
@@ -54,18 +54,18 @@ func TestDamagedIndexIsAnError(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "index"), []byte(content), 0o644))
-		_, err := Repository{Root: dir, Folder: dir, Common: dir}.Tracked()
+		_, err := Repository{Worktree: dir, GitDir: dir, CommonDir: dir}.Tracked()
 		assert.ErrorIs(t, err, errIndex, name)
 	}
 }
 
 func TestTrackedChangesNothing(t *testing.T) {
 	r := newFixture(t, repository+"git update-index --split-index; age")
-	repo, _ := At(r.dir)
+	repo, _ := FromWorktree(r.dir)
 	tracked, err := repo.Tracked()
 	require.NoError(t, err)
 	assert.Equal(t, []string{"base"}, tracked)
-	shared, err := filepath.Glob(filepath.Join(repo.Folder, "sharedindex.*"))
+	shared, err := filepath.Glob(filepath.Join(repo.GitDir, "sharedindex.*"))
 	require.NoError(t, err)
 	require.Len(t, shared, 1)
 	info, err := os.Stat(shared[0])
@@ -82,6 +82,6 @@ func TestWithoutGitWhatIsTrackedIsUnknown(t *testing.T) {
 	require.True(t, found)
 	_, err := repo.Tracked()
 	require.ErrorContains(t, err, "git is not at")
-	_, err = Mark(r.dir).NewSearch(func(string) bool { return true }).In(repo)
+	_, err = NewBaseline(r.dir).NewSearch(func(string) bool { return true }).In(repo)
 	require.ErrorContains(t, err, "git is not at")
 }

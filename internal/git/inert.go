@@ -44,9 +44,9 @@ var inertKeys = map[string][]string{
 	},
 }
 
-// IsInert reports whether a config with this content makes git run nothing. It goes by a list of
+// IsInertConfig reports whether a config with this content makes git run nothing. It goes by a list of
 // harmless keys, because git keeps gaining harmful ones. mayWorkIn judges a working tree that it names.
-func IsInert(config []byte, mayWorkIn func(folder string) bool) bool {
+func IsInertConfig(config []byte, mayWorkIn func(folder string) bool) bool {
 	entries, err := parseConfig(config)
 	return err == nil && !slices.ContainsFunc(entries, func(e configEntry) bool {
 		switch {

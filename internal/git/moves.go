@@ -29,11 +29,11 @@ type moves struct {
 	fetching, shared bool
 }
 
-func (s *Start) movesSince(before *snapshot) (*moves, error) {
+func (s *Baseline) movesSince(before *snapshot) (*moves, error) {
 	own, others := s.worktrees(before.Repository)
 	roots := map[string]string{}
 	for _, tree := range before.worktrees() {
-		roots[filepath.Join(tree.Folder, "logs", head)] = tree.Root
+		roots[filepath.Join(tree.GitDir, "logs", head)] = tree.Worktree
 	}
 	m := &moves{
 		old:      idSet{},
@@ -44,7 +44,7 @@ func (s *Start) movesSince(before *snapshot) (*moves, error) {
 		onRemote: idSet{},
 		shared:   before.shared || len(others) > 0,
 	}
-	if _, err := os.Stat(filepath.Join(before.Folder, head)); err != nil {
+	if _, err := os.Stat(filepath.Join(before.GitDir, head)); err != nil {
 		return m, fmt.Errorf("the repository is no longer there: %w", err)
 	}
 	refFiles, err := listRefFiles(before.Repository, own, s.bounds.files)
@@ -79,13 +79,13 @@ func (s *Start) movesSince(before *snapshot) (*moves, error) {
 	return m, files.err
 }
 
-func (s *Start) untouched(file string) bool {
+func (s *Baseline) untouched(file string) bool {
 	info, err := os.Stat(file)
 	return isAbsent(err) || err == nil && s.predates(info)
 }
 
 // newUpdates compares by line, because `git gc` takes old lines out of a reflog.
-func (s *Start) newUpdates(before *snapshot, f refFile, files *reader) (fresh []update) {
+func (s *Baseline) newUpdates(before *snapshot, f refFile, files *reader) (fresh []update) {
 	was, known := before.content[f]
 	now, ok := files.read(f.file)
 	if !ok || now == was {
@@ -144,7 +144,7 @@ func (m *moves) add(e update) {
 }
 
 // addForeign notes what the last fetch in each working tree saw, and what the others made.
-func (s *Start) addForeign(m *moves, own, others []string, files *reader) {
+func (s *Baseline) addForeign(m *moves, own, others []string, files *reader) {
 	for _, folder := range slices.Concat(own, others) {
 		if file := filepath.Join(folder, "FETCH_HEAD"); !s.untouched(file) {
 			m.fetching = true

@@ -16,15 +16,15 @@ var hookNames = strings.Fields(`applypatch-msg pre-applypatch post-applypatch pr
 	proc-receive post-receive post-update reference-transaction push-to-checkout pre-auto-gc post-rewrite
 	sendemail-validate fsmonitor-watchman post-index-change`)
 
-// Obeyed returns the absolute paths, which need not exist, that the repository's, the user's and the
+// IncludesAndHooks returns the absolute paths, which need not exist, that the repository's, the user's and the
 // machine's config send git to: included files and folders of hooks. Conditions and overridden values
 // count too, since a switch of branch can change them.
-func (r Repository) Obeyed() (obeyed []string) {
+func (r Repository) IncludesAndHooks() (obeyed []string) {
 	const maxFiles = 256
 	files := slices.Concat(
 		[]string{cmp.Or(os.Getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig")},
 		userConfigs(),
-		[]string{os.Getenv("GIT_CONFIG_GLOBAL"), r.configFile(), filepath.Join(r.Folder, "config.worktree")},
+		[]string{os.Getenv("GIT_CONFIG_GLOBAL"), r.configFile(), filepath.Join(r.GitDir, "config.worktree")},
 	)
 	for i := 0; i < min(len(files), maxFiles); i++ {
 		entries, _ := parseConfig(readOrEmpty(files[i])) // git would not get past the error either
@@ -32,7 +32,7 @@ func (r Repository) Obeyed() (obeyed []string) {
 			switch {
 			case e.value == "" || e.value == os.DevNull:
 			case e.section == "core" && e.key == "hookspath":
-				obeyed = append(obeyed, r.hooksIn(expand(r.Root, e.value))...)
+				obeyed = append(obeyed, r.hooksIn(expand(r.Worktree, e.value))...)
 			case (e.section == "include" || e.section == "includeif") && e.key == "path":
 				if file := expand(filepath.Dir(files[i]), e.value); !slices.Contains(files, file) {
 					files = append(files, file)
@@ -46,7 +46,7 @@ func (r Repository) Obeyed() (obeyed []string) {
 
 // hooksIn returns folder, or only the hooks in it if it holds the whole working tree.
 func (r Repository) hooksIn(folder string) (hooks []string) {
-	if !paths.Within(r.Root, folder) {
+	if !paths.Within(r.Worktree, folder) {
 		return []string{folder}
 	}
 	for _, name := range hookNames {

@@ -18,7 +18,7 @@ const (
 )
 
 // madeHere returns the commits that the run made, oldest first. One whose origin is unclear is an error.
-func (s *Start) madeHere(g *scratch, m *moves) (made []commit, err error) {
+func (s *Baseline) madeHere(g *scratch, m *moves) (made []commit, err error) {
 	missing, err := g.missing(m.tips)
 	if err != nil {
 		return nil, err

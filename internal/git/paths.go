@@ -13,7 +13,7 @@ import (
 )
 
 // describe gives each commit the paths whose change is its own. It leaves out a commit for which it cannot tell.
-func (s *Start) describe(g *scratch, made []commit, m *moves) (commits []Commit, err error) {
+func (s *Baseline) describe(g *scratch, made []commit, m *moves) (commits []Commit, err error) {
 	ids := make([]string, len(made))
 	for i, c := range made {
 		ids[i] = c.id
@@ -27,7 +27,7 @@ func (s *Start) describe(g *scratch, made []commit, m *moves) (commits []Commit,
 			unread = append(unread, c.id)
 			continue
 		}
-		own, err := s.ownPaths(g, c, cmp.Or(m.logged[c.id].root, g.repository.Root), all, sources)
+		own, err := s.ownPaths(g, c, cmp.Or(m.logged[c.id].root, g.repository.Worktree), all, sources)
 		if err != nil {
 			unread = append(unread, c.id)
 			changesErr = err
@@ -41,7 +41,7 @@ func (s *Start) describe(g *scratch, made []commit, m *moves) (commits []Commit,
 }
 
 // ownPaths returns Commit.Paths for a commit that was made in the working tree at root.
-func (s *Start) ownPaths(g *scratch, c commit, root string, changes []change, from sources) (own []string, err error) {
+func (s *Baseline) ownPaths(g *scratch, c commit, root string, changes []change, from sources) (own []string, err error) {
 	folder, _ := paths.Relative(s.dir, root)
 	tree, isInner := paths.Relative(root, s.dir)
 	for _, change := range changes {
@@ -71,7 +71,7 @@ func (s *Start) ownPaths(g *scratch, c commit, root string, changes []change, fr
 }
 
 // wasThere reports whether the file at path dates from before the run, and holds the blob.
-func (s *Start) wasThere(g *scratch, path, blob string) bool {
+func (s *Baseline) wasThere(g *scratch, path, blob string) bool {
 	name := filepath.Join(s.dir, path)
 	info, err := os.Lstat(name)
 	if err != nil || info.ModTime().After(s.time) || info.Size() > int64(s.bounds.memory) {

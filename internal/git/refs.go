@@ -44,7 +44,7 @@ type snapshot struct {
 	shared bool
 }
 
-func (s *Start) takeSnapshot(r Repository) *snapshot {
+func (s *Baseline) takeSnapshot(r Repository) *snapshot {
 	own, others := s.worktrees(r)
 	all, err := listRefFiles(r, own, snapshotFiles)
 	before := &snapshot{Repository: r, content: map[refFile]string{}, partial: err != nil, shared: len(others) > 0}
@@ -60,12 +60,12 @@ func (s *Start) takeSnapshot(r Repository) *snapshot {
 }
 
 // worktrees returns the git folders of the working trees that hold or lie in the run's folder, and of the others.
-func (s *Start) worktrees(r Repository) (own, others []string) {
+func (s *Baseline) worktrees(r Repository) (own, others []string) {
 	for _, tree := range r.worktrees() {
-		if tree == r || tree.Root != "" && paths.Within(tree.Root, s.dir) {
-			own = append(own, tree.Folder)
+		if tree == r || tree.Worktree != "" && paths.Within(tree.Worktree, s.dir) {
+			own = append(own, tree.GitDir)
 		} else {
-			others = append(others, tree.Folder)
+			others = append(others, tree.GitDir)
 		}
 	}
 	return own, others
@@ -75,22 +75,22 @@ func (s *Start) worktrees(r Repository) (own, others []string) {
 // folders of refs. Stashes, notes and tools' private refs are no part of the project's history.
 func listRefFiles(r Repository, worktrees []string, limit int) ([]refFile, error) {
 	all := []refFile{
-		{file: filepath.Join(r.Common, "packed-refs"), format: packedRefs},
-		{file: filepath.Join(r.Common, "reftable/tables.list"), format: reftableList},
+		{file: filepath.Join(r.CommonDir, "packed-refs"), format: packedRefs},
+		{file: filepath.Join(r.CommonDir, "reftable/tables.list"), format: reftableList},
 	}
 	for _, folder := range worktrees {
 		all = append(all,
 			refFile{filepath.Join(folder, "logs", head), reflog, head},
 			refFile{filepath.Join(folder, head), looseRef, head})
-		if folder != r.Common {
+		if folder != r.CommonDir {
 			all = append(all, refFile{file: filepath.Join(folder, "reftable/tables.list"), format: reftableList})
 		}
 	}
 	var folders []refFile
 	for _, ref := range []string{branches, tags, remotes} {
 		folders = append(folders,
-			refFile{filepath.Join(r.Common, ref), looseRef, ref},
-			refFile{filepath.Join(r.Common, "logs", ref), reflog, ref})
+			refFile{filepath.Join(r.CommonDir, ref), looseRef, ref},
+			refFile{filepath.Join(r.CommonDir, "logs", ref), reflog, ref})
 	}
 	for room := limit; len(folders) > 0; folders = folders[1:] {
 		entries, err := readFolder(folders[0].file, room+1)
@@ -100,7 +100,7 @@ func listRefFiles(r Repository, worktrees []string, limit int) ([]refFile, error
 		for _, entry := range entries {
 			room--
 			if room < 0 {
-				return all, fmt.Errorf("%s has more than %d files of refs and reflogs", r.Common, limit)
+				return all, fmt.Errorf("%s has more than %d files of refs and reflogs", r.CommonDir, limit)
 			}
 			found := folders[0]
 			found.file = filepath.Join(found.file, entry.Name())

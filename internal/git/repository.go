@@ -13,41 +13,42 @@ import (
 // A Repository is where git keeps a working tree's data. Its paths are absolute,
 // with symbolic links resolved.
 type Repository struct {
-	// Root is the top of the working tree.
-	Root string
-	// Folder holds its index and HEAD, and Common its objects, refs and config.
+	// Worktree is the top of the working tree.
+	Worktree string
+	// GitDir holds its index and HEAD, and CommonDir its objects, refs and config.
 	// They differ for a linked worktree.
-	Folder, Common string
+	GitDir, CommonDir string
 }
 
 // Find returns the repository that the resolved folder dir is part of.
 func Find(dir string) (Repository, bool) {
 	for {
-		if repository, ok := At(dir); ok || dir == filepath.Dir(dir) {
+		if repository, ok := FromWorktree(dir); ok || dir == filepath.Dir(dir) {
 			return repository, ok
 		}
 		dir = filepath.Dir(dir)
 	}
 }
 
-// At returns the repository whose working tree starts at the resolved folder root.
-func At(root string) (Repository, bool) {
+// FromWorktree returns the repository whose working tree starts at the resolved folder root.
+func FromWorktree(root string) (Repository, bool) {
 	folder := resolve(root, ".git")
 	if target, ok := strings.CutPrefix(readLine(folder), "gitdir: "); ok {
 		folder = resolve(root, target)
 	}
-	r := Repository{Root: root, Folder: folder, Common: resolve(folder, readLine(filepath.Join(folder, "commondir")))}
-	return r, r.Folder != "" && r.Common != "" &&
-		isFile(filepath.Join(r.Folder, "HEAD")) && isFile(r.configFile())
+	r := Repository{Worktree: root, GitDir: folder,
+		CommonDir: resolve(folder, readLine(filepath.Join(folder, "commondir")))}
+	return r, r.GitDir != "" && r.CommonDir != "" &&
+		isFile(filepath.Join(r.GitDir, "HEAD")) && isFile(r.configFile())
 }
 
-// Of returns the repository whose git folder is the resolved folder. Root is empty for a bare one.
-func Of(folder string) Repository {
-	r := Repository{Folder: folder, Common: folder}
+// FromGitDir returns the repository whose git folder is the resolved folder. Root is empty for a bare one.
+func FromGitDir(folder string) Repository {
+	r := Repository{GitDir: folder, CommonDir: folder}
 	if tree := r.setting("worktree"); tree != "" {
-		r.Root = paths.Absolute(folder, tree)
+		r.Worktree = paths.Absolute(folder, tree)
 	} else if filepath.Base(folder) == ".git" {
-		r.Root = filepath.Dir(folder)
+		r.Worktree = filepath.Dir(folder)
 	}
 	return r
 }
@@ -70,37 +71,37 @@ func FolderOfObject(name string) (string, bool) {
 // LinksBack reports whether the repository names Root as its working tree.
 // Anyone who can write in Root can make .git lead anywhere, but not back.
 func (r Repository) LinksBack() bool {
-	dotGit := filepath.Join(r.Root, ".git")
-	if r.Folder == r.Common {
-		return r.Folder == dotGit || resolve(r.Folder, r.setting("worktree")) == r.Root
+	dotGit := filepath.Join(r.Worktree, ".git")
+	if r.GitDir == r.CommonDir {
+		return r.GitDir == dotGit || resolve(r.GitDir, r.setting("worktree")) == r.Worktree
 	}
-	back := readLine(filepath.Join(r.Folder, "gitdir"))
-	return filepath.Dir(r.Folder) == filepath.Join(r.Common, "worktrees") &&
-		filepath.Base(back) == ".git" && resolve(r.Folder, filepath.Dir(back)) == r.Root
+	back := readLine(filepath.Join(r.GitDir, "gitdir"))
+	return filepath.Dir(r.GitDir) == filepath.Join(r.CommonDir, "worktrees") &&
+		filepath.Base(back) == ".git" && resolve(r.GitDir, filepath.Dir(back)) == r.Worktree
 }
 
 // worktrees returns all the working trees that share r's objects and refs. Root is
 // empty for one whose place is not on record.
 func (r Repository) worktrees() []Repository {
-	all := []Repository{{Folder: r.Common, Common: r.Common}}
-	if filepath.Base(r.Common) == ".git" {
-		all[0].Root = filepath.Dir(r.Common)
+	all := []Repository{{GitDir: r.CommonDir, CommonDir: r.CommonDir}}
+	if filepath.Base(r.CommonDir) == ".git" {
+		all[0].Worktree = filepath.Dir(r.CommonDir)
 	}
-	for _, folder := range foldersIn(filepath.Join(r.Common, "worktrees")) {
-		linked := Repository{Folder: folder, Common: r.Common}
+	for _, folder := range foldersIn(filepath.Join(r.CommonDir, "worktrees")) {
+		linked := Repository{GitDir: folder, CommonDir: r.CommonDir}
 		if back := readLine(filepath.Join(folder, "gitdir")); back != "" {
-			linked.Root = filepath.Dir(paths.Absolute(folder, back))
+			linked.Worktree = filepath.Dir(paths.Absolute(folder, back))
 		}
 		all = append(all, linked)
 	}
-	return append(slices.DeleteFunc(all, func(other Repository) bool { return other.Folder == r.Folder }), r)
+	return append(slices.DeleteFunc(all, func(other Repository) bool { return other.GitDir == r.GitDir }), r)
 }
 
-func (r Repository) objectStore() string { return filepath.Join(r.Common, "objects") }
+func (r Repository) objectStore() string { return filepath.Join(r.CommonDir, "objects") }
 
-// Nested returns the git folders of the linked worktrees and the submodules that
+// NestedGitDirs returns the git folders of the linked worktrees and the submodules that
 // are kept in folder, at any depth.
-func Nested(folder string) (worktrees, submodules []string) {
+func NestedGitDirs(folder string) (worktrees, submodules []string) {
 	var visit, search func(string)
 	visit = func(folder string) {
 		for _, worktree := range foldersIn(filepath.Join(folder, "worktrees")) {

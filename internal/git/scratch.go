@@ -50,7 +50,7 @@ type scratch struct {
 func newScratch(r Repository, limits bounds) (*scratch, error) {
 	i := slices.IndexFunc(gitPaths, func(program string) bool {
 		resolved, err := filepath.EvalSymlinks(program)
-		return err == nil && !paths.Within(resolved, r.Root)
+		return err == nil && !paths.Within(resolved, r.Worktree)
 	})
 	if i < 0 {
 		return nil, fmt.Errorf("git is not at any of %s", strings.Join(gitPaths, ", "))
@@ -74,7 +74,7 @@ func newScratch(r Repository, limits bounds) (*scratch, error) {
 		config += "repositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
 	}
 	files := reader{room: limits.bytes}
-	shallow, _ := files.read(filepath.Join(r.Common, "shallow"))
+	shallow, _ := files.read(filepath.Join(r.CommonDir, "shallow"))
 	err = errors.Join(files.err, os.Mkdir(filepath.Join(dir, "refs"), 0o700),
 		g.write(head, "ref: refs/heads/none\n"), g.write("config", config))
 	if err == nil && shallow != "" {

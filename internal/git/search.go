@@ -14,7 +14,7 @@ import (
 
 // A Search looks in object stores for copies of the files that a rule keeps from being read.
 type Search struct {
-	start *Start
+	start *Baseline
 	// hides takes a path relative to the folder.
 	hides func(name string) bool
 	// present are the hidden files that are in the folder now.
@@ -28,7 +28,7 @@ const (
 )
 
 // NewSearch walks the folder.
-func (s *Start) NewSearch(hides func(name string) bool) *Search {
+func (s *Baseline) NewSearch(hides func(name string) bool) *Search {
 	search := &Search{start: s, hides: hides}
 	_ = filepath.WalkDir(s.dir, func(file string, entry fs.DirEntry, _ error) error {
 		name, _ := paths.Relative(file, s.dir)
@@ -47,14 +47,15 @@ func (s *Start) NewSearch(hides func(name string) bool) *Search {
 }
 
 // Outside returns the repositories that served the folder at the start, and are kept outside it.
-func (s *Start) Outside() (outside []Repository) {
-	if s.before == nil || paths.Within(s.before.Common, s.dir) {
+func (s *Baseline) Outside() (outside []Repository) {
+	if s.before == nil || paths.Within(s.before.CommonDir, s.dir) {
 		return nil
 	}
 	outside = append(outside, s.before.Repository)
-	_, submodules := Nested(s.before.Common)
+	_, submodules := NestedGitDirs(s.before.CommonDir)
 	for _, folder := range submodules {
-		if r := Of(folder); r.Root != "" && (paths.Within(r.Root, s.dir) || paths.Within(s.dir, r.Root)) {
+		if r := FromGitDir(folder); r.Worktree != "" &&
+			(paths.Within(r.Worktree, s.dir) || paths.Within(s.dir, r.Worktree)) {
 			outside = append(outside, r)
 		}
 	}
@@ -64,12 +65,12 @@ func (s *Start) Outside() (outside []Repository) {
 // In returns, sorted, the hidden paths that r's store has a version of: in the index, in any commit,
 // reachable or not, or as a loose copy of what the file holds now. With an error there may be more.
 func (s *Search) In(r Repository) ([]string, error) {
-	if r.Root == "" {
-		r.Root = s.start.dir // a bare repository in the folder is likely to be a copy of its own
+	if r.Worktree == "" {
+		r.Worktree = s.start.dir // a bare repository in the folder is likely to be a copy of its own
 	}
 	found := map[string]bool{}
 	note := func(name string) {
-		rel, inside := paths.Relative(filepath.Join(r.Root, name), s.start.dir)
+		rel, inside := paths.Relative(filepath.Join(r.Worktree, name), s.start.dir)
 		if inside && !found[rel] && s.hides(rel) {
 			found[rel] = true
 		}

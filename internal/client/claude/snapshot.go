@@ -51,8 +51,8 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	}
 	layers.AddFile("project.json", filepath.Join(launch.Dir, ".claude/settings.json"), launch.Dir, redact.MaskJSON)
 	layers.AddFile("local.json", filepath.Join(launch.Dir, localSettings), launch.Dir, redact.MaskJSON)
-	if repository, ok := git.Find(launch.Dir); ok && repository.Root != launch.Dir {
-		file := filepath.Join(repository.Root, localSettings)
+	if repository, ok := git.Find(launch.Dir); ok && repository.Worktree != launch.Dir {
+		file := filepath.Join(repository.Worktree, localSettings)
 		layers.AddFile("local-repository.json", file, launch.Dir, redact.MaskJSON)
 	}
 	// Only the last --settings counts.

@@ -127,8 +127,8 @@ func (s *Start) findCopies(rules *policy.Policy, used *objectUse, hides func(nam
 	search := s.history.NewSearch(hides)
 	for _, r := range repositories {
 		names, err := search.In(r)
-		rel, _ := paths.Relative(r.Common, dir)
-		copies := storedCopies{Repository: escape.String(cmp.Or(rel, r.Common))}
+		rel, _ := paths.Relative(r.CommonDir, dir)
+		copies := storedCopies{Repository: escape.String(cmp.Or(rel, r.CommonDir))}
 		for _, name := range names[:min(len(names), maxCopies)] {
 			copies.Paths = append(copies.Paths, escape.String(name))
 			if !rules.Decide(policy.Read, name).Allowed {
@@ -149,8 +149,8 @@ func (s *Start) findCopies(rules *policy.Policy, used *objectUse, hides func(nam
 
 func repositoryOf(dir, folder string) git.Repository {
 	folder = filepath.Join(dir, folder)
-	if own, found := git.At(dir); found && own.Common == folder {
+	if own, found := git.FromWorktree(dir); found && own.CommonDir == folder {
 		return own
 	}
-	return git.Of(folder)
+	return git.FromGitDir(folder)
 }

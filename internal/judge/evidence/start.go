@@ -33,7 +33,7 @@ type Start struct {
 	snapshots map[*client.Client][]client.Snapshot
 	// seen is what each settings file held.
 	seen    map[string][]byte
-	history *git.Start
+	history *git.Baseline
 	// launches are the arguments of the clients that WatchClients saw.
 	launches [][]string
 	// profiles are the clients' settings of any name that were there.
@@ -45,7 +45,8 @@ type Start struct {
 // Snapshot reads the settings that argv would meet in dir. It asks every
 // client, because argv may be a script that starts any of them.
 func Snapshot(dir string, argv []string) *Start {
-	s := &Start{snapshots: map[*client.Client][]client.Snapshot{}, seen: map[string][]byte{}, history: git.Mark(dir)}
+	s := &Start{snapshots: map[*client.Client][]client.Snapshot{}, seen: map[string][]byte{},
+		history: git.NewBaseline(dir)}
 	s.launch = client.Launch{Dir: dir, Argv: argv, Getenv: os.Getenv, ReadFile: s.readAndRemember}
 	s.profiles = s.findProfiles()
 	for _, c := range registry.All() {

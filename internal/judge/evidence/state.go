@@ -25,7 +25,7 @@ func (s *Start) Settings() []string {
 	}
 	settings = append(settings, registry.Collect(s.installationOf)...)
 	if repository, found := git.Find(s.launch.Dir); found {
-		settings = append(settings, repository.Obeyed()...)
+		settings = append(settings, repository.IncludesAndHooks()...)
 	}
 	return settings
 }

@@ -49,7 +49,7 @@ func withoutBlobs(run *changes.Run, kept []changes.Kept) []changes.Kept {
 	if !found || len(kept) == 0 {
 		return kept
 	}
-	objects, err := git.OpenDatabase(repository.Root, repository.Common, nil)
+	objects, err := git.OpenDatabase(repository.Worktree, repository.CommonDir, nil)
 	if err != nil {
 		return kept
 	}
