@@ -36,7 +36,8 @@ func (b build) folder() string { return filepath.Join(binaries, string(b)) }
 
 // compile builds into b's folder. The race detector needs cgo, which isStatic turns off.
 func (b build) compile(isStatic bool, args ...string) error {
-	cmd := exec.CommandContext(context.Background(), "go", append([]string{"build", "-o", b.folder() + "/"}, args...)...)
+	cmd := exec.CommandContext(context.Background(), "go", "build", "-o", b.folder()+"/")
+	cmd.Args = append(cmd.Args, args...)
 	if isStatic {
 		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	}

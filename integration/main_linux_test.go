@@ -150,7 +150,8 @@ func (a account) probe(flags ...string) (obstacle string) {
 	cmd.Dir = "/"
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: a.credential}
 	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Sprintf("it needs namespaces and /dev/fuse (see docs/testing.md): %s (%v)", bytes.TrimSpace(output), err)
+		const format = "it needs namespaces and /dev/fuse (see docs/testing.md): %s (%v)"
+		return fmt.Sprintf(format, bytes.TrimSpace(output), err)
 	}
 	return ""
 }

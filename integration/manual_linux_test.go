@@ -85,10 +85,13 @@ func TestTheManualsExamplesRun(t *testing.T) {
 			w := newWorld(t, ordinary).quick()
 			w.write("../script.json", string(script))
 			w.write(".claude/settings.json", denyConfig)
-			w.sh(commitAll + `mkdir ../bin; cp -a . ../start; printf '#!/bin/sh\nexec agent ../script.json' > ../bin/claude
-				for tool in ../bin/{make,pnpm,npx} nightly.sh; do echo '#!/bin/sh' > $tool; done; chmod +x ../bin/* nightly.sh`)
+			w.sh(commitAll + `mkdir ../bin; cp -a . ../start
+				printf '#!/bin/sh\nexec agent ../script.json' > ../bin/claude
+				for tool in ../bin/{make,pnpm,npx} nightly.sh; do echo '#!/bin/sh' > $tool; done
+				chmod +x ../bin/* nightly.sh`)
 			const setUp = `PATH=$HOME/../bin:$PATH RUN_DIR=../run; `
-			first := w.run("bash", "-c", setUp+"roguard run --run-dir ../run --allow src/auth --require 'make test' -- claude")
+			const firstRun = "roguard run --run-dir ../run --allow src/auth --require 'make test' -- claude"
+			first := w.run("bash", "-c", setUp+firstRun)
 			for _, e := range examples {
 				if strings.HasPrefix(e.command, "roguard run") {
 					w.sh("cp ../start/src/auth/login.py src/auth")
@@ -105,7 +108,8 @@ func (e example) check(t *testing.T, r result) {
 	// The demo's agent breaks a rule, and a bare report or --fail-on says so.
 	isVerdict := r.status == 1 && strings.HasPrefix(r.stdout, "FAILED")
 	showsRefusal := slices.ContainsFunc(e.shown, refusal.MatchString)
-	require.True(t, r.status == 0 || isVerdict || showsRefusal, "%sexit %d\n%s%s", e.command, r.status, r.stdout, r.stderr)
+	require.True(t, r.status == 0 || isVerdict || showsRefusal,
+		"%sexit %d\n%s%s", e.command, r.status, r.stdout, r.stderr)
 	for _, line := range e.shown {
 		stream := r.stdout
 		if strings.HasPrefix(line, "roguard: ") {
@@ -162,7 +166,8 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 			assert.FileExists(t, target, name)
 			anchors := []string{""}
 			for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(pages[target], -1) {
-				anchors = append(anchors, strings.ReplaceAll(notInAnchors.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+				words := notInAnchors.ReplaceAllString(strings.ToLower(heading[1]), "")
+				anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
 			}
 			assert.Contains(t, anchors, link[2], "%s in %s", link[0], name)
 		}

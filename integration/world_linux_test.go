@@ -54,7 +54,8 @@ func newWorldIn(tb testing.TB, a account, folder string) *world {
 	w := &world{tb, a, base, filepath.Join(base, "my project, v2")}
 	tb.Cleanup(func() {
 		if err := unix.Unmount(w.dir, unix.MNT_DETACH); err != nil {
-			_ = exec.CommandContext(context.Background(), "fusermount3", "-uzq", w.dir).Run() // there is seldom a mount left
+			// There is seldom a mount left, so this mostly fails.
+			_ = exec.CommandContext(context.Background(), "fusermount3", "-uzq", w.dir).Run()
 		}
 		require.NoError(tb, os.RemoveAll(base))
 	})
@@ -63,7 +64,8 @@ func newWorldIn(tb testing.TB, a account, folder string) *world {
 		require.NoError(tb, os.Chown(base, int(c.Uid), int(c.Gid)))
 	}
 	w.outside().ok("sh", "-ec", `mkdir -p home "$0"/src/auth "$0"/config; cd "$0"
-		printf 'def check(pw):\n    return len(pw) >= 4\n' > src/auth/login.py; printf %s "$1" > `+protected, w.dir, original)
+		printf 'def check(pw):\n    return len(pw) >= 4\n' > src/auth/login.py
+		printf %s "$1" > `+protected, w.dir, original)
 	return w
 }
 
