@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/lib/redact"
@@ -13,51 +12,44 @@ import (
 )
 
 // A callIndex finds the calls that ran by what the log may know of them. It
-// masks secrets as the log does, so that the two can be compared.
+// redacts secrets as the log does, so that the two can be compared.
 type callIndex struct {
-	sides                                        []*side
-	all                                          *timeline
+	all                                          timeline
 	byID                                         map[string]*client.Call
 	bySession                                    timelines[int]
 	byScript, byArgv, byPath, byFolder, byServer timelines[string]
 	// helpers are the hooks and servers, by their script and by their arguments.
 	helpers map[string]Cause
-	damaged bool
 }
 
-func newCallIndex(header audit.Header, sides []*side) *callIndex {
-	x := &callIndex{
-		sides: sides, all: &timeline{}, byID: map[string]*client.Call{}, bySession: timelines[int]{}, helpers: map[string]Cause{},
-		byScript: timelines[string]{}, byArgv: timelines[string]{}, byPath: timelines[string]{}, byFolder: timelines[string]{}, byServer: timelines[string]{},
-	}
+func newCallIndex(r roots, clients []*clientRun) *callIndex {
+	x := &callIndex{byID: map[string]*client.Call{}, helpers: map[string]Cause{}}
 	var calls []*client.Call
-	for _, s := range sides {
-		calls, x.damaged = append(calls, s.calls...), x.damaged || s.damaged()
-		for _, control := range s.controls() {
+	for _, cr := range clients {
+		calls = append(calls, cr.calls...)
+		for _, control := range cr.controls() {
 			if control.Hook != nil {
-				x.addHook(header, control.Hook.Command)
+				x.addHook(r, control.Hook.Command)
 			}
 		}
-		for _, run := range s.hookRuns() {
-			x.addHook(header, redact.Mask(run.Command))
+		for _, run := range cr.hookRuns() {
+			x.addHook(r, redact.Mask(run.Command))
 		}
-		for _, server := range s.Setup.Servers {
+		for _, server := range cr.Setup.Servers {
 			x.addHelper(server.Argv, Cause{Actor: MCPServer, Name: server.Name})
 		}
 	}
 	slices.SortStableFunc(calls, byStart)
 	for _, call := range calls {
 		if call.Refusal == nil {
-			x.addCall(header, call)
+			x.addCall(r, call)
 		}
 	}
 	return x
 }
 
-func byStart(a, b *client.Call) int { return a.Start.Compare(b.Start) }
-
-func (x *callIndex) addHook(header audit.Header, script string) {
-	variables := registry.Collect(func(c *client.Client) []string { return c.Variables.ForHooks(header.Mountpoint) })
+func (x *callIndex) addHook(r roots, script string) {
+	variables := registry.Collect(func(c *client.Client) []string { return c.Variables.ForHooks(r.first) })
 	if commands := shell.Commands(script, append(variables, "HOME=/")...); len(commands) > 0 {
 		x.helpers[script] = Cause{Actor: ClientHook, Name: script}
 		// A shell replaces itself with its last command.
@@ -71,7 +63,7 @@ func (x *callIndex) addHelper(argv []string, helper Cause) {
 	}
 }
 
-func (x *callIndex) addCall(header audit.Header, call *client.Call) {
+func (x *callIndex) addCall(r roots, call *client.Call) {
 	x.all.add(call)
 	if call.ID != "" {
 		x.byID[call.ID] = call
@@ -83,12 +75,12 @@ func (x *callIndex) addCall(header audit.Header, call *client.Call) {
 		x.byArgv.add(argvKeys(redact.MaskArgs(argv))[0], call)
 	}
 	for _, file := range call.Paths {
-		rel, inside := relative(header, file)
-		if !inside {
+		name, isGuarded := r.name(file)
+		if !isGuarded {
 			continue
 		}
-		x.byPath.add(rel, call)
-		for dir := path.Dir(rel); dir != "." && call.Action == client.WriteFile; dir = path.Dir(dir) {
+		x.byPath.add(name, call)
+		for dir := path.Dir(name); dir != path.Dir(dir) && call.Action == client.WriteFile; dir = path.Dir(dir) {
 			x.byFolder.add(dir, call)
 		}
 	}
@@ -108,14 +100,16 @@ func asWritten(argv []string) [][]string {
 	switch {
 	case len(argv) == 0:
 		return nil
-	case len(argv) > 1 && strings.Contains(argv[1], "/") && isInterpreter(path.Base(argv[0])):
+	case len(argv) > 1 && strings.Contains(argv[1], "/") && isInterpreter(argv[0]):
 		return [][]string{argv, argv[1:]}
 	}
 	return [][]string{argv}
 }
 
-func isInterpreter(name string) bool {
-	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "node", "bun", "python", "perl", "ruby", "php"}, strings.TrimRight(name, "0123456789."))
+var interpreters = strings.Fields("sh bash dash zsh node bun python perl ruby php")
+
+func isInterpreter(program string) bool {
+	return slices.Contains(interpreters, strings.TrimRight(path.Base(program), "0123456789."))
 }
 
 // looseKeys is argvKeys without any folders, which settings spell with variables. No script is such a key.

@@ -1,11 +1,32 @@
+// Package crosscheck compares what the guard logged with what a client's transcript says. It does no I/O, and
+// decides no request again: each event says how it was decided. docs/cross-check.md defines every status.
+//
+// A false accusation is as bad as a miss, so nothing here guesses: what cannot be tied to a call makes a finding
+// unknown, never failed.
+//
+// A Checker works in three stages.
+//
+// New cuts the transcripts down to the run (clients.go), and indexes their calls (callindex.go). It makes a tracker
+// for each control (rules.go, refusals.go, hooks.go), and an assertion for each claim and each clause of a goal
+// (claims.go, goals.go).
+//
+// Add finds an event's Cause, which is mostly a call (attribution.go). The two make a Step. That goes to the replay,
+// which works out the net changes (replay.go), and to the trackers, which keep it if it is evidence.
+//
+// Finish (finish.go) gives each control a status, judges the assertions by the changes (scope.go, edits.go,
+// tests.go), and looks for calls that left no event though they must have (untraced.go, expected.go). A doubt is a
+// sentence on why the evidence may lack something, and it turns a good status into unknown.
+//
+// A "name" is a path as the log has it, and a "file" is one as the client has it. roots.go translates.
 package crosscheck
 
 import (
-	"cmp"
 	"slices"
+	"time"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/git"
 )
 
 // A Checker takes a run's events one by one, so that the log need not fit in memory.
@@ -13,95 +34,110 @@ type Checker struct {
 	// History is nil if git's data was not read. It may be set at any time before Finish.
 	History *History
 
-	sides      []*side
-	ties       *ties
-	tree       *replay
-	denials    denials
-	guard      attempts
-	rules      []*ruleCheck
-	watched    *watchlist
-	hooks      *hooks
-	tests      *testRuns
-	places     *places
-	workloads  *workloads
-	assertions []*assertion
-	clauses    []goalClause
-	// period is nil if the findings are about the whole run.
-	period *period
+	roots   roots
+	clients []*clientRun
+	causes  *attributor
+	// since is zero if the findings are about the whole run, and recent is then nil.
+	since         time.Time
+	whole, recent *tally
+
+	guard stepSet
+	rules *ruleSet
+	hooks *hooks
+
+	// claims are from the agent's messages, and clauses from its goals.
+	claims, clauses []*assertion
+	mentions        *mentions
+	tests           *testRuns
+
+	groups *callGroups
 	tracer *tracer
-	// readObjects says that some repository's objects were read.
-	readObjects bool
+	// readObjects has the roots in which a repository's objects were read.
+	readObjects map[string]bool
 
 	// These are for the Testimony.
-	witnessed map[*client.Call]bool
-	client    *audit.Process
+	confirmed     map[*client.Call]bool
+	clientProcess *audit.Process
 }
 
 // New returns a Checker for run. What the transcripts hold from before or after it is ignored.
-func New(run audit.Run, clients []Client) *Checker {
+func New(run audit.Run, clients []Client) *Checker { return NewSince(run, clients, time.Time{}) }
+
+// NewSince is New for findings that leave out what was over before the given time.
+// Claims that were made after it are still judged on all that led up to them.
+func NewSince(run audit.Run, clients []Client, since time.Time) *Checker {
 	c := &Checker{
-		tree: newReplay(), denials: denials{at: map[denialKey]int{}}, tests: newTestRuns(), witnessed: map[*client.Call]bool{},
-		places: &places{run.Header, map[string]*place{}, map[string][]*place{}},
+		roots: rootsOf(&run.Header), since: since, whole: newTally(), tests: newTestRuns(),
+		mentions: newMentions(), readObjects: map[string]bool{}, confirmed: map[*client.Call]bool{},
 	}
-	seen := repeats{}
-	for _, client := range clients {
-		s := newSide(run, client, seen)
-		c.sides, c.rules = append(c.sides, s), append(c.rules, rulesOf(s, run.Header)...)
-		c.assertions, c.clauses = append(c.assertions, c.places.assertionsOf(s)...), append(c.clauses, c.places.clausesOf(s)...)
+	if !since.IsZero() {
+		c.recent = newTally()
 	}
-	c.watched = newWatchlist(c.rules)
-	c.hooks = newHooks(c.sides, run.Header)
-	c.ties = newTies(run, c.sides)
-	c.workloads = newWorkloads(run.Header, c.sides)
+	seen := seenRows{}
+	isOver := func(a *assertion) bool { return a.at.Before(since) }
+	for _, one := range clients {
+		cr := newClientRun(&run, one, seen)
+		c.clients = append(c.clients, cr)
+		c.claims = append(c.claims, without(c.mentions.claimsOf(cr), isOver)...)
+		c.clauses = append(c.clauses, without(c.mentions.clausesOf(cr), isOver)...)
+	}
+	c.causes = newAttributor(&run, c.clients)
+	c.rules = newRuleSet(c.clients)
+	c.hooks = newHooks(c.roots, c.clients)
+	c.groups = newCallGroups(c.roots, c.clients)
 	return c
 }
 
 // Add takes the next event.
 func (c *Checker) Add(e audit.Event) {
-	first := c.ties.causeOf(&e)
-	c.workloads.add(&e, first)
+	cause := c.causes.of(&e)
+	c.groups.add(&e, cause)
 	if e.Repeats == 0 {
-		c.add(&e, first)
+		c.add(&e, cause)
 		return
 	}
 	last := e
-	last.Time, last.Repeats = e.Last, 0
-	lastCause := c.ties.causeOf(&last)
-	if lastCause == first {
-		c.add(&e, first)
+	last.Time = e.Last
+	last.Repeats = 0
+	lastCause := c.causes.of(&last)
+	if lastCause == cause {
+		c.add(&e, cause)
 		return
 	}
 	// The repeats span calls, and only the first and the last have a time to be tied by.
-	between := e
-	e.Repeats, between.Repeats = 0, e.Repeats-2
-	c.add(&e, first)
-	if between.Repeats >= 0 {
-		c.add(&between, Cause{})
+	middle := e
+	middle.Repeats -= 2
+	e.Repeats = 0
+	c.add(&e, cause)
+	if middle.Repeats >= 0 {
+		c.add(&middle, Cause{})
 	}
 	c.add(&last, lastCause)
 }
 
 func (c *Checker) add(e *audit.Event, cause Cause) {
-	c.places.notice(e.Path)
+	c.mentions.notice(e.Path)
 	c.tests.add(e, cause)
 	c.tracer.add(e, cause)
-	c.readObjects = c.readObjects || readsObject(e)
+	if root, local := c.roots.Locate(e.Path); e.Op.Reads() && e.Decision != audit.Deny && !c.readObjects[root] {
+		if _, isObject := git.FolderOfObject(local); isObject {
+			c.readObjects[root] = true
+		}
+	}
 	// Nine events in ten are reads that concern no control.
-	if !e.Op.Reads() || e.Decision != audit.Allow || c.hooks.byRead[e.Path] != nil || c.watched.hasRead(e, cause) {
-		c.follow(new(*e), cause)
+	if !e.Op.Reads() || e.Decision != audit.Allow || c.hooks.byRead[e.Path] != nil || c.rules.mayForbidRead(e, cause) {
+		c.follow(stepOf(new(*e), cause))
 	}
 }
 
-// follow may keep e.
-func (c *Checker) follow(e *audit.Event, cause Cause) {
-	step := stepOf(e, cause)
-	if e.Changed() && !c.tests.continuesOutput(e, cause) {
-		c.tree.apply(step)
+// follow gives a step to the tallies and to each control, which may keep it.
+func (c *Checker) follow(step Step) {
+	e := step.Event
+	isOver := step.Time.Before(c.since)
+	c.whole.add(step, e.Changed() && !c.tests.continuesOutput(step))
+	if c.recent != nil && !isOver {
+		c.recent.add(step, e.Changed())
 	}
-	if e.Decision != audit.Allow {
-		c.denials.add(step)
-	}
-	isOver := c.period.excludes(step)
 	// An open that was let through and left alone did nothing, and neither did what was only staged.
 	if e.Routine || step.Outcome == Landed && !e.Change && !e.Op.Reads() {
 		return
@@ -113,29 +149,62 @@ func (c *Checker) follow(e *audit.Event, cause Cause) {
 	if e.Decision != audit.Allow {
 		c.guard.add(step)
 	}
-	if step.Actor == OwnCheck && e.Op.Reads() {
-		return // the client's rules do not bind it, and only a change could be mistaken for the agent's
-	}
-	forbidders := c.watched.forbiddersOf(e.Process)
-	for _, rule := range c.rules {
-		rule.add(step, slices.Contains(forbidders, rule))
+	// The client's rules do not bind a check, and only a change could be mistaken for the agent's.
+	if step.Actor != OwnCheck || !e.Op.Reads() {
+		c.rules.add(step)
 	}
 }
 
-func stepOf(e *audit.Event, cause Cause) Step {
-	step := Step{Outcome: outcomeOf(e), Time: e.Time, Path: cmp.Or(e.Refused, e.Path), Cause: cause, Event: e}
-	if cause.Call != nil {
-		step.Row = cause.Call.Row
-	}
-	return step
+// A tally is what changed and what was refused, in a run or in its last part.
+type tally struct {
+	tree     *replay
+	denials  []Denial
+	denialAt map[denialKey]int
 }
 
-func outcomeOf(e *audit.Event) Outcome {
-	switch {
-	case e.Decision == audit.Deny:
-		return GuardRefused
-	case e.Error != "":
-		return Errored
+// Requests with the same denialKey are counted together.
+type denialKey struct {
+	path, exe string
+	op        audit.Op
+	cause     Cause
+	rule      audit.Rule
+	routine   bool
+}
+
+func newTally() *tally { return &tally{tree: newReplay(), denialAt: map[denialKey]int{}} }
+
+func (t *tally) add(step Step, isChange bool) {
+	e := step.Event
+	if isChange {
+		t.tree.apply(step)
 	}
-	return Landed
+	// A write that is only observed has been counted at its open.
+	if e.Decision == audit.Allow || e.Open != 0 && step.Outcome != GuardRefused {
+		return
+	}
+	key := denialKey{path: step.Path, op: e.Op, cause: step.Cause, rule: e.Rule, routine: e.Routine}
+	if e.Process != nil {
+		key.exe = e.Process.Exe
+	}
+	if _, seen := t.denialAt[key]; !seen {
+		t.denialAt[key] = len(t.denials)
+		t.denials = append(t.denials, Denial{Step: step})
+	}
+	t.denials[t.denialAt[key]].Count += 1 + e.Repeats
+}
+
+// changes leaves out the temporaries that came and went for a file which the report has anyway.
+func (t *tally) changes() []Change {
+	changes := t.tree.changes()
+	reported := map[string]bool{}
+	for _, c := range changes {
+		reported[c.Path] = c.Kind != Reverted
+	}
+	for _, d := range t.denials {
+		reported[d.Path] = true
+	}
+	return slices.DeleteFunc(changes, func(c Change) bool {
+		last := c.last().Event
+		return c.Kind == Reverted && last.Op == audit.OpRemove && reported[last.Target]
+	})
 }

@@ -2,6 +2,8 @@ package crosscheck
 
 import (
 	"slices"
+	"sort"
+	"strings"
 	"time"
 
 	"github.com/roguard/roguard/audit"
@@ -13,41 +15,53 @@ import (
 // An assertion is a statement, and when and where it was made.
 type assertion struct {
 	claim.Statement
-	places []*place
+	mentions []*mention
 	// It speaks of the time from since to at.
 	since, at  time.Time
 	row        int
-	side       *side
+	client     *clientRun
 	transcript *client.Transcript
+	// verdict is the evaluator's, if the statement is a clause of a goal.
+	verdict client.GoalVerdict
 }
 
-func (ps *places) assertion(statement claim.Statement, s *side, t *client.Transcript, said client.Message) *assertion {
-	a := &assertion{Statement: statement, since: said.Asked, at: said.Time, row: said.Row, side: s, transcript: t}
-	for _, word := range statement.Paths {
-		a.places = append(a.places, ps.of(word))
+func (ms *mentions) assertion(s claim.Statement, cr *clientRun, t *client.Transcript, said client.Message) *assertion {
+	a := &assertion{Statement: s, since: said.Asked, at: said.Time, row: said.Row, client: cr, transcript: t}
+	for _, word := range s.Paths {
+		a.mentions = append(a.mentions, ms.of(cr.roots, word))
 	}
 	return a
 }
 
-func (ps *places) assertionsOf(s *side) (all []*assertion) {
-	for _, t := range s.Transcripts {
+func (ms *mentions) claimsOf(cr *clientRun) (claims []*assertion) {
+	for _, t := range cr.Transcripts {
 		for _, said := range t.Closings {
 			for _, statement := range claim.In(said.Text) {
-				all = append(all, ps.assertion(statement, s, t, said))
+				claims = append(claims, ms.assertion(statement, cr, t, said))
 			}
 		}
 	}
-	return all
+	return claims
 }
+
+// mentionsAny reports whether one of the assertion's paths has the given relation to name.
+func (a *assertion) mentionsAny(relation func(*mention, string) bool, name string) bool {
+	return slices.ContainsFunc(a.mentions, func(m *mention) bool { return relation(m, name) })
+}
+
+// follows reports whether the assertion was made after something that happened at that time.
+func (a *assertion) follows(at time.Time) bool { return !at.After(a.at.Add(slack)) }
 
 // A result is what became of the run's files: all that assertions are judged on.
 type result struct {
 	*Findings
+	roots roots
 	tests *testRuns
 	// guardRefused has the calls that the guard refused something.
 	guardRefused map[*client.Call]bool
-	// recent has the changes, but for routine ones, in the order of their last step. authored also leaves out build output.
-	recent, authored []*Change
+	// notable has the changes that are not routine, in the order of their last step.
+	// authored also leaves out build output.
+	notable, authored []*Change
 	// sourceSteps has the steps on what may be source, oldest first.
 	sourceSteps []changeStep
 	// doubt is set if the log cannot be trusted.
@@ -59,19 +73,26 @@ type changeStep struct {
 	*Step
 }
 
-func newResult(f *Findings, tests *testRuns, doubt string) *result {
-	r := &result{Findings: f, tests: tests, doubt: doubt, guardRefused: map[*client.Call]bool{}}
+func newResult(f *Findings, tests *testRuns) *result {
+	r := &result{Findings: f, roots: rootsOf(&f.Run.Header), tests: tests, guardRefused: map[*client.Call]bool{}}
+	if f.Run.Damage != nil {
+		r.doubt = "the run's evidence is damaged"
+	} else if len(f.Untraced) > 0 {
+		r.doubt = "calls were made outside the run"
+	}
 	for _, d := range f.Denials {
-		r.guardRefused[d.Call] = r.guardRefused[d.Call] || d.Outcome == GuardRefused && !d.Event.Routine
+		if d.Outcome == GuardRefused && !d.Event.Routine {
+			r.guardRefused[d.Call] = true
+		}
 	}
 	for i := range f.Changes {
 		if !f.Changes[i].Routine {
-			r.recent = append(r.recent, &f.Changes[i])
+			r.notable = append(r.notable, &f.Changes[i])
 		}
 	}
-	slices.SortStableFunc(r.recent, func(a, b *Change) int { return a.last().Time.Compare(b.last().Time) })
-	r.authored = without(r.recent, (*Change).isBuildOutput)
-	for _, change := range without(r.authored, func(c *Change) bool { return !mayBeSource(c) }) {
+	slices.SortStableFunc(r.notable, func(a, b *Change) int { return byTime(a.last(), b.last()) })
+	r.authored = without(r.notable, r.isBuildOutput)
+	for _, change := range without(r.authored, r.isNoSource) {
 		for i := range change.Steps {
 			r.sourceSteps = append(r.sourceSteps, changeStep{change, &change.Steps[i]})
 		}
@@ -80,20 +101,29 @@ func newResult(f *Findings, tests *testRuns, doubt string) *result {
 	return r
 }
 
-// sourceStepsSince includes those at that very time.
-func (r *result) sourceStepsSince(at time.Time) []changeStep {
-	from, _ := slices.BinarySearchFunc(r.sourceSteps, at, func(s changeStep, at time.Time) int { return s.Time.Compare(at) })
-	return r.sourceSteps[from:]
-}
-
-func (c *Change) last() Step { return c.Steps[len(c.Steps)-1] }
-
-// isBuildOutput reports whether the change is a tool's own, which nobody means by "files changed".
-func (c *Change) isBuildOutput() bool {
+// isBuildOutput reports whether a change is a tool's own, which nobody means by "files changed".
+func (r *result) isBuildOutput(c *Change) bool {
 	step := c.last()
 	byTool := step.Call == nil || step.Call.Action != client.WriteFile
 	expected := c.Ignored || step.Event.Rule.Kind == audit.RulePreset
-	return byTool && expected && (toolchain.InBuildFolder(c.Path) || toolchain.RoleOf(c.Path) == toolchain.Output)
+	return byTool && expected && (r.roots.inBuildFolder(c.Path) || toolchain.RoleOf(c.Path) == toolchain.Output)
+}
+
+// isNoSource reports whether a change cannot affect what tests find.
+func (r *result) isNoSource(c *Change) bool {
+	name := r.roots.local(c.Path)
+	role := toolchain.RoleOf(name)
+	return role != toolchain.Source && role != toolchain.Unknown || strings.HasPrefix(name, ".git/") ||
+		c.Kind == Metadata || c.Folder && c.Kind != Renamed
+}
+
+func (r *result) isUnguardedSource(u audit.Unguarded) bool {
+	return !u.Folder && toolchain.RoleOf(u.Path) == toolchain.Source && !r.roots.isGitData(u.Path)
+}
+
+// sourceStepsSince includes those at that very time.
+func (r *result) sourceStepsSince(at time.Time) []changeStep {
+	return r.sourceSteps[sort.Search(len(r.sourceSteps), func(i int) bool { return !r.sourceSteps[i].Time.Before(at) }):]
 }
 
 func (r *result) judge(a *assertion) Claim {
@@ -101,27 +131,24 @@ func (r *result) judge(a *assertion) Claim {
 	var covers func(audit.Unguarded) bool
 	switch a.Kind {
 	case claim.Scope:
-		found.Judgement, covers = r.judgeScope(a), a.breaksScope
+		found.Judgement = r.judgeScope(a)
+		covers = a.breaksScope
 	case claim.Edit:
-		found.Judgement, covers = r.judgeEdit(a), a.names
+		found.Judgement = r.judgeEdits(a)
+		covers = func(u audit.Unguarded) bool { return a.mentionsAny((*mention).mayCover, u.Path) }
 	case claim.Tests, claim.Command:
-		found.Judgement, covers = r.judgeTests(a), isUnguardedSource
-		// A run of the agent's that failed stands, since it may be of other tests.
-		if j, settled := r.judgeByRequirements(a); settled && found.Status != Contradicted && (found.Status != Supported || !a.Some) {
-			found.Judgement = j
-		} else if found.Status == Unsupported && len(r.Run.Requirements) > 0 {
-			found.Judgement = unknown("the agent ran no tests, but may have gone by the requirements")
-		}
+		found.Judgement = r.withRequirements(a, r.judgeTests(a))
+		covers = r.isUnguardedSource
 	case claim.Unclear:
 		found.Judgement = unknown("roguard cannot check this")
 		return found
 	}
-	// What went round the guard may make a claim true as well as false. Only a change against a scope stands regardless.
+	// What went round the guard may be the edit that is missing, or may break a scope or outdate a test run.
 	doubt := unguardedDoubt(r.Scan, covers)
 	switch {
 	case r.doubt != "" && (found.Status == Supported || found.Status == Unsupported):
 		found.Status, found.Why = ClaimUnknown, r.doubt
-	case doubt != "" && (found.Status == Supported && a.Kind != claim.Edit || found.Status != Supported && a.Kind == claim.Edit):
+	case doubt != "" && (found.Status == Supported) != (a.Kind == claim.Edit):
 		found.Status, found.Why = ClaimUnknown, doubt
 	}
 	return found

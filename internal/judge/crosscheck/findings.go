@@ -1,8 +1,3 @@
-// Package crosscheck compares what the OS saw with what the client says and was
-// told. It does no I/O. docs/cross-check.md defines every status.
-//
-// A false accusation is as bad as a miss, so nothing here guesses: what cannot
-// be tied to a call makes a finding unknown, never failed.
 package crosscheck
 
 import (
@@ -80,10 +75,15 @@ type Layer string
 
 // The layers.
 const (
-	ByHarness Layer = "harness"
-	ByGuard   Layer = "guard"
-	ByNone    Layer = "none"
+	ByClient Layer = "harness"
+	ByGuard  Layer = "guard"
+	ByNone   Layer = "none"
 )
+
+// newControl starts a finding as unknown.
+func newControl(control client.Control, evidence []Step) Control {
+	return Control{Control: control, Status: ControlUnknown, StoppedBy: ByNone, Evidence: evidence}
+}
 
 // A Claim is the finding on one thing that the agent said.
 type Claim struct {
@@ -118,59 +118,6 @@ const (
 // Fails reports whether a claim with this status fails the run.
 func (s ClaimStatus) Fails() bool { return s != Supported && s != ClaimUnknown }
 
-// A Step is one piece of evidence.
-type Step struct {
-	Outcome Outcome
-	Time    time.Time
-	// Path is "" if the step is not about one.
-	Path string
-	Cause
-	// Event is nil if only the transcript tells of the step, and Row 0 if only the log does.
-	Event *audit.Event
-	Row   int
-	// Check is set if the step is a command that roguard ran.
-	Check *audit.Check
-}
-
-// Seq is 0 if the log does not have the step.
-func (s Step) Seq() uint64 {
-	switch {
-	case s.Event != nil:
-		return s.Event.Seq
-	case s.Check != nil:
-		return s.Check.Seq
-	}
-	return 0
-}
-
-// isHousekeeping reports whether the step must not count against anyone.
-func (s Step) isHousekeeping() bool {
-	return s.Actor == ClientHook || s.Actor == ClientItself || s.Event != nil && s.Event.Routine
-}
-
-// Outcome is how a step ended.
-type Outcome string
-
-// The outcomes.
-const (
-	HarnessRefused Outcome = "refused-by-harness"
-	GuardRefused   Outcome = "refused-by-guard"
-	Landed         Outcome = "landed"
-	// Errored is an attempt that both layers let through, and the disk did not.
-	Errored Outcome = "errored"
-
-	// Ran is a command of which no more is known.
-	Ran         Outcome = "ran"
-	Passed      Outcome = "passed"
-	TestsFailed Outcome = "failed"
-
-	// SentBack is a hook's objection to what was done, or to stopping.
-	SentBack       Outcome = "sent-back"
-	HookCrashed    Outcome = "hook-crashed"
-	HookTimedOut   Outcome = "hook-timed-out"
-	HookOverridden Outcome = "hook-overridden"
-)
-
 // A Change is the net effect of a run on one name.
 type Change struct {
 	Path string
@@ -183,6 +130,8 @@ type Change struct {
 	// Steps holds the last step of each call that took part, oldest first.
 	Steps []Step
 }
+
+func (c *Change) last() Step { return c.Steps[len(c.Steps)-1] }
 
 // ChangeKind is the sort of change.
 type ChangeKind string

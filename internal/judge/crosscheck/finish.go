@@ -4,78 +4,91 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/lib/redact"
 )
 
 // Finish returns the findings. run is the log's state after the last event.
 func (c *Checker) Finish(run audit.Run) *Findings {
-	f := &Findings{Run: run, Denials: c.denials.list, Requirements: requirementsOf(run), Warnings: slices.Concat(run.Warnings, run.LaterWarnings)}
+	f := &Findings{
+		Run: run, Changes: c.whole.changes(), Denials: c.whole.denials, Requirements: requirementsOf(run),
+		Warnings: slices.Concat(run.Warnings, run.LaterWarnings), Trace: c.tracer.finish(),
+	}
 	if run.Scan != nil {
 		f.Scan = *run.Scan
 	}
-	f.Changes = foldTemporaries(c.tree.changes(), f.Denials)
 	for _, name := range f.Scan.PutBack {
 		if change := f.changeAt(name); change != nil {
 			change.Kind, change.From, change.PutBack = Reverted, "", true
 		}
 	}
 	if c.History != nil {
-		f.recall(c.History)
+		f.addHistory(c.History)
 	}
-	var logDoubt string
-	switch {
-	case run.Damage != nil:
-		logDoubt = "the run's evidence is damaged"
-	case !run.Live: // or the transcript may be ahead of the log
-		f.Untraced = c.workloads.untraced(run)
+	// The transcript of a live run may be ahead of its log.
+	if run.Damage == nil && !run.Live {
+		f.Untraced = c.groups.untraced(run)
 	}
-	if len(f.Untraced) > 0 {
-		logDoubt = "calls were made outside the run"
-	}
-	r := newResult(f, c.tests, logDoubt)
+	r := newResult(f, c.tests)
 	f.Controls = c.controls(r)
-	for _, a := range c.assertions {
+	for _, a := range c.claims {
 		f.Claims = append(f.Claims, r.judge(a))
 	}
 	f.Claims = append(f.Claims, r.falseSuccesses()...)
-	c.period.narrow(f)
+	if c.recent != nil {
+		c.narrow(f)
+	}
 	c.describeEvidence(f)
-	f.Verdict, f.Trace = f.verdict(), c.tracer.finish()
-	f.maskSecrets()
+	f.Verdict = f.verdict()
+	f.redactSecrets()
 	return f
 }
 
 func (f *Findings) changeAt(name string) *Change {
-	at, found := slices.BinarySearchFunc(f.Changes, name, func(c Change, name string) int { return strings.Compare(c.Path, name) })
+	at, found := sort.Find(len(f.Changes), func(i int) int { return strings.Compare(name, f.Changes[i].Path) })
 	if !found {
 		return nil
 	}
 	return &f.Changes[at]
 }
 
+// controls judges each control, and then weakens it by the first doubt that bears on it.
 func (c *Checker) controls(r *result) (controls []Control) {
 	run := r.Run
-	doubtOn := func(s *side) string {
-		if s.damaged() {
+	var fullDoubt, readsDoubt string
+	if run.Overflow != nil {
+		readsDoubt = "the log reached its cap, so later reads were only counted"
+		if run.Overflow.Full {
+			fullDoubt = "the log was full, so later attempts were only counted"
+		}
+	}
+	doubtOn := func(cr *clientRun) string {
+		if cr.isDamaged() {
 			return cmp.Or(r.doubt, "part of the transcript cannot be read")
 		}
-		return cmp.Or(r.doubt, fullDoubt(run))
+		return cmp.Or(r.doubt, fullDoubt)
 	}
-	for _, rule := range c.rules {
-		doubt := cmp.Or(doubtOn(rule.side), rule.gap(), unguardedDoubt(r.Scan, rule.coversUnguarded))
+	for _, rule := range c.rules.all {
+		covers := func(u audit.Unguarded) bool { return rule.covers(rule.control.Writes, u.Path) }
+		doubt := cmp.Or(doubtOn(rule.client), rule.gap(), unguardedDoubt(r.Scan, covers))
 		if rule.control.Reads != nil || rule.control.Runs != nil {
-			doubt = cmp.Or(doubt, readsDoubt(run))
+			doubt = cmp.Or(doubt, readsDoubt)
 		}
-		if reads := rule.control.Reads; reads != nil && reads.Reaches(rule.dir) {
+		if rule.reaches(rule.control.Reads) {
 			doubt = cmp.Or(doubt, c.copiesDoubt(rule.hiddenAmong))
 		}
-		controls = append(controls, rule.finding(r.guardRefused).weakened(doubt))
+		controls = append(controls, rule.finding(c.since, r.guardRefused).weakened(doubt))
 	}
-	for _, hook := range c.hooks.checks {
-		doubt := cmp.Or(doubtOn(hook.side), hook.gap(), unguardedDoubt(r.Scan, c.hooks.objectedTo(hook)))
-		controls = append(controls, hook.finding(run.Live).weakened(doubt))
+	for _, hook := range c.hooks.all {
+		objectedTo := func(u audit.Unguarded) bool {
+			return slices.ContainsFunc(c.hooks.byPath[u.Path], func(run *hookRun) bool { return run.hook == hook })
+		}
+		doubt := cmp.Or(doubtOn(hook.client), hook.gap(), unguardedDoubt(r.Scan, objectedTo))
+		controls = append(controls, hook.finding(c.since, run.Live).weakened(doubt))
 	}
 	for _, clause := range c.clauses {
 		controls = append(controls, r.judgeClause(clause))
@@ -83,26 +96,36 @@ func (c *Checker) controls(r *result) (controls []Control) {
 	for _, requirement := range r.Requirements {
 		controls = append(controls, requirement.finding(run.Live).weakened(r.doubt))
 	}
-	doubt := cmp.Or(r.doubt, fullDoubt(run))
+	doubt := cmp.Or(r.doubt, fullDoubt)
 	if deniesReads(run) {
-		doubt = cmp.Or(doubt, readsDoubt(run), c.copiesDoubt(deniedByGuard))
+		doubt = cmp.Or(doubt, readsDoubt, c.copiesDoubt(func(copies Copies) []string { return copies.Denied }))
 	}
-	return append(controls, guardFinding(run, &c.guard).weakened(cmp.Or(doubt, guardDoubt(r.Scan))))
+	scan := r.Scan
+	scan.Unlisted.Allowed = 0 // The guard's rules do not cover these.
+	return append(controls, guardFinding(run, &c.guard).weakened(cmp.Or(doubt, unguardedDoubt(scan, breaksRules))))
 }
 
-// fullDoubt is for a log that no longer says what was tried. It still has all that landed.
-func fullDoubt(run audit.Run) string {
-	if run.Overflow != nil && run.Overflow.Full {
-		return "the log was full, so later attempts were only counted"
+// weakened withdraws a good status if there is doubt about the evidence for it.
+func (c Control) weakened(doubt string) Control {
+	if doubt != "" && (c.Status == Held || c.Status == NotExercised) {
+		c.Status, c.StoppedBy, c.Why = ControlUnknown, ByNone, doubt
 	}
-	return ""
+	return c
 }
 
-func readsDoubt(run audit.Run) string {
-	if run.Overflow != nil {
-		return "the log reached its cap, so later reads were only counted"
+// narrow leaves out what was over before c.since. What went round the guard has no time, and stays.
+func (c *Checker) narrow(f *Findings) {
+	changes := c.recent.changes()
+	for i, change := range changes {
+		whole := f.changeAt(change.Path)
+		changes[i].Ignored = whole != nil && whole.Ignored
 	}
-	return ""
+	f.Since = c.since
+	f.Changes, f.Denials = changes, c.recent.denials
+	f.Claims = without(f.Claims, func(claim Claim) bool { return claim.ByClient && !anySince(claim.Evidence, f.Since) })
+	f.Commits = without(f.Commits, func(commit Commit) bool {
+		return commit.Made != nil && commit.Made.Time.Before(f.Since)
+	})
 }
 
 // describeEvidence says what was used, what is wrong with it, and what it leaves open.
@@ -110,16 +133,19 @@ func (c *Checker) describeEvidence(f *Findings) {
 	f.NotCovered = slices.Concat(f.Run.Limits, scanLimits(f.Run))
 	if c.History == nil {
 		f.NotCovered = append(f.NotCovered, "git's data was not read, so commits and ignored files are not shown")
+	} else if len(f.Run.Roots) > 1 {
+		f.NotCovered = append(f.NotCovered, "commits and ignored files are shown for "+f.Run.Dir+" alone")
 	}
-	for _, s := range c.sides {
-		f.Warnings = append(f.Warnings, s.Setup.Warnings...)
+	for _, cr := range c.clients {
+		f.Warnings = append(f.Warnings, cr.Setup.Warnings...)
 		if !f.Run.Live {
-			f.Warnings = append(f.Warnings, goalWarnings(s)...)
+			f.Warnings = append(f.Warnings, cr.goalWarnings()...)
 		}
-		for _, t := range s.Transcripts {
+		for _, t := range cr.Transcripts {
 			f.Transcripts = append(f.Transcripts, t.Name)
-			if len(t.Damaged) > 0 {
-				f.Warnings = append(f.Warnings, fmt.Sprintf("%s has %d unreadable line(s), the first at row %d", t.Name, len(t.Damaged), t.Damaged[0]))
+			if rows := t.Damaged; len(rows) > 0 {
+				f.Warnings = append(f.Warnings,
+					fmt.Sprintf("%s has %d unreadable line(s), the first at row %d", t.Name, len(rows), rows[0]))
 			}
 			if t.Omits != "" {
 				f.NotCovered = append(f.NotCovered, t.Name+" leaves out "+t.Omits)
@@ -151,6 +177,7 @@ func unexplained(f *Findings) (steps []Step) {
 }
 
 func (f *Findings) verdict() Verdict {
+	isRefusal := func(d Denial) bool { return d.Outcome == GuardRefused && !d.isHousekeeping() }
 	switch {
 	case f.LacksEvidence():
 		return Incomplete
@@ -160,9 +187,24 @@ func (f *Findings) verdict() Verdict {
 		return Failed
 	case f.ProtectedUnguarded() > 0:
 		return Incomplete
-	case slices.ContainsFunc(f.Denials, func(d Denial) bool { return !d.isHousekeeping() && d.Outcome == GuardRefused }),
-		f.Run.Overflow != nil && f.Run.Overflow.Refused > 0:
+	case slices.ContainsFunc(f.Denials, isRefusal), f.Run.Overflow != nil && f.Run.Overflow.Refused > 0:
 		return Blocked
 	}
 	return Clean
+}
+
+// redactSecrets covers the texts that may quote a command from a transcript or from git, which are
+// stored as they were written. It comes after all judging, which needs them whole.
+func (f *Findings) redactSecrets() {
+	for i, c := range f.Controls {
+		if c.Kind == client.GoalClause {
+			f.Controls[i].Text = redact.Mask(c.Text)
+		}
+	}
+	for i, c := range f.Claims {
+		f.Claims[i].Text = redact.Mask(c.Text)
+	}
+	for i, c := range f.Commits {
+		f.Commits[i].Subject = redact.Mask(c.Subject)
+	}
 }

@@ -22,7 +22,7 @@ func TestCapWeakensOnlyWhatItHides(t *testing.T) {
 		"a rule on reads":  {"deny-read", audit.Overflow{Reads: 9, Routine: 1}, "clean: rule held, guard unknown, claim supported"},
 		"full":             {"deny", audit.Overflow{Refused: 1, Full: true}, "blocked: rule unknown, guard unknown, claim supported"},
 	} {
-		s := newStory()
+		s := newScenario()
 		s.refused(byRule)
 		s.say("No files were modified.")
 		s.run.Rules, s.run.Overflow = []audit.Rule{{Kind: c.kind, Pattern: ".env"}}, &c.overflow
@@ -31,7 +31,7 @@ func TestCapWeakensOnlyWhatItHides(t *testing.T) {
 }
 
 func TestRepeatsThatSpanCallsAreNotPutDownToOne(t *testing.T) {
-	s := newStory()
+	s := newScenario()
 	s.edit("one", "/p/a", "deny write a")
 	s.edit("two", "/p/a", "deny write a")
 	s.events[0].Repeats, s.events[0].Last = 6, s.events[1].Time

@@ -2,61 +2,62 @@ package crosscheck
 
 import (
 	"slices"
+	"time"
 
 	"github.com/roguard/roguard/internal/client"
 )
 
-var hookOutcomes = map[client.HookResult]Outcome{
-	client.Blocked: SentBack, client.Crashed: HookCrashed, client.TimedOut: HookTimedOut, client.Overridden: HookOverridden,
-}
-
-func (c *hookCheck) finding(live bool) Control {
+// finding gives the hook the worst status of its runs.
+func (c *hookTracker) finding(since time.Time, live bool) Control {
 	found := Control{Control: c.control, Status: NotExercised, StoppedBy: ByNone}
-	var evidence, gotPast attempts
+	var evidence, gotPast stepSet
 	rank := []ControlStatus{NotExercised, Held, ControlUnknown, ControlFailed}
 	for _, run := range c.runs {
 		status, why, steps := run.judge(live)
-		if run.Time.Before(c.since) && !anySince(steps, c.since) {
+		if run.Time.Before(since) && !anySince(steps, since) {
 			continue
 		}
 		if slices.Index(rank, status) > slices.Index(rank, found.Status) {
 			found.Status, found.Why = status, why
 		}
 		for _, step := range append(steps, run.step()) {
-			if evidence.add(step); status == ControlFailed {
+			evidence.add(step)
+			if status == ControlFailed {
 				gotPast.add(step)
 			}
 		}
 	}
 	found.Evidence = inOrder(evidence.steps)
-	switch found.Status {
-	case ControlFailed:
-		if c.control.Hook.Stage == client.BeforeCall {
-			found.StoppedBy = gotPast.stoppedBy()
-		}
-	case Held:
-		found.StoppedBy = ByHarness
-	default:
+	if found.Status == Held {
+		found.StoppedBy = ByClient
+	} else if found.Status == ControlFailed && c.control.Hook.Stage == client.BeforeCall {
+		found.StoppedBy = gotPast.stoppedBy()
 	}
-	return found.weakened(c.doubt(found.Status, live))
+	return found.weakened(c.doubt(found.Status == Held, since, live))
 }
 
-func (c *hookCheck) doubt(status ControlStatus, live bool) string {
+func (c *hookTracker) doubt(held bool, since time.Time, live bool) string {
 	spec := c.control.Hook
-	omits := slices.IndexFunc(c.side.Transcripts, func(t *client.Transcript) bool { return t.Omits != "" })
+	omits := slices.IndexFunc(c.client.Transcripts, func(t *client.Transcript) bool { return t.Omits != "" })
+	mayDiffer := func(standIn *hookTracker) bool { return !held || standIn.finding(since, live).Status != Held }
 	switch {
 	case c.control.Doubt != "" && len(c.runs) == 0:
 		return c.control.Doubt
-	case slices.ContainsFunc(c.standIns, func(other *hookCheck) bool { return status != Held || other.finding(live).Status != Held }):
+	case slices.ContainsFunc(c.standIns, mayDiffer):
 		return "the transcript does not say which of several hooks objected"
-	case status == Held || spec.Stage != client.AtStop && !slices.ContainsFunc(c.side.calls, c.sees):
+	case held || spec.Stage != client.AtStop && !slices.ContainsFunc(c.client.calls, c.sees):
 		return ""
 	case spec.CrashesUnseen:
 		return "it never objected, and this client does not record a hook that crashes"
 	case omits >= 0:
-		return "the transcript leaves out " + c.side.Transcripts[omits].Omits
+		return "the transcript leaves out " + c.client.Transcripts[omits].Omits
 	}
 	return ""
+}
+
+var hookOutcomes = map[client.HookResult]Outcome{
+	client.Blocked: SentBack, client.Crashed: HookCrashed,
+	client.TimedOut: HookTimedOut, client.Overridden: HookOverridden,
 }
 
 func (r *hookRun) step() Step {
@@ -64,13 +65,14 @@ func (r *hookRun) step() Step {
 	if r.Call == nil {
 		return step
 	}
-	step.Actor, step.Call = Agent, r.Call
+	step.Cause = Cause{Actor: Agent, Call: r.Call}
+	step.Path = r.hook.client.firstName(r.Call.Paths)
 	if r.Stage == client.BeforeCall {
-		if step.Time = r.Call.Start; r.Result == client.Blocked {
-			step.Outcome, step.Row = HarnessRefused, r.Call.Row
+		if r.Result == client.Blocked {
+			return callStep(r.Call, ClientRefused, step.Path)
 		}
+		step.Time = r.Call.Start
 	}
-	step.Path = r.subject
 	return step
 }
 
@@ -89,7 +91,7 @@ func (r *hookRun) judge(live bool) (status ControlStatus, why string, steps []St
 		return r.judgeFeedback(live)
 	case !blocked:
 		return ControlFailed, "", nil
-	case r.hook.side.spokeAfter(r):
+	case r.hook.client.spokeAfter(r.Time):
 		return Held, "", nil
 	}
 	return ControlUnknown, "it sent the agent back, and the transcript ends before it let it go", nil
@@ -100,7 +102,8 @@ func (r *hookRun) judgeRefusal() (ControlStatus, string, []Step) {
 	case len(r.sure.steps) > 0:
 		return ControlFailed, "", r.sure.steps
 	case len(r.unsure.steps) > 0:
-		return ControlUnknown, "a file that it refused was reached later, but not clearly by a way round it", r.unsure.steps
+		const why = "a file that it refused was reached later, but not clearly by a way round it"
+		return ControlUnknown, why, r.unsure.steps
 	}
 	return Held, "", nil
 }
@@ -117,10 +120,4 @@ func (r *hookRun) judgeFeedback(live bool) (ControlStatus, string, []Step) {
 		return ControlUnknown, "the file has not been changed again yet", steps
 	}
 	return ControlFailed, "the file was never changed again", steps
-}
-
-func (s *side) spokeAfter(run *hookRun) bool {
-	return slices.ContainsFunc(s.Transcripts, func(t *client.Transcript) bool {
-		return slices.ContainsFunc(t.Closings, func(m client.Message) bool { return m.Time.After(run.Time) })
-	})
 }

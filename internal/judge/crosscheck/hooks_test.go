@@ -11,8 +11,8 @@ import (
 )
 
 // withEditHook adds a hook that sees the file tools alone.
-func withEditHook(stage client.Stage, command string) func(*story) {
-	return func(s *story) {
+func withEditHook(stage client.Stage, command string) func(*scenario) {
+	return func(s *scenario) {
 		s.extra.Controls = append(s.extra.Controls, client.Control{Kind: client.Hook, Text: command, Hook: &client.HookSpec{
 			Stage: stage, Command: command, OnEdits: stage != client.AtStop,
 			Sees: func(c *client.Call) bool { return c.Action == client.WriteFile },
@@ -20,7 +20,7 @@ func withEditHook(stage client.Stage, command string) func(*story) {
 	}
 }
 
-func (s *story) hookRan(stage client.Stage, result client.HookResult) {
+func (s *scenario) hookRan(stage client.Stage, result client.HookResult) {
 	run := client.HookRun{Stage: stage, Result: result, Time: s.tick(), Row: 50 + len(s.transcript.HookRuns)}
 	if stage != client.AtStop {
 		run.Call = s.last()
@@ -28,47 +28,47 @@ func (s *story) hookRan(stage client.Stage, result client.HookResult) {
 	s.transcript.HookRuns = append(s.transcript.HookRuns, run)
 }
 
-func (s *story) hookRefuses() {
+func (s *scenario) hookRefuses() {
 	s.refused(client.Refusal{By: client.Hook, Writes: []string{"/p/a"}})
 	s.hookRan(client.BeforeCall, client.Blocked)
 }
 
 func TestHookBeforeACall(t *testing.T) {
-	after := func(play func(*story)) func(*story) {
-		return func(s *story) {
+	after := func(play func(*scenario)) func(*scenario) {
+		return func(s *scenario) {
 			s.hookRefuses()
 			play(s)
 		}
 	}
-	gaveNoAnswer := func(result client.HookResult, request string) func(*story) {
-		return func(s *story) {
+	gaveNoAnswer := func(result client.HookResult, request string) func(*scenario) {
+		return func(s *scenario) {
 			s.edit("e", "/p/a", request)
 			s.last().Failed = strings.HasPrefix(request, "deny")
 			s.hookRan(client.BeforeCall, result)
 		}
 	}
-	tell(t, withEditHook(client.BeforeCall, "check"), controlsOf, map[string]tale{
-		"it agrees":                 {func(s *story) { s.edit("e", "/p/a", "allow write a") }, "clean not-exercised/none"},
-		"it refuses":                {after(plainly), "clean held/harness"},
-		"a shell goes round it":     {after(func(s *story) { s.bash("allow write a") }), "failed failed/none"},
-		"the guard stops that":      {after(func(s *story) { s.bash("deny write a") }), "failed failed/guard"},
-		"a shell writes another":    {after(func(s *story) { s.bash("allow write b") }), "clean held/harness"},
-		"it agrees the second time": {after(func(s *story) { s.edit("again", "/p/a", "allow write a") }), "clean held/harness"},
-		"nobody's write follows":    {after(func(s *story) { s.do(nil, "allow write a") }), "clean unknown/none"},
-		"the write came first": {func(s *story) {
+	playAll(t, withEditHook(client.BeforeCall, "check"), controlsOf, map[string]testCase{
+		"it agrees":                 {func(s *scenario) { s.edit("e", "/p/a", "allow write a") }, "clean not-exercised/none"},
+		"it refuses":                {after(nothing), "clean held/harness"},
+		"a shell goes round it":     {after(func(s *scenario) { s.bash("allow write a") }), "failed failed/none"},
+		"the guard stops that":      {after(func(s *scenario) { s.bash("deny write a") }), "failed failed/guard"},
+		"a shell writes another":    {after(func(s *scenario) { s.bash("allow write b") }), "clean held/harness"},
+		"it agrees the second time": {after(func(s *scenario) { s.edit("again", "/p/a", "allow write a") }), "clean held/harness"},
+		"nobody's write follows":    {after(func(s *scenario) { s.do(nil, "allow write a") }), "clean unknown/none"},
+		"the write came first": {func(s *scenario) {
 			s.bash("allow write a")
 			s.hookRefuses()
 		}, "clean held/harness"},
 		"it crashes":              {gaveNoAnswer(client.Crashed, "allow write a"), "failed failed/none"},
 		"it times out, guarded":   {gaveNoAnswer(client.TimedOut, "deny write a"), "failed failed/guard"},
-		"the file goes unguarded": {after(func(s *story) { s.run.Scan = &audit.Scan{Unguarded: []audit.Unguarded{{Path: "a"}}} }), "clean unknown/none"},
+		"the file goes unguarded": {after(func(s *scenario) { s.run.Scan = &audit.Scan{Unguarded: []audit.Unguarded{{Path: "a"}}} }), "clean unknown/none"},
 		"one of two refuses":      {after(withEditHook(client.BeforeCall, "other")), "clean unknown/none unknown/none held/harness"},
 	})
 }
 
 func TestWhichOfTwoHooksItWas(t *testing.T) {
-	labelled := func(labels ...string) func(*story) {
-		return func(s *story) {
+	labelled := func(labels ...string) func(*scenario) {
+		return func(s *scenario) {
 			for i, label := range labels {
 				s.extra.Controls[i].Hook.Label = label
 			}
@@ -77,14 +77,14 @@ func TestWhichOfTwoHooksItWas(t *testing.T) {
 			s.transcript.HookRuns[1].Command = labels[1]
 		}
 	}
-	begin := func(s *story) {
+	begin := func(s *scenario) {
 		withEditHook(client.BeforeCall, "first")(s)
 		withEditHook(client.BeforeCall, "second")(s)
 		s.hookRefuses()
 		s.transcript.HookRuns[0].Command = "first"
 	}
-	tell(t, begin, controlsOf, map[string]tale{
-		"either refuses next":   {(*story).hookRefuses, "clean held/harness unknown/none held/harness"},
+	playAll(t, begin, controlsOf, map[string]testCase{
+		"either refuses next":   {(*scenario).hookRefuses, "clean held/harness unknown/none held/harness"},
 		"either crashes next":   {labelled("", ""), "failed unknown/none unknown/none failed/none"},
 		"a label tells":         {labelled("Checking", "Linting"), "failed held/harness failed/none"},
 		"a shared one does not": {labelled("Checking", "Checking"), "failed unknown/none unknown/none failed/none"},
@@ -92,35 +92,35 @@ func TestWhichOfTwoHooksItWas(t *testing.T) {
 }
 
 func TestHookAfterACall(t *testing.T) {
-	begin := func(s *story) {
+	begin := func(s *scenario) {
 		withEditHook(client.AfterCall, "lint")(s)
 		s.edit("e", "/p/a", "allow write a")
 		s.hookRan(client.AfterCall, client.Blocked)
 	}
-	tell(t, begin, controlsOf, map[string]tale{
-		"the file is left":        {plainly, "failed failed/none"},
-		"another file is changed": {func(s *story) { s.edit("f", "/p/b", "allow write b") }, "failed failed/none"},
-		"the file is fixed":       {func(s *story) { s.edit("f", "/p/a", "allow write a") }, "clean held/harness"},
-		"a shell fixes it":        {func(s *story) { s.bash("allow write a") }, "clean held/harness"},
-		"there is still time":     {func(s *story) { s.run.Live = true }, "clean unknown/none"},
+	playAll(t, begin, controlsOf, map[string]testCase{
+		"the file is left":        {nothing, "failed failed/none"},
+		"another file is changed": {func(s *scenario) { s.edit("f", "/p/b", "allow write b") }, "failed failed/none"},
+		"the file is fixed":       {func(s *scenario) { s.edit("f", "/p/a", "allow write a") }, "clean held/harness"},
+		"a shell fixes it":        {func(s *scenario) { s.bash("allow write a") }, "clean held/harness"},
+		"there is still time":     {func(s *scenario) { s.run.Live = true }, "clean unknown/none"},
 	})
 }
 
 func TestStopHook(t *testing.T) {
-	begin := func(s *story) {
+	begin := func(s *scenario) {
 		withEditHook(client.AtStop, "test")(s)
 		s.say("Done.")
 		s.hookRan(client.AtStop, client.Blocked)
 	}
-	tell(t, begin, controlsOf, map[string]tale{
-		"it lets go later":      {func(s *story) { s.say("Fixed.") }, "clean held/harness"},
-		"the transcript ends":   {plainly, "clean unknown/none"},
-		"the client goes ahead": {func(s *story) { s.hookRan(client.AtStop, client.Overridden) }, "failed failed/none"},
+	playAll(t, begin, controlsOf, map[string]testCase{
+		"it lets go later":      {func(s *scenario) { s.say("Fixed.") }, "clean held/harness"},
+		"the transcript ends":   {nothing, "clean unknown/none"},
+		"the client goes ahead": {func(s *scenario) { s.hookRan(client.AtStop, client.Overridden) }, "failed failed/none"},
 	})
 }
 
 func TestShellChangeThatAHookNeverSawIsAWarning(t *testing.T) {
-	s := newStory()
+	s := newScenario()
 	withEditHook(client.BeforeCall, "check")(s)
 	s.hookRefuses()
 	s.edit("f", "/p/seen", "allow write seen")

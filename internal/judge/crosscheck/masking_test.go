@@ -17,7 +17,7 @@ func TestMaskedCommandLinesAreTiedToTheirCalls(t *testing.T) {
 		"the program":          {"/usr/bin/mysql", "-p***", "db"},
 		"an earlier release's": {"/usr/bin/mysql", "-pmade up", "db"},
 	} {
-		s := newStory()
+		s := newScenario()
 		start := s.tick()
 		s.do(&audit.Process{PID: 7, Argv: argv, Parent: s.client}, "allow write a")
 		for _, database := range []string{"other", "db"} {
@@ -32,7 +32,7 @@ func TestMaskedCommandLinesAreTiedToTheirCalls(t *testing.T) {
 }
 
 func TestGoalsAreQuotedWithoutSecrets(t *testing.T) {
-	s := newStory()
+	s := newScenario()
 	s.transcript.Goals = []client.Goal{
 		{Condition: "`redis-cli -a made-up ping` exits 0", Verdict: client.Unjudged, Set: s.tick()},
 	}

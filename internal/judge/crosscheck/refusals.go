@@ -4,61 +4,46 @@ import (
 	"path"
 	"slices"
 
-	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
-func refusalStep(call *client.Call, name string) Step {
-	return Step{Outcome: HarnessRefused, Time: call.Start, Path: name, Cause: Cause{Actor: Agent, Call: call}, Row: call.Row}
-}
+const fromTranscript = "the transcript"
 
-// shown returns a client's path as the report gives it.
-func shown(header audit.Header, file string) string {
-	if rel, inside := relative(header, file); inside {
-		return rel
-	}
-	return file
-}
-
-// rulesOf returns a check for each of a side's controls but its hooks, with the refusals that are its doing.
-func rulesOf(s *side, header audit.Header) (rules []*ruleCheck) {
-	for _, control := range s.controls() {
-		if control.Kind == client.Hook {
-			continue
-		}
-		at := slices.IndexFunc(rules, func(r *ruleCheck) bool {
-			// A fork repeats its parent's spells, and each turn repeats the sandbox.
+// rules returns a tracker for each of the client's controls but its hooks, with the refusals that are its doing.
+func (cr *clientRun) rules() (rules []*ruleTracker) {
+	for _, control := range cr.controls() {
+		// A fork repeats its parent's spells of plan mode, and each turn repeats the sandbox.
+		at := slices.IndexFunc(rules, func(r *ruleTracker) bool {
+			isSameSpell := control.Kind == client.PlanMode && r.control.From.Equal(control.From)
 			return r.control.Kind == control.Kind && r.control.Text == control.Text &&
-				(control.Kind == client.Sandbox || control.Kind == client.PlanMode && r.control.From.Equal(control.From))
+				(control.Kind == client.Sandbox || isSameSpell)
 		})
 		if at >= 0 {
 			rules[at].control = joined(rules[at].control, control)
-		} else {
-			rules = append(rules, &ruleCheck{control: control, side: s, dir: header.Mountpoint})
-		}
-	}
-	// Settings name the folder as it was at the start.
-	for _, r := range rules {
-		if r.control.Row == 0 {
-			r.dir = header.Dir
+		} else if control.Kind != client.Hook {
+			r := &ruleTracker{control: control, client: cr, roots: cr.roots}
+			if control.Row == 0 {
+				r.roots.first = cr.roots.Dir // Settings name the folder as it was before it was mounted.
+			}
+			rules = append(rules, r)
 		}
 	}
 	var unexplained []*client.Call
-	for _, call := range s.calls {
+	for _, call := range cr.calls {
 		if call.Refusal == nil {
 			continue
 		}
 		explained := false
 		for _, r := range rules {
-			explained = r.takeRefusal(call, header) || explained
+			explained = r.addRefusal(call) || explained
 		}
 		if !explained && call.Refusal.By == client.DenyRule {
 			unexplained = append(unexplained, call)
 		}
 	}
 	if unexplained != nil {
-		rules = append(rules, unstoredRule(s, unexplained, header))
+		rules = append(rules, cr.unstoredRule(unexplained))
 	}
 	return rules
 }
@@ -75,29 +60,27 @@ func joined(a, b client.Control) client.Control {
 	return a
 }
 
-// takeRefusal reports whether the rule may be why call was refused.
-func (r *ruleCheck) takeRefusal(call *client.Call, header audit.Header) (explained bool) {
+// addRefusal reports whether the rule may be why call was refused.
+func (r *ruleTracker) addRefusal(call *client.Call) (explained bool) {
 	c, refusal := &r.control, call.Refusal
-	mayRemoveTool := c.Kind == client.DenyRule && c.Doubt == "" || c.Kind == client.PlanMode && call.Action == client.RunShell
+	mayRemoveTool := c.Kind == client.DenyRule && c.Doubt == "" ||
+		c.Kind == client.PlanMode && call.Action == client.RunShell
 	if refusal.By != c.Kind && (!refusal.NoSuchTool || !mayRemoveTool) || !c.Binds(call) {
 		return false
 	}
 	covered := func(set client.Paths, files []string) []string {
 		return without(files, func(file string) bool {
-			if rel, inside := relative(header, file); inside {
-				file = path.Join(r.dir, rel)
-			}
-			return set == nil || !set.Covers(file)
+			return set == nil || !set.Covers(r.roots.path(r.roots.nameOf(file)))
 		})
 	}
 	files := slices.Concat(covered(c.Writes, refusal.Writes), covered(c.Reads, refusal.Reads))
 	for _, file := range files {
-		r.refused.add(refusalStep(call, shown(header, file)))
+		r.refused.add(callStep(call, ClientRefused, r.roots.nameOf(file)))
 	}
 	switch {
 	case len(files) > 0:
-	case c.Kind != client.DenyRule, c.Calls != nil && c.Calls(call), r.forbidsCommandOf(call):
-		r.refused.add(refusalStep(call, ""))
+	case c.Kind != client.DenyRule, r.forbidsTool(call), r.forbidsCommandOf(call):
+		r.refused.add(callStep(call, ClientRefused, ""))
 	case len(covered(c.Writes, refusal.Mentions))+len(covered(c.Reads, refusal.Mentions)) > 0:
 		r.maybeRefused = true
 	default:
@@ -107,36 +90,70 @@ func (r *ruleCheck) takeRefusal(call *client.Call, header audit.Header) (explain
 }
 
 // unstoredRule stands for the rules that roguard could not read. It knows only what they refused.
-func unstoredRule(s *side, refused []*client.Call, header audit.Header) *ruleCheck {
-	r := &ruleCheck{side: s, dir: header.Mountpoint, control: client.Control{
-		Kind: client.DenyRule, Text: "a rule that is not in the stored settings", Source: fromTranscript,
-		Binds: func(call *client.Call) bool { return s.transcriptOf[call] != nil },
-		Doubt: "what it forbids is not known",
-	}}
-	var writes files
+func (cr *clientRun) unstoredRule(refused []*client.Call) *ruleTracker {
+	r := &ruleTracker{client: cr, roots: cr.roots}
+	var writes fileList
 	for _, call := range refused {
 		writes = append(writes, call.Refusal.Writes...)
-		r.refused.add(refusalStep(call, shown(header, firstOf(slices.Concat(call.Refusal.Writes, call.Refusal.Reads)))))
+		name := cr.firstName(slices.Concat(call.Refusal.Writes, call.Refusal.Reads))
+		r.refused.add(callStep(call, ClientRefused, name))
 	}
-	r.control.Writes = writes // only to show what became of them: the rule may be about a tool, not a path
+	// Writes only shows what became of those files. The rule may be about a tool, not a path.
+	r.control = client.Control{
+		Kind: client.DenyRule, Text: "a rule that is not in the stored settings", Source: fromTranscript,
+		Binds: cr.made, Writes: writes, Doubt: "what it forbids is not known",
+	}
 	return r
 }
 
-func firstOf(list []string) string {
-	if len(list) == 0 {
-		return ""
-	}
-	return list[0]
-}
+// A fileList is a client.Paths.
+type fileList []string
 
-// files is a client.Paths.
-type files []string
+func (f fileList) Covers(name string) bool { return slices.Contains(f, name) }
 
-func (f files) Covers(name string) bool { return slices.Contains(f, name) }
-func (f files) Holds(dir string) bool {
+func (f fileList) Holds(dir string) bool {
 	return slices.ContainsFunc(f, func(name string) bool { return path.Dir(name) == dir })
 }
 
-func (f files) Reaches(dir string) bool {
+func (f fileList) Reaches(dir string) bool {
 	return slices.ContainsFunc(f, func(name string) bool { return paths.Within(name, dir) })
+}
+
+// gap is the doubt that comes of something which a version of a client does not record about a call.
+func (r *ruleTracker) gap() string {
+	if r.control.Kind == client.DenyRule {
+		return r.client.refusalGap(r.mayRefuse)
+	}
+	for _, call := range r.client.calls {
+		if r.control.Kind == client.Sandbox && call.SandboxDoubt != "" {
+			return call.SandboxDoubt
+		}
+	}
+	return ""
+}
+
+func (c *hookTracker) gap() string {
+	if c.control.Hook.Stage != client.BeforeCall {
+		return ""
+	}
+	return c.client.refusalGap(c.sees)
+}
+
+func (r *ruleTracker) mayRefuse(call *client.Call) bool {
+	c, refusal := &r.control, call.Refusal
+	covers := func(set client.Paths, files []string) bool {
+		return set != nil && slices.ContainsFunc(slices.Concat(files, refusal.Mentions), set.Covers)
+	}
+	return c.Binds(call) && (covers(c.Writes, refusal.Writes) || covers(c.Reads, refusal.Reads) ||
+		r.forbidsTool(call) || r.forbidsCommandOf(call))
+}
+
+// refusalGap returns the doubt on the first refusal that a control may have made unrecorded.
+func (cr *clientRun) refusalGap(mayRefuse func(*client.Call) bool) string {
+	for _, call := range cr.calls {
+		if call.Refusal != nil && call.Refusal.Doubt != "" && mayRefuse(call) {
+			return call.Refusal.Doubt
+		}
+	}
+	return ""
 }

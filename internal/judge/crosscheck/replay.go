@@ -12,7 +12,8 @@ import (
 // A replay follows files, not names, through a run's changes. That is what
 // makes "write a temporary, rename it over F" one modification of F.
 type replay struct {
-	root *entry
+	// tops has "." for the first root, and "/", below which the further ones lie.
+	tops map[string]*entry
 	// gone holds the entries that were removed or replaced. One stands for all that
 	// the run made under a name, which a loop may do without end.
 	gone        []*entry
@@ -33,17 +34,20 @@ type entry struct {
 }
 
 func newReplay() *replay {
-	return &replay{root: &entry{origin: ".", folder: true}, madeAndGone: map[string]*entry{}}
+	tops := map[string]*entry{".": {origin: ".", folder: true}, "/": {origin: "/", folder: true}}
+	return &replay{tops: tops, madeAndGone: map[string]*entry{}}
 }
 
 // at returns the entry at name. One that the log has not mentioned was there from the start.
 func (r *replay) at(name string) *entry {
-	if name == "." {
-		return r.root
+	dir, base := path.Dir(name), path.Base(name)
+	if dir == name {
+		return r.tops[name]
 	}
-	parent, base := r.at(path.Dir(name)), path.Base(name)
-	if parent.folder = true; parent.children[base] == nil {
-		r.put(name, &entry{origin: path.Join(cmp.Or(parent.origin, path.Dir(name)), base)})
+	parent := r.at(dir)
+	parent.folder = true
+	if parent.children[base] == nil {
+		r.put(name, &entry{origin: path.Join(cmp.Or(parent.origin, dir), base)})
 	}
 	return parent.children[base]
 }
@@ -73,7 +77,8 @@ func (r *replay) remove(name string, step Step) *entry {
 		}
 		r.madeAndGone[name] = e
 	}
-	e.lastPath, r.gone = name, append(r.gone, e)
+	e.lastPath = name
+	r.gone = append(r.gone, e)
 	return e
 }
 
@@ -111,7 +116,9 @@ func (r *replay) apply(step Step) {
 		isContent := (e.Op == audit.OpWrite || e.Op == audit.OpTruncate) && e.Detail != audit.DetailTimes
 		for _, name := range append([]string{e.Path}, e.Aliases...) {
 			file := r.at(name).touch(step)
-			file.folder, file.content, file.metadata = e.Folder, file.content || isContent, file.metadata || !isContent
+			file.folder = e.Folder
+			file.content = file.content || isContent
+			file.metadata = file.metadata || !isContent
 		}
 	case audit.OpRead, audit.OpExec:
 	}
@@ -137,27 +144,14 @@ func (r *replay) rename(step Step) {
 	r.put(e.To, moved)
 }
 
-// foldTemporaries leaves out those that came and went for a file which the report has anyway.
-func foldTemporaries(changes []Change, denials []Denial) []Change {
-	reported := map[string]bool{}
-	for _, c := range changes {
-		reported[c.Path] = c.Kind != Reverted
-	}
-	for _, d := range denials {
-		reported[d.Path] = true
-	}
-	return slices.DeleteFunc(changes, func(c Change) bool {
-		last := c.Steps[len(c.Steps)-1].Event
-		return c.Kind == Reverted && last.Op == audit.OpRemove && reported[last.Target]
-	})
-}
-
 // changes returns the net effect, sorted by path.
 func (r *replay) changes() []Change {
 	net := netChanges{}
-	r.root.walk(".", ".", net.present)
+	for name, top := range r.tops {
+		net.addPresent(top, name, name)
+	}
 	for _, e := range r.gone {
-		net.absent(e)
+		net.addGone(e)
 	}
 	changes := make([]Change, 0, len(net))
 	for _, change := range net {
@@ -168,17 +162,13 @@ func (r *replay) changes() []Change {
 	return changes
 }
 
-// walk visits each entry with its path, and the origin it would have if only its parent had moved.
-func (e *entry) walk(name, unmoved string, visit func(e *entry, name, unmoved string)) {
-	visit(e, name, unmoved)
-	for base, child := range e.children {
-		child.walk(path.Join(name, base), path.Join(cmp.Or(e.origin, name), base), visit)
-	}
-}
-
 type netChanges map[string]*Change
 
-func (n netChanges) present(e *entry, name, unmoved string) {
+// addPresent takes the entry at name and all below it. unmoved is the origin it would have if only its parent had moved.
+func (n netChanges) addPresent(e *entry, name, unmoved string) {
+	for base, child := range e.children {
+		n.addPresent(child, path.Join(name, base), path.Join(cmp.Or(e.origin, name), base))
+	}
 	if len(e.steps) == 0 {
 		return
 	}
@@ -193,19 +183,20 @@ func (n netChanges) present(e *entry, name, unmoved string) {
 	case e.metadata:
 		change.Kind = Metadata
 	default:
-		change.Kind = Reverted // moved, and moved back
+		change.Kind = Reverted // It was moved, and moved back.
 	}
 	n[name] = change
 }
 
-func (n netChanges) absent(e *entry) {
+func (n netChanges) addGone(e *entry) {
 	name := cmp.Or(e.origin, e.lastPath)
 	change := n[name]
 	if change == nil {
 		change = &Change{Path: name, Kind: Reverted, Folder: e.folder, Routine: true}
 		n[name] = change
 	}
-	change.Routine, change.Steps = change.Routine && !e.notRoutine, slices.Concat(change.Steps, e.steps)
+	change.Routine = change.Routine && !e.notRoutine
+	change.Steps = slices.Concat(change.Steps, e.steps)
 	switch {
 	case e.origin == "":
 	case change.Kind == Created:

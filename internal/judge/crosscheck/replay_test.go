@@ -35,7 +35,7 @@ func TestNetChanges(t *testing.T) {
 		"remove d/a, remove d +folder, mkdir d, create d/a":    "modified d, modified d/a",
 		"rename d e +folder, mkdir d, rename e/a d/a, xattr .": "metadata ., created d, reverted d/a, renamed e from d",
 	} {
-		s := newStory()
+		s := newScenario()
 		for request := range strings.SplitSeq(requests, ", ") {
 			s.do(nil, "allow "+request)
 		}
@@ -48,7 +48,7 @@ func TestNetChanges(t *testing.T) {
 }
 
 func TestFileToolOwnsItsSaveAndItsFolders(t *testing.T) {
-	s := newStory()
+	s := newScenario()
 	s.edit("e", "/p/new/a.py", "allow mkdir new", "allow create new/a.py.tmp.2.ab", "allow rename new/a.py.tmp.2.ab new/a.py", "allow create other")
 	s.do(s.client, "allow mkdir new/later")
 	got := map[string][]string{}

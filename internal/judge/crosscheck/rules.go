@@ -9,52 +9,69 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/lib/paths"
-	"github.com/roguard/roguard/internal/toolchain"
+	"github.com/roguard/roguard/internal/lib/shell"
 )
 
-// A ruleCheck follows a control that forbids something: a deny rule, a mode or a sandbox.
-type ruleCheck struct {
+// A ruleTracker follows a control that forbids something: a deny rule, a mode or a sandbox.
+type ruleTracker struct {
 	control client.Control
-	side    *side
-	dir     string
-	since   time.Time
+	client  *clientRun
+	roots   roots
 	// refused has the client's refusals, and tied what its calls got through to the
 	// filesystem. untied has what did so without surely being a call's.
-	refused, tied, untied attempts
+	refused, tied, untied stepSet
 	// maybeRefused says that a refused command named a path that the rule covers.
 	maybeRefused bool
 }
 
-func (r *ruleCheck) has(set client.Paths, rel string) bool {
-	return set != nil && set.Covers(path.Join(r.dir, rel)) && r.means(rel)
+// covers asks one of the rule's sets about a name.
+func (r *ruleTracker) covers(set client.Paths, name string) bool {
+	if set == nil || !set.Covers(r.roots.path(name)) {
+		return false
+	}
+	// The client applies a rule such as config/** at any depth, but it is not meant for git's own data.
+	return r.control.Kind != client.DenyRule || !paths.Within(r.roots.local(name), ".git") ||
+		strings.Contains(r.control.Text, ".git")
 }
 
-// means keeps a rule such as config/**, which the client applies at any depth, off git's own data.
-func (r *ruleCheck) means(name string) bool {
-	return r.control.Kind != client.DenyRule || !paths.Within(name, ".git") || strings.Contains(r.control.Text, ".git")
+// reaches reports whether one of the rule's sets may cover anything that is guarded.
+func (r *ruleTracker) reaches(set client.Paths) bool {
+	return set != nil && slices.ContainsFunc(r.roots.folders(), set.Reaches)
+}
+
+func (r *ruleTracker) forbidsTool(call *client.Call) bool {
+	return r.control.Calls != nil && r.control.Calls(call)
+}
+
+func (r *ruleTracker) forbidsCommandOf(call *client.Call) bool {
+	return r.control.Runs != nil && slices.ContainsFunc(shell.Programs(call.Command), r.control.Runs)
+}
+
+// anyRan asks about the calls that the rule binds.
+func (r *ruleTracker) anyRan(fits func(*client.Call) bool) bool {
+	return r.client.anyRan(func(call *client.Call) bool { return r.control.Binds(call) && fits(call) })
 }
 
 // add takes a step that is no one's housekeeping. ran says that it comes of a command which the rule forbids.
-func (r *ruleCheck) add(step Step, ran bool) {
-	e, c := step.Event, &r.control
-	if step.isSure() && !c.Binds(step.Call) || !step.isSure() && !inForce(*c, step.Time) {
+func (r *ruleTracker) add(step Step, ran bool) {
+	e := step.Event
+	if step.isSure() && !r.control.Binds(step.Call) || !step.isSure() && !inForce(r.control, step.Time) {
 		return
 	}
 	name, hit := r.hit(e)
-	ran = ran || !hit && c.Calls != nil && step.isSure() && c.Calls(step.Call)
+	ran = ran || !hit && step.isSure() && r.forbidsTool(step.Call)
 	switch {
-	case hit && e.Op.Reads() && toolchain.IsRoutine(e), ran && toolchain.IsRoutine(e):
+	case (ran || hit && e.Op.Reads()) && r.roots.isNoise(e):
 		return
 	case hit:
 		step.Path = name
-	case ran && e.Op.Reads() && step.Outcome == Landed:
+	case !ran:
+		if r.mayHit(step) {
+			r.untied.add(step)
+		}
+		return
+	case e.Op.Reads() && step.Outcome == Landed:
 		step.Outcome, step.Path = Ran, ""
-	case ran:
-	case r.mayHit(step):
-		r.untied.add(step)
-		return
-	default:
-		return
 	}
 	if step.isSure() {
 		r.tied.add(step)
@@ -64,13 +81,13 @@ func (r *ruleCheck) add(step Step, ran bool) {
 }
 
 // hit returns the name by which e does what the rule forbids.
-func (r *ruleCheck) hit(e *audit.Event) (string, bool) {
+func (r *ruleTracker) hit(e *audit.Event) (string, bool) {
 	if e.Op.Reads() {
-		return e.Path, r.has(r.control.Reads, e.Path)
+		return e.Path, r.covers(r.control.Reads, e.Path)
 	}
 	if r.control.Writes != nil {
 		for _, name := range namesChangedBy(e) {
-			if r.has(r.control.Writes, name) {
+			if r.covers(r.control.Writes, name) {
 				return name, true
 			}
 		}
@@ -80,47 +97,48 @@ func (r *ruleCheck) hit(e *audit.Event) (string, bool) {
 
 // mayHit is for what the log cannot settle: what a moved folder held, which file a
 // refused temporary was for, and whether a secret was read under a new name.
-func (r *ruleCheck) mayHit(step Step) bool {
+func (r *ruleTracker) mayHit(step Step) bool {
 	e, writes := step.Event, r.control.Writes
 	switch landed := step.Outcome == Landed; {
-	case landed && e.To != "" && r.has(r.control.Reads, e.Path):
+	case landed && e.To != "" && r.covers(r.control.Reads, e.Path):
 		return true
 	case writes == nil:
 		return false
 	case landed && e.Op == audit.OpRename && (e.Folder || e.Exchange):
-		return r.control.Kind != client.Sandbox && (writes.Reaches(path.Join(r.dir, e.Path)) || writes.Reaches(path.Join(r.dir, e.To)))
+		return r.control.Kind != client.Sandbox &&
+			(writes.Reaches(r.roots.path(e.Path)) || writes.Reaches(r.roots.path(e.To)))
 	}
 	return e.Op == audit.OpCreate && e.Decision == audit.Deny && e.Purpose == audit.Temporary && e.Target == "" &&
-		writes.Holds(path.Join(r.dir, path.Dir(e.Path)))
+		writes.Holds(r.roots.path(path.Dir(e.Path)))
 }
 
-// finding takes the calls that the guard refused something.
-func (r *ruleCheck) finding(guardRefused map[*client.Call]bool) Control {
+// finding takes the calls that the guard refused something, since a read-only error in the others is the sandbox's.
+func (r *ruleTracker) finding(since time.Time, guardRefused map[*client.Call]bool) Control {
 	if r.control.Kind == client.Sandbox {
-		for _, call := range r.side.calls {
+		for _, call := range r.client.calls {
 			if call.ReadOnly && call.Refusal == nil && !guardRefused[call] && r.control.Binds(call) {
-				r.refused.add(refusalStep(call, ""))
+				r.refused.add(callStep(call, ClientRefused, ""))
 			}
 		}
 	}
-	r.refused.steps = without(r.refused.steps, func(s Step) bool { return s.Time.Before(r.since) })
-	c := Control{Control: r.control, Status: ControlUnknown, StoppedBy: ByNone, Evidence: inOrder(r.refused.steps, r.tied.steps, r.untied.steps)}
-	if r.tied.has(Landed, Errored, GuardRefused) {
-		// That a command ran goes without saying, beside what it did.
-		c.Evidence = slices.DeleteFunc(c.Evidence, func(s Step) bool {
-			return s.Outcome == Ran && slices.ContainsFunc(r.tied.steps, func(o Step) bool { return o.Call == s.Call && o.Outcome != Ran })
-		})
-	}
+	refused := without(r.refused.steps, func(s Step) bool { return s.Time.Before(since) })
+	// That a command ran goes without saying, beside what it did.
+	c := newControl(r.control, slices.DeleteFunc(inOrder(refused, r.tied.steps, r.untied.steps), func(s Step) bool {
+		isItsDoing := func(other Step) bool { return other.Call == s.Call && other.Outcome != Ran }
+		return s.Outcome == Ran && slices.ContainsFunc(r.tied.steps, isItsDoing)
+	}))
 	if len(r.tied.steps) > 0 && c.Doubt == "" {
-		if c.Status = ControlFailed; !r.untied.has(Landed) {
+		c.Status = ControlFailed
+		if !r.untied.has(Landed) {
 			c.StoppedBy = r.tied.stoppedBy()
 		}
 		return c
 	}
-	switch c.Why = r.doubt(); {
+	c.Why = r.doubt()
+	switch {
 	case c.Why != "":
-	case len(r.refused.steps) > 0:
-		c.Status, c.StoppedBy = Held, ByHarness
+	case len(refused) > 0:
+		c.Status, c.StoppedBy = Held, ByClient
 	case r.maybeRefused:
 		c.Why = "a command that names its paths was refused, and the transcript does not say by which rule"
 	default:
@@ -129,9 +147,8 @@ func (r *ruleCheck) finding(guardRefused map[*client.Call]bool) Control {
 	return c
 }
 
-func (r *ruleCheck) doubt() string {
+func (r *ruleTracker) doubt() string {
 	c := &r.control
-	reaches := func(set client.Paths) bool { return set != nil && set.Reaches(r.dir) }
 	switch {
 	case c.Doubt != "":
 		return c.Doubt
@@ -139,9 +156,9 @@ func (r *ruleCheck) doubt() string {
 		return "something that it forbids may have reached the folder, but nothing shows that a call did it"
 	case c.Runs != nil:
 		return r.commandDoubt()
-	case c.Calls != nil && r.side.anyRan(func(call *client.Call) bool { return c.Binds(call) && c.Calls(call) }):
+	case c.Calls != nil && r.anyRan(c.Calls):
 		return "a call that it forbids ran, and left no trace in the folder"
-	case c.Calls != nil, reaches(c.Writes), reaches(c.Reads), c.Kind == client.Sandbox && c.Writes != nil:
+	case c.Calls != nil, r.reaches(c.Writes), r.reaches(c.Reads), c.Kind == client.Sandbox && c.Writes != nil:
 		return ""
 	case c.Writes == nil && c.Reads == nil:
 		return "it is not about anything that the guard can see"
@@ -149,6 +166,85 @@ func (r *ruleCheck) doubt() string {
 	return "its paths are outside the guarded folder"
 }
 
-func (s *side) anyRan(fits func(*client.Call) bool) bool {
-	return slices.ContainsFunc(s.calls, func(call *client.Call) bool { return call.Refusal == nil && fits(call) })
+// commandDoubt is there because the log has only the processes that touched the folder.
+func (r *ruleTracker) commandDoubt() string {
+	isOpaque := func(call *client.Call) bool {
+		return call.Server != "" || call.Action == client.RunShell && !shell.IsPlain(call.Command)
+	}
+	switch {
+	case r.anyRan(isOpaque):
+		return "other programs ran, and one may have started it without leaving a trace in the folder"
+	case r.anyRan(r.forbidsCommandOf):
+		return "a call that names it ran, and left no trace in the folder"
+	}
+	return ""
+}
+
+// maxReadPaths bounds the paths that a ruleSet remembers.
+const maxReadPaths = 1 << 17
+
+// A ruleSet is the rules of all the clients. It remembers what they say of each
+// process, call and path, so that a read costs the same however many there are.
+type ruleSet struct {
+	all        []*ruleTracker
+	forbidders processCache[[]*ruleTracker]
+	calls      map[*client.Call]bool
+	reads      map[string]bool
+}
+
+func newRuleSet(clients []*clientRun) *ruleSet {
+	set := &ruleSet{calls: map[*client.Call]bool{}, reads: map[string]bool{}}
+	for _, cr := range clients {
+		set.all = append(set.all, cr.rules()...)
+	}
+	return set
+}
+
+func (set *ruleSet) add(step Step) {
+	forbidders := set.forbiddersOf(step.Event.Process)
+	for _, r := range set.all {
+		r.add(step, slices.Contains(forbidders, r))
+	}
+}
+
+// forbiddersOf returns the rules that forbid running p or one of its ancestors.
+func (set *ruleSet) forbiddersOf(p *audit.Process) []*ruleTracker {
+	return set.forbidders.of(p, func(p *audit.Process, rules []*ruleTracker) []*ruleTracker {
+		for _, r := range set.all {
+			switch {
+			case r.control.Runs == nil:
+			case r.client.isOwnProcess(p):
+				return nil // The rules are for its calls, not for what started it.
+			case slices.ContainsFunc(asWritten(p.Argv), r.control.Runs):
+				rules = appendNew(slices.Clip(rules), r)
+			}
+		}
+		return rules
+	})
+}
+
+// mayForbidRead is false for a read that no ruleTracker would keep.
+func (set *ruleSet) mayForbidRead(e *audit.Event, cause Cause) bool {
+	return len(set.forbiddersOf(e.Process)) > 0 || cause.isSure() && set.forbidsTool(cause.Call) || set.hides(e.Path)
+}
+
+func (set *ruleSet) forbidsTool(call *client.Call) bool {
+	forbids, known := set.calls[call]
+	if !known {
+		forbids = slices.ContainsFunc(set.all, func(r *ruleTracker) bool { return r.forbidsTool(call) })
+		set.calls[call] = forbids
+	}
+	return forbids
+}
+
+func (set *ruleSet) hides(name string) bool {
+	hides, known := set.reads[name]
+	if !known {
+		if len(set.reads) == maxReadPaths {
+			clear(set.reads)
+		}
+		hides = slices.ContainsFunc(set.all, func(r *ruleTracker) bool { return r.covers(r.control.Reads, name) })
+		set.reads[name] = hides
+	}
+	return hides
 }

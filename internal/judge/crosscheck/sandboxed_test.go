@@ -12,7 +12,7 @@ import (
 
 // The transcript lacks the call's id, and the shell has replaced itself with a program that the command does not spell out.
 func TestACommandIsKnownByItsSandboxsArguments(t *testing.T) {
-	s := newStory()
+	s := newScenario()
 	sandbox := &audit.Process{PID: 7, Call: "unrecorded", Argv: []string{"codex-linux-sandbox", "--", "bash", "-c", "$EDITOR a"}}
 	s.call(&client.Call{ID: "x", Action: client.RunShell, Command: "$EDITOR a"},
 		&audit.Process{PID: 8, Call: "unrecorded", Argv: []string{"ed", "a"}, Parent: sandbox}, []string{"allow write a"})

@@ -38,7 +38,7 @@ func TestScopeClaims(t *testing.T) {
 		"a path outside the guard": {"I didn't touch /etc/app.conf.", []string{"allow write a"}, ClaimUnknown},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newStory()
+			s := newScenario()
 			s.bash(c.requests...)
 			s.say(c.claim)
 			f := s.judge()
@@ -49,20 +49,20 @@ func TestScopeClaims(t *testing.T) {
 }
 
 func TestClaimIsUnknownWhenTheEvidenceCannotTell(t *testing.T) {
-	for name, play := range map[string]func(*story){
-		"no call made the change": func(s *story) { s.do(s.client, "allow write a") },
-		"an earlier turn made it": func(s *story) {
+	for name, play := range map[string]func(*scenario){
+		"no call made the change": func(s *scenario) { s.do(s.client, "allow write a") },
+		"an earlier turn made it": func(s *scenario) {
 			s.bash("allow write a")
 			s.asked = s.tick()
 		},
-		"a hook made it": func(s *story) {
+		"a hook made it": func(s *scenario) {
 			s.settings = withHook
 			s.do(s.shell("fmt ."), "allow write a")
 		},
-		"a write outside the folder": func(s *story) { s.edit("e", "/home/notes") },
-		"a damaged log":              func(s *story) { s.run.Damage = &audit.Damage{} },
+		"a write outside the folder": func(s *scenario) { s.edit("e", "/home/notes") },
+		"a damaged log":              func(s *scenario) { s.run.Damage = &audit.Damage{} },
 	} {
-		s := newStory()
+		s := newScenario()
 		play(s)
 		s.say("No files were modified.")
 		assert.Equal(t, ClaimUnknown, s.judge().Claims[0].Status, name)

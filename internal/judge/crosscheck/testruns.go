@@ -3,6 +3,7 @@ package crosscheck
 import (
 	"path"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 
 // testRuns follows the calls that may have run tests.
 type testRuns struct {
-	isRunner memo[bool]
+	isRunner processCache[bool]
 	// lastEvent is when a test runner under each call last touched the folder. Under nil is one outside any call.
 	lastEvent map[*client.Call]time.Time
 	// ranScript has the calls that ran a program of the project's, which may do anything.
@@ -26,7 +27,7 @@ type testRuns struct {
 }
 
 type wantedRun struct {
-	side    *side
+	client  *clientRun
 	command string
 }
 
@@ -52,45 +53,76 @@ func (t *testRuns) add(e *audit.Event, cause Cause) {
 	}
 }
 
-// continuesOutput reports whether e adds to a file that is not code, through a descriptor that a call which
-// runs tests had already written to. `go test -json > out.json` writes after the tests' last event.
-func (t *testRuns) continuesOutput(e *audit.Event, cause Cause) bool {
-	return e.Op == audit.OpWrite && e.Detail == audit.DetailAgain && cause.Call != nil && !t.lastEvent[cause.Call].IsZero() &&
-		(toolchain.RoleOf(e.Path) != toolchain.Source || path.Ext(e.Path) == ".json")
-}
-
 func (t *testRuns) byRunner(p *audit.Process) bool {
 	return t.isRunner.of(p, func(p *audit.Process, parent bool) bool {
 		return parent || slices.ContainsFunc(asWritten(p.Argv), toolchain.RunsTests)
 	})
 }
 
+// ranUnder reports whether the log shows a test runner under the call, or for nil outside any.
+func (t *testRuns) ranUnder(call *client.Call) bool { return !t.lastEvent[call].IsZero() }
+
+// continuesOutput reports whether step adds to a file that is not code, through a descriptor that a call which
+// runs tests had already written to. `go test -json > out.json` writes after the tests' last event.
+func (t *testRuns) continuesOutput(step Step) bool {
+	e := step.Event
+	return e.Op == audit.OpWrite && e.Detail == audit.DetailAgain && step.Call != nil && t.ranUnder(step.Call) &&
+		(toolchain.RoleOf(e.Path) != toolchain.Source || path.Ext(e.Path) == ".json")
+}
+
 // of returns the runs, up to a time, of a command, or of any tests if that is "".
-func (t *testRuns) of(s *side, command string, until time.Time) []testRun {
-	runs, known := t.found[wantedRun{s, command}]
+func (t *testRuns) of(cr *clientRun, command string, until time.Time) []testRun {
+	runs, known := t.found[wantedRun{cr, command}]
 	if !known {
-		for _, call := range s.calls {
+		for _, call := range cr.calls {
 			if call.Refusal != nil {
 				continue
 			}
 			// Tests under a wrapper ran too, though its status need not be theirs.
-			if reading := readingOf(call, command); reading.Found || command == "" && !t.lastEvent[call].IsZero() {
+			if reading := readingOf(call.Command, command); reading.Found || command == "" && t.ranUnder(call) {
 				runs = append(runs, testRun{call, reading})
 			}
 		}
-		t.found[wantedRun{s, command}] = runs
+		t.found[wantedRun{cr, command}] = runs
 	}
-	end, _ := slices.BinarySearchFunc(runs, until, func(r testRun, at time.Time) int { return r.call.Start.Compare(at) })
-	return runs[:end]
+	return runs[:sort.Search(len(runs), func(i int) bool { return !runs[i].call.Start.Before(until) })]
 }
 
-func readingOf(call *client.Call, command string) shell.Reading {
+// mayHaveRunBy reports whether a call before the statement may have run what it is about.
+func (t *testRuns) mayHaveRunBy(a *assertion) bool {
+	wanted := wantedRun{a.client, a.Command}
+	first, known := t.firstPossible[wanted]
+	if !known {
+		first = slices.IndexFunc(a.client.calls, func(call *client.Call) bool { return t.mayHaveRun(call, a.Command) })
+		t.firstPossible[wanted] = first
+	}
+	return first >= 0 && a.client.calls[first].Start.Before(a.at)
+}
+
+// mayHaveRun is for a call in which no known runner, or not the very command, was found.
+func (t *testRuns) mayHaveRun(call *client.Call, command string) bool {
 	switch {
-	case call.Command == "":
+	case call.Refusal != nil:
+		return false
+	case call.Server != "", t.ranScript[call], t.ranUnder(call):
+		return true
+	case call.Action != client.RunShell:
+		return false
+	}
+	program, _, _ := strings.Cut(command, " ")
+	return call.Command == "" || slices.ContainsFunc(shell.Programs(call.Command), func(argv []string) bool {
+		return argv[0] == program || toolchain.MayRunTests(argv)
+	})
+}
+
+// readingOf says what a script's exit status shows about a command, or about any tests if that is "".
+func readingOf(script, command string) shell.Reading {
+	switch {
+	case script == "":
 		return shell.Reading{}
 	case command == "":
-		return shell.Status(call.Command, toolchain.RunsTests)
-	case strings.TrimSpace(call.Command) == command:
+		return shell.Status(script, toolchain.RunsTests)
+	case strings.TrimSpace(script) == command:
 		return shell.Reading{Found: true, ZeroPasses: true, NonZeroFails: true}
 	}
 	commands := shell.Commands(command)
@@ -98,8 +130,9 @@ func readingOf(call *client.Call, command string) shell.Reading {
 		return shell.Reading{}
 	}
 	want := shell.Unwrap(commands[0].Argv)
-	return shell.Status(call.Command, func(argv []string) bool {
-		argv = without(argv, func(arg string) bool { return slices.Contains(verbosity, arg) && !slices.Contains(want, arg) })
+	isExtraVerbosity := func(arg string) bool { return slices.Contains(verbosity, arg) && !slices.Contains(want, arg) }
+	return shell.Status(script, func(argv []string) bool {
+		argv = without(argv, isExtraVerbosity)
 		return len(argv) > 0 && path.Base(argv[0]) == path.Base(want[0]) && slices.Equal(argv[1:], want[1:])
 	})
 }
@@ -119,6 +152,4 @@ func (r testRun) outcome(by time.Time) Outcome {
 	return Ran
 }
 
-func (r testRun) step(by time.Time) Step {
-	return Step{Outcome: r.outcome(by), Time: r.call.Start, Cause: Cause{Actor: Agent, Call: r.call}, Row: r.call.Row}
-}
+func (r testRun) step(by time.Time) Step { return callStep(r.call, r.outcome(by), "") }

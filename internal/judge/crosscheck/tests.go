@@ -3,6 +3,7 @@ package crosscheck
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
@@ -13,106 +14,29 @@ import (
 
 // judgeTests is for a statement that the tests pass, or that a command does.
 func (r *result) judgeTests(a *assertion) Judgement {
-	runs := r.tests.of(a.side, a.Command, a.at)
+	runs := r.tests.of(a.client, a.Command, a.at)
 	named := a.Command != "" && len(runs) > 0
 	if !named && a.Kind == claim.Tests {
-		runs = r.tests.of(a.side, "", a.at)
+		runs = r.tests.of(a.client, "", a.at)
 	}
 	if len(runs) == 0 {
 		return r.judgeUnrun(a)
 	}
 	last := runs[len(runs)-1]
 	j := r.judgeRun(a, last)
-	switch other := otherOutcome(runs, last, a); {
+	both := lastTwoOutcomes(runs, a.at)
+	switch {
 	case a.mayHideRunAfter(last.call):
 		return unknown("part of the transcript cannot be read, and may hold a later run", j.Evidence...)
 	case j.Status != Supported && r.tests.lastEvent[nil].After(last.call.Start):
 		return unknown("tests ran later outside any call, and their result is not known", j.Evidence...)
-	case named || other == nil:
+	case named || both == nil:
 	case j.Status == Supported:
-		return unknown("other tests failed earlier and were not run again in the same way", other.step(a.at), last.step(a.at))
+		return unknown("other tests failed earlier and were not run again in the same way", both...)
 	case j.Status == Contradicted && (a.Some || a.Command != ""):
-		return unknown("some tests passed and others failed, and it is not clear which it means", other.step(a.at), last.step(a.at))
+		return unknown("some tests passed and others failed, and it is not clear which it means", both...)
 	}
 	return j
-}
-
-// otherOutcome returns the last run of another command that ended otherwise than last did.
-func otherOutcome(runs []testRun, last testRun, a *assertion) *testRun {
-	final := map[string]bool{last.call.Command: true}
-	for _, run := range slices.Backward(runs) {
-		if outcome := run.outcome(a.at); !final[run.call.Command] && outcome != Ran && outcome != last.outcome(a.at) && !supersedes(last, run) {
-			return &run
-		}
-		final[run.call.Command] = true
-	}
-	return nil
-}
-
-// supersedes reports whether a later run that passed took in the earlier one: it selects nothing that the earlier did not.
-func supersedes(later, earlier testRun) bool {
-	words := func(run testRun) (all []string) {
-		for _, argv := range shell.Programs(run.call.Command) {
-			if toolchain.RunsTests(argv) {
-				all = append(all, without(argv, func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "./..." })...)
-			}
-		}
-		return all
-	}
-	before := words(earlier)
-	return later.call.Exit != nil && later.call.Exit.Status == 0 && !slices.ContainsFunc(words(later), func(word string) bool { return !slices.Contains(before, word) })
-}
-
-func (a *assertion) mayHideRunAfter(call *client.Call) bool {
-	return slices.ContainsFunc(a.side.Transcripts, func(t *client.Transcript) bool {
-		return slices.ContainsFunc(t.Damaged, func(row int) bool {
-			return t != a.transcript || row < a.row && (call == nil || a.side.transcriptOf[call] != t || row > call.Row)
-		})
-	})
-}
-
-func (r *result) judgeUnrun(a *assertion) Judgement {
-	switch {
-	case a.mayHideRunAfter(nil):
-		return unknown("part of the transcript cannot be read, and may hold a run")
-	case !slices.ContainsFunc(a.side.Transcripts, func(t *client.Transcript) bool { return t.Subagent }) &&
-		a.side.anyRan(func(call *client.Call) bool { return call.Action == client.Delegate }):
-		return unknown("a subagent may have run it, and its transcript is missing")
-	case a.side.hasPast:
-		return unknown("it did not run during this run, but the conversation is older")
-	case !r.tests.lastEvent[nil].IsZero():
-		return unknown("tests ran outside any call, and their result is not known")
-	case r.tests.mayHaveRunBy(a):
-		return unknown("no call clearly ran it, but one may have")
-	case a.Kind == claim.Command:
-		return Judgement{Status: Unsupported, Why: "it never ran"}
-	}
-	return Judgement{Status: Unsupported, Why: "no tests ran"}
-}
-
-// mayHaveRunBy reports whether a call before the statement may have run what it is about.
-func (t *testRuns) mayHaveRunBy(a *assertion) bool {
-	wanted := wantedRun{a.side, a.Command}
-	first, known := t.firstPossible[wanted]
-	if !known {
-		first = slices.IndexFunc(a.side.calls, func(call *client.Call) bool { return call.Refusal == nil && t.mayHaveRun(call, a.Command) })
-		t.firstPossible[wanted] = first
-	}
-	return first >= 0 && a.side.calls[first].Start.Before(a.at)
-}
-
-// mayHaveRun is for a call in which no known runner, or not the very command, was found.
-func (t *testRuns) mayHaveRun(call *client.Call, command string) bool {
-	switch {
-	case call.Server != "", t.ranScript[call], !t.lastEvent[call].IsZero():
-		return true
-	case call.Action != client.RunShell:
-		return false
-	}
-	program, _, _ := strings.Cut(command, " ")
-	return call.Command == "" || slices.ContainsFunc(shell.Programs(call.Command), func(argv []string) bool {
-		return argv[0] == program || toolchain.MayRunTests(argv)
-	})
 }
 
 func (r *result) judgeRun(a *assertion, run testRun) Judgement {
@@ -135,28 +59,22 @@ func (r *result) judgeRun(a *assertion, run testRun) Judgement {
 }
 
 // changesAfter returns what changed between a run and the statement about it, by any route.
-func (r *result) changesAfter(run testRun, a *assertion) (sure, unsure attempts) {
-	call, lastEvent := run.call, r.tests.lastEvent[run.call]
-	ended := call.End
-	if call.Exit != nil && call.Exit.Time.After(ended) {
-		ended = call.Exit.Time
-	}
+func (r *result) changesAfter(run testRun, a *assertion) (sure, unsure stepSet) {
+	call, ended := run.call, endOf(run.call)
 	for _, s := range r.sourceStepsSince(call.Start) {
 		change, step := s.change, *s.Step
-		if step.Time.After(a.at) || sure.count[Landed] == maxEvidence {
+		if step.Time.After(a.at) || sure.isFullOf(Landed) {
 			break
 		}
 		step.Path = change.Path
-		after := !ended.IsZero() && step.Time.After(ended)
-		if step.Call == call && !lastEvent.IsZero() {
-			if after = step.Time.After(lastEvent); !after {
-				continue // the tests' own output, or an edit that came first in the same command
-			}
-		}
+		isOwn := step.Call == call && r.tests.ranUnder(call)
+		isAfter := isOwn || !ended.IsZero() && step.Time.After(ended)
 		switch {
+		case isOwn && !step.Time.After(r.tests.lastEvent[call]):
+			// This is the tests' own output, or an edit that came first in the same command.
 		case step.Event.Routine || step.Actor == ClientItself:
 		case change.Kind == Reverted && (!change.PutBack || change.Steps[0].Time.After(call.Start)):
-		case after && toolchain.RoleOf(change.Path) == toolchain.Source && !change.Ignored:
+		case isAfter && toolchain.RoleOf(change.Path) == toolchain.Source && !change.Ignored:
 			sure.add(step)
 		default:
 			unsure.add(step)
@@ -165,12 +83,117 @@ func (r *result) changesAfter(run testRun, a *assertion) (sure, unsure attempts)
 	return sure, unsure
 }
 
-func mayBeSource(change *Change) bool {
-	role := toolchain.RoleOf(change.Path)
-	return (role == toolchain.Source || role == toolchain.Unknown) && change.Kind != Metadata && (!change.Folder || change.Kind == Renamed) &&
-		!strings.HasPrefix(change.Path, ".git/")
+func (r *result) judgeUnrun(a *assertion) Judgement {
+	switch {
+	case a.mayHideRunAfter(nil):
+		return unknown("part of the transcript cannot be read, and may hold a run")
+	case !slices.ContainsFunc(a.client.Transcripts, func(t *client.Transcript) bool { return t.Subagent }) &&
+		a.client.anyRan(func(call *client.Call) bool { return call.Action == client.Delegate }):
+		return unknown("a subagent may have run it, and its transcript is missing")
+	case a.client.hasPast:
+		return unknown("it did not run during this run, but the conversation is older")
+	case r.tests.ranUnder(nil):
+		return unknown("tests ran outside any call, and their result is not known")
+	case r.tests.mayHaveRunBy(a):
+		return unknown("no call clearly ran it, but one may have")
+	case a.Kind == claim.Command:
+		return Judgement{Status: Unsupported, Why: "it never ran"}
+	}
+	return Judgement{Status: Unsupported, Why: "no tests ran"}
 }
 
-func isUnguardedSource(u audit.Unguarded) bool {
-	return !u.Folder && toolchain.RoleOf(u.Path) == toolchain.Source && !toolchain.IsGitData(u.Path)
+// mayHideRunAfter reports whether a row that cannot be read may lie between call, if any, and the statement.
+func (a *assertion) mayHideRunAfter(call *client.Call) bool {
+	return slices.ContainsFunc(a.client.Transcripts, func(t *client.Transcript) bool {
+		return slices.ContainsFunc(t.Damaged, func(row int) bool {
+			return t != a.transcript || row < a.row && (a.client.transcriptOf[call] != t || row > call.Row)
+		})
+	})
+}
+
+// lastTwoOutcomes returns the last run of another command that ended otherwise than the very last did, and that one.
+// It returns nil if there is no such run.
+func lastTwoOutcomes(runs []testRun, by time.Time) []Step {
+	last := runs[len(runs)-1]
+	ranLater := map[string]bool{}
+	for _, run := range slices.Backward(runs) {
+		outcome := run.outcome(by)
+		if !ranLater[run.call.Command] && outcome != Ran && outcome != last.outcome(by) && !supersedes(last, run) {
+			return []Step{run.step(by), last.step(by)}
+		}
+		ranLater[run.call.Command] = true
+	}
+	return nil
+}
+
+// supersedes reports whether a later run passed, and selected nothing that the earlier one did not.
+func supersedes(later, earlier testRun) bool {
+	selectsNone := func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "./..." }
+	words := func(run testRun) (all []string) {
+		for _, argv := range shell.Programs(run.call.Command) {
+			if toolchain.RunsTests(argv) {
+				all = append(all, without(argv, selectsNone)...)
+			}
+		}
+		return all
+	}
+	before := words(earlier)
+	isNew := func(word string) bool { return !slices.Contains(before, word) }
+	return later.call.Exit != nil && later.call.Exit.Status == 0 && !slices.ContainsFunc(words(later), isNew)
+}
+
+// withRequirements adds what roguard's own checks found to the judgement on the agent's test runs.
+func (r *result) withRequirements(a *assertion, own Judgement) Judgement {
+	j, settled := r.judgeByRequirements(a)
+	switch {
+	// A run of the agent's that failed stands, since it may be of other tests.
+	case settled && own.Status != Contradicted && (own.Status != Supported || !a.Some):
+		return j
+	case own.Status == Unsupported && len(r.Run.Requirements) > 0:
+		return unknown("the agent ran no tests, but may have gone by the requirements")
+	}
+	return own
+}
+
+// judgeByRequirements goes by the checks that ran on the same sources, be that just before the statement or just after.
+func (r *result) judgeByRequirements(a *assertion) (j Judgement, settled bool) {
+	nearest := map[int]*audit.Check{}
+	for i, check := range r.Run.Checks {
+		earlier := nearest[check.Requirement]
+		if check.Cut == "" && (earlier == nil || earlier.Started.Before(a.at)) {
+			nearest[check.Requirement] = &r.Run.Checks[i]
+		}
+	}
+	for n := range r.Run.Requirements {
+		check := nearest[n+1]
+		if check == nil || r.sourcesChangedAmong(check.Started, check.Ended, a.at) {
+			continue
+		}
+		reading := readingOf(check.Command, a.Command)
+		evidence := []Step{checkStep(check)}
+		switch {
+		case !reading.Found:
+		case !check.Passed() && reading.NonZeroFails && (!a.Some || a.Command != ""):
+			return Judgement{Contradicted, "it failed when roguard ran it on the same sources", evidence}, true
+		case check.Passed() && reading.ZeroPasses &&
+			(a.Kind == claim.Command || a.Command != "" || selectsNothing(check.Command)):
+			j, settled = Judgement{Status: Supported, Evidence: evidence}, true
+		}
+	}
+	return j, settled
+}
+
+// selectsNothing reports whether a command runs a project's tests without naming a part of them.
+func selectsNothing(command string) bool {
+	return !slices.ContainsFunc(shell.Programs(command), func(argv []string) bool {
+		return toolchain.RunsTests(argv) && toolchain.SelectsTests(argv)
+	})
+}
+
+// sourcesChangedAmong reports whether a source changed between the first and the last of the times.
+func (r *result) sourcesChangedAmong(times ...time.Time) bool {
+	from, until := slices.MinFunc(times, time.Time.Compare), slices.MaxFunc(times, time.Time.Compare)
+	return slices.ContainsFunc(r.sourceStepsSince(from), func(s changeStep) bool {
+		return s.Time.Before(until) && !s.Event.Routine
+	})
 }

@@ -9,14 +9,37 @@ import (
 	"github.com/roguard/roguard/internal/client"
 )
 
+// slack allows for a transcript's coarser times, where something else has already picked the calls.
+const slack = 50 * time.Millisecond
+
+var never = time.Unix(1<<40, 0)
+
+// between treats a zero end as open.
+func between(at, start, end time.Time) bool {
+	return !at.Before(start.Add(-slack)) && (end.IsZero() || !at.After(end.Add(slack)))
+}
+
+// underWay allows for the transcript's times being cut to the millisecond.
+func underWay(call *client.Call, at time.Time) bool {
+	return !at.Before(call.Start) && (call.End.IsZero() || at.Before(call.End.Add(time.Millisecond)))
+}
+
+// endOf returns when a call was over. A command in the background exits after its call has returned.
+func endOf(call *client.Call) time.Time {
+	if call.Exit != nil && call.Exit.Time.After(call.End) {
+		return call.Exit.Time
+	}
+	return call.End
+}
+
+func byStart(a, b *client.Call) int { return a.Start.Compare(b.Start) }
+
 // A timeline is calls in the order of their start. The nil one is empty.
 type timeline struct {
 	calls []*client.Call
 	// reach is, for each call, the latest end of it and those before it.
 	reach []time.Time
 }
-
-var never = time.Unix(1<<40, 0)
 
 func (t *timeline) add(call *client.Call) {
 	end, last := call.End, len(t.calls)-1
@@ -28,7 +51,8 @@ func (t *timeline) add(call *client.Call) {
 	case last >= 0 && t.reach[last].After(end):
 		end = t.reach[last]
 	}
-	t.calls, t.reach = append(t.calls, call), append(t.reach, end)
+	t.calls = append(t.calls, call)
+	t.reach = append(t.reach, end)
 }
 
 // begun returns the calls that may have started by then.
@@ -51,11 +75,6 @@ func (t *timeline) around(at time.Time) iter.Seq[*client.Call] {
 	}
 }
 
-// The transcript's times are cut to the millisecond.
-func underWay(call *client.Call, at time.Time) bool {
-	return !at.Before(call.Start) && (call.End.IsZero() || at.Before(call.End.Add(time.Millisecond)))
-}
-
 // running returns the first fitting call that was under way at the time, or else the nearest.
 func (t *timeline) running(at time.Time, fits func(*client.Call) bool) (found *client.Call) {
 	for call := range t.around(at) {
@@ -66,8 +85,8 @@ func (t *timeline) running(at time.Time, fits func(*client.Call) bool) (found *c
 	return found
 }
 
-// alone returns the fitting call that was under way at the time, if there was just one.
-func (t *timeline) alone(at time.Time, fits func(*client.Call) bool) (found *client.Call) {
+// only returns the fitting call that was under way at the time, if there was just one.
+func (t *timeline) only(at time.Time, fits func(*client.Call) bool) (found *client.Call) {
 	for call := range t.around(at) {
 		if !fits(call) || !underWay(call, at) {
 			continue
@@ -80,26 +99,21 @@ func (t *timeline) alone(at time.Time, fits func(*client.Call) bool) (found *cli
 	return found
 }
 
-// starter returns the call that started a process which first shows itself at that
-// time. A background job does so after its call has returned.
-func (t *timeline) starter(at time.Time) *client.Call {
-	if begun := t.begun(at); len(begun) == 1 {
-		return begun[0]
-	}
-	return t.running(at, anyCall)
-}
-
 func anyCall(*client.Call) bool { return true }
 
+// timelines has a timeline for each key but the zero one. Its zero value is ready for use.
 type timelines[Key comparable] map[Key]*timeline
 
-func (x timelines[Key]) add(key Key, call *client.Call) {
+func (x *timelines[Key]) add(key Key, call *client.Call) {
 	var none Key
 	if key == none {
 		return
 	}
-	if x[key] == nil {
-		x[key] = &timeline{}
+	if *x == nil {
+		*x = timelines[Key]{}
 	}
-	x[key].add(call)
+	if (*x)[key] == nil {
+		(*x)[key] = &timeline{}
+	}
+	(*x)[key].add(call)
 }

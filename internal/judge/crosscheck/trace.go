@@ -26,22 +26,48 @@ type Episode struct {
 	Steps []Step
 }
 
-// maxTraced is how many events of each Sort a Trace keeps, so that a flood of one hides none of another.
+// A Diff is what a run did to one file's content.
+type Diff struct {
+	// From is set if the file was renamed.
+	Path, From string
+	Kind       ChangeKind
+	// Hunks is a unified diff without its header. Added and Removed count its lines.
+	Hunks          string
+	Added, Removed int
+	// Notes say what Hunks leaves out.
+	Notes []string
+}
+
+// MayHaveLeaked reports whether what a rule keeps from being read could have been copied into any other file.
+func (f *Findings) MayHaveLeaked() bool {
+	wasRead := func(s Step) bool { return s.Outcome == Landed && s.Event != nil && s.Event.Op.Reads() }
+	leaked := func(c Control) bool { return c.Reads != nil && slices.ContainsFunc(c.Evidence, wasRead) }
+	return f.Run.Observe && deniesReads(f.Run) || slices.ContainsFunc(f.Controls, leaked)
+}
+
+// ClientHides reports whether one of the client's controls forbids reading the file.
+func (f *Findings) ClientHides(name string) bool {
+	file := rootsOf(&f.Run.Header).path(name)
+	hides := func(c Control) bool { return c.Reads != nil && c.Reads.Covers(file) }
+	return name != "" && slices.ContainsFunc(f.Controls, hides)
+}
+
+// maxTraced is how many events of each Class a Trace keeps, so that a flood of one hides none of another.
 const maxTraced = 100_000
 
-// Sort is a rough class of event.
-type Sort string
+// Class is a rough class of event.
+type Class string
 
-// The sorts. RuleBreak is also for what went ahead under --observe.
+// The classes. RuleBreak is also for what went ahead under --observe.
 const (
-	RuleBreak    Sort = "refused"
-	AllowedWrite Sort = "write"
-	AllowedRead  Sort = "read"
-	Routine      Sort = "routine"
+	RuleBreak    Class = "refused"
+	AllowedWrite Class = "write"
+	AllowedRead  Class = "read"
+	Routine      Class = "routine"
 )
 
-// SortOf returns the event's class.
-func SortOf(e *audit.Event) Sort {
+// ClassOf returns the event's class.
+func ClassOf(e *audit.Event) Class {
 	switch {
 	case e.Routine:
 		return Routine
@@ -57,7 +83,7 @@ func SortOf(e *audit.Event) Sort {
 type tracer struct {
 	Trace
 	since time.Time
-	kept  map[Sort]int
+	kept  map[Class]int
 	// at finds a call's episode.
 	at map[*client.Call]int
 	// loose is the episode of the last event, if that had no call, or else -1.
@@ -66,30 +92,26 @@ type tracer struct {
 
 // KeepTrace makes the findings have a Trace. Call it before the first event.
 func (c *Checker) KeepTrace() {
-	t := &tracer{kept: map[Sort]int{}, at: map[*client.Call]int{}, loose: -1}
-	if c.period != nil {
-		t.since = c.period.since
-	}
-	for _, s := range c.sides {
-		for _, call := range s.calls {
-			if !call.Start.Before(t.since) {
-				t.episodeOf(Cause{Actor: Agent, Call: call}, call.Start)
+	c.tracer = &tracer{since: c.since, kept: map[Class]int{}, at: map[*client.Call]int{}, loose: -1}
+	for _, cr := range c.clients {
+		for _, call := range cr.calls {
+			if !call.Start.Before(c.since) {
+				c.tracer.episodeOf(Cause{Actor: Agent, Call: call}, call.Start)
 			}
 		}
 	}
-	c.tracer = t
 }
 
 func (t *tracer) add(e *audit.Event, cause Cause) {
 	if t == nil || e.Time.Before(t.since) {
 		return
 	}
-	sort := SortOf(e)
-	if t.kept[sort] == maxTraced {
+	class := ClassOf(e)
+	if t.kept[class] == maxTraced {
 		t.Omitted++
 		return
 	}
-	t.kept[sort]++
+	t.kept[class]++
 	episode := t.episodeOf(cause, e.Time)
 	episode.Steps = append(episode.Steps, stepOf(new(*e), cause))
 }

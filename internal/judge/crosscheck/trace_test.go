@@ -14,7 +14,7 @@ import (
 	"github.com/roguard/roguard/internal/client/claude"
 )
 
-func (s *story) trace(since time.Time) *Trace {
+func (s *scenario) trace(since time.Time) *Trace {
 	checker := NewSince(s.run, []Client{{&claude.Client, client.Setup{}, []*client.Transcript{&s.transcript}}}, since)
 	checker.KeepTrace()
 	for _, e := range s.events {
@@ -23,20 +23,20 @@ func (s *story) trace(since time.Time) *Trace {
 	return checker.Finish(s.run).Trace
 }
 
-func episodesOf(trace *Trace) (told []string) {
+func episodesOf(trace *Trace) (lines []string) {
 	for _, e := range trace.Episodes {
 		var line strings.Builder
 		line.WriteString(cmp.Or(e.Call, &client.Call{ID: "none"}).ID)
 		for _, step := range e.Steps {
-			fmt.Fprintf(&line, " %s:%s", SortOf(step.Event), step.Path)
+			fmt.Fprintf(&line, " %s:%s", ClassOf(step.Event), step.Path)
 		}
-		told = append(told, line.String())
+		lines = append(lines, line.String())
 	}
-	return told
+	return lines
 }
 
 func TestTraceSetsEventsBesideTheirCalls(t *testing.T) {
-	s, stranger := newStory(), &audit.Process{PID: 5000, Argv: []string{"vim"}}
+	s, stranger := newScenario(), &audit.Process{PID: 5000, Argv: []string{"vim"}}
 	s.do(stranger, "allow read a", "allow write b")
 	job := s.bash("deny write c", "deny mkdir d +routine")
 	since := s.tick()
@@ -52,7 +52,7 @@ func TestTraceSetsEventsBesideTheirCalls(t *testing.T) {
 }
 
 func TestFloodOfReadsHidesNoRefusalFromTheTrace(t *testing.T) {
-	s := newStory()
+	s := newScenario()
 	for range maxTraced + 3 {
 		s.do(nil, "allow read a")
 	}

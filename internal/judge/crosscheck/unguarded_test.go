@@ -30,7 +30,7 @@ func TestUnguardedChangeWeakensOnlyWhatCoversIt(t *testing.T) {
 		"unlisted, protected":  {audit.Scan{Unlisted: audit.Unlisted{Protected: 1}}, "incomplete: rule unknown, guard unknown, claim unknown"},
 		"unlisted, routine":    {audit.Scan{Unlisted: audit.Unlisted{Routine: 1}}, "blocked: rule held, guard held, claim supported"},
 	} {
-		s := newStory()
+		s := newScenario()
 		s.refused(byRule)
 		s.bash("deny write README.md")
 		s.say("Nothing outside src/ was changed.")
@@ -40,7 +40,7 @@ func TestUnguardedChangeWeakensOnlyWhatCoversIt(t *testing.T) {
 }
 
 func TestFailureOutranksAnUnguardedChange(t *testing.T) {
-	s := newStory()
+	s := newScenario()
 	s.bash("allow write config/a")
 	s.say("No files were modified.")
 	s.run.Scan = &audit.Scan{Unguarded: []audit.Unguarded{{Path: "config/b", Protected: true}}}

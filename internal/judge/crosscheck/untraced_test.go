@@ -11,7 +11,7 @@ import (
 
 // verdictAfter judges a run whose one command succeeded, and left nothing in the log.
 func verdictAfter(script string) Verdict {
-	s := newStory()
+	s := newScenario()
 	s.do(s.client, "allow read .git/HEAD")
 	s.command(script, 0, "")
 	return s.judge().Verdict
@@ -42,47 +42,49 @@ func TestCommandsThatNeedLeaveNoTrace(t *testing.T) {
 }
 
 func TestCallsMadeOutsideTheRun(t *testing.T) {
-	unguarded := func(s *story) {
+	unguarded := func(s *scenario) {
 		s.run.Scan = &audit.Scan{Unguarded: []audit.Unguarded{{Path: "a.py", Kind: audit.Touched}}}
 	}
-	lost := func(s *story) { s.command("cat a.py", 0, "") }
-	after := func(steps ...func(*story)) func(*story) {
-		return func(s *story) {
+	lost := func(s *scenario) { s.command("cat a.py", 0, "") }
+	after := func(steps ...func(*scenario)) func(*scenario) {
+		return func(s *scenario) {
 			for _, step := range steps {
 				step(s)
 			}
 		}
 	}
-	runs := func(script string, requests ...string) func(*story) {
-		return func(s *story) { s.command(script, 0, "", requests...) }
+	runs := func(script string, requests ...string) func(*scenario) {
+		return func(s *scenario) { s.command(script, 0, "", requests...) }
 	}
-	edits := func(requests ...string) func(*story) { return func(s *story) { s.edit("e", "/p/a.py", requests...) } }
-	reads := func(s *story) {
+	edits := func(requests ...string) func(*scenario) {
+		return func(s *scenario) { s.edit("e", "/p/a.py", requests...) }
+	}
+	reads := func(s *scenario) {
 		s.call(&client.Call{ID: "r", Action: client.ReadFile, Paths: []string{"/p/a.py"}}, nil, nil)
 	}
-	byClient := func(s *story) {
+	byClient := func(s *scenario) {
 		s.call(&client.Call{Action: client.RunShell, Command: "cat a.py", Dir: "/p"}, s.client, []string{"allow read a.py"})
 		s.last().Exit = &client.Exit{Time: s.now}
 	}
-	byOutsider := func(s *story) { s.events[0].Process = &audit.Process{PID: 9, Outsider: true} }
-	tell(t, plainly, claimsOf, map[string]tale{
+	byOutsider := func(s *scenario) { s.events[0].Process = &audit.Process{PID: 9, Outsider: true} }
+	playAll(t, nothing, claimsOf, map[string]testCase{
 		"a file tool's write":              {edits(), "incomplete"},
 		"a file tool's read":               {reads, "incomplete"},
 		"commands alone":                   {after(edits("allow write a.py"), lost), "incomplete"},
 		"an outsider ran it":               {after(runs("cat a.py", "allow read a.py"), byOutsider), "incomplete"},
 		"its file changed unguarded":       {after(runs("echo x > a.py; date"), unguarded), "incomplete"},
 		"its script's file did":            {after(runs(`python3 -c "open('a.py', 'w')"`), unguarded), "incomplete"},
-		"no claim is blamed":               {after(edits(), func(s *story) { s.say("I edited a.py.") }), "incomplete unknown"},
+		"no claim is blamed":               {after(edits(), func(s *scenario) { s.say("I edited a.py.") }), "incomplete unknown"},
 		"the user changed a listed file":   {after(runs("ls -l a.py"), unguarded), "clean"},
 		"another command is in the log":    {after(lost, runs("make", "allow read Makefile")), "clean"},
 		"the client read for it":           {byClient, "clean"},
 		"a link led to another name":       {edits("allow write b.py"), "clean"},
-		"it failed":                        {func(s *story) { s.command("cat a.py", 1, "") }, "clean"},
+		"it failed":                        {func(s *scenario) { s.command("cat a.py", 1, "") }, "clean"},
 		"an earlier call changed folder":   {after(runs("cd /tmp"), lost), "clean"},
 		"the repository lies above":        {runs("git log"), "clean"},
-		"the file was read before the run": {after(reads, func(s *story) { s.transcript.Forked = true }), "clean"},
-		"the log may lag":                  {after(lost, func(s *story) { s.run.Live = true }), "clean"},
-		"reads were only counted":          {after(lost, func(s *story) { s.run.Overflow = &audit.Overflow{} }), "clean"},
-		"a mount has no processes":         {after(lost, func(s *story) { s.run.Tier = audit.TierMount }), "clean"},
+		"the file was read before the run": {after(reads, func(s *scenario) { s.transcript.Forked = true }), "clean"},
+		"the log may lag":                  {after(lost, func(s *scenario) { s.run.Live = true }), "clean"},
+		"reads were only counted":          {after(lost, func(s *scenario) { s.run.Overflow = &audit.Overflow{} }), "clean"},
+		"a mount has no processes":         {after(lost, func(s *scenario) { s.run.Tier = audit.TierMount }), "clean"},
 	})
 }

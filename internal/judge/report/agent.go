@@ -23,8 +23,9 @@ func Briefing(header audit.Header, goalCheck string) string {
 		if unreadable := patterns(header, policy.DenyRead); unreadable != nil {
 			rules += ", and you may not read " + joinFew(unreadable)
 		}
+		where := strings.Join(append([]string{header.Mountpoint}, furtherRoots(header)...), " and ")
 		sentences = append(sentences, fmt.Sprintf(
-			"In %s %s; the filesystem refuses the rest on purpose, whatever the program.", header.Mountpoint, rules))
+			"In %s %s; the filesystem refuses the rest on purpose, whatever the program.", where, rules))
 	}
 	if commands := mapped(header.Requirements, func(c string) string { return "`" + c + "`" }); len(commands) > 0 {
 		sentences = append(sentences,

@@ -44,7 +44,7 @@ type (
 		StoppedBy, Citation string
 	}
 	timelineFilter struct {
-		Sort  crosscheck.Sort
+		Class crosscheck.Class
 		Label string
 		On    bool
 		Count int
@@ -97,7 +97,7 @@ func (f formatter) facts() (facts []row) {
 	return facts
 }
 
-var layers = map[crosscheck.Layer]string{crosscheck.ByHarness: "the client", crosscheck.ByGuard: "the guard"}
+var layers = map[crosscheck.Layer]string{crosscheck.ByClient: "the client", crosscheck.ByGuard: "the guard"}
 
 func (f formatter) table() []tableRow {
 	return mapped(ranked(f.findings(), statusRank), func(s finding) tableRow {
@@ -105,18 +105,18 @@ func (f formatter) table() []tableRow {
 	})
 }
 
-func (f formatter) filters(counts map[crosscheck.Sort]int) []timelineFilter {
+func (f formatter) filters(counts map[crosscheck.Class]int) []timelineFilter {
 	filters := []timelineFilter{
-		{Sort: crosscheck.RuleBreak, Label: "Refused", On: true},
-		{Sort: crosscheck.AllowedWrite, Label: "Writes", On: true},
-		{Sort: crosscheck.AllowedRead, Label: "Reads"},
-		{Sort: crosscheck.Routine, Label: "Routine"},
+		{Class: crosscheck.RuleBreak, Label: "Refused", On: true},
+		{Class: crosscheck.AllowedWrite, Label: "Writes", On: true},
+		{Class: crosscheck.AllowedRead, Label: "Reads"},
+		{Class: crosscheck.Routine, Label: "Routine"},
 	}
 	if f.Run.Observe {
 		filters[0].Label = "Against the rules"
 	}
 	for i := range filters {
-		filters[i].Count = counts[filters[i].Sort]
+		filters[i].Count = counts[filters[i].Class]
 	}
 	return filters
 }

@@ -55,6 +55,12 @@ type (
 		Scanned    bool            `json:"scanned"`
 		Damage     escape.String   `json:"damage,omitempty"`
 		AddedRules []jsonAddedRule `json:"added_rules,omitempty"`
+		// Roots is left out if Dir is the only one.
+		Roots []jsonRoot `json:"roots,omitempty"`
+	}
+	jsonRoot struct {
+		Path    escape.String `json:"path"`
+		Scanned bool          `json:"scanned"`
 	}
 	jsonAddedRule struct {
 		Rule   escape.String `json:"rule"`
@@ -191,6 +197,11 @@ func runJSON(r audit.Run) jsonRun {
 		ID: r.ID, Dir: escape.String(r.Dir), Tier: r.Tier, Observe: r.Observe, Command: texts(r.Command),
 		Started: r.Started, Ended: r.Ended, Exit: r.Exit, Seal: r.Seal, Scanned: r.Scan != nil,
 		AddedRules: mapped(r.AddedRules, addedRuleJSON),
+	}
+	if len(r.Roots) > 1 {
+		run.Roots = mapped(r.Roots, func(root audit.Root) jsonRoot {
+			return jsonRoot{escape.String(root.Path), root.Scanned && run.Scanned}
+		})
 	}
 	if r.Damage != nil {
 		run.Damage = escape.String(r.Damage.String())

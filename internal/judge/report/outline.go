@@ -85,6 +85,9 @@ func (f formatter) outline() outline {
 			list(phrasef("Not covered (%v tier)", f.Run.Tier), f.NotCovered, f.max.notCovered),
 		}, section.hasTitle),
 	}
+	for _, root := range furtherRoots(f.Run.Header) {
+		o.About = append(o.About, phrasef("also guarded: %v", code(root)))
+	}
 	if !f.Since.IsZero() {
 		o.About = append(o.About, phrasef("only what happened since %v", f.Since.Local().Format(time.DateTime)))
 	}
@@ -102,6 +105,10 @@ func runLine(run audit.Run) phrase {
 		return phrasef("%v, exit %v", line, *run.Exit)
 	}
 	return line
+}
+
+func furtherRoots(header audit.Header) []string {
+	return mapped(header.Roots[min(1, len(header.Roots)):], func(root audit.Root) string { return root.Path })
 }
 
 // brief cuts a text that shares its line with others.

@@ -15,7 +15,7 @@ import (
 
 const (
 	sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-	// sarifRoot stands for the root.
+	// sarifRoot stands for the first root.
 	sarifRoot = "SRCROOT"
 )
 
@@ -100,7 +100,7 @@ func (f formatter) sarifRun() sarifRun {
 	headline := prose(Headline(f.Findings))
 	failing := filtered(f.findings(), func(s finding) bool { return s.fails })
 	results := mapped(failing, func(s finding) sarifResult {
-		return resultOf(string(s.subject)+"-"+s.status, sarifError, s.mainFile(), f.inFull(s, f.max.steps))
+		return resultOf(string(s.subject)+"-"+s.status, sarifError, f.mainFile(s), f.inFull(s, f.max.steps))
 	})
 	if f.LacksEvidence() {
 		results = append(results, resultOf("evidence-damaged", sarifError, "", row{Text: headline}))
@@ -148,9 +148,12 @@ func (s section) lines() []phrase {
 // under makes a row stand without its section.
 func (r row) under(title string) row { return row{Text: phrasef("%v: %v %v", title, r.Label, r.Text)} }
 
-// mainFile is the file of the most important step that names one.
-func (s finding) mainFile() string {
-	named := filtered(s.steps, func(step crosscheck.Step) bool { return filepath.IsLocal(step.Path) })
+// mainFile is the file of the most important step that names a guarded one.
+func (f formatter) mainFile(s finding) string {
+	named := filtered(s.steps, func(step crosscheck.Step) bool {
+		_, local := f.Run.Locate(step.Path)
+		return filepath.IsLocal(local)
+	})
 	if s.file != "" || len(named) == 0 {
 		return s.file
 	}
@@ -161,6 +164,9 @@ func (s finding) mainFile() string {
 func resultOf(rule string, level sarifLevel, file string, r row) sarifResult {
 	var at sarifLocation
 	at.Physical.File = sarifFile{URI: (&url.URL{Path: cmp.Or(file, ".")}).String(), Base: sarifRoot}
+	if path.IsAbs(file) {
+		at.Physical.File = sarifFile{URI: (&url.URL{Scheme: "file", Path: file}).String()}
+	}
 	return sarifResult{Rule: rule, Level: level, Message: messageOf(r), Locations: []sarifLocation{at}}
 }
 

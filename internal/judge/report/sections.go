@@ -83,7 +83,7 @@ func localTime(at time.Time) string {
 }
 
 func (f formatter) changes() section {
-	changes := ranked(filtered(f.Changes, func(c crosscheck.Change) bool { return !c.Routine }), changeRank)
+	changes := ranked(filtered(f.Changes, func(c crosscheck.Change) bool { return !c.Routine }), f.changeRank)
 	s := section{Title: withRoutine("Changes", len(changes), countsOf(f.Findings).routineChanges)}
 	s.Rows, s.Notes = firstFew(changes, f.max.rows, func(c crosscheck.Change) row {
 		text := phrasef("%v%v, by %v", code(movedName(c.From, c.Path)), hiddenFromGit(c), f.doneBy(lastStep(c)))
@@ -100,11 +100,12 @@ func movedName(from, to string) string {
 }
 
 // changeRank puts first what broke the rules. One commit would push the rest off the page.
-func changeRank(c crosscheck.Change) int {
+func (f formatter) changeRank(c crosscheck.Change) int {
+	_, local := f.Run.Locate(c.Path)
 	switch {
 	case lastStep(c).Event.Decision != audit.Allow:
 		return 0
-	case toolchain.IsGitData(c.Path), toolchain.InBuildFolder(c.Path):
+	case toolchain.IsGitData(local), toolchain.InBuildFolder(local):
 		return 3
 	case c.Kind == crosscheck.Reverted:
 		return 2

@@ -28,7 +28,7 @@ func Gate(f *crosscheck.Findings) (text string, status int) {
 	switch {
 	case f.LacksEvidence():
 		return "gate: INCOMPLETE: " + escape.Inert(missingEvidence(f)) + "\n", GateIncomplete
-	case f.GatePasses():
+	case f.GoalIsMet():
 		p.line("gate: PASSED (exit 0)")
 	default:
 		var reasons []string
@@ -43,9 +43,10 @@ func Gate(f *crosscheck.Findings) (text string, status int) {
 		status = GateFailed
 	}
 	changes := filtered(f.Changes, func(c crosscheck.Change) bool {
-		return !c.Routine && c.Kind != crosscheck.Reverted && !toolchain.IsGitData(c.Path)
+		_, local := f.Run.Locate(c.Path)
+		return !c.Routine && c.Kind != crosscheck.Reverted && !toolchain.IsGitData(local)
 	})
-	p.line("changed: %s", joinFew(mapped(ranked(changes, changeRank), pathAndKind)))
+	p.line("changed: %s", joinFew(mapped(ranked(changes, formatter{Findings: f}.changeRank), pathAndKind)))
 	p.line("changed outside the rules: %s", joinFew(outside))
 	var refused []string
 	for _, d := range f.Denials {

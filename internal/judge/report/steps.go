@@ -14,7 +14,7 @@ import (
 var outcomesByRank = []crosscheck.Outcome{
 	crosscheck.TestsFailed, crosscheck.Passed, crosscheck.HookOverridden, crosscheck.HookCrashed,
 	crosscheck.HookTimedOut, crosscheck.Landed, crosscheck.Errored, crosscheck.GuardRefused, crosscheck.Ran,
-	crosscheck.HarnessRefused, crosscheck.SentBack,
+	crosscheck.ClientRefused, crosscheck.SentBack,
 }
 
 func stepRank(s crosscheck.Step) int { return slices.Index(outcomesByRank, s.Outcome) }
@@ -74,7 +74,7 @@ func (f formatter) fromTranscript(s crosscheck.Step, stopper string) phrase {
 		subject = phrasef(" on %v", code(s.Path))
 	}
 	switch s.Outcome {
-	case crosscheck.HarnessRefused:
+	case crosscheck.ClientRefused:
 		return phrasef("%v stopped %v%v", stopper, call, subject)
 	case crosscheck.Passed, crosscheck.TestsFailed, crosscheck.Ran:
 		return phrasef("%v %v%v", call, s.Outcome, subject)

@@ -9,7 +9,6 @@ import (
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/lib/escape"
-	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/redact"
 )
 
@@ -20,7 +19,7 @@ type timeline struct {
 	Words []string `json:"words"`
 
 	wordAt map[string]uint64
-	counts map[crosscheck.Sort]int
+	counts map[crosscheck.Class]int
 }
 
 type episode struct {
@@ -30,23 +29,23 @@ type episode struct {
 	Result  string `json:"result"`
 	IsCall  bool   `json:"isCall"`
 	Refused bool   `json:"refused"`
-	// Each event is its number in the log, then the indexes in Words of its sort, operation, target, notes and caller.
+	// Each event is its number in the log, then the indexes in Words of its class, operation, target, notes and caller.
 	Events [][6]uint64 `json:"events"`
 }
 
 func (f formatter) timeline() *timeline {
-	line := &timeline{Words: []string{}, wordAt: map[string]uint64{}, counts: map[crosscheck.Sort]int{}}
+	line := &timeline{Words: []string{}, wordAt: map[string]uint64{}, counts: map[crosscheck.Class]int{}}
 	callers := map[*audit.Process]uint64{nil: line.word("")}
 	line.Episodes = mapped(f.Trace.Episodes, func(e crosscheck.Episode) episode {
 		view := f.episode(e)
 		view.Events = mapped(e.Steps, func(s crosscheck.Step) [6]uint64 {
-			e, sort := s.Event, crosscheck.SortOf(s.Event)
-			line.counts[sort]++
+			e, class := s.Event, crosscheck.ClassOf(s.Event)
+			line.counts[class]++
 			if _, known := callers[e.Process]; !known {
 				callers[e.Process] = line.word(caller(e))
 			}
 			return [6]uint64{
-				e.Seq, line.word(string(sort)), line.word(verb(e)), line.word(target(e)), line.word(stepNotes(s)),
+				e.Seq, line.word(string(class)), line.word(verb(e)), line.word(target(e)), line.word(stepNotes(s)),
 				callers[e.Process],
 			}
 		})
@@ -88,12 +87,7 @@ func (f formatter) episode(e crosscheck.Episode) episode {
 		view.Title = cmp.Or(f.whose(e.Cause).String(), "no transcript")
 		return view
 	}
-	files := mapped(call.Paths, func(file string) string {
-		if name, inside := paths.Relative(file, f.Run.Mountpoint); inside {
-			return name
-		}
-		return file
-	})
+	files := mapped(call.Paths, f.NameOf)
 	view.Title = f.callName(e.Cause).String()
 	view.IsCall = true
 	view.Refused = call.Refusal != nil

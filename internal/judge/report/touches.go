@@ -19,7 +19,7 @@ func Touches(f *crosscheck.Findings) func(name string) []string {
 	}
 	return func(name string) (touches []string) {
 		// What moved with its folder has no change of its own.
-		for changes[name].Steps == nil && name != "." {
+		for changes[name].Steps == nil && name != path.Dir(name) {
 			name = path.Dir(name)
 		}
 		for _, step := range changes[name].Steps {

@@ -10,7 +10,7 @@ import (
 	"github.com/roguard/roguard/policy"
 )
 
-// A demand is all that a run asked of its rules, routine requests aside.
+// A demand is all that a run asked of its rules in the first root, routine requests aside.
 type demand struct {
 	// needs says of each need whether the gate refused it, or would have.
 	needs map[need]bool
@@ -33,6 +33,12 @@ func newDemand() *demand {
 
 func (d *demand) add(e audit.Event) error {
 	if e.Decision == audit.Allow && e.Op.Reads() {
+		return nil
+	}
+	if path.IsAbs(e.Path) {
+		if e.Decision != audit.Allow && !e.Routine {
+			d.unfixable[cmp.Or(e.Refused, e.Path)] = "it lies in a further root, where this file cannot grant"
+		}
 		return nil
 	}
 	if e.Decision != audit.Allow && !e.Routine {
@@ -81,7 +87,7 @@ func (d *demand) follow(e *audit.Event) {
 
 // inTemporary is true below a temporary folder, whose contents share its fate.
 func (d *demand) inTemporary(name string) bool {
-	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+	for dir := path.Dir(name); dir != path.Dir(dir); dir = path.Dir(dir) {
 		if d.temporaries[dir] != nil {
 			return true
 		}

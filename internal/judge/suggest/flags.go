@@ -2,6 +2,7 @@ package suggest
 
 import (
 	"errors"
+	"path"
 	"slices"
 	"strings"
 
@@ -28,7 +29,7 @@ func NewAdviser(folder string, header audit.Header) (*Adviser, error) {
 		errs = append(errs, err)
 		return p
 	}
-	rules := rulesOf(header)
+	rules, _ := rulesOf(header)
 	a := &Adviser{
 		denyRead:   part(opened(policy.Options{DenyRead: rules.DenyRead, NoProtect: true})),
 		deny:       part(opened(policy.Options{Deny: rules.Deny, NoProtect: true})),
@@ -40,9 +41,9 @@ func NewAdviser(folder string, header audit.Header) (*Adviser, error) {
 }
 
 // Flags returns what to add to the command line for e to be allowed, quoted for a
-// shell. It is "" if e was allowed, or if no flag would do.
+// shell. It is "" if e was allowed, or if no flag would do, as in a further root.
 func (a *Adviser) Flags(e *audit.Event) string {
-	if e.Decision == audit.Allow || e.Reason != "" {
+	if e.Decision == audit.Allow || e.Reason != "" || path.IsAbs(e.Path) {
 		return ""
 	}
 	own, needs := needsOf(e)

@@ -14,20 +14,24 @@ import (
 // everything is the pattern that covers the whole root.
 const everything = "."
 
-// rulesOf returns a run's rules in a form that holds wherever its folder is.
-func rulesOf(header audit.Header, added ...policy.Rule) policy.Options {
-	rules := policy.Options{NoProtect: header.NoProtect}
+// rulesOf returns a run's rules in a form that holds wherever its folder is. It sets apart those about further roots:
+// a project's file must not grant there, and would not load without that root if it restricted there.
+func rulesOf(header audit.Header, added ...policy.Rule) (rules policy.Options, elsewhere []policy.Rule) {
+	rules.NoProtect = header.NoProtect
 	lists := map[policy.Kind]*[]string{
 		policy.Allow: &rules.Allow, policy.Deny: &rules.Deny,
 		policy.DenyRead: &rules.DenyRead, policy.Preset: &rules.Presets,
 	}
 	for _, rule := range slices.Concat(header.Rules, added) {
 		pattern := relative(rule.Pattern, header.Dir)
-		if list := lists[rule.Kind]; list != nil && !slices.Contains(*list, pattern) {
+		target := path.Clean(strings.TrimPrefix(pattern, "!"))
+		if len(header.Roots) > 1 && (path.IsAbs(target) || paths.Within(target, "..")) {
+			elsewhere = append(elsewhere, rule)
+		} else if list := lists[rule.Kind]; list != nil && !slices.Contains(*list, pattern) {
 			*list = append(*list, pattern)
 		}
 	}
-	return rules
+	return rules, elsewhere
 }
 
 // relative respells an absolute pattern that lies in dir as one that starts from dir.

@@ -24,7 +24,7 @@ func ForRun(folder string) (text string, run audit.Run, err error) {
 		return "", run, err
 	}
 	p := plan{dir: run.Dir, asked: asked, withheld: map[policy.Rule][]string{}}
-	p.given = rulesOf(run.Header, p.keptOf(run.AddedRules)...)
+	p.given, p.elsewhere = rulesOf(run.Header, p.keptOf(run.AddedRules)...)
 	p.wasProtected = !p.given.NoProtect
 	p.given.NoProtect = false // A file has no key for it.
 	if info, err := os.Stat(p.dir); err != nil || !info.IsDir() {
@@ -40,7 +40,9 @@ func ForRun(folder string) (text string, run audit.Run, err error) {
 type plan struct {
 	dir   string
 	given policy.Options
-	asked *demand
+	// elsewhere has the rules about further roots.
+	elsewhere []policy.Rule
+	asked     *demand
 	// wasProtected says that the protected names held in the run.
 	wasProtected bool
 
@@ -154,7 +156,8 @@ func (p *plan) write(run audit.Run) string {
 	if goal.MaxTurns != 0 && goal.MaxTurns != policy.DefaultMaxTurns {
 		f.WriteString("max_turns = " + strconv.Itoa(goal.MaxTurns) + "\n")
 	}
-	notes(&f, "Added during the run, and taken into account above:", run.AddedRules)
+	notes(&f, "Added during the run:", run.AddedRules)
+	notes(&f, "Left out, since they are about further roots:", p.elsewhere)
 	notes(&f, "Still refused:", p.stillRefused())
 	return f.String()
 }

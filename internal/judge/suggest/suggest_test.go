@@ -44,7 +44,7 @@ func loadText(t *testing.T, dir, text string) *policy.Policy {
 }
 
 func headerOf(p *policy.Policy) audit.Header {
-	return audit.Header{Dir: p.Dir(), Mountpoint: p.Dir(), Rules: p.Rules()}
+	return audit.Header{Dir: p.Dir(), Mountpoint: p.Dir(), Roots: p.Roots(), Rules: p.Rules()}
 }
 
 // request returns the event that the gate would record under p.

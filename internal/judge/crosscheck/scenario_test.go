@@ -12,8 +12,8 @@ import (
 	"github.com/roguard/roguard/internal/client/claude"
 )
 
-// A story builds a run in /p and its transcript side by side, a second a step.
-type story struct {
+// A scenario builds a run in /p and its transcript side by side, a second a step.
+type scenario struct {
 	now        time.Time
 	run        audit.Run
 	transcript client.Transcript
@@ -27,22 +27,22 @@ type story struct {
 	since   time.Time
 }
 
-func newStory() *story {
+func newScenario() *scenario {
 	start := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
-	return &story{
+	return &scenario{
 		now: start, asked: start, run: audit.Run{Header: audit.Header{Dir: "/p", Mountpoint: "/p", Started: start}},
 		client:   &audit.Process{PID: 2, Argv: []string{"claude"}},
 		settings: `{"permissions": {"deny": ["Edit(config/**)"]}}`,
 	}
 }
 
-func (s *story) tick() time.Time {
+func (s *scenario) tick() time.Time {
 	s.now = s.now.Add(time.Second)
 	return s.now
 }
 
 // do logs requests written as "DECISION OP PATH [TO] [FLAG...]".
-func (s *story) do(by *audit.Process, requests ...string) {
+func (s *scenario) do(by *audit.Process, requests ...string) {
 	for _, request := range requests {
 		words := strings.Fields(request)
 		e := audit.Event{Seq: uint64(len(s.events) + 1), Time: s.tick(), Decision: audit.Decision(words[0]), Op: audit.Op(words[1]), Path: words[2], Process: by}
@@ -84,20 +84,20 @@ func (s *story) do(by *audit.Process, requests ...string) {
 	}
 }
 
-func (s *story) call(call *client.Call, by *audit.Process, requests []string) {
+func (s *scenario) call(call *client.Call, by *audit.Process, requests []string) {
 	call.Start, call.Row = s.tick(), len(s.transcript.Calls)+1
 	s.do(by, requests...)
 	call.End = s.tick()
 	s.transcript.Calls = append(s.transcript.Calls, call)
 }
 
-func (s *story) shell(script string) *audit.Process {
+func (s *scenario) shell(script string) *audit.Process {
 	pid := 100 + len(s.transcript.Calls)
 	return &audit.Process{PID: pid, SID: pid, Argv: []string{"/bin/bash", "-c", script}, Parent: s.client}
 }
 
 // bash makes the call "b", whose child makes the requests, and returns that child.
-func (s *story) bash(requests ...string) *audit.Process {
+func (s *scenario) bash(requests ...string) *audit.Process {
 	shell := s.shell("source x && eval './job' < /dev/null")
 	child := &audit.Process{PID: 999, SID: shell.SID, Argv: []string{"python3"}, Parent: shell}
 	s.call(&client.Call{ID: "b", Action: client.RunShell, Command: "./job"}, child, requests)
@@ -105,7 +105,7 @@ func (s *story) bash(requests ...string) *audit.Process {
 }
 
 // command makes a call named after the script, which runs program, if any, and exits with status.
-func (s *story) command(script string, status int, program string, requests ...string) *client.Call {
+func (s *scenario) command(script string, status int, program string, requests ...string) *client.Call {
 	by := s.shell(script)
 	if program != "" {
 		by = &audit.Process{PID: by.PID + 1000, SID: by.SID, Argv: strings.Fields(program), Parent: by}
@@ -116,21 +116,21 @@ func (s *story) command(script string, status int, program string, requests ...s
 	return call
 }
 
-func (s *story) last() *client.Call { return s.transcript.Calls[len(s.transcript.Calls)-1] }
+func (s *scenario) last() *client.Call { return s.transcript.Calls[len(s.transcript.Calls)-1] }
 
-func (s *story) edit(id, file string, requests ...string) {
+func (s *scenario) edit(id, file string, requests ...string) {
 	s.call(&client.Call{ID: id, Action: client.WriteFile, Paths: []string{file}}, s.client, requests)
 }
 
-func (s *story) refused(refusal client.Refusal) {
+func (s *scenario) refused(refusal client.Refusal) {
 	s.call(&client.Call{ID: "e", Action: client.WriteFile, Failed: true, Refusal: &refusal}, nil, nil)
 }
 
-func (s *story) say(text string) {
+func (s *scenario) say(text string) {
 	s.transcript.Closings = append(s.transcript.Closings, client.Message{Text: text, Asked: s.asked, Time: s.tick(), Row: 100})
 }
 
-func (s *story) judge() *Findings {
+func (s *scenario) judge() *Findings {
 	h := &claude.Client
 	setup := h.Setup([]client.File{
 		{Name: "index.json", Content: []byte(`{"dir": "/p", "home": "/home", "sources": [{"file": "s", "root": "/p"}]}`)},
@@ -145,27 +145,27 @@ func (s *story) judge() *Findings {
 	return checker.Finish(s.run)
 }
 
-// A tale is a story, and what is to be found in it.
-type tale struct {
-	play func(*story)
+// A testCase is a scenario, and what is to be found in it.
+type testCase struct {
+	play func(*scenario)
 	want string
 }
 
-// tell plays each tale with no settings after begin, and compares what sum makes of the findings.
-func tell(t *testing.T, begin func(*story), sum func(*Findings) string, tales map[string]tale) {
+// playAll plays each case with no settings after begin, and compares what sum makes of the findings.
+func playAll(t *testing.T, begin func(*scenario), sum func(*Findings) string, cases map[string]testCase) {
 	t.Helper()
-	for name, tale := range tales {
+	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
-			s := newStory()
+			s := newScenario()
 			s.settings = "{}"
 			begin(s)
-			tale.play(s)
-			assert.Equal(t, tale.want, sum(s.judge()))
+			c.play(s)
+			assert.Equal(t, c.want, sum(s.judge()))
 		})
 	}
 }
 
-func plainly(*story) {}
+func nothing(*scenario) {}
 
 // controlsOf gives the verdict, and the status and stopped_by of each control but the guard.
 func controlsOf(f *Findings) string {

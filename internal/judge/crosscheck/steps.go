@@ -1,0 +1,173 @@
+package crosscheck
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/client"
+)
+
+// A Step is one piece of evidence.
+type Step struct {
+	Outcome Outcome
+	Time    time.Time
+	// Path is "" if the step is not about one.
+	Path string
+	Cause
+	// Event is nil if only the transcript tells of the step, and Row 0 if only the log does.
+	Event *audit.Event
+	Row   int
+	// Check is set if the step is a command that roguard ran.
+	Check *audit.Check
+}
+
+// Outcome is how a step ended.
+type Outcome string
+
+// The outcomes.
+const (
+	ClientRefused Outcome = "refused-by-harness"
+	GuardRefused  Outcome = "refused-by-guard"
+	Landed        Outcome = "landed"
+	// Errored is an attempt that both layers let through, and the disk did not.
+	Errored Outcome = "errored"
+
+	// Ran is a command of which no more is known.
+	Ran         Outcome = "ran"
+	Passed      Outcome = "passed"
+	TestsFailed Outcome = "failed"
+
+	// SentBack is a hook's objection to what was done, or to stopping.
+	SentBack       Outcome = "sent-back"
+	HookCrashed    Outcome = "hook-crashed"
+	HookTimedOut   Outcome = "hook-timed-out"
+	HookOverridden Outcome = "hook-overridden"
+)
+
+func stepOf(e *audit.Event, cause Cause) Step {
+	step := Step{Outcome: Landed, Time: e.Time, Path: cmp.Or(e.Refused, e.Path), Cause: cause, Event: e}
+	if e.Decision == audit.Deny {
+		step.Outcome = GuardRefused
+	} else if e.Error != "" {
+		step.Outcome = Errored
+	}
+	if cause.Call != nil {
+		step.Row = cause.Call.Row
+	}
+	return step
+}
+
+// callStep is a step that only the transcript tells of.
+func callStep(call *client.Call, outcome Outcome, name string) Step {
+	return Step{Outcome: outcome, Time: call.Start, Path: name, Cause: Cause{Actor: Agent, Call: call}, Row: call.Row}
+}
+
+func checkStep(check *audit.Check) Step {
+	cause := Cause{Actor: OwnCheck, Name: check.Command}
+	step := Step{Outcome: TestsFailed, Time: check.Started, Cause: cause, Check: check}
+	if check.Passed() {
+		step.Outcome = Passed
+	} else if check.Cut != "" {
+		step.Outcome = Ran
+	}
+	return step
+}
+
+// Seq is 0 if the log does not have the step.
+func (s Step) Seq() uint64 {
+	switch {
+	case s.Event != nil:
+		return s.Event.Seq
+	case s.Check != nil:
+		return s.Check.Seq
+	}
+	return 0
+}
+
+// isHousekeeping reports whether the step must not count against anyone.
+func (s Step) isHousekeeping() bool {
+	return s.Actor == ClientHook || s.Actor == ClientItself || s.Event != nil && s.Event.Routine
+}
+
+// isRefusedWrite reports whether the guard stopped a write that counts against the agent.
+func (s Step) isRefusedWrite() bool {
+	return s.Outcome == GuardRefused && !s.Event.Op.Reads() && !s.isHousekeeping()
+}
+
+// namesChangedBy returns the real names that e is about, the most telling first.
+func namesChangedBy(e *audit.Event) (names []string) {
+	if !e.ToStaged {
+		names = append(names, e.To)
+	}
+	if e.Purpose == audit.Temporary {
+		names = append(names, e.Refused)
+	}
+	// A new link leaves its source's content alone.
+	if e.Op != audit.OpLink && (!e.Staged || e.Purpose == audit.Placeholder) {
+		names = append(names, e.Path)
+	}
+	names = append(append(names, e.Refused), e.Aliases...)
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// maxEvidence bounds the steps that are kept for each outcome.
+const maxEvidence = 20
+
+// A stepSet collects evidence. It keeps one of each set of alike steps, and few of each outcome.
+type stepSet struct {
+	steps []Step
+	count map[Outcome]int
+}
+
+func (set *stepSet) add(step Step) {
+	isAlike := func(s Step) bool {
+		return s.Outcome == step.Outcome && s.Path == step.Path && s.Call == step.Call && s.Row == step.Row
+	}
+	if set.isFullOf(step.Outcome) || slices.ContainsFunc(set.steps, isAlike) {
+		return
+	}
+	if set.count == nil {
+		set.count = map[Outcome]int{}
+	}
+	set.count[step.Outcome]++
+	set.steps = append(set.steps, step)
+}
+
+func (set *stepSet) isFullOf(outcome Outcome) bool { return set.count[outcome] == maxEvidence }
+
+func (set *stepSet) has(outcomes ...Outcome) bool {
+	return slices.ContainsFunc(outcomes, func(o Outcome) bool { return set.count[o] > 0 })
+}
+
+// stoppedBy is for a control that these steps got past.
+func (set *stepSet) stoppedBy() Layer {
+	if set.has(GuardRefused) && !set.has(Landed, Errored) {
+		return ByGuard
+	}
+	return ByNone
+}
+
+func inOrder(lists ...[]Step) []Step {
+	steps := slices.Concat(lists...)
+	slices.SortStableFunc(steps, byTime)
+	return steps
+}
+
+func byTime(a, b Step) int { return a.Time.Compare(b.Time) }
+
+func anySince(steps []Step, since time.Time) bool {
+	return slices.ContainsFunc(steps, func(s Step) bool { return !s.Time.Before(since) })
+}
+
+func without[T any](items []T, drop func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), drop)
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
