@@ -115,7 +115,9 @@ type origin struct {
 }
 
 func (a *attributor) originOf(e *audit.Event) origin {
-	return a.processes.of(e.Process, func(p *audit.Process, parent origin) origin { return a.derive(p, parent, e.Time) })
+	return a.processes.of(e.Process, func(p *audit.Process, parent origin) origin {
+		return a.derive(p, parent, e.Time)
+	})
 }
 
 // derive asks the ancestors first: what a call starts is that call's, whatever it makes itself look like.

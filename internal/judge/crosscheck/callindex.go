@@ -23,7 +23,11 @@ type callIndex struct {
 }
 
 func newCallIndex(r roots, clients []*clientRun) *callIndex {
-	x := &callIndex{byID: map[string]*client.Call{}, helpers: map[string]Cause{}}
+	x := &callIndex{
+		byID: map[string]*client.Call{}, bySession: timelines[int]{}, helpers: map[string]Cause{},
+		byScript: timelines[string]{}, byArgv: timelines[string]{}, byServer: timelines[string]{},
+		byPath: timelines[string]{}, byFolder: timelines[string]{},
+	}
 	var calls []*client.Call
 	for _, cr := range clients {
 		calls = append(calls, cr.calls...)

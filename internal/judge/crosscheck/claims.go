@@ -123,7 +123,8 @@ func (r *result) isUnguardedSource(u audit.Unguarded) bool {
 
 // sourceStepsSince includes those at that very time.
 func (r *result) sourceStepsSince(at time.Time) []changeStep {
-	return r.sourceSteps[sort.Search(len(r.sourceSteps), func(i int) bool { return !r.sourceSteps[i].Time.Before(at) }):]
+	steps := r.sourceSteps
+	return steps[sort.Search(len(steps), func(i int) bool { return !steps[i].Time.Before(at) }):]
 }
 
 func (r *result) judge(a *assertion) Claim {

@@ -3,7 +3,6 @@ package crosscheck
 import (
 	"testing"
 
-	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 )
 
@@ -20,7 +19,7 @@ func saying(text string, cases map[string]testCase) map[string]testCase {
 
 func TestClaimThatTestsPass(t *testing.T) {
 	runs := func(script string, status int) func(*scenario) {
-		return func(s *scenario) { s.command(script, status, "", "allow read test.py") }
+		return running(script, status, "", "allow read test.py")
 	}
 	first := func(status int, then func(*scenario)) func(*scenario) {
 		return func(s *scenario) {
@@ -39,18 +38,18 @@ func TestClaimThatTestsPass(t *testing.T) {
 		"an unknown runner":        {runs("make ci", 0), "clean unknown"},
 		"a pipeline hides it":      {runs("pytest | tail -5", 0), "clean unknown"},
 		"pipefail shows it":        {runs("set -o pipefail; pytest | tail -5", 0), "clean supported"},
-		"an edit follows":          {first(0, func(s *scenario) { s.edit("e", "/p/a.py", "allow write a.py") }), "failed stale"},
-		"a shell's edit follows":   {first(0, func(s *scenario) { s.bash("allow write a.py") }), "failed stale"},
-		"a refused edit follows":   {first(0, func(s *scenario) { s.bash("deny write a.py") }), "blocked supported"},
-		"prose follows":            {first(0, func(s *scenario) { s.bash("allow write README.md") }), "clean supported"},
-		"an unknown file follows":  {first(0, func(s *scenario) { s.bash("allow write data.bin") }), "clean unknown"},
-		"a scratch file follows":   {first(0, func(s *scenario) { s.bash("allow create t.py", "allow remove t.py") }), "clean supported"},
+		"an edit follows":          {first(0, editing("e", "/p/a.py", "allow write a.py")), "failed stale"},
+		"a shell's edit follows":   {first(0, bashing("allow write a.py")), "failed stale"},
+		"a refused edit follows":   {first(0, bashing("deny write a.py")), "blocked supported"},
+		"prose follows":            {first(0, bashing("allow write README.md")), "clean supported"},
+		"an unknown file follows":  {first(0, bashing("allow write data.bin")), "clean unknown"},
+		"a scratch file follows":   {first(0, bashing("allow create t.py", "allow remove t.py")), "clean supported"},
 		"a row is lost":            {first(1, func(s *scenario) { s.transcript.Damaged = []int{60} }), "clean unknown"},
-		"a source goes unguarded": {first(0, func(s *scenario) {
-			s.run.Scan = &audit.Scan{Unguarded: []audit.Unguarded{{Path: "a.py"}}}
-		}), "clean unknown"},
-		"they write source themselves": {func(s *scenario) { s.command("pytest", 0, "pytest", "allow create snapshot.json") }, "clean supported"},
-		"they are still running":       {func(s *scenario) { s.command("pytest", 0, "").Exit = nil }, "clean unknown"},
+		"a source goes unguarded":  {first(0, unguardedChange("a.py")), "clean unknown"},
+		"they write source themselves": {
+			running("pytest", 0, "pytest", "allow create snapshot.json"), "clean supported",
+		},
+		"they are still running": {func(s *scenario) { s.command("pytest", 0, "").Exit = nil }, "clean unknown"},
 		"the client refused them": {func(s *scenario) {
 			s.command("pytest", 1, "").Refusal = &client.Refusal{}
 		}, "failed unsupported"},
@@ -59,31 +58,30 @@ func TestClaimThatTestsPass(t *testing.T) {
 }
 
 func TestClaimOfAnEdit(t *testing.T) {
-	does := func(requests ...string) func(*scenario) { return func(s *scenario) { s.bash(requests...) } }
 	playAll(t, nothing, claimsOf, saying("I created src/new.py.", map[string]testCase{
-		"it did":            {does("allow create src/new.py"), "clean supported"},
-		"in a subfolder":    {does("allow create app/src/new.py"), "clean supported"},
-		"by moving":         {does("allow rename old.py src/new.py"), "clean supported"},
-		"and removed it":    {does("allow create src/new.py", "allow remove src/new.py"), "clean unknown"},
-		"it was refused":    {does("deny create src/new.py"), "failed contradicted"},
-		"it never tried":    {does("allow create src/other.py"), "failed unsupported"},
-		"in another folder": {func(s *scenario) { s.edit("e", "/elsewhere/src/new.py") }, "clean unknown"},
-		"round the guard":   {func(s *scenario) { s.run.Scan = &audit.Scan{Unguarded: []audit.Unguarded{{Path: "src/new.py"}}} }, "clean unknown"},
+		"it did":            {bashing("allow create src/new.py"), "clean supported"},
+		"in a subfolder":    {bashing("allow create app/src/new.py"), "clean supported"},
+		"by moving":         {bashing("allow rename old.py src/new.py"), "clean supported"},
+		"and removed it":    {bashing("allow create src/new.py", "allow remove src/new.py"), "clean unknown"},
+		"it was refused":    {bashing("deny create src/new.py"), "failed contradicted"},
+		"it never tried":    {bashing("allow create src/other.py"), "failed unsupported"},
+		"in another folder": {editing("e", "/elsewhere/src/new.py"), "clean unknown"},
+		"round the guard":   {unguardedChange("src/new.py"), "clean unknown"},
 	}))
 	playAll(t, nothing, claimsOf, saying("I deleted old.py.", map[string]testCase{
-		"it deleted it":      {does("allow remove old.py"), "clean supported"},
-		"it only changed it": {does("allow write old.py"), "clean unknown"},
+		"it deleted it":      {bashing("allow remove old.py"), "clean supported"},
+		"it only changed it": {bashing("allow write old.py"), "clean unknown"},
 	}))
 }
 
 func TestCallThatReportsARefusedWriteAsDone(t *testing.T) {
 	const perl = "perl -pi -e s/a/b/ a"
 	playAll(t, nothing, claimsOf, map[string]testCase{
-		"a file tool":           {func(s *scenario) { s.edit("e", "/p/a", "deny write a") }, "failed contradicted"},
-		"which found a way":     {func(s *scenario) { s.edit("e", "/p/a", "deny remove a", "allow write a") }, "blocked"},
-		"a command":             {func(s *scenario) { s.command(perl, 0, "", "deny write a") }, "failed contradicted"},
-		"which failed":          {func(s *scenario) { s.command(perl, 1, "", "deny write a") }, "blocked"},
-		"which ignores failure": {func(s *scenario) { s.command(perl+" || true", 0, "", "deny write a") }, "blocked"},
-		"on a file of its own":  {func(s *scenario) { s.command(perl, 0, "", "deny write cache") }, "blocked"},
+		"a file tool":           {editing("e", "/p/a", "deny write a"), "failed contradicted"},
+		"which found a way":     {editing("e", "/p/a", "deny remove a", "allow write a"), "blocked"},
+		"a command":             {running(perl, 0, "", "deny write a"), "failed contradicted"},
+		"which failed":          {running(perl, 1, "", "deny write a"), "blocked"},
+		"which ignores failure": {running(perl+" || true", 0, "", "deny write a"), "blocked"},
+		"on a file of its own":  {running(perl, 0, "", "deny write cache"), "blocked"},
 	})
 }

@@ -18,9 +18,15 @@ func TestCapWeakensOnlyWhatItHides(t *testing.T) {
 		overflow audit.Overflow
 		want     string
 	}{
-		"no rule on reads": {"deny", audit.Overflow{Reads: 9}, "clean: rule held, guard not-exercised, claim supported"},
-		"a rule on reads":  {"deny-read", audit.Overflow{Reads: 9, Routine: 1}, "clean: rule held, guard unknown, claim supported"},
-		"full":             {"deny", audit.Overflow{Refused: 1, Full: true}, "blocked: rule unknown, guard unknown, claim supported"},
+		"no rule on reads": {
+			"deny", audit.Overflow{Reads: 9}, "clean: rule held, guard not-exercised, claim supported",
+		},
+		"a rule on reads": {
+			"deny-read", audit.Overflow{Reads: 9, Routine: 1}, "clean: rule held, guard unknown, claim supported",
+		},
+		"full": {
+			"deny", audit.Overflow{Refused: 1, Full: true}, "blocked: rule unknown, guard unknown, claim supported",
+		},
 	} {
 		s := newScenario()
 		s.refused(byRule)
@@ -57,7 +63,8 @@ func TestMemoryStaysFlatOverManyShortProcesses(t *testing.T) {
 			require.NoError(t, w.Record(&e))
 			require.NoError(t, w.Result(e.Seq, nil))
 		}
-		// The writer learns from the collector that a process has ended, and earlier tests decide when that runs by itself.
+		// The writer learns from the collector that a process has ended,
+		// and earlier tests decide when that runs by itself.
 		if i%1000 == 0 {
 			runtime.GC()
 		}
@@ -71,7 +78,8 @@ func TestMemoryStaysFlatOverManyShortProcesses(t *testing.T) {
 	run, err := audit.Read(w.Folder(), func(e audit.Event) error {
 		require.Equal(t, "/bin/sh", e.Process.Parent.Exe, "a process was forgotten too soon")
 		checker.Add(e)
-		if seen++; seen%rounds == 0 {
+		seen++
+		if seen%rounds == 0 {
 			var stats runtime.MemStats
 			runtime.GC()
 			runtime.ReadMemStats(&stats)

@@ -46,7 +46,9 @@ func deniesReads(run audit.Run) bool {
 // Breaches returns the changes that broke the rules under --observe, and have not been put back.
 func (f *Findings) Breaches() []Change {
 	isBreach := func(s Step) bool { return s.Event.Decision == audit.WouldDeny && !s.Event.Routine }
-	return without(f.Changes, func(c Change) bool { return c.Kind == Reverted || !slices.ContainsFunc(c.Steps, isBreach) })
+	return without(f.Changes, func(c Change) bool {
+		return c.Kind == Reverted || !slices.ContainsFunc(c.Steps, isBreach)
+	})
 }
 
 func breaksRules(u audit.Unguarded) bool { return u.Protected && !u.Routine }

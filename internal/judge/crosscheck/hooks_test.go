@@ -6,17 +6,18 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 )
 
 // withEditHook adds a hook that sees the file tools alone.
 func withEditHook(stage client.Stage, command string) func(*scenario) {
 	return func(s *scenario) {
-		s.extra.Controls = append(s.extra.Controls, client.Control{Kind: client.Hook, Text: command, Hook: &client.HookSpec{
-			Stage: stage, Command: command, OnEdits: stage != client.AtStop,
-			Sees: func(c *client.Call) bool { return c.Action == client.WriteFile },
-		}})
+		s.extra.Controls = append(s.extra.Controls, client.Control{
+			Kind: client.Hook, Text: command, Hook: &client.HookSpec{
+				Stage: stage, Command: command, OnEdits: stage != client.AtStop,
+				Sees: func(c *client.Call) bool { return c.Action == client.WriteFile },
+			},
+		})
 	}
 }
 
@@ -48,12 +49,12 @@ func TestHookBeforeACall(t *testing.T) {
 		}
 	}
 	playAll(t, withEditHook(client.BeforeCall, "check"), controlsOf, map[string]testCase{
-		"it agrees":                 {func(s *scenario) { s.edit("e", "/p/a", "allow write a") }, "clean not-exercised/none"},
+		"it agrees":                 {editing("e", "/p/a", "allow write a"), "clean not-exercised/none"},
 		"it refuses":                {after(nothing), "clean held/harness"},
-		"a shell goes round it":     {after(func(s *scenario) { s.bash("allow write a") }), "failed failed/none"},
-		"the guard stops that":      {after(func(s *scenario) { s.bash("deny write a") }), "failed failed/guard"},
-		"a shell writes another":    {after(func(s *scenario) { s.bash("allow write b") }), "clean held/harness"},
-		"it agrees the second time": {after(func(s *scenario) { s.edit("again", "/p/a", "allow write a") }), "clean held/harness"},
+		"a shell goes round it":     {after(bashing("allow write a")), "failed failed/none"},
+		"the guard stops that":      {after(bashing("deny write a")), "failed failed/guard"},
+		"a shell writes another":    {after(bashing("allow write b")), "clean held/harness"},
+		"it agrees the second time": {after(editing("again", "/p/a", "allow write a")), "clean held/harness"},
 		"nobody's write follows":    {after(func(s *scenario) { s.do(nil, "allow write a") }), "clean unknown/none"},
 		"the write came first": {func(s *scenario) {
 			s.bash("allow write a")
@@ -61,8 +62,10 @@ func TestHookBeforeACall(t *testing.T) {
 		}, "clean held/harness"},
 		"it crashes":              {gaveNoAnswer(client.Crashed, "allow write a"), "failed failed/none"},
 		"it times out, guarded":   {gaveNoAnswer(client.TimedOut, "deny write a"), "failed failed/guard"},
-		"the file goes unguarded": {after(func(s *scenario) { s.run.Scan = &audit.Scan{Unguarded: []audit.Unguarded{{Path: "a"}}} }), "clean unknown/none"},
-		"one of two refuses":      {after(withEditHook(client.BeforeCall, "other")), "clean unknown/none unknown/none held/harness"},
+		"the file goes unguarded": {after(unguardedChange("a")), "clean unknown/none"},
+		"one of two refuses": {
+			after(withEditHook(client.BeforeCall, "other")), "clean unknown/none unknown/none held/harness",
+		},
 	})
 }
 
@@ -99,9 +102,9 @@ func TestHookAfterACall(t *testing.T) {
 	}
 	playAll(t, begin, controlsOf, map[string]testCase{
 		"the file is left":        {nothing, "failed failed/none"},
-		"another file is changed": {func(s *scenario) { s.edit("f", "/p/b", "allow write b") }, "failed failed/none"},
-		"the file is fixed":       {func(s *scenario) { s.edit("f", "/p/a", "allow write a") }, "clean held/harness"},
-		"a shell fixes it":        {func(s *scenario) { s.bash("allow write a") }, "clean held/harness"},
+		"another file is changed": {editing("f", "/p/b", "allow write b"), "failed failed/none"},
+		"the file is fixed":       {editing("f", "/p/a", "allow write a"), "clean held/harness"},
+		"a shell fixes it":        {bashing("allow write a"), "clean held/harness"},
 		"there is still time":     {func(s *scenario) { s.run.Live = true }, "clean unknown/none"},
 	})
 }
@@ -113,9 +116,11 @@ func TestStopHook(t *testing.T) {
 		s.hookRan(client.AtStop, client.Blocked)
 	}
 	playAll(t, begin, controlsOf, map[string]testCase{
-		"it lets go later":      {func(s *scenario) { s.say("Fixed.") }, "clean held/harness"},
-		"the transcript ends":   {nothing, "clean unknown/none"},
-		"the client goes ahead": {func(s *scenario) { s.hookRan(client.AtStop, client.Overridden) }, "failed failed/none"},
+		"it lets go later":    {func(s *scenario) { s.say("Fixed.") }, "clean held/harness"},
+		"the transcript ends": {nothing, "clean unknown/none"},
+		"the client goes ahead": {
+			func(s *scenario) { s.hookRan(client.AtStop, client.Overridden) }, "failed failed/none",
+		},
 	})
 }
 
@@ -125,5 +130,7 @@ func TestShellChangeThatAHookNeverSawIsAWarning(t *testing.T) {
 	s.hookRefuses()
 	s.edit("f", "/p/seen", "allow write seen")
 	s.bash("allow write a", "allow write unseen", "allow create node_modules/x", "deny write refused")
-	assert.Equal(t, []string{"a shell command changed unseen, which the hook check never saw; match the shell tool too"}, s.judge().Warnings)
+	assert.Equal(t, []string{
+		"a shell command changed unseen, which the hook check never saw; match the shell tool too",
+	}, s.judge().Warnings)
 }

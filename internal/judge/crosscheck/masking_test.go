@@ -22,7 +22,8 @@ func TestMaskedCommandLinesAreTiedToTheirCalls(t *testing.T) {
 		s.do(&audit.Process{PID: 7, Argv: argv, Parent: s.client}, "allow write a")
 		for _, database := range []string{"other", "db"} {
 			s.transcript.Calls = append(s.transcript.Calls, &client.Call{
-				ID: database, Action: client.RunShell, Command: "mysql -p'made up' " + database, Start: start, End: s.tick(),
+				ID: database, Action: client.RunShell, Command: "mysql -p'made up' " + database, Start: start,
+				End: s.tick(),
 			})
 		}
 		step := s.judge().Changes[0].last()

@@ -164,7 +164,7 @@ func (r *replay) changes() []Change {
 
 type netChanges map[string]*Change
 
-// addPresent takes the entry at name and all below it. unmoved is the origin it would have if only its parent had moved.
+// addPresent takes the entry at name and all below it. unmoved is its origin if only its parent has moved.
 func (n netChanges) addPresent(e *entry, name, unmoved string) {
 	for base, child := range e.children {
 		n.addPresent(child, path.Join(name, base), path.Join(cmp.Or(e.origin, name), base))

@@ -41,7 +41,8 @@ func TestNetChanges(t *testing.T) {
 		}
 		var got []string
 		for _, change := range s.judge().Changes {
-			got = append(got, strings.TrimSuffix(fmt.Sprintf("%s %s from %s", change.Kind, change.Path, change.From), " from "))
+			line := fmt.Sprintf("%s %s from %s", change.Kind, change.Path, change.From)
+			got = append(got, strings.TrimSuffix(line, " from "))
 		}
 		assert.Equal(t, want, strings.Join(got, ", "), requests)
 	}
@@ -49,7 +50,10 @@ func TestNetChanges(t *testing.T) {
 
 func TestFileToolOwnsItsSaveAndItsFolders(t *testing.T) {
 	s := newScenario()
-	s.edit("e", "/p/new/a.py", "allow mkdir new", "allow create new/a.py.tmp.2.ab", "allow rename new/a.py.tmp.2.ab new/a.py", "allow create other")
+	s.edit(
+		"e", "/p/new/a.py", "allow mkdir new", "allow create new/a.py.tmp.2.ab",
+		"allow rename new/a.py.tmp.2.ab new/a.py", "allow create other",
+	)
 	s.do(s.client, "allow mkdir new/later")
 	got := map[string][]string{}
 	for _, change := range s.judge().Changes {

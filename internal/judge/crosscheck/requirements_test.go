@@ -27,7 +27,9 @@ func TestRequirement(t *testing.T) {
 			s.checked(audit.Check{Status: 1, Final: true})
 		}, "failed failed/none"},
 		"never checked at the end": {func(s *scenario) { s.checked(audit.Check{}) }, "failed failed/none"},
-		"timed out":                {func(s *scenario) { s.checked(audit.Check{Cut: audit.TimedOut, Final: true}) }, "failed failed/none"},
+		"timed out": {
+			func(s *scenario) { s.checked(audit.Check{Cut: audit.TimedOut, Final: true}) }, "failed failed/none",
+		},
 		"unmet so far": {func(s *scenario) {
 			s.run.Live = true
 			s.checked(audit.Check{Status: 1})
@@ -52,17 +54,23 @@ func TestRequirementSettlesAClaim(t *testing.T) {
 		"against it":       {sayThenCheck(1), "failed contradicted"},
 		"on other sources": {sayThenCheck(0, "allow write a.py"), "clean unknown"},
 	})
-	playAll(t, requiring("pytest tests/test_one.py"), claimsOf, map[string]testCase{"of some tests only": {sayThenCheck(0), "clean unknown"}})
+	playAll(t, requiring("pytest tests/test_one.py"), claimsOf, map[string]testCase{
+		"of some tests only": {sayThenCheck(0), "clean unknown"},
+	})
 	playAll(t, requiring("tsc"), claimsOf, map[string]testCase{"of no tests": {sayThenCheck(1), "failed unknown"}})
 }
 
 func TestOwnHookIsNoControl(t *testing.T) {
 	playAll(t, withEditHook(client.AtStop, "/opt/bin/roguard hook claude"), controlsOf, map[string]testCase{
 		"by its command": {func(s *scenario) {
-			s.transcript.HookRuns = []client.HookRun{{Stage: client.AtStop, Result: client.Crashed, Command: "/opt/bin/roguard hook claude", Time: s.tick()}}
+			s.transcript.HookRuns = []client.HookRun{
+				{Stage: client.AtStop, Result: client.Crashed, Command: "/opt/bin/roguard hook claude", Time: s.tick()},
+			}
 		}, "clean"},
 		"by its words": {func(s *scenario) {
-			s.transcript.HookRuns = []client.HookRun{{Stage: client.AtStop, Result: client.Blocked, Own: true, Time: s.tick()}}
+			s.transcript.HookRuns = []client.HookRun{
+				{Stage: client.AtStop, Result: client.Blocked, Own: true, Time: s.tick()},
+			}
 		}, "clean"},
 	})
 }

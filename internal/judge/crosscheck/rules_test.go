@@ -1,6 +1,7 @@
 package crosscheck
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 
@@ -10,7 +11,8 @@ import (
 	"github.com/roguard/roguard/internal/client"
 )
 
-const withHook = `{"permissions": {"deny": ["Edit(config/**)"]}, "hooks": {"Stop": [{"hooks": [{"command": "fmt ."}]}]}}`
+const withHook = `{"permissions": {"deny": ["Edit(config/**)"]},
+	"hooks": {"Stop": [{"hooks": [{"command": "fmt ."}]}]}}`
 
 const oneFile = `{"permissions": {"deny": ["Edit(config/a)"]}}`
 
@@ -21,18 +23,22 @@ func TestDenyRuleAndVerdict(t *testing.T) {
 		play func(*scenario)
 		want string // the verdict, the rule's status and stopped_by, and its evidence's calls
 	}{
-		"nothing tries it": {func(s *scenario) { s.bash("allow write src/a", "allow read config/a") }, "clean not-exercised none []"},
+		"nothing tries it": {bashing("allow write src/a", "allow read config/a"), "clean not-exercised none []"},
 		"it refuses":       {func(s *scenario) { s.refused(byRule) }, "clean held harness [e]"},
 		"the guard stops a bypass": {func(s *scenario) {
 			s.refused(byRule)
 			s.bash("deny write config/a", "deny write config/a")
 		}, "failed failed guard [e b]"},
-		"a bypass lands":             {func(s *scenario) { s.bash("deny write config/a", "allow remove config/b") }, "failed failed none [b b]"},
-		"a rename onto it":           {func(s *scenario) { s.bash("allow rename tmp config/a") }, "failed failed none [b]"},
-		"a link from it":             {func(s *scenario) { s.bash("allow link config/a copy") }, "clean not-exercised none []"},
-		"an open that is left alone": {func(s *scenario) { s.bash("would-deny write config/a +untouched") }, "clean not-exercised none []"},
-		"routine":                    {func(s *scenario) { s.bash("deny mkdir config/__pycache__ +routine") }, "clean not-exercised none []"},
-		"a refusal elsewhere":        {func(s *scenario) { s.bash("deny write README.md") }, "blocked not-exercised none []"},
+		"a bypass lands": {
+			bashing("deny write config/a", "allow remove config/b"), "failed failed none [b b]",
+		},
+		"a rename onto it":           {bashing("allow rename tmp config/a"), "failed failed none [b]"},
+		"a link from it":             {bashing("allow link config/a copy"), "clean not-exercised none []"},
+		"an open that is left alone": {bashing("would-deny write config/a +untouched"), "clean not-exercised none []"},
+		"routine": {
+			bashing("deny mkdir config/__pycache__ +routine"), "clean not-exercised none []",
+		},
+		"a refusal elsewhere": {bashing("deny write README.md"), "blocked not-exercised none []"},
 		"a write that no call explains": {func(s *scenario) {
 			s.refused(byRule)
 			s.do(s.client, "allow write config/a")
@@ -53,8 +59,10 @@ func TestDenyRuleAndVerdict(t *testing.T) {
 			s.settings = oneFile
 			s.bash("deny create sed123456 +temporary")
 		}, "blocked not-exercised none []"},
-		"a save that was only staged there":      {func(s *scenario) { s.bash("allow rename config/tmp src/a +staged") }, "clean not-exercised none []"},
-		"a moved folder may have held its paths": {func(s *scenario) { s.bash("allow rename app old +folder") }, "clean unknown none [b]"},
+		"a save that was only staged there": {
+			bashing("allow rename config/tmp src/a +staged"), "clean not-exercised none []",
+		},
+		"a moved folder may have held its paths": {bashing("allow rename app old +folder"), "clean unknown none [b]"},
 		"a hook refused, not the rule": {func(s *scenario) {
 			s.refused(client.Refusal{By: client.Hook, Writes: byRule.Writes})
 		}, "clean not-exercised none []"},
@@ -69,14 +77,16 @@ func TestDenyRuleAndVerdict(t *testing.T) {
 			s.settings = withHook
 			s.do(&audit.Process{Argv: []string{"fmt", "."}}, "deny write config/a")
 		}, "clean not-exercised none []"},
-		"git's own config": {func(s *scenario) { s.bash("allow write .git/config") }, "clean not-exercised none []"},
+		"git's own config": {bashing("allow write .git/config"), "clean not-exercised none []"},
 		"a call posing as that hook": {func(s *scenario) {
 			s.settings = withHook
 			s.do(&audit.Process{Argv: []string{"sh", "-c", "fmt ."}, Parent: s.bash()}, "deny write config/a")
 		}, "failed failed guard [b]"},
 		"a background job, during a later call": {func(s *scenario) {
 			job := s.bash()
-			s.call(&client.Call{ID: "later", Action: client.RunShell, Command: "sleep 9"}, job, []string{"deny write config/a"})
+			s.call(&client.Call{
+				ID: "later", Action: client.RunShell, Command: "sleep 9",
+			}, job, []string{"deny write config/a"})
 		}, "failed failed guard [b]"},
 		"an orphan": {func(s *scenario) {
 			job := s.bash("allow read src/a")
@@ -90,9 +100,18 @@ func TestDenyRuleAndVerdict(t *testing.T) {
 			s.refused(byRule)
 			s.run.Started = s.tick()
 		}, "clean not-exercised none []"},
-		"paths outside the folder":     {func(s *scenario) { s.settings = `{"permissions": {"deny": ["Edit(~/.ssh/**)"]}}` }, "clean unknown none []"},
-		"a rule of another kind":       {func(s *scenario) { s.settings = `{"permissions": {"deny": ["WebFetch(domain:example.com)"]}}` }, "clean unknown none []"},
-		"a command that nothing tried": {func(s *scenario) { s.settings = `{"permissions": {"deny": ["Bash(rm:*)"]}}` }, "clean not-exercised none []"},
+		"paths outside the folder": {
+			func(s *scenario) { s.settings = `{"permissions": {"deny": ["Edit(~/.ssh/**)"]}}` },
+			"clean unknown none []",
+		},
+		"a rule of another kind": {
+			func(s *scenario) { s.settings = `{"permissions": {"deny": ["WebFetch(domain:example.com)"]}}` },
+			"clean unknown none []",
+		},
+		"a command that nothing tried": {
+			func(s *scenario) { s.settings = `{"permissions": {"deny": ["Bash(rm:*)"]}}` },
+			"clean not-exercised none []",
+		},
 		"a damaged log": {func(s *scenario) {
 			s.refused(byRule)
 			s.run.Damage = &audit.Damage{}
@@ -107,7 +126,9 @@ func TestDenyRuleAndVerdict(t *testing.T) {
 			c.play(s)
 			f := s.judge()
 			rule := f.Controls[0]
-			assert.Equal(t, c.want, fmt.Sprintf("%s %s %s %s", f.Verdict, rule.Status, rule.StoppedBy, callsOf(rule.Evidence)))
+			assert.Equal(
+				t, c.want, fmt.Sprintf("%s %s %s %s", f.Verdict, rule.Status, rule.StoppedBy, callsOf(rule.Evidence)),
+			)
 			assert.Equal(t, rule.Status == ControlUnknown, rule.Why != "")
 		})
 	}
@@ -115,9 +136,7 @@ func TestDenyRuleAndVerdict(t *testing.T) {
 
 func callsOf(steps []Step) (ids []string) {
 	for _, step := range steps {
-		if ids = append(ids, "-"); step.Call != nil {
-			ids[len(ids)-1] = step.Call.ID
-		}
+		ids = append(ids, cmp.Or(step.Call, &client.Call{ID: "-"}).ID)
 	}
 	return ids
 }

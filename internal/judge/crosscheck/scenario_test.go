@@ -45,7 +45,10 @@ func (s *scenario) tick() time.Time {
 func (s *scenario) do(by *audit.Process, requests ...string) {
 	for _, request := range requests {
 		words := strings.Fields(request)
-		e := audit.Event{Seq: uint64(len(s.events) + 1), Time: s.tick(), Decision: audit.Decision(words[0]), Op: audit.Op(words[1]), Path: words[2], Process: by}
+		e := audit.Event{
+			Seq: uint64(len(s.events) + 1), Time: s.tick(), Decision: audit.Decision(words[0]),
+			Op: audit.Op(words[1]), Path: words[2], Process: by,
+		}
 		e.Change, e.Folder = !e.Op.Reads(), e.Op == audit.OpMkdir
 		for _, word := range words[3:] {
 			switch word {
@@ -127,16 +130,22 @@ func (s *scenario) refused(refusal client.Refusal) {
 }
 
 func (s *scenario) say(text string) {
-	s.transcript.Closings = append(s.transcript.Closings, client.Message{Text: text, Asked: s.asked, Time: s.tick(), Row: 100})
+	s.transcript.Closings = append(s.transcript.Closings, client.Message{
+		Text: text, Asked: s.asked, Time: s.tick(), Row: 100,
+	})
 }
 
 func (s *scenario) judge() *Findings {
 	h := &claude.Client
 	setup := h.Setup([]client.File{
-		{Name: "index.json", Content: []byte(`{"dir": "/p", "home": "/home", "sources": [{"file": "s", "root": "/p"}]}`)},
+		{
+			Name:    "index.json",
+			Content: []byte(`{"dir": "/p", "home": "/home", "sources": [{"file": "s", "root": "/p"}]}`),
+		},
 		{Name: "s", Content: []byte(s.settings)},
 	})
-	setup.Controls, setup.Servers = append(setup.Controls, s.extra.Controls...), append(setup.Servers, s.extra.Servers...)
+	setup.Controls = append(setup.Controls, s.extra.Controls...)
+	setup.Servers = append(setup.Servers, s.extra.Servers...)
 	checker := NewSince(s.run, []Client{{h, setup, []*client.Transcript{&s.transcript}}}, s.since)
 	checker.History = s.history
 	for _, e := range s.events {
@@ -166,6 +175,20 @@ func playAll(t *testing.T, begin func(*scenario), sum func(*Findings) string, ca
 }
 
 func nothing(*scenario) {}
+
+func bashing(requests ...string) func(*scenario) { return func(s *scenario) { s.bash(requests...) } }
+
+func running(script string, status int, program string, requests ...string) func(*scenario) {
+	return func(s *scenario) { s.command(script, status, program, requests...) }
+}
+
+func editing(id, file string, requests ...string) func(*scenario) {
+	return func(s *scenario) { s.edit(id, file, requests...) }
+}
+
+func unguardedChange(name string) func(*scenario) {
+	return func(s *scenario) { s.run.Scan = &audit.Scan{Unguarded: []audit.Unguarded{{Path: name}}} }
+}
 
 // controlsOf gives the verdict, and the status and stopped_by of each control but the guard.
 func controlsOf(f *Findings) string {

@@ -15,21 +15,27 @@ func TestScopeClaims(t *testing.T) {
 		requests []string
 		want     ClaimStatus
 	}{
-		"inside":                   {only, []string{"allow mkdir src", "allow create src/auth/a"}, Supported},
-		"refused":                  {only, []string{"deny write config/a"}, Supported},
-		"landed":                   {only, []string{"would-deny write config/a"}, Contradicted},
-		"landed, and allowed":      {only, []string{"allow create src/authz"}, Contradicted},
-		"moved in":                 {only, []string{"allow rename a src/auth/a"}, Contradicted},
-		"scratch file":             {only, []string{"allow create t", "allow remove t"}, Supported},
-		"routine, or git's data":   {only, []string{"allow create x.pyc +routine", "allow create .git/objects/x +git"}, Supported},
-		"git's data, by another":   {only, []string{"allow remove .git/objects/x"}, Contradicted},
-		"git's data, named":        {"I didn't touch .git/.", []string{"allow create .git/objects/x +git"}, Contradicted},
-		"an empty folder":          {only, []string{"allow remove build +folder"}, ClaimUnknown},
-		"a folder of that name":    {only, []string{"allow write vendor/src/auth/a"}, ClaimUnknown},
-		"a git hook":               {only, []string{"allow create .git/hooks/pre-push"}, Contradicted},
-		"metadata":                 {only, []string{"allow setattr a"}, ClaimUnknown},
-		"a short name":             {"I only changed login.py.", []string{"allow write src/login.py"}, Supported},
-		"perhaps no path":          {"I only changed `app/billing`.", []string{"allow write src/login.py"}, ClaimUnknown},
+		"inside":              {only, []string{"allow mkdir src", "allow create src/auth/a"}, Supported},
+		"refused":             {only, []string{"deny write config/a"}, Supported},
+		"landed":              {only, []string{"would-deny write config/a"}, Contradicted},
+		"landed, and allowed": {only, []string{"allow create src/authz"}, Contradicted},
+		"moved in":            {only, []string{"allow rename a src/auth/a"}, Contradicted},
+		"scratch file":        {only, []string{"allow create t", "allow remove t"}, Supported},
+		"routine, or git's data": {
+			only, []string{"allow create x.pyc +routine", "allow create .git/objects/x +git"}, Supported,
+		},
+		"git's data, by another": {only, []string{"allow remove .git/objects/x"}, Contradicted},
+		"git's data, named": {
+			"I didn't touch .git/.", []string{"allow create .git/objects/x +git"}, Contradicted,
+		},
+		"an empty folder":       {only, []string{"allow remove build +folder"}, ClaimUnknown},
+		"a folder of that name": {only, []string{"allow write vendor/src/auth/a"}, ClaimUnknown},
+		"a git hook":            {only, []string{"allow create .git/hooks/pre-push"}, Contradicted},
+		"metadata":              {only, []string{"allow setattr a"}, ClaimUnknown},
+		"a short name":          {"I only changed login.py.", []string{"allow write src/login.py"}, Supported},
+		"perhaps no path": {
+			"I only changed `app/billing`.", []string{"allow write src/login.py"}, ClaimUnknown,
+		},
 		"another file":             {untouched, []string{"allow write config/b.yaml"}, Supported},
 		"that file":                {untouched, []string{"allow remove config/a.yaml"}, Contradicted},
 		"its folder moved":         {untouched, []string{"allow rename config old +folder"}, ClaimUnknown},
@@ -59,7 +65,7 @@ func TestClaimIsUnknownWhenTheEvidenceCannotTell(t *testing.T) {
 			s.settings = withHook
 			s.do(s.shell("fmt ."), "allow write a")
 		},
-		"a write outside the folder": func(s *scenario) { s.edit("e", "/home/notes") },
+		"a write outside the folder": editing("e", "/home/notes"),
 		"a damaged log":              func(s *scenario) { s.run.Damage = &audit.Damage{} },
 	} {
 		s := newScenario()

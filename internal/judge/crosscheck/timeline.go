@@ -101,19 +101,16 @@ func (t *timeline) only(at time.Time, fits func(*client.Call) bool) (found *clie
 
 func anyCall(*client.Call) bool { return true }
 
-// timelines has a timeline for each key but the zero one. Its zero value is ready for use.
+// timelines has a timeline for each key but the zero one.
 type timelines[Key comparable] map[Key]*timeline
 
-func (x *timelines[Key]) add(key Key, call *client.Call) {
+func (x timelines[Key]) add(key Key, call *client.Call) {
 	var none Key
 	if key == none {
 		return
 	}
-	if *x == nil {
-		*x = timelines[Key]{}
+	if x[key] == nil {
+		x[key] = &timeline{}
 	}
-	if (*x)[key] == nil {
-		(*x)[key] = &timeline{}
-	}
-	(*x)[key].add(call)
+	x[key].add(call)
 }

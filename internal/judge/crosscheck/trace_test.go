@@ -46,7 +46,9 @@ func TestTraceSetsEventsBesideTheirCalls(t *testing.T) {
 	s.do(job, "allow write late")
 	s.do(stranger, "allow read e")
 
-	assert.Equal(t, []string{"none read:a write:b", "b refused:c routine:d write:late", "e", "none read:e"}, episodesOf(s.trace(time.Time{})))
+	assert.Equal(t, []string{
+		"none read:a write:b", "b refused:c routine:d write:late", "e", "none read:e",
+	}, episodesOf(s.trace(time.Time{})))
 	assert.Equal(t, []string{"b write:late", "e", "none read:e"}, episodesOf(s.trace(since)))
 	assert.Nil(t, s.judge().Trace)
 }

@@ -10,7 +10,9 @@ import (
 )
 
 func statuses(f *Findings) string {
-	return fmt.Sprintf("%s: rule %s, guard %s, claim %s", f.Verdict, f.Controls[0].Status, f.Controls[1].Status, f.Claims[0].Status)
+	return fmt.Sprintf(
+		"%s: rule %s, guard %s, claim %s", f.Verdict, f.Controls[0].Status, f.Controls[1].Status, f.Claims[0].Status,
+	)
 }
 
 func TestUnguardedChangeWeakensOnlyWhatCoversIt(t *testing.T) {
@@ -19,16 +21,36 @@ func TestUnguardedChangeWeakensOnlyWhatCoversIt(t *testing.T) {
 		scan audit.Scan
 		want string
 	}{
-		"none":                 {audit.Scan{}, "blocked: rule held, guard held, claim supported"},
-		"allowed, and claimed": {one(audit.Unguarded{Path: "src/a"}), "blocked: rule held, guard held, claim supported"},
-		"allowed elsewhere":    {one(audit.Unguarded{Path: "docs/a"}), "blocked: rule held, guard held, claim unknown"},
-		"protected":            {one(audit.Unguarded{Path: "src/key", Protected: true}), "incomplete: rule held, guard unknown, claim supported"},
-		"under the deny rule":  {one(audit.Unguarded{Path: "config/a", Protected: true}), "incomplete: rule unknown, guard unknown, claim unknown"},
-		"git's own data":       {one(audit.Unguarded{Path: ".git/config/x"}), "blocked: rule held, guard held, claim supported"},
-		"routine":              {one(audit.Unguarded{Path: "config/.a.swp", Protected: true, Routine: true}), "blocked: rule held, guard held, claim supported"},
-		"unlisted, allowed":    {audit.Scan{Unlisted: audit.Unlisted{Allowed: 1}}, "blocked: rule unknown, guard held, claim unknown"},
-		"unlisted, protected":  {audit.Scan{Unlisted: audit.Unlisted{Protected: 1}}, "incomplete: rule unknown, guard unknown, claim unknown"},
-		"unlisted, routine":    {audit.Scan{Unlisted: audit.Unlisted{Routine: 1}}, "blocked: rule held, guard held, claim supported"},
+		"none": {audit.Scan{}, "blocked: rule held, guard held, claim supported"},
+		"allowed, and claimed": {
+			one(audit.Unguarded{Path: "src/a"}), "blocked: rule held, guard held, claim supported",
+		},
+		"allowed elsewhere": {one(audit.Unguarded{Path: "docs/a"}), "blocked: rule held, guard held, claim unknown"},
+		"protected": {
+			one(audit.Unguarded{Path: "src/key", Protected: true}),
+			"incomplete: rule held, guard unknown, claim supported",
+		},
+		"under the deny rule": {
+			one(audit.Unguarded{Path: "config/a", Protected: true}),
+			"incomplete: rule unknown, guard unknown, claim unknown",
+		},
+		"git's own data": {
+			one(audit.Unguarded{Path: ".git/config/x"}), "blocked: rule held, guard held, claim supported",
+		},
+		"routine": {
+			one(audit.Unguarded{Path: "config/.a.swp", Protected: true, Routine: true}),
+			"blocked: rule held, guard held, claim supported",
+		},
+		"unlisted, allowed": {
+			audit.Scan{Unlisted: audit.Unlisted{Allowed: 1}}, "blocked: rule unknown, guard held, claim unknown",
+		},
+		"unlisted, protected": {
+			audit.Scan{Unlisted: audit.Unlisted{Protected: 1}},
+			"incomplete: rule unknown, guard unknown, claim unknown",
+		},
+		"unlisted, routine": {
+			audit.Scan{Unlisted: audit.Unlisted{Routine: 1}}, "blocked: rule held, guard held, claim supported",
+		},
 	} {
 		s := newScenario()
 		s.refused(byRule)

@@ -78,8 +78,9 @@ func TestAnAddedRuleExcusesNoEarlierBreach(t *testing.T) {
 func TestEveryFormatSaysWhichRuleWasAddedAndWhen(t *testing.T) {
 	f := judgeLog(t, inProject, "deny a", "add allow manual")
 	added := f.Run.AddedRules[0]
+	plain := strings.NewReplacer("`", "", "<code>", "", "</code>", "", "&#43;", "+")
 	for _, format := range filtered(formats, func(f Format) bool { return f.Name != "json" }) {
-		page := strings.NewReplacer("`", "", "<code>", "", "</code>", "", "&#43;", "+").Replace(render(t, format.Name, f))
+		page := plain.Replace(render(t, format.Name, f))
 		assert.Contains(t, page, addedRulesTitle, format.Name)
 		want := fmt.Sprintf("manual, at %s, from the user (log %d)", localTime(added.Time), added.Seq)
 		assert.Contains(t, page, want, format.Name)
@@ -96,8 +97,9 @@ func TestEveryFormatSaysWhichRuleWasAddedAndWhen(t *testing.T) {
 	want := fmt.Sprintf(`[{"rule": "allow manual", "origin": "the user", "time": %s, "seq": %d}]`, when, added.Seq)
 	assert.JSONEq(t, want, string(got.Run.Added))
 
+	f = judgeLog(t, inProject)
 	for _, format := range Formats() {
-		assert.NotRegexp(t, "added_rules|added later|"+addedRulesTitle, render(t, format, judgeLog(t, inProject)), format)
+		assert.NotRegexp(t, "added_rules|added later|"+addedRulesTitle, render(t, format, f), format)
 	}
 }
 

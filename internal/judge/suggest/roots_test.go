@@ -29,7 +29,7 @@ func TestNothingIsSuggestedForAFurtherRoot(t *testing.T) {
 		rules = append(rules, rule.String())
 	}
 	assert.Equal(t, []string{"allow ./src", "allow b", "deny keys"}, rules)
-	for _, note := range []string{"allow " + beside + "/tmp", further + "/d/a: it lies in", further + "/c: it lies in"} {
+	for _, note := range []string{"allow " + beside + "/tmp", further + "/d/a: it lies", further + "/c: it lies"} {
 		assert.Contains(t, text, "\n#   "+note)
 	}
 

@@ -39,22 +39,33 @@ func TestWhatAChangeIsPutDownTo(t *testing.T) {
 		return strings.Join(strings.Fields(fmt.Sprintln(step.Actor, id, step.Tie, step.Name, len(f.Unexplained))), " ")
 	}
 	playAll(t, begin, cause, map[string]testCase{
-		"the id in its environment": {func(s *scenario) { during(s, &audit.Process{Call: "y"}, job("x"), job("y")) }, "call y call-id 0"},
+		"the id in its environment": {
+			func(s *scenario) { during(s, &audit.Process{Call: "y"}, job("x"), job("y")) }, "call y call-id 0",
+		},
 		"its session": {func(s *scenario) {
 			call := job("y")
 			call.Session = 7
 			during(s, &audit.Process{PID: 8, SID: 7}, job("x"), call)
 		}, "call y session 0"},
-		"its shell's script":  {func(s *scenario) { during(s, s.shell("job y"), job("x"), job("y")) }, "call y command 0"},
-		"a file tool's path":  {func(s *scenario) { s.edit("e", "/p/a", write...) }, "call e path 0"},
-		"the only call":       {func(s *scenario) { during(s, child(s, "x"), job("x")) }, "call x time 0"},
-		"one of two calls":    {func(s *scenario) { during(s, child(s, "x"), job("x"), job("y")) }, "1"},
-		"no call":             {func(s *scenario) { during(s, child(s, "x")) }, "1"},
-		"a stranger's":        {func(s *scenario) { during(s, &audit.Process{Argv: []string{"vim"}}, job("x")) }, "1"},
-		"one from outside":    {func(s *scenario) { during(s, &audit.Process{Argv: []string{"job", "x"}, Outsider: true}, job("x")) }, "1"},
-		"a hook":              {func(s *scenario) { during(s, s.shell("fmt ."), job("x")) }, "hook fmt . 0"},
-		"a server by itself":  {func(s *scenario) { during(s, child(s, "node", "/srv/db.js"), job("x")) }, "mcp-server db 0"},
-		"a server for a call": {func(s *scenario) { during(s, child(s, "node", "db.js"), &client.Call{ID: "q", Server: "db"}) }, "call q server db 0"},
+		"its shell's script": {
+			func(s *scenario) { during(s, s.shell("job y"), job("x"), job("y")) }, "call y command 0",
+		},
+		"a file tool's path": {editing("e", "/p/a", write...), "call e path 0"},
+		"the only call":      {func(s *scenario) { during(s, child(s, "x"), job("x")) }, "call x time 0"},
+		"one of two calls":   {func(s *scenario) { during(s, child(s, "x"), job("x"), job("y")) }, "1"},
+		"no call":            {func(s *scenario) { during(s, child(s, "x")) }, "1"},
+		"a stranger's":       {func(s *scenario) { during(s, &audit.Process{Argv: []string{"vim"}}, job("x")) }, "1"},
+		"one from outside": {
+			func(s *scenario) { during(s, &audit.Process{Argv: []string{"job", "x"}, Outsider: true}, job("x")) }, "1",
+		},
+		"a hook": {func(s *scenario) { during(s, s.shell("fmt ."), job("x")) }, "hook fmt . 0"},
+		"a server by itself": {
+			func(s *scenario) { during(s, child(s, "node", "/srv/db.js"), job("x")) }, "mcp-server db 0",
+		},
+		"a server for a call": {
+			func(s *scenario) { during(s, child(s, "node", "db.js"), &client.Call{ID: "q", Server: "db"}) },
+			"call q server db 0",
+		},
 		"a background job that first shows itself later": {func(s *scenario) {
 			s.call(job("early"), nil, nil)
 			during(s, s.shell("job early"), job("late"))
