@@ -20,8 +20,7 @@ RACE ?= -race
 IMPORTS_SYNC = {{range .Imports}}{{if eq . "sync" "sync/atomic" "golang.org/x/sync/errgroup"}}{{$$.ImportPath}}{{break}}{{end}}{{end}}
 CONCURRENT = $(shell go list -f '$(IMPORTS_SYNC)' ./...)
 UNITS = $(filter-out %/integration,$(shell go list ./...))
-# The detector makes allocations of its own, which one test would count.
-UNITS_RACING = go test -race -count=1 -timeout 30m -skip '^TestAChangeIsLoggedWithoutAllocating$$'
+UNITS_RACING = go test -race -count=1 -timeout 30m
 # From inside the folder, go test shows a note if it had to skip the mounts.
 INTEGRATION = go test -C integration -count=1 -parallel 4 -timeout 60m
 test: go

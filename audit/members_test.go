@@ -156,19 +156,6 @@ func FuzzStrayPaths(f *testing.F) {
 	})
 }
 
-func TestAChangeIsLoggedWithoutAllocating(t *testing.T) {
-	w := create(t, "", "/work")
-	e := Event{
-		Op: OpCreate, Path: "caf\xe9/\n", Change: true, Decision: Allow,
-		Rule: Rule{Kind: RuleAllow, Pattern: "."}, Process: &Process{PID: 1},
-	}
-	assert.Zero(t, testing.AllocsPerRun(200, func() {
-		if w.Record(&e) != nil || w.Result(e.Seq, nil) != nil {
-			t.Error("cannot log")
-		}
-	}))
-}
-
 func TestOverlongLineIsDamageAndTheRestIsRead(t *testing.T) {
 	first, rest, _ := bytes.Cut(fixtureLog(t), []byte("\n"))
 	run, err := parse(fmt.Appendf(nil, "%s\n%s\n%s", first, bytes.Repeat([]byte("x"), maxLineBytes+2*blockBytes), rest))

@@ -12,14 +12,9 @@ import (
 const oldestNode = 20
 
 func checkTools() error {
-	var missing []string
-	for _, tool := range []string{"bash", "bwrap", "git", "python3", "socat", "unshare"} {
-		if _, err := exec.LookPath("/usr/bin/" + tool); err != nil {
-			missing = append(missing, "/usr/bin/"+tool)
-		}
-	}
-	if len(missing) > 0 {
-		return fmt.Errorf("these tests need %s. Install them: sudo apt install bubblewrap git python3 socat", strings.Join(missing, ", "))
+	check := exec.CommandContext(context.Background(), "../../.ci/setup", "--check", "mounts", "clients")
+	if output, err := check.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, output)
 	}
 	// The clients read these whatever HOME is, and would run the hooks in them.
 	for _, folder := range []string{"/etc/claude-code", "/etc/codex", "/etc/gemini-cli"} {

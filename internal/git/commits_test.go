@@ -2,7 +2,9 @@ package git
 
 import (
 	"path/filepath"
+	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -246,7 +248,11 @@ func TestCommitHasItsIDAndStore(t *testing.T) {
 	id := r.run("save a; git rev-parse HEAD")
 	commits, err := start.Commits()
 	require.NoError(t, err)
-	assert.Equal(t, []Commit{{ID: id, Subject: "a", Store: r.dir + "/.git/objects", Paths: []string{"a"}}}, commits)
+	seconds, err := strconv.ParseInt(r.run("git log -1 --format=%ct"), 10, 64)
+	require.NoError(t, err)
+	assert.Equal(t, []Commit{{
+		ID: id, Subject: "a", Time: time.Unix(seconds, 0), Store: r.dir + "/.git/objects", Paths: []string{"a"},
+	}}, commits)
 }
 
 func BenchmarkTenThousandRefs(b *testing.B) {
