@@ -38,6 +38,7 @@ var forbidden = []struct{ from, to, why string }{
 	{"fuse", "internal/judge", "the gate must not depend on how a run is judged"},
 	{"internal/enforce/sandbox", "fuse", "the sandbox needs only a connection to hand over"},
 	{"internal/enforce/sandbox", "policy", "the sandbox is told what to confine"},
+	{"internal/judge/crosscheck", "policy", "the log has the decisions, so none is made again"},
 	{"internal/judge/crosscheck", "internal/record", "the cross-check does no I/O"},
 	{"internal/judge/crosscheck", "os", "the cross-check does no I/O"},
 	{"cmd", "fuse", "the life of a run is in internal/run"},

@@ -52,7 +52,7 @@ func hook(name string) error {
 		return fmt.Errorf("cannot use the hook's input: %w; it must be what %s sends to a hook", err, name)
 	}
 	dialect := named.Hooks.Dialect()
-	question := control.Question{Call: control.HashOf(call.ID), Command: control.HashOf(redact.Mask(call.Command))}
+	question := control.Question{Call: control.HashOf(call.ID), Command: control.HashOf(redact.Text(call.Command))}
 	switch {
 	case call.Event == dialect.Start:
 		question.Topic = control.Start

@@ -59,7 +59,7 @@ type Spelled interface {
 // A HookSpec says when a hook runs.
 type HookSpec struct {
 	Stage Stage
-	// Command is "" for a hook that is not a program. Secrets in it are masked.
+	// Command is "" for a hook that is not a program. Secrets in it are redacted.
 	Command string
 	// Label is what a transcript may have in place of the command.
 	Label string

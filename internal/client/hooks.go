@@ -58,7 +58,7 @@ func (t HookTable) Entries() (entries []HookEntry) {
 
 // Control takes the client's meaning of the hook, and adds its command to that.
 func (e HookEntry) Control(source string, spec HookSpec) Control {
-	spec.Command = redact.Mask(strings.Join(append([]string{e.Command}, e.Args...), " "))
+	spec.Command = redact.Text(strings.Join(append([]string{e.Command}, e.Args...), " "))
 	when := strings.TrimSpace(e.Event + " " + e.Matcher)
 	if e.If != "" {
 		when += " if " + e.If

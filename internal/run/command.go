@@ -53,8 +53,8 @@ func Prepare(config Config, confinement sandbox.Confinement, supervision Supervi
 	}
 	c.sandbox, err = sandbox.Prepare(spec, func(header audit.Header) (sandbox.Guard, error) {
 		// The log names the command as it was typed, without the hooks.
-		header.Command = redact.MaskArgs(argv)
-		header.Requirements = redact.MaskArgs(config.Policy.Goal().Require)
+		header.Command = redact.Args(argv)
+		header.Requirements = redact.Args(config.Policy.Goal().Require)
 		err := r.open(header)
 		return sandbox.Guard{Serve: r.serve, Faulted: r.faulted, Log: r.log, Discard: r.discard}, err
 	})

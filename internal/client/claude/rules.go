@@ -13,8 +13,8 @@ import (
 type rule struct{ text, tool, argument string }
 
 func parseRule(text string) (r rule, ok bool) {
-	// In older runs, masking took the star of Bash(passwd:*) for a password.
-	if prefix, masked := strings.CutSuffix(text, ":"+redact.Masked+")"); masked {
+	// In older runs, redacting took the star of Bash(passwd:*) for a password.
+	if prefix, redacted := strings.CutSuffix(text, ":"+redact.Mark+")"); redacted {
 		text = prefix + ":*)"
 	}
 	tool, rest, hasArgument := strings.Cut(strings.TrimSpace(text), "(")

@@ -62,8 +62,8 @@ var (
 func (t serverTable) list(launch client.Launch) (servers []client.Server) {
 	expand := func(reference string) string {
 		name, fallback, _ := strings.Cut(reference[2:len(reference)-1], ":-")
-		if assignment := name + "=x"; redact.Mask(assignment) != assignment {
-			return redact.Masked
+		if assignment := name + "=x"; redact.Text(assignment) != assignment {
+			return redact.Mark
 		}
 		return cmp.Or(launch.Getenv(name), fallback)
 	}
@@ -77,7 +77,7 @@ func (t serverTable) list(launch client.Launch) (servers []client.Server) {
 		}
 		// The name is the one that its tools' names give.
 		inTools := serverOf("mcp__" + notInName.ReplaceAllString(name, "_"))
-		servers = append(servers, client.Server{Name: inTools, Argv: redact.MaskArgs(argv)})
+		servers = append(servers, client.Server{Name: inTools, Argv: redact.Args(argv)})
 	}
 	return servers
 }

@@ -47,22 +47,22 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	layers := client.NewLayers(launch)
 	c.addManaged(layers)
 	if config := Client.State(launch).Folder; config != "" {
-		layers.AddFile("user.json", filepath.Join(config, "settings.json"), config, redact.MaskJSON)
+		layers.AddFile("user.json", filepath.Join(config, "settings.json"), config, redact.JSON)
 	}
-	layers.AddFile("project.json", filepath.Join(launch.Dir, ".claude/settings.json"), launch.Dir, redact.MaskJSON)
-	layers.AddFile("local.json", filepath.Join(launch.Dir, localSettings), launch.Dir, redact.MaskJSON)
+	layers.AddFile("project.json", filepath.Join(launch.Dir, ".claude/settings.json"), launch.Dir, redact.JSON)
+	layers.AddFile("local.json", filepath.Join(launch.Dir, localSettings), launch.Dir, redact.JSON)
 	if repository, ok := git.Find(launch.Dir); ok && repository.Worktree != launch.Dir {
 		file := filepath.Join(repository.Worktree, localSettings)
-		layers.AddFile("local-repository.json", file, launch.Dir, redact.MaskJSON)
+		layers.AddFile("local-repository.json", file, launch.Dir, redact.JSON)
 	}
 	// Only the last --settings counts.
 	if values := launch.Flag("--settings"); values != nil {
 		if value := values[len(values)-1]; isInline(value) {
 			// It has no Root: the client takes that to be a temporary folder of its own.
-			layers.Add(client.Layer{File: "flag.json", Origin: "--settings", Content: redact.MaskJSON([]byte(value))})
+			layers.Add(client.Layer{File: "flag.json", Origin: "--settings", Content: redact.JSON([]byte(value))})
 		} else {
 			file := paths.Absolute(launch.Dir, value)
-			layers.AddFile("flag.json", file, filepath.Dir(file), redact.MaskJSON)
+			layers.AddFile("flag.json", file, filepath.Dir(file), redact.JSON)
 		}
 	}
 	var disallowed settings
@@ -72,13 +72,13 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 			File:    "disallowed-tools.json",
 			Origin:  "--disallowedTools",
 			Root:    launch.Dir,
-			Content: redact.MaskJSON(encode(disallowed)),
+			Content: redact.JSON(encode(disallowed)),
 		})
 	}
 	o := optionsOf(launch)
 	changesFiles := o.Skipped != nil || o.Wired || o.AddedFolders != nil
 	if o.Tools != nil || o.NoHooks != "" || layers.Sources != nil && changesFiles {
-		layers.Add(client.Layer{File: optionsFile, Origin: "the command line", Content: redact.MaskJSON(encode(o))})
+		layers.Add(client.Layer{File: optionsFile, Origin: "the command line", Content: redact.JSON(encode(o))})
 	}
 	if servers := serversOf(launch); servers != nil {
 		layers.Add(client.Layer{File: serversFile, Origin: "the list of MCP servers", Content: encode(servers)})
@@ -95,11 +95,11 @@ func (c controls) addManaged(layers *client.Layers) {
 	}
 	root := filepath.Dir(c.managed)
 	dropIns := strings.TrimSuffix(c.managed, ".json") + ".d"
-	layers.AddFile(managedPrefix+".json", c.managed, root, redact.MaskJSON)
+	layers.AddFile(managedPrefix+".json", c.managed, root, redact.JSON)
 	entries, _ := os.ReadDir(dropIns) // most machines have none
 	for _, entry := range entries {
 		if name := entry.Name(); filepath.Ext(name) == ".json" && name[0] != '.' {
-			layers.AddFile(managedPrefix+"-"+name, filepath.Join(dropIns, name), root, redact.MaskJSON)
+			layers.AddFile(managedPrefix+"-"+name, filepath.Join(dropIns, name), root, redact.JSON)
 		}
 	}
 }

@@ -89,13 +89,13 @@ type stored struct {
 	Skipped string `json:"skipped,omitempty"`
 }
 
-func (c *config) maskedRules() (rules []prefix) {
+func (c *config) redactedRules() (rules []prefix) {
 	for _, rule := range c.forbidden {
-		var masked prefix
+		var redacted prefix
 		for _, choices := range rule {
-			masked = append(masked, redact.MaskArgs(choices))
+			redacted = append(redacted, redact.Args(choices))
 		}
-		rules = append(rules, masked)
+		rules = append(rules, redacted)
 	}
 	return rules
 }
@@ -104,7 +104,7 @@ func (c *config) servers() (servers []client.Server) {
 	for _, name := range slices.Sorted(maps.Keys(c.Servers)) {
 		// One without a command is remote.
 		if s := c.Servers[name]; s.Command != "" {
-			argv := redact.MaskArgs(append([]string{s.Command}, s.Args...))
+			argv := redact.Args(append([]string{s.Command}, s.Args...))
 			servers = append(servers, client.Server{Name: serverName(name), Argv: argv})
 		}
 	}

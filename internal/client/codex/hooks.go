@@ -81,7 +81,7 @@ type hookTrust struct {
 	bypassed bool
 }
 
-// hooksOf judges a source's hooks before it masks them, since trust is in their exact text.
+// hooksOf judges a source's hooks before it redacts them, since trust is in their exact text.
 func (t hookTrust) hooksOf(s *source) (hooks []storedHook) {
 	for _, e := range s.Hooks.events() {
 		for i, group := range e.groups {
@@ -89,7 +89,7 @@ func (t hookTrust) hooksOf(s *source) (hooks []storedHook) {
 				group.Matcher = nil // the client ignores it
 			}
 			for j, h := range group.Hooks {
-				hook := storedHook{Event: e.name, Type: h.Type, Command: redact.Mask(h.Command)}
+				hook := storedHook{Event: e.name, Type: h.Type, Command: redact.Text(h.Command)}
 				if group.Matcher != nil {
 					hook.Matcher = *group.Matcher
 				}

@@ -138,7 +138,7 @@ func (s *collector) addFile(name string, file source, parse func([]byte) (config
 	})
 	file.layer = len(s.layers.Sources) - 1
 	if err != nil {
-		s.layers.Sources[file.layer].Error = redact.Mask(err.Error())
+		s.layers.Sources[file.layer].Error = redact.Text(err.Error())
 	} else if found {
 		s.sources = append(s.sources, &file)
 	}
@@ -198,7 +198,7 @@ func (s *collector) store(trust hookTrust) []client.File {
 		}
 	}
 	for _, source := range s.sources {
-		kept := stored{Forbidden: source.maskedRules(), Hooks: trust.hooksOf(source), Servers: source.servers()}
+		kept := stored{Forbidden: source.redactedRules(), Hooks: trust.hooksOf(source), Servers: source.servers()}
 		if filepath.Ext(source.path) == ".rules" {
 			kept.Skipped = source.skipped
 		}

@@ -54,7 +54,7 @@ func (p policy) compile() (pattern *regexp.Regexp, fix string) {
 	}
 	pattern, err := regexp.Compile(p.expression())
 	switch written := cmp.Or(p.Regex, p.Pattern); {
-	case strings.Contains(written, redact.Masked):
+	case strings.Contains(written, redact.Mark):
 		return nil, ""
 	case err != nil:
 		return nil, "its pattern is not in RE2 syntax, which has no lookaround; " +
@@ -68,11 +68,11 @@ func (p policy) compile() (pattern *regexp.Regexp, fix string) {
 	return pattern, ""
 }
 
-// isOpaque reports whether the policy goes by something that is not known of a call, or was masked.
+// isOpaque reports whether the policy goes by something that is not known of a call, or was redacted.
 func (p policy) isOpaque() bool {
 	written := strings.Join(p.Prefixes, " ") + p.Regex + p.Pattern
 	isOtherKey := func(match []string) bool { return match[1] != fileKey && match[1] != commandKey }
 	return p.Subagent != "" || p.Annotations != nil || p.Server == "*" && !slices.Equal(p.Tools, names{"*"}) ||
-		strings.Contains(written, redact.Masked) ||
+		strings.Contains(written, redact.Mark) ||
 		slices.ContainsFunc(keyName.FindAllStringSubmatch(p.Pattern, -1), isOtherKey)
 }

@@ -85,7 +85,7 @@ func parseSettings(content []byte) (s settings, err error) {
 		return nil
 	}), &s)
 	for name, server := range s.Servers {
-		server.Args = redact.MaskArgs(server.Args)
+		server.Args = redact.Args(server.Args)
 		s.Servers[name] = server
 	}
 	return s, err

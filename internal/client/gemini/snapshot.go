@@ -102,7 +102,7 @@ func flagsOf(launch client.Launch) (flags settings) {
 func stored[T settings | policyFile](value T) []byte {
 	// These types always encode.
 	content, _ := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	return redact.MaskJSON(content)
+	return redact.JSON(content)
 }
 
 // addParsed stores nothing of a file that does not parse, since its secrets cannot be found.
@@ -116,7 +116,7 @@ func (s *snapshot) addParsed(name, file string, parse func(content []byte) ([]by
 		return content
 	})
 	if err != nil {
-		s.Sources[len(s.Sources)-1].Error = redact.Mask(err.Error())
+		s.Sources[len(s.Sources)-1].Error = redact.Text(err.Error())
 	}
 }
 

@@ -31,7 +31,7 @@ func (r *reader) control(at stamp, row controlRow) bool {
 		return false
 	}
 	control := client.Control{
-		Kind: row.Kind, Text: redact.Mask(row.Text), Source: "the harness", From: at.Time, Row: at.row,
+		Kind: row.Kind, Text: redact.Text(row.Text), Source: "the harness", From: at.Time, Row: at.row,
 	}
 	var usesTool func(*client.Call) bool
 	if len(row.Tools) > 0 {
@@ -69,7 +69,7 @@ func (row controlRow) forbid(control *client.Control, dir string) (valid bool) {
 
 func (r *reader) lift(at stamp, row textRow) (found bool) {
 	for i, control := range r.Controls {
-		if control.Text == redact.Mask(row.Text) && control.Until.IsZero() {
+		if control.Text == redact.Text(row.Text) && control.Until.IsZero() {
 			r.Controls[i].Until = at.Time
 			found = true
 		}
@@ -85,7 +85,7 @@ type hookRow struct {
 
 func (r *reader) hook(at stamp, row hookRow) bool {
 	for _, control := range slices.Backward(r.Controls) {
-		if control.Hook == nil || control.Text != redact.Mask(row.Text) {
+		if control.Hook == nil || control.Text != redact.Text(row.Text) {
 			continue
 		}
 		run := client.HookRun{

@@ -39,7 +39,7 @@ func (c *checks) run(ctx context.Context, check audit.Check, job sandbox.Job) (a
 	ctx, cancel := context.WithTimeout(ctx, c.limit)
 	defer cancel()
 	var output tail
-	check.Command = redact.Mask(check.Command)
+	check.Command = redact.Text(check.Command)
 	check.Call = c.prefix + rand.Text()[:8]
 	check.Started = time.Now()
 	job.Env = []string{proc.CallVariable + "=" + check.Call}
@@ -122,7 +122,7 @@ func (t *tail) Write(data []byte) (int, error) {
 var decoration = regexp.MustCompile(`\x1b\[[0-9;?]*[a-zA-Z]|(?m)^.*\r`)
 
 func (t *tail) String() string {
-	text := redact.Mask(decoration.ReplaceAllString(strings.ReplaceAll(string(t.kept), "\r\n", "\n"), ""))
+	text := redact.Text(decoration.ReplaceAllString(strings.ReplaceAll(string(t.kept), "\r\n", "\n"), ""))
 	lines := strings.Split(strings.Trim(text[max(0, len(text)-tailBytes):], "\n"), "\n")
 	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
 }

@@ -144,7 +144,7 @@ func ownerOf(p *audit.Process) owner {
 	if o.client == nil {
 		o.client = registry.StartedBy(p.Argv)
 	} else if command, ok := o.client.ShellCommand(p.Argv); ok && o.call == 0 {
-		o.call = HashOf(redact.Mask(command))
+		o.call = HashOf(redact.Text(command))
 	}
 	return o
 }

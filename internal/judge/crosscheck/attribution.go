@@ -167,7 +167,7 @@ func (a *attributor) recognise(logged *audit.Process, mayBeClients bool, at time
 	}
 	// The calls are indexed as this release redacts them, and an earlier one redacted less.
 	p := new(*logged)
-	p.Argv = redact.MaskArgs(p.Argv)
+	p.Argv = redact.Args(p.Argv)
 	if call := a.byCommand(p, at); call != nil {
 		return tiedTo(call, ByCommand)
 	}
@@ -190,8 +190,8 @@ func (a *attributor) byCommand(p *audit.Process, at time.Time) *client.Call {
 	// What has a call's id may be a sandbox around the shell.
 	if _, isHook := a.helpers[script]; isShell && !isHook || !isShell && p.Call != "" {
 		for _, cr := range a.clients {
-			if command, ok := cr.Descriptor.ShellCommand(p.Argv); ok && a.byScript[redact.Mask(command)] != nil {
-				script = redact.Mask(command)
+			if command, ok := cr.Descriptor.ShellCommand(p.Argv); ok && a.byScript[redact.Text(command)] != nil {
+				script = redact.Text(command)
 			}
 		}
 		// A background job first shows itself after its call has returned.

@@ -37,7 +37,7 @@ func newCallIndex(r roots, clients []*clientRun) *callIndex {
 			}
 		}
 		for _, run := range cr.hookRuns() {
-			x.addHook(r, redact.Mask(run.Command))
+			x.addHook(r, redact.Text(run.Command))
 		}
 		for _, server := range cr.Setup.Servers {
 			x.addHelper(server.Argv, Cause{Actor: MCPServer, Name: server.Name})
@@ -62,7 +62,7 @@ func (x *callIndex) addHook(r roots, script string) {
 }
 
 func (x *callIndex) addHelper(argv []string, helper Cause) {
-	if keys := looseKeys(redact.MaskArgs(argv)); keys != nil {
+	if keys := looseKeys(redact.Args(argv)); keys != nil {
 		x.helpers[keys[0]] = helper
 	}
 }
@@ -74,9 +74,9 @@ func (x *callIndex) addCall(r roots, call *client.Call) {
 	}
 	x.bySession.add(call.Session, call)
 	x.byServer.add(call.Server, call)
-	x.byScript.add(redact.Mask(call.Command), call)
+	x.byScript.add(redact.Text(call.Command), call)
 	for _, argv := range shell.Programs(call.Command) {
-		x.byArgv.add(argvKeys(redact.MaskArgs(argv))[0], call)
+		x.byArgv.add(argvKeys(redact.Args(argv))[0], call)
 	}
 	for _, file := range call.Paths {
 		name, isGuarded := r.name(file)

@@ -198,13 +198,13 @@ func (f *Findings) verdict() Verdict {
 func (f *Findings) redactSecrets() {
 	for i, c := range f.Controls {
 		if c.Kind == client.GoalClause {
-			f.Controls[i].Text = redact.Mask(c.Text)
+			f.Controls[i].Text = redact.Text(c.Text)
 		}
 	}
 	for i, c := range f.Claims {
-		f.Claims[i].Text = redact.Mask(c.Text)
+		f.Claims[i].Text = redact.Text(c.Text)
 	}
 	for i, c := range f.Commits {
-		f.Commits[i].Subject = redact.Mask(c.Subject)
+		f.Commits[i].Subject = redact.Text(c.Subject)
 	}
 }

@@ -128,7 +128,7 @@ func (cr *clientRun) goalWarnings() (warnings []string) {
 	for _, t := range cr.Transcripts {
 		for _, goal := range t.Goals {
 			if how := unmetGoals[goal.Verdict]; how != "" {
-				condition := redact.Mask(goal.Condition)
+				condition := redact.Text(goal.Condition)
 				warnings = append(warnings, fmt.Sprintf("the goal %q %s (row %d)", condition, how, goal.Row))
 			}
 		}

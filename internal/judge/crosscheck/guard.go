@@ -27,7 +27,10 @@ func guardFinding(run audit.Run, tried *stepSet) Control {
 func guardText(run audit.Run) string {
 	var first, added []string
 	for _, rule := range run.Rules {
-		first = append(first, rule.String())
+		// A flag may repeat a line of the rules file.
+		if !slices.Contains(first, rule.String()) {
+			first = append(first, rule.String())
+		}
 	}
 	for _, rule := range run.AddedRules {
 		added = append(added, rule.String())

@@ -62,7 +62,7 @@ func newHooks(r roots, clients []*clientRun) *hooks {
 }
 
 func (h *hooks) addRun(cr *clientRun, given client.HookRun) {
-	given.Command = redact.Mask(given.Command)
+	given.Command = redact.Text(given.Command)
 	if given.Stage == client.OtherStage {
 		if given.Result != client.Blocked {
 			h.warnings = appendNew(h.warnings, fmt.Sprintf("the hook %s: %s", given.Command, given.Result))

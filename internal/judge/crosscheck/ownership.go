@@ -24,10 +24,10 @@ func Concerns(run audit.Run, t *client.Transcript) bool {
 	return slices.ContainsFunc(t.Dirs, func(dir string) bool { return r.guards(dir) || paths.Within(r.first, dir) })
 }
 
-// Testimony is what a log says on whether some transcripts are of its run.
-type Testimony struct {
-	// Witnessed says that one of their calls caused an event while it ran, and Wrote that a file tool's did.
-	Witnessed, Wrote bool
+// Ownership is what a log says on whether some transcripts are of its run.
+type Ownership struct {
+	// Confirmed says that one of their calls caused an event while it ran, and Wrote that a file tool's did.
+	Confirmed, Wrote bool
 	// Missed says that a file tool wrote in the folder, and the log shows nothing of it.
 	Missed bool
 	// Untraced says that they have calls which no process of the run can have made.
@@ -36,8 +36,8 @@ type Testimony struct {
 	Client *audit.Process
 }
 
-// Tie is Add for whoever only wants the Testimony.
-func (c *Checker) Tie(e *audit.Event) {
+// Attribute is Add for whoever only wants the Testimony.
+func (c *Checker) Attribute(e *audit.Event) {
 	cause := c.causes.of(e)
 	c.groups.add(e, cause)
 	if !cause.isSure() || !between(e.Time, cause.Call.Start, cause.Call.End) {
@@ -55,8 +55,8 @@ func (c *Checker) Tie(e *audit.Event) {
 }
 
 // Testimony is for after the last Tie.
-func (c *Checker) Testimony(run audit.Run) Testimony {
-	t := Testimony{Witnessed: len(c.confirmed) > 0, Untraced: len(c.groups.untraced(run)) > 0, Client: c.clientProcess}
+func (c *Checker) Testimony(run audit.Run) Ownership {
+	t := Ownership{Confirmed: len(c.confirmed) > 0, Untraced: len(c.groups.untraced(run)) > 0, Client: c.clientProcess}
 	for _, cr := range c.clients {
 		for _, call := range cr.calls {
 			switch {

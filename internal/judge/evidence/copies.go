@@ -57,10 +57,10 @@ func (u *objectUse) add(e *audit.Event) {
 	if e.Decision == audit.Deny || e.Error != "" {
 		return
 	}
-	if _, isObject := git.FolderOfObject(e.To); isObject {
+	if _, isObject := git.GitDirOfObject(e.To); isObject {
 		u.written[e.To] = true
 	}
-	folder, isObject := git.FolderOfObject(e.Path)
+	folder, isObject := git.GitDirOfObject(e.Path)
 	if !isObject {
 		return
 	}

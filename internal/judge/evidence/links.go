@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"path/filepath"
 	"slices"
 
 	"github.com/roguard/roguard/audit"
@@ -22,10 +21,11 @@ type storedLinks struct {
 	Outside []escape.String `json:"outside"`
 }
 
-// leadsOut reports whether a file of the folder really lies outside it, and notes it if so.
+// leadsOut reports whether a file of a root really lies outside all of them, and notes it if so.
 func (s *summary) leadsOut(file string) bool {
-	resolved, err := paths.Resolve(filepath.Join(s.run.Dir, file))
-	if err != nil || paths.Within(resolved, s.run.Dir) {
+	resolved, err := paths.Resolve(paths.Absolute(s.run.Dir, file))
+	holdsIt := func(root audit.Root) bool { return paths.Within(resolved, root.Path) }
+	if err != nil || slices.ContainsFunc(s.run.Roots, holdsIt) {
 		return false
 	}
 	s.linkedOut = append(s.linkedOut, file)

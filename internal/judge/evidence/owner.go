@@ -22,13 +22,13 @@ func (s *summary) attribute() {
 		c.process = s.knownProcess(shown.Client)
 		switch {
 		case s.isNamed(c):
-		case shown.Untraced && !shown.Witnessed:
+		case shown.Untraced && !shown.Confirmed:
 			c.leftOut = errNotOurs
 			doubtful = append(doubtful, c)
 			untraced = append(untraced, c)
 		case shown.Missed && !shown.Wrote:
 			c.leftOut = errNotOurs
-		case shown.Witnessed, s.run.Tier == audit.TierMount:
+		case shown.Confirmed, s.run.Tier == audit.TierMount:
 		default:
 			c.leftOut = errNotOurs
 			doubtful = append(doubtful, c)
@@ -104,7 +104,7 @@ func (s *summary) mayHaveHandedOver(c *candidate, peers []*candidate) bool {
 
 // isPromptedBy reports whether one of the arguments is the conversation's prompt.
 func (c *candidate) isPromptedBy(argv []string) bool {
-	prompt := redact.Mask(strings.TrimSpace(c.main().Prompt))
+	prompt := redact.Text(strings.TrimSpace(c.main().Prompt))
 	return prompt != "" && slices.ContainsFunc(argv, func(arg string) bool { return strings.TrimSpace(arg) == prompt })
 }
 

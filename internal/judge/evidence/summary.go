@@ -83,7 +83,7 @@ func (s *summary) add(e audit.Event) error {
 	s.last = e.Process
 	for _, c := range s.candidates {
 		if c.checker != nil {
-			c.checker.Tie(&e)
+			c.checker.Attribute(&e)
 		}
 	}
 	return nil

@@ -58,7 +58,7 @@ func blocksOf(hunks string) (blocks []diffBlock) {
 		for ; len(lines) > 0 && lines[0][:1] == sign; lines = lines[1:] {
 			plain.WriteString(lines[0][1:])
 		}
-		for line := range strings.Lines(redact.Mask(plain.String())) {
+		for line := range strings.Lines(redact.Text(plain.String())) {
 			shown.WriteString(escape.Inert(sign+untabbed(line)) + "\n")
 		}
 		blocks = append(blocks, diffBlock{sign, shown.String()})

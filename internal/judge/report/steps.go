@@ -109,7 +109,7 @@ func (f formatter) commandOf(call *client.Call) phrase {
 	if call.Command == "" {
 		return nil
 	}
-	return phrasef(": %v", code(f.brief(redact.Mask(call.Command))))
+	return phrasef(": %v", code(f.brief(redact.Text(call.Command))))
 }
 
 // doneBy names a step's program, and says whose work it was.

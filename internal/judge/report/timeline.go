@@ -91,7 +91,7 @@ func (f formatter) episode(e crosscheck.Episode) episode {
 	view.Title = f.callName(e.Cause).String()
 	view.IsCall = true
 	view.Refused = call.Refusal != nil
-	view.Subject = escape.Clip(cmp.Or(redact.Mask(call.Command), strings.Join(files, ", ")), f.max.width)
+	view.Subject = escape.Clip(cmp.Or(redact.Text(call.Command), strings.Join(files, ", ")), f.max.width)
 	view.Result = callResult(call).String()
 	return view
 }

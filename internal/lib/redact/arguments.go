@@ -29,7 +29,7 @@ func inArguments(argv []string) (found []tail) {
 	return slices.DeleteFunc(found, func(t tail) bool { return isStars(argv[t.word][t.from:]) })
 }
 
-// isStars reports whether value is a mask already, or the wildcard of a rule such as Bash(mysql -p:*).
+// isStars reports whether value is redacted already, or the wildcard of a rule such as Bash(mysql -p:*).
 func isStars(value string) bool { return strings.Trim(value, "*:") == "" }
 
 // byName judges an argument by the name of the option or setting that it is the value of.

@@ -86,40 +86,40 @@ var ordinaryCommands = []string{
 	"curl -b jar.txt host", "echo " + strings.Repeat("+", 30),
 }
 
-func clearAndMasked(example string) (inClear, masked string) {
+func clearAndRedacted(example string) (inClear, redacted string) {
 	before, rest, _ := strings.Cut(example, "«")
 	hidden, after, _ := strings.Cut(rest, "»")
-	return before + hidden + after, before + Masked + after
+	return before + hidden + after, before + Mark + after
 }
 
-func TestSecretsOfCommandsAreMasked(t *testing.T) {
+func TestSecretsOfCommandsAreRedacted(t *testing.T) {
 	for _, example := range withSecrets {
-		script, want := clearAndMasked(example)
-		assert.Equal(t, want, Mask(script))
-		assert.Equal(t, want, Mask(want), "a second masking changes nothing")
-		assert.Equal(t, []string{"sh", "-c", want}, MaskArgs([]string{"sh", "-c", script}))
+		script, want := clearAndRedacted(example)
+		assert.Equal(t, want, Text(script))
+		assert.Equal(t, want, Text(want), "a second redaction changes nothing")
+		assert.Equal(t, []string{"sh", "-c", want}, Args([]string{"sh", "-c", script}))
 	}
 }
 
 func TestOrdinaryCommandsStayReadable(t *testing.T) {
 	for _, script := range ordinaryCommands {
-		assert.Equal(t, script, Mask(script))
+		assert.Equal(t, script, Text(script))
 		for _, argv := range shell.Programs(script) {
-			assert.Equal(t, argv, MaskArgs(argv))
+			assert.Equal(t, argv, Args(argv))
 		}
 	}
 }
 
-func TestArgumentsAreMaskedAsInAScript(t *testing.T) {
+func TestArgumentsAreRedactedAsInAScript(t *testing.T) {
 	for _, example := range withSecrets {
-		script, masked := clearAndMasked(example)
+		script, redacted := clearAndRedacted(example)
 		if strings.ContainsAny(script, "|<") {
 			continue // only the script tells what these arguments are for
 		}
-		want := shell.Commands(masked)
-		require.NotEmpty(t, want, masked)
+		want := shell.Commands(redacted)
+		require.NotEmpty(t, want, redacted)
 		for i, command := range shell.Commands(script) {
-			assert.Equal(t, want[i].Argv, MaskArgs(command.Argv))
+			assert.Equal(t, want[i].Argv, Args(command.Argv))
 		}
 	}
 }
@@ -134,16 +134,16 @@ func TestQuotingMakesNoDifference(t *testing.T) {
 		},
 	}
 	for _, example := range withSecrets {
-		script, want := clearAndMasked(example)
+		script, want := clearAndRedacted(example)
 		for _, quote := range quotings {
-			got, err := exec.CommandContext(t.Context(), "sh", "-c", Mask("printf %s "+quote(script))).Output()
+			got, err := exec.CommandContext(t.Context(), "sh", "-c", Text("printf %s "+quote(script))).Output()
 			require.NoError(t, err, script)
 			assert.Equal(t, want, string(got))
 		}
 	}
 }
 
-func TestRandomValuesAreMasked(t *testing.T) {
+func TestRandomValuesAreRedacted(t *testing.T) {
 	const lower, upper, digits = "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789"
 	source := rand.New(rand.NewPCG(1, 2))
 	for _, alphabet := range []string{
@@ -156,7 +156,7 @@ func TestRandomValuesAreMasked(t *testing.T) {
 			for i := range token {
 				token[i] = alphabet[source.IntN(len(alphabet))]
 			}
-			if Mask(string(token)) != Masked {
+			if Text(string(token)) != Mark {
 				missed++
 			}
 		}
@@ -164,14 +164,14 @@ func TestRandomValuesAreMasked(t *testing.T) {
 	}
 }
 
-func FuzzMaskOnlyTakesAway(f *testing.F) {
+func FuzzRedactOnlyTakesAway(f *testing.F) {
 	for _, example := range withSecrets {
-		script, _ := clearAndMasked(example)
+		script, _ := clearAndRedacted(example)
 		f.Add(script)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		rest := strings.ReplaceAll(text, "*", "")
-		for _, part := range strings.FieldsFunc(Mask(text), func(r rune) bool { return r == '*' }) {
+		for _, part := range strings.FieldsFunc(Text(text), func(r rune) bool { return r == '*' }) {
 			for _, b := range []byte(part) {
 				at := strings.IndexByte(rest, b)
 				require.GreaterOrEqual(t, at, 0)
@@ -181,9 +181,9 @@ func FuzzMaskOnlyTakesAway(f *testing.F) {
 	})
 }
 
-func BenchmarkMaskArgs(b *testing.B) {
+func BenchmarkRedactArgs(b *testing.B) {
 	argv := strings.Fields("/usr/lib/go/pkg/tool/linux_amd64/compile -o /tmp/go-build1/b001/_pkg_.a -p main -complete ./main.go")
 	for b.Loop() {
-		MaskArgs(argv)
+		Args(argv)
 	}
 }

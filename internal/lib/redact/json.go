@@ -13,19 +13,19 @@ var (
 	entry       = regexp.MustCompile(`(` + jsonString + `\s*:\s*)` + jsonString)
 )
 
-// MaskJSON hides every environment variable and header, and what looks like
+// JSON hides every environment variable and header, and what looks like
 // a secret elsewhere. It works on the text, so that all other bytes stay as they
 // are, also in a file that does not parse.
-func MaskJSON(content []byte) []byte {
+func JSON(content []byte) []byte {
 	content = secretBlock.ReplaceAllFunc(content, func(block []byte) []byte {
-		return entry.ReplaceAll(block, []byte(`${1}"`+Masked+`"`))
+		return entry.ReplaceAll(block, []byte(`${1}"`+Mark+`"`))
 	})
 	return anyString.ReplaceAllFunc(content, func(quoted []byte) []byte {
 		var text string
-		if json.Unmarshal(quoted, &text) != nil || Mask(text) == text {
+		if json.Unmarshal(quoted, &text) != nil || Text(text) == text {
 			return quoted
 		}
-		masked, _ := json.Marshal(Mask(text)) // a string always encodes
-		return masked
+		redacted, _ := json.Marshal(Text(text)) // a string always encodes
+		return redacted
 	})
 }

@@ -7,7 +7,7 @@ type mark uint8
 
 const (
 	kept mark = iota
-	// A secret's first byte becomes Masked, and its later ones are dropped. Quotes may lie between them.
+	// A secret's first byte becomes Mark, and its later ones are dropped. Quotes may lie between them.
 	firstOfSecret
 	restOfSecret
 )
@@ -56,14 +56,14 @@ func (m *marked) String() string {
 	if m.marks == nil {
 		return m.text
 	}
-	var masked strings.Builder
+	var redacted strings.Builder
 	for i, found := range m.marks {
 		switch {
 		case found == kept:
-			masked.WriteByte(m.text[i])
+			redacted.WriteByte(m.text[i])
 		case found == firstOfSecret && (i == 0 || m.marks[i-1] == kept):
-			masked.WriteString(Masked)
+			redacted.WriteString(Mark)
 		}
 	}
-	return masked.String()
+	return redacted.String()
 }

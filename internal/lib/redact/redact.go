@@ -1,21 +1,21 @@
-// Package redact masks what looks like a credential before it is stored or shown. It goes by names,
+// Package redact hides what looks like a credential before it is stored or shown. It goes by names,
 // by the options of well-known tools and by the look of a value, so a secret with none of these gets through.
 //
-// The cross-check compares masked command lines with masked transcripts. So only the secret's own
-// bytes are replaced: a masked script still parses, and it makes no difference whether a command
-// is masked before or after it is quoted for another shell.
+// The cross-check compares redacted command lines with redacted transcripts. So only the secret's own
+// bytes are replaced: a redacted script still parses, and it makes no difference whether a command
+// is redacted before or after it is quoted for another shell.
 package redact
 
 import "strings"
 
-// Masked stands in for a secret.
-const Masked = "***"
+// Mark stands in for a secret.
+const Mark = "***"
 
 // maxDepth bounds the levels of quoting that are taken off, and with them the work on hostile text.
 const maxDepth = 8
 
-// MaskArgs returns a copy of argv without its secrets.
-func MaskArgs(argv []string) []string {
+// Args returns a copy of argv without its secrets.
+func Args(argv []string) []string {
 	all := make([]marked, len(argv))
 	for i, arg := range argv {
 		all[i] = find(arg, maxDepth)
@@ -23,15 +23,15 @@ func MaskArgs(argv []string) []string {
 	for _, s := range inArguments(argv) {
 		all[s.word].hide(s.from, len(argv[s.word]))
 	}
-	masked := make([]string, len(argv))
+	redacted := make([]string, len(argv))
 	for i := range all {
-		masked[i] = all[i].String()
+		redacted[i] = all[i].String()
 	}
-	return masked
+	return redacted
 }
 
-// Mask returns text without its secrets. Any part of text may be a shell command.
-func Mask(text string) string {
+// Text returns text without its secrets. Any part of text may be a shell command.
+func Text(text string) string {
 	m := find(text, maxDepth)
 	return m.String()
 }

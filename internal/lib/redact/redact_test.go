@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestMask(t *testing.T) {
+func TestRedact(t *testing.T) {
 	for text, want := range map[string]string{
 		"--password=hunter2":                           "--password=***",
 		"API_KEY=abc make; echo ok":                    "API_KEY=*** make; echo ok",
@@ -25,7 +25,7 @@ func TestMask(t *testing.T) {
 		"use ghp_" + strings.Repeat("a", 36):           "use ***",
 		"sk-" + strings.Repeat("x", 24):                "***",
 	} {
-		assert.Equal(t, want, Mask(text))
+		assert.Equal(t, want, Text(text))
 	}
 }
 
@@ -35,17 +35,17 @@ func TestOrdinaryArgumentsAreLeftAlone(t *testing.T) {
 		"task-runner-configuration-file.json", "--key=2", "-u", "1000:1000",
 		"token == other", "open('config/prod.yaml','w')", "\xff",
 	}
-	assert.Equal(t, argv, MaskArgs(argv))
+	assert.Equal(t, argv, Args(argv))
 }
 
 func TestValueInTheNextArgument(t *testing.T) {
-	assert.Equal(t, []string{"x", "--api-key", "***", "file"}, MaskArgs([]string{"x", "--api-key", "a b", "file"}))
-	assert.Equal(t, []string{"curl", "-u", "bob:***"}, MaskArgs([]string{"curl", "-u", "bob:pw"}))
+	assert.Equal(t, []string{"x", "--api-key", "***", "file"}, Args([]string{"x", "--api-key", "a b", "file"}))
+	assert.Equal(t, []string{"curl", "-u", "bob:***"}, Args([]string{"curl", "-u", "bob:pw"}))
 }
 
-func TestSecretsInSettingsAreMasked(t *testing.T) {
+func TestSecretsInSettingsAreRedacted(t *testing.T) {
 	assert.Equal(t,
 		`{"env": {"a": "***", "b":"***"}, "allow": ["Bash(GITHUB_TOKEN=*** gh pr list)", "a > b"], "hook": {"headers": {"X": "***"}, "url": "u"}}`,
-		string(MaskJSON([]byte(
+		string(JSON([]byte(
 			`{"env": {"a": "}\"", "b":"x"}, "allow": ["Bash(GITHUB_TOKEN=abc gh pr list)", "a > b"], "hook": {"headers": {"X": "y"}, "url": "u"}}`))))
 }

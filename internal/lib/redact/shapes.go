@@ -14,7 +14,7 @@ const (
 		`(?:PASSWORD|TOKEN|API_KEY)_(?:\d+|PROD\w*|DEV|STAGING|TEST|LIVE|OLD|NEW))`
 	// keyName is one whose value is a secret only if it looks like a key: sort and jq have keys too.
 	keyName = `(?i:key|auth|sig|signature|salt|seed)`
-	// Quotes are left alone, so that a masked shell command still parses.
+	// Quotes are left alone, so that a redacted shell command still parses.
 	value  = `[^\s'"\\;&|()<>]+`
 	quoted = `(?:(?:\\?['"])+[^'"\\\n]+|` + value + `)`
 

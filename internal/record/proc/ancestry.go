@@ -103,5 +103,5 @@ func (p program) argv() []string {
 	if len(p.arguments) > maxArgvBytes {
 		text = string(p.arguments[:maxArgvBytes]) + "…"
 	}
-	return redact.MaskArgs(strings.Split(text, "\x00"))
+	return redact.Args(strings.Split(text, "\x00"))
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/roguard/roguard/internal/client"
 )
 
-func TestMaskedCommandLinesAreTiedToTheirCalls(t *testing.T) {
+func TestRedactedCommandLinesAreTiedToTheirCalls(t *testing.T) {
 	for name, argv := range map[string][]string{
 		"the client's shell":   {"/bin/bash", "-c", `eval 'mysql -p'"'"'***'"'"' db' < /dev/null`},
 		"the program":          {"/usr/bin/mysql", "-p***", "db"},
