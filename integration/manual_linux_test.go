@@ -148,8 +148,10 @@ func TestTheIndexListsEveryPage(t *testing.T) {
 	pages := manualPages(t)
 	for name := range pages {
 		if page, ok := strings.CutPrefix(name, "../docs/"); ok && page != "README.md" {
-			assert.Contains(t, pages["../docs/README.md"], "]("+page+")")
-			assert.Contains(t, pages["../README.md"], "](docs/"+page+")")
+			for index, link := range map[string]string{"docs/README.md": page, "README.md": "docs/" + page} {
+				isListed := strings.Contains(pages["../"+index], "]("+link+")")
+				assert.True(t, isListed, "%s has no link to %s", index, link)
+			}
 		}
 	}
 }

@@ -8,13 +8,20 @@ import (
 	"github.com/roguard/roguard/internal/lib/casefold"
 	"github.com/roguard/roguard/internal/lib/glob"
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/toolchain"
 )
 
-// dependencyFolders are filled by package managers and build tools, with whatever a package ships.
-var dependencyFolders = []string{
-	"node_modules", "bower_components", ".yarn", ".pnpm-store", "vendor", "Pods",
-	"site-packages", ".venv", "venv", ".tox", ".nox", "target", "_deps", ".terraform",
-}
+var dependencyFolders = toolchain.DependencyFolders()
+
+// initials has the first bytes of the protected names. Most names begin with none of them, and need no closer look.
+var initials = func() (all [256]bool) {
+	for _, name := range append([]string{dotGit}, toolSettings...) {
+		all[name[0]] = true
+	}
+	return all
+}()
+
+func hasInitial(name string) bool { return name != "" && initials[name[0]] }
 
 // nested protects the built-in names below the root, where they cannot be listed in advance.
 type nested struct {
@@ -74,8 +81,11 @@ func (n *nested) folded() *nested {
 }
 
 func (n *nested) denial(access Access, s subject) (Rule, bool) {
-	// Each name begins with a dot, which most paths have after no slash.
-	if !strings.HasPrefix(s.path, ".") && !strings.Contains(s.path, "/.") {
+	isSuspect := false
+	for name := range strings.SplitSeq(s.path, "/") {
+		isSuspect = isSuspect || hasInitial(name)
+	}
+	if !isSuspect {
 		return Rule{}, false
 	}
 	if rule, denied := n.gitDenial(access, s); denied {
@@ -92,7 +102,7 @@ func (n *nested) toolDenial(access Access, s subject) (Rule, bool) {
 			return Rule{}, false
 		}
 		rest = below
-		if !strings.HasPrefix(rest, ".") {
+		if !hasInitial(rest) {
 			continue
 		}
 		for i := range n.tools {

@@ -33,7 +33,7 @@ const (
 // rootSettings are obeyed only at the top of a working tree. Packages and generators put them anywhere.
 var rootSettings = []string{".vscode/tasks.json", ".github/workflows"}
 
-// toolSettings are protected at any depth, but for rootSettings. Each is in lower case, and begins with a dot.
+// toolSettings are protected at any depth, but for rootSettings. Each is in lower case.
 var toolSettings = slices.Concat(
 	registry.Collect(func(c *client.Client) []string { return c.Protected }),
 	[]string{".mcp.json", ".envrc", ".husky"},

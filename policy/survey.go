@@ -57,7 +57,7 @@ func (s *survey) visit(folder string, isOwn bool) {
 }
 
 func beginsProtectedName(name string) bool {
-	return name[0] == '.' && slices.ContainsFunc(toolSettings, func(pattern string) bool {
+	return hasInitial(name) && slices.ContainsFunc(toolSettings, func(pattern string) bool {
 		first, _, _ := strings.Cut(pattern, "/")
 		return first == name
 	})

@@ -27,12 +27,16 @@ type Tool struct {
 	Noise []Noise
 	// BuildFolders are the names of the folders that it fills, at any depth. A leading * stands for any text.
 	BuildFolders []string
+	// DependencyFolders are the names of the folders that it fills with whatever a package ships.
+	// No name is protected inside them, or such a package could not be installed.
+	DependencyFolders []string
 	// Outputs are the extensions, or the whole names, of the files that it makes, in lower case.
 	Outputs []string
 }
 
 // A Preset is what a tool must be allowed to write. Its patterns are anchored at the root, and allow no folders on the
-// way to them, since under ** that would be any folder.
+// way to them, since under ** that would be any folder. What is in Data and Installs is not saved for undo, so
+// they must name nothing that a tool cannot make again.
 type Preset struct {
 	// Markers are the files at the root for which the preset auto picks this one.
 	Markers []string
@@ -91,6 +95,14 @@ func WithPresets() (found []Tool) {
 func PresetNames() (names []string) {
 	for _, tool := range WithPresets() {
 		names = append(names, tool.Name)
+	}
+	return names
+}
+
+// DependencyFolders returns those of all the tools.
+func DependencyFolders() (names []string) {
+	for _, tool := range tools {
+		names = append(names, tool.DependencyFolders...)
 	}
 	return names
 }

@@ -62,7 +62,8 @@ var tools = []Tool{
 				{From: []string{"$GOPATH/pkg/sumdb", "$HOME/go/pkg/sumdb"}},
 			},
 		},
-		Tests: []string{`go` + testVerb, `gotestsum|ginkgo`},
+		Tests:             []string{`go` + testVerb, `gotestsum|ginkgo`},
+		DependencyFolders: []string{"vendor"},
 	},
 	{
 		Name: "node",
@@ -82,8 +83,9 @@ var tools = []Tool{
 			`(?:deno|playwright|ng)` + testVerb,
 			`node` + flags + ` --test`,
 		},
-		BuildFolders: []string{"node_modules", ".next", ".turbo"},
-		Outputs:      []string{".tsbuildinfo", ".eslintcache"},
+		BuildFolders:      []string{"node_modules", ".next", ".turbo"},
+		DependencyFolders: []string{"node_modules", "bower_components", ".yarn", ".pnpm-store"},
+		Outputs:           []string{".tsbuildinfo", ".eslintcache"},
 	},
 	{
 		Name: "python",
@@ -121,7 +123,8 @@ var tools = []Tool{
 			"__pycache__", ".venv", "venv", ".tox", ".nox", ".pytest_cache", ".mypy_cache", ".ruff_cache", "htmlcov",
 			"*.egg-info",
 		},
-		Outputs: []string{".pyc", ".coverage"},
+		DependencyFolders: []string{"site-packages", ".venv", "venv", ".tox", ".nox"},
+		Outputs:           []string{".pyc", ".coverage"},
 	},
 	{
 		Name: "rust",
@@ -135,8 +138,9 @@ var tools = []Tool{
 				{From: []string{"$CARGO_TARGET_DIR"}},
 			},
 		},
-		Tests:        []string{`cargo` + testVerb},
-		BuildFolders: []string{"target"},
+		Tests:             []string{`cargo` + testVerb},
+		BuildFolders:      []string{"target"},
+		DependencyFolders: []string{"target"},
 	},
 
 	{
@@ -149,7 +153,8 @@ var tools = []Tool{
 		Outputs:      []string{".class"},
 	},
 	{Name: "bazel", Tests: []string{`(?:bazel|bazelisk)` + testVerb}},
-	{Name: "c", Tests: []string{`ctest`, `meson` + testVerb}, Outputs: []string{".o"}},
+	{Name: "c", Tests: []string{`meson` + testVerb}, Outputs: []string{".o"}},
+	{Name: "cmake", Tests: []string{`ctest`}, DependencyFolders: []string{"_deps"}},
 	{Name: "dart", Tests: []string{`(?:dart|flutter)` + testVerb}},
 	{Name: "docker", TaskRunners: []string{"docker"}},
 	{Name: "dotnet", Tests: []string{`dotnet` + testVerb}},
@@ -164,7 +169,8 @@ var tools = []Tool{
 		Tests:       []string{`bats`, `(?:(?:ba)?sh \S*?)?(?:run[-_]?)?tests?\.sh`},
 		TaskRunners: []string{"sh", "bash"},
 	},
-	{Name: "swift", Tests: []string{`swift` + testVerb}},
+	{Name: "swift", Tests: []string{`swift` + testVerb}, DependencyFolders: []string{"Pods"}},
+	{Name: "terraform", DependencyFolders: []string{".terraform"}},
 	{Name: "zig", Tests: []string{`zig(?: build)?` + testVerb}},
 
 	{

@@ -16,7 +16,7 @@ func init() { clients = append(clients, &madeUp, &bareBones) }
 
 // bareBones has the least that a client can have.
 var bareBones = client.Client{
-	Name: "bare-bones", Title: "Bare Bones", Program: "bare", Protected: []string{".bare.json"},
+	Name: "bare-bones", Title: "Bare Bones", Program: "bare", Protected: []string{"bare.json"},
 }
 
 // madeUp writes the neutral format. Its one setting is the name of a folder that must not be written.

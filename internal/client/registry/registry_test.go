@@ -51,7 +51,7 @@ func TestEveryDescriptorIsSound(t *testing.T) {
 		assert.NotEmpty(t, c.Protected, "%s: list the names in a project that steer it", c.Name)
 		assert.Equal(t, c.StateFolder == "", c.Settings == nil, "%s: list the settings in its state folder", c.Name)
 		for _, name := range c.Protected {
-			assert.Regexp(t, `^\.[^A-Z]+$`, name, "policy looks below the root only for lower-case names with a dot")
+			assert.Regexp(t, `^[^A-Z]+$`, name, "policy compares these with names that are folded to lower case")
 			assert.False(t, c.Keeps(name), name)
 		}
 		for _, form := range c.Temporaries {
@@ -81,7 +81,7 @@ func TestEveryClientsSettingsAreProtected(t *testing.T) {
 		}
 	}
 	assert.False(t, rules.Decide(policy.Write, ".made-up/deny.json").Allowed)
-	assert.False(t, rules.Decide(policy.Write, ".bare.json").Allowed)
+	assert.False(t, rules.Decide(policy.Write, "bare.json").Allowed)
 	assert.True(t, rules.Decide(policy.Write, ".made-up/notes").Allowed)
 	assert.Contains(t, evidence.Snapshot(dir, nil).Settings(), os.Getenv("HOME")+"/.made-up/user.json")
 }
