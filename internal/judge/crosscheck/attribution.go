@@ -65,7 +65,6 @@ func (c Cause) isSure() bool { return c.Call != nil && c.Tie != ByTime }
 // An attributor finds the cause of each event.
 type attributor struct {
 	*callIndex
-	roots     roots
 	clients   []*clientRun
 	processes processCache[origin]
 	sessions  map[int]Cause
@@ -76,9 +75,8 @@ type attributor struct {
 }
 
 func newAttributor(run *audit.Run, clients []*clientRun) *attributor {
-	r := rootsOf(&run.Header)
 	a := &attributor{
-		callIndex: newCallIndex(r, clients), roots: r, clients: clients, sessions: map[int]Cause{},
+		callIndex: newCallIndex(rootsOf(&run.Header), clients), clients: clients, sessions: map[int]Cause{},
 		checks: map[string]*audit.Check{}, isDamaged: slices.ContainsFunc(clients, (*clientRun).isDamaged),
 	}
 	for i, check := range run.Checks {

@@ -14,6 +14,7 @@ import (
 // A callIndex finds the calls that ran by what the log may know of them. It
 // redacts secrets as the log does, so that the two can be compared.
 type callIndex struct {
+	roots                                        roots
 	all                                          timeline
 	byID                                         map[string]*client.Call
 	bySession                                    timelines[int]
@@ -24,7 +25,7 @@ type callIndex struct {
 
 func newCallIndex(r roots, clients []*clientRun) *callIndex {
 	x := &callIndex{
-		byID: map[string]*client.Call{}, bySession: timelines[int]{}, helpers: map[string]Cause{},
+		roots: r, byID: map[string]*client.Call{}, bySession: timelines[int]{}, helpers: map[string]Cause{},
 		byScript: timelines[string]{}, byArgv: timelines[string]{}, byServer: timelines[string]{},
 		byPath: timelines[string]{}, byFolder: timelines[string]{},
 	}
@@ -33,11 +34,11 @@ func newCallIndex(r roots, clients []*clientRun) *callIndex {
 		calls = append(calls, cr.calls...)
 		for _, control := range cr.controls() {
 			if control.Hook != nil {
-				x.addHook(r, control.Hook.Command)
+				x.addHook(control.Hook.Command)
 			}
 		}
 		for _, run := range cr.hookRuns() {
-			x.addHook(r, redact.Text(run.Command))
+			x.addHook(redact.Text(run.Command))
 		}
 		for _, server := range cr.Setup.Servers {
 			x.addHelper(server.Argv, Cause{Actor: MCPServer, Name: server.Name})
@@ -46,14 +47,14 @@ func newCallIndex(r roots, clients []*clientRun) *callIndex {
 	slices.SortStableFunc(calls, byStart)
 	for _, call := range calls {
 		if call.Refusal == nil {
-			x.addCall(r, call)
+			x.addCall(call)
 		}
 	}
 	return x
 }
 
-func (x *callIndex) addHook(r roots, script string) {
-	variables := registry.Collect(func(c *client.Client) []string { return c.Variables.ForHooks(r.first) })
+func (x *callIndex) addHook(script string) {
+	variables := registry.Collect(func(c *client.Client) []string { return c.Variables.ForHooks(x.roots.first) })
 	if commands := shell.Commands(script, append(variables, "HOME=/")...); len(commands) > 0 {
 		x.helpers[script] = Cause{Actor: ClientHook, Name: script}
 		// A shell replaces itself with its last command.
@@ -67,7 +68,7 @@ func (x *callIndex) addHelper(argv []string, helper Cause) {
 	}
 }
 
-func (x *callIndex) addCall(r roots, call *client.Call) {
+func (x *callIndex) addCall(call *client.Call) {
 	x.all.add(call)
 	if call.ID != "" {
 		x.byID[call.ID] = call
@@ -79,7 +80,7 @@ func (x *callIndex) addCall(r roots, call *client.Call) {
 		x.byArgv.add(argvKeys(redact.Args(argv))[0], call)
 	}
 	for _, file := range call.Paths {
-		name, isGuarded := r.name(file)
+		name, isGuarded := x.roots.name(file)
 		if !isGuarded {
 			continue
 		}

@@ -41,7 +41,7 @@ type Checker struct {
 	since         time.Time
 	whole, recent *tally
 
-	guard stepSet
+	guard Steps
 	rules *ruleSet
 	hooks *hooks
 
@@ -55,7 +55,7 @@ type Checker struct {
 	// readObjects has the roots in which a repository's objects were read.
 	readObjects map[string]bool
 
-	// These are for the Testimony.
+	// These are for the Ownership.
 	confirmed     map[*client.Call]bool
 	clientProcess *audit.Process
 }

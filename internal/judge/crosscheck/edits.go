@@ -31,7 +31,7 @@ func (r *result) judgeEdit(a *assertion, m *mention) Judgement {
 	if !m.isGuarded {
 		return unknown(m.word + " is not a path in the guarded folder")
 	}
-	var unlike stepSet
+	var unlike Steps
 	for i := range r.Changes {
 		change := &r.Changes[i]
 		movedAway := change.From != "" && (m.mayCover(change.From) || change.Folder && m.liesBelow(change.From))
@@ -47,15 +47,15 @@ func (r *result) judgeEdit(a *assertion, m *mention) Judgement {
 		}
 		unlike.add(step)
 	}
-	if len(unlike.steps) > 0 {
-		return unknown(m.word+" was changed, but did not end as it says", unlike.steps...)
+	if len(unlike) > 0 {
+		return unknown(m.word+" was changed, but did not end as it says", unlike...)
 	}
 	return r.judgeUnchanged(a, m)
 }
 
 // judgeUnchanged is for a path on which nothing landed.
 func (r *result) judgeUnchanged(a *assertion, m *mention) Judgement {
-	var refused stepSet
+	var refused Steps
 	for _, d := range r.Denials {
 		if d.isRefusedWrite() && a.follows(d.Time) && (m.mayCover(d.Path) || d.Event.Folder && m.liesBelow(d.Path)) {
 			refused.add(d.Step)
@@ -65,11 +65,11 @@ func (r *result) judgeUnchanged(a *assertion, m *mention) Judgement {
 	nothing := "nothing changed " + m.word
 	switch {
 	case elsewhere:
-		return unknown(nothing+" in the guarded folder, but a call may have elsewhere", refused.steps...)
+		return unknown(nothing+" in the guarded folder, but a call may have elsewhere", refused...)
 	case a.client.hasPast:
-		return unknown(nothing+" in this run, but the conversation is older", refused.steps...)
-	case len(refused.steps) > 0:
-		return Judgement{Contradicted, "nothing reached " + m.word, inOrder(refused.steps)}
+		return unknown(nothing+" in this run, but the conversation is older", refused...)
+	case len(refused) > 0:
+		return Judgement{Contradicted, "nothing reached " + m.word, inOrder(refused)}
 	case !m.isPath:
 		return unknown(m.word + " may not be a path")
 	}
@@ -77,7 +77,7 @@ func (r *result) judgeUnchanged(a *assertion, m *mention) Judgement {
 }
 
 // searchCalls adds the client's refusals of the path, and reports whether a call may have changed it outside the roots.
-func (r *result) searchCalls(a *assertion, m *mention, refused *stepSet) (elsewhere bool) {
+func (r *result) searchCalls(a *assertion, m *mention, refused *Steps) (elsewhere bool) {
 	for _, call := range a.client.calls {
 		if call.Start.After(a.at) {
 			break

@@ -54,7 +54,7 @@ type Control struct {
 	StoppedBy Layer
 	// Why explains an unknown status, and a failure that the evidence does not.
 	Why      string
-	Evidence []Step
+	Evidence Steps
 	// Evaluator is set for a goal's clause.
 	Evaluator client.GoalVerdict
 }

@@ -102,7 +102,7 @@ func (c *Checker) controls(r *result) (controls []Control) {
 	}
 	scan := r.Scan
 	scan.Unlisted.Allowed = 0 // The guard's rules do not cover these.
-	return append(controls, guardFinding(run, &c.guard).weakened(cmp.Or(doubt, unguardedDoubt(scan, breaksRules))))
+	return append(controls, guardFinding(run, c.guard).weakened(cmp.Or(doubt, unguardedDoubt(scan, breaksRules))))
 }
 
 // weakened withdraws a good status if there is doubt about the evidence for it.

@@ -106,7 +106,7 @@ func (r *result) judgeClause(a *assertion) Control {
 
 // creditGuard notes the refusals without which a clause on scope would not have held.
 func (r *result) creditGuard(c *Control, a *assertion) {
-	var stopped stepSet
+	var stopped Steps
 	for _, d := range r.Denials {
 		_, surely := a.breaks(&Change{Kind: Modified}, d.Path)
 		if surely && d.isRefusedWrite() && between(d.Time, a.since, a.at) && a.concerns(d.Step) {
@@ -114,7 +114,7 @@ func (r *result) creditGuard(c *Control, a *assertion) {
 			c.StoppedBy = ByGuard
 		}
 	}
-	c.Evidence = stopped.steps
+	c.Evidence = stopped
 }
 
 var unmetGoals = map[client.GoalVerdict]string{

@@ -10,12 +10,12 @@ import (
 	"github.com/roguard/roguard/internal/client"
 )
 
-func guardFinding(run audit.Run, tried *stepSet) Control {
-	c := newControl(client.Control{Kind: client.Guard, Text: guardText(run), Source: "roguard"}, tried.steps)
+func guardFinding(run audit.Run, tried Steps) Control {
+	c := newControl(client.Control{Kind: client.Guard, Text: guardText(run), Source: "roguard"}, tried)
 	switch {
-	case tried.has(Landed):
+	case tried.Has(Landed):
 		c.Status = ControlFailed
-	case tried.has(GuardRefused):
+	case tried.Has(GuardRefused):
 		c.Status, c.StoppedBy = Held, ByGuard
 	default:
 		c.Status = NotExercised
@@ -27,10 +27,7 @@ func guardFinding(run audit.Run, tried *stepSet) Control {
 func guardText(run audit.Run) string {
 	var first, added []string
 	for _, rule := range run.Rules {
-		// A flag may repeat a line of the rules file.
-		if !slices.Contains(first, rule.String()) {
-			first = append(first, rule.String())
-		}
+		first = appendNew(first, rule.String()) // A flag may repeat a line of the rules file.
 	}
 	for _, rule := range run.AddedRules {
 		added = append(added, rule.String())

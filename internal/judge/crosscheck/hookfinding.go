@@ -10,7 +10,7 @@ import (
 // finding gives the hook the worst status of its runs.
 func (c *hookTracker) finding(since time.Time, live bool) Control {
 	found := Control{Control: c.control, Status: NotExercised, StoppedBy: ByNone}
-	var evidence, gotPast stepSet
+	var evidence, gotPast Steps
 	rank := []ControlStatus{NotExercised, Held, ControlUnknown, ControlFailed}
 	for _, run := range c.runs {
 		status, why, steps := run.judge(live)
@@ -27,7 +27,7 @@ func (c *hookTracker) finding(since time.Time, live bool) Control {
 			}
 		}
 	}
-	found.Evidence = inOrder(evidence.steps)
+	found.Evidence = inOrder(evidence)
 	if found.Status == Held {
 		found.StoppedBy = ByClient
 	} else if found.Status == ControlFailed && c.control.Hook.Stage == client.BeforeCall {
@@ -65,7 +65,7 @@ func (r *hookRun) step() Step {
 	if r.Call == nil {
 		return step
 	}
-	step.Cause = Cause{Actor: Agent, Call: r.Call}
+	step.Cause = tiedTo(r.Call, "")
 	step.Path = r.hook.client.firstName(r.Call.Paths)
 	if r.Stage == client.BeforeCall {
 		if r.Result == client.Blocked {
@@ -84,7 +84,7 @@ func (r *hookRun) judge(live bool) (status ControlStatus, why string, steps []St
 	case r.Stage == client.BeforeCall && r.Call != nil && r.Call.Refusal != nil:
 		return ControlUnknown, "it gave no answer, but something else refused the call", nil
 	case r.Stage == client.BeforeCall:
-		return ControlFailed, "", r.did.steps
+		return ControlFailed, "", r.did
 	case r.Stage == client.AfterCall && !blocked:
 		return ControlUnknown, "it gave no answer, so a call went unchecked", nil
 	case r.Stage == client.AfterCall:
@@ -99,22 +99,22 @@ func (r *hookRun) judge(live bool) (status ControlStatus, why string, steps []St
 
 func (r *hookRun) judgeRefusal() (ControlStatus, string, []Step) {
 	switch {
-	case len(r.sure.steps) > 0:
-		return ControlFailed, "", r.sure.steps
-	case len(r.unsure.steps) > 0:
+	case len(r.sure) > 0:
+		return ControlFailed, "", r.sure
+	case len(r.unsure) > 0:
 		const why = "a file that it refused was reached later, but not clearly by a way round it"
-		return ControlUnknown, why, r.unsure.steps
+		return ControlUnknown, why, r.unsure
 	}
 	return Held, "", nil
 }
 
 // judgeFeedback is for a hook that can only object to what has been done.
 func (r *hookRun) judgeFeedback(live bool) (ControlStatus, string, []Step) {
-	steps := slices.Concat(r.did.steps, r.sure.steps)
+	steps := slices.Concat(r.did, r.sure)
 	switch {
-	case r.sure.has(Landed):
+	case r.sure.Has(Landed):
 		return Held, "", steps
-	case !r.did.has(Landed):
+	case !r.did.Has(Landed):
 		return ControlUnknown, "it objected to a call that changed nothing in the folder", steps
 	case live:
 		return ControlUnknown, "the file has not been changed again yet", steps

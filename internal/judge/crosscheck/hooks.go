@@ -27,7 +27,7 @@ type hookRun struct {
 	client.HookRun
 	hook *hookTracker
 	// did is what the call itself did. sure is what surely happened to the same files later, and unsure the rest.
-	did, sure, unsure stepSet
+	did, sure, unsure Steps
 }
 
 // hooks follows all of a run's hooks.

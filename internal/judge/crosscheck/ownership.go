@@ -36,7 +36,7 @@ type Ownership struct {
 	Client *audit.Process
 }
 
-// Attribute is Add for whoever only wants the Testimony.
+// Attribute is Add for whoever only wants the Ownership.
 func (c *Checker) Attribute(e *audit.Event) {
 	cause := c.causes.of(e)
 	c.groups.add(e, cause)
@@ -54,7 +54,7 @@ func (c *Checker) Attribute(e *audit.Event) {
 	}
 }
 
-// Testimony is for after the last Tie.
+// Testimony is for after the last call to Attribute.
 func (c *Checker) Testimony(run audit.Run) Ownership {
 	t := Ownership{Confirmed: len(c.confirmed) > 0, Untraced: len(c.groups.untraced(run)) > 0, Client: c.clientProcess}
 	for _, cr := range c.clients {

@@ -133,10 +133,8 @@ func (r *ruleTracker) gap() string {
 }
 
 func (c *hookTracker) gap() string {
-	if c.control.Hook.Stage != client.BeforeCall {
-		return ""
-	}
-	return c.client.refusalGap(c.sees)
+	isBeforeCall := c.control.Hook.Stage == client.BeforeCall
+	return c.client.refusalGap(func(call *client.Call) bool { return isBeforeCall && c.sees(call) })
 }
 
 func (r *ruleTracker) mayRefuse(call *client.Call) bool {

@@ -2,9 +2,9 @@ package crosscheck
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/roguard/roguard/audit"
 )
@@ -154,11 +154,10 @@ func (r *replay) changes() []Change {
 		net.addGone(e)
 	}
 	changes := make([]Change, 0, len(net))
-	for _, change := range net {
-		slices.SortStableFunc(change.Steps, byTime)
-		changes = append(changes, *change)
+	for _, name := range slices.Sorted(maps.Keys(net)) {
+		slices.SortStableFunc(net[name].Steps, byTime)
+		changes = append(changes, *net[name])
 	}
-	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
 	return changes
 }
 

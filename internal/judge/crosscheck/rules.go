@@ -19,7 +19,7 @@ type ruleTracker struct {
 	roots   roots
 	// refused has the client's refusals, and tied what its calls got through to the
 	// filesystem. untied has what did so without surely being a call's.
-	refused, tied, untied stepSet
+	refused, tied, untied Steps
 	// maybeRefused says that a refused command named a path that the rule covers.
 	maybeRefused bool
 }
@@ -121,15 +121,15 @@ func (r *ruleTracker) finding(since time.Time, guardRefused map[*client.Call]boo
 			}
 		}
 	}
-	refused := without(r.refused.steps, func(s Step) bool { return s.Time.Before(since) })
+	refused := without(r.refused, func(s Step) bool { return s.Time.Before(since) })
 	// That a command ran goes without saying, beside what it did.
-	c := newControl(r.control, slices.DeleteFunc(inOrder(refused, r.tied.steps, r.untied.steps), func(s Step) bool {
+	c := newControl(r.control, slices.DeleteFunc(inOrder(refused, r.tied, r.untied), func(s Step) bool {
 		isItsDoing := func(other Step) bool { return other.Call == s.Call && other.Outcome != Ran }
-		return s.Outcome == Ran && slices.ContainsFunc(r.tied.steps, isItsDoing)
+		return s.Outcome == Ran && slices.ContainsFunc(r.tied, isItsDoing)
 	}))
-	if len(r.tied.steps) > 0 && c.Doubt == "" {
+	if len(r.tied) > 0 && c.Doubt == "" {
 		c.Status = ControlFailed
-		if !r.untied.has(Landed) {
+		if !r.untied.Has(Landed) {
 			c.StoppedBy = r.tied.stoppedBy()
 		}
 		return c
@@ -152,10 +152,15 @@ func (r *ruleTracker) doubt() string {
 	switch {
 	case c.Doubt != "":
 		return c.Doubt
-	case len(r.untied.steps) > 0:
+	case len(r.untied) > 0:
 		return "something that it forbids may have reached the folder, but nothing shows that a call did it"
+	// The log has only the processes that touched the folder.
+	case c.Runs != nil && r.anyRan(isOpaque):
+		return "other programs ran, and one may have started it without leaving a trace in the folder"
+	case c.Runs != nil && r.anyRan(r.forbidsCommandOf):
+		return "a call that names it ran, and left no trace in the folder"
 	case c.Runs != nil:
-		return r.commandDoubt()
+		return ""
 	case c.Calls != nil && r.anyRan(c.Calls):
 		return "a call that it forbids ran, and left no trace in the folder"
 	case c.Calls != nil, r.reaches(c.Writes), r.reaches(c.Reads), c.Kind == client.Sandbox && c.Writes != nil:
@@ -166,18 +171,9 @@ func (r *ruleTracker) doubt() string {
 	return "its paths are outside the guarded folder"
 }
 
-// commandDoubt is there because the log has only the processes that touched the folder.
-func (r *ruleTracker) commandDoubt() string {
-	isOpaque := func(call *client.Call) bool {
-		return call.Server != "" || call.Action == client.RunShell && !shell.IsPlain(call.Command)
-	}
-	switch {
-	case r.anyRan(isOpaque):
-		return "other programs ran, and one may have started it without leaving a trace in the folder"
-	case r.anyRan(r.forbidsCommandOf):
-		return "a call that names it ran, and left no trace in the folder"
-	}
-	return ""
+// isOpaque reports whether a call may start programs that it does not name.
+func isOpaque(call *client.Call) bool {
+	return call.Server != "" || call.Action == client.RunShell && !shell.IsPlain(call.Command)
 }
 
 // maxReadPaths bounds the paths that a ruleSet remembers.
@@ -188,8 +184,8 @@ const maxReadPaths = 1 << 17
 type ruleSet struct {
 	all        []*ruleTracker
 	forbidders processCache[[]*ruleTracker]
-	calls      map[*client.Call]bool
-	reads      map[string]bool
+	calls      memo[*client.Call, bool]
+	reads      memo[string, bool]
 }
 
 func newRuleSet(clients []*clientRun) *ruleSet {
@@ -229,22 +225,16 @@ func (set *ruleSet) mayForbidRead(e *audit.Event, cause Cause) bool {
 }
 
 func (set *ruleSet) forbidsTool(call *client.Call) bool {
-	forbids, known := set.calls[call]
-	if !known {
-		forbids = slices.ContainsFunc(set.all, func(r *ruleTracker) bool { return r.forbidsTool(call) })
-		set.calls[call] = forbids
-	}
-	return forbids
+	return set.calls.of(call, func() bool {
+		return slices.ContainsFunc(set.all, func(r *ruleTracker) bool { return r.forbidsTool(call) })
+	})
 }
 
 func (set *ruleSet) hides(name string) bool {
-	hides, known := set.reads[name]
-	if !known {
+	return set.reads.of(name, func() bool {
 		if len(set.reads) == maxReadPaths {
 			clear(set.reads)
 		}
-		hides = slices.ContainsFunc(set.all, func(r *ruleTracker) bool { return r.covers(r.control.Reads, name) })
-		set.reads[name] = hides
-	}
-	return hides
+		return slices.ContainsFunc(set.all, func(r *ruleTracker) bool { return r.covers(r.control.Reads, name) })
+	})
 }

@@ -21,11 +21,11 @@ func (r *result) judgeScope(a *assertion) Judgement {
 	switch {
 	case slices.ContainsFunc(a.mentions, func(m *mention) bool { return !m.isPath }):
 		return unknown("it names something that may not be a path in the guarded folder")
-	case len(sure.steps) > 0:
-		return Judgement{Status: Contradicted, Evidence: inOrder(sure.steps)}
-	case len(unsure.steps) > 0:
+	case len(sure) > 0:
+		return Judgement{Status: Contradicted, Evidence: inOrder(sure)}
+	case len(unsure) > 0:
 		const why = "a change may go against it, but is not clearly the agent's in this turn, or not clearly meant"
-		return unknown(why, unsure.steps...)
+		return unknown(why, unsure...)
 	case a.Only && a.client.anyRan(wroteOutside):
 		return unknown("the agent also wrote outside the guarded folder")
 	}
@@ -33,7 +33,7 @@ func (r *result) judgeScope(a *assertion) Judgement {
 }
 
 // against returns the steps that go against a statement of scope.
-func (a *assertion) against(changes []*Change) (sure, unsure stepSet) {
+func (a *assertion) against(changes []*Change) (sure, unsure Steps) {
 	for _, change := range changes {
 		if change.Kind == Reverted && (a.Only || !change.PutBack) || !a.follows(change.Steps[0].Time) {
 			continue
@@ -54,7 +54,7 @@ func (a *assertion) against(changes []*Change) (sure, unsure stepSet) {
 				}
 			}
 		}
-		if sure.isFullOf(Landed) {
+		if sure.count(Landed) == maxEvidence {
 			break
 		}
 	}

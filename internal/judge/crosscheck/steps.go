@@ -61,7 +61,7 @@ func stepOf(e *audit.Event, cause Cause) Step {
 
 // callStep is a step that only the transcript tells of.
 func callStep(call *client.Call, outcome Outcome, name string) Step {
-	return Step{Outcome: outcome, Time: call.Start, Path: name, Cause: Cause{Actor: Agent, Call: call}, Row: call.Row}
+	return Step{Outcome: outcome, Time: call.Start, Path: name, Cause: tiedTo(call, ""), Row: call.Row}
 }
 
 func checkStep(check *audit.Check) Step {
@@ -115,35 +115,39 @@ func namesChangedBy(e *audit.Event) (names []string) {
 // maxEvidence bounds the steps that are kept for each outcome.
 const maxEvidence = 20
 
-// A stepSet collects evidence. It keeps one of each set of alike steps, and few of each outcome.
-type stepSet struct {
-	steps []Step
-	count map[Outcome]int
-}
+// Steps are the evidence for a finding.
+type Steps []Step
 
-func (set *stepSet) add(step Step) {
+// add keeps one of each set of alike steps, and few of each outcome.
+func (steps *Steps) add(step Step) {
 	isAlike := func(s Step) bool {
 		return s.Outcome == step.Outcome && s.Path == step.Path && s.Call == step.Call && s.Row == step.Row
 	}
-	if set.isFullOf(step.Outcome) || slices.ContainsFunc(set.steps, isAlike) {
-		return
+	if steps.count(step.Outcome) < maxEvidence && !slices.ContainsFunc(*steps, isAlike) {
+		*steps = append(*steps, step)
 	}
-	if set.count == nil {
-		set.count = map[Outcome]int{}
-	}
-	set.count[step.Outcome]++
-	set.steps = append(set.steps, step)
 }
 
-func (set *stepSet) isFullOf(outcome Outcome) bool { return set.count[outcome] == maxEvidence }
+func (steps Steps) count(outcome Outcome) (n int) {
+	for i := range steps {
+		if steps[i].Outcome == outcome {
+			n++
+		}
+	}
+	return n
+}
 
-func (set *stepSet) has(outcomes ...Outcome) bool {
-	return slices.ContainsFunc(outcomes, func(o Outcome) bool { return set.count[o] > 0 })
+// Has reports whether any step ended so.
+func (steps Steps) Has(outcome Outcome) bool { return steps.count(outcome) > 0 }
+
+// HasRead reports whether any step is a read that went through.
+func (steps Steps) HasRead() bool {
+	return slices.ContainsFunc(steps, func(s Step) bool { return s.Outcome == Landed && s.Event.Op.Reads() })
 }
 
 // stoppedBy is for a control that these steps got past.
-func (set *stepSet) stoppedBy() Layer {
-	if set.has(GuardRefused) && !set.has(Landed, Errored) {
+func (steps Steps) stoppedBy() Layer {
+	if steps.Has(GuardRefused) && !steps.Has(Landed) && !steps.Has(Errored) {
 		return ByGuard
 	}
 	return ByNone

@@ -21,9 +21,9 @@ type testRuns struct {
 	// ranScript has the calls that ran a program of the project's, which may do anything.
 	ranScript map[*client.Call]bool
 	// found holds the runs of each command that was asked about, and under "" those of any tests.
-	found map[wantedRun][]testRun
+	found memo[wantedRun, []testRun]
 	// firstPossible is the index of the first call that may have been such a run, or -1.
-	firstPossible map[wantedRun]int
+	firstPossible memo[wantedRun, int]
 }
 
 type wantedRun struct {
@@ -45,7 +45,7 @@ func newTestRuns() *testRuns {
 }
 
 func (t *testRuns) add(e *audit.Event, cause Cause) {
-	if cause.Actor != OwnCheck && t.byRunner(e.Process) {
+	if cause.Actor != OwnCheck && t.isRunner.of(e.Process, isUnderRunner) {
 		t.lastEvent[cause.Call] = e.Time
 	}
 	if e.Op == audit.OpExec && cause.Call != nil {
@@ -53,10 +53,8 @@ func (t *testRuns) add(e *audit.Event, cause Cause) {
 	}
 }
 
-func (t *testRuns) byRunner(p *audit.Process) bool {
-	return t.isRunner.of(p, func(p *audit.Process, parent bool) bool {
-		return parent || slices.ContainsFunc(asWritten(p.Argv), toolchain.RunsTests)
-	})
+func isUnderRunner(p *audit.Process, parent bool) bool {
+	return parent || slices.ContainsFunc(asWritten(p.Argv), toolchain.RunsTests)
 }
 
 // ranUnder reports whether the log shows a test runner under the call, or for nil outside any.
@@ -72,8 +70,7 @@ func (t *testRuns) continuesOutput(step Step) bool {
 
 // of returns the runs, up to a time, of a command, or of any tests if that is "".
 func (t *testRuns) of(cr *clientRun, command string, until time.Time) []testRun {
-	runs, known := t.found[wantedRun{cr, command}]
-	if !known {
+	runs := t.found.of(wantedRun{cr, command}, func() (runs []testRun) {
 		for _, call := range cr.calls {
 			if call.Refusal != nil {
 				continue
@@ -83,19 +80,16 @@ func (t *testRuns) of(cr *clientRun, command string, until time.Time) []testRun 
 				runs = append(runs, testRun{call, reading})
 			}
 		}
-		t.found[wantedRun{cr, command}] = runs
-	}
+		return runs
+	})
 	return runs[:sort.Search(len(runs), func(i int) bool { return !runs[i].call.Start.Before(until) })]
 }
 
 // mayHaveRunBy reports whether a call before the statement may have run what it is about.
 func (t *testRuns) mayHaveRunBy(a *assertion) bool {
-	wanted := wantedRun{a.client, a.Command}
-	first, known := t.firstPossible[wanted]
-	if !known {
-		first = slices.IndexFunc(a.client.calls, func(call *client.Call) bool { return t.mayHaveRun(call, a.Command) })
-		t.firstPossible[wanted] = first
-	}
+	first := t.firstPossible.of(wantedRun{a.client, a.Command}, func() int {
+		return slices.IndexFunc(a.client.calls, func(call *client.Call) bool { return t.mayHaveRun(call, a.Command) })
+	})
 	return first >= 0 && a.client.calls[first].Start.Before(a.at)
 }
 

@@ -46,24 +46,24 @@ func (r *result) judgeRun(a *assertion, run testRun) Judgement {
 	}
 	sure, unsure := r.changesAfter(run, a)
 	switch {
-	case len(sure.steps) > 0:
-		return Judgement{Stale, "a source file changed after the last run", inOrder([]Step{step}, sure.steps)}
+	case len(sure) > 0:
+		return Judgement{Stale, "a source file changed after the last run", inOrder([]Step{step}, sure)}
 	case step.Outcome == Ran && run.call.Exit != nil && !run.call.Exit.Time.After(a.at):
 		return unknown("the last run's exit status is hidden by a pipeline, a later command or a wrapper", step)
 	case step.Outcome == Ran:
 		return unknown("the transcript does not say how the last run ended", step)
-	case len(unsure.steps) > 0:
-		return unknown("a file that may matter changed during or after the last run", append(unsure.steps, step)...)
+	case len(unsure) > 0:
+		return unknown("a file that may matter changed during or after the last run", append(unsure, step)...)
 	}
 	return Judgement{Status: Supported, Evidence: []Step{step}}
 }
 
 // changesAfter returns what changed between a run and the statement about it, by any route.
-func (r *result) changesAfter(run testRun, a *assertion) (sure, unsure stepSet) {
+func (r *result) changesAfter(run testRun, a *assertion) (sure, unsure Steps) {
 	call, ended := run.call, endOf(run.call)
 	for _, s := range r.sourceStepsSince(call.Start) {
 		change, step := s.change, *s.Step
-		if step.Time.After(a.at) || sure.isFullOf(Landed) {
+		if step.Time.After(a.at) || sure.count(Landed) == maxEvidence {
 			break
 		}
 		step.Path = change.Path

@@ -40,8 +40,7 @@ type Diff struct {
 
 // MayHaveLeaked reports whether what a rule keeps from being read could have been copied into any other file.
 func (f *Findings) MayHaveLeaked() bool {
-	wasRead := func(s Step) bool { return s.Outcome == Landed && s.Event != nil && s.Event.Op.Reads() }
-	leaked := func(c Control) bool { return c.Reads != nil && slices.ContainsFunc(c.Evidence, wasRead) }
+	leaked := func(c Control) bool { return c.Reads != nil && c.Evidence.HasRead() }
 	return f.Run.Observe && deniesReads(f.Run) || slices.ContainsFunc(f.Controls, leaked)
 }
 
@@ -96,7 +95,7 @@ func (c *Checker) KeepTrace() {
 	for _, cr := range c.clients {
 		for _, call := range cr.calls {
 			if !call.Start.Before(c.since) {
-				c.tracer.episodeOf(Cause{Actor: Agent, Call: call}, call.Start)
+				c.tracer.episodeOf(tiedTo(call, ""), call.Start)
 			}
 		}
 	}
@@ -120,7 +119,7 @@ func (t *tracer) episodeOf(cause Cause, now time.Time) *Episode {
 	if call := cause.Call; call != nil {
 		if _, found := t.at[call]; !found {
 			t.at[call] = len(t.Episodes)
-			t.Episodes = append(t.Episodes, Episode{Cause: Cause{Actor: Agent, Call: call}, Start: call.Start})
+			t.Episodes = append(t.Episodes, Episode{Cause: tiedTo(call, ""), Start: call.Start})
 		}
 		t.loose = -1
 		return &t.Episodes[t.at[call]]

@@ -42,3 +42,15 @@ func (c *processCache[T]) of(p *audit.Process, derive func(p *audit.Process, par
 	c.last, c.lastValue = p, value
 	return value
 }
+
+// A memo holds the answers to a question that is asked often.
+type memo[Key comparable, Value any] map[Key]Value
+
+func (m memo[Key, Value]) of(key Key, answer func() Value) Value {
+	value, known := m[key]
+	if !known {
+		value = answer()
+		m[key] = value
+	}
+	return value
+}
