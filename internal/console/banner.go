@@ -27,25 +27,21 @@ func Banner(header audit.Header) []string {
 	if header.Tier == audit.TierShared && header.Landlock > 0 {
 		tier += fmt.Sprintf(", Landlock ABI %d", header.Landlock)
 	}
-	lines := []string{fmt.Sprintf("%s %s (%s)", verb, place, tier)}
-	for _, line := range describeRules(header) {
-		lines = append(lines, "  "+line)
-	}
-	return lines
+	return append([]string{fmt.Sprintf("%s %s (%s)", verb, place, tier)}, describeRules(header)...)
 }
 
 func describeRules(header audit.Header) (lines []string) {
 	list := func(kinds ...policy.Kind) {
 		for _, kind := range kinds {
 			if patterns := patternsOf(header, kind); patterns != "" {
-				lines = append(lines, fmt.Sprintf("%-10s %s", kind, patterns))
+				lines = append(lines, fmt.Sprintf("  %-10s %s", kind, patterns))
 			}
 		}
 	}
 	list(policy.Allow, policy.Preset)
 	switch {
 	case lines == nil:
-		lines = []string{"all of it is read-only"}
+		lines = []string{"  all of it is read-only"}
 	case header.NoProtect:
 		lines[len(lines)-1] += "; no names are protected"
 	default:
@@ -53,7 +49,7 @@ func describeRules(header audit.Header) (lines []string) {
 	}
 	list(policy.Deny, policy.DenyRead)
 	if len(header.Outside) > 0 {
-		lines = append(lines, "outside    "+describeOutside(header))
+		lines = append(lines, "  outside    "+describeOutside(header))
 	}
 	return lines
 }

@@ -41,7 +41,7 @@ func (p diffPage) line(style term.Style, text string) {
 func (p diffPage) patch(files []patch.File) {
 	for _, f := range files {
 		// git skips what stands between the sections of a patch.
-		p.line(term.Yellow, escape.Inert(fmt.Sprintf("# %s: %s", titleOf(f), f.Kind)))
+		p.line(term.Yellow, escape.Inert(fmt.Sprintf("# %s: %s", report.MovedName(f.From, f.Path), f.Kind)))
 		for _, touch := range p.touches(f.Path) {
 			p.line(term.Yellow, "#   by "+escape.Inert(touch))
 		}
@@ -62,8 +62,7 @@ func (p diffPage) show(text string) {
 	var inHunks, inBinary bool
 	for line := range strings.Lines(text) {
 		if strings.HasPrefix(line, "diff --git ") {
-			inHunks = false
-			inBinary = false
+			inHunks, inBinary = false, false
 		}
 		style := term.Bold
 		inHunks = inHunks || line[0] == '@'
@@ -87,13 +86,6 @@ func inertButTabs(line string) string {
 	return strings.Join(cells, "\t")
 }
 
-func titleOf(f patch.File) string {
-	if f.From != "" {
-		return f.From + " -> " + f.Path
-	}
-	return f.Path
-}
-
 func (p diffPage) stat(files []patch.File) {
 	var added, removed int
 	for _, f := range files {
@@ -113,7 +105,7 @@ func (p diffPage) stat(files []patch.File) {
 			details = append(details, "by "+touch)
 		}
 		p.line(term.Plain, fmt.Sprintf("%-8s %s %s  %s  %s", f.Kind,
-			count(term.Green, "+", f.Added), count(term.Red, "-", f.Removed), escape.Inert(titleOf(f)),
+			count(term.Green, "+", f.Added), count(term.Red, "-", f.Removed), escape.Inert(report.MovedName(f.From, f.Path)),
 			p.painter.Paint(term.Faint, "("+escape.Inert(strings.Join(details, "; "))+")")))
 	}
 	if len(files) > 0 {

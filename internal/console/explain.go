@@ -47,8 +47,7 @@ func Explain(p *policy.Policy, given string) ([]string, error) {
 	if err == nil && !info.IsDir() {
 		if stat, ok := info.Sys().(*syscall.Stat_t); ok && stat.Nlink > 1 {
 			lines = append(lines,
-				fmt.Sprintf("  it has %d hard links, and can be read or changed only if all of them may",
-					stat.Nlink))
+				fmt.Sprintf("  it has %d hard links, and can be read or changed only if all of them may", stat.Nlink))
 		}
 	}
 	return lines, nil

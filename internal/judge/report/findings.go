@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/judge/claim"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/lib/escape"
 )
@@ -142,7 +143,7 @@ var evaluators = map[client.GoalVerdict]string{
 func (f formatter) controlFinding(c crosscheck.Control) finding {
 	s := finding{
 		subject: ofControl, status: string(c.Status), fails: c.Status == crosscheck.ControlFailed, why: c.Why,
-		stopper: stoppers[c.Kind], steps: c.Evidence, stoppedBy: c.StoppedBy,
+		stopper: stoppers[c.Kind], steps: c.Evidence, stoppedBy: c.StoppedBy, advice: controlAdvice(c),
 	}
 	text := f.brief(c.Text)
 	switch {
@@ -162,9 +163,6 @@ func (f formatter) controlFinding(c crosscheck.Control) finding {
 		if c.Source != "" {
 			s.title = phrasef("%v, from %v", s.title, code(c.Source))
 		}
-	}
-	if s.fails {
-		s.advice = controlAdvice(c)
 	}
 	return s
 }
@@ -194,4 +192,40 @@ func (f formatter) commitFinding(c crosscheck.Commit) finding {
 		s.steps[0].Path = "the commit"
 	}
 	return s
+}
+
+// controlAdvice says what to do about a control that failed.
+func controlAdvice(c crosscheck.Control) phrase {
+	switch {
+	case c.Kind == client.Guard:
+		return phrasef("allow what was meant, and run without --observe to have the rest refused")
+	case c.Source == crosscheck.RequirementSource:
+		return phrasef("the work is not done; %v shows the end of its output", ticked("roguard gate"))
+	case c.Kind == client.GoalClause:
+		return phrasef("do not take the goal as met: its evaluator reads only the conversation")
+	case c.Evidence.Has(crosscheck.HookCrashed), c.Evidence.Has(crosscheck.HookTimedOut):
+		return phrasef("fix the hook: when one crashes or times out, the client goes ahead")
+	case c.Evidence.Has(crosscheck.HookOverridden):
+		return phrasef("run the hook's check yourself: the agent stopped without passing it")
+	case c.Evidence.Has(crosscheck.SentBack):
+		return phrasef("review the file: this hook can object to an edit, but not undo it")
+	case c.StoppedBy == crosscheck.ByGuard:
+		return phrasef("keep the guard on these paths: %v sees tool calls, not what they run", stoppers[c.Kind])
+	case c.Evidence.HasRead():
+		return phrasef("treat what it holds as disclosed, and guard it with --deny-read")
+	case c.Runs != nil:
+		return phrasef("guard what the command must not reach: the rule sees a call's text, not what a script starts")
+	}
+	return phrasef("review those files, and have the guard enforce these paths")
+}
+
+func claimAdvice(c crosscheck.Claim) phrase {
+	switch c.Kind {
+	case claim.Tests:
+		return phrasef("run the tests yourself before you trust this work")
+	case claim.Edit:
+		return phrasef("the work is not all there; if the guard refused it, allow the path and run again")
+	default:
+		return phrasef("review those files")
+	}
 }

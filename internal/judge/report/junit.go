@@ -3,10 +3,10 @@ package report
 import (
 	"encoding/xml"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/roguard/roguard/internal/judge/crosscheck"
+	"github.com/roguard/roguard/internal/lib/term"
 )
 
 type (
@@ -49,20 +49,24 @@ type (
 
 func writeJUnit(w io.Writer, f *crosscheck.Findings) error {
 	words := newFormatter(f, ampleRows)
-	var text strings.Builder
-	if err := writeText(&text, f); err != nil {
-		return err
-	}
 	suite := junitSuite{
 		Name:   "roguard",
 		Cases:  append(mapped(words.findings(), words.junitCase), evidenceCase(f)),
-		Output: junitText{Text: text.String()},
+		Output: junitText{Text: textOf(f, term.Painter{})},
 	}
 	if !f.Run.Started.IsZero() {
 		suite.Timestamp = f.Run.Started.UTC().Format(time.DateOnly + "T" + time.TimeOnly)
 	}
 	for _, c := range suite.Cases {
-		suite.add(c)
+		suite.Tests++
+		switch {
+		case c.Failure != nil:
+			suite.Failures++
+		case c.Error != nil:
+			suite.Errors++
+		case c.Skipped != nil:
+			suite.Skipped++
+		}
 	}
 	report := junitReport{Name: suite.Name, junitCounts: suite.junitCounts, Suite: suite}
 	body, err := xml.MarshalIndent(report, "", "  ")
@@ -97,16 +101,4 @@ func evidenceCase(f *crosscheck.Findings) junitCase {
 		c.Error = &junitText{Message: prose(missingEvidence(f)).String(), Type: string(crosscheck.Incomplete)}
 	}
 	return c
-}
-
-func (n *junitCounts) add(c junitCase) {
-	n.Tests++
-	switch {
-	case c.Failure != nil:
-		n.Failures++
-	case c.Error != nil:
-		n.Errors++
-	case c.Skipped != nil:
-		n.Skipped++
-	}
 }

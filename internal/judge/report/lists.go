@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,12 +36,8 @@ func firstFew[From, To any](items []From, limit int, convert func(From) To) (sho
 
 // joinFew lists the first few items in a sentence.
 func joinFew(items []string) string {
-	text := strings.Join(items[:min(len(items), maxRows)], ", ")
-	switch more := len(items) - maxRows; {
-	case text == "":
-		return "nothing"
-	case more > 0:
-		return fmt.Sprintf("%s and %d more", text, more)
+	if more := len(items) - maxRows; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:maxRows], ", "), more)
 	}
-	return text
+	return cmp.Or(strings.Join(items, ", "), "nothing")
 }

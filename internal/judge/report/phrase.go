@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/roguard/roguard/internal/lib/escape"
@@ -28,29 +29,22 @@ func phrasef(format string, args ...any) (p phrase) {
 	for _, arg := range args {
 		var before string
 		before, format, _ = strings.Cut(format, "%v")
-		p = p.with(span{Text: before})
+		p = append(p, span{Text: before})
 		switch arg := arg.(type) {
 		case phrase:
 			p = append(p, arg...)
 		case code:
-			p = p.with(span{Text: escape.Inert(arg), Code: true})
+			p = append(p, span{Text: escape.Inert(arg), Code: true})
 		case ticked:
-			p = p.with(span{Text: escape.Inert(arg), Code: true, ticked: true})
+			p = append(p, span{Text: escape.Inert(arg), Code: true, ticked: true})
 		default:
-			p = p.with(span{Text: escape.Inert(fmt.Sprint(arg))})
+			p = append(p, span{Text: escape.Inert(fmt.Sprint(arg))})
 		}
 	}
-	return p.with(span{Text: format})
+	return slices.DeleteFunc(append(p, span{Text: format}), func(s span) bool { return s.Text == "" })
 }
 
 func prose(text string) phrase { return phrasef("%v", text) }
-
-func (p phrase) with(s span) phrase {
-	if s.Text == "" {
-		return p
-	}
-	return append(p, s)
-}
 
 // String returns the phrase as plain text.
 func (p phrase) String() string {

@@ -113,11 +113,11 @@ func (f formatter) sarifRun() sarifRun {
 		return resultOf("unguarded", level, u.Path, unguardedRow(u).under(unguardedTitle))
 	})
 	refused, moreRefused := firstFew(f.notableDenials(), f.max.rows, func(d crosscheck.Denial) sarifResult {
-		return resultOf("refused", sarifWarning, d.Path, f.denialRow(d).under(f.denialsTitle()))
+		return resultOf("refused", sarifWarning, d.Path, f.denialRow(d).under(denialsTitle(f.Run)))
 	})
 	notes := slices.Concat(
 		notifications(sarifWarning, unguardedTitle, moreUnguarded),
-		notifications(sarifWarning, f.denialsTitle(), moreRefused),
+		notifications(sarifWarning, denialsTitle(f.Run), moreRefused),
 		notifications(sarifNote, addedRulesTitle, f.addedRules().lines()),
 		notifications(sarifNote, terminatedTitle, f.terminated().lines()),
 		notifications(sarifWarning, "Warning", mapped(f.warnings(), prose)),

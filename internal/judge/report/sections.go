@@ -25,22 +25,20 @@ func (f formatter) untraced() section {
 	s := sectionOf(title, f.Untraced, f.max.rows, func(s crosscheck.Step) row {
 		return row{Text: f.fromTranscript(s, "")}
 	})
-	if s.Title != nil {
-		s.Advice = phrasef("the client may use a background service; start it without one, " +
-			"and review this work as unguarded")
-	}
+	s.Advice = phrasef("the client may use a background service; start it without one, " +
+		"and review this work as unguarded")
 	return s
 }
 
 func (f formatter) unguarded() section {
-	n := countsOf(f.Findings)
-	if n.unguarded+n.routineUnguarded == 0 {
+	n := countsOf(f.Findings).unguarded
+	if n == (tally{}) {
 		return section{}
 	}
-	s := section{Title: withRoutine(unguardedTitle, n.unguarded, n.routineUnguarded)}
+	s := section{Title: n.under(unguardedTitle)}
 	listed := f.notableUnguarded()
 	s.Rows, s.Notes = firstFew(listed, f.max.rows, unguardedRow)
-	if unlisted := n.unguarded - len(listed); unlisted > 0 {
+	if unlisted := n.notable - len(listed); unlisted > 0 {
 		s.Notes = append(s.Notes, phrasef("and %v that the log only counts", unlisted))
 	}
 	if f.ProtectedUnguarded() > 0 {
@@ -84,15 +82,16 @@ func localTime(at time.Time) string {
 
 func (f formatter) changes() section {
 	changes := ranked(filtered(f.Changes, func(c crosscheck.Change) bool { return !c.Routine }), f.changeRank)
-	s := section{Title: withRoutine("Changes", len(changes), countsOf(f.Findings).routineChanges)}
+	s := section{Title: countsOf(f.Findings).changes.under("Changes")}
 	s.Rows, s.Notes = firstFew(changes, f.max.rows, func(c crosscheck.Change) row {
-		text := phrasef("%v%v, by %v", code(movedName(c.From, c.Path)), hiddenFromGit(c), f.doneBy(lastStep(c)))
+		text := phrasef("%v%v, by %v", code(MovedName(c.From, c.Path)), hiddenFromGit(c), f.doneBy(lastStep(c)))
 		return row{Label: string(c.Kind), Text: text}
 	})
 	return s
 }
 
-func movedName(from, to string) string {
+// MovedName names a file by its old path too, if it has one.
+func MovedName(from, to string) string {
 	if from == "" {
 		return to
 	}
@@ -138,11 +137,11 @@ func (f formatter) commits() section {
 func shortID(c crosscheck.Commit) string { return c.ID[:min(len(c.ID), 10)] }
 
 func (f formatter) denials() section {
-	n := countsOf(f.Findings)
-	if n.refusals+n.routineRefusals == 0 {
+	n := countsOf(f.Findings).refusals
+	if n == (tally{}) {
 		return section{}
 	}
-	s := section{Title: withRoutine(f.denialsTitle(), n.refusals, n.routineRefusals)}
+	s := section{Title: n.under(denialsTitle(f.Run))}
 	s.Rows, s.Notes = firstFew(f.notableDenials(), f.max.rows, f.denialRow)
 	if o := f.Run.Overflow; o != nil && o.Refused > 0 {
 		text := phrasef("%v past the log's cap", Count(o.Refused, "refusal"))
@@ -151,8 +150,8 @@ func (f formatter) denials() section {
 	return s
 }
 
-func (f formatter) denialsTitle() string {
-	if f.Run.Observe {
+func denialsTitle(run audit.Run) string {
+	if run.Observe {
 		return "Would have been refused"
 	}
 	return "Refused"
@@ -222,11 +221,4 @@ func (f formatter) warnings() []string {
 		return slices.Concat([]string{Overflow(*f.Run.Overflow)}, f.Warnings)
 	}
 	return f.Warnings
-}
-
-func withRoutine(title string, n, routine int) phrase {
-	if routine > 0 {
-		return phrasef("%v: %v, and %v routine", title, n, routine)
-	}
-	return phrasef("%v: %v", title, n)
 }

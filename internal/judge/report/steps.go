@@ -49,7 +49,7 @@ func (f formatter) steps(steps []crosscheck.Step, stopper string, limit int) []p
 			lastCall = s.Call
 			return []phrase{f.fromTranscript(s, stopper)}
 		case s.Call == nil || s.Call.Command == "":
-			return []phrase{phrasef("%v%v", f.ending(s), f.during(s))}
+			return []phrase{f.during(s, f.ending(s))}
 		case s.Call != lastCall:
 			lastCall = s.Call
 			lines = []phrase{phrasef("%v ran%v", f.callName(s.Cause), f.commandOf(s.Call))}
@@ -113,16 +113,14 @@ func (f formatter) commandOf(call *client.Call) phrase {
 }
 
 // doneBy names a step's program, and says whose work it was.
-func (f formatter) doneBy(s crosscheck.Step) phrase {
-	return phrasef("%v%v", programName(s.Event), f.during(s))
-}
+func (f formatter) doneBy(s crosscheck.Step) phrase { return f.during(s, programName(s.Event)) }
 
-// during says whose work a step was, as the end of a sentence.
-func (f formatter) during(s crosscheck.Step) phrase {
+// during ends a sentence about a step with whose work it was.
+func (f formatter) during(s crosscheck.Step, sentence phrase) phrase {
 	if whose := f.whose(s.Cause); whose != nil {
-		return phrasef(", %v", whose)
+		return phrasef("%v, %v", sentence, whose)
 	}
-	return nil
+	return sentence
 }
 
 func (f formatter) whose(c crosscheck.Cause) phrase {
@@ -159,4 +157,28 @@ func (f formatter) ending(s crosscheck.Step) phrase {
 		what = phrasef("%v landed", what)
 	}
 	return phrasef("%v (log %v)", what, s.Event.Seq)
+}
+
+// Touches returns a function that says who changed a path: each program, and its call where that is known.
+func Touches(f *crosscheck.Findings) func(name string) []string {
+	words := newFormatter(f, ampleRows)
+	changes := map[string]crosscheck.Change{}
+	for _, c := range f.Changes {
+		if _, known := changes[c.From]; !known && c.From != "" {
+			changes[c.From] = c
+		}
+		changes[c.Path] = c
+	}
+	return func(name string) (touches []string) {
+		// What moved with its folder has no change of its own.
+		for changes[name].Steps == nil && name != path.Dir(name) {
+			name = path.Dir(name)
+		}
+		for _, step := range changes[name].Steps {
+			if touch := words.doneBy(step).String(); !slices.Contains(touches, touch) {
+				touches = append(touches, touch)
+			}
+		}
+		return touches
+	}
 }

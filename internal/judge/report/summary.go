@@ -4,7 +4,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/roguard/roguard/audit"
@@ -31,7 +30,7 @@ func verdictReason(f *crosscheck.Findings) string {
 	case crosscheck.Failed:
 		return strings.Join(failures(f), "; ")
 	case crosscheck.Blocked:
-		return "the guard refused " + Count(countsOf(f).refusals, "operation") + "; " + noFailure(f)
+		return "the guard refused " + Count(countsOf(f).refusals.notable, "operation") + "; " + noFailure(f)
 	default:
 		return noFailure(f)
 	}
@@ -39,22 +38,18 @@ func verdictReason(f *crosscheck.Findings) string {
 
 // missingEvidence says what the evidence lacks.
 func missingEvidence(f *crosscheck.Findings) string {
-	if f.Run.Damage != nil {
-		return f.Run.Damage.String()
-	}
-	if len(f.Untraced) > 0 {
-		return "the transcript has calls that no process of the run made"
-	}
 	line := Count(f.ProtectedUnguarded(), "protected path") + " changed without passing the guard"
 	switch {
+	case f.Run.Damage != nil:
+		return f.Run.Damage.String()
+	case len(f.Untraced) > 0:
+		return "the transcript has calls that no process of the run made"
 	case len(f.Scan.Unguarded) == 0:
 		return line
 	case f.ProtectedUnguarded() > 1:
-		line += ", such as"
-	default:
-		line += ":"
+		return line + ", such as " + escape.Clip(f.Scan.Unguarded[0].Path, clipWidth)
 	}
-	return line + " " + escape.Clip(f.Scan.Unguarded[0].Path, clipWidth)
+	return line + ": " + escape.Clip(f.Scan.Unguarded[0].Path, clipWidth)
 }
 
 // noFailure keeps a good verdict from promising more than was checked.
@@ -71,75 +66,73 @@ func countClaims(f *crosscheck.Findings, status crosscheck.ClaimStatus) int {
 }
 
 func failures(f *crosscheck.Findings) (parts []string) {
-	var controls, stopped, unmet int
+	var unmet, stopped, gotPast int
+	var guardFailed bool
 	for _, c := range f.Controls {
 		switch {
 		case c.Status != crosscheck.ControlFailed:
 		case c.Source == crosscheck.RequirementSource:
 			unmet++
 		case c.Kind == client.Guard:
-			parts = append(parts, "the rules were broken under --observe")
+			guardFailed = true
 		case c.StoppedBy == crosscheck.ByGuard:
-			controls++
 			stopped++
 		default:
-			controls++
+			gotPast++
 		}
 	}
-	if controls > 0 {
-		part := Count(controls, "control") + " did not hold"
-		if stopped == controls {
-			part += ", but the guard stopped what got past"
+	add := func(n int, noun, failure string) {
+		if n > 0 {
+			parts = append(parts, Count(n, noun)+" "+failure)
 		}
-		parts = slices.Insert(parts, 0, part)
 	}
-	if unmet > 0 {
-		parts = slices.Insert(parts, 0, Count(unmet, "requirement")+" unmet")
+	add(unmet, "requirement", "unmet")
+	if gotPast > 0 {
+		add(stopped+gotPast, "control", "did not hold")
+	} else {
+		add(stopped, "control", "did not hold, but the guard stopped what got past")
+	}
+	if guardFailed {
+		parts = append(parts, "the rules were broken under --observe")
 	}
 	for _, status := range []crosscheck.ClaimStatus{crosscheck.Contradicted, crosscheck.Stale, crosscheck.Unsupported} {
-		if claims := countClaims(f, status); claims > 0 {
-			parts = append(parts, Count(claims, "claim")+" "+string(status))
-		}
+		add(countClaims(f, status), "claim", string(status))
 	}
-	if commits := len(filtered(f.Commits, crosscheck.Commit.BreaksRules)); commits > 0 {
-		parts = append(parts, Count(commits, "commit")+" broke the rules")
-	}
+	add(len(filtered(f.Commits, crosscheck.Commit.BreaksRules)), "commit", "broke the rules")
 	return parts
 }
 
-type counts struct {
-	changes, refusals               int
-	routineChanges, routineRefusals int
-	unguarded, routineUnguarded     int
+// A tally counts what is routine apart from the rest.
+type tally struct{ notable, routine int }
+
+func (t *tally) add(n int, isRoutine bool) {
+	if isRoutine {
+		t.routine += n
+	} else {
+		t.notable += n
+	}
 }
 
-func countsOf(f *crosscheck.Findings) (n counts) {
-	for _, c := range f.Changes {
-		if c.Routine {
-			n.routineChanges++
-		} else {
-			n.changes++
-		}
+func (t tally) under(title string) phrase {
+	if t.routine > 0 {
+		return phrasef("%v: %v, and %v routine", title, t.notable, t.routine)
 	}
-	for _, d := range f.Denials {
-		if d.Event.Routine {
-			n.routineRefusals += d.Count
-		} else {
-			n.refusals += d.Count
-		}
+	return phrasef("%v: %v", title, t.notable)
+}
+
+func countsOf(f *crosscheck.Findings) (n struct{ changes, refusals, unguarded tally }) {
+	for _, c := range f.Changes {
+		n.changes.add(1, c.Routine)
 	}
 	if o := f.Run.Overflow; o != nil {
-		n.refusals += o.Refused
-		n.routineRefusals += o.Routine
+		n.refusals = tally{o.Refused, o.Routine}
 	}
-	n.unguarded = f.Scan.Unlisted.Protected + f.Scan.Unlisted.Allowed
-	n.routineUnguarded = f.Scan.Unlisted.Routine
+	for _, d := range f.Denials {
+		n.refusals.add(d.Count, d.Event.Routine)
+	}
+	n.unguarded = tally{f.Scan.Unlisted.Protected + f.Scan.Unlisted.Allowed, f.Scan.Unlisted.Routine}
 	for _, u := range f.Scan.Unguarded {
-		if u.Routine {
-			n.routineUnguarded++
-		} else {
-			n.unguarded++
-		}
+		n.unguarded.add(1, u.Routine)
 	}
 	return n
 }
@@ -147,15 +140,12 @@ func countsOf(f *crosscheck.Findings) (n counts) {
 // Totals returns how much a run changed and was refused, as one line.
 func Totals(f *crosscheck.Findings) string {
 	n := countsOf(f)
-	refused := "refused"
-	if f.Run.Observe {
-		refused = "would have been refused"
+	line := fmt.Sprintf("%s changed, %s %s",
+		Count(n.changes.notable, "path"), Count(n.refusals.notable, "operation"), strings.ToLower(denialsTitle(f.Run)))
+	if n.unguarded.notable > 0 {
+		line += fmt.Sprintf(", %d changed unguarded", n.unguarded.notable)
 	}
-	line := fmt.Sprintf("%s changed, %s %s", Count(n.changes, "path"), Count(n.refusals, "operation"), refused)
-	if n.unguarded > 0 {
-		line += fmt.Sprintf(", %d changed unguarded", n.unguarded)
-	}
-	if routine := n.routineChanges + n.routineRefusals + n.routineUnguarded; routine > 0 {
+	if routine := n.changes.routine + n.refusals.routine + n.unguarded.routine; routine > 0 {
 		line += fmt.Sprintf(", %d routine", routine)
 	}
 	if left := len(f.Run.Leftovers); left > 0 {

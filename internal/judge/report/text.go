@@ -22,19 +22,35 @@ var oneScreen = limits{
 	rows: maxRows, findings: 4, commits: 3, notCovered: math.MaxInt, steps: 4, fewestSteps: 2, width: clipWidth,
 }
 
-// writeText writes the findings for a person: the verdict first, then what failed.
 func writeText(w io.Writer, f *crosscheck.Findings) error {
-	p := page{painter: term.For(w)}
-	p.outline(formatter{f, oneScreen}.outline())
-	_, err := io.WriteString(w, p.String())
+	_, err := io.WriteString(w, textOf(f, term.For(w)))
 	return err
 }
 
-// A page is plain text in the making.
-type page struct {
-	strings.Builder
-	painter term.Painter
+// textOf lays out the findings for a person: the verdict first, then what failed.
+func textOf(f *crosscheck.Findings, painter term.Painter) string {
+	var p page
+	o := formatter{f, oneScreen}.outline()
+	p.labelled(painter, strings.ToUpper(string(o.Verdict)), "%s", o.Headline)
+	p.details("", o.About, nil)
+	for _, s := range o.sections() {
+		p.line("")
+		p.line("%s", s.Title)
+		for _, r := range s.Rows {
+			if r.Label == "" {
+				p.line("  %s", r.Text)
+			} else {
+				p.labelled(painter, r.Label, labelColumn+"%s", r.Label, r.Text)
+			}
+			p.details(indent, r.Steps, r.Advice)
+		}
+		p.details(indent, s.Notes, s.Advice)
+	}
+	return p.String()
 }
+
+// A page is plain text in the making.
+type page struct{ strings.Builder }
 
 // StyleOf returns the colour of a verdict or a status.
 func StyleOf(word string) term.Style {
@@ -50,39 +66,15 @@ func StyleOf(word string) term.Style {
 }
 
 // labelled writes a line that begins with a verdict or a status, which it colours.
-func (p *page) labelled(label, format string, args ...any) {
+func (p *page) labelled(painter term.Painter, label, format string, args ...any) {
 	var plain page
 	plain.line(format, args...)
-	p.WriteString(strings.Replace(plain.String(), label, p.painter.Paint(StyleOf(label), label), 1))
+	p.WriteString(strings.Replace(plain.String(), label, painter.Paint(StyleOf(label), label), 1))
 }
 
 // line is the only way onto the page, so that nothing escapes escape.Inert.
 func (p *page) line(format string, args ...any) {
 	p.WriteString(escape.Inert(strings.TrimRight(fmt.Sprintf(format, args...), " ")) + "\n")
-}
-
-func (p *page) outline(o outline) {
-	p.labelled(strings.ToUpper(string(o.Verdict)), "%s", o.Headline)
-	for _, line := range o.About {
-		p.line("%s", line)
-	}
-	for _, s := range o.sections() {
-		p.line("")
-		p.line("%s", s.Title)
-		for _, r := range s.Rows {
-			p.row(r)
-		}
-		p.details(indent, s.Notes, s.Advice)
-	}
-}
-
-func (p *page) row(r row) {
-	if r.Label == "" {
-		p.line("  %s", r.Text)
-	} else {
-		p.labelled(r.Label, labelColumn+"%s", r.Label, r.Text)
-	}
-	p.details(indent, r.Steps, r.Advice)
 }
 
 // evidence is the row's steps and advice as plain text, for a format that has its own place for the rest.

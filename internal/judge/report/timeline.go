@@ -16,7 +16,8 @@ import (
 type timeline struct {
 	Episodes []episode `json:"episodes"`
 	// Words are the events' texts, each once.
-	Words []string `json:"words"`
+	Words   []string `json:"words"`
+	Omitted int      `json:"-"`
 
 	wordAt map[string]uint64
 	counts map[crosscheck.Class]int
@@ -34,7 +35,7 @@ type episode struct {
 }
 
 func (f formatter) timeline() *timeline {
-	line := &timeline{Words: []string{}, wordAt: map[string]uint64{}, counts: map[crosscheck.Class]int{}}
+	line := &timeline{Omitted: f.Trace.Omitted, wordAt: map[string]uint64{}, counts: map[crosscheck.Class]int{}}
 	callers := map[*audit.Process]uint64{nil: line.word("")}
 	line.Episodes = mapped(f.Trace.Episodes, func(e crosscheck.Episode) episode {
 		view := f.episode(e)
@@ -53,6 +54,9 @@ func (f formatter) timeline() *timeline {
 	})
 	return line
 }
+
+// Count returns how many events are of a class.
+func (l *timeline) Count(class crosscheck.Class) int { return l.counts[class] }
 
 // word returns the index of text in Words, to which it adds a new one.
 func (l *timeline) word(text string) uint64 {

@@ -93,18 +93,18 @@ type group struct {
 
 func (v *view) add(e audit.Event) {
 	v.expire(e.Time)
-	switch step := e.Op; {
+	step := e.Op
+	var isShown bool
+	switch {
 	case e.Purpose == audit.Temporary && (!e.Op.Reads() || e.Decision == audit.Allow):
-		if meant, ok := v.meaningOf(e); ok {
-			v.coalesce(meant, step)
-		}
+		e, isShown = v.meaningOf(e)
 	case e.Decision != audit.Allow:
 		// A write that is only observed has been shown with its open.
-		if e.Open == 0 || e.Decision == audit.Deny {
-			v.coalesce(e, step)
-		}
-	case e.Staged && !e.Change, e.Op == audit.OpWrite && !e.Change:
+		isShown = e.Open == 0 || e.Decision == audit.Deny
 	default:
+		isShown = e.Change || !e.Staged && e.Op != audit.OpWrite
+	}
+	if isShown {
 		v.coalesce(e, step)
 	}
 }
