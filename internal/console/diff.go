@@ -105,7 +105,8 @@ func (p diffPage) stat(files []patch.File) {
 			details = append(details, "by "+touch)
 		}
 		p.line(term.Plain, fmt.Sprintf("%-8s %s %s  %s  %s", f.Kind,
-			count(term.Green, "+", f.Added), count(term.Red, "-", f.Removed), escape.Inert(report.MovedName(f.From, f.Path)),
+			count(term.Green, "+", f.Added), count(term.Red, "-", f.Removed),
+			escape.Inert(report.MovedName(f.From, f.Path)),
 			p.painter.Paint(term.Faint, "("+escape.Inert(strings.Join(details, "; "))+")")))
 	}
 	if len(files) > 0 {

@@ -22,7 +22,7 @@ func Clauses(condition string) (clauses []Statement) {
 	for line := range strings.Lines(condition) {
 		line = listMarker().ReplaceAllString(strings.TrimSpace(line), "")
 		line = goalOpening().ReplaceAllString(strings.TrimSpace(turnLimit().ReplaceAllString(line, "")), "")
-		for s := range sentencesOf(line) {
+		for _, s := range sentencesOf(line) {
 			clauses = append(clauses, goalsIn(s, line)...)
 		}
 	}

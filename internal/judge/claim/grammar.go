@@ -47,7 +47,6 @@ const (
 	means    class = "means" // comes before the verb of "by editing"
 	exits    class = "exits"
 	pass     class = "pass"
-	brandNew class = "new"
 )
 
 // A word is one or more words of the text that play one part.

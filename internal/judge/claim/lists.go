@@ -53,7 +53,7 @@ func (r *reader) readEntry(s sentence, isItem bool) bool {
 		deed, paths = r.deedOfNote(slices.Concat(m[2], m[3]), isItem), m[1]
 	}
 	if deed != "" {
-		r.add(Statement{Kind: Edit, Deed: deed, Paths: paths.texts(path)}, s.text)
+		r.found = append(r.found, Statement{Kind: Edit, Text: s.text, Deed: deed, Paths: paths.texts(path)})
 	}
 	return deed != ""
 }

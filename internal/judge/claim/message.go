@@ -46,7 +46,7 @@ func (r *reader) readLine(raw string) {
 	line = listMarker().ReplaceAllString(withoutEmphasis(strings.TrimLeft(line, "# ")), "")
 	muted := !isHeading && (r.mutedSection || r.mutedList && isItem) || strings.HasPrefix(line, "[ ]")
 	var last phrase
-	for s := range sentencesOf(line) {
+	for _, s := range sentencesOf(line) {
 		if !muted && (last != nil || !r.readEntry(s, isItem)) {
 			r.readSentence(s, line)
 		}
@@ -70,11 +70,6 @@ func (r *reader) readLeadIn(last phrase, line string, isHeading, isTitle bool) {
 	if isHeading {
 		r.mutedSection = r.mutedList && isTitle && len(last) <= 3
 	}
-}
-
-func (r *reader) add(s Statement, text string) {
-	s.Text = text
-	r.found = append(r.found, s)
 }
 
 // withOthersNamed turns the first "no other files changed", whose Paths are empty but not nil, into "only the

@@ -36,7 +36,8 @@ func (r *reader) readSentence(s sentence, line string) {
 		if statement.Kind == Tests && failures.matches(outcome) || statement.Only && admitsMore(statement, found) {
 			continue
 		}
-		r.add(statement, s.text)
+		statement.Text = s.text
+		r.found = append(r.found, statement)
 	}
 	r.previous = words
 }

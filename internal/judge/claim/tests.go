@@ -1,6 +1,7 @@
 package claim
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -35,9 +36,7 @@ func testsOf(clause, before phrase, line string) (s Statement, found bool) {
 	if aboutTests.matches(before) || ranCommand.matches(before) {
 		commands = append(commands, before.texts(runner)...)
 	}
-	if commands != nil {
-		s.Command = commands[0]
-	}
+	s.Command = cmp.Or(commands...)
 	if m := commandPass.find(clause); m != nil {
 		if command := commandOf(m[1], line); testCommand().MatchString(command) {
 			return Statement{Kind: Tests, Command: command}, true

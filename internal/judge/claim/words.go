@@ -1,7 +1,6 @@
 package claim
 
 import (
-	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -31,27 +30,24 @@ type sentence struct {
 
 func withoutEmphasis(line string) string { return emphasis().ReplaceAllString(line, "$1$2$3$4") }
 
-func sentencesOf(line string) iter.Seq[sentence] {
-	return func(yield func(sentence) bool) {
-		var words phrase
-		spans := token().FindAllStringIndex(line, -1)
-		for i, span := range spans {
-			text := line[span[0]:span[1]]
-			read, ends := wordsOf(text, span[0], span[0] > 0 && line[span[0]-1] != ' ')
-			words = append(words, read...)
-			if len(words) == 0 || !ends && i < len(spans)-1 {
-				continue
-			}
-			s := sentence{text: line[words[0].start:span[1]], question: text == "?"}
-			if len(words) <= longestSentence {
-				s.words = settle(classify(words), line)
-			}
-			words = nil
-			if !yield(s) {
-				return
-			}
+func sentencesOf(line string) (sentences []sentence) {
+	var words phrase
+	spans := token().FindAllStringIndex(line, -1)
+	for i, span := range spans {
+		text := line[span[0]:span[1]]
+		read, ends := wordsOf(text, span[0], span[0] > 0 && line[span[0]-1] != ' ')
+		words = append(words, read...)
+		if len(words) == 0 || !ends && i < len(spans)-1 {
+			continue
 		}
+		s := sentence{text: line[words[0].start:span[1]], question: text == "?"}
+		if len(words) <= longestSentence {
+			s.words = settle(classify(words), line)
+		}
+		sentences = append(sentences, s)
+		words = nil
 	}
+	return sentences
 }
 
 // wordsOf reads one token, and reports whether it ends a sentence.

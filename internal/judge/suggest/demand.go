@@ -24,31 +24,18 @@ type demand struct {
 	discarded []*audit.Event
 }
 
-func newDemand() *demand {
-	return &demand{
-		needs: map[need]bool{}, refusedBy: map[string]policy.Rule{},
-		unfixable: map[string]string{}, temporaries: map[string]*audit.Event{},
-	}
-}
-
 func (d *demand) add(e audit.Event) error {
-	if e.Decision == audit.Allow && e.Op.Reads() {
+	switch isRefused := e.Decision != audit.Allow && !e.Routine; {
+	case isRefused && path.IsAbs(e.Path):
+		d.unfixable[cmp.Or(e.Refused, e.Path)] = "it lies in a further root, where this file cannot grant"
 		return nil
-	}
-	if path.IsAbs(e.Path) {
-		if e.Decision != audit.Allow && !e.Routine {
-			d.unfixable[cmp.Or(e.Refused, e.Path)] = "it lies in a further root, where this file cannot grant"
-		}
+	case isRefused && e.Reason != "":
+		d.unfixable[e.Path] = e.Reason
 		return nil
-	}
-	if e.Decision != audit.Allow && !e.Routine {
-		if e.Reason != "" {
-			d.unfixable[e.Path] = e.Reason
-			return nil
-		}
-		if !e.ByDefault() {
-			d.refusedBy[cmp.Or(e.Refused, e.Path)] = e.Rule
-		}
+	case path.IsAbs(e.Path), e.Decision == audit.Allow && e.Op.Reads():
+		return nil
+	case isRefused && !e.ByDefault():
+		d.refusedBy[cmp.Or(e.Refused, e.Path)] = e.Rule
 	}
 	own, needs := needsOf(&e)
 	switch {

@@ -47,6 +47,12 @@ func notes[T any](f *file, title string, items []T) {
 	}
 }
 
+func (f *file) listIfAny(key string, list []entry) {
+	if len(list) > 0 {
+		f.list(key, list)
+	}
+}
+
 func (f *file) list(key string, list []entry) {
 	const width = 80
 	values := make([]string, len(list))

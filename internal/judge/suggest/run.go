@@ -18,7 +18,10 @@ import (
 // ForRun returns a roguard.toml with the rules of the run in folder, and what else
 // its requests need. It returns no text for a run that is damaged.
 func ForRun(folder string) (text string, run audit.Run, err error) {
-	asked := newDemand()
+	asked := &demand{
+		needs: map[need]bool{}, refusedBy: map[string]policy.Rule{},
+		unfixable: map[string]string{}, temporaries: map[string]*audit.Event{},
+	}
 	run, err = audit.Read(folder, asked.add)
 	if err != nil || run.Damage != nil {
 		return "", run, err
@@ -45,6 +48,9 @@ type plan struct {
 	asked     *demand
 	// wasProtected says that the protected names held in the run.
 	wasProtected bool
+	// now is the plan's policy so far. open refuses only what is forbidden by name, and fitting has every preset that
+	// fits the project.
+	now, open, fitting *policy.Policy
 
 	presets, allow []string
 	// wanted has the names that allow is to cover.
@@ -69,43 +75,30 @@ func (p *plan) keptOf(added []audit.AddedRule) (kept []policy.Rule) {
 	return kept
 }
 
-func (p *plan) rules() policy.Options {
-	rules := p.given
-	rules.Allow, rules.Presets = slices.Concat(rules.Allow, p.allow), slices.Concat(rules.Presets, p.presets)
-	return rules
-}
-
 func (p *plan) solve() error {
-	now, err := load(p.dir, p.rules())
-	if err != nil {
+	now, err := load(p.dir, p.given)
+	open, openErr := load(p.dir, opened(p.given))
+	fitting, presetsErr := load(p.dir, policy.Options{Presets: []string{toolchain.AutoPreset, toolchain.GitPreset}})
+	if err := cmp.Or(err, openErr, presetsErr); err != nil {
 		return err
 	}
-	now, err = p.meet(now, p.asked.lasting())
-	if err != nil {
+	p.now, p.open, p.fitting = now, open, fitting
+	if err := p.meet(p.asked.lasting()); err != nil {
 		return err
 	}
 	// Whether a discarded temporary needs a rule depends on all the other rules, so these come last.
-	_, err = p.meet(now, p.asked.unstaged(now))
-	return err
+	return p.meet(p.asked.unstaged(p.now))
 }
 
-// meet adds to the plan what needs ask beyond now, its policy so far, and returns its new policy.
-func (p *plan) meet(now *policy.Policy, needs []need) (*policy.Policy, error) {
-	open, err := load(p.dir, opened(p.given))
-	if err != nil {
-		return nil, err
-	}
-	fitting, err := load(p.dir, policy.Options{Presets: []string{toolchain.AutoPreset, toolchain.GitPreset}})
-	if err != nil {
-		return nil, err
-	}
-	for _, n := range slices.DeleteFunc(needs, func(n need) bool { return n.metBy(now) }) {
+// meet adds to the plan what needs ask beyond it.
+func (p *plan) meet(needs []need) (err error) {
+	for _, n := range slices.DeleteFunc(needs, func(n need) bool { return n.metBy(p.now) }) {
 		rule, isForbidden := p.asked.refusedBy[n.path]
-		if decision := open.Decide(n.access, n.path); !decision.Allowed {
+		if decision := p.open.Decide(n.access, n.path); !decision.Allowed {
 			// The log's rules have no Origin, and the same rule must be the same key.
 			rule, isForbidden = policy.Rule{Kind: decision.Rule.Kind, Pattern: decision.Rule.Pattern}, true
 		}
-		switch preset := fitting.Decide(n.access, n.path); {
+		switch preset := p.fitting.Decide(n.access, n.path); {
 		case isForbidden && rule.Kind == policy.Protected && p.wasProtected && !p.asked.needs[n]:
 			// The gate let it pass, as it does in a repository that the run made.
 		case isForbidden:
@@ -120,41 +113,36 @@ func (p *plan) meet(now *policy.Policy, needs []need) (*policy.Policy, error) {
 	}
 	p.presets = slices.Compact(slices.Sorted(slices.Values(p.presets)))
 	p.allow = cover(os.DirFS(p.dir), p.wanted)
-	next, err := load(p.dir, p.rules())
+	rules := p.given
+	rules.Allow, rules.Presets = slices.Concat(rules.Allow, p.allow), slices.Concat(rules.Presets, p.presets)
+	p.now, err = load(p.dir, rules)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, name := range p.wanted {
-		if isUnspellable(name) && !next.Decide(policy.Write, name).Allowed {
+		if isUnspellable(name) && !p.now.Decide(policy.Write, name).Allowed {
 			p.asked.unfixable[name] = "no pattern can spell this name; allow its folder"
 		}
 	}
-	return next, nil
+	return nil
 }
 
 func (p *plan) write(run audit.Run) string {
 	var f file
 	f.section("The rules of run "+run.ID+", and what else it needed.",
 		"They allow what the command tried, meant or not: read them before you use them.")
-	goal := p.goal()
 	f.section()
 	f.list("allow", append(oldAndNew(p.given.Allow, p.allow), p.lifts(policy.Protected, "")...))
-	for _, l := range []struct {
-		key  string
-		list []entry
-	}{
-		{"deny", append(entries(p.given.Deny...), p.lifts(policy.Deny, "!")...)},
-		{"deny_read", append(entries(p.given.DenyRead...), p.lifts(policy.DenyRead, "!")...)},
-		{"presets", oldAndNew(p.given.Presets, p.presets)},
-		{"require", entries(run.Requirements...)},
-		{"after_edit", entries(goal.AfterEdit...)},
-	} {
-		if len(l.list) > 0 {
-			f.list(l.key, l.list)
+	f.listIfAny("deny", append(entries(p.given.Deny...), p.lifts(policy.Deny, "!")...))
+	f.listIfAny("deny_read", append(entries(p.given.DenyRead...), p.lifts(policy.DenyRead, "!")...))
+	f.listIfAny("presets", oldAndNew(p.given.Presets, p.presets))
+	f.listIfAny("require", entries(run.Requirements...))
+	// The log has only part of the goal, so the rest is from the project's own file.
+	if own, err := policy.Load(p.dir, policy.Options{}); err == nil {
+		f.listIfAny("after_edit", entries(own.Goal().AfterEdit...))
+		if turns := own.Goal().MaxTurns; turns != 0 && turns != policy.DefaultMaxTurns {
+			f.WriteString("max_turns = " + strconv.Itoa(turns) + "\n")
 		}
-	}
-	if goal.MaxTurns != 0 && goal.MaxTurns != policy.DefaultMaxTurns {
-		f.WriteString("max_turns = " + strconv.Itoa(goal.MaxTurns) + "\n")
 	}
 	notes(&f, "Added during the run:", run.AddedRules)
 	notes(&f, "Left out, since they are about further roots:", p.elsewhere)
@@ -169,14 +157,6 @@ func oldAndNew(old, added []string) []entry {
 		list[i].remark = "new"
 	}
 	return list
-}
-
-// goal returns the goal in the project's own file, since the log has only part of it.
-func (p *plan) goal() policy.Goal {
-	if own, err := policy.Load(p.dir, policy.Options{}); err == nil {
-		return own.Goal()
-	}
-	return policy.Goal{}
 }
 
 // maxShown bounds the comments on one rule, or of one sort.

@@ -1,6 +1,7 @@
 package suggest
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"path"
@@ -28,24 +29,18 @@ type node struct {
 // cover returns few patterns that cover names, and little else that is in project.
 // It leaves out a name that can be neither spelled nor covered from above.
 func cover(project fs.FS, names []string) []string {
-	root := &node{name: "."}
+	root := &node{name: ".", children: map[string]*node{}}
 	for _, name := range names {
-		root.insert(name)
+		n := root
+		for part := range strings.SplitSeq(name, "/") {
+			if n.children[part] == nil {
+				n.children[part] = &node{name: path.Join(n.name, part), children: map[string]*node{}}
+			}
+			n = n.children[part]
+		}
+		n.wanted = true
 	}
 	return root.patterns(project)
-}
-
-func (n *node) insert(name string) {
-	for part := range strings.SplitSeq(name, "/") {
-		if n.children == nil {
-			n.children = map[string]*node{}
-		}
-		if n.children[part] == nil {
-			n.children[part] = &node{name: path.Join(n.name, part)}
-		}
-		n = n.children[part]
-	}
-	n.wanted = true
 }
 
 func (n *node) patterns(project fs.FS) (patterns []string) {
@@ -89,11 +84,11 @@ func (n *node) patterns(project fs.FS) (patterns []string) {
 
 func (n *node) comesWithDatabase(project fs.FS, name string) bool {
 	database, isSidecar := paths.SQLiteDatabase(name)
-	return isSidecar && n.children[name].children == nil && n.children[database].isFile(project)
+	return isSidecar && len(n.children[name].children) == 0 && n.children[database].isFile(project)
 }
 
 func (n *node) isFile(project fs.FS) bool {
-	if n == nil || !n.wanted || n.children != nil {
+	if n == nil || !n.wanted || len(n.children) > 0 {
 		return false
 	}
 	info, err := fs.Lstat(project, n.name)
@@ -134,17 +129,15 @@ func (n *node) countWanted() (count int) {
 func (n *node) untouched(project fs.FS, limit int) (count int) {
 	entries, _ := fs.ReadDir(project, n.name)
 	for _, entry := range entries {
-		child := n.children[entry.Name()]
+		child := cmp.Or(n.children[entry.Name()], &node{name: path.Join(n.name, entry.Name())})
 		switch {
 		case count > limit:
 			return count
-		case child != nil && child.wanted:
+		case child.wanted:
 		case !entry.IsDir():
 			count++
-		case child != nil:
-			count += child.untouched(project, limit-count)
 		default:
-			count += (&node{name: path.Join(n.name, entry.Name())}).untouched(project, limit-count)
+			count += child.untouched(project, limit-count)
 		}
 	}
 	return count

@@ -162,7 +162,7 @@ func (t *tool) valueIn(arg, before string, options []string) int {
 	}
 	for _, option := range options {
 		isShort := len(option) == 2 && !t.wholeWords
-		follows := before == option || isShort && endsCluster(before, option[1])
+		follows := before == option || isShort && strings.HasSuffix(before, option[1:]) && cluster.MatchString(before)
 		isNextOption := strings.HasPrefix(arg, "--") || isOption(arg) && !isOption(option)
 		switch {
 		case follows && !t.attached && !isNextOption:
@@ -176,9 +176,5 @@ func (t *tool) valueIn(arg, before string, options []string) int {
 	return -1
 }
 
-// endsCluster reports whether arg is several short options in one, such as -fsSu, and letter the last.
-func endsCluster(arg string, letter byte) bool {
-	return cluster.MatchString(arg) && arg[len(arg)-1] == letter
-}
-
+// cluster matches several short options in one, such as -fsSu.
 var cluster = regexp.MustCompile(`^-[A-Za-z]+$`)
