@@ -84,7 +84,8 @@ func TestListingSurvivesRemovalsBetweenReads(t *testing.T) {
 	in, seen := &gofuse.ReadIn{InHeader: r.on("folder")}, 0
 	for {
 		// Another reader starts over in between, and so replaces the kept listing.
-		require.Equal(t, gofuse.OK, r.ReadDir(nil, &gofuse.ReadIn{InHeader: in.InHeader}, gofuse.NewDirEntryList(make([]byte, 64), 0)))
+		another := &gofuse.ReadIn{InHeader: in.InHeader}
+		require.Equal(t, gofuse.OK, r.ReadDir(nil, another, gofuse.NewDirEntryList(make([]byte, 64), 0)))
 		out := gofuse.NewDirEntryList(make([]byte, 512), in.Offset)
 		require.Equal(t, gofuse.OK, r.ReadDir(nil, in, out))
 		entries, err := gofuse.ParseDirEntries(out.Bytes())
@@ -93,7 +94,8 @@ func TestListingSurvivesRemovalsBetweenReads(t *testing.T) {
 			break
 		}
 		for _, entry := range entries {
-			if in.Offset = entry.Off; entry.Name[0] != '.' {
+			in.Offset = entry.Off
+			if entry.Name[0] != '.' {
 				require.NoError(t, os.Remove(filepath.Join(r.dir, "folder", entry.Name)))
 				seen++
 			}
@@ -155,26 +157,32 @@ func TestAKnownFileCostsLittleMemory(t *testing.T) {
 	assert.Len(t, r.nodes.nodes, 2+folders+len(names))
 }
 
-func TestRestatedConfigCannotBeWrittenThroughTheLock(t *testing.T) {
+func TestUnchangedConfigCannotBeWrittenThroughTheLock(t *testing.T) {
 	r := newRig(t, policy.Options{Allow: []string{"HEAD"}})
 	require.NoError(t, os.WriteFile(filepath.Join(r.dir, "config"), nil, 0o644))
-	git := request{node: r.nodes.root, caller: &audit.Process{Exe: "/usr/bin/git", Argv: []string{"git", "branch"}}}
+	git := r.newRequest(nil, r.nodes.root)
+	git.caller = &audit.Process{Exe: "/usr/bin/git", Argv: []string{"git", "branch"}}
 	h := &handle{}
-	lock, id, err := r.makeName(git, &making{
-		event: audit.Event{Op: audit.OpCreate}, name: "config.lock", mode: unix.S_IFREG | 0o644,
-		act: func(in realfs.Folder, name string, mode uint32) (err error) {
-			h.file, err = in.Create(name, unix.O_RDWR, mode)
-			return err
-		},
-	}, &gofuse.EntryOut{})
-	require.NoError(t, err)
+	var lock *node
+	var id realfs.ID
+	require.NoError(t, git.run("config.lock", toChange, func(req *request) (err error) {
+		lock, id, err = r.makeName(req, &creation{
+			event: audit.Event{Op: audit.OpCreate}, name: "config.lock", mode: unix.S_IFREG | 0o644,
+			act: func(in realfs.Folder, name string, mode uint32) (err error) {
+				h.file, err = in.Create(name, unix.O_RDWR, mode)
+				return err
+			},
+		}, &gofuse.EntryOut{})
+		return err
+	}))
 	h.node = lock
 	h.changed.Store(true)
 	stillOpen, err := r.nodes.addHandle(h, id, true)
 	require.NoError(t, err)
 
 	before := r.state()
-	require.Equal(t, gofuse.OK, r.Rename(nil, &gofuse.RenameIn{InHeader: r.on("."), Newdir: gofuse.FUSE_ROOT_ID}, "config.lock", "config"))
+	in := &gofuse.RenameIn{InHeader: r.on("."), Newdir: gofuse.FUSE_ROOT_ID}
+	require.Equal(t, gofuse.OK, r.Rename(nil, in, "config.lock", "config"))
 	_, status := r.Write(nil, &gofuse.WriteIn{Fh: stillOpen}, []byte("x"))
 	assert.Equal(t, gofuse.EROFS, status)
 	assert.Equal(t, before, r.state())

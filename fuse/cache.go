@@ -11,15 +11,15 @@ import (
 	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
-// How long the kernel may trust a name, its absence or its attributes. It is
+// How long the kernel may trust a name, a negative entry or attributes. It is
 // long only where a watch will tell us of an edit from outside the mount.
 const (
 	watchedTime   = time.Hour
 	unwatchedTime = 50 * time.Millisecond
 )
 
-// maxAbsences bounds the missing names that we remember in order to expire them.
-const maxAbsences = 100_000
+// maxNegatives bounds the negative entries that we remember in order to expire them.
+const maxNegatives = 100_000
 
 type folderWatch struct {
 	tried, active bool
@@ -36,112 +36,123 @@ type watches struct {
 	hasFailed bool
 }
 
-// usable returns the watcher, or nil if nothing can be learnt from it.
-func (w *watches) usable() *watch.Watcher {
+// usableLocked returns the watcher, or nil if nothing can be learnt from it.
+func (w *watches) usableLocked() *watch.Watcher {
 	if w.hasFailed {
 		return nil
 	}
 	return w.watcher
 }
 
-// cacheTime is for the names in folder n.
-func (n *node) cacheTime() time.Duration {
+// cacheTimeLocked is for the names in folder n.
+func (n *node) cacheTimeLocked() time.Duration {
 	if n.folder.watch.active {
 		return watchedTime
 	}
 	return unwatchedTime
 }
 
-// nameTime is for one name in folder n, or its absence.
-func (n *node) nameTime(name string) time.Duration {
+// nameTimeLocked is for one name in folder n, even if it is missing.
+func (n *node) nameTimeLocked(name string) time.Duration {
 	if isSQLiteSidecar(name) {
 		return 0
 	}
-	return n.cacheTime()
+	return n.cacheTimeLocked()
 }
 
-func (t *nodeTable) attrTime(n *node, stat *realfs.Stat) time.Duration {
+func (t *nodeTable) attrTimeLocked(n *node, stat *realfs.Stat) time.Duration {
 	switch {
 	case stat.IsLinked(), t.removed.shared[stat.ID()] > 0:
 		// The kernel takes the names for separate files, and would not see a change through one in another.
 		return 0
 	case n.folder != nil:
-		return n.cacheTime()
+		return n.cacheTimeLocked()
 	case n.detached:
 		return unwatchedTime
 	}
-	return n.parent.nameTime(n.name)
+	return n.parent.nameTimeLocked(n.name)
 }
 
 // cachedFile reports whether the kernel knows a name for a regular file, and has had no cause to doubt
 // its attributes. git looks every tracked file up before it lists the folder.
-func (t *nodeTable) cachedFile(at *place) (realfs.ID, bool) {
+func (t *nodeTable) cachedFile(at *dentry) (realfs.ID, bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	n := at.parent.folder.children[at.name]
 	if n == nil || !at.parent.folder.watch.active {
 		return realfs.ID{}, false
 	}
-	return n.file, n.fileType == syscall.S_IFREG && n.lookups > 0 && n.role == nil && n.opened == neverOpened && !n.hadWriter && !n.suspected
+	isUntouched := n.opened == neverOpened && !n.hadWriter && !n.suspected
+	return n.file, n.fileType == syscall.S_IFREG && n.lookups > 0 && n.role == nil && isUntouched
 }
 
-// noteAbsence returns for how long the kernel may take name for missing.
-func (t *nodeTable) noteAbsence(parent *node, name string) time.Duration {
+// noteNegative returns for how long the kernel may take name for missing.
+func (t *nodeTable) noteNegative(parent *node, name string) time.Duration {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.dropAbsence(parent, name)
-	if longest := parent.nameTime(name); longest < watchedTime || t.absences >= maxAbsences {
+	t.dropNegativeLocked(parent, name)
+	if longest := parent.nameTimeLocked(name); longest < watchedTime || t.negatives >= maxNegatives {
 		return min(longest, unwatchedTime)
 	}
-	if parent.folder.absent == nil {
-		parent.folder.absent = map[string]struct{}{}
+	if parent.folder.negative == nil {
+		parent.folder.negative = map[string]struct{}{}
 	}
-	parent.folder.absent[name] = struct{}{}
-	t.absences++
+	parent.folder.negative[name] = struct{}{}
+	t.negatives++
 	return watchedTime
 }
 
-func (t *nodeTable) dropAbsence(parent *node, name string) {
-	if _, known := parent.folder.absent[name]; known {
-		delete(parent.folder.absent, name)
-		t.absences--
+func (t *nodeTable) dropNegativeLocked(parent *node, name string) {
+	if _, known := parent.folder.negative[name]; known {
+		delete(parent.folder.negative, name)
+		t.negatives--
 	}
 }
 
 // watchFolder tries once to have n watched, and reports whether it just did.
 func (fs *filesystem) watchFolder(n *node, folder realfs.Folder) (began bool) {
-	if fs.foldsIn(n) {
-		return false // An event names one spelling, and the kernel may have cached any.
+	var isDue bool
+	fs.nodes.with(func() { isDue = fs.nodes.awaitsWatchLocked(n) })
+	if !isDue || fs.foldsIn(n) {
+		return false // Where names fold, an event has one spelling, and the kernel may have cached any.
 	}
-	var err error
-	fs.nodes.with(func() { began, err = fs.nodes.watch(n, folder) })
+	stat, err := folder.Stat()
+	if err == nil {
+		err = watch.Supports(folder)
+	}
+	fs.nodes.with(func() {
+		if !fs.nodes.awaitsWatchLocked(n) {
+			return
+		}
+		n.folder.watch.tried = true
+		if err == nil {
+			err = fs.nodes.watchLocked(n, folder, stat.ID())
+			began = err == nil
+		}
+	})
 	if err != nil {
 		fs.warnUnwatched(err)
 	}
 	return began
 }
 
-func (t *nodeTable) watch(n *node, folder realfs.Folder) (began bool, err error) {
+func (t *nodeTable) awaitsWatchLocked(n *node) bool {
 	// Only a watch on its parent tells that a folder was moved away.
-	if n.folder.watch.tried || t.watches.usable() == nil || n.parent != nil && !n.parent.folder.watch.active {
-		return false, nil
-	}
-	n.folder.watch.tried = true
-	stat, err := folder.Stat()
-	if err != nil {
-		return false, err
-	}
-	id, err := t.watches.watcher.Add(folder)
-	if err != nil {
-		return false, err
-	}
-	n.folder.watch = folderWatch{tried: true, active: true, id: id, of: stat.ID()}
-	t.watches.folders[id] = append(t.watches.folders[id], n)
-	return true, nil
+	isParentWatched := n.parent == nil || n.parent.folder.watch.active
+	return !n.folder.watch.tried && isParentWatched && !n.role.isStaged() && t.watches.usableLocked() != nil
 }
 
-// unwatch gives up a watch that n has, or had.
-func (t *nodeTable) unwatch(n *node, was folderWatch) {
+func (t *nodeTable) watchLocked(n *node, folder realfs.Folder, file realfs.ID) error {
+	id, err := t.watches.watcher.Add(folder)
+	if err == nil {
+		n.folder.watch = folderWatch{tried: true, active: true, id: id, of: file}
+		t.watches.folders[id] = append(t.watches.folders[id], n)
+	}
+	return err
+}
+
+// unwatchLocked gives up a watch that n has, or had.
+func (t *nodeTable) unwatchLocked(n *node, was folderWatch) {
 	if !was.active || t.watches.watcher == nil {
 		return
 	}
@@ -149,7 +160,8 @@ func (t *nodeTable) unwatch(n *node, was folderWatch) {
 	if i := slices.Index(nodes, n); i >= 0 {
 		nodes = slices.Delete(nodes, i, i+1)
 	}
-	if t.watches.folders[was.id] = nodes; len(nodes) == 0 {
+	t.watches.folders[was.id] = nodes
+	if len(nodes) == 0 {
 		delete(t.watches.folders, was.id)
 		t.watches.watcher.Remove(was.id)
 	}
@@ -159,14 +171,16 @@ func (t *nodeTable) unwatch(n *node, was folderWatch) {
 func (fs *filesystem) warnUnwatched(cause error) {
 	limit, isNews := errors.AsType[watch.Limit](cause)
 	fs.nodes.with(func() {
-		if isNews = isNews && !slices.Contains(fs.nodes.watches.warned, limit); isNews {
+		isNews = isNews && !slices.Contains(fs.nodes.watches.warned, limit)
+		if isNews {
 			fs.nodes.watches.warned = append(fs.nodes.watches.warned, limit)
 		}
 	})
 	if !isNews {
 		return
 	}
-	if err := fs.log.Warn(fmt.Sprintf("some folders are cached for only %v, which is slower: %v", unwatchedTime, limit)); err != nil {
-		_ = fs.server.stop(err)
+	warning := fmt.Sprintf("some folders are cached for only %v, which is slower: %v", unwatchedTime, limit)
+	if err := fs.log.Warn(warning); err != nil {
+		fs.server.fail(err)
 	}
 }

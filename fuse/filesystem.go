@@ -1,15 +1,16 @@
 package fuse
 
 import (
-	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"sync"
-	"syscall"
 
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/fuse/internal/transport"
+	"github.com/roguard/roguard/fuse/internal/watch"
 	"github.com/roguard/roguard/internal/lib/casefold"
 	"github.com/roguard/roguard/internal/lib/realfs"
 	"github.com/roguard/roguard/internal/record/changes"
@@ -26,42 +27,38 @@ var _ gofuse.RawFileSystem = (*filesystem)(nil)
 type filesystem struct {
 	// Immutable once serving.
 	server      *Server
-	rules       *policy.Scope
+	rules       *policy.Scope // A handler asks request.policy instead.
 	log         audit.RootWriter
 	tree        *realfs.Tree
 	stage       *stage
-	ledger      *scan.Ledger // nil if the root has no scan
+	tracker     *scan.Tracker // nil if the root has no scan
 	journal     *changes.Journal
 	callers     *proc.Callers
 	proc        procFolder // owned by callers
-	device      *device
+	device      *transport.Device
 	self        gofuse.Owner
 	oneUser     bool
 	folds       bool // the root takes several spellings for one name
 	disk        *foldingDisk
 	endWatching func()
+	// end closes ended, which makes every request that waits give up.
+	ended chan struct{}
+	end   func()
 
-	// Each has its own lock, taken after those below.
-	locks  *lockTable
-	nodes  *nodeTable
-	links  linkIndex
-	recent recentOpens
+	// Each has its own locks.
+	paths     pathTable
+	nodes     *nodeTable
+	links     linkIndex
+	fileLocks *lockTable
 
-	// expiring is shared by the handlers that expire names or content, so that the end can wait for them.
+	// expiring is shared by those who expire names or content, so that the end can wait for them.
 	expiring sync.RWMutex
 	// catchingUp is held from reading the watches' events to having acted on them.
 	catchingUp sync.Mutex
-	// writes is shared by writes to open files, so that alone can wait for them.
-	writes sync.RWMutex
-	// vetting is held to change a file whose content may be vetted, and to rename.
-	vetting sync.Mutex
-	// names is shared from finding a node's path to acting on it, and exclusive
-	// for whatever gives an existing file another name, or takes one away.
-	names sync.RWMutex
-	// realising lets one request at a time turn a placeholder into a real name.
-	realising sync.Mutex
+	// repeats are the events to act on again once a slow request has ended. Guarded by catchingUp.
+	repeats map[watch.Event]bool
 
-	keepOnce, releaseOnce sync.Once
+	unmountOnce sync.Once
 }
 
 // newFilesystem opens the root at that index of the policy's, and notes its state.
@@ -74,112 +71,95 @@ func newFilesystem(s *Server, index int, root policy.Root) (*filesystem, error) 
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w; name a folder that you can read", root.Path, err)
 	}
-	stage, err := openStage(log.Folder())
+	fs := &filesystem{
+		server: s, log: log, tree: tree, nodes: newNodeTable(tree.ID(), log.Writer),
+		folds: casefold.At(root.Path), disk: &foldingDisk{tree: tree},
+		self:        gofuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
+		endWatching: func() {}, ended: make(chan struct{}), repeats: map[watch.Event]bool{},
+	}
+	fs.end = sync.OnceFunc(func() { close(fs.ended) })
+	fs.rules = s.authority.Scope(index, fs.disk)
+	fs.paths = pathTable{nodes: fs.nodes, afterOverdue: fs.repeatEvents}
+	fs.links = linkIndex{tree: tree, files: map[realfs.ID]*linkSet{}}
+	fs.fileLocks = &lockTable{nodes: fs.nodes, ended: fs.ended, sets: map[lockKey]*lockSet{}}
+	fs.stage, err = openStage(fs)
 	if err != nil {
 		tree.Close()
 		return nil, fmt.Errorf("cannot open the run folder %s: %w", log.Folder(), err)
 	}
-	disk := &foldingDisk{tree: tree}
-	nodes := newNodeTable(tree.ID(), log.Writer)
-	fs := &filesystem{
-		server: s, rules: s.authority.Scope(index, disk), log: log,
-		tree: tree, stage: stage, nodes: nodes, locks: newLockTable(nodes), endWatching: func() {},
-		folds: casefold.At(root.Path), disk: disk,
-		self: gofuse.Owner{Uid: uint32(os.Geteuid()), Gid: uint32(os.Getegid())},
-	}
-	if err := fs.startRecording(root); err != nil {
-		stage.close()
+	if err := fs.openRecorders(root); err != nil {
+		fs.stage.close()
 		tree.Close()
 		return nil, err
 	}
 	return fs, nil
 }
 
-// interrupt is go-fuse's notice that the caller got a signal. Only a wait for a lock heeds it:
-// half a change is worse than a short wait.
-type interrupt = <-chan struct{}
-
-// A request is a call that may have to pass the gate.
-type request struct {
-	node   *node
-	owner  gofuse.Owner
-	thread uint32
-	caller *audit.Process
-}
-
-// inspect runs a handler that opens nothing and changes nothing.
-func (fs *filesystem) inspect(nodeID uint64, handle func(*node) error) gofuse.Status {
-	return fs.locked(fs.names.RLocker(), nodeID, handle)
-}
-
-// shared runs a handler that uses the gate.
-func (fs *filesystem) shared(header *gofuse.InHeader, handle func(request) error) gofuse.Status {
-	return fs.identified(fs.names.RLocker(), header, handle)
-}
-
-// exclusive runs a handler that uses the gate to change which names a file has.
-func (fs *filesystem) exclusive(header *gofuse.InHeader, handle func(request) error) gofuse.Status {
-	return fs.identified(&fs.names, header, handle)
-}
-
-func (fs *filesystem) identified(lock sync.Locker, header *gofuse.InHeader, handle func(request) error) gofuse.Status {
-	caller := fs.callers.Lookup(header.Pid)
-	return fs.locked(lock, header.NodeId, func(n *node) error { return handle(request{n, header.Owner, header.Pid, caller}) })
-}
-
-func (fs *filesystem) locked(lock sync.Locker, nodeID uint64, handle func(*node) error) gofuse.Status {
-	lock.Lock()
-	defer lock.Unlock()
-	if fs.server.stopped.Load() {
-		return statusOf(errStopped)
-	}
-	n, err := fs.nodes.get(nodeID)
+// serve starts answering conn in the background.
+func (fs *filesystem) serve(conn Connection) error {
+	fs.callers = proc.NewCallers(conn.Proc, conn.Init)
+	fs.proc = procFolder{conn.Proc}
+	fs.oneUser = conn.OneUser
+	const capabilities = gofuse.CAP_ATOMIC_O_TRUNC | capKillSetID | capKeepMode | capNoReplace |
+		capUncached | capTellAbort
+	protocol := gofuse.NewProtocolServer(fs, &gofuse.MountOptions{
+		MaxWrite:          transport.MaxWrite,
+		MaxBackground:     64,
+		ExtraCapabilities: capabilities,
+		EnableLocks:       forwardsLocks,
+		// Root acts for others, so only the kernel can hold them to a file's ACL.
+		EnableAcl: fs.actsForOthers(),
+		Logger:    transport.Logger(fs.server.fail),
+		PanicHandler: func(cause any) gofuse.Status {
+			return statusOf(fs.server.stop(fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())))
+		},
+	})
+	fd, err := realfs.File(conn.Device.Fd()).Dup()
 	if err == nil {
-		err = handle(n)
+		fs.device, err = transport.Open(int(fd), protocol, transport.Hooks{
+			Releasing: fs.markReleased, Orphaned: fs.release, IsDying: fs.proc.isDying,
+			Stopping: fs.end, Failing: fs.server.fail,
+		})
 	}
-	return statusOf(err)
-}
-
-// alone waits for the requests that are under way, and unless the server has stopped runs do before any other.
-func (fs *filesystem) alone(do func()) error {
-	fs.writes.Lock()
-	defer fs.writes.Unlock()
-	fs.names.Lock()
-	defer fs.names.Unlock()
-	if fs.server.stopped.Load() {
-		return errStopped
+	if err != nil {
+		return fmt.Errorf("cannot start the filesystem: %w", err)
 	}
-	do()
+	fs.endWatching = fs.startWatching()
+	go func() {
+		fs.device.Serve()
+		fs.endWatching()
+		fs.device.Close()
+		fs.OnUnmount()
+	}()
 	return nil
 }
 
-func (fs *filesystem) actsForOthers() bool { return fs.self.Uid == 0 && !fs.oneUser }
-
-// statusOf is the one place where errors become answers.
-func statusOf(err error) gofuse.Status {
-	if err == nil {
-		return gofuse.OK
+// shutDown follows Server.stop. Once it returns, no request changes or logs anything any more.
+func (fs *filesystem) shutDown() {
+	_ = fs.quiesce(nil) // The server has stopped, so this only waits.
+	fs.endFileLocks()
+	fs.endWatching()
+	fs.stage.keepLeftovers()
+	if fs.device == nil {
+		fs.OnUnmount()
+	} else {
+		fs.device.Stop()
 	}
-	errno, ok := errors.AsType[syscall.Errno](err)
-	switch {
-	case !ok:
-		return gofuse.EIO
-	case errno == syscall.ENOSYS:
-		return gofuse.ENOTSUP
-	}
-	return gofuse.Status(errno)
 }
+
+func (fs *filesystem) actsForOthers() bool { return fs.self.Uid == 0 && !fs.oneUser }
 
 func (fs *filesystem) String() string      { return "roguard" }
 func (fs *filesystem) SetDebug(bool)       {}
 func (fs *filesystem) Init(*gofuse.Server) {}
 
 func (fs *filesystem) OnUnmount() {
-	fs.releaseOnce.Do(func() {
-		fs.keepLeftovers()
-		fs.endLocks()
+	fs.unmountOnce.Do(func() {
+		fs.stage.keepLeftovers()
+		fs.endFileLocks()
 		fs.nodes.closeAll()
 		fs.nodes.closeWatcher()
+		fs.links.walks.Wait()
 		fs.stage.close()
 		fs.tree.Close()
 		if fs.callers != nil {

@@ -68,7 +68,10 @@ func (fs *filesystem) foldsIn(n *node) bool {
 		return fs.folds
 	}
 	var known, above folding
-	fs.nodes.with(func() { known, above = n.folder.folding, n.parent.folder.folding })
+	fs.nodes.with(func() {
+		known = n.folder.folding
+		above = n.parent.folder.folding
+	})
 	if known != unexamined {
 		return known == foldedNames
 	}
@@ -87,8 +90,8 @@ func (fs *filesystem) foldsIn(n *node) bool {
 
 // examineMovedFolder has the rest of a move judged in every spelling if dir folds names.
 // It will do so under its new path too, of which the disk can tell nothing yet.
-func (fs *filesystem) examineMovedFolder(r *ruling, dir string) {
+func (fs *filesystem) examineMovedFolder(d *decider, dir string) {
 	if !fs.folds && fs.disk.mayFold(dir) {
-		r.policy = r.policy.FoldingEverywhere()
+		d.policy = d.policy.FoldingEverywhere()
 	}
 }

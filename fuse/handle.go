@@ -2,7 +2,6 @@ package fuse
 
 import (
 	"slices"
-	"sync"
 	"sync/atomic"
 	"syscall"
 
@@ -32,17 +31,17 @@ type handle struct {
 	// settled is a version that the kernel's cache was made true to, so late that any change gives another.
 	settled atomic.Uint64
 
-	// changed says that the log holds a recent change through this handle. firstChange is held to log one.
-	changed     atomic.Bool
-	firstChange sync.Mutex
-	history     writeHistory
-	// writing is shared by writes, and exclusive while the file is copied. It comes after filesystem.names.
-	writing sync.RWMutex
+	// isReleased says that its RELEASE has come, which may not have been handled yet.
+	isReleased atomic.Bool
+
+	// changed says that the log holds a recent change through this handle.
+	changed atomic.Bool
+	history writeHistory
 }
 
 // fills reports whether an open of an empty file with these flags may bypass the kernel's cache.
 func (fs *filesystem) fills(flags uint32) bool {
-	return flags&syscall.O_ACCMODE == syscall.O_WRONLY && fs.device != nil && fs.device.offers&capUncached != 0
+	return flags&syscall.O_ACCMODE == syscall.O_WRONLY && fs.device.Offers(capUncached)
 }
 
 // addHandle takes over h, whose file has the given identity.
@@ -51,11 +50,12 @@ func (fs *filesystem) fills(flags uint32) bool {
 // pages of another open file stale, so meanwhile the file is open in no other way.
 func (t *nodeTable) addHandle(h *handle, file realfs.ID, writes bool) (uint64, error) {
 	t.mu.Lock()
-	defer t.mu.Unlock()
 	if h.node.file != file {
+		t.mu.Unlock()
 		h.file.Close()
-		return 0, syscall.ESTALE // the node has followed its name to another file
+		return 0, syscall.ESTALE // The node has followed its name to another file.
 	}
+	defer t.mu.Unlock()
 	h.node.hadWriter = writes || h.node.hadWriter && len(h.node.handles) > 0
 	t.opens.Add(1)
 	h.writes = writes
@@ -66,14 +66,16 @@ func (t *nodeTable) addHandle(h *handle, file realfs.ID, writes bool) (uint64, e
 	if h.isSQLiteSidecar && len(h.node.handles) == 0 {
 		h.node.opened = outdated // Two commits within a tick of the clock can leave the same size and times.
 	}
-	h.uncached = h.fills && len(h.node.handles) == 0 || slices.ContainsFunc(h.node.handles, func(other *handle) bool { return other.uncached && other.writes })
+	h.uncached = h.fills && len(h.node.handles) == 0 ||
+		slices.ContainsFunc(h.node.handles, func(other *handle) bool { return other.uncached && other.writes })
 	t.lastID++
 	t.handles[t.lastID] = h
 	h.node.handles = append(h.node.handles, h)
 	return t.lastID, nil
 }
 
-// handle returns an open file. The kernel does not release one while it has a request about it.
+// handle returns an open file. The kernel does not release one while it waits for a request about it.
+// A read or a sync that it has stopped waiting for may outlast the handle, but then its answer is dropped.
 func (t *nodeTable) handle(id uint64) (*handle, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -86,17 +88,19 @@ func (t *nodeTable) handle(id uint64) (*handle, error) {
 func (t *nodeTable) closeHandle(id uint64) {
 	var h *handle
 	t.with(func() {
-		if h = t.handles[id]; h != nil {
+		h = t.handles[id]
+		if h != nil {
 			delete(t.handles, id)
 			h.node.handles = slices.DeleteFunc(h.node.handles, func(other *handle) bool { return other == h })
-			t.retire(h.node)
+			t.retireLocked(h.node)
 		}
 	})
 	if h != nil {
-		h.file.Close() // slow if it frees a large file, so outside the lock
+		h.file.Close() // It is slow if it frees a large file.
 	}
 }
 
+// closeAll is for when no request can come any more.
 func (t *nodeTable) closeAll() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -105,8 +109,12 @@ func (t *nodeTable) closeAll() {
 	}
 	clear(t.handles)
 	for n := range t.removed.pins {
-		t.removed.drop(n)
+		t.removed.dropLocked(n)
 	}
+	for _, pin := range t.removed.unused {
+		pin.Close()
+	}
+	t.removed.unused = nil
 }
 
 func (t *nodeTable) dupOpenFile(n *node) (realfs.File, location, error) {
@@ -119,5 +127,5 @@ func (t *nodeTable) dupOpenFile(n *node) (realfs.File, location, error) {
 		return -1, location{}, syscall.ESTALE
 	}
 	file, err := held.Dup()
-	return file, n.location(), err
+	return file, n.locationLocked(), err
 }

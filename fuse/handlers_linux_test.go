@@ -25,7 +25,8 @@ type gatedCall struct {
 
 func setattr(in gofuse.SetAttrInCommon) drive {
 	return func(r *rig) gofuse.Status {
-		if in.InHeader = r.on("file"); in.Valid&gofuse.FATTR_FH != 0 {
+		in.InHeader = r.on("file")
+		if in.Valid&gofuse.FATTR_FH != 0 {
 			in.Fh = r.smuggle("file")
 		}
 		return r.SetAttr(nil, &gofuse.SetAttrIn{SetAttrInCommon: in}, &gofuse.AttrOut{})
@@ -35,7 +36,8 @@ func setattr(in gofuse.SetAttrInCommon) drive {
 func rename(flags uint32) drive {
 	return func(r *rig) gofuse.Status {
 		r.on("file")
-		return r.Rename(nil, &gofuse.RenameIn{InHeader: r.on("."), Newdir: gofuse.FUSE_ROOT_ID, Flags: flags}, "file", "other")
+		in := &gofuse.RenameIn{InHeader: r.on("."), Newdir: gofuse.FUSE_ROOT_ID, Flags: flags}
+		return r.Rename(nil, in, "file", "other")
 	}
 }
 
@@ -46,12 +48,20 @@ var changing = map[string]gatedCall{
 	"SetAttr/mode":        {audit.OpSetattr, setattr(gofuse.SetAttrInCommon{Valid: gofuse.FATTR_MODE, Mode: 0o600})},
 	"SetAttr/times":       {audit.OpSetattr, setattr(gofuse.SetAttrInCommon{Valid: gofuse.FATTR_MTIME, Mtime: 1})},
 	"SetAttr/size":        {audit.OpTruncate, setattr(gofuse.SetAttrInCommon{Valid: gofuse.FATTR_SIZE})},
-	"SetAttr/open size":   {audit.OpTruncate, setattr(gofuse.SetAttrInCommon{Valid: gofuse.FATTR_SIZE | gofuse.FATTR_FH})},
-	"Rename":              {audit.OpRename, rename(0)},
-	"Rename/exchange":     {audit.OpRename, rename(unix.RENAME_EXCHANGE)},
-	"Unlink":              {audit.OpRemove, func(r *rig) gofuse.Status { return r.Unlink(nil, new(r.on(".")), "file") }},
-	"Rmdir":               {audit.OpRemove, func(r *rig) gofuse.Status { return r.Rmdir(nil, new(r.on(".")), "folder") }},
-	"RemoveXAttr":         {audit.OpXattr, func(r *rig) gofuse.Status { return r.RemoveXAttr(nil, new(r.on("file")), "user.old") }},
+	"SetAttr/open size": {audit.OpTruncate, setattr(gofuse.SetAttrInCommon{
+		Valid: gofuse.FATTR_SIZE | gofuse.FATTR_FH,
+	})},
+	"Rename":          {audit.OpRename, rename(0)},
+	"Rename/exchange": {audit.OpRename, rename(unix.RENAME_EXCHANGE)},
+	"Unlink": {audit.OpRemove, func(r *rig) gofuse.Status {
+		return r.Unlink(nil, new(r.on(".")), "file")
+	}},
+	"Rmdir": {audit.OpRemove, func(r *rig) gofuse.Status {
+		return r.Rmdir(nil, new(r.on(".")), "folder")
+	}},
+	"RemoveXAttr": {audit.OpXattr, func(r *rig) gofuse.Status {
+		return r.RemoveXAttr(nil, new(r.on("file")), "user.old")
+	}},
 	"SetXAttr": {audit.OpXattr, func(r *rig) gofuse.Status {
 		return r.SetXAttr(nil, &gofuse.SetXAttrIn{InHeader: r.on("file")}, "user.new", []byte("1"))
 	}},
@@ -64,9 +74,12 @@ var changing = map[string]gatedCall{
 	"Mknod": {audit.OpMknod, func(r *rig) gofuse.Status {
 		return r.Mknod(nil, &gofuse.MknodIn{InHeader: r.on("."), Mode: unix.S_IFIFO | 0o644}, "new", &gofuse.EntryOut{})
 	}},
-	"Symlink": {audit.OpSymlink, func(r *rig) gofuse.Status { return r.Symlink(nil, new(r.on(".")), "file", "new", &gofuse.EntryOut{}) }},
+	"Symlink": {audit.OpSymlink, func(r *rig) gofuse.Status {
+		return r.Symlink(nil, new(r.on(".")), "file", "new", &gofuse.EntryOut{})
+	}},
 	"Link": {audit.OpLink, func(r *rig) gofuse.Status {
-		return r.Link(nil, &gofuse.LinkIn{InHeader: r.on("."), Oldnodeid: r.on("file").NodeId}, "new", &gofuse.EntryOut{})
+		in := &gofuse.LinkIn{InHeader: r.on("."), Oldnodeid: r.on("file").NodeId}
+		return r.Link(nil, in, "new", &gofuse.EntryOut{})
 	}},
 	"Write": {audit.OpWrite, func(r *rig) gofuse.Status {
 		_, status := r.Write(nil, &gofuse.WriteIn{Fh: r.smuggle("file")}, []byte("x"))
@@ -76,7 +89,8 @@ var changing = map[string]gatedCall{
 		return r.Fallocate(nil, &gofuse.FallocateIn{Fh: r.smuggle("file"), Length: 99})
 	}},
 	"CopyFileRange": {audit.OpWrite, func(r *rig) gofuse.Status {
-		_, status := r.CopyFileRange(nil, &gofuse.CopyFileRangeIn{FhIn: r.smuggle("other"), FhOut: r.smuggle("file"), Len: 8})
+		in := &gofuse.CopyFileRangeIn{FhIn: r.smuggle("other"), FhOut: r.smuggle("file"), Len: 8}
+		_, status := r.CopyFileRange(nil, in)
 		return status
 	}},
 }
@@ -153,7 +167,8 @@ func TestEveryOpenPassesTheGate(t *testing.T) {
 			assert.False(t, slices.ContainsFunc(r.events(), audit.Event.Changed))
 
 			r = newRig(t, policy.Options{Allow: []string{"."}, DenyRead: []string{"file", "link"}})
-			assert.Equal(t, map[bool]gofuse.Status{true: gofuse.EACCES, false: gofuse.EROFS}[call.op.Reads()], call.drive(r))
+			refusal := map[bool]gofuse.Status{true: gofuse.EACCES, false: gofuse.EROFS}[call.op.Reads()]
+			assert.Equal(t, refusal, call.drive(r))
 			events := r.events()
 			require.Len(t, events, 1)
 			assert.Equal(t, call.op, events[0].Op)
@@ -210,7 +225,8 @@ func argument(of reflect.Type, header gofuse.InHeader, handle uint64) reflect.Va
 	}
 	in := reflect.New(of.Elem())
 	for name, value := range map[string]reflect.Value{
-		"InHeader": reflect.ValueOf(header), "Fh": reflect.ValueOf(handle), "Size": reflect.ValueOf(1), "Mode": reflect.ValueOf(0o644),
+		"InHeader": reflect.ValueOf(header), "Fh": reflect.ValueOf(handle),
+		"Size": reflect.ValueOf(1), "Mode": reflect.ValueOf(0o644),
 	} {
 		if field := in.Elem().FieldByName(name); field.IsValid() {
 			field.Set(value.Convert(field.Type()))

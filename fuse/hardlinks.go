@@ -7,6 +7,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/realfs"
 )
@@ -15,110 +16,221 @@ import (
 // whole tree can find them, so it is a cache: filled on first need, kept up as
 // names change, and checked against the disk at every use.
 type linkIndex struct {
-	mu    sync.Mutex
-	files map[realfs.ID]*linkSet
-	blind bool
+	tree *realfs.Tree // immutable
+
+	// walks run in the background, so that a caller can give up. walking lets one run at a time.
+	walks   sync.WaitGroup
+	walking sync.Mutex
+	// moving is shared by each move: a link or a rename that could hide a name from a walk.
+	moving sync.RWMutex
+
+	mu                     sync.Mutex // guards the rest
+	files                  map[realfs.ID]*linkSet
+	movesBegun, movesEnded uint64
 }
 
+// A linkSet is names of one file. In the index it is immutable.
 type linkSet struct {
-	names  []string
-	unseen int // links that the last walk did not find
-}
-
-type otherNames struct {
 	inside []string
+	// unseen counts the links that the last walk did not find. blind says that they may be inside the tree after all.
 	unseen int
-	// blind says that the unseen names may be inside the tree after all.
-	blind bool
+	blind  bool
 }
 
-func (x *linkIndex) otherNames(tree *realfs.Tree, file *object) otherNames {
+// findAliases sets and locks a file's other names, if they bear on e.
+func (fs *filesystem) findAliases(req *request, e *audit.Event, file *pinnedFile) error {
+	matters := !file.role.isStaged() && (!e.Op.Reads() || req.policy.DeniesReads())
+	mode := toUse
+	if e.Change {
+		mode = toChange
+	}
+	for walks := 0; matters && !file.hasAliases && file.hasOtherNames(); {
+		known := fs.links.get(file.stat.ID())
+		names, err := fs.lockNamesOf(req, file, known.inside, mode)
+		if err != nil {
+			return err
+		}
+		unseen := max(int(file.stat.Nlink)-len(names), 0)
+		// An entry that lacks the very name in use may be that of an earlier file with the same number.
+		fits := unseen == known.unseen && (!file.named || known.blind || walks > 0 || slices.Contains(names, file.path))
+		switch {
+		case !file.hasOtherNames(), fs.links.get(file.stat.ID()) != known: // It has just changed.
+		case unseen == 0, fits, walks == 2:
+			others := slices.DeleteFunc(names, func(name string) bool { return file.named && name == file.path })
+			file.aliases = linkSet{inside: others, unseen: unseen, blind: known.blind}
+			file.hasAliases = true
+		default:
+			// The first walk holds up nobody. A second is needed only if a move got in its way.
+			if err := req.wait(fs.links.startWalk(file.stat, known, walks > 0), nil); err != nil {
+				return err
+			}
+			walks++
+		}
+	}
+	return nil
+}
+
+// lockNamesOf returns those of the names that the file has, and renews its stat.
+// While they are locked, no request can give the file another name by way of them, or take one away.
+func (fs *filesystem) lockNamesOf(req *request, file *pinnedFile, names []string, mode pathMode) ([]string, error) {
+	locks := make([]pathLock, len(names))
+	for i, name := range names {
+		locks[i] = pathLock{node: fs.nodes.root, name: name, mode: mode}
+	}
+	if err := req.lockAll(locks...); err != nil {
+		return nil, err
+	}
+	stat, err := fs.journal.Stat(file.File)
+	if err != nil {
+		return nil, err
+	}
+	file.stat = stat
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		named, err := fs.tree.Stat(name)
+		return err != nil || named.ID() != stat.ID()
+	}), nil
+}
+
+// get gives a file an entry if it has none, so that its moves are noted from now on.
+func (x *linkIndex) get(file realfs.ID) *linkSet {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	id, count := file.stat.ID(), int(file.stat.Nlink)
-	set := x.files[id]
-	if set != nil {
-		set.names = slices.DeleteFunc(set.names, func(name string) bool {
-			stat, err := tree.Stat(name)
-			return err != nil || stat.ID() != id
-		})
+	if x.files[file] == nil {
+		x.files[file] = &linkSet{}
 	}
-	if set == nil || len(set.names)+set.unseen != count {
-		set = x.rebuild(tree, &file.stat)
-	}
-	inside := slices.DeleteFunc(slices.Clone(set.names), func(name string) bool { return file.named && name == file.path })
-	slices.Sort(inside)
-	return otherNames{inside, set.unseen, x.blind}
+	return x.files[file]
 }
 
-// rebuild walks the tree and returns the entry for wanted.
-func (x *linkIndex) rebuild(tree *realfs.Tree, wanted *realfs.Stat) *linkSet {
-	x.files, x.blind = map[realfs.ID]*linkSet{wanted.ID(): {unseen: int(wanted.Nlink)}}, false
-	for entry, err := range tree.Walk(".") {
+// startWalk replaces the entry of wanted, and of every linked file. If stopsMoves is true, the result is exact.
+func (x *linkIndex) startWalk(wanted realfs.Stat, outdated *linkSet, stopsMoves bool) (done chan struct{}) {
+	done = make(chan struct{})
+	x.walks.Go(func() {
+		defer close(done)
+		x.walking.Lock()
+		defer x.walking.Unlock()
+		if stopsMoves {
+			x.moving.Lock()
+			defer x.moving.Unlock()
+		} else if x.get(wanted.ID()) != outdated {
+			return // The walk that this one has waited for may do.
+		}
+		x.walkLocked(&wanted)
+	})
+	return done
+}
+
+func (x *linkIndex) walkLocked(wanted *realfs.Stat) {
+	x.mu.Lock()
+	movesBefore := x.movesEnded
+	x.mu.Unlock()
+	found := map[realfs.ID]*linkSet{wanted.ID(): {unseen: int(wanted.Nlink)}}
+	blind := false
+	for entry, err := range x.tree.Walk(".") {
 		id := entry.Stat.ID()
 		if err != nil {
 			// The command can hide a name in a folder of ours, but not in another user's.
-			x.blind = x.blind || !errors.Is(err, syscall.EACCES) || int(entry.Stat.Uid) == os.Geteuid() || entry.Path == "."
+			isOurs := int(entry.Stat.Uid) == os.Geteuid() || entry.Path == "."
+			blind = blind || isOurs || !errors.Is(err, syscall.EACCES)
 			continue
 		}
-		if x.files[id] == nil && entry.Stat.IsLinked() {
-			x.files[id] = &linkSet{unseen: int(entry.Stat.Nlink)}
+		if found[id] == nil && entry.Stat.IsLinked() {
+			found[id] = &linkSet{unseen: int(entry.Stat.Nlink)}
 		}
-		if set := x.files[id]; set != nil {
-			set.names, set.unseen = append(set.names, entry.Path), max(set.unseen-1, 0)
+		if set := found[id]; set != nil {
+			set.inside = append(set.inside, entry.Path)
+			set.unseen = max(set.unseen-1, 0)
 		}
 	}
-	return x.files[wanted.ID()]
-}
-
-// linked notes a new name for file, which is described as it was before.
-func (x *linkIndex) linked(file *object, name string) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	id := file.stat.ID()
-	if !file.hasOtherNames() {
-		if x.files == nil {
-			x.files = map[realfs.ID]*linkSet{}
+	for id, set := range found {
+		slices.Sort(set.inside)
+		set.blind = blind
+		if x.movesBegun != movesBefore {
+			set.unseen = 0 // The walk may have missed a name, so the entry counts only if it has them all.
 		}
-		x.files[id] = &linkSet{names: []string{file.path}}
+		x.files[id] = set
 	}
-	if set := x.files[id]; set != nil && !slices.Contains(set.names, name) {
-		set.names = append(set.names, name)
+}
+
+// move runs act, and if that succeeds noteLocked.
+func (x *linkIndex) move(act func() error, noteLocked func()) error {
+	x.moving.RLock()
+	defer x.moving.RUnlock()
+	x.mu.Lock()
+	x.movesBegun++
+	x.mu.Unlock()
+	err := act()
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.movesEnded++
+	if err == nil {
+		noteLocked()
 	}
+	return err
+}
+
+// link runs act, which gives file a new name.
+func (x *linkIndex) link(file *pinnedFile, name string, act func() error) error {
+	return x.move(act, func() {
+		id := file.stat.ID()
+		if !file.hasOtherNames() {
+			x.files[id] = &linkSet{inside: []string{file.path}}
+		}
+		x.editLocked(id, func(names []string) []string { return append(names, name) })
+	})
+}
+
+// rename runs act, which carries out m. A change that is not noted costs a walk, never a wrong answer.
+func (x *linkIndex) rename(m *move, act func() error) error {
+	if !x.concerns(&m.moved.stat) && (!m.event.Exchange || m.replaced == nil || !x.concerns(&m.replaced.stat)) {
+		return act()
+	}
+	isMoved := func(name string) bool { return paths.Within(name, m.from.path) }
+	rename := func(names []string) []string {
+		for i, name := range names {
+			if isMoved(name) {
+				names[i] = m.to.path + name[len(m.from.path):]
+			}
+		}
+		return names
+	}
+	return x.move(act, func() {
+		if !m.moved.stat.IsFolder() && m.event.Change {
+			x.editLocked(m.moved.stat.ID(), rename)
+		} else if m.event.Change {
+			for id, set := range x.files {
+				if slices.ContainsFunc(set.inside, isMoved) {
+					x.editLocked(id, rename)
+				}
+			}
+		}
+	})
+}
+
+func (x *linkIndex) concerns(stat *realfs.Stat) bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return stat.IsFolder() || stat.IsLinked() || x.files[stat.ID()] != nil
 }
 
 // unlinked notes that a file, described as it was before, has lost a name.
-func (x *linkIndex) unlinked(stat *realfs.Stat) {
+func (x *linkIndex) unlinked(stat *realfs.Stat, name string) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if stat.Nlink <= 2 {
+	if stat.Nlink <= 1 {
 		delete(x.files, stat.ID())
 	}
+	x.editLocked(stat.ID(), func(names []string) []string {
+		return slices.DeleteFunc(names, func(other string) bool { return other == name })
+	})
 }
 
-// moved notes a rename. Missing one costs a walk, never a wrong answer.
-func (x *linkIndex) moved(stat *realfs.Stat, from, to string) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if !stat.IsFolder() {
-		x.files[stat.ID()].move(from, to)
-		return
+func (x *linkIndex) editLocked(file realfs.ID, edit func(names []string) []string) {
+	if set := x.files[file]; set != nil {
+		names := edit(slices.Clone(set.inside))
+		// A name that was counted twice would hide one that is missing.
+		slices.Sort(names)
+		x.files[file] = &linkSet{inside: slices.Compact(names), unseen: set.unseen, blind: set.blind}
 	}
-	for _, set := range x.files {
-		set.move(from, to)
-	}
-}
-
-func (s *linkSet) move(from, to string) {
-	if s == nil {
-		return
-	}
-	for i, name := range s.names {
-		if paths.Within(name, from) {
-			s.names[i] = to + name[len(from):]
-		}
-	}
-	// A name that was counted twice would hide one that is missing.
-	slices.Sort(s.names)
-	s.names = slices.Compact(s.names)
 }

@@ -11,8 +11,7 @@ import (
 	"github.com/roguard/roguard/internal/record/changes"
 )
 
-// use runs a handler that does not change an open file. It takes no lock: a page
-// fault may be waiting for it.
+// use runs a handler that needs no path, and so takes no lock: a page fault may be waiting for it.
 func (fs *filesystem) use(handleID uint64, do func(*handle) error) gofuse.Status {
 	if fs.server.stopped.Load() {
 		return statusOf(errStopped)
@@ -24,96 +23,103 @@ func (fs *filesystem) use(handleID uint64, do func(*handle) error) gofuse.Status
 	return statusOf(err)
 }
 
-// modify changes an open file's content, from offset up to end. The first change through
-// a handle passes the gate, unless the open itself was one. So does the first that
-// reaches into an original which has no copy.
-func (fs *filesystem) modify(handleID uint64, offset int64, end uint64, after edit, change func(realfs.File) error) gofuse.Status {
-	fs.writes.RLock()
-	defer fs.writes.RUnlock()
+// A write is any change to an open file's content.
+type write struct {
+	// offset is the first that it overwrites, or changes.AtEnd, and end is where the file reaches at least after it.
+	offset int64
+	end    uint64
+	after  edit // nil if the outcome is not worked out
+}
+
+// modify has act carry out w. The first change through a handle passes the gate, unless the open itself was one.
+// So does the first that reaches into an original which has no copy, and one that is due to be recorded again.
+func (fs *filesystem) modify(signal interrupt, handleID uint64, w write, act func(realfs.File) error) gofuse.Status {
 	return fs.use(handleID, func(h *handle) error {
-		e := audit.Event{Op: audit.OpWrite, Change: true, Open: h.openSeq, Process: h.opener}
-		unlock, err := fs.vetWrite(h, e, after)
-		defer unlock()
-		if err != nil {
-			return err
-		}
-		fs.renewRecord(h, &e)
-		write := func() error {
-			if err := fs.reserve(h.node, e, func(u *usage) { u.size = max(u.size, int64(min(end, math.MaxInt64))) }); err != nil {
+		req := fs.newRequest(signal, h.node)
+		req.caller = h.opener
+		return req.run(self, toUse, func(req *request) error {
+			e := audit.Event{Op: audit.OpWrite, Change: true, Open: h.openSeq}
+			if err := fs.judgeWrite(req, &e, w.after); err != nil {
 				return err
 			}
-			return change(h.file)
-		}
-		h.writing.RLock()
-		if h.changed.Load() && !fs.endangers(h, offset) {
-			defer h.writing.RUnlock()
-			return fs.ledger.FollowWrite(h.file, write)
-		}
-		h.writing.RUnlock()
-		fs.preserveContent(h.node.id, offset)
-		return fs.firstChange(h, e, offset, write)
+			fs.renewRecord(h, &e)
+			change := func() error {
+				if err := fs.stage.extend(req, &e, w.end); err != nil {
+					return err
+				}
+				return act(h.file)
+			}
+			if h.changed.Load() && !fs.endangers(h, w.offset) {
+				return fs.tracker.FollowWrite(h.file, change)
+			}
+			return fs.gateWrite(req, h, e, w.offset, change)
+		})
 	})
 }
 
-func (fs *filesystem) firstChange(h *handle, e audit.Event, offset int64, write func() error) error {
-	h.firstChange.Lock()
-	defer h.firstChange.Unlock()
-	fs.names.RLock()
-	defer fs.names.RUnlock()
-	if h.changed.Load() && !fs.endangers(h, offset) {
-		return fs.ledger.FollowWrite(h.file, write)
-	}
-	if err := fs.realiseIfAllowed(h.node, h.opener); err != nil {
+func (fs *filesystem) gateWrite(req *request, h *handle, e audit.Event, offset int64, change func() error) error {
+	if err := req.lock(h.node, self, toChange); err != nil {
 		return err
 	}
-	file, err := fs.throughHandle(h.node)
+	if err := fs.stage.materialiseIfAllowed(req); err != nil {
+		return err
+	}
+	file, err := fs.pinByHandle(h.node)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	err = fs.gateWrite(&e, file, offset, write)
+	err = fs.gateFile(req, &e, file, offset, change)
 	h.changed.Store(err == nil)
 	return err
 }
 
-func (fs *filesystem) Write(_ interrupt, in *gofuse.WriteIn, data []byte) (uint32, gofuse.Status) {
-	var n int
-	// Appending is per write, not per open: a mapping's pages go to their own offsets.
-	appends := in.Flags&openToAppend != 0 && in.WriteFlags&gofuse.WRITE_CACHE == 0
-	offset := int64(in.Offset)
-	if appends {
-		offset = changes.AtEnd
+// endangers reports whether a write would reach what an open file had at the start, and has no copy yet.
+func (fs *filesystem) endangers(h *handle, offset int64) bool {
+	return offset != changes.AtEnd && fs.journal.Endangers(fs.nodes.fileOf(h.node), offset)
+}
+
+// isAppend goes by the write, not by the open: a mapping's pages go to their own offsets.
+func isAppend(in *gofuse.WriteIn) bool {
+	return in.Flags&openToAppend != 0 && in.WriteFlags&gofuse.WRITE_CACHE == 0
+}
+
+func (fs *filesystem) Write(signal interrupt, in *gofuse.WriteIn, data []byte) (uint32, gofuse.Status) {
+	w := write{offset: int64(in.Offset), end: in.Offset + uint64(len(data)), after: writeEdit(in, data)}
+	if isAppend(in) {
+		w.offset = changes.AtEnd
 	}
-	status := fs.modify(in.Fh, offset, in.Offset+uint64(len(data)), writeEdit(in, data), func(file realfs.File) (err error) {
+	var n int
+	status := fs.modify(signal, in.Fh, w, func(file realfs.File) (err error) {
 		if in.WriteFlags&gofuse.WRITE_KILL_SUIDGID != 0 {
 			if err := file.DropSetID(); err != nil {
 				return err
 			}
 		}
-		if appends {
+		if isAppend(in) {
 			n, err = file.Append(data)
 		} else {
-			n, err = file.WriteAt(data, offset)
+			n, err = file.WriteAt(data, w.offset)
 		}
 		return err
 	})
 	return uint32(max(n, 0)), status
 }
 
-func (fs *filesystem) Fallocate(_ interrupt, in *gofuse.FallocateIn) gofuse.Status {
+func (fs *filesystem) Fallocate(signal interrupt, in *gofuse.FallocateIn) gofuse.Status {
 	const keepSize = 1 // FALLOC_FL_KEEP_SIZE
-	offset := int64(in.Offset)
+	w := write{offset: int64(in.Offset), end: in.Offset + in.Length}
 	if in.Mode&^keepSize == 0 {
-		offset = changes.AtEnd // It only sets blocks aside.
+		w.offset = changes.AtEnd // It only sets blocks aside.
 	}
-	return fs.modify(in.Fh, offset, in.Offset+in.Length, nil, func(file realfs.File) error {
+	return fs.modify(signal, in.Fh, w, func(file realfs.File) error {
 		return file.Allocate(in.Mode, int64(in.Offset), int64(in.Length))
 	})
 }
 
-func (fs *filesystem) CopyFileRange(_ interrupt, in *gofuse.CopyFileRangeIn) (uint32, gofuse.Status) {
-	if fs.isVetted(in.FhOut) {
-		return 0, gofuse.EXDEV // the caller then reads and writes
+func (fs *filesystem) CopyFileRange(signal interrupt, in *gofuse.CopyFileRangeIn) (uint32, gofuse.Status) {
+	if fs.hasJudgedContent(in.FhOut) {
+		return 0, gofuse.EXDEV // The caller then reads and writes.
 	}
 	source, err := fs.nodes.handle(in.FhIn)
 	if err != nil {
@@ -129,7 +135,8 @@ func (fs *filesystem) CopyFileRange(_ interrupt, in *gofuse.CopyFileRangeIn) (ui
 		return 0, gofuse.OK
 	}
 	var n int
-	status := fs.modify(in.FhOut, int64(in.OffOut), in.OffOut+length, nil, func(file realfs.File) (err error) {
+	w := write{offset: int64(in.OffOut), end: in.OffOut + length}
+	status := fs.modify(signal, in.FhOut, w, func(file realfs.File) (err error) {
 		n, err = file.CopyFrom(source.file, int64(in.OffIn), int64(in.OffOut), int(length))
 		return err
 	})
@@ -155,13 +162,7 @@ func (fs *filesystem) Lseek(_ interrupt, in *gofuse.LseekIn, out *gofuse.LseekOu
 
 func (fs *filesystem) Fsync(_ interrupt, in *gofuse.FsyncIn) gofuse.Status {
 	return fs.use(in.Fh, func(h *handle) error {
-		var isStaged bool
-		fs.nodes.with(func() {
-			if isStaged = h.node.role.isStaged(); isStaged {
-				h.node.role.usage.synced = true // it is the copy in the tree that must last
-			}
-		})
-		if isStaged {
+		if fs.stage.postponesSync(h.node) {
 			return nil
 		}
 		return h.file.Sync()

@@ -32,7 +32,7 @@ func (m moment) isLongAfter(earlier moment) bool {
 
 // A writeHistory is about the last record of a change through one handle.
 type writeHistory struct {
-	mu       sync.Mutex
+	mu       sync.Mutex // guards the rest
 	recorded moment
 	// isLater says that it is not the handle's first.
 	isLater bool
@@ -48,7 +48,8 @@ func (fs *filesystem) renewRecord(h *handle, e *audit.Event) {
 	case !h.changed.Load():
 		history.recorded = now
 	case now.isLongAfter(history.recorded):
-		history.recorded, history.isLater = now, true
+		history.recorded = now
+		history.isLater = true
 		h.changed.Store(false)
 	}
 	if history.isLater {

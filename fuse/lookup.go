@@ -11,9 +11,11 @@ import (
 	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
-func (fs *filesystem) Lookup(_ interrupt, header *gofuse.InHeader, name string, out *gofuse.EntryOut) gofuse.Status {
-	return fs.inspect(header.NodeId, func(parent *node) error {
-		at, err := fs.placeOf(parent, name)
+func (fs *filesystem) Lookup(
+	signal interrupt, header *gofuse.InHeader, name string, out *gofuse.EntryOut,
+) gofuse.Status {
+	return fs.inspect(signal, header.NodeId, name, toUse, func(req *request) error {
+		at, err := fs.dentryOf(req, req.node, name, toUse)
 		if err != nil {
 			return err
 		}
@@ -25,37 +27,39 @@ func (fs *filesystem) Lookup(_ interrupt, header *gofuse.InHeader, name string, 
 			fs.enter(at, &found.stat, out)
 		default:
 			fs.nodes.remove(at, nil)
-			out.SetEntryTimeout(fs.nodes.noteAbsence(parent, name)) // node 0 is an absence that may be cached
+			out.SetEntryTimeout(fs.nodes.noteNegative(req.node, name)) // Node 0 makes a negative entry.
 		}
 		return nil
 	})
 }
 
 // enter tells the kernel of a name.
-func (fs *filesystem) enter(at *place, stat *realfs.Stat, out *gofuse.EntryOut) (n *node) {
+func (fs *filesystem) enter(at *dentry, stat *realfs.Stat, out *gofuse.EntryOut) (n *node) {
 	out.Attr = fs.attrOf(stat)
 	fs.nodes.with(func() {
-		n = fs.nodes.child(at.parent, at.name, stat)
-		n.shownSize, out.NodeId = out.Size, n.id
-		out.SetEntryTimeout(at.parent.nameTime(at.name))
-		out.SetAttrTimeout(fs.nodes.attrTime(n, stat))
+		n = fs.nodes.childLocked(at.parent, at.name, stat)
+		n.shownSize = out.Size
+		out.NodeId = n.id
+		out.SetEntryTimeout(at.parent.nameTimeLocked(at.name))
+		out.SetAttrTimeout(fs.nodes.attrTimeLocked(n, stat))
 	})
 	return n
 }
 
 func (fs *filesystem) Forget(nodeID, lookups uint64) { fs.nodes.forget(nodeID, lookups) }
 
-func (fs *filesystem) GetAttr(_ interrupt, in *gofuse.GetAttrIn, out *gofuse.AttrOut) gofuse.Status {
-	return fs.inspect(in.NodeId, func(n *node) error {
+func (fs *filesystem) GetAttr(signal interrupt, in *gofuse.GetAttrIn, out *gofuse.AttrOut) gofuse.Status {
+	return fs.inspect(signal, in.NodeId, self, toUse, func(req *request) error {
+		n := req.node
 		file, err := fs.pinToInspect(n)
 		if err != nil && !realfs.PinsAnything && fs.showByName(n, out) {
 			return nil
 		} else if err != nil {
-			return fs.showRemains(n, out, err)
+			return fs.showLastAttr(n, out, err)
 		}
 		defer file.Close()
-		if n.folder != nil && !file.role.isStaged() && fs.watchFolder(n, realfs.Folder{File: file.File}) {
-			file.stat, err = file.Stat() // it may have changed before the watch began
+		if n.folder != nil && fs.watchFolder(n, realfs.Folder{File: file.File}) {
+			file.stat, err = file.Stat() // It may have changed before the watch began.
 		}
 		fs.show(n, &file.stat, out)
 		return err
@@ -73,25 +77,28 @@ func (fs *filesystem) showByName(n *node, out *gofuse.AttrOut) bool {
 	return isThere
 }
 
-// showRemains is for a removed working directory, or FIFO, which is in use without a handle.
-func (fs *filesystem) showRemains(n *node, out *gofuse.AttrOut, otherwise error) (err error) {
+// showLastAttr is for a removed working directory, or FIFO, which is in use without a handle.
+func (fs *filesystem) showLastAttr(n *node, out *gofuse.AttrOut, otherwise error) (err error) {
 	fs.nodes.with(func() {
 		switch {
-		case n.remains != nil:
-			out.Attr = *n.remains
-		case n.location().attached:
+		case n.lastAttr != nil:
+			out.Attr = *n.lastAttr
+		case n.locationLocked().attached:
 			err = otherwise
 		default:
-			out.Attr = gofuse.Attr{Ino: fs.tree.Inode(n.file), Mode: n.fileType | 0o700, Size: n.shownSize, Owner: fs.self}
+			out.Attr = gofuse.Attr{
+				Ino: fs.tree.Inode(n.file), Mode: n.fileType | 0o700, Size: n.shownSize, Owner: fs.self,
+			}
 		}
 	})
 	return err
 }
 
-// remainsOf returns what to show of a file that is losing a name.
-func (fs *filesystem) remainsOf(stat *realfs.Stat) *gofuse.Attr {
+// lastAttrOf returns what to show of a file that is losing a name.
+func (fs *filesystem) lastAttrOf(stat *realfs.Stat) *gofuse.Attr {
 	attr := fs.attrOf(stat)
-	if attr.Nlink--; stat.IsFolder() {
+	attr.Nlink--
+	if stat.IsFolder() {
 		attr.Nlink = 0
 	}
 	return &attr
@@ -99,13 +106,13 @@ func (fs *filesystem) remainsOf(stat *realfs.Stat) *gofuse.Attr {
 
 // pinToInspect is pin, but an open file also answers after it was replaced from
 // outside: fstat(2) looks like stat(2) to us, and cannot retry.
-func (fs *filesystem) pinToInspect(n *node) (*object, error) {
+func (fs *filesystem) pinToInspect(n *node) (*pinnedFile, error) {
 	file, err := fs.pin(n)
 	if errors.Is(err, syscall.ESTALE) {
 		file, err = fs.pin(n) // n may have followed its name
 	}
 	if err != nil {
-		if open, handleErr := fs.throughHandle(n); handleErr == nil {
+		if open, handleErr := fs.pinByHandle(n); handleErr == nil {
 			return open, nil
 		}
 	}
@@ -116,21 +123,22 @@ func (fs *filesystem) show(n *node, stat *realfs.Stat, out *gofuse.AttrOut) {
 	out.Attr = fs.attrOf(stat)
 	fs.nodes.with(func() {
 		n.shownSize = out.Size
-		out.SetTimeout(fs.nodes.attrTime(n, stat))
+		out.SetTimeout(fs.nodes.attrTimeLocked(n, stat))
 	})
 }
 
 // expireAttr makes the kernel ask for n's attributes again.
 func (fs *filesystem) expireAttr(n *node) {
 	if fs.device != nil {
-		fs.device.expire(n.id, false)
+		fs.device.Expire(n.id, false)
 	}
 }
 
 func (fs *filesystem) attrOf(s *realfs.Stat) gofuse.Attr {
 	attr := gofuse.Attr{
 		Ino: fs.tree.Inode(s.ID()), Size: uint64(s.Size), Blocks: uint64(s.Blocks), Blksize: uint32(s.Blksize),
-		Mode: uint32(s.Mode), Nlink: uint32(s.Nlink), Rdev: uint32(s.Rdev), Owner: gofuse.Owner{Uid: s.Uid, Gid: s.Gid},
+		Mode: uint32(s.Mode), Nlink: uint32(s.Nlink), Rdev: uint32(s.Rdev),
+		Owner: gofuse.Owner{Uid: s.Uid, Gid: s.Gid},
 		Atime: uint64(s.Atim.Sec), Atimensec: uint32(s.Atim.Nsec),
 		Mtime: uint64(s.Mtim.Sec), Mtimensec: uint32(s.Mtim.Nsec),
 		Ctime: uint64(s.Ctim.Sec), Ctimensec: uint32(s.Ctim.Nsec),
@@ -153,10 +161,11 @@ func versionOf(s *realfs.Stat) version {
 	return version(maphash.Comparable(hashSeed, [...]unix.Timespec{s.Mtim, s.Ctim}) + uint64(s.Size))
 }
 
-func (fs *filesystem) StatFs(_ interrupt, header *gofuse.InHeader, out *gofuse.StatfsOut) gofuse.Status {
-	return fs.inspect(header.NodeId, func(n *node) error {
+func (fs *filesystem) StatFs(signal interrupt, header *gofuse.InHeader, out *gofuse.StatfsOut) gofuse.Status {
+	return fs.inspect(signal, header.NodeId, self, toUse, func(req *request) error {
+		n := req.node
 		if fs.nodes.locate(n).role.isStaged() {
-			n = fs.nodes.root
+			n = fs.nodes.root // Its file is on another disk than its name.
 		}
 		file, err := fs.pinToInspect(n)
 		if err != nil {

@@ -33,18 +33,18 @@ type node struct {
 	handles   []*handle
 	shownSize uint64       // what the kernel was last told
 	opened    version      // the content that the kernel may have cached
-	remains   *gofuse.Attr // what it was when we removed it
+	lastAttr  *gofuse.Attr // what it was when we removed it
 }
 
 // Guarded by nodeTable.mu.
 type folderState struct {
-	children  map[string]*node
-	absent    map[string]struct{} // names that the kernel may long take for missing
-	listing   listing             // kept while the folder is being read
-	watch     folderWatch
-	displaced *displacement
-	folding   folding
-	spellings map[string]bool // the names as last listed, on a disk that folds them
+	children   map[string]*node
+	negative   map[string]struct{} // the names for which the kernel may keep a negative entry for long
+	listing    listing             // kept while the folder is being read
+	watch      folderWatch
+	lastBackup *backup
+	folding    folding
+	spellings  map[string]bool // the names as last listed, on a disk that folds them
 }
 
 // is reports whether stat describes the file of the given identity. A folder is
@@ -53,12 +53,12 @@ func (n *node) is(file realfs.ID, stat *realfs.Stat) bool {
 	return stat.Type() == n.fileType && (stat.IsFolder() || stat.ID() == file)
 }
 
-// follow makes n stand for what is now under its name, if it can. A new node
+// followLocked makes n stand for what is now under its name, if it can. A new node
 // would make the kernel drop whatever a nested sandbox has mounted on the name.
 // But a file that is open keeps its node, and with it its own cached content.
-func (n *node) follow(stat *realfs.Stat) bool {
+func (n *node) followLocked(stat *realfs.Stat) bool {
 	if !n.is(n.file, stat) {
-		if !n.canFollow(stat) {
+		if !n.canFollowLocked(stat) {
 			return false
 		}
 		n.opened = outdated
@@ -70,34 +70,39 @@ func (n *node) follow(stat *realfs.Stat) bool {
 	return true
 }
 
-func (n *node) canFollow(stat *realfs.Stat) bool {
+func (n *node) canFollowLocked(stat *realfs.Stat) bool {
 	return n.is(n.file, stat) || stat.Type() == n.fileType && n.fileType == syscall.S_IFREG && len(n.handles) == 0
 }
 
 // nodeTable holds the nodes and the open files. Ids are never reused.
 type nodeTable struct {
-	log   *audit.Writer // immutable
+	// Immutable.
+	log  *audit.Writer
+	root *node
+
 	opens atomic.Uint64
 
-	mu       sync.Mutex // guards the rest
-	lastID   uint64
-	root     *node
-	nodes    map[uint64]*node
-	handles  map[uint64]*handle
-	absences int
-	watches  watches
-	removed  removedFiles
-	staged   stagedUse
+	mu        sync.Mutex // guards the rest
+	lastID    uint64
+	nodes     map[uint64]*node
+	handles   map[uint64]*handle
+	negatives int // counts the folders' negative entries
+	watches   watches
+	removed   removedFiles
+	staged    stagedUse
 }
 
 func newNodeTable(root realfs.ID, log *audit.Writer) *nodeTable {
-	t := &nodeTable{log: log, lastID: gofuse.FUSE_ROOT_ID - 1, nodes: map[uint64]*node{}, handles: map[uint64]*handle{}}
-	t.removed = removedFiles{map[*node]realfs.File{}, map[realfs.ID]int{}}
-	t.root = t.newNode(root, syscall.S_IFDIR)
+	t := &nodeTable{
+		log: log, lastID: gofuse.FUSE_ROOT_ID - 1, nodes: map[uint64]*node{}, handles: map[uint64]*handle{},
+		removed: removedFiles{pins: map[*node]realfs.File{}, shared: map[realfs.ID]int{}},
+		staged:  stagedUse{nodes: map[*node]struct{}{}},
+	}
+	t.root = t.newNodeLocked(root, syscall.S_IFDIR)
 	return t
 }
 
-func (t *nodeTable) newNode(file realfs.ID, fileType uint32) *node {
+func (t *nodeTable) newNodeLocked(file realfs.ID, fileType uint32) *node {
 	t.lastID++
 	n := &node{id: t.lastID, file: file, fileType: fileType}
 	if fileType == syscall.S_IFDIR {
@@ -128,37 +133,52 @@ type location struct {
 func (t *nodeTable) locate(n *node) location {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return n.location()
+	return n.locationLocked()
 }
 
-func (n *node) location() location {
-	at := location{".", true, n.file, n.role}
+func (n *node) locationLocked() location {
+	at := location{path: ".", attached: true, file: n.file, role: n.role}
 	if n.parent == nil {
 		return at
 	}
 	names := make([]string, 0, 16)
 	for ; n.parent != nil; n = n.parent {
-		names, at.attached = append(names, n.name), at.attached && !n.detached
+		names = append(names, n.name)
+		at.attached = at.attached && !n.detached
 	}
 	slices.Reverse(names)
 	at.path = strings.Join(names, "/")
 	return at
 }
 
-// child returns the node for the file that was found under name, and counts a
+// appendPathLocked appends each name on the way to n, after a slash.
+func (n *node) appendPathLocked(path []byte) []byte {
+	if n.parent == nil {
+		return path
+	}
+	return append(append(n.parent.appendPathLocked(path), '/'), n.name...)
+}
+
+func (t *nodeTable) fileOf(n *node) realfs.ID {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return n.file
+}
+
+// childLocked returns the node for the file that was found under name, and counts a
 // reference to it by the kernel.
-func (t *nodeTable) child(parent *node, name string, stat *realfs.Stat) *node {
+func (t *nodeTable) childLocked(parent *node, name string, stat *realfs.Stat) *node {
 	n := parent.folder.children[name]
-	if n == nil || !n.follow(stat) {
-		n = t.newNode(stat.ID(), stat.Type())
-		t.adopt(parent, name, n)
+	if n == nil || !n.followLocked(stat) {
+		n = t.newNodeLocked(stat.ID(), stat.Type())
+		t.adoptLocked(parent, name, n)
 	}
 	n.lookups++
 	return n
 }
 
 // childAt returns the node of a name, if it has one.
-func (t *nodeTable) childAt(at *place) (*node, *role) {
+func (t *nodeTable) childAt(at *dentry) (*node, *role) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if n := at.parent.folder.children[at.name]; n != nil {
@@ -169,48 +189,55 @@ func (t *nodeTable) childAt(at *place) (*node, *role) {
 
 func (t *nodeTable) forget(id, lookups uint64) {
 	t.mu.Lock()
-	defer t.mu.Unlock()
 	if n := t.nodes[id]; n != nil {
 		n.lookups -= min(lookups, n.lookups)
-		t.prune(n)
+		t.pruneLocked(n)
+	}
+	unused := t.removed.unused
+	t.removed.unused = nil
+	t.mu.Unlock()
+	for _, pin := range unused {
+		pin.Close() // It frees the file, which may be slow.
 	}
 }
 
-// prune frees n and the folders above it, as far as nothing needs them.
-func (t *nodeTable) prune(n *node) {
+// pruneLocked frees n and the folders above it, as far as nothing needs them.
+func (t *nodeTable) pruneLocked(n *node) {
 	for ; n.parent != nil && n.lookups == 0 && (n.detached || !n.role.isStaged()); n = n.parent {
 		if n.folder != nil {
 			if len(n.folder.children) > 0 {
 				return
 			}
-			t.unwatch(n, n.folder.watch)
+			t.unwatchLocked(n, n.folder.watch)
 			n.folder.watch = folderWatch{}
-			t.absences, n.folder.absent = t.absences-len(n.folder.absent), nil
+			t.negatives -= len(n.folder.negative)
+			n.folder.negative = nil
 		}
 		delete(t.nodes, n.id)
-		t.removed.drop(n)
+		t.removed.dropLocked(n)
 		if !n.detached {
-			n.parent.release(n.name)
+			n.parent.detachLocked(n.name)
 		}
 	}
 }
 
-// remove detaches the node of a name. remains may be nil.
-func (t *nodeTable) remove(at *place, remains *gofuse.Attr) {
+// remove detaches the node of a name. lastAttr may be nil.
+func (t *nodeTable) remove(at *dentry, lastAttr *gofuse.Attr) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if n := at.parent.release(at.name); n != nil {
-		n.remains = remains
+	if n := at.parent.detachLocked(at.name); n != nil {
+		n.lastAttr = lastAttr
 	}
 }
 
-func (t *nodeTable) rename(from, to *place, exchange bool) {
+func (t *nodeTable) rename(from, to *dentry, exchange bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	moved, replaced := from.parent.release(from.name), to.parent.release(to.name)
-	t.adopt(to.parent, to.name, moved)
+	moved := from.parent.detachLocked(from.name)
+	replaced := to.parent.detachLocked(to.name)
+	t.adoptLocked(to.parent, to.name, moved)
 	if exchange {
-		t.adopt(from.parent, from.name, replaced)
+		t.adoptLocked(from.parent, from.name, replaced)
 	}
 }
 
@@ -221,7 +248,7 @@ func (t *nodeTable) with(use func()) {
 	use()
 }
 
-func (n *node) release(name string) *node {
+func (n *node) detachLocked(name string) *node {
 	delete(n.folder.spellings, name)
 	child := n.folder.children[name]
 	if child != nil {
@@ -231,14 +258,17 @@ func (n *node) release(name string) *node {
 	return child
 }
 
-func (t *nodeTable) adopt(parent *node, name string, child *node) {
-	t.dropAbsence(parent, name)
-	if parent.release(name); child == nil {
+func (t *nodeTable) adoptLocked(parent *node, name string, child *node) {
+	t.dropNegativeLocked(parent, name)
+	parent.detachLocked(name)
+	if child == nil {
 		return
 	}
 	if parent.folder.children == nil {
 		parent.folder.children = map[string]*node{}
 	}
-	child.parent, child.name, child.detached = parent, name, false
+	child.parent = parent
+	child.name = name
+	child.detached = false
 	parent.folder.children[name] = child
 }

@@ -12,29 +12,18 @@ import (
 	"github.com/roguard/roguard/policy"
 )
 
-func (fs *filesystem) Open(_ interrupt, in *gofuse.OpenIn, out *gofuse.OpenOut) gofuse.Status {
+func (fs *filesystem) Open(signal interrupt, in *gofuse.OpenIn, out *gofuse.OpenOut) gofuse.Status {
+	// O_TRUNC empties a file even with O_RDONLY.
+	flags := int(in.Flags) & (syscall.O_ACCMODE | syscall.O_TRUNC)
+	truncates := flags&syscall.O_TRUNC != 0
+	mode := toUse
 	var overwritesFrom int64 = changes.AtEnd
-	if in.Flags&syscall.O_TRUNC != 0 {
+	if truncates {
+		mode = toChange
 		overwritesFrom = 0
-		fs.preserveContent(in.NodeId, overwritesFrom)
 	}
-	return fs.shared(&in.InHeader, func(req request) error {
-		// O_TRUNC empties a file even with O_RDONLY.
-		flags := int(in.Flags) & (syscall.O_ACCMODE | syscall.O_TRUNC)
-		e := audit.Event{Op: audit.OpWrite, Change: flags&syscall.O_TRUNC != 0, Process: req.caller}
-		reach := (*realfs.Tree).Pin
-		if flags == syscall.O_RDONLY {
-			// A read open has no effect, so it may also serve to pin the file.
-			e.Op, reach = audit.OpRead, (*realfs.Tree).OpenToRead
-			if in.Flags&openToExec != 0 {
-				e.Op = audit.OpExec
-			}
-		}
-		file, err := fs.reach(req.node, reach)
-		// The kernel starts over only once. We may too, where the disk checks the caller's permissions.
-		for tries := 0; errors.Is(err, syscall.ESTALE) && tries < 3 && (!fs.actsForOthers() || req.owner.Uid == 0); tries++ {
-			file, err = fs.reach(req.node, reach)
-		}
+	return fs.gated(signal, &in.InHeader, self, mode, func(req *request) error {
+		file, err := fs.pinToOpen(req, flags)
 		if err != nil {
 			return err
 		}
@@ -45,32 +34,55 @@ func (fs *filesystem) Open(_ interrupt, in *gofuse.OpenIn, out *gofuse.OpenOut) 
 			}
 		}()
 
-		emptied := e.Change && file.stat.Size > 0
-		if e.Change && !emptied {
+		e := audit.Event{Op: opOfOpen(in.Flags), Change: truncates}
+		emptied := truncates && file.stat.Size > 0
+		if truncates && !emptied {
 			e.Detail = audit.DetailTimes
 		}
-		err = fs.gateWrite(&e, file, overwritesFrom, func() (err error) {
+		err = fs.gateFile(req, &e, file, overwritesFrom, func() (err error) {
 			opened, err = fs.openPinned(req, file, flags, in.Mode&gofuse.OPEN_KILL_SUIDGID != 0)
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		if file.role == nil {
-			fs.recent.note(req.caller, file.path)
-		} else if emptied {
-			_ = fs.resize(req, 0) // shrinking always fits
-		}
-		h := &handle{node: req.node, file: opened, opener: req.caller, openSeq: e.Seq, fills: e.Change && fs.fills(in.Flags)}
+		fs.stage.opened(req, file, emptied)
+		h := &handle{node: req.node, file: opened, opener: req.caller, openSeq: e.Seq}
+		h.fills = e.Change && fs.fills(in.Flags)
 		h.changed.Store(emptied)
-		if out.Fh, err = fs.nodes.addHandle(h, file.stat.ID(), !e.Op.Reads()); err == nil {
+		out.Fh, err = fs.nodes.addHandle(h, file.stat.ID(), !e.Op.Reads())
+		if err == nil {
 			out.OpenFlags = fs.revalidate(h, &file.stat) | fs.flushFlag(h, in.Flags)
 		}
 		return err
 	})
 }
 
-func (fs *filesystem) openPinned(req request, file *object, flags int, dropSetID bool) (realfs.File, error) {
+func opOfOpen(flags uint32) audit.Op {
+	switch {
+	case flags&(syscall.O_ACCMODE|syscall.O_TRUNC) != syscall.O_RDONLY:
+		return audit.OpWrite
+	case flags&openToExec != 0:
+		return audit.OpExec
+	}
+	return audit.OpRead
+}
+
+func (fs *filesystem) pinToOpen(req *request, flags int) (*pinnedFile, error) {
+	open := (*realfs.Tree).Pin
+	if flags == syscall.O_RDONLY {
+		open = (*realfs.Tree).OpenToRead // It has no effect, so it may also serve to pin the file.
+	}
+	file, err := fs.pinWith(req.node, open)
+	// The kernel starts over only once. We may too, where the disk checks the caller's permissions.
+	mayRetry := !fs.actsForOthers() || req.owner.Uid == 0
+	for tries := 0; errors.Is(err, syscall.ESTALE) && mayRetry && tries < 3; tries++ {
+		file, err = fs.pinWith(req.node, open)
+	}
+	return file, err
+}
+
+func (fs *filesystem) openPinned(req *request, file *pinnedFile, flags int, dropSetID bool) (realfs.File, error) {
 	if flags == syscall.O_RDONLY && file.named {
 		return file.File, nil
 	}
@@ -79,18 +91,46 @@ func (fs *filesystem) openPinned(req request, file *object, flags int, dropSetID
 			return -1, err
 		}
 	}
-	return file.Reopen(flags)
+	return req.reopen(file.File, flags)
+}
+
+// reopen is File.Reopen, but a wait for someone's lease on the real file can be interrupted, with nothing changed.
+func (req *request) reopen(pin realfs.File, flags int) (realfs.File, error) {
+	file, err := pin.Reopen(flags | syscall.O_NONBLOCK)
+	if !errors.Is(err, syscall.EWOULDBLOCK) {
+		return file, err
+	}
+	own, err := pin.Dup()
+	if err != nil {
+		return -1, err
+	}
+	// An open that truncates nothing does the waiting, and then keeps a new lease away until ours is done.
+	unleased, done := make(chan struct{}), make(chan struct{})
+	defer close(done)
+	go func() {
+		defer own.Close()
+		waiter, _ := own.Reopen(flags &^ syscall.O_TRUNC) // The open below meets the same error.
+		defer waiter.Close()
+		close(unleased)
+		<-done
+	}()
+	if err := req.wait(unleased, nil); err != nil {
+		return -1, err
+	}
+	return pin.Reopen(flags)
 }
 
 // revalidate makes an open see the file as it is now, even if it was edited from
 // outside a moment ago, and otherwise keeps what the kernel has cached.
 func (fs *filesystem) revalidate(h *handle, stat *realfs.Stat) (openFlags uint32) {
-	n, now := h.node, versionOf(stat)
+	n := h.node
+	now := versionOf(stat)
 	var isCurrent, attrIsCurrent bool
 	fs.nodes.with(func() {
 		isCurrent = n.opened == now
 		attrIsCurrent = n.shownSize == uint64(stat.Size) && (isCurrent || n.opened == neverOpened)
-		if n.opened = now; h.uncached {
+		n.opened = now
+		if h.uncached {
 			n.opened = outdated
 		}
 	})
@@ -106,12 +146,19 @@ func (fs *filesystem) revalidate(h *handle, stat *realfs.Stat) (openFlags uint32
 	return openedStale
 }
 
-func (fs *filesystem) Release(_ interrupt, in *gofuse.ReleaseIn) { fs.nodes.closeHandle(in.Fh) }
+func (fs *filesystem) Release(_ interrupt, in *gofuse.ReleaseIn) { fs.release(in.Fh) }
+
+func (fs *filesystem) release(handleID uint64) {
+	if h, err := fs.nodes.handle(handleID); err == nil {
+		fs.releaseLocks(h)
+		fs.nodes.closeHandle(handleID)
+	}
+}
 
 // Readlink is a kind of stat, and goes unrecorded, unless the link's own name is
 // deny-read: following it would then read what the user meant to hide.
-func (fs *filesystem) Readlink(_ interrupt, header *gofuse.InHeader) (target []byte, status gofuse.Status) {
-	status = fs.shared(header, func(req request) error {
+func (fs *filesystem) Readlink(signal interrupt, header *gofuse.InHeader) (target []byte, status gofuse.Status) {
+	status = fs.gated(signal, header, self, toUse, func(req *request) error {
 		link, err := fs.pin(req.node)
 		if err != nil {
 			return err
@@ -121,10 +168,12 @@ func (fs *filesystem) Readlink(_ interrupt, header *gofuse.InHeader) (target []b
 			target, err = link.Readlink()
 			return err
 		}
-		if link.role.isStaged() || fs.rules.Allows(policy.Read, link.path) {
+		dryRun := req.decider(&audit.Event{Op: audit.OpRead})
+		dryRun.needAs(link.role, policy.Read, link.path)
+		if !dryRun.refused {
 			return read()
 		}
-		return fs.gateFile(&audit.Event{Op: audit.OpRead, Process: req.caller}, link, read)
+		return fs.gateFile(req, &audit.Event{Op: audit.OpRead}, link, changes.AtEnd, read)
 	})
 	return target, status
 }

@@ -14,8 +14,11 @@ import (
 // Watches also report our own changes. For those it expires only attributes and
 // listings, which waits for no request.
 
-// gatherTime lets a burst of events fold into one batch.
+// gatherTime lets a burst of events make one batch.
 const gatherTime = 10 * time.Millisecond
+
+// maxRepeats bounds filesystem.repeats. Beyond it everything is checked again.
+const maxRepeats = 10_000
 
 // startWatching returns a function that ends the work, and waits for that.
 func (fs *filesystem) startWatching() (end func()) {
@@ -27,7 +30,7 @@ func (fs *filesystem) startWatching() (end func()) {
 		fs.warnUnwatched(err)
 		return func() {}
 	}
-	fs.nodes.watches.watcher, fs.nodes.watches.folders = watcher, map[watch.ID][]*node{}
+	fs.nodes.watches = watches{watcher: watcher, folders: map[watch.ID][]*node{}}
 	var running sync.WaitGroup
 	running.Go(func() {
 		for watcher.Wait() {
@@ -46,21 +49,32 @@ func (fs *filesystem) catchUp() {
 	fs.catchingUp.Lock()
 	defer fs.catchingUp.Unlock()
 	var watcher *watch.Watcher
-	fs.nodes.with(func() { watcher = fs.nodes.watches.usable() })
+	fs.nodes.with(func() { watcher = fs.nodes.watches.usableLocked() })
 	if watcher == nil {
 		return
 	}
 	events, err := watcher.Read()
 	if err != nil {
-		fs.giveUpWatching(watcher, err)
+		fs.giveUpWatchingLocked(watcher, err)
 		return
 	}
+	fs.handleEventsLocked(events)
+}
+
+func (fs *filesystem) handleEventsLocked(events []watch.Event) {
 	if len(events) == 0 {
 		return
 	}
-	// A request that looked at the disk before these events has yet to note what it told the kernel.
-	fs.names.Lock()
-	fs.names.Unlock() //nolint:staticcheck // a barrier
+	// A request that looked at the disk before these events has yet to note what it tells the kernel.
+	// If one is slow, the events are acted on now for everyone else, and once more when it has ended.
+	if !fs.paths.awaitEarlier() {
+		for _, e := range events {
+			if len(fs.repeats) >= maxRepeats {
+				e = watch.Event{Kind: watch.Missed}
+			}
+			fs.repeats[e] = true
+		}
+	}
 	stale := staleNodes{}
 	for _, e := range events {
 		fs.notice(e, stale)
@@ -68,11 +82,38 @@ func (fs *filesystem) catchUp() {
 	fs.expire(stale)
 }
 
-// giveUpWatching has all that the kernel was told to keep for long expire. From then on it is kept only briefly.
-func (fs *filesystem) giveUpWatching(watcher *watch.Watcher, cause error) {
+// repeatEvents follows the end of a slow request.
+func (fs *filesystem) repeatEvents() {
+	fs.whileServed(func() {
+		fs.catchingUp.Lock()
+		defer fs.catchingUp.Unlock()
+		events := slices.Collect(maps.Keys(fs.repeats))
+		clear(fs.repeats)
+		fs.handleEventsLocked(events)
+	})
+}
+
+// whileServed runs expire, which may wait for requests, unless the device might stop answering them.
+func (fs *filesystem) whileServed(expire func()) {
+	fs.expiring.RLock()
+	defer fs.expiring.RUnlock()
+	if !isClosed(fs.ended) && fs.device != nil {
+		expire()
+	}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// giveUpWatchingLocked has all that the kernel was told to keep for long expire. From then on it is kept only briefly.
+func (fs *filesystem) giveUpWatchingLocked(watcher *watch.Watcher, cause error) {
 	watcher.Interrupt()
-	// No request may be between learning that its folder is watched and noting what it tells the kernel.
-	fs.names.Lock()
 	fs.nodes.with(func() {
 		fs.nodes.watches.hasFailed = true
 		for _, n := range fs.nodes.nodes {
@@ -81,14 +122,16 @@ func (fs *filesystem) giveUpWatching(watcher *watch.Watcher, cause error) {
 			}
 		}
 	})
-	fs.names.Unlock()
-	fs.recheckAll(fs.nodes.root)
+	fs.handleEventsLocked([]watch.Event{{Kind: watch.Missed}})
 	fs.warnUnwatched(watch.Limit("inotify has stopped reporting changes: " + cause.Error()))
 }
 
 func (t *nodeTable) closeWatcher() {
 	var watcher *watch.Watcher
-	t.with(func() { watcher, t.watches.watcher = t.watches.watcher, nil })
+	t.with(func() {
+		watcher = t.watches.watcher
+		t.watches.watcher = nil
+	})
 	if watcher != nil {
 		watcher.Close()
 	}
@@ -102,12 +145,12 @@ func (s staleNodes) add(n *node, content bool) { s[n] = s[n] || content }
 
 func (fs *filesystem) expire(stale staleNodes) {
 	for n, content := range stale {
-		fs.device.expire(n.id, content)
+		fs.device.Expire(n.id, content)
 	}
 }
 
 func (fs *filesystem) notice(e watch.Event, stale staleNodes) {
-	if e.What == watch.Missed {
+	if e.Kind == watch.Missed {
 		fs.recheckAll(fs.nodes.root)
 		return
 	}
@@ -115,16 +158,16 @@ func (fs *filesystem) notice(e watch.Event, stale staleNodes) {
 	fs.nodes.with(func() { folders = slices.Clone(fs.nodes.watches.folders[e.Folder]) })
 	for _, folder := range folders {
 		switch {
-		case e.What == watch.Ended:
+		case e.Kind == watch.Ended:
 			fs.recheckAll(folder)
 		case e.Name == "":
 			stale.add(folder, false)
-		case e.What == watch.Renamed:
+		case e.Kind == watch.Renamed:
 			fs.recheckName(folder, e.Name)
 			fs.suspectFile(folder, e.Name, false, stale)
 			stale.add(folder, true)
 		default:
-			fs.suspectFile(folder, e.Name, e.What == watch.Written, stale)
+			fs.suspectFile(folder, e.Name, e.Kind == watch.Written, stale)
 		}
 	}
 }
@@ -135,12 +178,15 @@ func (fs *filesystem) suspectFile(folder *node, name string, written bool, stale
 	var n *node
 	var content bool
 	fs.nodes.with(func() {
-		if n = folder.folder.children[name]; n == nil {
+		n = folder.folder.children[name]
+		if n == nil {
 			return
 		}
-		if n.suspected = true; written && n.opened != neverOpened {
+		n.suspected = true
+		if written && n.opened != neverOpened {
 			// That would miss a mapping, and an edit that puts the time back.
-			n.opened, content = outdated, len(n.handles) > 0 && !n.hadWriter
+			n.opened = outdated
+			content = len(n.handles) > 0 && !n.hadWriter
 		}
 	})
 	if n != nil {
@@ -150,14 +196,20 @@ func (fs *filesystem) suspectFile(folder *node, name string, written bool, stale
 
 // recheckName has the kernel look a name up again if it is wrong about it.
 func (fs *filesystem) recheckName(folder *node, name string) {
-	// A change of ours that is under way looks the same, until it is waited for.
-	wrong, moved := fs.compare(fs.names.RLocker(), folder, name)
-	if wrong || moved != nil {
-		wrong, moved = fs.compare(&fs.names, folder, name)
+	var wrong bool
+	var moved *node
+	compare := func(*request) error {
+		wrong, moved = fs.compare(folder, name)
+		return nil
+	}
+	// A change of ours that is under way looks the same, until it is waited for. The lock fails only at the end.
+	_ = fs.newRequest(nil, folder).run(self, toUse, compare)
+	if (wrong || moved != nil) && fs.newRequest(nil, folder).run(name, toChange, compare) != nil {
+		return
 	}
 	if wrong {
-		fs.nodes.with(func() { fs.nodes.dropAbsence(folder, name) })
-		fs.device.expireName(folder.id, name)
+		fs.nodes.with(func() { fs.nodes.dropNegativeLocked(folder, name) })
+		fs.device.ExpireName(folder.id, name)
 	}
 	if moved != nil {
 		fs.recheckAll(moved)
@@ -166,17 +218,15 @@ func (fs *filesystem) recheckName(folder *node, name string) {
 
 // compare holds what the kernel knows of a name against the disk. moved is its
 // node, if that is a folder whose watch is no longer on what has the name.
-func (fs *filesystem) compare(lock sync.Locker, folder *node, name string) (wrong bool, moved *node) {
-	lock.Lock()
-	defer lock.Unlock()
+func (fs *filesystem) compare(folder *node, name string) (wrong bool, moved *node) {
 	dir := fs.nodes.locate(folder)
 	var known *node
-	var absent bool
+	var isNegative bool
 	fs.nodes.with(func() {
 		known = folder.folder.children[name]
-		_, absent = folder.folder.absent[name]
+		_, isNegative = folder.folder.negative[name]
 	})
-	if known == nil && !absent || fs.server.stopped.Load() {
+	if known == nil && !isNegative {
 		return false, nil
 	}
 	stat, err := fs.tree.Stat(join(dir.path, name))
@@ -189,7 +239,7 @@ func (fs *filesystem) compare(lock sync.Locker, folder *node, name string) (wron
 			wrong = exists
 			return
 		}
-		wrong = !exists || !known.canFollow(&stat)
+		wrong = !exists || !known.canFollowLocked(&stat)
 		if known.folder != nil && known.folder.watch.active && (!exists || known.folder.watch.of != stat.ID()) {
 			moved = known
 		}
@@ -202,7 +252,8 @@ func (fs *filesystem) recheckAll(folder *node) {
 	var names []string
 	var folders []*node
 	fs.nodes.with(func() {
-		names = slices.AppendSeq(slices.Collect(maps.Keys(folder.folder.children)), maps.Keys(folder.folder.absent))
+		names = slices.Collect(maps.Keys(folder.folder.children))
+		names = slices.AppendSeq(names, maps.Keys(folder.folder.negative))
 		for _, child := range folder.folder.children {
 			if child.folder != nil {
 				folders = append(folders, child)
@@ -220,7 +271,7 @@ func (fs *filesystem) recheckAll(folder *node) {
 		if watched {
 			fs.recheckName(folder, name)
 		} else {
-			fs.device.expireName(folder.id, name)
+			fs.device.ExpireName(folder.id, name)
 		}
 		fs.suspectFile(folder, name, true, stale)
 	}
@@ -231,18 +282,19 @@ func (fs *filesystem) recheckAll(folder *node) {
 func (fs *filesystem) watchAgain(folder *node) (watched bool) {
 	var was folderWatch
 	fs.nodes.with(func() {
-		was, folder.folder.watch = folder.folder.watch, folderWatch{}
+		was = folder.folder.watch
+		folder.folder.watch = folderWatch{}
 		folder.folder.folding = unexamined // Another folder may have taken its name.
 	})
-	fs.inspect(folder.id, func(*node) error {
-		at, err := fs.placeOf(folder, ".")
+	fs.inspect(nil, folder.id, self, toUse, func(req *request) error {
+		at, err := fs.dentryOf(req, folder, self, toUse)
 		if err == nil {
 			at.Close()
 		}
 		return err
 	})
 	fs.nodes.with(func() {
-		fs.nodes.unwatch(folder, was)
+		fs.nodes.unwatchLocked(folder, was)
 		watched = folder.folder.watch.active
 	})
 	return watched

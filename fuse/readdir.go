@@ -37,11 +37,11 @@ func newListing(names []string) listing {
 		l = append(l, listed{3 + maphash.String(hashSeed, name)>>2, name})
 	}
 	slices.SortFunc(l, func(a, b listed) int { return cmp.Compare(a.offset, b.offset) })
-	return slices.Compact(l) // a staged name may have appeared on the disk too
+	return slices.Compact(l) // A staged name may have appeared on the disk too.
 }
 
 func (fs *filesystem) OpenDir(interrupt, *gofuse.OpenIn, *gofuse.OpenOut) gofuse.Status {
-	if fs.device != nil && fs.device.offers&capNoOpendir != 0 {
+	if fs.device.Offers(capNoOpendir) {
 		return gofuse.ENOSYS
 	}
 	return gofuse.OK
@@ -49,12 +49,14 @@ func (fs *filesystem) OpenDir(interrupt, *gofuse.OpenIn, *gofuse.OpenOut) gofuse
 
 func (fs *filesystem) ReleaseDir(*gofuse.ReleaseIn) {}
 
-func (fs *filesystem) ReadDir(_ interrupt, in *gofuse.ReadIn, out *gofuse.DirEntryList) gofuse.Status {
-	return fs.list(in, func(_ *place, listed gofuse.DirEntry, _ *entry) bool { return out.AddDirEntry(listed) })
+func (fs *filesystem) ReadDir(signal interrupt, in *gofuse.ReadIn, out *gofuse.DirEntryList) gofuse.Status {
+	return fs.list(signal, in, func(_ *dentry, listed gofuse.DirEntry, _ *fileInfo) bool {
+		return out.AddDirEntry(listed)
+	})
 }
 
-func (fs *filesystem) ReadDirPlus(_ interrupt, in *gofuse.ReadIn, out *gofuse.DirEntryList) gofuse.Status {
-	return fs.list(in, func(at *place, listed gofuse.DirEntry, found *entry) bool {
+func (fs *filesystem) ReadDirPlus(signal interrupt, in *gofuse.ReadIn, out *gofuse.DirEntryList) gofuse.Status {
+	return fs.list(signal, in, func(at *dentry, listed gofuse.DirEntry, found *fileInfo) bool {
 		room := out.AddDirLookupEntry(listed)
 		if room != nil && found != nil {
 			fs.enter(at, &found.stat, room)
@@ -63,29 +65,37 @@ func (fs *filesystem) ReadDirPlus(_ interrupt, in *gofuse.ReadIn, out *gofuse.Di
 	})
 }
 
-// list passes names to add until it is full. The entry is nil for those that
+// list passes names to add until it is full. The fileInfo is nil for those that
 // the kernel must not cache.
-func (fs *filesystem) list(in *gofuse.ReadIn, add func(*place, gofuse.DirEntry, *entry) bool) gofuse.Status {
+func (fs *filesystem) list(
+	signal interrupt, in *gofuse.ReadIn, add func(*dentry, gofuse.DirEntry, *fileInfo) bool,
+) gofuse.Status {
 	if in.Offset == endOfListing {
 		return gofuse.OK
 	}
-	return fs.inspect(in.NodeId, func(n *node) error {
-		at, err := fs.placeOf(n, ".")
+	return fs.inspect(signal, in.NodeId, self, toList, func(req *request) error {
+		n := req.node
+		at, err := fs.dentryOf(req, n, self, toList)
 		if err != nil {
 			return err
 		}
 		defer at.Close()
 		var l listing
-		fs.nodes.with(func() { l, n.folder.listing = n.folder.listing, nil })
+		fs.nodes.with(func() {
+			l = n.folder.listing
+			n.folder.listing = nil
+		})
 		if l == nil || in.Offset == 0 {
-			if l, err = fs.listingOf(at); err != nil {
+			l, err = fs.listingOf(at)
+			if err != nil {
 				return err
 			}
 		}
 		for _, item := range l[sort.Search(len(l), func(i int) bool { return l[i].offset > in.Offset }):] {
 			at.name = item.name
 			listed, found, exists := fs.describe(at)
-			if listed.Off = item.offset; item == l[len(l)-1] {
+			listed.Off = item.offset
+			if item == l[len(l)-1] {
 				listed.Off = endOfListing
 			}
 			if exists && !add(at, listed, found) {
@@ -97,21 +107,22 @@ func (fs *filesystem) list(in *gofuse.ReadIn, add func(*place, gofuse.DirEntry, 
 	})
 }
 
-func (fs *filesystem) listingOf(folder *place) (listing, error) {
+func (fs *filesystem) listingOf(folder *dentry) (listing, error) {
 	var names []string
 	if !folder.parentRole.isStaged() {
 		var err error
-		if names, err = fs.tree.Names(path.Clean(folder.path)); err != nil {
+		names, err = fs.tree.Names(path.Clean(folder.path))
+		if err != nil {
 			return nil, err
 		}
 	}
-	for _, staged := range fs.nodes.stagedIn(folder.parent) {
+	for _, staged := range fs.stage.namesIn(folder.parent) {
 		names = append(names, staged.name)
 	}
 	return newListing(names), nil
 }
 
-func (fs *filesystem) describe(at *place) (listed gofuse.DirEntry, cacheable *entry, exists bool) {
+func (fs *filesystem) describe(at *dentry) (listed gofuse.DirEntry, cacheable *fileInfo, exists bool) {
 	listed.Name = at.name
 	// Never from the disk: there ".." can cross into our own mount, and wait for us.
 	if at.name == "." || at.name == ".." {
@@ -120,26 +131,29 @@ func (fs *filesystem) describe(at *place) (listed gofuse.DirEntry, cacheable *en
 			if at.name == ".." && n.parent != nil {
 				n = n.parent
 			}
-			listed.Mode, listed.Ino = syscall.S_IFDIR, fs.tree.Inode(n.file)
+			listed.Mode = syscall.S_IFDIR
+			listed.Ino = fs.tree.Inode(n.file)
 		})
 		return listed, nil, true
 	}
 	if file, isCached := fs.nodes.cachedFile(at); isCached {
-		listed.Mode, listed.Ino = syscall.S_IFREG, fs.tree.Inode(file)
+		listed.Mode = syscall.S_IFREG
+		listed.Ino = fs.tree.Inode(file)
 		return listed, nil, true
 	}
 	found, err := fs.find(at)
 	if err != nil {
 		return listed, nil, !realfs.IsGone(err)
 	}
-	listed.Mode, listed.Ino = found.stat.Type(), fs.tree.Inode(found.stat.ID())
+	listed.Mode = found.stat.Type()
+	listed.Ino = fs.tree.Inode(found.stat.ID())
 	return listed, found, true
 }
 
-func (fs *filesystem) FsyncDir(_ interrupt, in *gofuse.FsyncIn) gofuse.Status {
-	var folder *object
-	status := fs.inspect(in.NodeId, func(n *node) (err error) {
-		folder, err = fs.reach(n, (*realfs.Tree).OpenToRead)
+func (fs *filesystem) FsyncDir(signal interrupt, in *gofuse.FsyncIn) gofuse.Status {
+	var folder *pinnedFile
+	status := fs.inspect(signal, in.NodeId, self, toUse, func(req *request) (err error) {
+		folder, err = fs.pinWith(req.node, (*realfs.Tree).OpenToRead)
 		return err
 	})
 	if !status.Ok() {

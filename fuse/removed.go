@@ -1,8 +1,6 @@
 package fuse
 
-import (
-	"github.com/roguard/roguard/internal/lib/realfs"
-)
+import "github.com/roguard/roguard/internal/lib/realfs"
 
 // removedFiles holds the files whose names we took away, until the kernel forgets
 // them. They can be in use without a handle: by O_PATH, as a working directory, or
@@ -12,10 +10,12 @@ type removedFiles struct {
 	pins map[*node]realfs.File
 	// shared counts those that had other names, whose nodes still stand for the same file.
 	shared map[realfs.ID]int
+	// unused are the pins that forget is to close, once it has given up the lock.
+	unused []realfs.File
 }
 
-// outlive is called before a name may be taken away, and what it returns afterwards.
-func (fs *filesystem) outlive(at *place, gone *entry) (after func()) {
+// pinWhileInUse is called before a name may be taken away, and what it returns afterwards.
+func (fs *filesystem) pinWhileInUse(at *dentry, gone *fileInfo) (after func()) {
 	// Only a local folder is watched. NFS would keep a pinned file under another name.
 	var isLocal bool
 	fs.nodes.with(func() { isLocal = at.parent.folder.watch.active })
@@ -24,7 +24,7 @@ func (fs *filesystem) outlive(at *place, gone *entry) (after func()) {
 	}
 	pin, err := at.Pin(at.name)
 	if err != nil {
-		return func() {} // node.remains still answers stat
+		return func() {} // The node's lastAttr still answers stat.
 	}
 	return func() {
 		if stat, err := fs.journal.Stat(pin); err != nil || !fs.nodes.keepRemoved(gone.node, pin, &stat) {
@@ -46,15 +46,16 @@ func (t *nodeTable) keepRemoved(n *node, pin realfs.File, stat *realfs.Stat) boo
 	return true
 }
 
-func (r *removedFiles) drop(n *node) {
+func (r *removedFiles) dropLocked(n *node) {
 	if pin, kept := r.pins[n]; kept {
 		delete(r.pins, n)
-		if r.shared[n.file]--; r.shared[n.file] <= 0 {
+		r.shared[n.file]--
+		if r.shared[n.file] <= 0 {
 			delete(r.shared, n.file)
 		}
 		// Freeing a large file is slow, but for a small one waking a thread is slower.
-		if n.remains != nil && n.remains.Size < 1<<20 {
-			pin.Close()
+		if n.lastAttr != nil && n.lastAttr.Size < 1<<20 {
+			r.unused = append(r.unused, pin)
 		} else {
 			go pin.Close()
 		}

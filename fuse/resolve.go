@@ -7,39 +7,39 @@ import (
 	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
-// An object is a file held by descriptor, so that the file which was judged is
-// the one acted on.
-type object struct {
+// This file finds the files that nodes and names stand for, be they in the tree or in the stage.
+
+// A pinnedFile is held by descriptor, so that the file which was judged is the one acted on.
+type pinnedFile struct {
 	realfs.File
 	stat realfs.Stat
 	// path is only the file's last name unless named is true.
 	path  string
 	named bool
 	role  *role
+	// aliases are its other names, if hasAliases says that findAliases has looked for them.
+	hasAliases bool
+	aliases    linkSet
 }
 
-func (o *object) hasOtherNames() bool {
-	return o.stat.IsLinked() || !o.named && !o.stat.IsFolder() && o.stat.Nlink > 0
+func (f *pinnedFile) hasOtherNames() bool {
+	return f.stat.IsLinked() || !f.named && !f.stat.IsFolder() && f.stat.Nlink > 0
 }
 
 // An opener is realfs.Tree's Pin or OpenToRead.
 type opener func(*realfs.Tree, string) (realfs.File, error)
 
 // pin holds n's file without opening it.
-func (fs *filesystem) pin(n *node) (*object, error) { return fs.reach(n, (*realfs.Tree).Pin) }
+func (fs *filesystem) pin(n *node) (*pinnedFile, error) { return fs.pinWith(n, (*realfs.Tree).Pin) }
 
-// reach holds n's file through open, or if it has lost its name, through one of
+// pinWith holds n's file through open, or if it has lost its name, through one of
 // its handles. ESTALE makes the kernel look the name up again, and retry.
-func (fs *filesystem) reach(n *node, open opener) (*object, error) {
+func (fs *filesystem) pinWith(n *node, open opener) (*pinnedFile, error) {
 	at := fs.nodes.locate(n)
 	if !at.attached {
-		return fs.throughHandle(n)
+		return fs.pinByHandle(n)
 	}
-	tree, path := fs.tree, at.path
-	if at.role.isStaged() {
-		tree, path = fs.stage.tree, at.role.slot
-	}
-	file, err := open(tree, path)
+	file, err := open(fs.stage.whereIs(at))
 	if realfs.IsGone(err) {
 		return nil, syscall.ESTALE
 	} else if err != nil {
@@ -47,20 +47,20 @@ func (fs *filesystem) reach(n *node, open opener) (*object, error) {
 	}
 	stat, err := file.Stat()
 	if err == nil && n.is(at.file, &stat) {
-		return &object{file, stat, at.path, true, at.role}, nil
+		return &pinnedFile{File: file, stat: stat, path: at.path, named: true, role: at.role}, nil
 	}
 	file.Close()
 	// The kernel has checked permissions on the old file, so even a node that follows starts over.
 	var followed bool
-	fs.nodes.with(func() { followed = err == nil && n.role == at.role && n.follow(&stat) })
+	fs.nodes.with(func() { followed = err == nil && n.role == at.role && n.followLocked(&stat) })
 	if followed {
-		fs.expireAttr(n) // not otherwise: it voids the answer to a GETATTR, and a reader would keep the old size
+		fs.expireAttr(n) // Otherwise it would void the answer to a GETATTR, and a reader would keep the old size.
 	}
 	return nil, syscall.ESTALE
 }
 
-// throughHandle holds n's file if someone has it open, whatever became of its name.
-func (fs *filesystem) throughHandle(n *node) (*object, error) {
+// pinByHandle holds n's file if someone has it open, whatever became of its name.
+func (fs *filesystem) pinByHandle(n *node) (*pinnedFile, error) {
 	file, at, err := fs.nodes.dupOpenFile(n)
 	if err != nil {
 		return nil, err
@@ -75,11 +75,11 @@ func (fs *filesystem) throughHandle(n *node) (*object, error) {
 		now, err := fs.tree.Stat(at.path)
 		at.attached = !realfs.IsGone(err) && (err != nil || n.is(at.file, &now))
 	}
-	return &object{file, stat, at.path, at.attached, at.role}, nil
+	return &pinnedFile{File: file, stat: stat, path: at.path, named: at.attached, role: at.role}, nil
 }
 
-// A place is a name in a folder. The name need not exist.
-type place struct {
+// A dentry is a name in a folder. As in the kernel, the name need not exist.
+type dentry struct {
 	// Folder holds the real folder, unless parentRole says that it is staged.
 	realfs.Folder
 	parent     *node
@@ -87,8 +87,14 @@ type place struct {
 	name, path string
 }
 
-// placeOf holds a folder, and has it watched before anything is learnt from it.
-func (fs *filesystem) placeOf(parent *node, name string) (*place, error) {
+// Close closes the Folder that the dentry has by then, which matters where the call is deferred.
+func (at *dentry) Close() { at.Folder.Close() }
+
+// dentryOf locks a name and holds its folder, which it has watched before anything is learnt from it.
+func (fs *filesystem) dentryOf(req *request, parent *node, name string, mode pathMode) (*dentry, error) {
+	if err := req.lock(parent, name, mode); err != nil {
+		return nil, err
+	}
 	dir := fs.nodes.locate(parent)
 	switch {
 	case !dir.attached:
@@ -96,22 +102,28 @@ func (fs *filesystem) placeOf(parent *node, name string) (*place, error) {
 	case parent.folder == nil:
 		return nil, syscall.ENOTDIR
 	}
-	at := &place{realfs.Folder{File: -1}, parent, dir.role, name, join(dir.path, name)}
+	at := &dentry{parent: parent, parentRole: dir.role, name: name, path: join(dir.path, name)}
 	if dir.role.isStaged() {
+		at.File = -1
 		return at, nil
 	}
 	var err error
-	if at.Folder, err = fs.tree.Folder(dir.path); realfs.IsGone(err) {
+	at.Folder, err = fs.tree.Folder(dir.path)
+	if realfs.IsGone(err) {
 		return nil, syscall.ESTALE
 	} else if err != nil {
 		return nil, err
 	}
 	fs.watchFolder(parent, at.Folder)
 	if fs.foldsIn(parent) {
-		if err := fs.respell(at); err != nil {
-			at.Close()
-			return nil, err
-		}
+		err = fs.respell(at)
+	}
+	if err == nil && at.name != name {
+		err = req.lock(parent, at.name, mode)
+	}
+	if err != nil {
+		at.Close()
+		return nil, err
 	}
 	return at, nil
 }
@@ -123,28 +135,22 @@ func join(dir, name string) string {
 	return dir + "/" + name
 }
 
-// An entry is what a name stands for.
-type entry struct {
+// A fileInfo is what a name stands for.
+type fileInfo struct {
 	stat realfs.Stat
 	node *node // nil if the kernel does not know the name
 	role *role
 }
 
-// find describes a name, be it real or staged.
-func (fs *filesystem) find(at *place) (*entry, error) {
-	found := &entry{}
+func (fs *filesystem) find(at *dentry) (*fileInfo, error) {
+	found := &fileInfo{}
 	found.node, found.role = fs.nodes.childAt(at)
 	var err error = syscall.ENOENT
 	if !at.parentRole.isStaged() {
 		found.stat, err = at.StatOf(at.name)
 	}
-	switch {
-	case !found.role.isStaged():
-	case err == nil && found.role.isPlaceholder():
-		fs.giveWay(found.node, &found.stat)
-		found.node, found.role = fs.nodes.childAt(at)
-	default:
-		found.stat, err = fs.stage.tree.Stat(found.role.slot)
+	if found.role.isStaged() {
+		err = fs.stage.find(at, found, err == nil)
 	}
 	if err != nil {
 		return nil, err
@@ -153,7 +159,7 @@ func (fs *filesystem) find(at *place) (*entry, error) {
 }
 
 // findIfAny is find, but a missing name gives nil.
-func (fs *filesystem) findIfAny(at *place) (*entry, error) {
+func (fs *filesystem) findIfAny(at *dentry) (*fileInfo, error) {
 	found, err := fs.find(at)
 	if errors.Is(err, syscall.ENOENT) {
 		err = nil

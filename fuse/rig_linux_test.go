@@ -33,7 +33,8 @@ func newRig(t *testing.T, options policy.Options) *rig {
 	for _, name := range []string{"file", "other"} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte("in "+name), 0o644))
 	}
-	require.NoError(t, unix.Setxattr(filepath.Join(dir, "file"), "user.old", []byte("1"), 0), "TMPDIR must allow user xattrs")
+	err := unix.Setxattr(filepath.Join(dir, "file"), "user.old", []byte("1"), 0)
+	require.NoError(t, err, "TMPDIR must allow user xattrs")
 	require.NoError(t, os.Symlink("file", filepath.Join(dir, "link")))
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "folder"), 0o755))
 
@@ -50,13 +51,14 @@ func newRig(t *testing.T, options policy.Options) *rig {
 		_ = server.Close()
 		_ = log.Close()
 	})
-	return &rig{server.roots[0], t, dir, server}
+	return &rig{filesystem: server.roots[0], t: t, dir: dir, server: server}
 }
 
 // on looks a path up, and returns the header of a request about it.
 func (r *rig) on(path string) gofuse.InHeader {
 	r.t.Helper()
-	header := gofuse.InHeader{NodeId: gofuse.FUSE_ROOT_ID, Caller: gofuse.Caller{Owner: r.self, Pid: uint32(os.Getpid())}}
+	caller := gofuse.Caller{Owner: r.self, Pid: uint32(os.Getpid())}
+	header := gofuse.InHeader{NodeId: gofuse.FUSE_ROOT_ID, Caller: caller}
 	for name := range strings.SplitSeq(path, "/") {
 		if name != "." {
 			var out gofuse.EntryOut
@@ -113,7 +115,8 @@ func (r *rig) state() string {
 		}
 		xattrs := make([]byte, 256)
 		n, _ := unix.Llistxattr(path, xattrs)
-		fmt.Fprintf(&out, "%s %o %d:%d %d %d %v %q %q\n", path, stat.Mode, stat.Uid, stat.Gid, stat.Nlink, stat.Size, stat.Mtim, content, xattrs[:max(n, 0)])
+		fmt.Fprintf(&out, "%s %o %d:%d %d %d %v %q %q\n",
+			path, stat.Mode, stat.Uid, stat.Gid, stat.Nlink, stat.Size, stat.Mtim, content, xattrs[:max(n, 0)])
 		return err
 	}))
 	return out.String()

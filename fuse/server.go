@@ -1,40 +1,16 @@
-// Package fuse is the guarded filesystem: it serves real folders, and sends
-// every open and every change through one gate that decides, records, then acts.
-// Package mount puts it in place.
-//
-// It speaks go-fuse's raw protocol and keeps its own nodes, one for each name,
-// because the rules are about names. Mind these hazards:
-//
-//   - The path of a node holds only while filesystem.names is held.
-//   - Reading a caller's /proc entry can wait for a page fault that waits for us.
-//     So it happens before any lock is taken, and never for READ or WRITE.
-//   - ENOSYS makes the kernel stop sending that kind of request for good.
-//   - Invalidating a name, or a file's content, from inside a handler can
-//     deadlock. Attributes and listings are safe. From elsewhere it waits for
-//     requests, so the device must be served for as long as that goes on.
-//   - Only the handlers for locks run beside the device's workers, and may wait for long.
-//   - A name that gets a new node loses whatever a nested sandbox mounted on it.
-//   - The serving process must not use the mount through package os, or start a
-//     process inside it.
 package fuse
 
 import (
 	"cmp"
 	"fmt"
-	"log"
 	"os"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
 
-	gofuse "github.com/hanwen/go-fuse/v2/fuse"
-
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/lib/realfs"
 	"github.com/roguard/roguard/internal/record/changes"
-	"github.com/roguard/roguard/internal/record/proc"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -51,7 +27,7 @@ type Config struct {
 	OnEvent func(audit.Event)
 	// Answer, if set, lets the mount's users, but for outsiders, talk to whoever serves it. Reading the
 	// extended attribute QuestionPrefix + question, of any name, gives the answer or the error's errno.
-	// It should return within a second, since its caller cannot be killed until then.
+	// It should return within a second, since Close waits for it.
 	Answer func(caller *audit.Process, question string) ([]byte, error)
 	// OnFault, if set, is called once if the server can no longer decide or
 	// record. From then on the server refuses everything. It must not block.
@@ -103,9 +79,11 @@ func New(config Config) (*Server, error) {
 	for i, root := range config.Policy.Roots() {
 		fs, err := newFilesystem(s, i, root)
 		if err != nil {
-			s.fault = err // Nothing has happened yet that Close would have to log.
-			s.stopOnce.Do(func() {})
-			return nil, s.Close()
+			for _, opened := range s.roots {
+				opened.OnUnmount()
+			}
+			s.closeRecorders()
+			return nil, err
 		}
 		s.roots = append(s.roots, fs)
 	}
@@ -127,58 +105,21 @@ func (s *Server) Serve(conn Connection) error {
 	return s.roots[at].serve(conn)
 }
 
-func (fs *filesystem) serve(conn Connection) error {
-	fs.callers, fs.oneUser = proc.NewCallers(conn.Proc, conn.Init), conn.OneUser
-	fs.proc = procFolder{conn.Proc}
-	protocol := gofuse.NewProtocolServer(fs, &gofuse.MountOptions{
-		MaxWrite:          maxWrite,
-		MaxBackground:     64,
-		ExtraCapabilities: gofuse.CAP_ATOMIC_O_TRUNC | capKillSetID | capKeepMode | capNoReplace | capUncached | capTellAbort,
-		EnableLocks:       forwardsLocks,
-		// Root acts for others, so only the kernel can hold them to a file's ACL.
-		EnableAcl: fs.actsForOthers(),
-		Logger:    log.New(protocolLog{failing: fs.server.fail}, "", 0),
-		PanicHandler: func(cause any) gofuse.Status {
-			return statusOf(fs.server.stop(fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())))
-		},
-	})
-	fd, err := realfs.File(conn.Device.Fd()).Dup()
-	if err == nil {
-		hooks := deviceHooks{releasing: fs.releaseLocks, closing: fs.locks.end, failing: fs.server.fail}
-		fs.device, err = openDevice(int(fd), protocol, hooks)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot start the filesystem: %w", err)
-	}
-	fs.endWatching = fs.startWatching()
-	go func() {
-		fs.device.serve()
-		fs.endWatching()
-		fs.device.release()
-		fs.OnUnmount()
-	}()
-	return nil
-}
-
 // Close ends the connections, and logs what has changed in the roots without
 // passing the gate. Once it returns, nothing more is changed or logged.
 // It returns the fault that stopped the server earlier, if any.
 func (s *Server) Close() error {
 	_ = s.stop(nil)
 	for _, fs := range s.roots {
-		_ = fs.alone(nil) // it only waits
-		fs.endLocks()
-		fs.endWatching()
-		fs.keepLeftovers()
-		if fs.device == nil {
-			fs.OnUnmount()
-			continue
-		}
-		fs.device.close()
-		// A request that came before the release would get another error than those after it.
-		defer func() { <-fs.device.released }()
+		fs.shutDown()
 	}
 	s.finishOnce.Do(s.finishRecording)
+	// A request that came before the device was closed would get another error than those after it.
+	for _, fs := range s.roots {
+		if fs.device != nil {
+			fs.device.AwaitClose()
+		}
+	}
 	return s.fault
 }
 
@@ -191,7 +132,7 @@ func (s *Server) stop(cause error) error {
 		s.fault = cause
 		s.stopped.Store(true)
 		for _, fs := range s.roots {
-			fs.locks.end()
+			fs.end()
 		}
 		if cause != nil && s.config.OnFault != nil {
 			s.config.OnFault(cause)

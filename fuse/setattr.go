@@ -18,40 +18,37 @@ type attrChange struct {
 	act    func() error
 }
 
-func (fs *filesystem) SetAttr(_ interrupt, in *gofuse.SetAttrIn, out *gofuse.AttrOut) gofuse.Status {
+func (fs *filesystem) SetAttr(signal interrupt, in *gofuse.SetAttrIn, out *gofuse.AttrOut) gofuse.Status {
 	if flagsAsked(in) != 0 {
 		return gofuse.ENOTSUP
 	}
-	if size, resizes := in.GetSize(); resizes {
-		fs.preserveContent(in.NodeId, int64(size))
-	}
-	return fs.shared(&in.InHeader, func(req request) error {
+	return fs.gated(signal, &in.InHeader, self, toChange, func(req *request) error {
 		if size, resizes := in.GetSize(); resizes {
-			if err := fs.resize(req, size); err != nil {
+			if err := fs.stage.resize(req, size); err != nil {
 				return err
 			}
 		}
-		hold := fs.pin
+		pin := fs.pin
 		if _, isOpen := in.GetFh(); isOpen {
-			hold = fs.throughHandle
+			pin = fs.pinByHandle
 		}
-		file, err := hold(req.node)
+		file, err := pin(req.node)
 		if err != nil {
 			return err
 		}
 		defer file.Close()
 		for _, change := range fs.attrChanges(req, in, file) {
-			e := audit.Event{Op: change.op, Detail: change.detail, Change: true, Process: req.caller}
-			if change.op == audit.OpTruncate && in.Size != 0 && int64(in.Size) != file.stat.Size {
-				if err := fs.vet(e, file.path, nil); err != nil {
-					return err
-				}
-			}
+			e := audit.Event{Op: change.op, Detail: change.detail, Change: true}
 			var cutsFrom int64 = changes.AtEnd
 			if change.op == audit.OpTruncate {
 				cutsFrom = int64(in.Size)
 			}
-			if err := fs.gateWrite(&e, file, cutsFrom, change.act); err != nil {
+			if change.op == audit.OpTruncate && cutsFrom != 0 && cutsFrom != file.stat.Size {
+				if err := fs.judgeContent(req, &e, file.path, nil); err != nil {
+					return err
+				}
+			}
+			if err := fs.gateFile(req, &e, file, cutsFrom, change.act); err != nil {
 				return err
 			}
 		}
@@ -63,34 +60,40 @@ func (fs *filesystem) SetAttr(_ interrupt, in *gofuse.SetAttrIn, out *gofuse.Att
 	})
 }
 
-func (fs *filesystem) attrChanges(req request, in *gofuse.SetAttrIn, file *object) (changes []attrChange) {
+func (fs *filesystem) attrChanges(req *request, in *gofuse.SetAttrIn, file *pinnedFile) (parts []attrChange) {
 	has := func(bits uint32) bool { return in.Valid&bits != 0 }
+	add := func(op audit.Op, detail audit.Detail, act func() error) {
+		parts = append(parts, attrChange{op, detail, act})
+	}
 	// chown(-1, -1), and the dropping of set-id bits before a write, name no attribute.
-	if has(gofuse.FATTR_UID|gofuse.FATTR_GID) || !has(gofuse.FATTR_MODE|gofuse.FATTR_SIZE|gofuse.FATTR_ATIME|gofuse.FATTR_MTIME|unkeptAttrs) {
-		changes = append(changes, attrChange{audit.OpSetattr, audit.DetailOwner, func() error { return fs.chown(req, in, file) }})
+	const allButOwner = gofuse.FATTR_MODE | gofuse.FATTR_SIZE | gofuse.FATTR_ATIME | gofuse.FATTR_MTIME | unkeptAttrs
+	if has(gofuse.FATTR_UID|gofuse.FATTR_GID) || !has(allButOwner) {
+		add(audit.OpSetattr, audit.DetailOwner, func() error { return fs.chown(req, in, file) })
 	}
 	if mode, ok := in.GetMode(); ok {
-		changes = append(changes, attrChange{audit.OpSetattr, audit.DetailMode, func() error { return file.Chmod(mode) }})
+		add(audit.OpSetattr, audit.DetailMode, func() error { return file.Chmod(mode) })
 	}
 	if has(gofuse.FATTR_SIZE) {
-		truncation := attrChange{audit.OpTruncate, "", func() error { return fs.truncate(req, in, file) }}
+		var detail audit.Detail
 		if int64(in.Size) == file.stat.Size {
-			truncation.detail = audit.DetailTimes
+			detail = audit.DetailTimes
 		}
-		changes = append(changes, truncation)
+		add(audit.OpTruncate, detail, func() error { return fs.truncate(req, in, file) })
+	}
+	access := realfs.Time{
+		Set: has(gofuse.FATTR_ATIME), Now: has(gofuse.FATTR_ATIME_NOW), Sec: int64(in.Atime), Nsec: int64(in.Atimensec),
+	}
+	modified := realfs.Time{
+		Set: has(gofuse.FATTR_MTIME), Now: has(gofuse.FATTR_MTIME_NOW), Sec: int64(in.Mtime), Nsec: int64(in.Mtimensec),
 	}
 	// Truncating sets the modification time to now by itself.
-	if has(gofuse.FATTR_ATIME) || has(gofuse.FATTR_MTIME) && (!has(gofuse.FATTR_SIZE) || !has(gofuse.FATTR_MTIME_NOW)) {
-		changes = append(changes, attrChange{audit.OpSetattr, audit.DetailTimes, func() error {
-			return file.SetTimes(
-				realfs.Time{Set: has(gofuse.FATTR_ATIME), Now: has(gofuse.FATTR_ATIME_NOW), Sec: int64(in.Atime), Nsec: int64(in.Atimensec)},
-				realfs.Time{Set: has(gofuse.FATTR_MTIME), Now: has(gofuse.FATTR_MTIME_NOW), Sec: int64(in.Mtime), Nsec: int64(in.Mtimensec)})
-		}})
+	if access.Set || modified.Set && (!has(gofuse.FATTR_SIZE) || !modified.Now) {
+		add(audit.OpSetattr, audit.DetailTimes, func() error { return file.SetTimes(access, modified) })
 	}
-	return changes
+	return parts
 }
 
-func (fs *filesystem) chown(req request, in *gofuse.SetAttrIn, file *object) error {
+func (fs *filesystem) chown(req *request, in *gofuse.SetAttrIn, file *pinnedFile) error {
 	uid, hasUID := in.GetUID()
 	gid, hasGID := in.GetGID()
 	if !hasUID && !hasGID && fs.stripsAnothersSetID(req, file) {
@@ -102,7 +105,7 @@ func (fs *filesystem) chown(req request, in *gofuse.SetAttrIn, file *object) err
 	return fs.dropOutsidersSetGID(req, file)
 }
 
-func (fs *filesystem) truncate(req request, in *gofuse.SetAttrIn, pinned *object) error {
+func (fs *filesystem) truncate(req *request, in *gofuse.SetAttrIn, pinned *pinnedFile) error {
 	if in.Valid&gofuse.FATTR_KILL_SUIDGID != 0 {
 		if err := fs.dropSetID(req, pinned); err != nil {
 			return err
@@ -116,7 +119,7 @@ func (fs *filesystem) truncate(req request, in *gofuse.SetAttrIn, pinned *object
 		}
 		return h.file.Truncate(int64(in.Size))
 	}
-	file, err := pinned.Reopen(syscall.O_WRONLY)
+	file, err := req.reopen(pinned.File, syscall.O_WRONLY)
 	if err != nil {
 		return err
 	}

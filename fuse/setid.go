@@ -9,20 +9,20 @@ import (
 
 // losesSetGID reports whether a change by the caller costs a file its set-gid bit,
 // even if its group may not run it.
-func (fs *filesystem) losesSetGID(req request, file *object) bool {
+func (fs *filesystem) losesSetGID(req *request, file *pinnedFile) bool {
 	return fs.actsForOthers() && req.owner.Uid != 0 && file.stat.Mode&syscall.S_ISGID != 0 &&
 		req.owner.Gid != file.stat.Gid && !slices.Contains(fs.callers.Groups(req.thread), file.stat.Gid)
 }
 
 // dropSetID is for a truncation by an unprivileged caller.
-func (fs *filesystem) dropSetID(req request, file *object) error {
+func (fs *filesystem) dropSetID(req *request, file *pinnedFile) error {
 	if err := file.DropSetID(); err != nil {
 		return err
 	}
 	return fs.dropOutsidersSetGID(req, file)
 }
 
-func (fs *filesystem) dropOutsidersSetGID(req request, file *object) error {
+func (fs *filesystem) dropOutsidersSetGID(req *request, file *pinnedFile) error {
 	if !fs.losesSetGID(req, file) {
 		return nil
 	}
@@ -31,7 +31,7 @@ func (fs *filesystem) dropOutsidersSetGID(req request, file *object) error {
 
 // stripsAnothersSetID is for a SETATTR that names nothing, which the kernel lets
 // anyone send. It may precede a write; but if nobody can write, it is chown(-1, -1).
-func (fs *filesystem) stripsAnothersSetID(req request, file *object) bool {
+func (fs *filesystem) stripsAnothersSetID(req *request, file *pinnedFile) bool {
 	if !fs.actsForOthers() || req.owner.Uid == 0 || req.owner.Uid == file.stat.Uid || file.stat.IsFolder() {
 		return false
 	}

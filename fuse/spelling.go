@@ -7,9 +7,9 @@ import (
 	"github.com/roguard/roguard/internal/lib/casefold"
 )
 
-// respell gives a place the name that a folding disk has for it. A file then has
+// respell gives a dentry the name that a folding disk has for it. A file then has
 // one node, and one path for the rules, the log and the scan, however it is asked for.
-func (fs *filesystem) respell(at *place) error {
+func (fs *filesystem) respell(at *dentry) error {
 	state := at.parent.folder
 	var isKnown bool
 	fs.nodes.with(func() {
@@ -44,7 +44,8 @@ func (fs *filesystem) respell(at *place) error {
 		isSameFile, // a short name, such as GITHUB~1
 	} {
 		if i := slices.IndexFunc(names, fits); i >= 0 {
-			at.name, at.path = names[i], join(dir, names[i])
+			at.name = names[i]
+			at.path = join(dir, at.name)
 			return nil
 		}
 	}

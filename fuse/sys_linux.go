@@ -2,7 +2,6 @@ package fuse
 
 import (
 	"syscall"
-	"unsafe"
 
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
@@ -24,7 +23,6 @@ const (
 	setOFDLock    = unix.F_OFD_SETLK
 	getOFDLock    = unix.F_OFD_GETLK
 
-	canNotify = true
 	// An open drops the cached content unless it is told to keep it.
 	openedCurrent = gofuse.FOPEN_KEEP_CACHE
 	openedStale   = 0
@@ -39,39 +37,5 @@ const (
 
 	errNoXattr = syscall.ENODATA
 )
-
-func closeOnExecPipe() (fds [2]int, err error) {
-	err = unix.Pipe2(fds[:], unix.O_CLOEXEC)
-	return fds, err
-}
-
-// yield lets a caller that shares our CPU get on and make its next request.
-func yield() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }
-
-// receive and reply never wait, so they spare the runtime's hand-over of the thread.
-func receive(fd int, into []byte) (int, error) {
-	n, _, errno := unix.RawSyscall(unix.SYS_READ, uintptr(fd), uintptr(unsafe.Pointer(&into[0])), uintptr(len(into)))
-	if errno != 0 {
-		return 0, errno
-	}
-	return int(n), nil
-}
-
-func reply(fd int, message []byte) error {
-	_, _, errno := unix.RawSyscall(unix.SYS_WRITE, uintptr(fd), uintptr(unsafe.Pointer(&message[0])), uintptr(len(message)))
-	if errno != 0 {
-		return errno
-	}
-	return nil
-}
-
-func makePollable(fd int) error { return unix.SetNonblock(fd, true) }
-
-// poll reports whether there is something to do, waiting that many milliseconds.
-func (d *device) poll(timeout int) bool {
-	events := [...]unix.PollFd{{Fd: int32(d.fd), Events: unix.POLLIN}, {Fd: int32(d.quit[0]), Events: unix.POLLIN}}
-	n, _ := unix.Poll(events[:], timeout)
-	return n > 0
-}
 
 func flagsAsked(*gofuse.SetAttrIn) uint32 { return 0 }

@@ -10,16 +10,19 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/internal/record/changes"
 )
 
 const maxXattrList = 64 << 10 // XATTR_LIST_MAX
 
-func (fs *filesystem) GetXAttr(_ interrupt, header *gofuse.InHeader, name string, buf []byte) (uint32, gofuse.Status) {
+func (fs *filesystem) GetXAttr(
+	signal interrupt, header *gofuse.InHeader, name string, buf []byte,
+) (uint32, gofuse.Status) {
 	if question, ok := strings.CutPrefix(name, QuestionPrefix); ok && fs.server.config.Answer != nil {
 		size, err := fs.answer(fs.callers.Lookup(header.Pid), question, buf)
 		return uint32(size), statusOf(err)
 	}
-	return fs.readXattr(header, xattrRead{
+	return fs.readXattr(signal, header, xattrRead{
 		name: name, buf: buf, ifRemoved: errNoXattr,
 		read: func(file realfs.File, buf []byte) (int, error) { return file.GetXattr(name, buf) },
 	})
@@ -40,12 +43,12 @@ func (fs *filesystem) answer(caller *audit.Process, question string, buf []byte)
 	return copy(buf, answer), err
 }
 
-func (fs *filesystem) ListXAttr(_ interrupt, header *gofuse.InHeader, buf []byte) (uint32, gofuse.Status) {
+func (fs *filesystem) ListXAttr(signal interrupt, header *gofuse.InHeader, buf []byte) (uint32, gofuse.Status) {
 	list := realfs.File.ListXattr
 	if fs.actsForOthers() && header.Uid != 0 {
 		list = listUntrusted
 	}
-	return fs.readXattr(header, xattrRead{buf: buf, read: list})
+	return fs.readXattr(signal, header, xattrRead{buf: buf, read: list})
 }
 
 func listsContent(names []byte) bool {
@@ -66,7 +69,8 @@ func listUntrusted(file realfs.File, buf []byte) (int, error) {
 		return 0, err
 	}
 	all := make([]byte, maxXattrList)
-	if size, err = file.ListXattr(all); err != nil {
+	size, err = file.ListXattr(all)
+	if err != nil {
 		return 0, err
 	}
 	var shown []byte
@@ -92,17 +96,18 @@ type xattrRead struct {
 }
 
 // readXattr is a kind of stat, and goes unrecorded, unless it would tell of a deny-read file's content.
-func (fs *filesystem) readXattr(header *gofuse.InHeader, x xattrRead) (uint32, gofuse.Status) {
+func (fs *filesystem) readXattr(signal interrupt, header *gofuse.InHeader, x xattrRead) (uint32, gofuse.Status) {
+	// No rule that is added in mid-run denies reads, so this holds for the request's own policy too.
 	isJudged := fs.rules.Now().DeniesReads() && (isContent(x.name) || x.name == "" && len(x.buf) > 0)
-	e := audit.Event{Op: audit.OpRead, Xattr: x.name}
+	var caller *audit.Process
 	if isJudged {
-		e.Process = fs.callers.Lookup(header.Pid)
+		caller = fs.callers.Lookup(header.Pid)
 	}
 	var size int
-	status := fs.inspect(header.NodeId, func(n *node) error {
-		file, err := fs.pinToInspect(n)
+	status := fs.inspect(signal, header.NodeId, self, toUse, func(req *request) error {
+		file, err := fs.pinToInspect(req.node)
 		if err != nil {
-			if !fs.nodes.locate(n).attached {
+			if !fs.nodes.locate(req.node).attached {
 				return x.ifRemoved
 			}
 			return err
@@ -112,18 +117,23 @@ func (fs *filesystem) readXattr(header *gofuse.InHeader, x xattrRead) (uint32, g
 		if err != nil || !isJudged || x.name == "" && !listsContent(x.buf[:size]) {
 			return err
 		}
-		trial := ruling{policy: fs.rules.Now(), event: &e}
-		fs.examineFile(&trial, &e, file)
-		if !trial.refused {
+		req.caller = caller
+		e := audit.Event{Op: audit.OpRead, Xattr: x.name}
+		if err := fs.findAliases(req, &e, file); err != nil {
+			return err
+		}
+		dryRun := req.decider(&e)
+		dryRun.needFile(&e, file)
+		if !dryRun.refused {
 			return nil
 		}
-		return fs.gateFile(&e, file, func() error { return nil }) // A refusal is answered without what was read.
+		return fs.gateFile(req, &e, file, changes.AtEnd, noAct) // A refusal is answered without what was read.
 	})
 	return uint32(max(size, 0)), status
 }
 
-func (fs *filesystem) SetXAttr(_ interrupt, in *gofuse.SetXAttrIn, name string, value []byte) gofuse.Status {
-	return fs.changeXattr(&in.InHeader, name, len(name)+len(value), func(req request, file *object) error {
+func (fs *filesystem) SetXAttr(signal interrupt, in *gofuse.SetXAttrIn, name string, value []byte) gofuse.Status {
+	return fs.changeXattr(signal, &in.InHeader, name, len(name)+len(value), func(req *request, file *pinnedFile) error {
 		if err := file.SetXattr(name, value, int(in.Flags)); err != nil || name != realfs.AccessACL {
 			return err
 		}
@@ -131,25 +141,29 @@ func (fs *filesystem) SetXAttr(_ interrupt, in *gofuse.SetXAttrIn, name string, 
 	})
 }
 
-func (fs *filesystem) RemoveXAttr(_ interrupt, header *gofuse.InHeader, name string) gofuse.Status {
-	return fs.changeXattr(header, name, 0, func(_ request, file *object) error { return file.RemoveXattr(name) })
+func (fs *filesystem) RemoveXAttr(signal interrupt, header *gofuse.InHeader, name string) gofuse.Status {
+	return fs.changeXattr(signal, header, name, 0, func(_ *request, file *pinnedFile) error {
+		return file.RemoveXattr(name)
+	})
 }
 
-func (fs *filesystem) changeXattr(header *gofuse.InHeader, name string, adds int, change func(request, *object) error) gofuse.Status {
-	return fs.shared(header, func(req request) error {
+func (fs *filesystem) changeXattr(
+	signal interrupt, header *gofuse.InHeader, name string, adds int, change func(*request, *pinnedFile) error,
+) gofuse.Status {
+	return fs.gated(signal, header, self, toChange, func(req *request) error {
 		file, err := fs.pin(req.node)
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		e := audit.Event{Op: audit.OpXattr, Xattr: name, Change: true, Process: req.caller}
-		if err := fs.reserve(req.node, e, func(u *usage) { u.xattrs += int64(adds) }); err != nil {
+		e := audit.Event{Op: audit.OpXattr, Xattr: name, Change: true}
+		if err := fs.stage.addXattr(req, &e, adds); err != nil {
 			return err
 		}
-		if err := fs.gateFile(&e, file, func() error { return change(req, file) }); err != nil {
+		if err := fs.gateFile(req, &e, file, changes.AtEnd, func() error { return change(req, file) }); err != nil {
 			return err
 		}
-		fs.expireAttr(req.node) // an ACL also sets the mode
+		fs.expireAttr(req.node) // An ACL also sets the mode.
 		return nil
 	})
 }

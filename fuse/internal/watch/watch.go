@@ -8,16 +8,16 @@ type ID int32
 type Event struct {
 	Folder ID
 	Name   string
-	What   Happening
+	Kind   Kind
 }
 
-// A Happening is a kind of Event.
-type Happening uint8
+// A Kind says what an Event is about.
+type Kind uint8
 
 // The kinds of Event.
 const (
 	// Touched is a change of metadata, and Written one of content.
-	Touched Happening = iota
+	Touched Kind = iota
 	Written
 	// Renamed says that the name came, went, or now means another file.
 	Renamed

@@ -12,6 +12,9 @@ type Watcher struct{}
 // New always fails.
 func New() (*Watcher, error) { return nil, errors.ErrUnsupported }
 
+// Supports always fails.
+func Supports(realfs.Folder) error { return errors.ErrUnsupported }
+
 // Add always fails.
 func (*Watcher) Add(realfs.Folder) (ID, error) { return 0, errors.ErrUnsupported }
 

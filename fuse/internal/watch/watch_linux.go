@@ -57,7 +57,8 @@ func New() (*Watcher, error) {
 	}
 	// The other half is for the user's editor, and for the command's own watchers.
 	limit := min(sysctl("fs/inotify/max_user_watches"), sysctl("user/max_inotify_watches")) / 2
-	return &Watcher{fd, interrupt, make([]byte, 256<<10), map[ID]bool{}, limit}, nil
+	buffer := make([]byte, 256<<10)
+	return &Watcher{fd: fd, interrupt: interrupt, buffer: buffer, watched: map[ID]bool{}, limit: limit}, nil
 }
 
 func sysctl(name string) int {
@@ -69,17 +70,22 @@ func sysctl(name string) int {
 	return value
 }
 
-// Add starts watching the names directly in folder.
+// Supports returns an error, perhaps a Limit, unless the folder's disk reports its changes. It may wait for that disk.
+func Supports(folder realfs.Folder) error {
+	var stat unix.Statfs_t
+	if err := unix.Fstatfs(int(folder.File), &stat); err != nil {
+		return err
+	}
+	if slices.Contains(remote, uint32(stat.Type)) {
+		return errRemote
+	}
+	return nil
+}
+
+// Add starts watching the names directly in a folder that Supports has passed. It does not wait for the disk.
 func (w *Watcher) Add(folder realfs.Folder) (ID, error) {
 	if len(w.watched) >= w.limit {
 		return 0, errRanOut
-	}
-	var stat unix.Statfs_t
-	if err := unix.Fstatfs(int(folder.File), &stat); err != nil {
-		return 0, err
-	}
-	if slices.Contains(remote, uint32(stat.Type)) {
-		return 0, errRemote
 	}
 	id, err := unix.InotifyAddWatch(w.fd, folder.Self(), renamed|written|unix.IN_ATTRIB|unix.IN_EXCL_UNLINK)
 	if errors.Is(err, unix.ENOSPC) {
@@ -126,15 +132,17 @@ func appendEvents(events []Event, rest []byte, seen map[Event]bool) []Event {
 	for len(rest) >= unix.SizeofInotifyEvent {
 		word := func(i int) uint32 { return binary.NativeEndian.Uint32(rest[4*i:]) }
 		end := unix.SizeofInotifyEvent + int(word(3))
-		e := Event{ID(word(0)), string(bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00")), happening(word(1))}
-		if rest = rest[end:]; !seen[e] {
-			seen[e], events = true, append(events, e)
+		e := Event{ID(word(0)), string(bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00")), kindOf(word(1))}
+		rest = rest[end:]
+		if !seen[e] {
+			seen[e] = true
+			events = append(events, e)
 		}
 	}
 	return events
 }
 
-func happening(mask uint32) Happening {
+func kindOf(mask uint32) Kind {
 	switch {
 	case mask&unix.IN_Q_OVERFLOW != 0:
 		return Missed
@@ -154,4 +162,7 @@ func (w *Watcher) Interrupt() {
 }
 
 // Close ends all watches.
-func (w *Watcher) Close() { _, _ = unix.Close(w.fd), unix.Close(w.interrupt) }
+func (w *Watcher) Close() {
+	_ = unix.Close(w.fd)
+	_ = unix.Close(w.interrupt)
+}

@@ -28,7 +28,10 @@ func TestEverySpellingOfALetterFoldsAlike(t *testing.T) {
 		if unicode.SimpleFold(r) == r && norm.NFD.IsNormalString(name) {
 			continue
 		}
-		for _, other := range []string{"x" + string(unicode.SimpleFold(r)), "x" + string(unicode.ToUpper(r)), norm.NFD.String(name), norm.NFC.String(name)} {
+		for _, other := range []string{
+			"x" + string(unicode.SimpleFold(r)), "x" + string(unicode.ToUpper(r)),
+			norm.NFD.String(name), norm.NFC.String(name),
+		} {
 			require.Equal(t, Path(name), Path(other), "%+q and %+q", name, other)
 		}
 	}

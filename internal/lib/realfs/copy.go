@@ -22,7 +22,8 @@ func (d Folder) Copy(name string, source File, fileType uint32) (File, error) {
 		err = d.Mkdir(name, 0o700)
 	case unix.S_IFLNK:
 		var target []byte
-		if target, err = source.Readlink(); err == nil {
+		target, err = source.Readlink()
+		if err == nil {
 			err = d.Symlink(name, string(target))
 		}
 	default:
@@ -50,6 +51,29 @@ func (d Folder) copyContent(name string, source File) (File, error) {
 // CopyRange makes name a private file with the part of an open one that starts at offset.
 // Holes stay holes. The copy is open to read and write. After an error name may exist.
 func (d Folder) CopyRange(name string, source File, offset, length int64) (File, error) {
+	return d.CopyRangeUntil(nil, name, source, offset, length)
+}
+
+// An Interrupt tells slow work that nobody waits for it any more.
+type Interrupt interface{ Done() <-chan struct{} }
+
+func isDone(interrupt Interrupt) bool {
+	if interrupt == nil {
+		return false
+	}
+	select {
+	case <-interrupt.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+// copyChunk is how much is copied between two looks at an Interrupt.
+const copyChunk = 8 << 20
+
+// CopyRangeUntil is CopyRange, but a long copy ends with EINTR once interrupt, which may be nil, is done.
+func (d Folder) CopyRangeUntil(interrupt Interrupt, name string, source File, offset, length int64) (File, error) {
 	file, err := d.Create(name, unix.O_RDWR, 0o600)
 	if err != nil {
 		return -1, err
@@ -67,8 +91,11 @@ func (d Folder) CopyRange(name string, source File, offset, length int64) (File,
 		if err == nil {
 			_, err = writer.Seek(start-offset, io.SeekStart)
 		}
-		if err == nil {
-			_, err = io.CopyN(writer, reader, stop-start)
+		for ; err == nil && start < stop; start += copyChunk {
+			if start-offset >= copyChunk && isDone(interrupt) {
+				return -1, unix.EINTR
+			}
+			_, err = io.CopyN(writer, reader, min(stop-start, copyChunk))
 		}
 		if err != nil {
 			return -1, err
@@ -135,7 +162,8 @@ func (f File) Xattrs() (xattrs map[string][]byte, err error) {
 		return nil, nil
 	}
 	buf := make([]byte, limit)
-	if size, err = f.ListXattr(buf); err != nil {
+	size, err = f.ListXattr(buf)
+	if err != nil {
 		return nil, err
 	}
 	xattrs = map[string][]byte{}

@@ -37,7 +37,8 @@ func (d Folder) WriteFile(name string, content []byte) error {
 	}
 	file := os.NewFile(uintptr(fd), name)
 	_, err = file.Write(content)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		_ = d.Remove(name, false) // The first error is the one to tell.
 	}
 	return err
@@ -73,10 +74,7 @@ func (d Folder) HasDefaultACL() bool {
 // would change the whole program. A default ACL overrides both.
 func (d Folder) UndoUmask(name string, stat Stat, mode uint32) Stat {
 	missing := mode & 0o777 &^ uint32(stat.Mode)
-	if missing == 0 {
-		return stat
-	}
-	if d.HasDefaultACL() {
+	if missing == 0 || d.HasDefaultACL() {
 		return stat
 	}
 	file, err := d.Pin(name)

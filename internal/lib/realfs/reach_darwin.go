@@ -88,13 +88,13 @@ var trees struct {
 	open []*Tree
 }
 
-func (t *Tree) enrol() {
+func (t *Tree) register() {
 	trees.Lock()
 	defer trees.Unlock()
 	trees.open = append(trees.open, t)
 }
 
-func (t *Tree) withdraw() {
+func (t *Tree) unregister() {
 	trees.Lock()
 	defer trees.Unlock()
 	trees.open = slices.DeleteFunc(trees.open, func(other *Tree) bool { return other == t })
@@ -128,8 +128,10 @@ func (f File) locate() (in Folder, name string, err error) {
 	var innermost *Tree
 	for _, t := range trees.open {
 		root, err := t.root.Path()
-		if below, inside := paths.Relative(path, root); err == nil && inside && (innermost == nil || len(below) < len(name)) {
-			innermost, name = t, below
+		below, inside := paths.Relative(path, root)
+		if err == nil && inside && (innermost == nil || len(below) < len(name)) {
+			innermost = t
+			name = below
 		}
 	}
 	if innermost == nil || name == "." {

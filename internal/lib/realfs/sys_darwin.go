@@ -21,10 +21,12 @@ func (f File) Reopen(flags int) (file File, err error) {
 		return file, nil
 	}
 	held, _ := unix.FcntlInt(uintptr(f), unix.F_GETFL, 0)
-	if mode := held & unix.O_ACCMODE; !IsGone(err) && !errors.Is(err, unix.ESTALE) || mode != unix.O_RDWR && mode != flags&unix.O_ACCMODE {
+	mode := held & unix.O_ACCMODE
+	if !IsGone(err) && !errors.Is(err, unix.ESTALE) || mode != unix.O_RDWR && mode != flags&unix.O_ACCMODE {
 		return -1, err
 	}
-	if _, err = unix.Seek(int(f), 0, io.SeekStart); err == nil && flags&unix.O_TRUNC != 0 {
+	_, err = unix.Seek(int(f), 0, io.SeekStart)
+	if err == nil && flags&unix.O_TRUNC != 0 {
 		err = f.Truncate(0)
 	}
 	if err != nil {
@@ -73,7 +75,8 @@ func (f File) SetTimes(access, modification Time) error {
 			t.Sec, t.Nsec = now.Unix(), int64(now.Nanosecond())
 		}
 		if t.Set {
-			list.Commonattr, times = list.Commonattr|attribute, append(times, unix.Timespec{Sec: t.Sec, Nsec: t.Nsec})
+			list.Commonattr |= attribute
+			times = append(times, unix.Timespec{Sec: t.Sec, Nsec: t.Nsec})
 		}
 	}
 	add(unix.ATTR_CMN_MODTIME, modification) // in the order of their bits
@@ -82,7 +85,9 @@ func (f File) SetTimes(access, modification Time) error {
 		return nil
 	}
 	size := uintptr(len(times)) * unsafe.Sizeof(times[0])
-	if _, _, errno := syscall.Syscall6(syscall.SYS_FSETATTRLIST, uintptr(f), uintptr(unsafe.Pointer(&list)), uintptr(unsafe.Pointer(&times[0])), size, 0, 0); errno != 0 {
+	_, _, errno := syscall.Syscall6(syscall.SYS_FSETATTRLIST,
+		uintptr(f), uintptr(unsafe.Pointer(&list)), uintptr(unsafe.Pointer(&times[0])), size, 0, 0)
+	if errno != 0 {
 		return errno
 	}
 	return nil
@@ -109,7 +114,8 @@ func (f File) SetXattr(name string, value []byte, flags int) error {
 	if name == resourceFork {
 		return unix.EPERM
 	}
-	return do(func() error { return unix.Fsetxattr(int(f), name, value, flags&(unix.XATTR_CREATE|unix.XATTR_REPLACE)) })
+	flags &= unix.XATTR_CREATE | unix.XATTR_REPLACE
+	return do(func() error { return unix.Fsetxattr(int(f), name, value, flags) })
 }
 
 // RemoveXattr removes an extended attribute.

@@ -103,7 +103,9 @@ func (f File) Allocate(mode uint32, offset, length int64) error {
 
 // CopyFrom is copy_file_range(2).
 func (f File) CopyFrom(source File, sourceOffset, offset int64, length int) (int, error) {
-	return retry(func() (int, error) { return unix.CopyFileRange(int(source), &sourceOffset, int(f), &offset, length, 0) })
+	return retry(func() (int, error) {
+		return unix.CopyFileRange(int(source), &sourceOffset, int(f), &offset, length, 0)
+	})
 }
 
 // Clone makes name a private file that shares the blocks of an open one, where the disk can do that.
@@ -113,7 +115,8 @@ func (d Folder) Clone(name string, source File) error {
 		return err
 	}
 	defer file.Close()
-	if err = do(func() error { return unix.IoctlFileClone(int(file), int(source)) }); err != nil {
+	err = do(func() error { return unix.IoctlFileClone(int(file), int(source)) })
+	if err != nil {
 		_ = d.Remove(name, false) // It is empty.
 	}
 	return err
@@ -196,5 +199,5 @@ func (d Folder) Names() ([]string, error) {
 	}
 }
 
-func (*Tree) enrol()    {}
-func (*Tree) withdraw() {}
+func (*Tree) register()   {}
+func (*Tree) unregister() {}

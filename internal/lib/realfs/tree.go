@@ -33,7 +33,7 @@ func Open(dir string) (*Tree, error) {
 		return nil, err
 	}
 	t := &Tree{root, stat.ID()}
-	t.enrol()
+	t.register()
 	return t, nil
 }
 
@@ -50,7 +50,7 @@ func (t *Tree) Inode(id ID) uint64 {
 
 // Close releases the root.
 func (t *Tree) Close() {
-	t.withdraw()
+	t.unregister()
 	t.root.Close()
 }
 
@@ -127,7 +127,8 @@ func (t *Tree) stepwise(path string, flags int) (File, error) {
 		if err != nil || !more {
 			return next, err
 		}
-		at, path = next, rest
+		at = next
+		path = rest
 	}
 }
 

@@ -19,7 +19,8 @@ func TestNoRouteFollowsASymlink(t *testing.T) {
 	require.NoError(t, err)
 	defer tree.Close()
 
-	for name, open := range map[string]func(string, int) (File, error){"openat2": tree.open, "stepwise": tree.stepwise} {
+	routes := map[string]func(string, int) (File, error){"openat2": tree.open, "stepwise": tree.stepwise}
+	for name, open := range routes {
 		t.Run(name, func(t *testing.T) {
 			file, err := open("real/sub", pinFlags)
 			require.NoError(t, err)

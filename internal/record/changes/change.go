@@ -10,18 +10,19 @@ import (
 	"github.com/roguard/roguard/internal/toolchain"
 )
 
-// A Change is one request's way through the journal. But for End, its methods need the journal's lock.
+// A Change is one request's way through the journal. Only that request uses it.
 type Change struct {
-	journal *Journal
-	event   *audit.Event
+	journal   *Journal
+	interrupt realfs.Interrupt
+	event     *audit.Event
 	// current is the path that is being saved.
 	current string
 	// altered are the noted paths that the request is about.
 	altered []*note
-	// The rest is about what loses a name. linked is the original that was given to the
-	// store for that, and last is the identity of what loses its last name.
+	// The rest is about what loses a name. linked is an original that was given to the store
+	// for that. last is an original or a folder that ceases to exist.
 	linked *original
-	last   *realfs.ID
+	last   *pinned
 }
 
 func (c *Change) begin(edit *Edit) error {
@@ -40,35 +41,32 @@ func (c *Change) begin(edit *Edit) error {
 
 // End takes how the request ended.
 func (c *Change) End(landed bool) {
-	if landed {
-		c.journal.secrets.follow(c.event)
-	}
-	c.journal.mu.Lock()
-	defer c.journal.mu.Unlock()
-	c.endLocked(landed)
-}
-
-func (c *Change) endLocked(landed bool) {
 	j, e := c.journal, c.event
+	if c.last != nil {
+		defer c.last.Close()
+	}
 	if !landed {
-		if f := c.linked; f != nil {
-			j.unlink(f)
+		if c.linked != nil {
+			j.unlink(c.linked)
 		}
 		return
 	}
+	j.secrets.follow(e)
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	if e.Op != audit.OpXattr && e.Op != audit.OpLink && e.Detail != audit.DetailTimes {
 		for _, n := range c.altered {
 			n.altered = true
 		}
 	}
-	if c.last != nil && c.linked == nil {
-		// A new file may get its number.
-		delete(j.files, *c.last)
-		delete(j.folders, *c.last)
-		j.exposed.remove(*c.last)
+	if c.last != nil {
+		id := c.last.stat.ID()
+		delete(j.files, id)
+		delete(j.folders, id)
+		delete(j.exposed, id)
 	}
 	if e.Op == audit.OpRemove || e.Op == audit.OpRename && !e.Staged && !e.Exchange {
-		if n := j.noted[e.Path]; n != nil && n.fileType() == audit.Absent {
+		if n := j.noted[e.Path]; n != nil && n.fileType == audit.Absent {
 			delete(j.noted, e.Path) // Temporaries come and go without end.
 		}
 	}
@@ -92,23 +90,27 @@ func (c *Change) edit(edit *Edit) error {
 		}
 	}
 	c.current = e.Path
+	if err := j.saving.lock(c.interrupt, stat.ID()); err != nil {
+		return err
+	}
+	defer j.saving.unlock(stat.ID())
 	if isEdited && j.covers(e.Path) {
-		if err := c.keepEdited(edit.File, &stat); err != nil {
+		if err := c.keepEditedLocked(pinned{edit.File, stat}); err != nil {
 			return err
 		}
 	}
-	f := j.files[stat.ID()]
+	f := j.originalOf(stat.ID())
 	if f == nil {
 		return nil
 	}
-	defer j.describe(f)
+	defer j.describeLocked(f)
 	if (e.Op == audit.OpWrite || e.Op == audit.OpTruncate) && e.Detail != audit.DetailTimes {
 		f.isWritten = true
 	}
 	if edit.Offset >= f.size() {
 		return nil
 	}
-	return j.makeCopy(f, edit.File)
+	return j.makeCopyLocked(c.interrupt, f, edit.File)
 }
 
 // remove saves what has a name that is about to go, or to be given to another file.
@@ -122,53 +124,60 @@ func (c *Change) remove(name string) error {
 	if err := c.noteParent(name); err != nil {
 		return err
 	}
-	pin, stat, err := j.pin(name)
-	if err != nil {
-		return c.noteMissing(name, err)
-	}
-	defer pin.Close()
-	f, err := c.noteAs(name, pin, &stat)
-	if err != nil {
-		return err
-	}
-	if !stat.IsLinked() {
-		c.last = new(stat.ID())
-	}
-	if j.takeEdited(&stat) && !isFirst && stat.IsRegular() {
-		if err := c.keepEdited(pin, &stat); err != nil {
-			return err
+	return c.noteAndSave(name, func(file pinned, f *original) error {
+		if j.takeEdited(&file.stat) && !isFirst && file.stat.IsRegular() {
+			if err := c.keepEditedLocked(file); err != nil {
+				return err
+			}
 		}
-	}
-	if f == nil {
-		return nil
-	}
-	defer j.describe(f)
-	if stat.IsRegular() && j.isOfLiveDatabase(name) {
+		if f != nil {
+			if err := c.keepRemovedLocked(file, f); err != nil {
+				return err
+			}
+		}
+		if file.stat.IsLinked() || c.linked != nil || f == nil && !file.stat.IsFolder() {
+			return nil
+		}
+		// The pin keeps its number from going to another request's new file before End has forgotten it.
+		pin, err := file.Dup()
+		if err == nil {
+			c.last = &pinned{pin, file.stat}
+		}
+		return err
+	})
+}
+
+func (c *Change) keepRemovedLocked(file pinned, f *original) error {
+	j := c.journal
+	if file.stat.IsRegular() && j.isOfLiveDatabase(c.current) {
 		return errDatabaseInUse
 	}
-	if f.copy != 0 || !HasContent(f.before[0]) || f.secret && !j.rules.Now().Observe() {
+	if f.copy != 0 || !HasContent(f.before[0]) || f.secret && !j.rules.Observe() {
 		return nil // A secret is still there under the name that is denied.
 	}
-	if j.store.mayLink(&stat) {
-		if number, err := j.store.link(pin, f.id); err == nil {
-			f.copy, f.isShared, f.logged = number, true, 0
+	if j.store.mayLink(&file.stat) {
+		if number, err := j.store.link(file.File, f.id); err == nil {
+			f.setCopy(number)
+			f.isShared = true
 			c.linked = f
 			return nil
 		}
 	}
-	return j.makeCopy(f, pin)
+	return j.makeCopyLocked(c.interrupt, f, file.File)
 }
 
-// keepEdited saves a version that someone wrote from outside after the run had begun to
+// keepEditedLocked saves a version that someone wrote from outside after the run had begun to
 // change the path. Undo can give the path only one content, so this one is named in a warning.
-func (c *Change) keepEdited(pin realfs.File, stat *realfs.Stat) error {
+func (c *Change) keepEditedLocked(file pinned) error {
 	j, name := c.journal, c.current
 	_, isSideFile := paths.SQLiteDatabase(name)
 	isHousekeeping := isSideFile || toolchain.IsRoutineUnguarded(audit.Unguarded{Path: name}) || j.isGenerated(name)
-	if isHousekeeping || j.isOutOfBounds(StateOf(j.tree, name, stat)) {
+	// The command cannot destroy a secret, but could read it in a copy.
+	if isHousekeeping || !j.rules.Observe() && j.secrets.cover(StateOf(j.tree, name, &file.stat)) {
 		return nil
 	}
-	number, err := j.store.copy(pin, stat, stat.Size)
+	// It is never interrupted, since takeEdited would not tell the next request of this version.
+	number, err := j.store.copy(nil, file.File, file.stat.Size)
 	if err != nil {
 		return err
 	}
@@ -177,7 +186,8 @@ func (c *Change) keepEdited(pin realfs.File, stat *realfs.Stat) error {
 		return err
 	}
 	kept = filepath.Join(j.log.Folder(), kept)
-	_ = j.log.Warn(fmt.Sprintf("%s was edited from outside, and the run then overwrote or removed it; that edit is kept as %s", j.log.Name(name), kept))
+	const warning = "%s was edited from outside, and the run then overwrote or removed it; that edit is kept as %s"
+	_ = j.log.Warn(fmt.Sprintf(warning, j.log.Name(name), kept))
 	return nil
 }
 
@@ -208,17 +218,20 @@ func (c *Change) carry(from, to string) []string {
 	moved := []string{""}
 	top, stat := look(j.tree, from)
 	// A file out of a disposable folder is taken for a new one: tools build there.
-	isOld := j.isUnnoted(from) || j.files[stat.ID()] != nil || top.Type == audit.Folder && !j.isNew(from)
+	isOld := j.isUnnoted(from) || j.originalOf(stat.ID()) != nil || top.Type == audit.Folder && !j.isNew(from)
 	if top.Type == audit.Folder {
 		for below, err := range j.tree.Walk(from) {
 			if err == nil {
 				moved = append(moved, below.Path[len(from):])
-				isOld = isOld || j.files[below.Stat.ID()] != nil
+				isOld = isOld || j.originalOf(below.Stat.ID()) != nil
 			}
 		}
 	}
 	if isOld {
-		j.carried[from], j.carried[to] = true, true
+		j.update(func() {
+			j.carried[from] = true
+			j.carried[to] = true
+		})
 	}
 	return moved
 }

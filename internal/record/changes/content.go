@@ -52,9 +52,9 @@ func OpenAt(tree *realfs.Tree, name string) (io.ReadCloser, error) {
 	return Open(pin)
 }
 
-// insist runs read, and if the mode of one of our own files forbids that, runs it
+// whileReadable runs read, and if the mode of one of our own files forbids that, runs it
 // again with the mode lifted for the moment. That moves the file's ctime.
-func insist(pin realfs.File, read func() error) error {
+func whileReadable(pin realfs.File, read func() error) error {
 	err := read()
 	if !errors.Is(err, fs.ErrPermission) {
 		return err

@@ -9,19 +9,18 @@ import (
 // Copy makes name a private file with the first length bytes of a pinned one, or with a symbolic
 // link's target: a run's folder must lead nowhere. It returns ENOSPC rather than eat into the disk's reserve.
 func Copy(pin realfs.File, into realfs.Folder, name string, length int64) error {
-	return copyContent(pin, into, name, length, new(room).with)
+	return copyContent(nil, pin, into, name, length, new(room))
 }
 
 // CopyRegardless is Copy, but may fill the disk.
 func CopyRegardless(pin realfs.File, into realfs.Folder, name string, length int64) error {
-	return copyContent(pin, into, name, length, func(_ realfs.Folder, _ int64, write func() error) error { return write() })
+	return copyContent(nil, pin, into, name, length, nil)
 }
 
-// A roomCheck runs write, which puts size bytes into a folder, or returns why not.
-type roomCheck func(in realfs.Folder, size int64, write func() error) error
-
-// copyContent leaves no file behind if it fails.
-func copyContent(pin realfs.File, into realfs.Folder, name string, length int64, withRoom roomCheck) error {
+// copyContent leaves no file behind if it fails. interrupt and room may be nil.
+func copyContent(
+	interrupt realfs.Interrupt, pin realfs.File, into realfs.Folder, name string, length int64, room *room,
+) error {
 	stat, err := pin.Stat()
 	if err != nil {
 		return err
@@ -31,7 +30,7 @@ func copyContent(pin realfs.File, into realfs.Folder, name string, length int64,
 		if err != nil {
 			return err
 		}
-		return withRoom(into, int64(len(target)), func() error { return into.WriteFile(name, target) })
+		return room.with(into, int64(len(target)), func() error { return into.WriteFile(name, target) })
 	}
 	source, err := Peek(pin)
 	if err != nil {
@@ -41,8 +40,8 @@ func copyContent(pin realfs.File, into realfs.Folder, name string, length int64,
 	if length > int64(len(buffer{})) && clone(source, into, name, length) == nil {
 		return nil
 	}
-	return withRoom(into, min(length, stat.Allocated()), func() error {
-		file, err := into.CopyRange(name, source, 0, length)
+	return room.with(into, min(length, stat.Allocated()), func() error {
+		file, err := into.CopyRangeUntil(interrupt, name, source, 0, length)
 		if err != nil {
 			_ = into.Remove(name, false) // The first error is the one to tell.
 			return err

@@ -30,7 +30,8 @@ func (j *Journal) isOfLiveDatabase(name string) bool {
 
 // LockOn returns a record lock that someone holds on a file, or else one of type F_UNLCK.
 func LockOn(tree *realfs.Tree, name string) unix.Flock_t {
-	none, lock := unix.Flock_t{Type: unix.F_UNLCK}, unix.Flock_t{Type: unix.F_WRLCK}
+	none := unix.Flock_t{Type: unix.F_UNLCK}
+	lock := unix.Flock_t{Type: unix.F_WRLCK}
 	if Look(tree, name).Type != audit.Regular {
 		return none
 	}

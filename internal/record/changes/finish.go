@@ -22,8 +22,8 @@ const (
 	maxHashed = 1 << 30
 )
 
-// An ending is a path that exists at the end.
-type ending struct {
+// A finalState is a path that exists at the end.
+type finalState struct {
 	audit.State
 	// file is nil unless it is from before.
 	file *original
@@ -34,44 +34,45 @@ type ending struct {
 // Finish logs the state at the end of each path that has changed, and saves its
 // content, so that a diff needs only the run's folder. No request may come any more.
 func (j *Journal) Finish() {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	endings := j.endings()
-	j.ration(endings)
-	iter.ForEach(endings, func(e **ending) { j.saveEnding(*e) })
-	for _, e := range endings {
+	finals := j.finalStates()
+	j.chooseCopies(finals)
+	iter.ForEach(finals, func(e **finalState) { j.saveFinalState(*e) })
+	for _, e := range finals {
 		j.keepMovedOrAppended(e)
 	}
-	j.closeOriginals()
-	for _, e := range endings {
+	j.finishOriginals()
+	for _, e := range finals {
 		if f := e.file; f != nil && IsIntact(e.State) && !f.isWritten {
 			// It may have been copied under another of its names.
-			e.Content, e.Copy, e.Secret = f.hash, f.copy, f.secret
+			f.complete(&e.State)
 		}
 		_ = j.log.Describe(e.State)
 	}
 }
 
-func (j *Journal) endings() (endings []*ending) {
+func (j *Journal) finalStates() (finals []*finalState) {
 	add := func(name string) (isFolder bool) {
 		now, stat := look(j.tree, name)
 		if now.Type != audit.Absent {
-			endings = append(endings, j.endingOf(now, &stat))
+			finals = append(finals, j.finalStateOf(now, &stat))
 		}
 		return now.Type == audit.Folder
 	}
 	for _, name := range slices.Sorted(maps.Keys(j.noted)) {
 		if add(name) && j.noted[name].folder == nil {
-			walkWanted(j.tree, name, func(below string) bool { return j.noted[below] == nil && j.covers(below) && add(below) })
+			walkWanted(j.tree, name, func(below string) bool {
+				return j.noted[below] == nil && j.covers(below) && add(below)
+			})
 		}
 	}
-	return endings
+	return finals
 }
 
-func (j *Journal) endingOf(now audit.State, stat *realfs.Stat) *ending {
+func (j *Journal) finalStateOf(now audit.State, stat *realfs.Stat) *finalState {
 	f := j.files[stat.ID()]
-	e := &ending{State: now, file: f, needsCopy: HasContent(now)}
-	e.After, e.Old = true, f != nil
+	e := &finalState{State: now, file: f, needsCopy: HasContent(now)}
+	e.After = true
+	e.Old = f != nil
 	if f != nil && e.needsCopy && !f.isWritten && f.size() == now.Size {
 		first := f.before[0]
 		isRenamed := !now.Linked && j.isNew(now.Path) && Look(j.tree, first.Path).Type == audit.Absent
@@ -83,11 +84,12 @@ func (j *Journal) endingOf(now audit.State, stat *realfs.Stat) *ending {
 	return e
 }
 
-// ration chooses what to copy, the smallest files first.
-func (j *Journal) ration(endings []*ending) {
+// chooseCopies keeps to the limits, and takes the smallest files first.
+func (j *Journal) chooseCopies(finals []*finalState) {
 	const block = 4 << 10 // The smallest file takes this much of the disk.
 	left := int64(maxEndBytes)
-	for _, e := range slices.SortedStableFunc(slices.Values(endings), func(a, b *ending) int { return cmp.Compare(a.Size, b.Size) }) {
+	bySize := func(a, b *finalState) int { return cmp.Compare(a.Size, b.Size) }
+	for _, e := range slices.SortedStableFunc(slices.Values(finals), bySize) {
 		switch {
 		case !e.needsCopy:
 			continue
@@ -116,10 +118,10 @@ func isGitRecord(name string) bool {
 	return InGit(name) && (strings.Contains(name, "/refs/") || !strings.Contains(name, "/objects/"))
 }
 
-func (j *Journal) saveEnding(e *ending) {
+func (j *Journal) saveFinalState(e *finalState) {
 	// Undo needs to know whether the extended attributes of a path from before have changed.
 	n := j.noted[e.Path]
-	isOldPath := n != nil && n.fileType() != audit.Absent
+	isOldPath := n != nil && n.fileType != audit.Absent
 	if !e.needsCopy && !isOldPath {
 		return
 	}
@@ -135,37 +137,41 @@ func (j *Journal) saveEnding(e *ending) {
 	if !e.needsCopy {
 		return
 	}
-	if content, err := readPinned(pin); err != nil {
+	content, err := readPinned(pin)
+	if err != nil {
 		e.fail(audit.UnsavedUnreadable)
-	} else if e.Content, err = j.store.put(content); err != nil {
+		return
+	}
+	e.Content, err = j.store.put(content)
+	if err != nil {
 		e.fail(audit.UnsavedFailed)
 	}
 }
 
-func (e *ending) fail(why audit.Unsaved) {
+func (e *finalState) fail(why audit.Unsaved) {
 	if e.needsCopy {
 		e.Unsaved = why
 	}
 }
 
 // keepMovedOrAppended gives an original that is still in its file a copy, if a diff has to show that file.
-func (j *Journal) keepMovedOrAppended(e *ending) {
+func (j *Journal) keepMovedOrAppended(e *finalState) {
 	f := e.file
 	switch {
 	case f == nil || f.copy != 0 || f.hash != "" || e.Content == "":
 	case f.size() == e.Size && !f.isWritten:
-		f.hash, f.logged = e.Content, 0
-		j.describe(f)
+		f.setHash(e.Content)
+		j.describeLocked(f)
 	case f.size() <= e.Size:
 		if pin, err := j.tree.Pin(e.Path); err == nil {
 			defer pin.Close()
-			_ = j.makeCopy(f, pin) // Undo can still cut off what was appended.
+			_ = j.makeCopyLocked(nil, f, pin) // Undo can still cut off what was appended.
 		}
 	}
 }
 
-// closeOriginals settles what the store holds, and has the log vouch for it.
-func (j *Journal) closeOriginals() {
+// finishOriginals completes what the store holds, and has the log vouch for it.
+func (j *Journal) finishOriginals() {
 	distinct := map[*original]bool{}
 	for _, n := range j.noted {
 		if n.file != nil && n.file.copy != 0 {
@@ -175,7 +181,8 @@ func (j *Journal) closeOriginals() {
 	kept := slices.SortedFunc(maps.Keys(distinct), func(a, b *original) int {
 		return cmp.Or(cmp.Compare(a.size(), b.size()), cmp.Compare(a.copy, b.copy))
 	})
-	hashed, left := map[*original]bool{}, int64(maxHashed)
+	hashed := map[*original]bool{}
+	left := int64(maxHashed)
 	for _, f := range kept {
 		left -= f.size()
 		// The hash of a short secret would let it be guessed.
@@ -183,19 +190,19 @@ func (j *Journal) closeOriginals() {
 	}
 	iter.ForEach(kept, func(item **original) {
 		f := *item
-		j.settle(f)
+		j.finishCopy(f)
 		if hashed[f] {
-			f.hash, f.logged = Hash(j.store.run, contentPath(copyName(f.copy))), 0
+			f.setHash(Hash(j.store.run, contentPath(copyName(f.copy))))
 		}
 	})
 	for _, f := range kept {
-		j.describe(f)
+		j.describeLocked(f)
 	}
 }
 
-// settle makes what the store has of f private, readable, and of the size in the log.
+// finishCopy makes what the store has of f private, readable, and of the size in the log.
 // If a step fails, the content is still there, and verifying the run tells what is wrong.
-func (j *Journal) settle(f *original) {
+func (j *Journal) finishCopy(f *original) {
 	name := contentPath(copyName(f.copy))
 	pin, err := j.store.run.Pin(name)
 	if err != nil {
@@ -215,8 +222,8 @@ func (j *Journal) settle(f *original) {
 	}
 	if f.isShared {
 		// It may have been given another name from outside, or be open there.
-		if (stat.IsLinked() || hasWriter(pin)) && j.makeCopy(f, pin) == nil {
-			j.settle(f)
+		if (stat.IsLinked() || hasWriter(pin)) && j.makeCopyLocked(nil, f, pin) == nil {
+			j.finishCopy(f)
 			return
 		}
 		_ = pin.Chmod(0o600)

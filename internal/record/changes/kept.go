@@ -66,5 +66,7 @@ func (r *Run) isInTree(e *Entry) bool {
 	return r.Matches(e.Before, now) || e.To != nil && r.Matches(e.Before, Look(r.tree, e.To.Path))
 }
 
-// rewrittenByGit matches what git rewrites all the time and loses nothing by: refs, the index, notes such as ORIG_HEAD, and caches.
-var rewrittenByGit = regexp.MustCompile(`/refs/|/objects/info/|/([A-Z_]+|index|packed-refs|info/refs|multi-pack-index|tables\.list)$`)
+// rewrittenByGit matches what git rewrites all the time and loses nothing by:
+// refs, the index, notes such as ORIG_HEAD, and caches.
+var rewrittenByGit = regexp.MustCompile(
+	`/refs/|/objects/info/|/([A-Z_]+|index|packed-refs|info/refs|multi-pack-index|tables\.list)$`)

@@ -24,11 +24,12 @@ func (c *Change) noteParent(name string) error {
 	if !j.covers(name) || j.isNew(name) {
 		return nil
 	}
-	aside := Change{journal: j}
+	// What is noted on the side is not altered by this request.
+	aside := Change{journal: j, interrupt: c.interrupt}
 	if err := aside.note(path.Dir(name)); err != nil {
 		return err
 	}
-	return c.notePackedRefs(name)
+	return aside.notePackedRefs(name)
 }
 
 // notePackedRefs copies git's list of refs once the run starts on one. A ref without a
@@ -43,47 +44,51 @@ func (c *Change) notePackedRefs(name string) error {
 	if !j.isUnnoted(packed) || Look(j.tree, repository+"/objects").Type != audit.Folder {
 		return nil
 	}
-	aside := Change{journal: j}
-	pin, stat, err := j.pin(packed)
-	if err != nil {
-		return aside.noteMissing(packed, err)
-	}
-	defer pin.Close()
-	f, err := aside.noteAs(packed, pin, &stat)
-	if err != nil || f == nil {
-		return err
-	}
-	defer j.describe(f)
-	if !stat.IsRegular() || f.secret {
-		return nil
-	}
-	return j.makeCopy(f, pin)
+	return c.noteAndSave(packed, func(file pinned, f *original) error {
+		if f == nil || !file.stat.IsRegular() || f.secret {
+			return nil
+		}
+		return j.makeCopyLocked(c.interrupt, f, file.File)
+	})
 }
 
 // note logs the state of a path, unless it has been or need not be.
 func (c *Change) note(name string) error {
-	j := c.journal
-	if !j.isUnnoted(name) {
+	if !c.journal.isUnnoted(name) {
 		c.alter(name)
 		return nil
 	}
+	return c.noteAndSave(name, nil)
+}
+
+func (c *Change) alter(name string) {
+	if n := c.journal.noteAt(name); n != nil && n.fileType != audit.Absent {
+		c.altered = append(c.altered, n)
+	}
+}
+
+// A pinned is a file that is being noted or saved.
+type pinned struct {
+	realfs.File
+	stat realfs.Stat
+}
+
+// A saveFunc runs with the file's lock held. f is nil unless the file is an original.
+type saveFunc func(file pinned, f *original) error
+
+// noteAndSave notes a path if that is due. If something has the name, it then calls save, which may be nil.
+func (c *Change) noteAndSave(name string, save saveFunc) error {
 	c.current = name
-	pin, stat, err := j.pin(name)
+	pin, err := c.journal.tree.Pin(name)
 	if err != nil {
 		return c.noteMissing(name, err)
 	}
 	defer pin.Close()
-	f, err := c.noteAs(name, pin, &stat)
-	if f != nil {
-		j.describe(f)
+	stat, err := pin.Stat()
+	if err != nil {
+		return c.noteMissing(name, err)
 	}
-	return err
-}
-
-func (c *Change) alter(name string) {
-	if n := c.journal.noted[name]; n != nil && n.fileType() != audit.Absent {
-		c.altered = append(c.altered, n)
-	}
+	return c.noteExisting(name, pinned{pin, stat}, save)
 }
 
 // noteMissing is for a path that could not be pinned.
@@ -93,62 +98,73 @@ func (c *Change) noteMissing(name string, cause error) error {
 	case now.Type == audit.Unreadable, !j.isUnnoted(name) && now.Type == audit.Absent:
 		return nil // The request cannot reach anything there either.
 	case now.Type == audit.Absent:
-		j.noted[name] = &note{}
-		_ = j.log.Describe(now)
+		j.update(func() {
+			if j.noted[name] == nil {
+				j.noted[name] = &note{fileType: audit.Absent}
+				_ = j.log.Describe(now)
+			}
+		})
 		return nil
 	case !HasContent(now):
-		// On macOS some types of file cannot be pinned.
-		f, err := c.noteAs(name, -1, &stat)
-		if f != nil {
-			j.describe(f)
-		}
-		return err
+		return c.noteExisting(name, pinned{-1, stat}, nil) // On macOS some types of file cannot be pinned.
 	}
 	return cause
 }
 
-// noteAs is note for a path that exists. It returns the original that has the name, if
-// one does, and leaves it to the caller to describe.
-func (c *Change) noteAs(name string, pin realfs.File, stat *realfs.Stat) (f *original, err error) {
+func (c *Change) noteExisting(name string, file pinned, save saveFunc) error {
 	j := c.journal
-	defer c.alter(name)
-	f = j.files[stat.ID()]
-	if !j.isUnnoted(name) {
-		return f, nil
+	if err := j.saving.lock(c.interrupt, file.stat.ID()); err != nil {
+		return err
 	}
-	now := StateOf(j.tree, name, stat)
-	if pin >= 0 {
-		if now.Xattrs, err = j.store.putXattrs(pin); err != nil {
+	defer j.saving.unlock(file.stat.ID())
+	defer c.alter(name)
+	if j.isUnnoted(name) {
+		n, err := j.newNoteLocked(name, file)
+		if err != nil {
+			return err
+		}
+		// A request that finds the note goes ahead, so it is entered only once the log has it.
+		defer j.update(func() { j.noted[name] = n })
+	}
+	var f *original
+	if !file.stat.IsFolder() {
+		f = j.originalOf(file.stat.ID())
+	}
+	if f != nil {
+		defer j.describeLocked(f)
+	}
+	if save == nil {
+		return nil
+	}
+	return save(file, f)
+}
+
+// newNoteLocked logs a folder's state. It leaves a file's to the caller, who may first save its content.
+func (j *Journal) newNoteLocked(name string, file pinned) (n *note, err error) {
+	id := file.stat.ID()
+	now := StateOf(j.tree, name, &file.stat)
+	if file.File >= 0 {
+		now.Xattrs, err = j.store.putXattrs(file.File)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if stat.IsFolder() {
-		j.noted[name] = &note{folder: &originalFolder{now, stat.ID()}}
-		j.folders[stat.ID()] = true
+	if file.stat.IsFolder() {
+		j.update(func() { j.folders[id] = true })
 		_ = j.log.Describe(now)
-		return nil, nil
+		return &note{fileType: now.Type, folder: &originalFolder{now, id}}, nil
 	}
 	// A file that was removed from outside may have left its number to this one.
+	f := j.originalOf(id)
 	if f == nil || !LooksSame(f.before[0], now) {
-		f = &original{id: stat.ID()}
-		j.files[f.id] = f
-		j.exposed.add(f.id, now.Size)
+		f = &original{id: id}
+		j.update(func() {
+			j.files[id] = f
+			j.exposed[id] = now.Size
+		})
 	}
-	j.takeEdited(stat) // Whoever wrote it, this is now the original.
+	j.takeEdited(&file.stat) // Whoever wrote it, this is now the original.
 	f.before = append(f.before, now)
 	f.secret = f.secret || HasContent(now) && j.secrets.cover(now)
-	j.noted[name] = &note{file: f}
-	return f, nil
-}
-
-func (j *Journal) pin(name string) (realfs.File, realfs.Stat, error) {
-	pin, err := j.tree.Pin(name)
-	if err != nil {
-		return -1, realfs.Stat{}, err
-	}
-	stat, err := pin.Stat()
-	if err != nil {
-		pin.Close()
-	}
-	return pin, stat, err
+	return &note{fileType: now.Type, file: f}, nil
 }

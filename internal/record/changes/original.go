@@ -1,31 +1,9 @@
 package changes
 
 import (
-	"sync"
-
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/realfs"
 )
-
-// A note is what a path stood for before its first change.
-type note struct {
-	// file is nil for a folder, and if nothing had the name.
-	file *original
-	// folder is nil unless it was one.
-	folder *originalFolder
-	// altered says that a request has changed more than its times or extended attributes.
-	altered bool
-}
-
-func (n *note) fileType() audit.FileType {
-	switch {
-	case n.file != nil:
-		return n.file.before[0].Type
-	case n.folder != nil:
-		return audit.Folder
-	}
-	return audit.Absent
-}
 
 type originalFolder struct {
 	before audit.State
@@ -33,6 +11,7 @@ type originalFolder struct {
 }
 
 // An original is a file from before the run's changes. It is kept only once its content is in danger.
+// Its fields, and the methods that end in Locked, need its lock in Journal.saving, unless no request is under way.
 type original struct {
 	id realfs.ID
 	// before has a state for each name under which it was noted. The first logged are in the log as they are.
@@ -50,17 +29,34 @@ type original struct {
 
 func (f *original) size() int64 { return f.before[0].Size }
 
-// describe logs what the log does not have of f. A later record for a path overrides an earlier.
-func (j *Journal) describe(f *original) {
+func (f *original) setCopy(number uint64) {
+	f.copy = number
+	f.logged = 0
+}
+
+func (f *original) setHash(hash string) {
+	f.hash = hash
+	f.logged = 0
+}
+
+// complete says in s where the content is.
+func (f *original) complete(s *audit.State) {
+	s.Content = f.hash
+	s.Copy = f.copy
+	s.Secret = f.secret
+}
+
+// describeLocked logs what the log does not have of f. A later record for a path overrides an earlier.
+func (j *Journal) describeLocked(f *original) {
 	for _, s := range f.before[f.logged:] {
-		s.Content, s.Copy, s.Secret = f.hash, f.copy, f.secret
+		f.complete(&s)
 		_ = j.log.Describe(s)
 	}
 	f.logged = len(f.before)
 }
 
-// makeCopy gives the store a copy that no write to the file can reach.
-func (j *Journal) makeCopy(f *original, pin realfs.File) error {
+// makeCopyLocked gives the store a copy that no write to the file can reach.
+func (j *Journal) makeCopyLocked(interrupt realfs.Interrupt, f *original, pin realfs.File) error {
 	if f.copy != 0 && !f.isShared {
 		return nil
 	}
@@ -68,7 +64,7 @@ func (j *Journal) makeCopy(f *original, pin realfs.File) error {
 	if err != nil {
 		return err
 	}
-	number, err := j.store.copy(pin, &stat, min(f.size(), stat.Size))
+	number, err := j.store.copy(interrupt, pin, min(f.size(), stat.Size))
 	if err != nil {
 		return err
 	}
@@ -78,45 +74,22 @@ func (j *Journal) makeCopy(f *original, pin realfs.File) error {
 			return err
 		}
 	} else {
-		f.copy, f.logged = number, 0
+		f.setCopy(number)
 	}
 	f.isShared = false
-	j.exposed.remove(f.id)
+	j.update(func() { delete(j.exposed, f.id) })
 	return nil
 }
 
 // unlink takes a file that stays in the tree out of the store. The log must not promise a copy
 // that is gone, so if neither it nor a mark can be written the link stays, for undo to remove.
+// It needs no lock: the file has one name, which the caller is keeping other requests from.
 func (j *Journal) unlink(f *original) {
 	number := f.copy
-	f.copy, f.isShared, f.logged = 0, false, 0
-	j.describe(f)
+	f.setCopy(0)
+	f.isShared = false
+	j.describeLocked(f)
 	if j.log.Flush() == nil || markReturned(j.store.run, copyName(number)) == nil {
 		_ = j.store.unlink(number, f.id) // A write to a file with a name outside the folder is refused.
 	}
-}
-
-// exposedSet has the size of each original whose content is in the file itself alone.
-// Every write consults it, so it has a lock of its own.
-type exposedSet struct {
-	mu    sync.RWMutex
-	sizes map[realfs.ID]int64
-}
-
-func (x *exposedSet) add(id realfs.ID, size int64) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	x.sizes[id] = size
-}
-
-func (x *exposedSet) remove(id realfs.ID) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	delete(x.sizes, id)
-}
-
-func (x *exposedSet) sizeOf(id realfs.ID) int64 {
-	x.mu.RLock()
-	defer x.mu.RUnlock()
-	return x.sizes[id]
 }

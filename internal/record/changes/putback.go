@@ -22,32 +22,32 @@ func (j *Journal) PutBack(scan audit.Scan) (names []string) {
 	for _, u := range scan.Unguarded {
 		outside[u.Path] = true
 	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	type suspect struct {
+	type candidate struct {
 		name               string
 		isRetyped, putBack bool
 	}
-	var suspects []*suspect
+	var candidates []*candidate
 	for name, n := range j.noted {
-		if n.altered || n.fileType() == audit.Absent && j.noted[path.Dir(name)] != nil && j.noted[path.Dir(name)].altered {
-			suspects = append(suspects, &suspect{name: name})
+		parent := j.noted[path.Dir(name)]
+		if n.altered || n.fileType == audit.Absent && parent != nil && parent.altered {
+			candidates = append(candidates, &candidate{name: name})
 		}
 	}
-	whereabouts := sync.OnceValue(j.whereabouts)
-	iter.ForEach(suspects, func(item **suspect) {
+	movedFiles := sync.OnceValue(j.movedFiles)
+	iter.ForEach(candidates, func(item **candidate) {
 		s := *item
-		n, now := j.noted[s.name], Look(j.tree, s.name)
-		s.isRetyped = now.Type != n.fileType()
-		s.putBack = !s.isRetyped && n.file != nil && j.isFilePutBack(n.file, now, whereabouts)
+		n := j.noted[s.name]
+		now := Look(j.tree, s.name)
+		s.isRetyped = now.Type != n.fileType
+		s.putBack = !s.isRetyped && n.file != nil && j.isFilePutBack(n.file, now, movedFiles)
 	})
 	hasOtherNames := map[string]bool{}
-	for _, s := range suspects {
+	for _, s := range candidates {
 		if s.isRetyped {
 			hasOtherNames[path.Dir(s.name)] = true
 		}
 	}
-	for _, s := range suspects {
+	for _, s := range candidates {
 		if folder := j.noted[s.name].folder; folder != nil && !s.isRetyped {
 			s.putBack = j.isFolderPutBack(folder, hasOtherNames[s.name])
 		}
@@ -59,7 +59,7 @@ func (j *Journal) PutBack(scan audit.Scan) (names []string) {
 	return names
 }
 
-func (j *Journal) isFilePutBack(f *original, now audit.State, whereabouts func() map[realfs.ID]string) bool {
+func (j *Journal) isFilePutBack(f *original, now audit.State, movedFiles func() map[realfs.ID]string) bool {
 	first := f.before[0]
 	switch {
 	case !SameAccess(first, now), first.Size != now.Size:
@@ -72,12 +72,12 @@ func (j *Journal) isFilePutBack(f *original, now audit.State, whereabouts func()
 		return first.Type != audit.Device
 	}
 	// The file itself has been moved aside, and another may have its content.
-	name, isFound := whereabouts()[f.id]
+	name, isFound := movedFiles()[f.id]
 	return isFound && sameBytes(j.tree, name, j.tree, now.Path, now.Size)
 }
 
-// whereabouts returns a present name for each file that may have been moved.
-func (j *Journal) whereabouts() map[realfs.ID]string {
+// movedFiles returns a present name for each file that may have been moved.
+func (j *Journal) movedFiles() map[realfs.ID]string {
 	names := map[realfs.ID]string{}
 	for name := range j.carried {
 		if stat, err := j.tree.Stat(name); err == nil {

@@ -17,19 +17,24 @@ type Refusal struct {
 	IsFirst bool
 }
 
-// refuse needs the journal's lock.
+func (r *Refusal) Error() string { return r.Reason }
+
 func (j *Journal) refuse(name string, cause error) *Refusal {
-	errno, reason := syscall.EIO, cause.Error()+"; check the disks of the file and of the run's folder"
+	errno := syscall.EIO
+	reason := cause.Error() + "; check the disks of the file and of the run's folder"
 	switch {
 	case errors.Is(cause, syscall.ENOSPC), errors.Is(cause, syscall.EDQUOT):
 		errno = syscall.ENOSPC
-		reason = "the disk of the run's folder is too full; free some of it, as with `roguard prune`, or give --run-dir a folder with more room"
+		reason = "the disk of the run's folder is too full; free some of it, as with `roguard prune`, " +
+			"or give --run-dir a folder with more room"
 	case errors.Is(cause, errDatabaseInUse):
-		errno, reason = syscall.EBUSY, cause.Error()+"; close that program first"
+		errno = syscall.EBUSY
+		reason = cause.Error() + "; close that program first"
 	case errors.Is(cause, fs.ErrPermission):
-		errno, reason = syscall.EACCES, "you may not read it; have its owner make it readable, or change it outside the run"
+		errno = syscall.EACCES
+		reason = "you may not read it; have its owner make it readable, or change it outside the run"
 	}
-	isFirst := !j.refused[errno]
-	j.refused[errno] = true
-	return &Refusal{Path: name, Errno: errno, Reason: "its original cannot be saved first: " + reason, IsFirst: isFirst}
+	_, isRepeat := j.refused.LoadOrStore(errno, true)
+	reason = "its original cannot be saved first: " + reason
+	return &Refusal{Path: name, Errno: errno, Reason: reason, IsFirst: !isRepeat}
 }

@@ -21,12 +21,16 @@ func Reserve(disk realfs.Disk, size int64) int64 {
 // room keeps the store's copies from filling its disk. It is safe for concurrent use.
 type room struct {
 	mu sync.Mutex
-	// promised is the size of the copies that are under way.
+	// promised is the size of the copies that are under way. Guarded by mu.
 	promised int64
 }
 
 // with runs write, which puts size bytes into a folder, unless that would eat into the reserve.
+// A nil room keeps no reserve.
 func (r *room) with(in realfs.Folder, size int64, write func() error) error {
+	if r == nil {
+		return write()
+	}
 	if !r.take(in, size) {
 		return syscall.ENOSPC
 	}

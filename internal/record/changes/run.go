@@ -116,8 +116,11 @@ func LoadRoot(folder, root string) (*Run, error) {
 	if run.Damage != nil && (!run.Damage.Unsealed || run.ID == "") {
 		return nil, &DamageError{*run.Damage}
 	}
-	r.Run, r.Uncovered, r.Unfinished = run, slices.Sorted(maps.Keys(uncovered)), run.Scan == nil && run.Seal == ""
-	if r.folder, err = realfs.Open(folder); err != nil {
+	r.Run = run
+	r.Uncovered = slices.Sorted(maps.Keys(uncovered))
+	r.Unfinished = run.Scan == nil && run.Seal == ""
+	r.folder, err = realfs.Open(folder)
+	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", folder, err)
 	}
 	if stat, err := r.folder.Stat(audit.LogName); err == nil {
@@ -184,13 +187,16 @@ func (r *Run) relate() {
 	}
 	for _, e := range r.Entries {
 		if from := left[e.After.Inode]; e.After.Old && e.After.Inode != e.Before.Inode && len(from) > 0 {
-			e.From, from[0].To, left[e.After.Inode] = from[0], e, from[1:]
+			e.From = from[0]
+			e.From.To = e
+			left[e.After.Inode] = from[1:]
 		}
 	}
 	if r.Scan != nil {
 		for _, u := range r.Scan.Unguarded {
 			if e := r.byPath[u.Path]; e != nil && u.Kind != audit.Touched {
-				e.Outside, e.Routine = true, u.Routine
+				e.Outside = true
+				e.Routine = u.Routine
 			}
 		}
 	}

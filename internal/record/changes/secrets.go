@@ -13,15 +13,18 @@ import (
 // secrets knows which files a deny-read rule covers, or covered under another name.
 // It is safe for concurrent use.
 type secrets struct {
+	// Immutable.
 	rules *policy.Policy
 	tree  *realfs.Tree
 
-	mu sync.Mutex
+	// search finds the secrets with several names. Only a question about such a file waits for it.
+	search sync.Once
+
+	mu sync.Mutex // guards the rest
 	// moves are the renames and links so far. Only under --observe can one take a secret along.
 	moves []move
-	// inodes are those of the secrets with several names. The tree is searched for them on first need.
-	inodes   map[uint64]bool
-	searched bool
+	// inodes are those of the secrets with several names.
+	inodes map[uint64]bool
 }
 
 type move struct {
@@ -47,28 +50,36 @@ func (s *secrets) cover(file audit.State) bool {
 	if !s.rules.DeniesReads() {
 		return false
 	}
+	if file.Linked {
+		s.search.Do(s.findLinked)
+	}
+	covered := s.coverName(file.Path)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if file.Linked && !s.searched {
-		s.searched = true
-		for found, err := range s.tree.Walk(".") {
-			if err == nil && found.Stat.IsLinked() && s.coverName(found.Path) {
-				s.inodes[s.tree.Inode(found.Stat.ID())] = true
-			}
-		}
-	}
-	covered := s.inodes[file.Inode] || s.coverName(file.Path)
 	if covered && file.Linked {
 		s.inodes[file.Inode] = true
 	}
-	return covered
+	return covered || s.inodes[file.Inode]
+}
+
+func (s *secrets) findLinked() {
+	for found, err := range s.tree.Walk(".") {
+		if err == nil && found.Stat.IsLinked() && s.coverName(found.Path) {
+			s.mu.Lock()
+			s.inodes[s.tree.Inode(found.Stat.ID())] = true
+			s.mu.Unlock()
+		}
+	}
 }
 
 // coverName follows a name back through the moves.
 func (s *secrets) coverName(name string) bool {
 	isDenied := func() bool { return !s.rules.Decide(policy.Read, name).Allowed }
+	s.mu.Lock()
+	moves := s.moves
+	s.mu.Unlock()
 	covered := isDenied()
-	for _, m := range slices.Backward(s.moves) {
+	for _, m := range slices.Backward(moves) {
 		switch {
 		case covered:
 			return true

@@ -39,11 +39,13 @@ func look(tree *realfs.Tree, name string) (audit.State, realfs.Stat) {
 // StateOf is Look for a file that has been described already.
 func StateOf(tree *realfs.Tree, name string, stat *realfs.Stat) audit.State {
 	s := audit.State{
-		Path: name, Type: fileTypes[stat.Type()], Mode: uint32(stat.Mode) & 0o7777, UID: int(stat.Uid), GID: int(stat.Gid),
-		Modified: stat.Mtim.Nano(), Accessed: stat.Atim.Nano(),
+		Path: name, Type: fileTypes[stat.Type()], Mode: uint32(stat.Mode) & 0o7777,
+		UID: int(stat.Uid), GID: int(stat.Gid), Modified: stat.Mtim.Nano(), Accessed: stat.Atim.Nano(),
 	}
 	if !stat.IsFolder() {
-		s.Inode, s.Size, s.Linked = tree.Inode(stat.ID()), stat.Size, stat.IsLinked()
+		s.Inode = tree.Inode(stat.ID())
+		s.Size = stat.Size
+		s.Linked = stat.IsLinked()
 	}
 	return s
 }

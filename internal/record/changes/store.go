@@ -18,41 +18,27 @@ func contentPath(name string) string { return contentFolder + "/" + name }
 
 func copyName(number uint64) string { return strconv.FormatUint(number, 10) }
 
-// A version is a file at one time: a change of any kind makes another.
-type version struct {
-	id                      realfs.ID
-	size, modified, changed int64
-}
-
-func versionOf(stat *realfs.Stat) version {
-	return version{stat.ID(), stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()}
-}
-
 // A Store fills contentFolder. It is safe for concurrent use.
 type Store struct {
-	run        *realfs.Tree
+	run        *realfs.Tree // immutable
 	room       room
 	lastNumber atomic.Uint64
 
-	mu     sync.Mutex
+	mu     sync.Mutex    // guards the rest
 	opened realfs.Folder // -1 until the first need
-	// ahead has the copies that were made before their request reached the gate.
-	ahead map[version]*earlyCopy
 	// written has the hashes that put has been given.
 	written map[string]func() error
 	// apart has the devices from which a hard link has failed as if across filesystems.
 	apart map[uint64]bool
-
-	// linksMu is held across each stat that leaves out our links, and each change to them.
-	linksMu sync.RWMutex
-	links   map[realfs.ID]bool
+	// links has each file that the store has ever set out to link to.
+	links map[realfs.ID]*storeLink
 }
 
-// An earlyCopy lets one request copy a file while the others that want it wait.
-type earlyCopy struct {
-	once sync.Once
-	// number is 0 if the copy failed.
-	number uint64
+// A storeLink says whether the store has a hard link to a file.
+type storeLink struct {
+	// mu is held across each stat that leaves the link out, and each change to it.
+	mu     sync.Mutex
+	exists bool
 }
 
 // OpenStore returns the store of a run, which the journals of all its roots share.
@@ -63,7 +49,7 @@ func OpenStore(runFolder string) (*Store, error) {
 	}
 	return &Store{
 		run: run, opened: realfs.Folder{File: -1},
-		ahead: map[version]*earlyCopy{}, written: map[string]func() error{}, apart: map[uint64]bool{}, links: map[realfs.ID]bool{},
+		written: map[string]func() error{}, apart: map[uint64]bool{}, links: map[realfs.ID]*storeLink{},
 	}, nil
 }
 
@@ -78,19 +64,14 @@ func (s *Store) folder() (realfs.Folder, error) {
 	return s.opened, err
 }
 
-// Close removes the copies that no request came for.
+// Close releases the run's folder.
 func (s *Store) Close() {
-	for _, early := range s.ahead {
-		s.discard(early.wait())
-	}
 	s.opened.Close()
 	s.run.Close()
 }
 
 func (s *Store) discard(number uint64) {
-	if folder, err := s.folder(); err == nil && number != 0 {
-		_ = folder.Remove(copyName(number), false) // It only takes up room.
-	}
+	_ = s.opened.Remove(copyName(number), false) // It only takes up room.
 }
 
 // mayLink reports whether the file itself could be kept once it loses its name. One
@@ -128,73 +109,53 @@ func (s *Store) unshare(link, copied uint64, id realfs.ID) error {
 	return s.relink(id, false, func() error { return s.opened.Rename(copyName(copied), s.opened, copyName(link), 0) })
 }
 
-func (s *Store) relink(id realfs.ID, isLinked bool, change func() error) error {
-	s.linksMu.Lock()
-	defer s.linksMu.Unlock()
+func (s *Store) relink(id realfs.ID, exists bool, change func() error) error {
+	s.mu.Lock()
+	link := s.links[id]
+	if link == nil {
+		link = &storeLink{}
+		s.links[id] = link
+	}
+	s.mu.Unlock()
+
+	link.mu.Lock()
+	defer link.mu.Unlock()
 	err := change()
-	if err == nil && isLinked {
-		s.links[id] = true
-	} else if err == nil {
-		delete(s.links, id)
+	if err == nil {
+		link.exists = exists
 	}
 	return err
 }
 
 func (s *Store) stat(file realfs.File) (realfs.Stat, error) {
-	s.linksMu.RLock()
-	defer s.linksMu.RUnlock()
 	stat, err := file.Stat()
-	if s.links[stat.ID()] && stat.Nlink > 0 {
+	s.mu.Lock()
+	link := s.links[stat.ID()]
+	s.mu.Unlock()
+	if link == nil {
+		return stat, err
+	}
+
+	// The link may have come or gone since.
+	link.mu.Lock()
+	defer link.mu.Unlock()
+	stat, err = file.Stat()
+	if link.exists && stat.Nlink > 0 {
 		stat.Nlink--
 	}
 	return stat, err
 }
 
-// copyAhead makes the copy that a call of copy will ask for.
-func (s *Store) copyAhead(pin realfs.File, stat *realfs.Stat, length int64) {
-	s.mu.Lock()
-	early := s.ahead[versionOf(stat)]
-	if early == nil {
-		early = &earlyCopy{}
-		s.ahead[versionOf(stat)] = early
-	}
-	s.mu.Unlock()
-	early.once.Do(func() {
-		early.number, _ = s.copyNow(pin, stat, length) // The gate will try again, and tell why not.
-	})
-}
-
-func (e *earlyCopy) wait() (number uint64) {
-	e.once.Do(func() {})
-	return e.number
-}
-
-// copy keeps the first length bytes of a file.
-func (s *Store) copy(pin realfs.File, stat *realfs.Stat, length int64) (number uint64, err error) {
-	s.mu.Lock()
-	early := s.ahead[versionOf(stat)]
-	delete(s.ahead, versionOf(stat))
-	s.mu.Unlock()
-	if early != nil && early.wait() != 0 {
-		return early.number, nil
-	}
-	err = insist(pin, func() (err error) {
-		number, err = s.copyNow(pin, stat, length)
-		return err
-	})
-	return number, err
-}
-
-func (s *Store) copyNow(pin realfs.File, stat *realfs.Stat, length int64) (uint64, error) {
+// copy keeps the first length bytes of a file. interrupt may be nil.
+func (s *Store) copy(interrupt realfs.Interrupt, pin realfs.File, length int64) (uint64, error) {
 	folder, err := s.folder()
 	if err != nil {
 		return 0, err
 	}
 	number := s.lastNumber.Add(1)
-	if err := copyContent(pin, folder, copyName(number), min(length, stat.Size), s.room.with); err != nil {
-		return 0, err
-	}
-	return number, nil
+	return number, whileReadable(pin, func() error {
+		return copyContent(interrupt, pin, folder, copyName(number), length, &s.room)
+	})
 }
 
 // put stores content under its hash, once however often it is asked.
@@ -207,7 +168,9 @@ func (s *Store) put(content []byte) (hash string, err error) {
 	s.mu.Lock()
 	write := s.written[hash]
 	if write == nil {
-		write = sync.OnceValue(func() error { return s.write(folder, hash, content) })
+		write = sync.OnceValue(func() error {
+			return s.room.with(folder, int64(len(content)), func() error { return folder.WriteFile(hash, content) })
+		})
 		s.written[hash] = write
 	}
 	s.mu.Unlock()
@@ -220,14 +183,10 @@ func (s *Store) put(content []byte) (hash string, err error) {
 	return hash, nil
 }
 
-func (s *Store) write(into realfs.Folder, name string, content []byte) error {
-	return s.room.with(into, int64(len(content)), func() error { return into.WriteFile(name, content) })
-}
-
 // putXattrs returns "" if the file has none.
 func (s *Store) putXattrs(pin realfs.File) (hash string, err error) {
 	var xattrs map[string][]byte
-	err = insist(pin, func() (err error) {
+	err = whileReadable(pin, func() (err error) {
 		xattrs, err = pin.Xattrs()
 		return err
 	})

@@ -54,7 +54,8 @@ func (r *Run) Stores(s audit.State) bool {
 	return err != nil
 }
 
-// PinStored holds the file that has a state's content. In a run that did not end cleanly, more may follow that in the file.
+// PinStored holds the file that has a state's content.
+// In a run that did not end cleanly, more may follow that in the file.
 func (r *Run) PinStored(s audit.State) (realfs.File, error) { return r.folder.Pin(StoredName(s)) }
 
 // OpenStored is Open for the file that PinStored holds.
@@ -159,7 +160,8 @@ func Verify(folder string) (audit.Run, error) {
 	}
 	latest := map[moment]audit.State{}
 	run, err := audit.ReadStates(folder, nil, func(s audit.State) {
-		if delete(latest, moment{s.Path, s.After}); HasCopy(s) || s.Xattrs != "" {
+		delete(latest, moment{s.Path, s.After})
+		if HasCopy(s) || s.Xattrs != "" {
 			latest[moment{s.Path, s.After}] = s
 		}
 	})
@@ -167,12 +169,14 @@ func Verify(folder string) (audit.Run, error) {
 		return run, err
 	}
 	r := &Run{Unfinished: run.Scan == nil}
-	if r.folder, err = realfs.Open(folder); err != nil {
+	r.folder, err = realfs.Open(folder)
+	if err != nil {
 		return run, &os.PathError{Op: "open", Path: folder, Err: err}
 	}
 	defer r.Close()
 	checked := map[[2]string]bool{}
-	for _, s := range slices.SortedFunc(maps.Values(latest), func(a, b audit.State) int { return ComparePaths(a.Path, b.Path) }) {
+	byPath := func(a, b audit.State) int { return ComparePaths(a.Path, b.Path) }
+	for _, s := range slices.SortedFunc(maps.Values(latest), byPath) {
 		files := [2]string{StoredName(s), s.Xattrs}
 		if checked[files] {
 			continue

@@ -15,7 +15,8 @@ import (
 // OpenTree opens the folder that a run guarded, unless a symbolic link has taken its place.
 func OpenTree(dir string) (*realfs.Tree, error) {
 	if resolved, err := paths.Resolve(dir); err == nil && resolved != dir {
-		return nil, fmt.Errorf("%s, which the run guarded, now leads to %s; put the folder back in its place", dir, resolved)
+		return nil, fmt.Errorf("%s, which the run guarded, now leads to %s; put the folder back in its place",
+			dir, resolved)
 	}
 	tree, err := realfs.Open(dir)
 	if err != nil {
@@ -42,7 +43,8 @@ func (r *Run) endNow(moves []audit.Event, strays []string) error {
 	add := func(name string) (isFolder bool) {
 		now := Look(r.tree, name)
 		was, known := intact[now.Inode]
-		now.After, now.Old = true, known && was.Type == now.Type && was.Size <= now.Size
+		now.After = true
+		now.Old = known && was.Type == now.Type && was.Size <= now.Size
 		if HasContent(now) && secrets.cover(now) {
 			now.Unsaved = audit.UnsavedSecret
 		}

@@ -48,7 +48,8 @@ func (r *Run) Xattrs(s audit.State) (map[string][]byte, error) {
 	}
 	lines, err := ReadFile(r.folder, contentPath(s.Xattrs))
 	if err != nil || hashOfBytes(lines) != s.Xattrs {
-		return nil, damage(contentPath(s.Xattrs), "the saved attributes of "+s.Path+" are missing, or do not match their hash in the log")
+		problem := "the saved attributes of " + s.Path + " are missing, or do not match their hash in the log"
+		return nil, damage(contentPath(s.Xattrs), problem)
 	}
 	xattrs := map[string][]byte{}
 	for line := range strings.Lines(string(lines)) {

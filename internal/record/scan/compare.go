@@ -20,39 +20,39 @@ type finding struct {
 	changed time.Time
 }
 
-// Compare holds the tree against the ledger, and judges each difference by the rules.
+// Compare holds the tree against the tracker, and judges each difference by the rules.
 // No request may be under way.
-func (l *Ledger) Compare() audit.Scan {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	r := review{l.newWalker(), l, &results{rules: l.rules}}
-	for _, found := range l.early {
+func (t *Tracker) Compare() audit.Scan {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	r := comparison{t.newWalker(), t, &results{rules: t.rules}}
+	for _, found := range t.early {
 		r.results.add(found)
 	}
-	now, _, err := l.look(".")
+	now, _, err := t.lookLocked(".")
 	if err != nil {
 		now = new(opaque(".", err))
 	}
-	r.name(".", l.top.get("."), now)
+	r.name(".", t.top.get("."), now)
 	r.running.Wait()
 	return r.results.scan()
 }
 
-// A review is the walk at the end. It only reads the ledger.
-type review struct {
+// A comparison is the walk at the end. It only reads the tracker, whose lock Compare holds for it.
+type comparison struct {
 	*walker
-	ledger  *Ledger
+	tracker *Tracker
 	results *results
 }
 
-func (r *review) report(found finding) {
-	if _, known := r.ledger.early[found.path]; found.difference != "" && !known {
+func (r *comparison) report(found finding) {
+	if _, known := r.tracker.early[found.path]; found.difference != "" && !known {
 		r.results.add(found)
 	}
 }
 
-func (r *review) name(name string, was, now *entry) {
-	r.report(r.ledger.compare(name, was, now))
+func (r *comparison) name(name string, was, now *entry) {
+	r.report(r.tracker.compareLocked(name, was, now))
 	expected := &folder{}
 	if was != nil && was.inside != nil {
 		expected = was.inside
@@ -73,7 +73,7 @@ func (r *review) name(name string, was, now *entry) {
 	}
 }
 
-func (r *review) folder(dir string, expected *folder) {
+func (r *comparison) folder(dir string, expected *folder) {
 	entries, err := r.read(dir)
 	if err != nil && !realfs.IsGone(err) {
 		r.results.skip(dir, err.Error())
@@ -83,7 +83,7 @@ func (r *review) folder(dir string, expected *folder) {
 	for i := range entries {
 		now := &entries[i]
 		found[now.name] = true
-		if was := expected.get(now.name); was == nil || *was != *now || r.ledger.files[now.id] != nil {
+		if was := expected.get(now.name); was == nil || *was != *now || r.tracker.files[now.id] != nil {
 			r.name(join(dir, now.name), was, now)
 		}
 	}
@@ -94,16 +94,16 @@ func (r *review) folder(dir string, expected *folder) {
 	}
 }
 
-// compare says how what has a name differs from what should. Either may be nil.
-func (l *Ledger) compare(name string, was, now *entry) finding {
-	found := l.differenceOf(name, was, now)
+// compareLocked says how what has a name differs from what should. Either may be nil.
+func (t *Tracker) compareLocked(name string, was, now *entry) finding {
+	found := t.differenceOfLocked(name, was, now)
 	if now != nil && now.state.ctime != 0 {
 		found.changed = time.Unix(0, now.state.ctime)
 	}
 	return found
 }
 
-func (l *Ledger) differenceOf(name string, was, now *entry) finding {
+func (t *Tracker) differenceOfLocked(name string, was, now *entry) finding {
 	switch {
 	case was == nil && now == nil:
 		return finding{}
@@ -117,13 +117,13 @@ func (l *Ledger) differenceOf(name string, was, now *entry) finding {
 		return finding{path: name, difference: audit.Modified, fileType: unix.S_IFREG}
 	}
 	found := finding{path: name, difference: was.state.differenceTo(now.state), fileType: now.state.fileType}
-	switch f := l.files[was.id]; {
+	switch f := t.files[was.id]; {
 	case now.inside != nil: // overlay filesystems do not keep folders' inode numbers
-	case was.id != now.id && l.keepsInode:
+	case was.id != now.id && t.keepsInode:
 		found.difference = audit.Modified
 	case was.id != now.id && f != nil:
 		found.difference = "" // its writes went unseen once it had another number
-	case slices.Contains(l.streams, now.id):
+	case slices.Contains(t.streams, now.id):
 		found.difference = ""
 	case f != nil:
 		found.difference = f.differenceTo(now.state)

@@ -13,15 +13,15 @@ import (
 // Digest sums up the state of every name in the tree, but for routine ones. whole is
 // false if a part of it cannot be read. A file that changes within a tick of the
 // kernel's clock may keep its state, so Digest waits that out.
-func (l *Ledger) Digest() (digest uint64, whole bool) {
-	d := digester{survey: survey{walker: l.newWalker()}, streams: l.streams}
+func (t *Tracker) Digest() (digest uint64, whole bool) {
+	d := digester{snapshot: snapshot{walker: t.newWalker()}, streams: t.streams}
 	d.folder(".")
 	d.wait()
 	return d.sum.Load(), !d.partial.Load()
 }
 
 type digester struct {
-	survey
+	snapshot
 	streams []identity
 	sum     atomic.Uint64
 	partial atomic.Bool
@@ -44,7 +44,8 @@ func (d *digester) folder(dir string) {
 		case e.inside != nil:
 			d.start(func() { d.folder(name) })
 		}
-		if !toolchain.IsRoutineUnguarded(audit.Unguarded{Path: name, Folder: e.inside != nil}) && !slices.Contains(d.streams, e.id) {
+		isRoutine := toolchain.IsRoutineUnguarded(audit.Unguarded{Path: name, Folder: e.inside != nil})
+		if !isRoutine && !slices.Contains(d.streams, e.id) {
 			d.sum.Add(maphash.Comparable(seed, named{name, e.state}))
 			d.settle(e.state.ctime)
 		}

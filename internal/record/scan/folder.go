@@ -66,7 +66,10 @@ func (f *folder) list(entries []entry) {
 	f.files = make([]packedFile, len(entries))
 	for i, e := range entries {
 		names = append(names, e.name...)
-		f.files[i] = packedFile{e.id.inode, e.state.ctime, e.state.content, e.state.access, e.state.fileType, uint32(len(names))}
+		f.files[i] = packedFile{
+			inode: e.id.inode, nameEnd: uint32(len(names)),
+			ctime: e.state.ctime, content: e.state.content, access: e.state.access, fileType: e.state.fileType,
+		}
 	}
 	f.names = string(names)
 }
@@ -80,7 +83,10 @@ func (f *folder) nameAt(i int) string {
 
 func (f *folder) unpack(i int) *entry {
 	p := &f.files[i]
-	return &entry{name: f.nameAt(i), id: identity{f.device, p.inode}, state: state{p.ctime, p.content, p.access, p.fileType}}
+	return &entry{
+		name: f.nameAt(i), id: identity{f.device, p.inode},
+		state: state{ctime: p.ctime, content: p.content, access: p.access, fileType: p.fileType},
+	}
 }
 
 func (f *folder) find(name string) (int, bool) {
@@ -117,8 +123,9 @@ func (f *folder) set(name string, e *entry) {
 
 func keep(in *map[string]*entry, name string, e *entry) {
 	var kept *entry
-	if name = strings.Clone(name); e != nil {
-		kept = &entry{name, e.id, e.state, e.inside}
+	name = strings.Clone(name)
+	if e != nil {
+		kept = &entry{name: name, id: e.id, state: e.state, inside: e.inside}
 	}
 	if *in == nil {
 		*in = map[string]*entry{}

@@ -10,7 +10,7 @@ import (
 	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
-// This file keeps the ledger up with the gate. It looks just before each change
+// This file keeps the tracker up with the gate. It looks just before each change
 // and just after, so that a change explains itself and nothing else.
 
 var errMovedIn = errors.New("it was moved out of a folder that was not scanned")
@@ -22,140 +22,177 @@ type file struct {
 	busy int
 	// lost says that state is behind for good: the file was changed where we could not see it.
 	lost bool
-	// stray is how it was found changed earlier, or "".
-	stray audit.Difference
+	// unguarded is how it was found changed earlier, or "".
+	unguarded audit.Difference
+	// ended is the tracker's clock at the end of its last change.
+	ended uint64
 }
 
-// A hold is one of the real names that a request is about.
-type hold struct {
+// A pending is one of the real names that a request is about, from before the request until after it.
+type pending struct {
 	path string
 	// The rest is about the file that had the name before the request, if any.
-	file *file
-	id   identity
-	// pin is -1 unless it has other names, and so outlives this one.
+	file     *file
+	id       identity
+	isLinked bool
+	// pin is -1 unless it is linked, and so may last longer than this name.
 	pin realfs.File
 }
 
-// Follow runs act, which carries out e.
-func (l *Ledger) Follow(e *audit.Event, act func() error) error {
-	if l == nil || e.Op.Reads() {
+// Follow runs act, which carries out e. The caller keeps a request that moves or
+// removes a name apart from all others at or beneath that name.
+func (t *Tracker) Follow(e *audit.Event, act func() error) error {
+	if t == nil || e.Op.Reads() {
 		return act()
 	}
-	var holds []hold
-	l.mu.Lock()
+	names := make([]pending, 0, 2)
 	if !e.Staged {
-		holds = append(holds, l.before(e.Path))
+		names = append(names, t.before(e.Path))
 	}
 	if e.To != "" && !e.ToStaged {
-		holds = append(holds, l.before(e.To))
+		names = append(names, t.before(e.To))
 	}
-	l.mu.Unlock()
+	for i := range names {
+		t.pinIfLinked(&names[i])
+	}
+	defer func() {
+		for _, p := range names {
+			if p.pin >= 0 {
+				p.pin.Close()
+			}
+		}
+	}()
 
 	err := act()
 
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if err == nil && e.Change && e.Op == audit.OpRename && len(holds) == 2 {
-		l.move(e.Path, e.To, e.Exchange)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if err == nil && e.Change && e.Op == audit.OpRename && len(names) == 2 {
+		t.moveLocked(e.Path, e.To, e.Exchange)
 	}
-	var named []identity
-	for _, h := range holds {
-		named = append(named, l.after(h.path))
+	makesFile := e.Op == audit.OpCreate || e.Op == audit.OpMknod || e.Op == audit.OpSymlink || e.Staged
+	isNew := err == nil && e.Change && makesFile
+	named := make([]identity, 0, 2)
+	for _, p := range names {
+		named = append(named, t.afterLocked(p.path, isNew))
 	}
-	for _, h := range holds {
-		l.release(h, slices.Contains(named, h.id))
+	for _, p := range names {
+		t.releaseLocked(p, slices.Contains(named, p.id))
 	}
 	return err
 }
 
 // FollowFile is Follow for a change to the content or metadata of the file that
-// is held. If the ledger has followed that before, it need not find it by name.
-func (l *Ledger) FollowFile(e *audit.Event, held realfs.File, act func() error) error {
-	if l == nil || e.Op.Reads() {
+// is held. If the tracker has followed that before, it need not find it by name.
+func (t *Tracker) FollowFile(e *audit.Event, held realfs.File, act func() error) error {
+	if t == nil || e.Op.Reads() {
 		return act()
 	}
-	f := l.beginKnown(held)
+	f := t.beginKnown(held)
 	if f == nil {
-		return l.Follow(e, act)
+		return t.Follow(e, act)
 	}
-	defer l.end(f, held)
+	defer t.end(f, held)
 	return act()
 }
 
 // FollowWrite runs write, a further change to an open file whose first was followed.
-func (l *Ledger) FollowWrite(open realfs.File, write func() error) error {
-	if l == nil {
+func (t *Tracker) FollowWrite(open realfs.File, write func() error) error {
+	if t == nil {
 		return write()
 	}
 	// It is unknown if it is staged, or has been removed.
-	if f := l.beginKnown(open); f != nil {
-		defer l.end(f, open)
+	if f := t.beginKnown(open); f != nil {
+		defer t.end(f, open)
 	}
 	return write()
 }
 
-func (l *Ledger) beginKnown(held realfs.File) *file {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	stat, err := held.Stat()
-	f := l.files[identityOf(&stat)]
+// statLocked gives the lock up while stat runs, since a disk may be slow. If a change to that file has ended
+// meanwhile, the result may be from before it, and stat runs again. So the result fits what the tracker knows.
+func (t *Tracker) statLocked(stat func() (realfs.Stat, error)) (realfs.Stat, error) {
+	for {
+		began := t.clock
+		t.mu.Unlock()
+		result, err := stat()
+		t.mu.Lock()
+		if f := t.files[identityOf(&result)]; err != nil || f == nil || f.ended <= began {
+			return result, err
+		}
+	}
+}
+
+func (t *Tracker) beginKnown(held realfs.File) *file {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	stat, err := t.statLocked(held.Stat)
+	f := t.files[identityOf(&stat)]
 	if err != nil || f == nil || stat.IsFolder() {
 		return nil
 	}
-	l.begin(f, identityOf(&stat), stateOf(&stat))
+	t.beginLocked(f, identityOf(&stat), stateOf(&stat))
 	return f
 }
 
-func (l *Ledger) end(f *file, held realfs.File) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+func (t *Tracker) end(f *file, held realfs.File) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	f.update(t.statLocked(held.Stat))
+	t.endLocked(f)
+}
+
+func (t *Tracker) endLocked(f *file) {
 	f.busy--
-	f.update(held.Stat())
+	t.clock++
+	f.ended = t.clock
 }
 
 func (f *file) differenceTo(now state) audit.Difference {
 	if f.busy > 0 || f.lost {
-		return f.stray
+		return f.unguarded
 	}
-	return cmp.Or(f.stray, f.state.differenceTo(now))
+	return cmp.Or(f.unguarded, f.state.differenceTo(now))
 }
 
-func (l *Ledger) begin(f *file, id identity, now state) {
+func (t *Tracker) beginLocked(f *file, id identity, now state) {
 	if f.busy == 0 && !f.lost && f.state.differenceTo(now) == audit.Modified {
-		l.edited[id] = true
+		t.edited[id] = true
 	}
-	f.stray = f.differenceTo(now)
+	f.unguarded = f.differenceTo(now)
 	f.busy++
 }
 
 // TakeEdited reports whether a file that a request is following has content from
 // outside the gate, and then forgets that.
-func (l *Ledger) TakeEdited(stat *realfs.Stat) bool {
-	if l == nil {
+func (t *Tracker) TakeEdited(stat *realfs.Stat) bool {
+	if t == nil {
 		return false
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	edited := l.edited[identityOf(stat)]
-	delete(l.edited, identityOf(stat))
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	edited := t.edited[identityOf(stat)]
+	delete(t.edited, identityOf(stat))
 	return edited
 }
 
-func (f *file) update(stat realfs.Stat, err error) { f.state, f.lost = stateOf(&stat), err != nil }
+func (f *file) update(stat realfs.Stat, err error) {
+	f.state = stateOf(&stat)
+	f.lost = err != nil
+}
 
-// folderOf returns the folder that holds name. It is nil if that was not read at the start.
-func (l *Ledger) folderOf(name string) (in *folder, base string) {
+// folderOfLocked returns the folder that holds name. It is nil if that was not read at the start.
+func (t *Tracker) folderOfLocked(name string) (in *folder, base string) {
 	if name == "." {
-		return &l.top, name
+		return &t.top, name
 	}
 	dir, base := paths.Split(name)
-	above, dirName := l.folderOf(dir)
+	above, dirName := t.folderOfLocked(dir)
 	if above == nil {
 		return nil, ""
 	}
 	e := above.get(dirName)
 	if e == nil || e.inside == nil {
-		l.check(dir)
+		t.checkLocked(dir)
 		e = above.get(dirName)
 	}
 	if e == nil || e.inside == nil || e.inside.unread != "" {
@@ -164,99 +201,109 @@ func (l *Ledger) folderOf(name string) (in *folder, base string) {
 	return e.inside, base
 }
 
-// look returns what has the name now, which is nil if nothing does.
-func (l *Ledger) look(name string) (*entry, realfs.Stat, error) {
-	switch stat, err := l.tree.Stat(name); {
+// lookLocked returns what has the name now, which is nil if nothing does.
+func (t *Tracker) lookLocked(name string) (*entry, realfs.Stat, error) {
+	switch stat, err := t.statLocked(func() (realfs.Stat, error) { return t.tree.Stat(name) }); {
 	case realfs.IsGone(err):
 		return nil, stat, nil
 	case err != nil:
 		return nil, stat, err
-	case stat.IsFolder() && stat.Dev != l.rootStat.Dev:
+	case stat.IsFolder() && stat.Dev != t.rootStat.Dev:
 		return new(opaque("", errElsewhere)), stat, nil
 	default:
 		return new(entryOf("", &stat)), stat, nil
 	}
 }
 
-// check notes how name differs from what is expected, and from then on expects what it found.
-func (l *Ledger) check(name string) (now *entry, stat realfs.Stat) {
-	in, base := l.folderOf(name)
+// checkLocked notes how name differs from what is expected, and from then on expects what it found.
+func (t *Tracker) checkLocked(name string) (now *entry, stat realfs.Stat) {
+	in, base := t.folderOfLocked(name)
+	now, stat, err := t.lookLocked(name)
 	var was *entry
 	if in != nil {
 		was = in.get(base)
 	}
-	now, stat, err := l.look(name)
 	if err != nil {
 		if was != nil && was.inside == nil {
-			l.fileOf(was).lost = true
+			t.fileOfLocked(was).lost = true
 		}
 		return nil, stat
 	}
 	isOldFile := was != nil && now != nil && was.inside == nil && was.id == now.id
 	if isOldFile {
-		l.fileOf(was) // so that a difference sticks to all of its names
+		t.fileOfLocked(was) // so that a difference sticks to all of its names
 	}
 	if in != nil {
-		if found := l.compare(name, was, now); found.difference != "" && (l.busy[name] == 0 || isOldFile) {
-			l.noteEarly(found)
+		found := t.compareLocked(name, was, now)
+		if found.difference != "" && (t.busy[name] == 0 || isOldFile) {
+			t.noteEarlyLocked(found)
 			if !isOldFile && now != nil && now.inside == nil {
-				l.edited[now.id] = true
+				t.edited[now.id] = true
 			}
 		}
-		l.expect(name, in, base, now)
+		t.expectLocked(name, in, base, now)
 	}
 	return now, stat
 }
 
-func (l *Ledger) noteEarly(found finding) {
-	if _, known := l.early[found.path]; !known {
-		l.early[found.path] = found
+func (t *Tracker) noteEarlyLocked(found finding) {
+	if _, known := t.early[found.path]; !known {
+		t.early[found.path] = found
 	}
 }
 
-func (l *Ledger) fileOf(e *entry) *file {
-	if l.files[e.id] == nil {
-		l.files[e.id] = &file{state: e.state}
+func (t *Tracker) fileOfLocked(e *entry) *file {
+	if t.files[e.id] == nil {
+		t.files[e.id] = &file{state: e.state}
 	}
-	return l.files[e.id]
+	return t.files[e.id]
 }
 
-// expect gives name to now. A folder that stays one keeps its contents.
-func (l *Ledger) expect(name string, in *folder, base string, now *entry) {
+// expectLocked gives name to now. A folder that stays one keeps its contents.
+func (t *Tracker) expectLocked(name string, in *folder, base string, now *entry) {
 	was := in.get(base)
 	if was != nil && was.inside != nil && now != nil && now.inside != nil {
 		now.inside = was.inside
 	} else if was != nil {
 		// The gate removes only empty folders.
-		beneath(name, was, l.noteEarly)
+		beneath(name, was, t.noteEarlyLocked)
 	}
 	if was == nil || now == nil || was.id != now.id || was.state != now.state {
 		in.set(base, now)
 	}
 }
 
-func (l *Ledger) before(name string) hold {
-	h := hold{path: name, pin: -1}
-	now, stat := l.check(name)
-	l.busy[name]++
+func (t *Tracker) before(name string) pending {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	p := pending{path: name, pin: -1}
+	now, stat := t.checkLocked(name)
+	t.busy[name]++
 	if now == nil || now.inside != nil {
-		return h
+		return p
 	}
-	h.id, h.file = now.id, l.fileOf(now)
-	l.begin(h.file, now.id, now.state)
-	if !stat.IsLinked() {
-		h.file.stray = "" // its only name has been noted
-	} else if pin, err := l.tree.Pin(name); err == nil {
-		h.pin = pin
-	} else {
-		h.file.lost = true
+	p.id = now.id
+	p.file = t.fileOfLocked(now)
+	p.isLinked = stat.IsLinked()
+	t.beginLocked(p.file, now.id, now.state)
+	if !p.isLinked {
+		p.file.unguarded = "" // Its only name has been noted.
 	}
-	return h
+	return p
 }
 
-func (l *Ledger) move(from, to string, exchange bool) {
-	source, oldName := l.folderOf(from)
-	target, newName := l.folderOf(to)
+func (t *Tracker) pinIfLinked(p *pending) {
+	if !p.isLinked {
+		return
+	}
+	if pin, err := t.tree.Pin(p.path); err == nil {
+		p.pin = pin
+	}
+}
+
+func (t *Tracker) moveLocked(from, to string, exchange bool) {
+	source, oldName := t.folderOfLocked(from)
+	target, newName := t.folderOfLocked(to)
 	var moved, replaced *entry
 	if source != nil {
 		moved = source.get(oldName)
@@ -275,7 +322,7 @@ func (l *Ledger) move(from, to string, exchange bool) {
 		target.set(newName, moved)
 	}
 	if !exchange && replaced != nil {
-		beneath(to, replaced, l.noteEarly)
+		beneath(to, replaced, t.noteEarlyLocked)
 		replaced = nil
 	}
 	if source != nil {
@@ -283,42 +330,50 @@ func (l *Ledger) move(from, to string, exchange bool) {
 	}
 }
 
-// after expects what the request has left at name, and returns its identity.
-func (l *Ledger) after(name string) (id identity) {
-	in, base := l.folderOf(name)
-	if l.busy[name]--; l.busy[name] == 0 {
-		delete(l.busy, name)
+// afterLocked expects what the request has left at name, and returns its identity.
+// isNew says that the request has made that file.
+func (t *Tracker) afterLocked(name string, isNew bool) (id identity) {
+	in, base := t.folderOfLocked(name)
+	now, stat, err := t.lookLocked(name)
+	t.busy[name]--
+	if t.busy[name] == 0 {
+		delete(t.busy, name)
 	}
-	now, stat, err := l.look(name)
 	if err != nil {
 		now = new(opaque("", err))
 	}
 	if in != nil {
-		l.expect(name, in, base, now)
+		t.expectLocked(name, in, base, now)
 	}
 	if now == nil || now.inside != nil {
 		return id
 	}
-	f := l.fileOf(now)
+	if isNew {
+		// It may have the number of a file that was removed: from outside, or by a request that has yet to end.
+		delete(t.files, now.id)
+		delete(t.edited, now.id)
+	}
+	f := t.fileOfLocked(now)
 	if f.busy == 0 {
-		f.stray = "" // a new file may have the number of one that was removed from outside
+		f.unguarded = ""
 	}
 	f.update(stat, nil)
 	return now.id
 }
 
-// release ends a hold. isNamed says that after has seen its file again.
-func (l *Ledger) release(h hold, isNamed bool) {
-	if h.file == nil {
+// releaseLocked ends the change to a name. isNamed says that after has seen its file again.
+func (t *Tracker) releaseLocked(p pending, isNamed bool) {
+	if p.file == nil {
 		return
 	}
-	h.file.busy--
 	switch {
-	case h.pin >= 0:
-		h.file.update(h.pin.Stat())
-		h.pin.Close()
-	case !isNamed && !h.file.lost:
-		delete(l.files, h.id)
-		delete(l.edited, h.id)
+	case p.pin >= 0:
+		p.file.update(t.statLocked(p.pin.Stat))
+	case p.isLinked:
+		p.file.lost = p.file.lost || !isNamed
+	case !isNamed && !p.file.lost && t.files[p.id] == p.file:
+		delete(t.files, p.id)
+		delete(t.edited, p.id)
 	}
+	t.endLocked(p.file)
 }

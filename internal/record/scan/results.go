@@ -21,9 +21,9 @@ const (
 
 // results keeps the findings that matter most, and counts the rest.
 type results struct {
-	rules *policy.Scope
+	rules *policy.Scope // immutable
 	mu    sync.Mutex
-	found audit.Scan
+	found audit.Scan // guarded by mu
 }
 
 func (r *results) add(f finding) {
@@ -36,34 +36,42 @@ func (r *results) add(f finding) {
 			access = policy.Symlink
 		}
 	}
-	u := audit.Unguarded{Path: f.path, Kind: f.difference, Folder: f.fileType == unix.S_IFDIR, Protected: !r.rules.Allowed(access, f.path, f.changed)}
+	u := audit.Unguarded{Path: f.path, Kind: f.difference, Folder: f.fileType == unix.S_IFDIR}
+	u.Protected = !r.rules.Allowed(access, f.path, f.changed)
 	u.Routine = toolchain.IsRoutineUnguarded(u)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.found.Unguarded = append(r.found.Unguarded, u); len(r.found.Unguarded) >= 2*maxListed {
-		r.trim()
+	r.found.Unguarded = append(r.found.Unguarded, u)
+	if len(r.found.Unguarded) >= 2*maxListed {
+		r.trimLocked()
 	}
 }
 
 func (r *results) skip(path, why string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.found.Unscanned = append(r.found.Unscanned, audit.Unscanned{Path: path, Why: why}); len(r.found.Unscanned) >= 2*maxListed {
-		r.trim()
+	r.found.Unscanned = append(r.found.Unscanned, audit.Unscanned{Path: path, Why: why})
+	if len(r.found.Unscanned) >= 2*maxListed {
+		r.trimLocked()
 	}
 }
 
 func (r *results) scan() audit.Scan {
-	r.trim()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.trimLocked()
 	return r.found
 }
 
-func (r *results) trim() {
+func (r *results) trimLocked() {
 	s := &r.found
-	slices.SortFunc(s.Unguarded, func(a, b audit.Unguarded) int { return cmp.Or(a.Rank()-b.Rank(), strings.Compare(a.Path, b.Path)) })
+	slices.SortFunc(s.Unguarded, func(a, b audit.Unguarded) int {
+		return cmp.Or(a.Rank()-b.Rank(), strings.Compare(a.Path, b.Path))
+	})
 	keep := fitting(s.Unguarded, func(u audit.Unguarded) string { return u.Path })
+	byRank := [...]*int{&s.Unlisted.Protected, &s.Unlisted.Allowed, &s.Unlisted.Routine}
 	for _, u := range s.Unguarded[keep:] {
-		*[...]*int{&s.Unlisted.Protected, &s.Unlisted.Allowed, &s.Unlisted.Routine}[u.Rank()]++
+		*byRank[u.Rank()]++
 	}
 	s.Unguarded = s.Unguarded[:keep]
 
@@ -77,7 +85,8 @@ func (r *results) trim() {
 func fitting[T any](items []T, path func(T) string) int {
 	var bytes int
 	for i, item := range items {
-		if bytes += len(path(item)); i == maxListed || bytes > maxListedBytes {
+		bytes += len(path(item))
+		if i == maxListed || bytes > maxListedBytes {
 			return i
 		}
 	}

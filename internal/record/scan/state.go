@@ -31,7 +31,8 @@ func stateOf(stat *realfs.Stat) state {
 		fileType: stat.Type(),
 	}
 	if s.fileType == unix.S_IFREG || s.fileType == unix.S_IFLNK {
-		s.ctime, s.content = stat.Ctim.Nano(), uint32(maphash.Comparable(seed, [...]int64{stat.Size, stat.Mtim.Nano()}))
+		s.ctime = stat.Ctim.Nano()
+		s.content = uint32(maphash.Comparable(seed, [...]int64{stat.Size, stat.Mtim.Nano()}))
 	}
 	return s
 }

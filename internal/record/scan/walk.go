@@ -20,9 +20,9 @@ type walker struct {
 	running sync.WaitGroup
 }
 
-func (l *Ledger) newWalker() *walker {
+func (t *Tracker) newWalker() *walker {
 	const maxWorkers = 16
-	return &walker{tree: l.tree, root: l.rootStat, spare: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWorkers))}
+	return &walker{tree: t.tree, root: t.rootStat, spare: make(chan struct{}, min(runtime.GOMAXPROCS(0), maxWorkers))}
 }
 
 // start runs visit on a spare worker, or else at once.

@@ -17,7 +17,7 @@ func (fs *filesystem) refreshAfter(s *lockSet, h *handle) {
 	defer s.refreshing.Unlock()
 	var seen version
 	var isOurs bool
-	fs.locks.with(func() {
+	s.with(func() {
 		seen = s.seen[h.node]
 		isOurs = seen != neverOpened && s.isInsideOnlyLocked()
 	})
@@ -28,12 +28,12 @@ func (fs *filesystem) refreshAfter(s *lockSet, h *handle) {
 	stat, err := h.file.Stat()
 	now := versionOf(&stat)
 	if err != nil || now != seen && now != version(h.settled.Load()) {
-		fs.whileServed(func() { fs.device.expire(h.node.id, true) })
+		fs.whileServed(func() { fs.device.Expire(h.node.id, true) })
 		if time.Since(time.Unix(stat.Ctim.Unix())) > coarsestClock {
 			h.settled.Store(uint64(now))
 		}
 	}
-	fs.locks.with(func() {
+	s.with(func() {
 		if s.seen == nil {
 			s.seen = map[*node]version{}
 		}
@@ -47,14 +47,14 @@ func (fs *filesystem) writeBackBefore(s *lockSet, want fileLock) {
 		return
 	}
 	var givesUp bool
-	fs.locks.with(func() {
+	s.with(func() {
 		givesUp = !s.isInsideOnlyLocked() && slices.ContainsFunc(s.held, func(l fileLock) bool {
 			return l.owner == want.owner && l.mode == writeLocked && l.overlaps(want.byteRange)
 		})
 	})
 	if givesUp {
 		// The kernel writes a dirty page before it drops it.
-		fs.whileServed(func() { fs.device.expire(want.via.node.id, true) })
+		fs.whileServed(func() { fs.device.Expire(want.via.node.id, true) })
 	}
 }
 
@@ -63,19 +63,10 @@ func (s *lockSet) isInsideOnlyLocked() bool {
 	return slices.ContainsFunc(s.held, func(l fileLock) bool { return l.insideOnly })
 }
 
-// whileServed runs expire, which may wait for requests, unless the device might stop answering them.
-func (fs *filesystem) whileServed(expire func()) {
-	fs.expiring.RLock()
-	defer fs.expiring.RUnlock()
-	if !fs.locks.hasEnded() && fs.device != nil {
-		expire()
-	}
-}
-
-// endLocks gives up the locks on the real files. No write may be under way.
-func (fs *filesystem) endLocks() {
-	fs.locks.end()
+// endFileLocks gives up the locks on the real files. No write may be under way.
+func (fs *filesystem) endFileLocks() {
+	fs.end()
 	fs.expiring.Lock()
 	defer fs.expiring.Unlock()
-	fs.locks.dropAll()
+	fs.fileLocks.dropAll()
 }

@@ -79,7 +79,8 @@ func (list lockList) with(want fileLock) lockList {
 			next = append(next, held)
 		default:
 			before, after := held, held
-			before.last, after.first = want.first-1, want.last+1
+			before.last = want.first - 1
+			after.first = want.last + 1
 			if held.first < want.first {
 				next = append(next, before)
 			}

@@ -1,6 +1,8 @@
 package fuse
 
 import (
+	"errors"
+	"maps"
 	"slices"
 	"sync"
 	"syscall"
@@ -9,15 +11,13 @@ import (
 )
 
 // A lockTable settles locks among the mount's users, and has the real files locked on their behalf.
-// Nothing waits while it holds mu, which comes before nodeTable.mu.
 type lockTable struct {
 	// Immutable.
 	nodes *nodeTable
 	// ended is closed once no lock will be granted any more.
-	ended chan struct{}
-	end   func()
+	ended <-chan struct{}
 
-	mu   sync.Mutex
+	mu   sync.Mutex // guards the rest
 	sets map[lockKey]*lockSet
 	// waits has the requests for record locks that are waiting.
 	waits []*lockWait
@@ -31,11 +31,18 @@ type lockKey struct {
 
 // A lockSet lasts for as long as its file has a lock of its kind, or a request about one.
 type lockSet struct {
+	// Immutable.
+	table *lockTable
+	kind  lockKind
+
 	// Guarded by lockTable.mu.
-	key      lockKey
-	held     lockList
-	real     realLock
+	file     realfs.ID
 	requests int
+
+	// mu guards the rest. To change held takes lockTable.mu too, so that either will do to read it.
+	mu   sync.Mutex
+	held lockList
+	real realLock
 	// changed is closed when held changes. It is nil if nobody waits.
 	changed chan struct{}
 	// seen has the content that the kernel's cache was last made true to, since the file was last unlocked.
@@ -53,59 +60,41 @@ type lockWait struct {
 	want fileLock
 }
 
-func newLockTable(nodes *nodeTable) *lockTable {
-	t := &lockTable{nodes: nodes, ended: make(chan struct{}), sets: map[lockKey]*lockSet{}}
-	t.end = sync.OnceFunc(func() { close(t.ended) })
-	return t
-}
-
-func (t *lockTable) with(use func()) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (s *lockSet) with(use func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	use()
 }
 
-func (t *lockTable) hasEnded() bool {
-	select {
-	case <-t.ended:
-		return true
-	default:
-		return false
-	}
-}
-
-func (t *lockTable) keyLocked(h *handle, kind lockKind) lockKey {
-	key := lockKey{kind: kind}
-	t.nodes.with(func() { key.file = h.node.file })
-	return key
-}
-
-// enter returns the set for a request through h, which must leave it.
-func (t *lockTable) enter(h *handle, kind lockKind) *lockSet {
+// find returns nil unless someone in the mount has, or wants, a lock of that kind on n's file.
+func (t *lockTable) find(n *node, kind lockKind) *lockSet {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	key := t.keyLocked(h, kind)
+	if len(t.sets) == 0 {
+		return nil
+	}
+	return t.sets[lockKey{t.nodes.fileOf(n), kind}]
+}
+
+// enter returns the set for a request about n's file, which must leave it.
+func (t *lockTable) enter(n *node, kind lockKind) *lockSet {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	key := lockKey{t.nodes.fileOf(n), kind}
 	s := t.sets[key]
 	if s == nil {
-		s = &lockSet{key: key, real: realLock{kind: kind, file: -1}}
+		s = &lockSet{table: t, kind: kind, file: key.file, real: realLock{kind: kind, file: -1}}
 		t.sets[key] = s
 	}
 	s.requests++
 	return s
 }
 
-func (t *lockTable) leave(s *lockSet) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (s *lockSet) leave() {
+	s.table.mu.Lock()
 	s.requests--
-	t.pruneLocked(s)
-}
-
-// hasRecordLocks reports whether anyone in the mount has, or wants, a record lock on h's file.
-func (t *lockTable) hasRecordLocks(h *handle) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return len(t.sets) > 0 && t.sets[t.keyLocked(h, recordLock)] != nil
+	s.table.mu.Unlock()
+	s.with(s.pruneLocked)
 }
 
 // A lockRefusal says that a lock is in the way.
@@ -120,20 +109,20 @@ func (*lockRefusal) Error() string { return syscall.EAGAIN.Error() }
 func (*lockRefusal) Unwrap() error { return syscall.EAGAIN }
 
 // try takes, changes or gives up a lock without waiting.
-func (t *lockTable) try(s *lockSet, want fileLock) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.hasEnded() {
+func (s *lockSet) try(want fileLock) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if isClosed(s.table.ended) {
 		return errStopped
 	}
-	defer t.pruneLocked(s)
-	if s.key.kind == flockLock && want.mode == writeLocked {
+	defer s.pruneLocked()
+	if s.kind == flockLock && want.mode == writeLocked {
 		// As on the disk, the shared lock goes first, or two who convert theirs would wait for each other.
 		s.dropLocked(func(l fileLock) bool { return l.owner == want.owner && l.mode == readLocked })
 	}
 	_, isInside := s.held.conflict(want)
 	if !isInside {
-		if err := s.grantLocked(want); err != syscall.EAGAIN { //nolint:errorlint // It comes straight from a system call.
+		if err := s.grantLocked(want); !errors.Is(err, syscall.EAGAIN) {
 			return err
 		}
 	}
@@ -171,14 +160,17 @@ func (s *lockSet) grantLocked(want fileLock) error {
 // canExcludeLocked reports whether want must keep those outside away, and has got the means to.
 // A user who may not write the file has none, and cannot commit to it either.
 func (s *lockSet) canExcludeLocked(want fileLock) bool {
-	return s.key.kind == recordLock && sharesWALIndex(want) && s.real.prepare(want.via.file, writeLocked, s.held) == nil
+	return s.kind == recordLock && sharesWALIndex(want) &&
+		s.real.prepare(want.via.file, writeLocked, s.held) == nil
 }
 
 func (s *lockSet) setLocked(next lockList) error {
 	if err := s.real.change(s.held, next); err != nil {
 		return err
 	}
+	s.table.mu.Lock()
 	s.held = next
+	s.table.mu.Unlock()
 	if s.changed != nil {
 		close(s.changed)
 		s.changed = nil
@@ -192,21 +184,25 @@ func (s *lockSet) dropLocked(drops func(fileLock) bool) {
 	}
 }
 
-func (t *lockTable) pruneLocked(s *lockSet) {
+func (s *lockSet) pruneLocked() {
 	if len(s.held) > 0 {
 		return
 	}
 	s.real.close()
-	s.seen, s.descriptors = nil, nil
-	if s.requests == 0 && t.sets[s.key] == s {
-		delete(t.sets, s.key)
+	s.seen = nil
+	s.descriptors = nil
+	t := s.table
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if key := (lockKey{s.file, s.kind}); s.requests == 0 && t.sets[key] == s {
+		delete(t.sets, key)
 	}
 }
 
 // conflict returns a record lock that stands in want's way, or else one that is unlocked.
-func (t *lockTable) conflict(s *lockSet, want fileLock) (held fileLock, isInside bool, err error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+func (s *lockSet) conflict(want fileLock) (held fileLock, isInside bool, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	held, isInside = s.held.conflict(want)
 	if !isInside {
 		held, err = s.real.conflict(want)
@@ -216,21 +212,25 @@ func (t *lockTable) conflict(s *lockSet, want fileLock) (held fileLock, isInside
 
 // drop gives up some of the locks of one kind on h's file.
 func (t *lockTable) drop(h *handle, kind lockKind, drops func(fileLock) bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if s := t.sets[t.keyLocked(h, kind)]; s != nil {
-		s.dropLocked(drops)
-		t.pruneLocked(s)
+	if s := t.find(h.node, kind); s != nil {
+		s.drop(drops)
 	}
 }
 
-// dropAll follows end.
+func (s *lockSet) drop(drops func(fileLock) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.dropLocked(drops)
+	s.pruneLocked()
+}
+
+// dropAll is for when ended has been closed.
 func (t *lockTable) dropAll() {
 	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, s := range t.sets {
-		s.held = nil
-		t.pruneLocked(s)
+	sets := slices.Collect(maps.Values(t.sets))
+	t.mu.Unlock()
+	for _, s := range sets {
+		s.drop(func(fileLock) bool { return true })
 	}
 }
 
@@ -239,7 +239,7 @@ func (t *lockTable) dropAll() {
 func (t *lockTable) beginWait(w *lockWait) (deadlocks bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if w.set.key.kind != recordLock {
+	if w.set.kind != recordLock {
 		return false
 	}
 	t.waits = append(t.waits, w)
@@ -260,25 +260,37 @@ func (t *lockTable) beginWait(w *lockWait) (deadlocks bool) {
 }
 
 func (t *lockTable) endWait(w *lockWait) {
-	t.with(func() { t.waits = slices.DeleteFunc(t.waits, func(other *lockWait) bool { return other == w }) })
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.waits = slices.DeleteFunc(t.waits, func(other *lockWait) bool { return other == w })
 }
 
-// follow hands the locks on a node's file to its copy. No lock is taken or given up until done is called,
-// by when the node must stand for the copy.
-func (t *lockTable) follow(made copied) (done func()) {
-	t.mu.Lock()
-	was := t.nodes.locate(made.of).file
-	for _, kind := range [...]lockKind{recordLock, flockLock} {
-		s := t.sets[lockKey{file: was, kind: kind}]
-		if s == nil {
-			continue
-		}
-		delete(t.sets, s.key)
-		s.key.file = made.id
-		t.sets[s.key] = s
-		s.real.close()
-		// If someone outside has locked the copy already, the locks still hold among the mount's users.
-		_ = s.real.prepare(made.file, unlocked, s.held)
+// follow hands the locks on a node's file to its copy. swap must make the node stand for the copy.
+// No lock on the file is taken or given up meanwhile.
+func (t *lockTable) follow(made copied, swap func()) {
+	if made.file < 0 {
+		swap() // A node that is not open has no locks.
+		return
 	}
-	return t.mu.Unlock
+	sets := [...]*lockSet{t.enter(made.of, recordLock), t.enter(made.of, flockLock)}
+	for _, s := range sets {
+		defer s.leave()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.real.close()
+		if len(s.held) > 0 {
+			// If someone outside has locked the copy already, the locks still hold among the mount's users.
+			_ = s.real.prepare(made.file, unlocked, s.held)
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	swap()
+	for _, s := range sets {
+		if s.requests > 1 || len(s.held) > 0 {
+			delete(t.sets, lockKey{s.file, s.kind})
+			s.file = made.id
+			t.sets[lockKey{s.file, s.kind}] = s
+		}
+	}
 }

@@ -11,18 +11,22 @@ import (
 	"github.com/roguard/roguard/policy"
 )
 
-func (fs *filesystem) startRecording(root policy.Root) (err error) {
+// This file starts and ends the gate's two recorders: the journal of originals, and the scan's tracker.
+
+func (fs *filesystem) openRecorders(root policy.Root) (err error) {
 	if root.Scanned {
 		var streams []realfs.File
 		for _, stream := range fs.server.config.Streams {
 			streams = append(streams, realfs.File(stream.Fd()))
 		}
-		if fs.ledger, err = scan.Start(fs.rules, streams...); err != nil {
+		fs.tracker, err = scan.Start(fs.rules, streams...)
+		if err != nil {
 			return fmt.Errorf("cannot scan %s: %w; name a folder that you can read", root.Path, err)
 		}
 	}
-	if fs.journal, err = changes.Start(fs.rules, fs.log, fs.server.originals, fs.ledger.TakeEdited); err != nil {
-		fs.ledger.Close()
+	fs.journal, err = changes.Start(fs.rules, fs.log, fs.server.originals, fs.tracker.TakeEdited)
+	if err != nil {
+		fs.tracker.Close()
 		return fmt.Errorf("cannot open %s: %w; name a folder that you can read", root.Path, err)
 	}
 	return nil
@@ -31,7 +35,7 @@ func (fs *filesystem) startRecording(root policy.Root) (err error) {
 // Scan compares the scanned roots with their start, as Close does for the log. Requests wait meanwhile.
 func (s *Server) Scan() (found audit.Scan, err error) {
 	for _, fs := range s.roots {
-		if err := fs.alone(func() { fs.compareWithStart(&found) }); err != nil {
+		if err := fs.quiesce(func() { fs.compareWithStart(&found) }); err != nil {
 			return audit.Scan{}, err
 		}
 	}
@@ -40,8 +44,8 @@ func (s *Server) Scan() (found audit.Scan, err error) {
 
 // compareWithStart adds this root's findings to all. No request may be under way.
 func (fs *filesystem) compareWithStart(all *audit.Scan) {
-	if fs.ledger != nil {
-		found := fs.ledger.Compare()
+	if fs.tracker != nil {
+		found := fs.tracker.Compare()
 		found.PutBack = fs.journal.PutBack(found)
 		all.Include(found, fs.log)
 	}
@@ -51,8 +55,12 @@ func (fs *filesystem) compareWithStart(all *audit.Scan) {
 // route, routine files aside. whole is false if it cannot vouch for all of them.
 func (s *Server) Digest() (digest uint64, whole bool) {
 	for _, fs := range s.roots {
+		if fs.tracker == nil {
+			return 0, false
+		}
 		var own uint64
-		if fs.ledger == nil || fs.alone(func() { own, whole = fs.ledger.Digest() }) != nil || !whole {
+		err := fs.quiesce(func() { own, whole = fs.tracker.Digest() })
+		if err != nil || !whole {
 			return 0, false
 		}
 		digest = bits.RotateLeft64(digest, 1) ^ own
@@ -62,17 +70,22 @@ func (s *Server) Digest() (digest uint64, whole bool) {
 
 // finishRecording is for when no request can come any more.
 func (s *Server) finishRecording() {
-	defer s.originals.Close()
+	defer s.closeRecorders()
+	if s.fault != nil {
+		return
+	}
 	var found audit.Scan
 	for _, fs := range s.roots {
-		if s.fault == nil {
-			fs.compareWithStart(&found)
-			fs.journal.Finish()
-		}
+		fs.compareWithStart(&found)
+		fs.journal.Finish()
+	}
+	_ = s.config.Log.Scanned(found) // A failure is kept, and reported by the seal.
+}
+
+func (s *Server) closeRecorders() {
+	for _, fs := range s.roots {
 		fs.journal.Close()
-		fs.ledger.Close()
+		fs.tracker.Close()
 	}
-	if s.fault == nil {
-		_ = s.config.Log.Scanned(found) // A failure is kept, and reported by the seal.
-	}
+	s.originals.Close()
 }

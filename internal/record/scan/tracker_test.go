@@ -18,15 +18,15 @@ func TestListIsCutWithExactCountsAndProtectedPathsFirst(t *testing.T) {
 	dir := t.TempDir()
 	rules, err := policy.Load(dir, policy.Options{Allow: []string{"a*"}})
 	require.NoError(t, err)
-	ledger, err := Start(policy.NewAuthority(rules, nil).Scope(0, nil))
+	tracker, err := Start(policy.NewAuthority(rules, nil).Scope(0, nil))
 	require.NoError(t, err)
-	defer ledger.Close()
+	defer tracker.Close()
 	for form, count := range map[string]int{"a%d": 2500, "z%d": 600, ".%d.swp": 30} {
 		for i := range count {
 			require.NoError(t, os.WriteFile(filepath.Join(dir, fmt.Sprintf(form, i)), nil, 0o644))
 		}
 	}
-	found := ledger.Compare()
+	found := tracker.Compare()
 	require.Len(t, found.Unguarded, maxListed)
 	assert.Equal(t, audit.Unguarded{Path: "z99", Kind: audit.Created, Protected: true}, found.Unguarded[599])
 	assert.Equal(t, audit.Unlisted{Allowed: 2100, Routine: 30}, found.Unlisted)

@@ -14,7 +14,8 @@ import (
 // round trip for each close, so we decline it for the two commonest opens, which are seldom locked: to
 // read, and to fill a new file. If such a file is locked after all, we watch the owner's descriptors.
 
-// descriptorPollTime is how long a close without a FLUSH may stay unknown to those who already wait, or are outside.
+// descriptorPollTime is how long a close without a FLUSH may stay unknown to those who already wait,
+// or are outside.
 const descriptorPollTime = 20 * time.Millisecond
 
 // flushFlag returns FOPEN_NOFLUSH, or 0, for a handle that was just opened with the given flags.
@@ -24,7 +25,7 @@ func (fs *filesystem) flushFlag(h *handle, flags uint32) uint32 {
 		// Beside a writer, a close also has the kernel send what was written through a mapping.
 		fs.nodes.with(func() { needsFlush = h.node.hadWriter })
 	}
-	if needsFlush || !forwardsLocks || fs.locks.hasRecordLocks(h) {
+	if needsFlush || !forwardsLocks || fs.fileLocks.find(h.node, recordLock) != nil {
 		return 0
 	}
 	h.skipsFlush.Store(true)
@@ -37,19 +38,25 @@ func (fs *filesystem) Flush(_ interrupt, in *gofuse.FlushIn) gofuse.Status {
 		return gofuse.ENOSYS
 	}
 	if h, err := fs.nodes.handle(in.Fh); err == nil {
-		fs.locks.drop(h, recordLock, func(l fileLock) bool { return l.owner == lockOwner(in.LockOwner) })
+		fs.fileLocks.drop(h, recordLock, func(l fileLock) bool { return l.owner == lockOwner(in.LockOwner) })
 	}
 	return gofuse.OK
 }
 
-// releaseLocks gives up the locks that were taken through a handle, ahead of its RELEASE.
-func (fs *filesystem) releaseLocks(handleID uint64) {
-	h, err := fs.nodes.handle(handleID)
-	if err != nil || !h.hasLocked.Load() {
+// markReleased lets a request about a lock see that a file has been closed, though it has overtaken the RELEASE.
+func (fs *filesystem) markReleased(handleID uint64) {
+	if h, err := fs.nodes.handle(handleID); err == nil {
+		h.isReleased.Store(true)
+	}
+}
+
+// releaseLocks gives up the locks that were taken through a handle.
+func (fs *filesystem) releaseLocks(h *handle) {
+	if !h.hasLocked.Load() {
 		return
 	}
 	for _, kind := range [...]lockKind{recordLock, flockLock} {
-		fs.locks.drop(h, kind, func(l fileLock) bool { return l.via == h })
+		fs.fileLocks.drop(h, kind, func(l fileLock) bool { return l.via == h })
 	}
 }
 
@@ -61,7 +68,7 @@ func (fs *filesystem) watchDescriptors(s *lockSet, got fileLock, thread uint32) 
 		isDue = slices.ContainsFunc(got.via.node.handles, func(h *handle) bool { return h.skipsFlush.Load() })
 	})
 	if isDue {
-		fs.locks.with(func() { isDue = s.descriptors[got.owner] == nil })
+		s.with(func() { isDue = s.descriptors[got.owner] == nil })
 	}
 	if !isDue {
 		return
@@ -71,7 +78,7 @@ func (fs *filesystem) watchDescriptors(s *lockSet, got fileLock, thread uint32) 
 		list = listDescriptors(fs.proc, got, thread)
 		got.via.descriptors.Store(list)
 	}
-	fs.locks.with(func() {
+	s.with(func() {
 		if s.descriptors == nil {
 			s.descriptors = map[lockOwner]*descriptorList{}
 		}
@@ -86,28 +93,32 @@ func (fs *filesystem) pollSoonLocked(s *lockSet) {
 	}
 	s.isPolled = true
 	time.AfterFunc(descriptorPollTime, func() {
-		fs.whileServed(func() { fs.noticeCloses(s) })
-		fs.locks.with(func() {
+		fs.whileServed(s.noticeCloses)
+		s.with(func() {
 			s.isPolled = false
 			fs.pollSoonLocked(s)
 		})
 	})
 }
 
-// noticeCloses drops the locks of the owners that have closed a watched descriptor. Each request about
-// a lock begins with it, so it never drops a lock that was taken after the close.
-func (fs *filesystem) noticeCloses(s *lockSet) {
+// noticeCloses drops the locks of the files that have been released, and of the owners that have closed a watched
+// descriptor. Each request about a lock begins with it, so it never drops a lock that was taken after the close.
+func (s *lockSet) noticeCloses() {
 	var watched map[lockOwner]*descriptorList
-	fs.locks.with(func() { watched = maps.Clone(s.descriptors) })
+	s.with(func() {
+		s.dropLocked(func(l fileLock) bool { return l.via.isReleased.Load() })
+		s.pruneLocked()
+		watched = maps.Clone(s.descriptors)
+	})
 	for owner, list := range watched {
 		if !list.anyIsClosed() {
 			continue
 		}
-		fs.locks.with(func() {
+		s.with(func() {
 			if s.descriptors[owner] == list {
 				delete(s.descriptors, owner)
 				s.dropLocked(func(l fileLock) bool { return l.owner == owner })
-				fs.locks.pruneLocked(s)
+				s.pruneLocked()
 			}
 		})
 	}

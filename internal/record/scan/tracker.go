@@ -1,5 +1,5 @@
 // Package scan finds what changed in the real tree without passing the gate. A
-// Ledger notes the state of every name at the start, follows each change that
+// Tracker notes the state of every name at the start, follows each change that
 // the gate lets through, and at the end holds the tree against what it expects.
 package scan
 
@@ -11,9 +11,9 @@ import (
 	"github.com/roguard/roguard/policy"
 )
 
-// A Ledger is what a tree should look like. It is safe for concurrent use.
+// A Tracker is what a tree should look like. It is safe for concurrent use.
 // A nil one stands for a root that has no scan, and follows nothing.
-type Ledger struct {
+type Tracker struct {
 	// Immutable.
 	rules      *policy.Scope
 	tree       *realfs.Tree
@@ -21,8 +21,10 @@ type Ledger struct {
 	keepsInode bool
 	streams    []identity
 
-	// mu is held across each stat, so that what it shows fits busy and file.busy.
+	// mu guards the rest. A request never holds it across I/O: see statLocked.
 	mu sync.Mutex
+	// clock counts the changes to files that have ended.
+	clock uint64
 	// top holds one name, ".".
 	top folder
 	// files overrides the entries' states. It goes by identity, because a change
@@ -38,53 +40,54 @@ type Ledger struct {
 
 // Start notes the state of the guarded folder. Call it before anything is mounted
 // there. The content of streams, if they are in the tree, is free to change.
-func Start(rules *policy.Scope, streams ...realfs.File) (*Ledger, error) {
+func Start(rules *policy.Scope, streams ...realfs.File) (*Tracker, error) {
 	tree, err := realfs.Open(rules.Now().Dir())
 	if err != nil {
 		return nil, err
 	}
-	l := &Ledger{
+	t := &Tracker{
 		rules: rules, tree: tree,
-		files: map[identity]*file{}, busy: map[string]int{}, early: map[string]finding{}, edited: map[identity]bool{},
+		files: map[identity]*file{}, busy: map[string]int{},
+		early: map[string]finding{}, edited: map[identity]bool{},
 	}
 	for _, stream := range streams {
 		if stat, err := stream.Stat(); err == nil {
-			l.streams = append(l.streams, identityOf(&stat))
+			t.streams = append(t.streams, identityOf(&stat))
 		}
 	}
 	root, err := tree.Pin(".")
 	if err == nil {
-		l.keepsInode = keepsInodes(root)
-		l.rootStat, err = root.Stat()
+		t.keepsInode = keepsInodes(root)
+		t.rootStat, err = root.Stat()
 		root.Close()
 	}
 	if err != nil {
 		tree.Close()
 		return nil, err
 	}
-	l.top.list([]entry{entryOf(".", &l.rootStat)})
-	s := survey{walker: l.newWalker()}
-	s.note(".", l.top.get(".").inside)
+	t.top.list([]entry{entryOf(".", &t.rootStat)})
+	s := snapshot{walker: t.newWalker()}
+	s.note(".", t.top.get(".").inside)
 	s.wait()
-	return l, nil
+	return t, nil
 }
 
 // Close releases the tree.
-func (l *Ledger) Close() {
-	if l != nil {
-		l.tree.Close()
+func (t *Tracker) Close() {
+	if t != nil {
+		t.tree.Close()
 	}
 }
 
-// A survey is a walk whose findings are to be compared with later ones.
-type survey struct {
+// A snapshot is a walk whose findings are to be compared with later ones.
+type snapshot struct {
 	*walker
 	mu sync.Mutex
-	// settled is when a further change to any file would give it another ctime.
+	// settled is when a further change to any file would give it another ctime. Guarded by mu.
 	settled time.Time
 }
 
-func (s *survey) note(dir string, f *folder) {
+func (s *snapshot) note(dir string, f *folder) {
 	entries, err := s.read(dir)
 	if err != nil && !realfs.IsGone(err) {
 		f.unread = err.Error()
@@ -100,7 +103,7 @@ func (s *survey) note(dir string, f *folder) {
 	f.list(entries)
 }
 
-func (s *survey) settle(ctime int64) {
+func (s *snapshot) settle(ctime int64) {
 	now := time.Now()
 	if settled := settledAt(ctime, now); settled.After(now) {
 		s.mu.Lock()
@@ -111,7 +114,7 @@ func (s *survey) settle(ctime int64) {
 	}
 }
 
-func (s *survey) wait() {
+func (s *snapshot) wait() {
 	s.running.Wait()
 	time.Sleep(time.Until(s.settled))
 }

@@ -19,10 +19,11 @@ const (
 
 func (fs *filesystem) GetLk(_ interrupt, in *gofuse.LkIn, out *gofuse.LkOut) gofuse.Status {
 	return fs.onLocks(in, func(s *lockSet, want fileLock) error {
-		held, isInside, err := fs.locks.conflict(s, want)
+		held, isInside, err := s.conflict(want)
 		if isInside {
-			fs.device.awaitReleases()
-			held, _, err = fs.locks.conflict(s, want)
+			fs.device.AwaitReleases()
+			s.noticeCloses()
+			held, _, err = s.conflict(want)
 		}
 		out.Lk = gofuse.FileLock{Start: held.first, End: held.last, Typ: uint32(lockTypes[held.mode]), Pid: held.pid}
 		return err
@@ -31,19 +32,20 @@ func (fs *filesystem) GetLk(_ interrupt, in *gofuse.LkIn, out *gofuse.LkOut) gof
 
 func (fs *filesystem) SetLk(_ interrupt, in *gofuse.LkIn) gofuse.Status {
 	return fs.setLock(in, func(s *lockSet, want fileLock) error {
-		err := fs.locks.try(s, want)
+		err := s.try(want)
 		if refusal, ok := errors.AsType[*lockRefusal](err); ok && refusal.isInside {
-			fs.device.awaitReleases()
-			return fs.locks.try(s, want)
+			fs.device.AwaitReleases()
+			s.noticeCloses()
+			return s.try(want)
 		}
 		return err
 	})
 }
 
-func (fs *filesystem) SetLkw(signalled interrupt, in *gofuse.LkIn) gofuse.Status {
+func (fs *filesystem) SetLkw(signal interrupt, in *gofuse.LkIn) gofuse.Status {
 	return fs.setLock(in, func(s *lockSet, want fileLock) error {
 		for pause := shortestLockPause; ; pause = min(2*pause, longestLockPause) {
-			err := fs.locks.try(s, want)
+			err := s.try(want)
 			refusal, isRefused := errors.AsType[*lockRefusal](err)
 			if !isRefused {
 				return err
@@ -52,26 +54,26 @@ func (fs *filesystem) SetLkw(signalled interrupt, in *gofuse.LkIn) gofuse.Status
 			if !refusal.isInside {
 				again = time.After(pause)
 			}
-			if err := fs.awaitLock(&lockWait{set: s, want: want}, refusal, again, signalled); err != nil {
+			if err := fs.awaitLock(&lockWait{set: s, want: want}, refusal, again, signal); err != nil {
 				return err
 			}
-			fs.noticeCloses(s)
+			s.noticeCloses()
 		}
 	})
 }
 
 // awaitLock returns nil when it is time to try again.
-func (fs *filesystem) awaitLock(w *lockWait, refusal *lockRefusal, again <-chan time.Time, signalled interrupt) error {
-	defer fs.locks.endWait(w)
-	if fs.locks.beginWait(w) {
+func (fs *filesystem) awaitLock(w *lockWait, refusal *lockRefusal, again <-chan time.Time, signal interrupt) error {
+	defer fs.fileLocks.endWait(w)
+	if fs.fileLocks.beginWait(w) {
 		return syscall.EDEADLK
 	}
 	select {
 	case <-refusal.changed:
 	case <-again:
-	case <-signalled:
+	case <-signal:
 		return syscall.EINTR
-	case <-fs.locks.ended:
+	case <-fs.ended:
 		return errStopped
 	}
 	return nil
@@ -98,12 +100,14 @@ func (fs *filesystem) onLocks(in *gofuse.LkIn, do func(*lockSet, fileLock) error
 		if in.LkFlags&gofuse.LK_FLOCK != 0 {
 			kind = flockLock
 		}
-		s := fs.locks.enter(h, kind)
-		defer fs.locks.leave(s)
-		fs.noticeCloses(s)
+		s := fs.fileLocks.enter(h.node, kind)
+		defer s.leave()
+		s.noticeCloses()
 		return do(s, fileLock{
 			byteRange: byteRange{first: in.Lk.Start, last: in.Lk.End},
-			lockTerms: lockTerms{mode: lockModeOf(int16(in.Lk.Typ)), owner: lockOwner(in.Owner), pid: in.Lk.Pid, via: h},
+			lockTerms: lockTerms{
+				mode: lockModeOf(int16(in.Lk.Typ)), owner: lockOwner(in.Owner), pid: in.Lk.Pid, via: h,
+			},
 		})
 	})
 }

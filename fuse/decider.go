@@ -1,0 +1,143 @@
+package fuse
+
+import (
+	"syscall"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/toolchain"
+	"github.com/roguard/roguard/policy"
+)
+
+// A decider gathers the policy's decisions on all that one event needs. The first refusal settles it.
+// Handlers ask the policy in no other way. Only the stage looks ahead, through request.forecast.
+type decider struct {
+	policy  *policy.Policy
+	event   *audit.Event
+	refused bool
+	// rule is the one that refused name, or else the first that allowed. reason stands in where no rule decided.
+	rule         policy.Rule
+	reason, name string
+	// isExplained says that one of the two has been set.
+	isExplained bool
+	file        *pinnedFile   // if the request is about one, rather than about names
+	offset      int64         // the first of file that it overwrites, or changes.AtEnd
+	answer      syscall.Errno // if not the usual one
+	// binds says that a refusal holds even if the rules are only observed.
+	binds bool
+}
+
+// decider is for the gate, and for a dry run by a request that passes the gate only if it would be refused.
+func (req *request) decider(e *audit.Event) decider { return decider{policy: req.policy, event: e} }
+
+// describe puts the decision into the event.
+func (d *decider) describe() {
+	e := d.event
+	e.Decision = audit.Allow
+	e.Rule = d.rule
+	e.Reason = d.reason
+	if d.refused {
+		e.Decision = audit.Deny
+		if d.policy.Observe() && !d.binds {
+			e.Decision = audit.WouldDeny
+		}
+		e.Refused = ""
+		if d.name != e.Path {
+			e.Refused = d.name
+		}
+	}
+	if d.refused || e.Change {
+		e.Routine = toolchain.IsRoutine(e)
+	}
+}
+
+// overrule denies an event that was to go ahead.
+func (d *decider) overrule(answer syscall.Errno, path, reason string) {
+	wasRoutine := d.event.Routine
+	d.refused = false
+	d.binds = true
+	d.refuseWith(answer, path, reason)
+	d.describe()
+	d.event.Routine = wasRoutine
+}
+
+func (d *decider) errno() syscall.Errno {
+	switch {
+	case d.answer != 0:
+		return d.answer
+	case d.event.Op.Reads():
+		return syscall.EACCES
+	}
+	return syscall.EROFS
+}
+
+func (d *decider) need(access policy.Access, path string) {
+	if d.refused {
+		return
+	}
+	if decision := d.decide(access, path); !decision.Allowed {
+		d.refuseBy(path, decision.Rule)
+	} else if !d.isExplained {
+		d.rule = decision.Rule
+		d.isExplained = true
+	}
+}
+
+// needAs is need for a name that may have a role. A draft's refusal is its target's.
+func (d *decider) needAs(as *role, access policy.Access, path string) {
+	if as.isStaged() {
+		d.allowStaged()
+		return
+	}
+	if as != nil && as.draft && as.target != "" && access != policy.Read && !d.policy.Decide(access, path).Allowed {
+		d.need(policy.Write, as.target)
+	}
+	d.need(access, path)
+}
+
+// needContent states that path is to have this content, or content that is not known if it is nil.
+func (d *decider) needContent(path string, content []byte) {
+	if decision := d.policy.DecideContent(path, content); !decision.Allowed {
+		d.refuseBy(path, decision.Rule)
+	}
+}
+
+// allowStaged is for what needs no rule, since it is only about the stage.
+func (d *decider) allowStaged() {
+	if !d.isExplained {
+		d.reason = "staged"
+		d.isExplained = true
+	}
+}
+
+func (d *decider) refuseBy(path string, rule policy.Rule) {
+	if !d.refused {
+		d.refuse(path, "")
+		d.rule = rule
+	}
+}
+
+// refuse is for what no rule can allow, and for what cannot be decided.
+func (d *decider) refuse(path, reason string) { d.refuseWith(0, path, reason) }
+
+func (d *decider) refuseWith(answer syscall.Errno, path, reason string) {
+	if d.refused {
+		return
+	}
+	d.refused = true
+	d.name = path
+	d.answer = answer
+	d.rule = policy.Rule{}
+	d.reason = reason
+	d.isExplained = true
+}
+
+// accessToName returns what it takes to make, move or remove a name of this type.
+func accessToName(fileType uint32) policy.Access {
+	switch fileType {
+	case syscall.S_IFDIR:
+		return policy.Folder
+	case syscall.S_IFLNK:
+		return policy.Symlink
+	}
+	return policy.Write
+}
