@@ -9,10 +9,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/enforce/sandbox"
 )
 
 // A Finding is the result of trying one tier.
@@ -33,7 +35,7 @@ func Examine(ctx context.Context, timeout time.Duration) ([]Finding, error) {
 	}
 	m := thisMachine()
 	var findings []Finding
-	for _, tier := range m.tiers() {
+	for _, tier := range append(slices.Clone(sandbox.Tiers), audit.TierMount) {
 		t, err := newTrial(filepath.Join(scratch, string(tier)), tier)
 		if err != nil {
 			err = fmt.Errorf("cannot set up the trial: %w; set TMPDIR to a folder with room", err)

@@ -31,8 +31,10 @@ func (m machine) fix(tier audit.Tier, failure error) string {
 		return "If the machine is busy, give a longer --timeout."
 	case cause == obstacle.DeviceForbidden:
 		return m.asRoot("chmod 666 /dev/fuse")
+	case cause == obstacle.NoDevice && m.isContainer():
+		return m.containerFix()
 	case cause == obstacle.NoDevice:
-		return m.deviceFix()
+		return m.asRoot("modprobe fuse")
 	case cause == obstacle.NoFusermount:
 		return m.packageFix()
 	case cause == obstacle.NoLandlock:
@@ -79,13 +81,6 @@ func (m machine) macFUSEFix(isToBlame bool) string {
 			"and allow user management of kernel extensions."
 	}
 	return "macFUSE is installed. " + approve
-}
-
-func (m machine) deviceFix() string {
-	if m.isContainer() {
-		return m.containerFix()
-	}
-	return m.asRoot("modprobe fuse")
 }
 
 var installers = map[string]string{

@@ -6,8 +6,6 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-
-	"github.com/roguard/roguard/audit"
 )
 
 // A machine is what a fix depends on.
@@ -28,13 +26,6 @@ func thisMachine() machine {
 		program:      program,
 		files:        os.DirFS("/"),
 	}
-}
-
-func (m machine) tiers() []audit.Tier {
-	if m.system == "linux" {
-		return []audit.Tier{audit.TierNamespace, audit.TierShared, audit.TierMount}
-	}
-	return []audit.Tier{audit.TierShared, audit.TierMount}
 }
 
 func (m machine) has(path string) bool {

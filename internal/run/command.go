@@ -18,7 +18,7 @@ import (
 // streams, process group and terminal, and works in that folder.
 type Command struct {
 	*run
-	sandbox *sandbox.Sandbox
+	*confined
 	// hooksFile holds the settings that add roguard's hooks, if they need a file.
 	hooksFile string
 	notes     []string
@@ -26,6 +26,9 @@ type Command struct {
 	exit *int
 	met  bool
 }
+
+// confined gives a Command the methods Exec, SandboxObstacle, Interrupted and TimedOut, but no exported field.
+type confined = sandbox.Sandbox
 
 // Supervision says how a command is held to the policy's goal. The zero value does not hold it to any.
 type Supervision struct {
@@ -51,7 +54,7 @@ func Prepare(config Config, confinement sandbox.Confinement, supervision Supervi
 	if err := c.addHooks(&spec, goal, supervision.Hooks); err != nil {
 		return nil, err
 	}
-	c.sandbox, err = sandbox.Prepare(spec, func(header audit.Header) (sandbox.Guard, error) {
+	c.confined, err = sandbox.Prepare(spec, func(header audit.Header) (sandbox.Guard, error) {
 		// The log names the command as it was typed, without the hooks.
 		header.Command = redact.Args(argv)
 		header.Requirements = redact.Args(config.Policy.Goal().Require)
@@ -62,7 +65,7 @@ func Prepare(config Config, confinement sandbox.Confinement, supervision Supervi
 		c.removeHooks()
 		return nil, err
 	}
-	if err := r.begin(c.sandbox.Exec); err != nil {
+	if err := r.begin(c.Exec); err != nil {
 		_, _ = c.Close() // It only discards the run.
 		return nil, err
 	}
@@ -85,7 +88,7 @@ func (c *Command) Notes() []string { return c.notes }
 // discarded, and Status applies.
 func (c *Command) Run(ctx context.Context, last func(context.Context)) (int, error) {
 	stopWatching := c.evidence.WatchClients()
-	status, err := c.sandbox.Run(ctx, func(ending context.Context) {
+	status, err := c.confined.Run(ctx, func(ending context.Context) {
 		c.checkRequirements(ctx, ending)
 		if last != nil {
 			last(ending)
@@ -124,32 +127,15 @@ func (c *Command) checkRequirements(running, ending context.Context) {
 // Met reports whether the requirements passed after the command had ended.
 func (c *Command) Met() bool { return c.met }
 
-// Exec runs a job while Run is under way, and returns its exit status. Its process group
-// gets SIGTERM and then SIGKILL when it ends, or when ctx is done. Exec is safe for concurrent use.
-func (c *Command) Exec(ctx context.Context, job sandbox.Job) (int, error) {
-	return c.sandbox.Exec(ctx, job)
-}
-
-// SandboxObstacle says why a sandbox such as bubblewrap cannot start inside this
-// run, and what would let it. It is "" if nothing of ours is in the way.
-func (c *Command) SandboxObstacle() string { return c.sandbox.NestingObstacle() }
-
-// Interrupted reports whether Ctrl-C killed the command. A shell leaves its loop
-// or script only if its own child then dies of SIGINT too.
-func (c *Command) Interrupted() bool { return c.sandbox.Interrupted() }
-
-// TimedOut reports whether Run's context was done before the command had ended.
-func (c *Command) TimedOut() bool { return c.sandbox.TimedOut() }
-
 // Close seals the log and returns the seal. Without a Run, it discards the run.
 func (c *Command) Close() (seal string, err error) {
 	defer c.removeHooks()
 	if c.exit == nil {
 		c.supervisor.Close()
-		c.sandbox.Close()
+		c.confined.Close()
 		c.discard()
 		return "", nil
 	}
-	defer c.sandbox.Close() // no signal may end this process before the log is sealed
+	defer c.confined.Close() // no signal may end this process before the log is sealed
 	return c.finish(c.exit)
 }

@@ -80,7 +80,7 @@ func newRun(config Config, argv []string, goal control.Config) (*run, error) {
 }
 
 // open starts the log and the server. header has the part that describes the tier.
-func (r *run) open(header audit.Header) error {
+func (r *run) open(header audit.Header) (err error) {
 	p := r.config.Policy
 	header.MaxLog = cmp.Or(r.config.MaxLog, DefaultMaxLog)
 	header.Dir = p.Dir()
@@ -90,22 +90,21 @@ func (r *run) open(header audit.Header) error {
 	header.Warnings = append(p.Warnings(), header.Warnings...)
 	header.Rules = p.Rules()
 	streams := declareOutputs(&header, r.config.Outputs)
-	log, err := audit.Create(r.config.RunDir, header)
+	r.log, err = audit.Create(r.config.RunDir, header)
 	if err != nil {
 		return err
 	}
-	r.log = log
 	r.faulted = make(chan struct{})
 	r.server, err = fuse.New(fuse.Config{
 		Policy:  p,
-		Log:     log,
+		Log:     r.log,
 		Streams: streams,
 		OnEvent: r.onEvent,
 		Answer:  r.supervisor.Answer,
 		OnFault: r.onFault,
 	})
 	if err != nil {
-		log.Discard()
+		r.log.Discard()
 		return err
 	}
 	r.stopServer = sync.OnceValue(r.server.Close)
@@ -135,13 +134,8 @@ func (r *run) begin(exec func(context.Context, sandbox.Job) (int, error)) error 
 	return nil
 }
 
-func (r *run) serve(conn mountpoint.Connection) error {
-	return r.server.Serve(fuse.Connection{
-		Device:  conn.Device,
-		Proc:    conn.Proc,
-		Init:    conn.Init,
-		OneUser: conn.OneUser,
-	})
+func (r *run) serve(c mountpoint.Connection) error {
+	return r.server.Serve(fuse.Connection{Device: c.Device, Proc: c.Proc, Init: c.Init, OneUser: c.OneUser})
 }
 
 // Log returns the run's log, to store files with. Close seals it.
@@ -159,9 +153,8 @@ func (r *run) discard() {
 	r.log.Discard()
 }
 
-// finish stops the server, stores the evidence and seals the log, unless a fault left it incomplete.
+// finish follows the supervisor's Close. It stops the server, stores the evidence and, but for a fault, seals the log.
 func (r *run) finish(exit *int) (seal string, err error) {
-	r.supervisor.Close()
 	if fault := r.stopServer(); fault != nil {
 		_ = r.log.Close() // It would most likely report the same fault again.
 		return "", fmt.Errorf("the guard had to refuse everything, and the log is unsealed: %w", fault)

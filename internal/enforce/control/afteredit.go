@@ -62,7 +62,7 @@ func (s *Supervisor) afterEdit(ctx context.Context, template, script, file strin
 		job.Script = `[ -f "$1" ] && [ ! -h "$1" ] || exit 0` + "\n" + script
 		job.Args = []string{asArgument(file)}
 	}
-	check, _ = s.checks.run(ctx, check, job) // A failure to log stops the run.
+	check, _ = s.runCheck(ctx, check, job) // A failure to log stops the run.
 	if check.Passed() {
 		return nil
 	}

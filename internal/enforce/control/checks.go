@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/roguard/roguard/audit"
@@ -17,36 +16,19 @@ import (
 	"github.com/roguard/roguard/internal/record/proc"
 )
 
-// checks runs commands inside the guard, and logs how they end.
-type checks struct {
-	limit time.Duration
-	log   *audit.Writer
-	exec  func(context.Context, sandbox.Job) (int, error)
-	// prefix starts the call id of each.
-	prefix string
-
-	mu sync.Mutex
-	// ran are those that were started and logged, without their output.
-	ran []audit.Check
-}
-
-func newChecks(limit time.Duration) *checks {
-	return &checks{limit: limit, prefix: "roguard-" + rand.Text()[:8] + "-"}
-}
-
-// run completes and logs check. It fails only if it cannot log.
-func (c *checks) run(ctx context.Context, check audit.Check, job sandbox.Job) (audit.Check, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.limit)
+// runCheck runs a command inside the guard, and completes and logs check. It fails only if it cannot log.
+func (s *Supervisor) runCheck(ctx context.Context, check audit.Check, job sandbox.Job) (audit.Check, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.config.TimeLimit)
 	defer cancel()
 	var output tail
 	check.Command = redact.Text(check.Command)
-	check.Call = c.prefix + rand.Text()[:8]
+	check.Call = s.callPrefix + rand.Text()[:8]
 	check.Started = time.Now()
 	job.Env = []string{proc.CallVariable + "=" + check.Call}
 	job.Output = &output
 	err := ctx.Err()
 	if err == nil {
-		check.Status, err = c.exec(ctx, job)
+		check.Status, err = s.exec(ctx, job)
 	}
 	switch {
 	case err == nil:
@@ -61,39 +43,25 @@ func (c *checks) run(ctx context.Context, check audit.Check, job sandbox.Job) (a
 	if check.Requirement > 0 || !check.Passed() {
 		check.Output = output.String()
 	}
-	err = c.log.Checked(&check)
-	c.remember(check)
+	err = s.log.Checked(&check)
+	s.ranMu.Lock()
+	defer s.ranMu.Unlock()
+	s.ran = append(s.ran, check)
+	s.ran[len(s.ran)-1].Output = ""
 	return check, err
-}
-
-func (c *checks) remember(check audit.Check) {
-	check.Output = ""
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.ran = append(c.ran, check)
 }
 
 // Checks returns those that have run, without their output. That spares whoever must know them a pass over the log.
 func (s *Supervisor) Checks() []audit.Check {
-	s.checks.mu.Lock()
-	defer s.checks.mu.Unlock()
-	return slices.Clone(s.checks.ran)
+	s.ranMu.Lock()
+	defer s.ranMu.Unlock()
+	return slices.Clone(s.ran)
 }
 
-func (c *checks) reuse(earlier audit.Check, final bool) (audit.Check, error) {
-	check := earlier
-	check.Call = ""
-	check.Started = time.Now()
-	check.Final = final
-	check.Reuses = earlier.Seq
-	err := c.log.Checked(&check)
-	return check, err
-}
-
-// started reports whether p says that it is part of a check. To say so falsely gains it only silence.
-func (c *checks) started(p *audit.Process) bool {
+// isCheck reports whether p says that it is part of a check. To say so falsely gains it only silence.
+func (s *Supervisor) isCheck(p *audit.Process) bool {
 	for ; p != nil; p = p.Parent {
-		if strings.HasPrefix(p.Call, c.prefix) {
+		if strings.HasPrefix(p.Call, s.callPrefix) {
 			return true
 		}
 	}

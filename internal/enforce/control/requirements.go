@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/enforce/sandbox"
@@ -22,15 +23,10 @@ var (
 // A version is a state of the tree. The count also tells of what came and went between two digests.
 type version struct{ changes, digest uint64 }
 
-type requirements struct {
-	commands []string
-	checks   *checks
-	version  func() (v version, known bool)
-
-	// turn is held for a round, and guards the rest.
-	turn   chan struct{}
-	rounds int
-	passes map[int]pass
+func (s *Supervisor) version() (v version, known bool) {
+	v.changes = s.changes.Load()
+	v.digest, known = s.server.Digest()
+	return v, known
 }
 
 // A pass holds for as long as the tree is as it was when the command began.
@@ -39,40 +35,45 @@ type pass struct {
 	check audit.Check
 }
 
-// check has a round: it runs each requirement that has not passed on this very tree, and logs all.
-func (r *requirements) check(ctx context.Context, final bool) error {
-	if len(r.commands) == 0 {
+// checkRequirements has a round: it runs each that has not passed on this very tree, and logs all.
+func (s *Supervisor) checkRequirements(ctx context.Context, final bool) error {
+	if len(s.config.Require) == 0 {
 		return nil
 	}
 	select {
-	case r.turn <- struct{}{}:
-		defer func() { <-r.turn }()
+	case s.round <- struct{}{}:
+		defer func() { <-s.round }()
 	case <-ctx.Done():
 		return errNotChecked
 	}
-	r.rounds++
-	if r.rounds > maxRounds && !final {
+	s.rounds++
+	if s.rounds > maxRounds && !final {
 		return errOverLimit
 	}
 	var unmet error
 	var now version
 	known, stale := false, true
-	for i, command := range r.commands {
+	for i, command := range s.config.Require {
 		if stale {
-			now, known = r.version()
+			now, known = s.version()
 		}
 		check := audit.Check{Requirement: i + 1, Command: command, Final: final}
-		earlier, passed := r.passes[i]
+		earlier, passed := s.passes[i]
 		var err error
 		stale = !passed || !known || earlier.on != now
 		if stale {
-			check, err = r.checks.run(ctx, check, sandbox.Job{Script: command})
-			delete(r.passes, i)
+			check, err = s.runCheck(ctx, check, sandbox.Job{Script: command})
+			delete(s.passes, i)
 			if known && err == nil && check.Passed() {
-				r.passes[i] = pass{now, check}
+				s.passes[i] = pass{now, check}
 			}
 		} else {
-			check, err = r.checks.reuse(earlier.check, final)
+			check = earlier.check
+			check.Call = ""
+			check.Started = time.Now()
+			check.Final = final
+			check.Reuses = check.Seq
+			err = s.log.Checked(&check)
 		}
 		if err != nil {
 			return err

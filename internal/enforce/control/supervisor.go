@@ -2,10 +2,12 @@ package control
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -38,12 +40,24 @@ type Config struct {
 // A Supervisor follows one run, and holds it to its goal. Notice and Answer go into its fuse.Config.
 type Supervisor struct {
 	*responder
-	config       Config
-	server       Server
-	log          *audit.Writer
-	checks       *checks
-	requirements requirements
-	inbox        *inbox
+	config Config
+	inbox  *inbox
+	// callPrefix starts the call id of each check.
+	callPrefix string
+
+	// These are set by Start.
+	server Server
+	log    *audit.Writer
+	exec   func(context.Context, sandbox.Job) (int, error)
+
+	// round is held while the requirements are checked, and guards rounds and passes.
+	round  chan struct{}
+	rounds int
+	passes map[int]pass
+
+	// ranMu guards ran: the checks that were started and logged, without their output.
+	ranMu sync.Mutex
+	ran   []audit.Check
 
 	// changes counts those that were not routine. breached says that one broke the rules.
 	changes           atomic.Uint64
@@ -53,28 +67,21 @@ type Supervisor struct {
 
 // New returns a Supervisor that answers from Start until Close.
 func New(config Config) *Supervisor {
-	s := &Supervisor{
-		responder: newResponder(),
-		config:    config,
-		checks:    newChecks(config.TimeLimit),
-		inbox:     newInbox(config.IsGenerated),
+	return &Supervisor{
+		responder:  newResponder(),
+		config:     config,
+		inbox:      newInbox(config.IsGenerated),
+		callPrefix: "roguard-" + rand.Text()[:8] + "-",
+		round:      make(chan struct{}, 1),
+		passes:     map[int]pass{},
 	}
-	s.requirements = requirements{
-		commands: config.Require,
-		checks:   s.checks,
-		version:  s.version,
-		turn:     make(chan struct{}, 1),
-		passes:   map[int]pass{},
-	}
-	return s
 }
 
 // Start begins to answer. exec runs a job inside the guard, and may be nil if the goal has no commands.
 func (s *Supervisor) Start(server Server, log *audit.Writer, exec func(context.Context, sandbox.Job) (int, error)) {
 	s.server = server
 	s.log = log
-	s.checks.log = log
-	s.checks.exec = exec
+	s.exec = exec
 	s.start(s.handle)
 	if err := s.listen(log.Folder()); err != nil && len(s.config.Require) > 0 {
 		s.warn("`roguard gate` will not work from outside the run until it has ended: %v", err)
@@ -102,13 +109,7 @@ func (s *Supervisor) Notice(e audit.Event) {
 // and reports whether they are met.
 func (s *Supervisor) Finish(ctx context.Context) bool {
 	s.Close()
-	return s.requirements.check(ctx, true) == nil
-}
-
-func (s *Supervisor) version() (v version, known bool) {
-	v.changes = s.changes.Load()
-	v.digest, known = s.server.Digest()
-	return v, known
+	return s.checkRequirements(ctx, true) == nil
 }
 
 // header returns the log's, with the rules that are in force now.
@@ -123,27 +124,29 @@ func (s *Supervisor) warn(format string, args ...any) {
 }
 
 func (s *Supervisor) handle(ctx context.Context, caller *audit.Process, q Question) Answer {
-	switch inCheck := s.checks.started(caller); {
+	switch inCheck := s.isCheck(caller); {
 	case inCheck && q.Topic == Gate:
 		return Answer{Note: "The gate cannot be one of its own checks.\n", Status: report.GateFailed}
 	case inCheck:
 		return Answer{}
 	case q.Topic == Gate:
-		return s.gate(s.requirements.check(ctx, false))
+		unmet := s.checkRequirements(ctx, false)
+		f, err := s.findings()
+		return gateAnswer(f, err, unmet)
 	case q.Topic == Start:
 		return Answer{Note: report.Briefing(s.header(), s.config.GateCommand)}
 	case q.Topic == AfterCall:
-		refusals, edits := s.inbox.take(q, s.checks.started)
+		refusals, edits := s.inbox.take(q, s.isCheck)
 		return Answer{Note: report.Refusals(s.header(), refusals), Objection: s.afterEdits(ctx, edits)}
 	}
 	return s.atStop(ctx, q)
 }
 
 func (s *Supervisor) atStop(ctx context.Context, q Question) Answer {
-	_, edits := s.inbox.take(q, s.checks.started)
+	_, edits := s.inbox.take(q, s.isCheck)
 	objections := []string{s.afterEdits(ctx, edits)}
 	// Without a requirement there is no goal, and an observed agent is left alone.
-	unmet := s.requirements.check(ctx, false)
+	unmet := s.checkRequirements(ctx, false)
 	if unmet != nil || len(s.config.Require) > 0 && s.breached.Load() {
 		// Nothing that the agent does would mend a change that went round the guard.
 		if f, err := s.findings(); err != nil || unmet != nil || len(f.Breaches()) > 0 {
@@ -168,23 +171,17 @@ func (s *Supervisor) atStop(ctx context.Context, q Question) Answer {
 	return Answer{UserMessage: client.OwnWords + gaveUp}
 }
 
-func (s *Supervisor) gate(unmet error) Answer {
-	f, err := s.findings()
-	return gateAnswer(f, err, unmet)
-}
-
 // findings judges the guard alone: a transcript is the agent's to write.
 func (s *Supervisor) findings() (*crosscheck.Findings, error) {
 	scan, err := s.server.Scan()
 	if err != nil {
 		return nil, err
 	}
-	log := s.log
-	if err := log.Flush(); err != nil {
+	if err := s.log.Flush(); err != nil {
 		return nil, err
 	}
-	checker := crosscheck.New(audit.Run{Header: log.Header()}, nil)
-	run, err := audit.Read(log.Folder(), func(e audit.Event) error {
+	checker := crosscheck.New(audit.Run{Header: s.log.Header()}, nil)
+	run, err := audit.Read(s.log.Folder(), func(e audit.Event) error {
 		checker.Add(e)
 		return nil
 	})

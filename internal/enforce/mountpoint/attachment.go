@@ -24,8 +24,9 @@ type Attachment struct {
 	// lock is a descriptor of the folder beneath the mount, or -1.
 	lock int
 	// source is "" until the mount is made.
-	source string
-	watch  *watch
+	source       string
+	gone         chan struct{}
+	stopWatching func()
 }
 
 func errTaken(path string) error {
@@ -37,7 +38,7 @@ func Claim(path string) (*Attachment, error) {
 	if _, mounted := runAt(path); mounted {
 		return nil, errTaken(path)
 	}
-	a := &Attachment{path: path}
+	a := &Attachment{path: path, gone: make(chan struct{}), stopWatching: func() {}}
 	// If the folder cannot be opened, a later step fails too, and says why.
 	a.lock, _ = unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	locked := lockFolder(a.lock)
@@ -62,8 +63,30 @@ func (a *Attachment) Attach(runFolder string, serve func(Connection) error) erro
 	if err := probe(a.path); err != nil {
 		return err
 	}
-	a.watch, err = watchMount(source)
-	return err
+	return a.watch()
+}
+
+// probe fails with ENOTCONN for a dead mount.
+func probe(target string) error {
+	switch mounted, err := isFUSE(target); {
+	case err != nil:
+		return fmt.Errorf("the mount on %s does not answer: %w", target, err)
+	case !mounted:
+		return fmt.Errorf("the mount on %s was removed as soon as it was made", target)
+	}
+	return nil
+}
+
+// follow looks for the mount in the table now, and again each time that await returns true. The server
+// itself hears nothing of a lazy unmount while any process is still inside.
+func (a *Attachment) follow(await func() bool) {
+	for more := true; more; more = await() {
+		// An unreadable table must not end the run.
+		if target, err := pathOf(a.source); err == nil && target == "" {
+			close(a.gone)
+			return
+		}
+	}
 }
 
 // Gone is closed when someone else has removed the mount.
@@ -71,14 +94,12 @@ func (a *Attachment) Gone() <-chan struct{} {
 	if a == nil {
 		return nil
 	}
-	return a.watch.gone
+	return a.gone
 }
 
 // Release gives up the claim, and leaves the mount where it is.
 func (a *Attachment) Release() {
-	if a.watch != nil {
-		a.watch.stop()
-	}
+	a.stopWatching()
 	_ = unix.Close(a.lock)
 	a.lock = -1
 }

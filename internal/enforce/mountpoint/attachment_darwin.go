@@ -32,23 +32,16 @@ func connect(source, target string, serve func(Connection) error) error {
 	return helper.mount(source, target, func(device *os.File) error { return serve(Connection{Device: device}) })
 }
 
-// probe fails with ENOTCONN for a dead mount, as on Linux.
-func probe(target string) error {
+// isFUSE fails with ENOTCONN for a dead mount, as on Linux.
+func isFUSE(target string) (bool, error) {
 	// macFUSE makes up a dead mount's statfs, but not a name in it.
-	var stat unix.Statfs_t
 	err := unix.Lstat(filepath.Join(target, ".roguard"), &unix.Stat_t{})
 	if errors.Is(err, unix.ENXIO) || errors.Is(err, unix.ENOTCONN) {
-		err = unix.ENOTCONN
-	} else {
-		err = unix.Statfs(target, &stat)
+		return false, unix.ENOTCONN
 	}
-	if err != nil {
-		return fmt.Errorf("the mount on %s does not answer: %w", target, err)
-	}
-	if unix.ByteSliceToString(stat.Fstypename[:]) != fsType {
-		return fmt.Errorf("the mount on %s was removed as soon as it was made", target)
-	}
-	return nil
+	var stat unix.Statfs_t
+	err = unix.Statfs(target, &stat)
+	return unix.ByteSliceToString(stat.Fstypename[:]) == fsType, err
 }
 
 // unmount has to force a mount that is busy: macOS cannot detach one.

@@ -1,6 +1,7 @@
 package mountpoint
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -28,10 +29,6 @@ func connect(source, target string, serve func(Connection) error) error {
 	if err != nil {
 		return fmt.Errorf("cannot look up callers: %w; mount /proc", err)
 	}
-	mount := mountWithHelper
-	if os.Geteuid() == 0 {
-		mount = mountDirectly
-	}
 	device, err := mount(source, target)
 	if err != nil {
 		_ = procfs.Close()
@@ -40,33 +37,22 @@ func connect(source, target string, serve func(Connection) error) error {
 	return serve(Connection{Device: device, Proc: procfs})
 }
 
-// probe fails with ENOTCONN for a dead mount.
-func probe(target string) error {
+// isFUSE fails with ENOTCONN for a dead mount.
+func isFUSE(target string) (bool, error) {
 	var stat unix.Statfs_t
-	if err := unix.Statfs(target, &stat); err != nil {
-		return fmt.Errorf("the mount on %s does not answer: %w", target, err)
-	}
-	if stat.Type != unix.FUSE_SUPER_MAGIC {
-		return fmt.Errorf("the mount on %s was removed as soon as it was made", target)
-	}
-	return nil
-}
-
-const syncTimeout = 5 * time.Second
-
-// writeBack saves what was written through shared mappings, if the server answers.
-func writeBack(target string) {
-	_ = withTimeout(syncTimeout, func() error {
-		if fd, err := unix.Open(target, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err == nil {
-			_ = unix.Syncfs(fd)
-			_ = unix.Close(fd)
-		}
-		return nil
-	})
+	err := unix.Statfs(target, &stat)
+	return stat.Type == unix.FUSE_SUPER_MAGIC, err
 }
 
 func unmount(target string) error {
-	writeBack(target)
+	// Save what was written through shared mappings, if the server answers.
+	_ = withTimeout(5*time.Second, func() error {
+		fd, err := unix.Open(target, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(unix.Syncfs(fd), unix.Close(fd))
+	})
 	if os.Geteuid() != 0 {
 		return fusermount(nil, "-u", "-z", "--", target)
 	}

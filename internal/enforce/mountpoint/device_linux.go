@@ -33,10 +33,15 @@ func openDevice(path string) (*os.File, error) {
 	return os.NewFile(uintptr(fd), path), nil
 }
 
-func mountDirectly(source, target string) (*os.File, error) {
+// mount mounts for all to see, and returns the device.
+func mount(source, target string) (*os.File, error) {
 	device, err := OpenDevice()
 	if err != nil {
 		return nil, err
+	}
+	if os.Geteuid() != 0 {
+		_ = device.Close() // It was worth trying: the helper's words for a missing device do not say what to do.
+		return mountWithHelper(source, target)
 	}
 	if err := mountDevice(device, source, target); err != nil {
 		_ = device.Close()
@@ -52,10 +57,8 @@ func MountPrivate(device *os.File, target string) error { return mountDevice(dev
 func mountDevice(device *os.File, source, target string) error {
 	options := fmt.Sprintf("fd=%d,rootmode=%o,user_id=%d,group_id=%d,default_permissions,allow_other",
 		device.Fd(), unix.S_IFDIR, os.Geteuid(), os.Getegid())
-	if err := unix.Mount(source, target, fsType, unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOATIME, options); err != nil {
-		return obstacle.Mount("mount on "+target, err)
-	}
-	return nil
+	err := unix.Mount(source, target, fsType, unix.MS_NOSUID|unix.MS_NODEV|unix.MS_NOATIME, options)
+	return obstacle.Mount("mount on "+target, err)
 }
 
 // CanMount reports whether this process is root, and may mount without a helper or a user namespace.

@@ -22,13 +22,6 @@ const fusermountTimeout = 30 * time.Second
 
 // mountWithHelper mounts through the set-uid fusermount3, which sends back the device.
 func mountWithHelper(source, target string) (*os.File, error) {
-	// The helper's words for a missing device do not say what to do.
-	device, err := OpenDevice()
-	if err != nil {
-		return nil, err
-	}
-	_ = device.Close()
-
 	ours, theirs, err := fdpass.Pair()
 	if err != nil {
 		return nil, err
@@ -43,7 +36,7 @@ func mountWithHelper(source, target string) (*os.File, error) {
 		}
 		return nil, fmt.Errorf("%w; %s", err, fix)
 	}
-	device, err = ours.ReceiveOne()
+	device, err := ours.ReceiveOne()
 	if err != nil {
 		return nil, errors.New("fusermount3 sent no descriptor; reinstall the fuse3 package")
 	}

@@ -43,24 +43,3 @@ func pathOf(source string) (string, error) {
 	}
 	return "", err
 }
-
-// A watch notices when a mount leaves the table. The server itself hears
-// nothing of a lazy unmount while any process is still inside.
-type watch struct {
-	gone chan struct{}
-	stop func()
-}
-
-// follow looks for source now, and again each time that await returns true.
-func (w *watch) follow(source string, await func() bool) {
-	for {
-		// An unreadable table must not end the run.
-		if target, err := pathOf(source); err == nil && target == "" {
-			close(w.gone)
-			return
-		}
-		if !await() {
-			return
-		}
-	}
-}

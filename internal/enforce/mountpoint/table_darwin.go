@@ -1,9 +1,9 @@
 package mountpoint
 
 import (
-	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/moby/sys/mountinfo"
@@ -44,12 +44,13 @@ func ReadTable() (mounts Table, err error) {
 	return mounts, nil
 }
 
-func watchMount(source string) (*watch, error) {
-	ctx, stop := context.WithCancel(context.Background())
-	w := &watch{gone: make(chan struct{}), stop: stop}
-	go w.follow(source, func() bool {
+// watch follows the table until stopWatching.
+func (a *Attachment) watch() error {
+	var stopped atomic.Bool
+	a.stopWatching = func() { stopped.Store(true) }
+	go a.follow(func() bool {
 		time.Sleep(200 * time.Millisecond)
-		return ctx.Err() == nil
+		return !stopped.Load()
 	})
-	return w, nil
+	return nil
 }

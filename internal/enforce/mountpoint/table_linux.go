@@ -20,17 +20,18 @@ func ReadTable() (Table, error) {
 	return mounts, nil
 }
 
-func watchMount(source string) (*watch, error) {
+// watch follows the table until stopWatching.
+func (a *Attachment) watch() error {
 	// Through package os, the runtime's poller would use up the notifications.
 	table, err := unix.Open("/proc/self/mountinfo", unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the mount table: %w", err)
+		return fmt.Errorf("cannot read the mount table: %w", err)
 	}
 	cancelled, cancel, err := os.Pipe()
 	if err != nil {
-		return nil, errors.Join(err, unix.Close(table))
+		return errors.Join(err, unix.Close(table))
 	}
-	w := &watch{gone: make(chan struct{}), stop: func() { _ = cancel.Close() }}
+	a.stopWatching = func() { _ = cancel.Close() }
 	go func() {
 		defer cancelled.Close()
 		defer func() { _ = unix.Close(table) }()
@@ -38,10 +39,10 @@ func watchMount(source string) (*watch, error) {
 			{Fd: int32(table), Events: unix.POLLPRI},
 			{Fd: int32(cancelled.Fd()), Events: unix.POLLIN},
 		}
-		w.follow(source, func() bool {
+		a.follow(func() bool {
 			_, _ = unix.Poll(events, -1) // an interruption only costs another look
 			return events[1].Revents == 0
 		})
 	}()
-	return w, nil
+	return nil
 }

@@ -49,7 +49,8 @@ func CauseOf(err error) Cause {
 	return None
 }
 
-// Mount explains why a call that makes or changes a mount failed. action follows the word "cannot".
+// Mount explains why a call that makes or changes a mount failed, and returns nil if it did not.
+// action follows the word "cannot".
 func Mount(action string, err error) error {
 	if errors.Is(err, fs.ErrPermission) {
 		return explain(NotPermitted, action, err)
@@ -63,6 +64,8 @@ func Namespace(action string, err error) error { return explain(NoNamespace, act
 func explain(cause Cause, action string, err error) error {
 	fix := "in a container, add --cap-add SYS_ADMIN --security-opt apparmor=unconfined"
 	switch {
+	case err == nil:
+		return nil
 	case errors.Is(err, syscall.ENOSYS):
 		fix = "use Linux 5.12 or later"
 	case os.Geteuid() != 0 || errors.Is(err, syscall.ENOSPC):

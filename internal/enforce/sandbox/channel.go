@@ -1,10 +1,8 @@
 package sandbox
 
 import (
-	"bytes"
 	"encoding/binary"
 	"encoding/gob"
-	"errors"
 	"io"
 	"os"
 	"sync"
@@ -19,14 +17,13 @@ type messageKind byte
 
 // From init to the server.
 const (
-	msgMounted     messageKind = iota + 1 // files: the device and /proc
-	msgReady                              // the program was found
-	msgFailed                             // Status, Failure
-	msgStopped                            // Signal
-	msgContinued                          // asks for msgAwake
-	msgInterrupted                        // the command died of a SIGINT that did not come through the server
-	msgExited                             // Status; for a job Sweep too, and for the command msgSwept follows
-	msgSwept                              // Sweep: nothing that the command or a job started is left
+	msgMounted   messageKind = iota + 1 // files: the device and /proc
+	msgReady                            // the program was found
+	msgFailed                           // Status, Failure
+	msgStopped                          // Signal
+	msgContinued                        // asks for msgAwake
+	msgExited                           // Status; a job's has Sweep; the command's Interrupted, and msgSwept follows
+	msgSwept                            // Sweep: nothing that the command or a job started is left
 )
 
 // From the server to init.
@@ -35,18 +32,20 @@ const (
 	msgStart                                    // starts the command
 	msgSignal                                   // Signal: one that the server got
 	msgAwake                                    // the server is running
-	msgJob                                      // Job; files: its output, and a channel for msgSignal and the answer
+	msgJob                                      // Argv, Env; files: output, and a channel for msgSignal and the answer
 	msgSweep                                    // ends what the jobs left running, and asks for msgSwept
 )
 
 type message struct {
-	Kind    messageKind
-	Signal  syscall.Signal
-	Status  int
-	Failure obstacle.Error
-	Sweep   sweep
-	Plan    *plan
-	Job     jobPlan
+	Kind      messageKind
+	Signal    syscall.Signal
+	Status    int
+	Failure   obstacle.Error
+	Sweep     sweep
+	Plan      *plan
+	Argv, Env []string
+	// Interrupted says that the command died of a SIGINT that did not come through the server.
+	Interrupted bool
 	// files are passed beside the encoded fields.
 	files []*os.File
 }
@@ -60,26 +59,27 @@ func failed(status int, err error) message {
 // err is the reverse of failed.
 func (m message) err() error { return &StartError{Status: m.Status, Err: &m.Failure} }
 
-// A channel joins the server to init. Each message is a byte that carries the files, a length, and that
-// many bytes of one gob stream. The length keeps the decoder from reading ahead, which would drop files.
+// A channel joins the server to init. Each message is a byte that carries the files, and then a value of
+// one gob stream. Only one goroutine at a time receives.
 type channel struct {
-	conn fdpass.Conn
-
-	// sending guards encoder and outgoing.
-	sending  sync.Mutex
-	encoder  *gob.Encoder
-	outgoing bytes.Buffer
-
-	// Only one goroutine at a time receives.
-	decoder  *gob.Decoder
-	incoming bytes.Buffer
+	conn    fdpass.Conn
+	decoder *gob.Decoder
+	// sending keeps a message and its files together.
+	sending sync.Mutex
+	encoder *gob.Encoder
 }
 
 func newChannel(conn fdpass.Conn) *channel {
-	c := &channel{conn: conn}
-	c.encoder = gob.NewEncoder(&c.outgoing)
-	c.decoder = gob.NewDecoder(&c.incoming)
-	return c
+	return &channel{conn: conn, decoder: gob.NewDecoder(unbuffered{conn}), encoder: gob.NewEncoder(conn)}
+}
+
+// unbuffered keeps gob from reading ahead, which would drop the next message's files.
+// Package gob puts a buffer around any reader that has no ReadByte.
+type unbuffered struct{ io.Reader }
+
+func (u unbuffered) ReadByte() (b byte, err error) {
+	err = binary.Read(u.Reader, binary.NativeEndian, &b)
+	return b, err
 }
 
 // channelPair returns our end, and the other end for openChannel in another process.
@@ -106,27 +106,18 @@ func (c *channel) close() { _ = c.conn.Close() }
 func (c *channel) send(m message) {
 	c.sending.Lock()
 	defer c.sending.Unlock()
-	c.outgoing.Reset()
-	_ = c.encoder.Encode(m) // plain values into memory cannot fail
-	frame := binary.NativeEndian.AppendUint32(nil, uint32(c.outgoing.Len()))
 	if err := c.conn.Send(m.files); err == nil {
-		_, _ = c.conn.Write(append(frame, c.outgoing.Bytes()...))
+		_ = c.encoder.Encode(m)
 	}
 }
 
 // receive returns a message of no kind with any error.
-func (c *channel) receive() (message, error) {
-	files, err := c.conn.Receive()
+func (c *channel) receive() (m message, err error) {
+	m.files, err = c.conn.Receive()
+	if err == nil {
+		err = c.decoder.Decode(&m)
+	}
 	if err != nil {
-		return message{}, err
-	}
-	var length uint32
-	if err := binary.Read(c.conn, binary.NativeEndian, &length); err != nil {
-		return message{}, err
-	}
-	_, err = io.CopyN(&c.incoming, c.conn, int64(length))
-	m := message{files: files}
-	if err := errors.Join(err, c.decoder.Decode(&m)); err != nil {
 		return message{}, err
 	}
 	return m, nil
@@ -137,11 +128,7 @@ func (c *channel) stream() <-chan message {
 	messages := make(chan message, 1)
 	go func() {
 		defer close(messages)
-		for {
-			m, err := c.receive()
-			if err != nil {
-				return
-			}
+		for m, err := c.receive(); err == nil; m, err = c.receive() {
 			messages <- m
 		}
 	}()

@@ -105,10 +105,7 @@ func (all descriptors) files(ours ...int) []uintptr {
 func (all descriptors) reopen() (syncOffsets func(), err error) {
 	originals := map[int]int{}
 	for _, d := range all {
-		if d.Handling != reopened && d.Handling != renewed {
-			continue
-		}
-		if d.Handling == renewed && !d.hasItsPath() {
+		if d.Handling != reopened && (d.Handling != renewed || !d.hasItsPath()) {
 			continue
 		}
 		fd, err := unix.Open(d.Path, unix.O_RDONLY|unix.O_CLOEXEC, 0)

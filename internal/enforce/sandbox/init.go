@@ -3,8 +3,6 @@ package sandbox
 import (
 	"os"
 	"strconv"
-	"syscall"
-	"time"
 )
 
 // initName is the argv[0] with which Prepare runs this program again.
@@ -57,13 +55,7 @@ func runInit(server *channel, children *reaper) error {
 	if err != nil {
 		return err
 	}
-	r := relay{
-		server:   server,
-		program:  program,
-		children: children,
-		command:  command,
-		copies:   map[syscall.Signal][]time.Time{},
-	}
+	r := relay{server: server, program: program, children: children, command: command}
 	r.run(signals)
 	return nil
 }

@@ -24,9 +24,6 @@ type Job struct {
 	Output io.Writer
 }
 
-// A jobPlan is the part of a Job that init needs.
-type jobPlan struct{ Argv, Env []string }
-
 const (
 	// outputGrace is how long output may go on after a job has ended. A daemon that it started can
 	// hold the pipe for good.
@@ -40,8 +37,8 @@ var errJobLost = errors.New("the run ended first")
 // Exec runs a job while Run is under way, and returns its exit status. Its process group
 // gets SIGTERM and then SIGKILL when it ends, or when ctx is done. Exec is safe for concurrent use.
 func (s *Sandbox) Exec(ctx context.Context, job Job) (int, error) {
-	plan := jobPlan{Argv: slices.Concat([]string{"sh", "-c", job.Script, "sh"}, job.Args), Env: job.Env}
-	if len(strings.Join(slices.Concat(plan.Argv, plan.Env), " ")) > maxJobBytes {
+	argv := slices.Concat([]string{"sh", "-c", job.Script, "sh"}, job.Args)
+	if len(strings.Join(slices.Concat(argv, job.Env), " ")) > maxJobBytes {
 		return 0, syscall.E2BIG
 	}
 	control, theirControl, err := channelPair()
@@ -58,7 +55,7 @@ func (s *Sandbox) Exec(ctx context.Context, job Job) (int, error) {
 		_ = theirOutput.Chown(int(u.UID), int(u.GID)) // or it cannot open /dev/stdout
 	}
 	s.ranJobs.Store(true)
-	s.channel.send(message{Kind: msgJob, Job: plan, files: []*os.File{theirOutput, theirControl}})
+	s.channel.send(message{Kind: msgJob, Argv: argv, Env: job.Env, files: []*os.File{theirOutput, theirControl}})
 	_ = theirOutput.Close()
 	closeSent(theirControl)
 
@@ -91,7 +88,7 @@ func (p *program) runJob(m message, children *reaper) {
 		return
 	}
 	defer control.close()
-	job, err := children.spawn(true, func() (int, error) { return p.startJob(m.Job, output) })
+	job, err := children.spawn(true, func() (int, error) { return p.startJob(m.Argv, m.Env, output) })
 	_ = output.Close()
 	if err != nil {
 		control.send(failed(StatusNotRunnable, err))
@@ -115,22 +112,18 @@ func (p *program) runJob(m message, children *reaper) {
 	}
 }
 
-func (p *program) startJob(plan jobPlan, output *os.File) (int, error) {
+func (p *program) startJob(argv, env []string, output *os.File) (int, error) {
 	nothing, err := os.Open(os.DevNull)
 	if err != nil {
 		return 0, err
 	}
 	defer nothing.Close()
 	attr := p.attributes()
-	attr.Env = slices.DeleteFunc(slices.Clone(attr.Env), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.ContainsFunc(plan.Env, func(given string) bool { return strings.HasPrefix(given, name+"=") })
-	})
-	attr.Env = append(attr.Env, plan.Env...)
+	attr.Env = overridden(attr.Env, env)
 	attr.Files = []uintptr{nothing.Fd(), output.Fd(), output.Fd()}
 	attr.Sys.Setsid = true
 	if err := p.Inherited.closeOnExec(); err != nil {
 		return 0, err
 	}
-	return p.startShell(plan.Argv, attr)
+	return p.startShell(argv, attr)
 }

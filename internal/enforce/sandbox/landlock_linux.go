@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
 // This file makes its own system calls, because go-landlock confines every thread of a process.
@@ -48,7 +49,7 @@ func (abi landlockABI) restrictsFiles(v *view) bool { return !v.isAllWritable() 
 
 // A ruleset keeps its first error.
 type ruleset struct {
-	fd      int
+	fd      uintptr
 	handled uint64
 	err     error
 }
@@ -74,8 +75,8 @@ func applyLandlock(p *plan) error {
 	if errno != 0 {
 		return errno
 	}
-	r := ruleset{fd: int(fd), handled: attr.Handled_access_fs}
-	defer func() { _ = unix.Close(r.fd) }()
+	defer realfs.File(fd).Close()
+	r := ruleset{fd: fd, handled: attr.Handled_access_fs}
 	r.grantView(p)
 	if r.err != nil {
 		return r.err
@@ -160,7 +161,7 @@ func (r *ruleset) grantTo(fd int, rights uint64) {
 		rights &= accessWriteFile | accessConnect
 	}
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights & r.handled, Parent_fd: int32(fd)}
-	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, uintptr(r.fd), unix.LANDLOCK_RULE_PATH_BENEATH,
+	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.fd, unix.LANDLOCK_RULE_PATH_BENEATH,
 		uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
 	// Landlock neither knows nor restricts a pipe or a memory file.
 	if errno != 0 && !errors.Is(errno, unix.EBADFD) && r.err == nil {

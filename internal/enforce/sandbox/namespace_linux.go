@@ -11,11 +11,30 @@ import (
 
 	"github.com/roguard/roguard/internal/enforce/mountpoint"
 	"github.com/roguard/roguard/internal/enforce/obstacle"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
 // This file builds a view out of mounts, in init's own mount namespace.
 
 const restrictedFlags = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
+
+// A mounter builds a view step by step. It keeps its first error, and takes no step after that.
+type mounter struct {
+	*view
+	err error
+}
+
+// do takes a step. action says what could not be done, if it fails.
+func (m *mounter) do(action string, step func() error) {
+	if m.err == nil {
+		m.err = obstacle.Mount(action, step())
+	}
+}
+
+func (m *mounter) mount(action, source, target, fsType string, flags uintptr, options string) {
+	m.do(action, func() error { return unix.Mount(source, target, fsType, flags, options) })
+}
 
 // mountView makes the mounts, and hands the server what it needs to serve the guard.
 func mountView(server *channel, v *view) error {
@@ -26,46 +45,32 @@ func mountView(server *channel, v *view) error {
 		return err
 	}
 	defer device.Close()
+	m := mounter{view: v}
 	// What is mounted later would arrive writable, and could be another way to Dir.
-	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
-		return obstacle.Mount("keep mounts private", err)
-	}
+	m.mount("keep mounts private", "", "/", "", unix.MS_REC|unix.MS_PRIVATE, "")
 	if !v.isAllWritable() {
-		if err := remountReadOnly(v); err != nil {
-			return err
-		}
+		m.remountReadOnly()
 	}
-	if err := unix.Mount("proc", "/proc", "proc", restrictedFlags, ""); err != nil {
-		return obstacle.Mount("mount /proc", err)
+	m.mount("mount /proc", "proc", "/proc", "proc", restrictedFlags, "")
+	m.mountReadOnly()
+	m.hide()
+	if m.err != nil {
+		return m.err
 	}
-	if err := mountReadOnly(v); err != nil {
-		return err
-	}
-	if err := hide(v); err != nil {
-		return err
-	}
-	if err := mountGuard(server, device, v.Dir); err != nil {
-		return err
-	}
-	for _, a := range v.Aliases {
-		if err := unix.Mount(a.Of, a.At, "", unix.MS_BIND, ""); err != nil {
-			return fmt.Errorf("cannot guard %s, which is a bind mount of %s: %w; unmount it first",
-				a.At, a.Of, err)
-		}
-	}
-	return nil
-}
-
-func mountGuard(server *channel, device *os.File, dir string) error {
 	procfs, err := os.Open("/proc")
 	if err != nil {
 		return fmt.Errorf("cannot look up callers: %w", err)
 	}
 	defer procfs.Close()
-	if err := mountpoint.MountPrivate(device, dir); err != nil {
+	if err := mountpoint.MountPrivate(device, v.Dir); err != nil {
 		return err
 	}
 	server.send(message{Kind: msgMounted, files: []*os.File{device, procfs}})
+	for _, a := range v.Aliases {
+		if err := unix.Mount(a.Of, a.At, "", unix.MS_BIND, ""); err != nil {
+			return fmt.Errorf("cannot guard %s, which is a bind mount of %s: %w; unmount it first", a.At, a.Of, err)
+		}
+	}
 	return nil
 }
 
@@ -75,122 +80,101 @@ type clone struct {
 	path string
 }
 
-func cloneOf(path string) (clone, error) {
+func (m *mounter) clone(path string) clone {
 	const flags = unix.OPEN_TREE_CLONE | unix.OPEN_TREE_CLOEXEC | unix.AT_RECURSIVE | unix.AT_SYMLINK_NOFOLLOW
-	fd, err := unix.OpenTree(unix.AT_FDCWD, path, flags)
-	if err != nil {
-		return clone{}, obstacle.Mount("bind "+path, err)
-	}
-	return clone{fd, path}, nil
+	c := clone{path: path}
+	m.do("bind "+path, func() (err error) {
+		c.fd, err = unix.OpenTree(unix.AT_FDCWD, path, flags)
+		return err
+	})
+	return c
 }
 
-func (c clone) restrict(attributes uint64) error {
-	err := unix.MountSetattr(c.fd, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: attributes})
-	if err != nil {
-		return obstacle.Mount("restrict "+c.path, err)
-	}
-	return nil
+func (m *mounter) restrictClone(c clone, attributes uint64) {
+	m.do("restrict "+c.path, func() error {
+		return unix.MountSetattr(c.fd, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: attributes})
+	})
 }
 
-// makeReadOnly also gives a symbolic link every flag that bubblewrap wants. Otherwise bubblewrap
-// would try to add them, follow the link, and give up on finding no mount there.
-func (c clone) makeReadOnly() error {
-	if _, err := os.Readlink(c.path); err == nil {
-		return c.restrict(unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV)
-	}
-	return c.restrict(unix.MOUNT_ATTR_RDONLY)
-}
-
-func attachAll(clones []clone) error {
+func (m *mounter) attach(clones []clone) {
 	for _, c := range clones {
-		if err := unix.MoveMount(c.fd, "", unix.AT_FDCWD, c.path, unix.MOVE_MOUNT_F_EMPTY_PATH); err != nil {
-			return obstacle.Mount("bind "+c.path, err)
-		}
-		_ = unix.Close(c.fd)
+		m.do("bind "+c.path, func() error {
+			defer realfs.File(c.fd).Close()
+			return unix.MoveMount(c.fd, "", unix.AT_FDCWD, c.path, unix.MOVE_MOUNT_F_EMPTY_PATH)
+		})
 	}
-	return nil
 }
 
-// remountReadOnly makes everything read-only but for v.Writable.
-func remountReadOnly(v *view) error {
+// remountReadOnly makes everything read-only but for Writable.
+func (m *mounter) remountReadOnly() {
 	var kept []clone
-	attributes := uint64(unix.MOUNT_ATTR_RDONLY)
-	if v.HostRoot {
-		dev, err := replaceDev(v)
-		if err != nil {
-			return err
-		}
-		kept = append(kept, dev)
-		attributes |= unix.MOUNT_ATTR_NODEV
+	attributes := unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}
+	if m.HostRoot {
+		kept = append(kept, m.replaceDev())
+		attributes.Attr_set |= unix.MOUNT_ATTR_NODEV
 	}
-	for _, path := range v.Writable {
-		c, err := cloneOf(path)
-		if err == nil && v.HostRoot && !isMeantForDevices(path) {
-			err = c.restrict(unix.MOUNT_ATTR_NODEV)
-		}
-		if err != nil {
-			return err
+	for _, path := range m.Writable {
+		c := m.clone(path)
+		if m.HostRoot && !isMeantForDevices(path) {
+			m.restrictClone(c, unix.MOUNT_ATTR_NODEV)
 		}
 		kept = append(kept, c)
 	}
-	err := unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: attributes})
-	if err != nil {
-		return obstacle.Mount("make the machine read-only", err)
-	}
-	return attachAll(kept)
+	m.do("make the machine read-only", func() error {
+		return unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &attributes)
+	})
+	m.attach(kept)
 }
 
-// mountReadOnly protects v.ReadOnly where it lies in a writable path, and pins the folders above it.
-func mountReadOnly(v *view) error {
-	readOnly := slices.DeleteFunc(slices.Clone(v.ReadOnly), func(path string) bool { return !v.isWritable(path) })
-	readOnly = outermost(existing(readOnly))
-	if v.HostRoot && !v.isAllWritable() {
+// mountReadOnly protects ReadOnly where it lies in a writable path, and pins the folders above it.
+func (m *mounter) mountReadOnly() {
+	readOnly := slices.DeleteFunc(slices.Clone(m.ReadOnly), func(path string) bool { return !m.isWritable(path) })
+	readOnly = paths.Outermost(existing(readOnly))
+	if m.HostRoot && !m.isAllWritable() {
 		readOnly = append(readOnly, kernelSettings()...)
 	}
-	for _, path := range movableAbove(v, slices.Concat(readOnly, existing(v.InUse), []string{v.Dir})) {
+	for _, path := range m.movableAbove(slices.Concat(readOnly, existing(m.InUse), []string{m.Dir})) {
 		// A mount point cannot be renamed or removed.
-		if err := unix.Mount(path, path, "", unix.MS_BIND|unix.MS_REC, ""); err != nil {
-			return obstacle.Mount("pin "+path, err)
-		}
+		m.mount("pin "+path, path, path, "", unix.MS_BIND|unix.MS_REC, "")
 	}
 	var clones []clone
-	for i, path := range slices.Concat(readOnly, v.Exempt) {
-		c, err := cloneOf(path)
-		if err == nil && i < len(readOnly) {
-			err = c.makeReadOnly()
+	for _, path := range readOnly {
+		attributes := uint64(unix.MOUNT_ATTR_RDONLY)
+		// A symbolic link gets every flag that bubblewrap wants. Otherwise bubblewrap would
+		// try to add them, follow the link, and give up on finding no mount there.
+		if _, err := os.Readlink(path); err == nil {
+			attributes |= unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV
 		}
-		if err != nil {
-			return err
-		}
+		c := m.clone(path)
+		m.restrictClone(c, attributes)
 		clones = append(clones, c)
 	}
-	return attachAll(clones)
+	for _, path := range m.Exempt {
+		clones = append(clones, m.clone(path))
+	}
+	m.attach(clones)
 }
 
-func existing(all []string) []string { return slices.DeleteFunc(slices.Clone(all), isMissing) }
-
 // hide covers what is not the command's business.
-func hide(v *view) error {
-	for _, socket := range v.Sockets {
-		if withinAny(socket, v.Private) {
-			continue // Codex's sandbox refuses to start if there is a mount in its daemon's folder
-		}
-		err := unix.Mount(os.DevNull, socket, "", unix.MS_BIND, "")
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return obstacle.Mount("hide "+socket, err)
+func (m *mounter) hide() {
+	hideIfThere := func(path, source, fsType string, flags uintptr, options string) {
+		m.do("hide "+path, func() error {
+			if err := unix.Mount(source, path, fsType, flags, options); !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+			return nil
+		})
+	}
+	for _, socket := range m.Sockets {
+		// Codex's sandbox refuses to start if there is a mount in its daemon's folder.
+		if !withinAny(socket, m.Private) {
+			hideIfThere(socket, os.DevNull, "", unix.MS_BIND, "")
 		}
 	}
-	for _, folder := range v.Private {
-		options := fmt.Sprintf("mode=0700,uid=%d", v.Owner)
-		if err := unix.Mount("private", folder, "tmpfs", restrictedFlags, options); err != nil {
-			return obstacle.Mount("cover "+folder, err)
-		}
+	for _, folder := range m.Private {
+		m.mount("cover "+folder, "private", folder, "tmpfs", restrictedFlags, fmt.Sprintf("mode=0700,uid=%d", m.Owner))
 	}
-	for _, folder := range existing(v.RunFolders) {
-		err := unix.Mount("hidden", folder, "tmpfs", restrictedFlags|unix.MS_RDONLY, "mode=0555")
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return obstacle.Mount("hide "+folder, err)
-		}
+	for _, folder := range existing(m.RunFolders) {
+		hideIfThere(folder, "hidden", "tmpfs", restrictedFlags|unix.MS_RDONLY, "mode=0555")
 	}
-	return nil
 }

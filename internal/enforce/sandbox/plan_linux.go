@@ -1,10 +1,62 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/enforce/mountpoint"
+	"github.com/roguard/roguard/internal/enforce/obstacle"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
+
+// Tiers are those in which a command can run here, the strictest first.
+var Tiers = []audit.Tier{audit.TierNamespace, audit.TierShared}
+
+var errNoOtherUser = errors.New("only root, with CAP_SYS_ADMIN, can run a command as another user; " +
+	"drop --user, or use sudo")
+
+// probeSystem notes what the kernel offers, and fails if that is too little.
+func (p *plan) probeSystem() error {
+	// Before Linux 5.19, Landlock forbids every move between folders.
+	p.Landlock = kernelLandlock()
+	if p.isShared() && p.Landlock < abiRefer {
+		return obstacle.Errorf(obstacle.NoLandlock, "cannot confine the command without Landlock; "+
+			"use Linux 5.19 or later with lsm=landlock, and let seccomp allow it")
+	}
+	return nil
+}
+
+func (p *plan) forkInit(argv []string, attr *syscall.ProcAttr) (int, error) {
+	const self = "/proc/self/exe"
+	if p.isShared() {
+		return syscall.ForkExec(self, argv, attr)
+	}
+	attr.Sys = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNS | unix.CLONE_NEWPID}
+	if !mountpoint.CanMount() {
+		// Ids stay as they are, so the right to mount has to be carried across exec.
+		attr.Sys.Cloneflags |= unix.CLONE_NEWUSER
+		attr.Sys.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
+		attr.Sys.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
+		attr.Sys.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN}
+	}
+	pid, err := syscall.ForkExec(self, argv, attr)
+	return pid, obstacle.Namespace("create namespaces", err)
+}
+
+// setUpInit is init's first step.
+func setUpInit(server *channel, p *plan) error {
+	if p.isShared() {
+		return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+	}
+	return mountView(server, p.View)
+}
 
 func (p *plan) hiddenSockets() []string {
 	if p.isShared() && p.Landlock < abiSockets {
@@ -21,13 +73,13 @@ func (p *plan) tierLimits() (limits []string) {
 	if !p.isShared() {
 		return limits
 	}
-	protected := slices.Concat(v.RunFolders, v.ReadOnly, movableAbove(v, []string{v.Dir}))
+	protected := slices.Concat(v.RunFolders, v.ReadOnly, v.movableAbove([]string{v.Dir}))
 	exposed := slices.DeleteFunc(protected, func(path string) bool {
 		return !v.isWritable(path) || isMissing(path) && !slices.Contains(v.RunFolders, path)
 	})
 	if len(exposed) > 0 {
 		limits = append(limits, "the command can change or move what lies in a writable path, so keep the seal: "+
-			abbreviate(outermost(exposed)))
+			abbreviate(paths.Outermost(exposed)))
 	}
 	if len(p.hiddenSockets()) > 0 {
 		limits = append(limits, "a socket that appears later, in a folder above a hidden one, is hidden too")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"syscall"
@@ -35,16 +34,10 @@ type Guard struct {
 	Serve func(mountpoint.Connection) error
 	// Faulted is closed once the guard has to refuse everything.
 	Faulted <-chan struct{}
-	Log     Log
+	// Log keeps a failure to write, so the sandbox ignores that.
+	Log *audit.Writer
 	// Discard undoes the guard. Only a Prepare that fails calls it.
 	Discard func()
-}
-
-// A Log takes what a sandbox has to record. It must keep a failure to write, which the sandbox ignores.
-type Log interface {
-	Folder() string
-	Warn(text string) error
-	Terminated(audit.Termination) error
 }
 
 // Prepare builds the sandbox and finds the program, which waits for Run. From now until Close, signals
@@ -56,8 +49,8 @@ func Prepare(spec Spec, newGuard func(audit.Header) (Guard, error)) (*Sandbox, e
 	switch {
 	case len(spec.Argv) == 0:
 		return nil, errors.New("no command to run")
-	case spec.Tier != "" && !slices.Contains(tiers, spec.Tier):
-		return nil, fmt.Errorf("a command cannot run in the tier %q on this system; use --tier %s", spec.Tier, tiers[0])
+	case spec.Tier != "" && !slices.Contains(Tiers, spec.Tier):
+		return nil, fmt.Errorf("a command cannot run in the tier %q on this system; use --tier %s", spec.Tier, Tiers[0])
 	case spec.User != nil && !mountpoint.CanMount():
 		return nil, errNoOtherUser
 	}
@@ -66,15 +59,17 @@ func Prepare(spec Spec, newGuard func(audit.Header) (Guard, error)) (*Sandbox, e
 		return nil, err
 	}
 	p := plan{
-		Tier:      cmp.Or(spec.Tier, tiers[0]),
+		Tier:      cmp.Or(spec.Tier, Tiers[0]),
 		View:      v,
 		Inherited: inheritedDescriptors(v, spec.MayRead),
 		User:      spec.User,
 		Argv:      spec.Argv,
-		env:       (&exec.Cmd{Env: append(os.Environ(), spec.Env...)}).Environ(), // It keeps the last of each name.
+		env:       overridden(os.Environ(), spec.Env),
 	}
 	s, err := prepareTier(p, newGuard)
-	if !needsNamespaces(err) || spec.Tier != "" || p.isShared() {
+	cause := obstacle.CauseOf(err)
+	needsNamespaces := cause == obstacle.NoNamespace || cause == obstacle.NotPermitted || cause == obstacle.MountFailed
+	if !needsNamespaces || spec.Tier != "" || p.isShared() {
 		return s, err
 	}
 	p.Tier = audit.TierShared
@@ -84,12 +79,6 @@ func Prepare(spec Spec, newGuard func(audit.Header) (Guard, error)) (*Sandbox, e
 		return nil, fmt.Errorf("no tier works here: the namespace tier %w. The shared tier: %w", err, sharedErr)
 	}
 	return s, sharedErr
-}
-
-// needsNamespaces reports whether err is one that the shared tier may not meet.
-func needsNamespaces(err error) bool {
-	cause := obstacle.CauseOf(err)
-	return cause == obstacle.NoNamespace || cause == obstacle.NotPermitted || cause == obstacle.MountFailed
 }
 
 func prepareTier(p plan, newGuard func(audit.Header) (Guard, error), warnings ...string) (*Sandbox, error) {

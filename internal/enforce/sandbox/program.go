@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 )
 
@@ -53,4 +54,9 @@ func (p *program) cannotRun(err error) error {
 	}
 	err = fmt.Errorf("%s: %w; name a program that its mode and the rules let you read and run", p.Argv[0], err)
 	return &StartError{Status: StatusNotRunnable, Err: err}
+}
+
+// overridden returns env with the variables added, each in place of any that has its name.
+func overridden(env, variables []string) []string {
+	return (&exec.Cmd{Env: slices.Concat(env, variables)}).Environ()
 }

@@ -73,25 +73,21 @@ func (p *program) startShell(argv []string, attr *syscall.ProcAttr) (int, error)
 // confined calls start on a confined thread of its own, from which a program inherits
 // the confinement. The thread ends with its goroutine, and the rest of init stays outside.
 func (p *program) confined(start func() (pid int, err error)) (pid int, err error) {
+	const format = "cannot confine the command: %v; let the container's seccomp profile allow seccomp and Landlock"
 	var started sync.WaitGroup
 	started.Go(func() {
 		runtime.LockOSThread()
-		if confineErr := p.confine(); confineErr != nil {
-			err = cannotConfine(confineErr)
-			return
+		switch failure := p.confine(); {
+		case failure == nil:
+			pid, err = start()
+		case errors.Is(failure, os.ErrPermission):
+			err = obstacle.Errorf(obstacle.NotPermitted, format, failure)
+		default:
+			err = fmt.Errorf(format, failure)
 		}
-		pid, err = start()
 	})
 	started.Wait()
 	return pid, err
-}
-
-func cannotConfine(err error) error {
-	const format = "cannot confine the command: %v; let the container's seccomp profile allow seccomp and Landlock"
-	if errors.Is(err, os.ErrPermission) {
-		return obstacle.Errorf(obstacle.NotPermitted, format, err)
-	}
-	return fmt.Errorf(format, err)
 }
 
 func (p *program) confine() error {

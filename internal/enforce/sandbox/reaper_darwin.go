@@ -33,26 +33,19 @@ func jobControlSignal(status unix.WaitStatus) syscall.Signal {
 	return syscall.Signal(status >> 8 & 0xff)
 }
 
-func killChildren() { killDescendants() }
+func killChildren() {
+	for _, process := range descendants() {
+		process.Signal(unix.SIGKILL)
+	}
+}
 
 // killOrphans gives up in the end: one may be stuck in the kernel.
 func killOrphans() {
 	deadline := time.Now().Add(killDelay)
-	for time.Now().Before(deadline) {
-		if anyLeft := killDescendants(); !anyLeft {
-			return
-		}
+	for time.Now().Before(deadline) && len(descendants()) > 0 {
+		killChildren()
 		time.Sleep(time.Millisecond)
 	}
-}
-
-// killDescendants reports whether there were any.
-func killDescendants() bool {
-	all := descendants()
-	for _, process := range all {
-		process.Signal(unix.SIGKILL)
-	}
-	return len(all) > 0
 }
 
 func descendants() []proc.Descendant { return proc.Descendants(0) }

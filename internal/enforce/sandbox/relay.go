@@ -31,7 +31,7 @@ type relay struct {
 	command  *child
 	ended    bool
 	// copies has the times at which init itself got each signal, and so the command did.
-	copies map[syscall.Signal][]time.Time
+	copies map[os.Signal][]time.Time
 	// passedInterrupt says that the server alone got a SIGINT.
 	passedInterrupt bool
 	// serverStopped says that the server may have stopped itself to match the command.
@@ -42,13 +42,13 @@ type relay struct {
 
 // run returns when the server has no more use for init.
 func (r *relay) run(signals <-chan os.Signal) {
+	r.copies = map[os.Signal][]time.Time{}
 	messages := r.server.stream()
 	due := make(chan syscall.Signal)
 	for {
 		select {
 		case sig := <-signals:
-			number := numberOf(sig)
-			r.copies[number] = append(r.freshCopies(number), time.Now())
+			r.copies[sig] = append(r.freshCopies(sig), time.Now())
 		case m, open := <-messages:
 			switch {
 			case !open:
@@ -73,7 +73,7 @@ func (r *relay) run(signals <-chan os.Signal) {
 	}
 }
 
-func (r *relay) freshCopies(sig syscall.Signal) []time.Time {
+func (r *relay) freshCopies(sig os.Signal) []time.Time {
 	return slices.DeleteFunc(r.copies[sig], func(at time.Time) bool { return time.Since(at) > copyLife })
 }
 
@@ -119,10 +119,8 @@ func (r *relay) report(status unix.WaitStatus) {
 	r.program.syncOffsets()
 	r.wakeServer() // a process that waits for it cannot die
 	r.ended = true
-	if status.Signal() == unix.SIGINT && !r.passedInterrupt {
-		r.server.send(message{Kind: msgInterrupted})
-	}
-	r.server.send(message{Kind: msgExited, Status: exitStatus(status)})
+	interrupted := status.Signal() == unix.SIGINT && !r.passedInterrupt
+	r.server.send(message{Kind: msgExited, Status: exitStatus(status), Interrupted: interrupted})
 	r.sweep()
 	r.wakeServer()
 	r.setServerStopped(false)

@@ -19,6 +19,7 @@ import (
 	"os"
 	"os/signal"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -54,11 +55,12 @@ var (
 	errUnmounted = errors.New("the mount was removed, so the command was ended")
 )
 
-// NestingObstacle says why a sandbox such as bubblewrap cannot start inside this one, and what would
+// SandboxObstacle says why a sandbox such as bubblewrap cannot start inside this one, and what would
 // let it. It is "" if nothing of ours is in the way.
-func (s *Sandbox) NestingObstacle() string { return s.plan.nestingObstacle() }
+func (s *Sandbox) SandboxObstacle() string { return s.plan.nestingObstacle() }
 
-// Interrupted reports whether Ctrl-C killed the command.
+// Interrupted reports whether Ctrl-C killed the command. A shell leaves its loop
+// or script only if its own child then dies of SIGINT too.
 func (s *Sandbox) Interrupted() bool { return s.interrupted }
 
 // TimedOut reports whether Run's context was done before the command had ended.
@@ -124,14 +126,13 @@ func (s *Sandbox) supervise(ctx context.Context, messages <-chan message) (int, 
 			if asksToEnd(sig) {
 				askedToEnd = time.Now()
 			}
-			s.channel.send(message{Kind: msgSignal, Signal: numberOf(sig)})
+			s.channel.send(message{Kind: msgSignal, Signal: sig.(syscall.Signal)})
 		case m, open := <-messages:
 			switch {
 			case !open:
 				return StatusUnguarded, errInitGone
-			case m.Kind == msgInterrupted:
-				s.interrupted = isForegroundJob()
 			case m.Kind == msgExited:
+				s.interrupted = m.Interrupted && isForegroundJob()
 				s.timedOut = ctx.Err() != nil
 				s.terminating = time.Since(askedToEnd) < killDelay
 				return m.Status, s.awaitSweep(messages)

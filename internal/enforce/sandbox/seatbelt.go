@@ -62,7 +62,7 @@ func (p *plan) seatbelt() []string {
 	rules.add("(deny file-read* file-write* (subpath %s))", v.RunFolders...)
 	rules.add("(deny network-outbound (remote unix-socket (subpath %s)))", slices.Concat(v.Sockets, v.RunFolders)...)
 	// Rules go by path, so what holds a protected path must not move, nor a socket get another name.
-	movable := movableAbove(v, slices.Concat(v.ReadOnly, v.RunFolders, v.Sockets, []string{v.Dir}))
+	movable := v.movableAbove(slices.Concat(v.ReadOnly, v.RunFolders, v.Sockets, []string{v.Dir}))
 	rules.add("(deny file-write-unlink (literal %s))", append(movable, v.Dir)...)
 	rules.add("(deny file-write* (literal %s))", v.Sockets...)
 	if p.Disk != "" {

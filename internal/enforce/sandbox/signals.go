@@ -29,11 +29,6 @@ func asksToEnd(sig os.Signal) bool {
 	return sig == unix.SIGINT || sig == unix.SIGTERM || sig == unix.SIGHUP || sig == unix.SIGQUIT
 }
 
-func numberOf(sig os.Signal) syscall.Signal {
-	number, _ := sig.(syscall.Signal)
-	return number
-}
-
 // stopLike stops this process as the command was stopped, so that the shell sees
 // its job stop, and returns once it is continued. Waiting for the command lets
 // that use the mount while it tidies up.

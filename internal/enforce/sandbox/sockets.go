@@ -75,7 +75,7 @@ func socketsIn(path string, depth int) (sockets []string) {
 // that are missing, since a service may start outside while the run is going.
 func (v *view) isolateServices(folders, allowed []string, as *User) {
 	for _, name := range folders {
-		outside := v.resolved([]string{name})
+		outside := v.resolved(name)
 		if len(outside) == 0 || slices.Contains(allowed, outside[0]) {
 			continue
 		}

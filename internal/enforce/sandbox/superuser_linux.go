@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/roguard/roguard/internal/enforce/obstacle"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
@@ -81,35 +80,22 @@ func isOurTerminal(device fs.FileInfo) bool {
 
 // replaceDev puts a /dev without disks over the real one, which also keeps out
 // those that appear later. It returns a clone of it, for when the rest is nodev.
-func replaceDev(v *view) (clone, error) {
-	entries := commonDevices(v)
+func (m *mounter) replaceDev() clone {
+	entries := commonDevices(m.view)
 	var bound []clone
 	for _, entry := range entries {
 		if entry.isBound() {
-			c, err := cloneOf(entry.path)
-			if err != nil {
-				return clone{}, err
-			}
-			bound = append(bound, c)
+			bound = append(bound, m.clone(entry.path))
 		}
 	}
-	err := unix.Mount("dev", "/dev", "tmpfs", unix.MS_NOSUID|unix.MS_NOEXEC, "mode=0755")
+	m.mount("replace /dev", "dev", "/dev", "tmpfs", unix.MS_NOSUID|unix.MS_NOEXEC, "mode=0755")
 	for _, entry := range entries {
-		if err == nil {
-			err = entry.create()
-		}
+		m.do("replace /dev", entry.create)
 	}
-	if err != nil {
-		return clone{}, obstacle.Mount("replace /dev", err)
-	}
-	if err := attachAll(bound); err != nil {
-		return clone{}, err
-	}
-	dev, err := cloneOf("/dev")
-	if err != nil {
-		return clone{}, err
-	}
-	return dev, dev.restrict(unix.MOUNT_ATTR_RDONLY)
+	m.attach(bound)
+	dev := m.clone("/dev")
+	m.restrictClone(dev, unix.MOUNT_ATTR_RDONLY)
+	return dev
 }
 
 // ptmx finds its terminals beside itself, which a bound one cannot.

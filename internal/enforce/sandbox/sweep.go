@@ -79,7 +79,7 @@ func (s *sweep) add(process proc.Descendant, killed bool) {
 	s.Named = append(s.Named, audit.Termination{PID: process.PID, Exe: exe, Argv: argv, Killed: killed})
 }
 
-func (s sweep) record(log Log) {
+func (s sweep) record(log *audit.Writer) {
 	for _, process := range s.Named {
 		_ = log.Terminated(process)
 	}

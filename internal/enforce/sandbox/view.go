@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -69,20 +68,21 @@ func newView(spec Spec) (*view, error) {
 	self, _ := os.Executable() // if it has been deleted, there is nothing to protect
 	v.ReadOnly = v.withLinks(append(slices.Clone(spec.Protect), self))
 	if !spec.OutsideWritable && !slices.Contains(allowed, "/") {
-		v.restrict(append(caches(), spec.State...), allowed, spec.User)
+		cache, _ := os.UserCacheDir() // A State without a Path adds nothing.
+		v.restrict(slices.Concat([]State{{Path: cache}}, systemCaches(), spec.State), allowed, spec.User)
 	}
 	v.ReadOnly = withAliases(mounts, v.ReadOnly)
 	v.isolateServices(spec.Services, allowed, spec.User)
 
 	hidable := func(folders ...string) []string {
-		all := withAliases(mounts, v.resolved(folders))
+		all := withAliases(mounts, v.resolved(folders...))
 		return slices.DeleteFunc(all, func(folder string) bool { return paths.Within(v.Dir, folder) })
 	}
 	store, _ := audit.Store() // without one, the run has a folder of its own
 	v.InUse = hidable(store, spec.RunDir)
 	// There can be hundreds of other runs, and each costs a mount, so only the writable ones are hidden.
 	others := slices.DeleteFunc(hidable(runs...), func(folder string) bool { return !v.isWritable(folder) })
-	v.RunFolders = outermost(append(others, v.InUse...))
+	v.RunFolders = paths.Outermost(append(others, v.InUse...))
 	return v, nil
 }
 
@@ -93,22 +93,22 @@ func (v *view) restrict(states []State, allowed []string, as *User) {
 	var excepted []string
 	for _, state := range states {
 		excepted = append(excepted, state.Except...)
-		if len(v.resolved([]string{state.Path})) > 0 {
+		if len(v.resolved(state.Path)) > 0 {
 			state.create(as)
 			writable = append(writable, state.Path)
 		}
 	}
-	writable = slices.DeleteFunc(v.resolved(writable), func(path string) bool { return path == "/" || isMissing(path) })
-	v.Writable = outermost(append(writable, allowed...))
+	writable = slices.DeleteFunc(existing(v.resolved(writable...)), func(path string) bool { return path == "/" })
+	v.Writable = paths.Outermost(append(writable, allowed...))
 	// An exception is lifted only by allowing that very path, or something in it.
 	excepted = slices.DeleteFunc(v.withLinks(excepted), func(path string) bool {
 		return slices.Contains(allowed, path)
 	})
-	v.Exempt = outermost(slices.DeleteFunc(slices.Clone(allowed), func(path string) bool {
+	v.Exempt = paths.Outermost(slices.DeleteFunc(slices.Clone(allowed), func(path string) bool {
 		return !withinAny(path, excepted)
 	}))
 	v.ReadOnly = append(v.ReadOnly, excepted...)
-	v.Sockets = slices.DeleteFunc(v.resolved(helperSockets(v.Owner)), func(socket string) bool {
+	v.Sockets = slices.DeleteFunc(v.resolved(helperSockets(v.Owner)...), func(socket string) bool {
 		return withinAny(socket, allowed)
 	})
 }
@@ -131,7 +131,7 @@ func withAliases(mounts mountpoint.Table, given []string) []string {
 
 // withLinks is resolved, with the symbolic links on the way: replacing one would do as well.
 func (v *view) withLinks(given []string) []string {
-	all := v.resolved(given)
+	all := v.resolved(given...)
 	const maxLinks = 40
 	for _, name := range given {
 		path, _ := filepath.Abs(name)
@@ -171,40 +171,32 @@ func (v *view) allowed(given, runs []string) (allowed []string, err error) {
 	return allowed, nil
 }
 
-func caches() (state []State) {
-	if cache, err := os.UserCacheDir(); err == nil {
-		state = append(state, State{Path: cache})
-	}
-	return append(state, systemCaches()...)
-}
-
 // create makes s, if it is missing, but only where its user could have. If that fails, so would the program.
 func (s State) create(as *User) {
 	nearest := nearestExisting(s.Path)
 	var stat unix.Stat_t
-	if nearest == s.Path || unix.Stat(nearest, &stat) != nil {
-		return
-	}
-	if as != nil && stat.Uid != as.UID && stat.Mode&0o002 == 0 {
-		return
-	}
-	create := func() error {
-		if s.Initial == "" {
-			return os.MkdirAll(s.Path, 0o700)
-		}
-		file, err := os.OpenFile(s.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if err != nil {
-			return err
-		}
-		_, err = file.WriteString(s.Initial)
-		return errors.Join(err, file.Close())
-	}
-	if as == nil {
-		_ = create()
-	} else {
-		_ = realfs.As(int(as.UID), int(as.GID), create)
+	switch {
+	case nearest == s.Path || unix.Stat(nearest, &stat) != nil:
+	case as == nil:
+		_ = s.make()
+	case stat.Uid == as.UID || stat.Mode&0o002 != 0:
+		_ = realfs.As(int(as.UID), int(as.GID), s.make)
 	}
 }
+
+func (s State) make() error {
+	if s.Initial == "" {
+		return os.MkdirAll(s.Path, 0o700)
+	}
+	file, err := os.OpenFile(s.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(s.Initial)
+	return errors.Join(err, file.Close())
+}
+
+func existing(all []string) []string { return slices.DeleteFunc(slices.Clone(all), isMissing) }
 
 func nearestExisting(path string) string {
 	for isMissing(path) && path != filepath.Dir(path) {
@@ -219,7 +211,7 @@ func isMissing(path string) bool {
 }
 
 // resolved returns, sorted, those of the paths that lead outside Dir.
-func (v *view) resolved(given []string) (outside []string) {
+func (v *view) resolved(given ...string) (outside []string) {
 	for _, name := range given {
 		if path, err := paths.Resolve(name); name != "" && err == nil && !paths.Within(path, v.Dir) {
 			outside = append(outside, path)
@@ -229,21 +221,9 @@ func (v *view) resolved(given []string) (outside []string) {
 	return slices.Compact(outside)
 }
 
-// outermost returns, sorted, the paths that lie in no other. It reorders all.
-func outermost(all []string) (outer []string) {
-	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
-	for _, path := range all {
-		if !withinAny(path, outer) {
-			outer = append(outer, path)
-		}
-	}
-	slices.Sort(outer)
-	return outer
-}
-
 // movableAbove returns the folders above the given paths that the command could
 // replace with its own, outermost first.
-func movableAbove(v *view, below []string) (folders []string) {
+func (v *view) movableAbove(below []string) (folders []string) {
 	for _, path := range below {
 		folder := filepath.Dir(path)
 		for folder != "/" && v.isWritable(filepath.Dir(folder)) {
