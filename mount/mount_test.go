@@ -99,21 +99,22 @@ func TestRuleThatIsAddedInMidRunIsJudgedFromThenOn(t *testing.T) {
 	require.NoError(t, sh(t, project, "git init -q; "+commit+" first"))
 	outside, err := os.OpenRoot(project)
 	require.NoError(t, err)
-	defer outside.Close()
+	defer func() { _ = outside.Close() }()
 	rules, err := policy.Load(project, policy.Options{Allow: []string{"src"}, Presets: []string{"git"}})
 	require.NoError(t, err)
 	m, err := mount.Attach(mount.Config{Policy: rules}, "")
 	require.NoError(t, err)
+	t.Cleanup(func() { _, _ = mount.Detach(project) }) // for a failure before Close
 
 	add := func(kind policy.Kind, pattern string) {
 		assert.NoError(t, m.Authority().Add(policy.Rule{Kind: kind, Pattern: pattern, Origin: "test"}))
 	}
-	assert.NoError(t, sh(t, project, "echo 1 >src/a; "+commit+" before"))
-	assert.Error(t, sh(t, project, "echo 1 >docs/a"))
+	require.NoError(t, sh(t, project, "echo 1 >src/a; "+commit+" before"))
+	require.Error(t, sh(t, project, "echo 1 >docs/a"))
 	add(policy.Allow, "docs")
 	add(policy.Deny, "src")
-	assert.NoError(t, sh(t, project, "echo 2 >docs/a; "+commit+" after"))
-	assert.Error(t, sh(t, project, "echo 2 >src/a"))
+	require.NoError(t, sh(t, project, "echo 2 >docs/a; "+commit+" after"))
+	require.Error(t, sh(t, project, "echo 2 >src/a"))
 	// The kernel's clock for files runs up to a tick behind, so the edit is made until it shows a later time.
 	added := time.Now()
 	assert.Eventually(t, func() bool {

@@ -35,7 +35,7 @@ func TestOneServerGuardsSeveralRoots(t *testing.T) {
 	for _, root := range []string{app, lib, home} {
 		outside, err := os.OpenRoot(root)
 		require.NoError(t, err)
-		defer outside.Close()
+		defer func() { _ = outside.Close() }()
 		attached, err := mountpoint.Claim(root)
 		require.NoError(t, err)
 		t.Cleanup(func() { _ = attached.Detach() })
