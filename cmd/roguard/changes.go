@@ -73,7 +73,7 @@ func (s selection) load() (*changes.Run, []*changes.Entry, error) {
 		err = fmt.Errorf("%w; clear the dead mount with `roguard unmount`", err)
 	}
 	if err != nil {
-		return nil, nil, withDamageStatus(err)
+		return nil, nil, err
 	}
 	names := make([]string, len(s.paths))
 	for i, arg := range s.paths {
@@ -109,13 +109,6 @@ func nameIn(run audit.Header, arg string) (name string, inside bool) {
 		}
 	}
 	return paths.Relative(paths.Absolute(run.Dir, arg), run.Dir)
-}
-
-func withDamageStatus(err error) error {
-	if _, damaged := errors.AsType[*changes.DamageError](err); damaged {
-		return &exitError{exitIncomplete, err}
-	}
-	return err
 }
 
 // noteUncovered says where the run made changes that diff and undo know nothing of.

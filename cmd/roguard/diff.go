@@ -53,7 +53,7 @@ func diff(chosen selection, stat bool) error {
 	var files []patch.File
 	for file, err := range patch.Files(run, entries, maxDiffFile) {
 		if err != nil {
-			return withDamageStatus(err)
+			return err
 		}
 		files = append(files, file)
 		progress.Set(len(files), 0)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -14,7 +15,6 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/console"
 	"github.com/roguard/roguard/internal/doctor"
-	"github.com/roguard/roguard/internal/lib/escape"
 )
 
 func doctorCommand() *cobra.Command {
@@ -51,22 +51,15 @@ func examine(timeout time.Duration) error {
 	for _, finding := range findings {
 		lines = append(lines, console.Finding(finding)...)
 	}
-	conclusion, status := conclude(findings)
-	for _, line := range append(lines, "", conclusion) {
-		if _, err := fmt.Println(escape.Inert(line)); err != nil {
-			return err
-		}
-	}
-	return exitWith(status)
-}
-
-func conclude(findings []doctor.Finding) (conclusion string, status int) {
+	lines = append(lines, "")
 	best := slices.IndexFunc(findings, func(f doctor.Finding) bool { return f.Problem == "" })
 	switch {
 	case best < 0:
-		return "Nothing can be guarded here.", exitFailed
+		return cmp.Or(printLines(append(lines, "Nothing can be guarded here.")...), exitWith(exitFailed))
 	case findings[best].Tier == audit.TierMount:
-		return "Only `roguard mount` works here; `roguard run` does not.", 0
+		lines = append(lines, "Only `roguard mount` works here; `roguard run` does not.")
+	default:
+		lines = append(lines, fmt.Sprintf("`roguard run` works here, in the %s tier.", findings[best].Tier))
 	}
-	return fmt.Sprintf("`roguard run` works here, in the %s tier.", findings[best].Tier), 0
+	return printLines(lines...)
 }

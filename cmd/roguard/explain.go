@@ -1,19 +1,15 @@
 package main
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/internal/console"
-	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/run"
 	"github.com/roguard/roguard/policy"
 )
 
 func explainCommand() *cobra.Command {
-	var rules ruleFlags
+	var options policy.Options
 	var dir string
 	cmd := &cobra.Command{
 		Use:     "explain PATH",
@@ -21,7 +17,7 @@ func explainCommand() *cobra.Command {
 		Example: "  roguard explain config/prod.yaml --allow src/auth",
 		Args:    takes(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			p, err := policy.Load(dir, rules.options)
+			p, err := policy.Load(dir, options)
 			if err == nil {
 				p, err = run.Protected(p, nil)
 			}
@@ -33,14 +29,10 @@ func explainCommand() *cobra.Command {
 				return err
 			}
 			warn(p.Warnings())
-			for i, line := range lines {
-				lines[i] = escape.Inert(line)
-			}
-			_, err = fmt.Println(strings.Join(lines, "\n"))
-			return err
+			return printLines(lines...)
 		},
 	}
 	cmd.Flags().StringVarP(&dir, "directory", "C", ".", "the guarded `DIR`, which a relative PATH starts from")
-	rules.addTo(cmd)
+	addRuleFlags(cmd, &options)
 	return cmd
 }

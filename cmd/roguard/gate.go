@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,10 +31,8 @@ The exit status is 0 if the work is done, 1 if it is not, and 3 if the log is da
 			if err != nil {
 				return err
 			}
-			if _, err := os.Stdout.WriteString(answer.Note); err != nil {
-				return err
-			}
-			return exitWith(answer.Status)
+			_, err = os.Stdout.WriteString(answer.Note)
+			return cmp.Or(err, exitWith(answer.Status))
 		},
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/roguard/roguard/internal/enforce/sandbox"
+	"github.com/roguard/roguard/internal/record/changes"
 )
 
 // Exit statuses. `run` also has those of a shell, from package sandbox.
@@ -86,6 +87,9 @@ func execute() int {
 		status = sandbox.Status(err) // any lower status could be the command's own
 	case "hook":
 		status = exitFailed // a client takes 2 for an objection
+	}
+	if _, damaged := errors.AsType[*changes.DamageError](err); damaged {
+		status = exitIncomplete
 	}
 	if exit, ok := errors.AsType[*exitError](err); ok {
 		status = exit.status

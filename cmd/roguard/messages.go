@@ -36,3 +36,13 @@ func beginProgress(label string) *term.Progress {
 	}
 	return term.Begin(os.Stderr, label)
 }
+
+// printLines writes a result to standard output, with nothing in it that a terminal would act on.
+func printLines(lines ...string) error {
+	for _, line := range lines {
+		if _, err := fmt.Println(escape.Inert(line)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -21,10 +21,10 @@ import (
 )
 
 type mountFlags struct {
-	ruleFlags
-	runDir, at string
-	daemon     bool
-	maxLog     byteCount
+	options policy.Options
+	config  run.Config
+	at      string
+	daemon  bool
 }
 
 func mountCommand() *cobra.Command {
@@ -37,9 +37,9 @@ func mountCommand() *cobra.Command {
 		Args: takes(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error { return flags.mount(args[0]) },
 	}
-	flags.addTo(cmd)
-	addRunDirFlag(cmd, &flags.runDir)
-	addMaxLogFlag(cmd, &flags.maxLog)
+	addRuleFlags(cmd, &flags.options)
+	addRunDirFlag(cmd, &flags.config)
+	addMaxLogFlag(cmd, &flags.config)
 	cmd.Flags().StringVar(&flags.at, "at", "", "mount on `FOLDER` instead of over DIR")
 	cmd.Flags().BoolVar(&flags.daemon, "daemon", false, "go to the background once the mount answers")
 	return cmd
@@ -62,24 +62,33 @@ func (f *mountFlags) mount(dir string) error {
 	if !signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(stop, syscall.SIGHUP)
 	}
-	display := newDisplay()
-	config := run.Config{
-		Policy: rules, RunDir: f.runDir, MaxLog: int64(f.maxLog), Outputs: parentOutputs(), OnFault: display.fault,
+	display := display{events: make(chan audit.Event, 1024), done: make(chan struct{})}
+	f.config.Policy = rules
+	f.config.Outputs = parentOutputs()
+	// The mount stays in place after a fault: without it the folder would be writable.
+	f.config.OnFault = func(err error) {
+		go say("%v; everything is refused from now on; unmount, fix the cause and mount again", err)
 	}
 	if !f.daemon && !quiet {
-		config.OnEvent = display.refusal
+		f.config.OnEvent = display.refusal
 	}
 	progress := beginProgress("scanning the folder")
-	m, err := run.Attach(config, f.at)
+	m, err := run.Attach(f.config, f.at)
 	progress.End()
 	if err != nil {
 		return err
 	}
-	announce(m.Log().Header())
+	header := m.Log().Header()
+	announce(header)
 	if goal := rules.Goal(); len(goal.Require)+len(goal.AfterEdit) > 0 {
 		inform("note: require and after_edit are not checked here; they need `roguard run`")
 	}
-	err = f.settle(m.Log())
+	if f.daemon {
+		inform("watch with `roguard log --follow %s`; detach with `roguard unmount %s`", header.ID, header.Mountpoint)
+		err = leaveParent()
+	} else {
+		inform("refusals appear here; Ctrl-C detaches")
+	}
 	if err == nil {
 		go display.show(live.NewDescriber(m.Log().Folder(), term.For(os.Stderr)))
 		select {
@@ -98,25 +107,11 @@ func (f *mountFlags) mount(dir string) error {
 	return nil
 }
 
-func (f *mountFlags) settle(log *audit.Writer) error {
-	if !f.daemon {
-		inform("refusals appear here; Ctrl-C detaches")
-		return nil
-	}
-	header := log.Header()
-	inform("watch with `roguard log --follow %s`; detach with `roguard unmount %s`", header.ID, header.Mountpoint)
-	return leaveParent()
-}
-
 // A display shows refusals as they happen, without ever holding up the filesystem.
 type display struct {
 	events  chan audit.Event
 	skipped atomic.Int64
 	done    chan struct{}
-}
-
-func newDisplay() *display {
-	return &display{events: make(chan audit.Event, 1024), done: make(chan struct{})}
 }
 
 func (d *display) refusal(e audit.Event) {
@@ -128,11 +123,6 @@ func (d *display) refusal(e audit.Event) {
 	default:
 		d.skipped.Add(1)
 	}
-}
-
-// fault leaves the mount in place: without it the folder would be writable.
-func (d *display) fault(err error) {
-	go say("%v; everything is refused from now on; unmount, fix the cause and mount again", err)
 }
 
 func (d *display) show(describer *live.Describer) {

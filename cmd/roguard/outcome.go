@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/roguard/roguard/audit"
@@ -14,26 +13,7 @@ import (
 	"github.com/roguard/roguard/internal/judge/report"
 )
 
-// A level is the value of --fail-on.
-type level string
-
-const (
-	failNever     level = "never"
-	failOnFailed  level = "failed"
-	failOnBlocked level = "blocked"
-)
-
-func (l *level) String() string { return string(*l) }
-func (*level) Type() string     { return "LEVEL" }
-
-func (l *level) Set(value string) error {
-	if !slices.Contains([]level{failNever, failOnFailed, failOnBlocked}, level(value)) {
-		return errors.New("use never, failed or blocked")
-	}
-	*l = level(value)
-	return nil
-}
-
+// status returns the exit status for a verdict.
 func (l level) status(verdict crosscheck.Verdict) int {
 	switch {
 	case l == failNever:

@@ -6,9 +6,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/spf13/cobra"
-
 	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/console"

@@ -11,25 +11,24 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/console"
 	"github.com/roguard/roguard/internal/enforce/mountpoint"
+	"github.com/roguard/roguard/internal/run"
 	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
 
-// ruleFlags are the RULES that run, mount and explain share.
-type ruleFlags struct{ options policy.Options }
-
-func (r *ruleFlags) addTo(cmd *cobra.Command) {
+// addRuleFlags adds the RULES that run, mount and explain share.
+func addRuleFlags(cmd *cobra.Command, options *policy.Options) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	// Not StringSlice, which would split {a,b} at the comma.
-	flags.StringArrayVar(&r.options.Allow, "allow", nil, "let `PATTERN` be written (repeatable)")
-	flags.StringArrayVar(&r.options.Deny, "deny", nil, "refuse writes to `PATTERN`, even if allowed (repeatable)")
-	flags.StringArrayVar(&r.options.DenyRead, "deny-read", nil, "refuse reads and writes of `PATTERN` (repeatable)")
-	flags.StringArrayVar(&r.options.Presets, "preset", nil, "allow what the tools of `NAME` write: "+
+	flags.StringArrayVar(&options.Allow, "allow", nil, "let `PATTERN` be written (repeatable)")
+	flags.StringArrayVar(&options.Deny, "deny", nil, "refuse writes to `PATTERN`, even if allowed (repeatable)")
+	flags.StringArrayVar(&options.DenyRead, "deny-read", nil, "refuse reads and writes of `PATTERN` (repeatable)")
+	flags.StringArrayVar(&options.Presets, "preset", nil, "allow what the tools of `NAME` write: "+
 		strings.Join(toolchain.PresetNames(), ", ")+" or auto (repeatable)")
-	flags.StringVar(&r.options.File, "policy", "", "read `FILE` instead of the folder's roguard.toml")
-	flags.BoolVar(&r.options.Observe, "observe", false, "refuse nothing, and record what would have been refused")
-	flags.BoolVar(&r.options.NoProtect, "no-protect", false,
+	flags.StringVar(&options.File, "policy", "", "read `FILE` instead of the folder's roguard.toml")
+	flags.BoolVar(&options.Observe, "observe", false, "refuse nothing, and record what would have been refused")
+	flags.BoolVar(&options.NoProtect, "no-protect", false,
 		"let allow rules cover git hooks, agent settings and the like")
 }
 
@@ -45,9 +44,15 @@ func clearDead(dir string) error {
 	return nil
 }
 
-func addRunDirFlag(cmd *cobra.Command, runDir *string) {
-	cmd.Flags().StringVar(runDir, "run-dir", "",
+func addRunDirFlag(cmd *cobra.Command, config *run.Config) {
+	cmd.Flags().StringVar(&config.RunDir, "run-dir", "",
 		"keep the run's log in `FOLDER`, new or empty (default: under $XDG_STATE_HOME/roguard)")
+}
+
+func addMaxLogFlag(cmd *cobra.Command, config *run.Config) {
+	config.MaxLog = run.DefaultMaxLog
+	cmd.Flags().Var((*byteCount)(&config.MaxLog), "max-log",
+		"only count reads once the log is this large, and refuse changes at twice that")
 }
 
 // announce prints the rules that are now in force.

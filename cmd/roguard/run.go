@@ -5,27 +5,38 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"os/user"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/enforce/sandbox"
 	"github.com/roguard/roguard/internal/run"
 	"github.com/roguard/roguard/policy"
 )
 
 type runFlags struct {
-	ruleFlags
-	confined    confinementFlags
-	goal        goalFlags
-	timeout     duration
-	dir, runDir string
-	failOn      level
-	maxLog      byteCount
+	options               policy.Options
+	config                run.Config
+	confinement           sandbox.Confinement
+	dir, user             string
+	tier, outside         choice
+	timeout, checkTimeout duration
+	noHooks               bool
+	failOn                level
 }
 
 func runCommand() *cobra.Command {
-	flags := runFlags{failOn: failNever}
+	f := runFlags{
+		tier:         newChoice("auto", string(audit.TierNamespace), string(audit.TierShared)),
+		outside:      newChoice("ro", "rw"),
+		checkTimeout: duration(10 * time.Minute),
+		failOn:       failNever,
+	}
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- COMMAND...",
 		Short: "Run a command with the folder guarded, for it alone",
@@ -34,17 +45,30 @@ func runCommand() *cobra.Command {
   roguard run -C ~/app --allow . --deny-read .env --fail-on blocked -- ./nightly.sh`,
 		Args:                  takes(1, math.MaxInt),
 		DisableFlagsInUseLine: true,
-		RunE:                  func(_ *cobra.Command, argv []string) error { return flags.run(argv) },
+		RunE:                  func(_ *cobra.Command, argv []string) error { return f.run(argv) },
 	}
-	cmd.Flags().SetInterspersed(false)
-	cmd.Flags().StringVarP(&flags.dir, "directory", "C", ".", "guard `DIR`, and start the command there")
-	flags.addTo(cmd)
-	flags.goal.addTo(cmd, &flags.options.Goal)
-	cmd.Flags().Var(&flags.timeout, "timeout", "end the command after this long, and exit 124")
-	addRunDirFlag(cmd, &flags.runDir)
-	flags.confined.addTo(cmd)
-	addMaxLogFlag(cmd, &flags.maxLog)
-	cmd.Flags().Var(&flags.failOn, "fail-on", "exit 1 on this verdict or a worse one: never, failed or blocked")
+	flags := cmd.Flags()
+	flags.SetInterspersed(false)
+	flags.StringVarP(&f.dir, "directory", "C", ".", "guard `DIR`, and start the command there")
+	addRuleFlags(cmd, &f.options)
+	goal := &f.options.Goal
+	flags.StringArrayVar(&goal.Require, "require", nil, "the work is done only when `COMMAND` exits 0 (repeatable)")
+	flags.StringArrayVar(&goal.AfterEdit, "after-edit", nil,
+		"run `COMMAND` on each file that a tool call changes, which {} stands for (repeatable)")
+	flags.Var((*turns)(&goal.MaxTurns), "max-turns",
+		"let the agent stop after this many turns, done or not (default "+strconv.Itoa(policy.DefaultMaxTurns)+")")
+	flags.Var(&f.checkTimeout, "check-timeout", "end a --require or --after-edit command after this long")
+	flags.BoolVar(&f.noHooks, "no-hooks", false, "do not add roguard's hooks to the client")
+	flags.Var(&f.timeout, "timeout", "end the command after this long, and exit 124")
+	addRunDirFlag(cmd, &f.config)
+	flags.Var(&f.tier, "tier", "how to confine the command; auto takes the first that works")
+	flags.Var(&f.outside, "outside",
+		"whether the command may write outside the folder, beyond temporary files and caches")
+	flags.StringArrayVar(&f.confinement.Allow, "allow-outside", nil,
+		"let `PATH`, outside the folder, be written or connected to (repeatable)")
+	flags.StringVar(&f.user, "user", "", "as root, run the command as `UID[:GID]`; names work too")
+	addMaxLogFlag(cmd, &f.config)
+	flags.Var(&f.failOn, "fail-on", "exit 1 on this verdict or a worse one: never, failed or blocked")
 	return cmd
 }
 
@@ -82,18 +106,21 @@ func (f *runFlags) run(argv []string) error {
 	return exitWith(status)
 }
 
-func (f *runFlags) prepare(argv []string) (*run.Command, error) {
-	rules, err := policy.Load(f.dir, f.options)
+func (f *runFlags) prepare(argv []string) (_ *run.Command, err error) {
+	f.config.Policy, err = policy.Load(f.dir, f.options)
+	if err == nil && f.user != "" {
+		f.confinement.User, err = lookUpUser(f.user)
+	}
 	if err != nil {
 		return nil, err
 	}
-	confinement, err := f.confined.confinement()
-	if err != nil {
-		return nil, err
+	if f.tier.value != "auto" {
+		f.confinement.Tier = audit.Tier(f.tier.value)
 	}
+	f.confinement.OutsideWritable = f.outside.value == "rw"
+	supervision := run.Supervision{CheckTimeout: time.Duration(f.checkTimeout), Hooks: !f.noHooks}
 	defer beginProgress("scanning the folder").End()
-	config := run.Config{Policy: rules, RunDir: f.runDir, MaxLog: int64(f.maxLog)}
-	return run.Prepare(config, confinement, f.goal.supervision(), argv)
+	return run.Prepare(f.config, f.confinement, supervision, argv)
 }
 
 // runWithin runs the command under --timeout. It returns the status that the command and the requirements come to.
@@ -113,4 +140,34 @@ func (f *runFlags) runWithin(command *run.Command) (int, error) {
 		status = exitFailed
 	}
 	return status, err
+}
+
+// lookUpUser takes the group, if none is given, and the further groups from the user's account.
+func lookUpUser(given string) (*sandbox.User, error) {
+	name, group, hasGroup := strings.Cut(given, ":")
+	account, err := user.Lookup(name)
+	if err != nil {
+		account, err = user.LookupId(name)
+	}
+	var groups []string
+	if err != nil {
+		account = &user.User{Uid: name, Gid: name}
+	} else if !hasGroup {
+		groups, _ = account.GroupIds() // fewer groups is the safe side
+	}
+	if known, err := user.LookupGroup(group); err == nil {
+		account.Gid = known.Gid
+	} else if hasGroup {
+		account.Gid = group
+	}
+	var ids []uint32
+	for _, text := range append([]string{account.Uid, account.Gid}, groups...) {
+		id, err := strconv.ParseUint(text, 10, 32)
+		if err != nil || int32(id) == -1 {
+			return nil,
+				fmt.Errorf("--user %s: %q is neither a number nor a known name; write UID or UID:GID", given, text)
+		}
+		ids = append(ids, uint32(id))
+	}
+	return &sandbox.User{UID: ids[0], GID: ids[1], Groups: ids[2:]}, nil
 }

@@ -56,7 +56,7 @@ func (f *undoFlags) undo(chosen selection) error {
 	defer run.Close()
 	plan, err := undo.New(run, entries, f.force)
 	if err != nil {
-		return withDamageStatus(err)
+		return err
 	}
 	defer plan.Close()
 	progress.End()
@@ -77,7 +77,9 @@ func (f *undoFlags) undo(chosen selection) error {
 		if !f.dryRun && (plan.Resumes || run.Unfinished) {
 			err = apply(plan)
 		}
-		inform("nothing to undo in %s", run.Dir)
+		if refused == 0 {
+			inform("nothing to undo in %s", run.Dir)
+		}
 	case f.dryRun:
 		inform("this would undo %s in %s; nothing was changed", report.Count(acts, "path"), run.Dir)
 	default:
@@ -155,12 +157,9 @@ func apply(plan *undo.Plan) error {
 	if outcome.Kept != "" {
 		say("what was overwritten or removed is kept in %s", outcome.Kept)
 	}
-	switch {
-	case err != nil:
-		return withDamageStatus(err)
-	case len(outcome.Failures) > 0:
-		return &exitError{exitFailed, fmt.Errorf("could not finish %s; fix the cause, and run undo again",
-			report.Count(len(outcome.Failures), "path"))}
+	if err != nil || len(outcome.Failures) == 0 {
+		return err
 	}
-	return nil
+	failed := report.Count(len(outcome.Failures), "path")
+	return &exitError{exitFailed, fmt.Errorf("could not finish %s; fix the cause, and run undo again", failed)}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -8,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/internal/judge/report"
-	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/record/changes"
 )
 
@@ -47,24 +47,18 @@ func verify(args []string, seal string) error {
 		return err
 	}
 	contents := report.Count(run.Lines, "line") + " and " + report.Count(len(run.Files), "stored file")
-	var result string
-	status := exitIncomplete
+	var damage string
 	switch {
 	case run.Damage != nil:
-		result = "DAMAGED: " + run.Damage.String()
+		damage = run.Damage.String()
 	case seal != "" && run.Live:
-		result = "DAMAGED: the log has no seal, and is being held open"
+		damage = "the log has no seal, and is being held open"
 	case seal != "" && run.Seal != seal:
-		result = "DAMAGED: the log ends in the seal " + run.Seal + "; it was rewritten, or is another run's"
+		damage = "the log ends in the seal " + run.Seal + "; it was rewritten, or is another run's"
 	case run.Live:
-		result = "ok so far: " + contents + "; the run is still going"
-		status = 0
+		return printLines("ok so far: " + contents + "; the run is still going")
 	default:
-		result = "ok: " + contents + ", sealed with " + run.Seal
-		status = 0
+		return printLines("ok: " + contents + ", sealed with " + run.Seal)
 	}
-	if _, err := fmt.Println(escape.Inert(result)); err != nil {
-		return err
-	}
-	return exitWith(status)
+	return cmp.Or(printLines("DAMAGED: "+damage), exitWith(exitIncomplete))
 }

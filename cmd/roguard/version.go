@@ -24,10 +24,7 @@ func versionCommand() *cobra.Command {
 		Short:   "Print the version of the source that this program was built from",
 		Example: "  roguard version",
 		Args:    takes(0, 0),
-		RunE: func(*cobra.Command, []string) error {
-			_, err := fmt.Println(versionLine())
-			return err
-		},
+		RunE:    func(*cobra.Command, []string) error { return printLines(versionLine()) },
 	}
 }
 
