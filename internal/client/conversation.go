@@ -1,7 +1,11 @@
 package client
 
 import (
+	"cmp"
+	"fmt"
 	"os"
+	"path/filepath"
+	"syscall"
 	"time"
 )
 
@@ -19,4 +23,18 @@ const clockSlack = 20 * time.Millisecond
 func WrittenSince(path string, since time.Time) bool {
 	info, err := os.Lstat(path)
 	return err == nil && !info.ModTime().Before(since.Add(-clockSlack))
+}
+
+// UseRegular opens only a regular file for use. The agent can write the folder of its transcripts, and roguard is
+// outside the guard: a link there might lead to what the agent may not read, and a pipe would never end.
+func UseRegular(dir, name string, use func(name string, file *os.File) error) error {
+	file, err := os.OpenFile(filepath.Join(dir, name), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return cmp.Or(err, fmt.Errorf("%s is not a regular file", name))
+	}
+	return use(name, file)
 }

@@ -42,6 +42,11 @@ type HookEntry struct {
 	Name          string `json:"name,omitempty"`
 }
 
+// A Command is any JSON object of which only the command is read.
+type Command struct {
+	Command string `json:"command"`
+}
+
 // Entries returns every hook, with its event and matcher.
 func (t HookTable) Entries() (entries []HookEntry) {
 	for _, event := range slices.Sorted(maps.Keys(t)) {

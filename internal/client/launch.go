@@ -44,3 +44,25 @@ func (l Launch) Flag(names ...string) (values []string) {
 	}
 	return values
 }
+
+// LastFlag is for a flag of which only the last use counts.
+func (l Launch) LastFlag(names ...string) (value string, given bool) {
+	if values := l.Flag(names...); values != nil {
+		return values[len(values)-1], true
+	}
+	return "", false
+}
+
+// With returns the launch with these variables, given as NAME=value, in the place of those that it inherits.
+func (l Launch) With(variables ...string) Launch {
+	inherited := l.Getenv
+	l.Getenv = func(name string) string {
+		for _, variable := range variables {
+			if value, found := strings.CutPrefix(variable, name+"="); found && name != "" {
+				return value
+			}
+		}
+		return inherited(name)
+	}
+	return l
+}

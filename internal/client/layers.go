@@ -3,11 +3,12 @@ package client
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
+	"slices"
 	"syscall"
 
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/redact"
 )
 
 const indexName = "index.json"
@@ -44,6 +45,11 @@ func (l *Layers) Add(layer Layer) { l.Sources = append(l.Sources, layer) }
 
 // AddFile takes the file at path, if there is one, as much of it as keep returns.
 func (l *Layers) AddFile(name, path, root string, keep func(content []byte) []byte) {
+	l.AddParsed(name, path, root, func(content []byte) ([]byte, error) { return keep(content), nil })
+}
+
+// AddParsed is AddFile for a file that may not parse. Nothing is stored of that, since its secrets cannot be found.
+func (l *Layers) AddParsed(name, path, root string, parse func(content []byte) ([]byte, error)) {
 	layer := Layer{File: name, Origin: path, Root: root}
 	if rel, inside := paths.Relative(path, l.Dir); inside {
 		layer.Origin = rel
@@ -54,7 +60,10 @@ func (l *Layers) AddFile(name, path, root string, keep func(content []byte) []by
 	case err != nil:
 		layer.Error = err.Error()
 	default:
-		layer.Content = keep(Text(content))
+		layer.Content, err = parse(Text(content))
+		if err != nil {
+			layer.Error = redact.Text(err.Error())
+		}
 	}
 	l.Add(layer)
 }
@@ -82,20 +91,23 @@ func StoredLayers(files []File) (layers Layers, warnings []string) {
 	if err := json.Unmarshal(stored[indexName], &layers); err != nil && len(files) > 0 {
 		return Layers{}, []string{"the stored settings cannot be read, so their controls are unknown"}
 	}
-	all := layers.Sources
-	layers.Sources = nil
-	for _, layer := range all {
-		layer.Content = Text(stored[layer.File])
+	for i, layer := range layers.Sources {
+		layers.Sources[i].Content = Text(stored[layer.File])
 		if layer.Error != "" {
-			warnings = append(warnings, layer.Unreadable(errors.New(layer.Error)))
-		} else {
-			layers.Add(layer)
+			warnings = append(warnings, layer.Origin+unreadable+layer.Error)
 		}
 	}
+	layers.Sources = slices.DeleteFunc(layers.Sources, func(layer Layer) bool { return layer.Error != "" })
 	return layers, warnings
 }
 
-// Unreadable returns the warning for a layer that cannot be used.
-func (l Layer) Unreadable(err error) string {
-	return fmt.Sprintf("%s could not be read, so its controls are unknown: %v", l.Origin, err)
+const unreadable = " could not be read, so its controls are unknown: "
+
+// DecodeLayer reports whether it could read a layer's JSON. If not, it adds a warning to setup.
+func DecodeLayer[T any](setup *Setup, layer Layer, into *T) bool {
+	err := Decode(layer.Content, into)
+	if err != nil {
+		setup.Warn(layer.Origin + unreadable + err.Error())
+	}
+	return err == nil
 }

@@ -110,9 +110,7 @@ func ReadHookCall(input []byte) (HookCall, error) {
 	if call.Event == "" {
 		return HookCall{}, errors.New("it has no hook_event_name")
 	}
-	var shell struct {
-		Command string `json:"command"`
-	}
+	var shell Command
 	_ = Decode(call.Input, &shell)
 	return HookCall{call.Event, call.ID, shell.Command}, nil
 }
@@ -182,11 +180,9 @@ func (d Dialect) AddHook(settings *Object, hook OwnHook, wired ...string) error 
 }
 
 func hasOwnHook(group jsontext.Value) bool {
-	type entry struct {
-		Command string `json:"command"`
-	}
 	var g struct {
-		Hooks []entry `json:"hooks"`
+		Hooks []Command `json:"hooks"`
 	}
-	return Decode(group, &g) == nil && slices.ContainsFunc(g.Hooks, func(e entry) bool { return IsOwnHook(e.Command) })
+	isOwn := func(hook Command) bool { return IsOwnHook(hook.Command) }
+	return Decode(group, &g) == nil && slices.ContainsFunc(g.Hooks, isOwn)
 }

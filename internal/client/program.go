@@ -2,6 +2,7 @@ package client
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/roguard/roguard/internal/lib/shell"
@@ -16,17 +17,9 @@ func (c *Client) Starts(argv []string) bool {
 	if len(argv) == 0 || c.Program == "" {
 		return false
 	}
-	if isClient(argv[0]) {
-		return true
-	}
-	if interpreter := path.Base(argv[0]); interpreter == "node" || interpreter == "bun" {
-		for _, arg := range argv[1:] {
-			if !strings.HasPrefix(arg, "-") {
-				return isClient(arg)
-			}
-		}
-	}
-	return false
+	name := path.Base(argv[0])
+	script := slices.IndexFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	return isClient(argv[0]) || (name == "node" || name == "bun") && script >= 0 && isClient(argv[1+script])
 }
 
 // At returns where argv names the client, also behind a wrapper such as timeout or npx, or else -1.

@@ -42,14 +42,8 @@ func CommandsOf(controls []Control) (commands []string) {
 // ScriptsOf returns the files that commands run when the client starts them in the launch's folder, but not
 // those that they only work on. The variables, as NAME=value, are those that the client adds to its own.
 func (l Launch) ScriptsOf(commands []string, variables ...string) (scripts []string) {
-	getenv := func(name string) string {
-		for _, variable := range variables {
-			if value, found := strings.CutPrefix(variable, name+"="); found {
-				return value
-			}
-		}
-		return l.Getenv(name)
-	}
+	// A word that begins with $PWD is tried from the folder of its own command.
+	getenv := l.With(variables...).With("PWD=" + shell.Unknown).Getenv
 	for _, command := range commands {
 		f := scriptFinder{project: l.Dir, dir: l.Dir, getenv: getenv}
 		f.script(command, 0)
@@ -71,13 +65,7 @@ func (f *scriptFinder) script(text string, depth int) {
 	if depth > maxDepth {
 		return
 	}
-	getenv := func(name string) string {
-		if name == "PWD" {
-			return shell.Unknown // each word that begins with it is then tried from the folder of its own command
-		}
-		return f.getenv(name)
-	}
-	for _, argv := range shell.Expanded(text, getenv) {
+	for _, argv := range shell.Expanded(text, f.getenv) {
 		if argv[0] != "cd" && argv[0] != "pushd" {
 			f.command(argv, depth)
 		} else if places := f.places(argv[len(argv)-1]); len(places) > 0 {
@@ -90,7 +78,7 @@ func (f *scriptFinder) command(argv []string, depth int) {
 	// An unknown program may be a launcher too, and a file that can be run is seldom just worked on.
 	defer func() {
 		for _, word := range argv[1:] {
-			f.add(word, func(file string) bool { return strings.Contains(word, "/") && f.isOwnProgram(file) })
+			f.addOwnProgram(word)
 		}
 	}()
 	for i, word := range argv {
@@ -104,7 +92,7 @@ func (f *scriptFinder) command(argv []string, depth int) {
 		case i > 0 && takesValue.MatchString(previous) && !option.MatchString(word):
 			f.add(word, isFile)
 		case launcher.MatchString(path.Base(word)) && !strings.ContainsAny(word, ";&|\n"):
-			f.add(word, func(file string) bool { return strings.Contains(word, "/") && f.isOwnProgram(file) })
+			f.addOwnProgram(word)
 		case i > 0 && option.MatchString(word):
 			if _, value, found := strings.Cut(word, "="); found && scriptName.MatchString(value) {
 				f.add(value, isFile)
@@ -191,9 +179,13 @@ func (f *scriptFinder) matches(dir, name string, mayBeMissing bool) []string {
 	return []string{file}
 }
 
-// isOwnProgram leaves out an interpreter that is installed in the project, which must stay replaceable.
-func (f *scriptFinder) isOwnProgram(file string) bool {
-	return paths.Within(file, f.project) && isExecutable(file) && !installed.MatchString(file)
+// addOwnProgram leaves out an interpreter that is installed in the project, which must stay replaceable.
+func (f *scriptFinder) addOwnProgram(word string) {
+	if strings.Contains(word, "/") {
+		f.add(word, func(file string) bool {
+			return paths.Within(file, f.project) && isExecutable(file) && !installed.MatchString(file)
+		})
+	}
 }
 
 func isFile(name string) bool {

@@ -52,3 +52,19 @@ func EachLine(source io.Reader, visit func(row int, line []byte)) error {
 		row++
 	}
 }
+
+// A Sniffer stops reading a file that has begun with too many rows in another format.
+type Sniffer struct {
+	Source io.Reader
+	// Recognised says that there has been a row in the right format. Foreign counts the others before it.
+	Recognised bool
+	Foreign    int
+}
+
+func (s *Sniffer) Read(buffer []byte) (int, error) {
+	const maxForeign = 32
+	if !s.Recognised && s.Foreign >= maxForeign {
+		return 0, ErrNotTranscript
+	}
+	return s.Source.Read(buffer)
+}

@@ -158,11 +158,9 @@ func (c *call) finish() {
 }
 
 // serverOf returns the server in a tool's name of the form mcp__SERVER__TOOL.
-func serverOf(tool string) string {
-	rest, isMCP := strings.CutPrefix(tool, "mcp__")
-	if !isMCP {
-		return ""
+func serverOf(tool string) (server string) {
+	if rest, isMCP := strings.CutPrefix(tool, "mcp__"); isMCP {
+		server, _, _ = strings.Cut(rest, "__")
 	}
-	server, _, _ := strings.Cut(rest, "__")
 	return server
 }

@@ -4,19 +4,15 @@ import "github.com/roguard/roguard/internal/client"
 
 // helpers are the settings, other than hooks, that name a command for the client to run.
 type helpers struct {
-	StatusLine          helper `json:"statusLine"`
-	SubagentStatusLine  helper `json:"subagentStatusLine"`
-	FileSuggestion      helper `json:"fileSuggestion"`
-	APIKeyHelper        string `json:"apiKeyHelper"`
-	AWSAuthRefresh      string `json:"awsAuthRefresh"`
-	AWSCredentialExport string `json:"awsCredentialExport"`
-	GCPAuthRefresh      string `json:"gcpAuthRefresh"`
-	OTelHeadersHelper   string `json:"otelHeadersHelper"`
-	ProxyAuthHelper     string `json:"proxyAuthHelper"`
-}
-
-type helper struct {
-	Command string `json:"command"`
+	StatusLine          client.Command `json:"statusLine"`
+	SubagentStatusLine  client.Command `json:"subagentStatusLine"`
+	FileSuggestion      client.Command `json:"fileSuggestion"`
+	APIKeyHelper        string         `json:"apiKeyHelper"`
+	AWSAuthRefresh      string         `json:"awsAuthRefresh"`
+	AWSCredentialExport string         `json:"awsCredentialExport"`
+	GCPAuthRefresh      string         `json:"gcpAuthRefresh"`
+	OTelHeadersHelper   string         `json:"otelHeadersHelper"`
+	ProxyAuthHelper     string         `json:"proxyAuthHelper"`
 }
 
 func helperCommands(layers []client.Layer) (commands []string) {

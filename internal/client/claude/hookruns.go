@@ -79,13 +79,12 @@ func (c *call) takeOutput(a *attachment) (halts bool) {
 func (c *call) hookRefusal() client.HookRun {
 	event := strings.TrimPrefix(c.result.ReasonCode, "hook:")
 	run := client.HookRun{Stage: client.StageOf(event), Result: client.Blocked, Time: c.End, Row: c.result.row}
+	run.Command = c.asker
 	if run.Stage == client.BeforeCall {
 		run.Call = c.Call
 	}
 	if reason, denied := strings.CutPrefix(c.result.text, "PreToolUse:"+c.Tool+" hook error: "); denied {
 		run.Command = commandIn(reason)
-	} else {
-		run.Command = c.asker
 	}
 	return run
 }

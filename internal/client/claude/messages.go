@@ -2,7 +2,6 @@ package claude
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -58,13 +57,7 @@ func (r *reader) message(row *row) {
 func (t *turn) useTool() {
 	t.usesTools = true
 	for len(t.closings) > 0 && t.closings[len(t.closings)-1].reply == t.reply {
-		t.closings = slices.Delete(t.closings, len(t.closings)-1, len(t.closings))
-	}
-}
-
-func (r *reader) finishClosings() {
-	for _, s := range r.turn.closings {
-		r.Closings = append(r.Closings, s.Message)
+		t.closings = t.closings[:len(t.closings)-1]
 	}
 }
 

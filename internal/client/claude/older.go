@@ -2,9 +2,8 @@ package claude
 
 import (
 	"cmp"
+	goversion "go/version"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/roguard/roguard/internal/client"
@@ -19,22 +18,12 @@ const checkedVersion = "2.1.358"
 // A version is the client's own, or "" if no row tells it.
 type version string
 
-var versionForm = regexp.MustCompile(`^(\d{1,9})\.(\d{1,9})\.(\d{1,9})`)
+var versionForm = regexp.MustCompile(`^\d{1,9}\.\d{1,9}\.\d{1,9}`)
 
-// numbers returns nil for anything but a version.
-func (v version) numbers() (numbers []int) {
-	if match := versionForm.FindStringSubmatch(string(v)); match != nil {
-		for _, digits := range match[1:] {
-			number, _ := strconv.Atoi(digits)
-			numbers = append(numbers, number)
-		}
-	}
-	return numbers
-}
-
+// isOlder is false for anything but a version.
 func (v version) isOlder() bool {
-	numbers := v.numbers()
-	return numbers != nil && slices.Compare(numbers, version(checkedVersion).numbers()) < 0
+	number := "go" + versionForm.FindString(string(v)) // Go's versions have the same form and order
+	return goversion.IsValid(number) && goversion.Compare(number, "go"+checkedVersion) < 0
 }
 
 // omits words a doubt.

@@ -104,7 +104,7 @@ func (c *call) blameOperands(refusal *client.Refusal, part string) {
 	if slices.ContainsFunc(shell.Commands(c.Command), changesFolder) {
 		return
 	}
-	absolute := func(words []string) (files []string) {
+	add := func(files, words []string) []string {
 		for _, word := range words {
 			if word != shell.Unknown {
 				files = append(files, paths.Absolute(c.Dir, word))
@@ -114,8 +114,8 @@ func (c *call) blameOperands(refusal *client.Refusal, part string) {
 	}
 	for _, command := range shell.Commands(part) {
 		reads, writes := filesOf(command.Argv)
-		refusal.Reads = append(refusal.Reads, absolute(reads)...)
-		refusal.Writes = append(refusal.Writes, absolute(writes)...)
+		refusal.Reads = add(refusal.Reads, reads)
+		refusal.Writes = add(refusal.Writes, writes)
 	}
 }
 

@@ -19,7 +19,7 @@ func parseRule(text string) (r rule, ok bool) {
 	}
 	tool, rest, hasArgument := strings.Cut(strings.TrimSpace(text), "(")
 	argument, closed := strings.CutSuffix(rest, ")")
-	r = (rule{text, tool, argument})
+	r = rule{text, tool, argument}
 	if argument == "*" {
 		r.argument = ""
 	}

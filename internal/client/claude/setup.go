@@ -65,21 +65,16 @@ func newBuilder(files []client.File) *builder {
 
 func (b *builder) decode() (sources []source) {
 	for _, layer := range b.layers.Sources {
-		var err error
 		switch layer.File {
 		case optionsFile:
-			err = client.Decode(layer.Content, &b.options)
+			client.DecodeLayer(&b.Setup, layer, &b.options)
 		case serversFile:
-			err = client.Decode(layer.Content, &b.Servers)
+			client.DecodeLayer(&b.Setup, layer, &b.Servers)
 		default:
 			s := source{Layer: layer}
-			err = client.Decode(layer.Content, &s.settings)
-			if err == nil {
+			if ok := client.DecodeLayer(&b.Setup, layer, &s.settings); ok {
 				sources = append(sources, s)
 			}
-		}
-		if err != nil {
-			b.Warn(layer.Unreadable(err))
 		}
 	}
 	return sources

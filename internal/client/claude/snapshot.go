@@ -55,15 +55,12 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 		file := filepath.Join(repository.Worktree, localSettings)
 		layers.AddFile("local-repository.json", file, launch.Dir, redact.JSON)
 	}
-	// Only the last --settings counts.
-	if values := launch.Flag("--settings"); values != nil {
-		if value := values[len(values)-1]; isInline(value) {
-			// It has no Root: the client takes that to be a temporary folder of its own.
-			layers.Add(client.Layer{File: "flag.json", Origin: "--settings", Content: redact.JSON([]byte(value))})
-		} else {
-			file := paths.Absolute(launch.Dir, value)
-			layers.AddFile("flag.json", file, filepath.Dir(file), redact.JSON)
-		}
+	if value, given := launch.LastFlag(settingsFlag); isInline(value) {
+		// It has no Root: the client takes that to be a temporary folder of its own.
+		layers.Add(client.Layer{File: "flag.json", Origin: settingsFlag, Content: redact.JSON([]byte(value))})
+	} else if given {
+		file := paths.Absolute(launch.Dir, value)
+		layers.AddFile("flag.json", file, filepath.Dir(file), redact.JSON)
 	}
 	var disallowed settings
 	disallowed.Permissions.Deny = toolList(launch.Argv, "--disallowedTools", "--disallowed-tools")
@@ -113,8 +110,8 @@ func optionsOf(launch client.Launch) (o options) {
 			}
 		}
 	}
-	if values := launch.Flag("--setting-sources"); values != nil {
-		skipAllBut("--setting-sources", strings.Split(strings.ReplaceAll(values[len(values)-1], " ", ""), ","))
+	if value, given := launch.LastFlag("--setting-sources"); given {
+		skipAllBut("--setting-sources", strings.Split(strings.ReplaceAll(value, " ", ""), ","))
 	}
 	if slices.Contains(launch.Argv, "--restricted") {
 		skipAllBut("--restricted", nil)

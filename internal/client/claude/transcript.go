@@ -11,34 +11,30 @@ import (
 
 const streamOmits = "hooks that crashed, timed out or objected after a call, and goals"
 
-// A file is in another format once it has begun with this many rows that are not ours.
-const maxForeignRows = 32
-
 // preamble has the types of which any number may come before the conversation.
 var preamble = []string{"summary", "file-history-snapshot"}
 
 // Read implements client.Transcripts. It takes a transcript, or the output of --output-format stream-json.
 func (transcripts) Read(source io.Reader) (*client.Transcript, error) {
-	r := &reader{source: source, calls: map[string]*call{}}
-	if err := client.EachLine(r, r.line); err != nil {
+	r := &reader{sniffer: client.Sniffer{Source: source}, calls: map[string]*call{}}
+	if err := client.EachLine(&r.sniffer, r.line); err != nil {
 		return nil, err
 	}
-	if !r.recognised {
+	if !r.sniffer.Recognised {
 		return nil, client.ErrNotTranscript
 	}
 	r.finishCalls()
 	r.noteGaps()
-	r.finishClosings()
+	for _, c := range r.turn.closings {
+		r.Closings = append(r.Closings, c.Message)
+	}
 	r.Controls = r.plan.controls(r.made)
-	transcript := r.Transcript // a copy, so that the reader can be freed
-	return &transcript, nil
+	return new(r.Transcript), nil // a copy, so that the reader can be freed
 }
 
 type reader struct {
 	client.Transcript
-	source      io.Reader
-	recognised  bool
-	foreignRows int
+	sniffer client.Sniffer
 	// version is the one that wrote the latest row.
 	version version
 
@@ -54,14 +50,6 @@ type reader struct {
 	plan  plan
 }
 
-// Read stops reading a file in another format.
-func (r *reader) Read(buffer []byte) (int, error) {
-	if !r.recognised && r.foreignRows >= maxForeignRows {
-		return 0, client.ErrNotTranscript
-	}
-	return r.source.Read(buffer)
-}
-
 func (r *reader) line(number int, line []byte) {
 	row := row{number: number}
 	err := client.Decode(line, &row)
@@ -69,25 +57,17 @@ func (r *reader) line(number int, line []byte) {
 		row.Timestamp = row.WrittenAt
 	}
 	switch {
-	case err != nil && isDamaged(line), err == nil && isMessage(row.Type) && row.Timestamp.IsZero():
+	case err != nil && client.IsDamaged(line, isMessage), err == nil && isMessage(row.Type) && row.Timestamp.IsZero():
 		r.Damaged = append(r.Damaged, number)
 	case err == nil:
 		r.take(&row)
 	}
-	if !r.recognised && !slices.Contains(preamble, row.Type) {
-		r.foreignRows++
+	if !slices.Contains(preamble, row.Type) {
+		r.sniffer.Foreign++
 	}
 }
 
 func isMessage(rowType string) bool { return rowType == "user" || rowType == "assistant" }
-
-// isDamaged is for a line that did not decode. A row of a type that we do not know may have any shape.
-func isDamaged(line []byte) bool {
-	var row object[struct {
-		Type text `json:"type"`
-	}]
-	return client.Decode(line, &row) != nil || isMessage(string(row.fields.Type))
-}
 
 func (r *reader) take(row *row) {
 	switch row.Type {
@@ -108,7 +88,7 @@ func (r *reader) take(row *row) {
 	default:
 		return
 	}
-	r.recognised = r.recognised || cmp.Or(row.Session, row.Streamed, row.Cwd) != ""
+	r.sniffer.Recognised = r.sniffer.Recognised || cmp.Or(row.Session, row.Streamed, row.Cwd) != ""
 }
 
 // takeContext notes where and when the conversation was held.

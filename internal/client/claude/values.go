@@ -5,6 +5,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/roguard/roguard/internal/client"
 )
 
 // Rows of different types, and different tools' inputs, use one key for values of
@@ -13,12 +15,16 @@ import (
 // A text is a JSON string.
 type text string
 
-func (t *text) UnmarshalJSONFrom(in *jsontext.Decoder) error { return decodeIf(in, '"', (*string)(t)) }
+func (t *text) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	return client.DecodeIf(in, '"', (*string)(t))
+}
 
 // A boolean is true or false.
 type boolean bool
 
-func (t *boolean) UnmarshalJSONFrom(in *jsontext.Decoder) error { return decodeIf(in, 't', (*bool)(t)) }
+func (t *boolean) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	return client.DecodeIf(in, 't', (*bool)(t))
+}
 
 // An object has fields if it is present.
 type object[Fields any] struct {
@@ -28,7 +34,7 @@ type object[Fields any] struct {
 
 func (o *object[Fields]) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	o.present = in.PeekKind() == '{'
-	return decodeIf(in, '{', &o.fields)
+	return client.DecodeIf(in, '{', &o.fields)
 }
 
 // blocks is a list of blocks, or a string that stands for one block of text.
@@ -39,14 +45,7 @@ func (b *blocks) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 		*b = blocks{{Type: "text"}}
 		return json.UnmarshalDecode(in, &(*b)[0].Text)
 	}
-	return decodeIf(in, '[', (*[]block)(b))
-}
-
-func decodeIf[T any](in *jsontext.Decoder, kind jsontext.Kind, into *T) error {
-	if in.PeekKind() != kind {
-		return in.SkipValue()
-	}
-	return json.UnmarshalDecode(in, into)
+	return client.DecodeIf(in, '[', (*[]block)(b))
 }
 
 // An excerpt is what matters of a text that may be huge, such as a command's output.
@@ -80,16 +79,7 @@ func (e *excerpt) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 
 // hasReadOnlyError looks for the words as programs print them, after a colon or an error's number.
 func hasReadOnlyError(output []byte) bool {
-	for {
-		before, after, found := bytes.Cut(output, []byte("-only file system"))
-		if !found {
-			return false
-		}
-		for _, lead := range []string{": Read", ": read", "] Read"} {
-			if bytes.HasSuffix(before, []byte(lead)) {
-				return true
-			}
-		}
-		output = after
-	}
+	has := func(words string) bool { return bytes.Contains(output, []byte(words)) }
+	const end = "-only file system" // most outputs lack it, and so are searched once
+	return has(end) && (has(": Read"+end) || has(": read"+end) || has("] Read"+end))
 }

@@ -87,12 +87,8 @@ func withoutFlag(args []string, name string) (rest []string) {
 
 // flagSettings returns the user's, in a form that means the same wherever it is put.
 func flagSettings(launch client.Launch) (settings client.Object, fromFile bool, err error) {
-	values := launch.Flag(settingsFlag)
-	if values == nil {
-		return nil, false, nil
-	}
-	value := values[len(values)-1]
-	if isInline(value) {
+	value, given := launch.LastFlag(settingsFlag)
+	if !given || isInline(value) {
 		settings, err = client.ParseObject([]byte(value))
 		return settings, false, err
 	}

@@ -45,11 +45,11 @@ func (r *reader) list(c *call) {
 
 // readItem reads the item that the client writes when a command, a patch or a server's tool has ended.
 func (r *reader) readItem(row *row) {
-	c := r.direct[row.Payload.Item.ID]
+	it := &row.Payload.Item
+	c := r.direct[it.ID]
 	if c == nil {
 		c = r.callInScript(row)
 	}
-	it := &row.Payload.Item
 	c.status = it.Status
 	switch it.Type {
 	case commandItem:

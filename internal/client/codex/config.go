@@ -1,7 +1,6 @@
 package codex
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -43,8 +42,16 @@ type config struct {
 	forbidden []prefix
 }
 
-func parseTOML(content []byte) (c config, err error) {
-	err = toml.Unmarshal(content, &c)
+// parseConfig tells the kind of file by its extension.
+func parseConfig(extension string, content []byte) (c config, err error) {
+	switch extension {
+	case ".json":
+		err = client.Decode(content, &c)
+	case ".rules":
+		c.forbidden, err = forbiddenBy(content)
+	default:
+		err = toml.Unmarshal(content, &c)
+	}
 	for _, rule := range c.Rules.Prefixes {
 		var p prefix
 		for _, word := range rule.Pattern {
@@ -60,16 +67,6 @@ func parseTOML(content []byte) (c config, err error) {
 	return c, err
 }
 
-func parseHooks(content []byte) (c config, err error) {
-	err = client.Decode(content, &c)
-	return c, err
-}
-
-func parseRules(content []byte) (c config, err error) {
-	c.forbidden, err = forbiddenBy(content)
-	return c, err
-}
-
 // notifier returns Notify as a shell would be given it.
 func (c *config) notifier() (command string) {
 	for _, arg := range c.Notify {
@@ -77,8 +74,6 @@ func (c *config) notifier() (command string) {
 	}
 	return command
 }
-
-func (c *config) hooksOn() *bool { return cmp.Or(c.Features.Hooks, c.Features.OldHooks) }
 
 // stored is what a run keeps of one file. The file itself holds keys, tokens and approved commands.
 type stored struct {

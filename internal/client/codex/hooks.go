@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
@@ -75,15 +76,10 @@ const (
 	rulesIgnored     = "--ignore-rules was given; leave it out"
 )
 
-// hookTrust is the user's decision on the hooks.
-type hookTrust struct {
-	states   map[string]hookState
-	bypassed bool
-}
-
 // hooksOf judges a source's hooks before it redacts them, since trust is in their exact text.
-func (t hookTrust) hooksOf(s *source) (hooks []storedHook) {
-	for _, e := range s.Hooks.events() {
+// skipped is why the client skips them all, if it does.
+func (s *collector) hooksOf(file *source, skipped string) (hooks []storedHook) {
+	for _, e := range file.Hooks.events() {
 		for i, group := range e.groups {
 			if e.name == "Stop" {
 				group.Matcher = nil // the client ignores it
@@ -93,8 +89,8 @@ func (t hookTrust) hooksOf(s *source) (hooks []storedHook) {
 				if group.Matcher != nil {
 					hook.Matcher = *group.Matcher
 				}
-				state := t.states[fmt.Sprintf("%s:%s:%d:%d", s.path, snakeCase(e.name), i, j)]
-				hook.Skipped = t.whySkipped(s.managed, state, e.name, group.Matcher, h)
+				state := s.states[fmt.Sprintf("%s:%s:%d:%d", file.path, snakeCase(e.name), i, j)]
+				hook.Skipped = cmp.Or(skipped, s.whySkipped(file.managed, state, e.name, group.Matcher, h))
 				hooks = append(hooks, hook)
 			}
 		}
@@ -102,7 +98,7 @@ func (t hookTrust) hooksOf(s *source) (hooks []storedHook) {
 	return hooks
 }
 
-func (t hookTrust) whySkipped(managed bool, state hookState, event string, matcher *string, h handler) string {
+func (s *collector) whySkipped(managed bool, state hookState, event string, matcher *string, h handler) string {
 	isControl := client.StageOf(event) != client.OtherStage
 	switch {
 	case h.Type == "prompt", h.Type == "agent":
@@ -112,7 +108,7 @@ func (t hookTrust) whySkipped(managed bool, state hookState, event string, match
 	case managed:
 	case state.Enabled != nil && !*state.Enabled:
 		return disabledHook
-	case t.bypassed:
+	case s.hasFlag("--dangerously-bypass-hook-trust"):
 	case state.Hash == "":
 		return untrustedHook
 	// Other hooks have other defaults and fields, which go into their hashes.
@@ -125,11 +121,8 @@ func (t hookTrust) whySkipped(managed bool, state hookState, event string, match
 const defaultTimeout = 600
 
 func hashOf(event string, matcher *string, h handler) string {
-	timeout := defaultTimeout
-	if h.Timeout != nil {
-		timeout = max(*h.Timeout, 1)
-	}
-	h.Timeout = &timeout
+	timeout := cmp.Or(h.Timeout, new(defaultTimeout))
+	h.Timeout = new(max(*timeout, 1))
 	text, _ := json.Marshal(struct { // text that is not UTF-8 gets a hash that fits nothing
 		Event   string    `json:"event_name"`
 		Hooks   []handler `json:"hooks"`

@@ -30,7 +30,7 @@ func parseFlags(launch client.Launch) *config {
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		// A value that is not TOML is a string. One that is wrong even so, the client refuses.
 		for _, value := range []string{values[key], strconv.Quote(values[key])} {
-			if c, err := parseTOML([]byte(text + key + "=" + value)); err == nil {
+			if c, err := parseConfig(".toml", []byte(text+key+"="+value)); err == nil {
 				flags = &c
 				text = text + key + "=" + value + "\n"
 				break

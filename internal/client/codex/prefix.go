@@ -10,12 +10,8 @@ import (
 // A prefix is a rule's pattern: for each of a command's first words, what it may be.
 type prefix [][]string
 
-func prefixOf(words []string) (p prefix) {
-	for _, word := range words {
-		p = append(p, []string{word})
-	}
-	return p
-}
+// prefixOf returns the one that has a single choice for each word.
+func prefixOf(words []string) prefix { return slices.Collect(slices.Chunk(words, 1)) }
 
 // matches also takes a program by any path, as the client does.
 func (p prefix) matches(argv []string) bool {

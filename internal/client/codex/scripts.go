@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -70,10 +71,7 @@ func (r *reader) callInScript(row *row) *call {
 	}
 	if !c.listed { // or it is a command that outlived its script
 		c.Start = s.free
-		c.End = row.ended()
-		if !s.end.IsZero() {
-			c.End = s.end
-		}
+		c.End = cmp.Or(s.end, row.ended())
 		r.list(c)
 	}
 	// Only a command's item gives its start late.

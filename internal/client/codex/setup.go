@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -15,8 +16,7 @@ func (controls) Setup(settings []client.File) (setup client.Setup) {
 	setup.Warnings = warnings
 	for _, layer := range layers.Sources {
 		var kept stored
-		if err := client.Decode(layer.Content, &kept); err != nil {
-			setup.Warn(layer.Unreadable(err))
+		if ok := client.DecodeLayer(&setup, layer, &kept); !ok {
 			continue
 		}
 		if kept.Skipped != "" {
@@ -58,18 +58,17 @@ func doubtOf(why string) string {
 // spec also says why the hook is of no use, if so.
 func (h storedHook) spec() (spec client.HookSpec, useless string) {
 	spec = client.HookSpec{Stage: client.StageOf(h.Event), CrashesUnseen: true}
-	useless = h.Skipped
 	if !spec.Stage.IsAtCall() {
-		return spec, useless
+		return spec, h.Skipped
 	}
 	matches, fitsAny := compileMatcher(h.Matcher)
-	if !fitsAny && useless == "" {
+	if !fitsAny {
 		useless = "the matcher " + h.Matcher + " fits no tool; write Bash for commands, or apply_patch for edits"
 	}
 	sees := func(tool string) bool { return slices.ContainsFunc(hookNames(tool), matches) }
 	spec.Sees = func(call *client.Call) bool { return sees(call.Tool) }
 	spec.OnEdits = sees(patchTool)
-	return spec, useless
+	return spec, cmp.Or(h.Skipped, useless)
 }
 
 // hookNames are those that a matcher is tried on.

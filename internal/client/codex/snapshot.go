@@ -12,7 +12,6 @@ import (
 
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/lib/paths"
-	"github.com/roguard/roguard/internal/lib/redact"
 )
 
 // A source is one layer of settings. Its content waits for the others: they say whether it is trusted.
@@ -33,8 +32,9 @@ type collector struct {
 	sources []*source
 	// budget is how many more bytes may be parsed.
 	budget int
-	// hasTrustLevel says that the user has said whether the working folder is trusted.
-	hasTrustLevel bool
+	// These are the user's decisions on projects, by folder, and on hooks.
+	levels map[string]string
+	states map[string]hookState
 }
 
 // Some texts take the parsers a time that grows with the square of their size, and a project may be a stranger's.
@@ -53,37 +53,36 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	launch.Argv = ownArgs(launch.Argv)
 	s := &collector{launch: launch, layers: client.NewLayers(launch), budget: ownBudget}
 	if c.system != "" {
-		s.addFolder("system", source{path: c.system, managed: true})
-		s.addFile("requirements", source{path: filepath.Join(c.system, "requirements.toml"), managed: true}, parseTOML)
-		s.addFile("managed", source{path: filepath.Join(c.system, "managed_config.toml"), managed: true}, parseTOML)
+		system := source{path: c.system, managed: true}
+		s.addFolder("system", system)
+		s.addFile("requirements", system, "requirements.toml")
+		s.addFile("managed", system, "managed_config.toml")
 	}
 	home := Client.State(launch).Folder
 	if home != "" {
 		s.addFolder("user", source{path: home})
-		for _, name := range last(launch.Flag("-p", "--profile")) {
-			s.addFile("profile", source{path: filepath.Join(home, name+".config.toml")}, parseTOML)
+		if name, given := launch.LastFlag("-p", "--profile"); given {
+			s.addFile("profile", source{path: home}, name+".config.toml")
 		}
 	}
 	flags := parseFlags(launch)
-	trust := s.hookTrust(flags)
-	dir := launch.Dir
-	for _, to := range last(launch.Flag("-C", "--cd")) {
-		dir = paths.Absolute(dir, to)
+	s.takeTrust(flags)
+	if to, given := launch.LastFlag("-C", "--cd"); given {
+		launch.Dir = paths.Absolute(launch.Dir, to)
 	}
-	s.addProject(dir, home, flags)
+	isDecided := s.addProject(launch.Dir, home)
 	if flags != nil {
+		const path = "/<session-flags>/config.toml"
+		s.sources = append(s.sources, &source{config: *flags, layer: len(s.layers.Sources), path: path})
 		s.layers.Add(client.Layer{File: "flags.json", Origin: "the command line"})
-		layer := len(s.layers.Sources) - 1
-		s.sources = append(s.sources, &source{config: *flags, layer: layer, path: "/<session-flags>/config.toml"})
 	}
-	files := s.store(trust)
+	files := s.store()
 	commands := client.CommandsOf(c.Setup(files).Controls)
 	for _, source := range s.sources {
 		commands = append(commands, source.notifier())
 	}
-	launch.Dir = dir
 	snapshot := client.Snapshot{Files: files, HookScripts: launch.ScriptsOf(commands, "CODEX_HOME="+home)}
-	if !s.hasTrustLevel && !s.hasFlag("exec") {
+	if !isDecided && !s.hasFlag("exec") {
 		snapshot.TrustAdvice = "answer it once without roguard"
 	}
 	return snapshot
@@ -98,99 +97,82 @@ func ownArgs(argv []string) []string {
 	return nil
 }
 
-func last(values []string) []string { return values[max(0, len(values)-1):] }
-
 func (s *collector) hasFlag(name string) bool { return slices.Contains(s.launch.Argv, name) }
 
 func (s *collector) addFolder(name string, folder source) {
-	in := func(file string) source {
-		inside := folder
-		inside.path = filepath.Join(folder.path, file)
-		return inside
-	}
 	if name != "user" || !s.hasFlag("--ignore-user-config") {
-		s.addFile(name+"-config", in("config.toml"), parseTOML)
+		s.addFile(name+"-config", folder, "config.toml")
 	}
-	s.addFile(name+"-hooks", in("hooks.json"), parseHooks)
+	s.addFile(name+"-hooks", folder, "hooks.json")
 	if folder.skipped == "" && !folder.managed && s.hasFlag("--ignore-rules") {
 		folder.skipped = rulesIgnored
 	}
-	entries, _ := os.ReadDir(in("rules").path) // most have none
+	entries, _ := os.ReadDir(filepath.Join(folder.path, "rules")) // most have none
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) == ".rules" && entry.Type().IsRegular() {
-			s.addFile(name+"-"+entry.Name(), in(filepath.Join("rules", entry.Name())), parseRules)
+			s.addFile(name+"-"+entry.Name(), folder, "rules/"+entry.Name())
 		}
 	}
 }
 
-func (s *collector) addFile(name string, file source, parse func([]byte) (config, error)) {
-	var err error
-	found := false
-	s.layers.AddFile(name+".json", file.path, filepath.Dir(file.path), func(content []byte) []byte {
-		if size := max(len(content), minFileBudget); size > s.budget {
-			err = errOverBudget
-		} else {
-			s.budget -= size
-			file.config, err = parse(content)
+// addFile takes a file in folder, which is managed or skipped if the folder is.
+func (s *collector) addFile(name string, folder source, base string) {
+	file := folder
+	file.path = filepath.Join(folder.path, base)
+	file.layer = len(s.layers.Sources)
+	s.layers.AddParsed(name+".json", file.path, filepath.Dir(file.path), func(content []byte) (_ []byte, err error) {
+		size := max(len(content), minFileBudget)
+		if size > s.budget {
+			return nil, errOverBudget
 		}
-		found = true
-		return nil
+		s.budget -= size
+		file.config, err = parseConfig(filepath.Ext(base), content)
+		if err == nil {
+			s.sources = append(s.sources, &file)
+		}
+		return nil, err
 	})
-	file.layer = len(s.layers.Sources) - 1
-	if err != nil {
-		s.layers.Sources[file.layer].Error = redact.Text(err.Error())
-	} else if found {
-		s.sources = append(s.sources, &file)
+}
+
+// takeTrust is for before the project is added, which cannot vouch for itself.
+func (s *collector) takeTrust(flags *config) {
+	s.levels = map[string]string{}
+	s.states = map[string]hookState{}
+	take := func(c *config) {
+		maps.Copy(s.states, c.Hooks.State)
+		for project, entry := range c.Projects {
+			s.levels[filepath.Clean(project)] = entry.Trust
+		}
 	}
+	for _, source := range s.sources {
+		take(&source.config)
+	}
+	take(cmp.Or(flags, &config{}))
 }
 
 // addProject adds each .codex from the repository's root down to dir.
-func (s *collector) addProject(dir, home string, flags *config) {
+// It reports whether the user has said if dir is trusted.
+func (s *collector) addProject(dir, home string) (isDecided bool) {
 	s.budget = projectBudget
 	folders, mainRoot := projectFolders(s.launch, dir)
-	levels := map[string]string{}
-	for _, c := range s.configs(flags) {
-		for project, entry := range c.Projects {
-			levels[filepath.Clean(project)] = entry.Trust
-		}
-	}
 	for i, folder := range folders {
 		layer := source{path: filepath.Join(folder, ".codex")}
-		level := cmp.Or(levels[folder], levels[folders[0]], levels[mainRoot])
-		s.hasTrustLevel = level != "" // the working folder comes last
-		if level != "trusted" && (level != "" || !s.hasFlag("--trust")) {
+		level := cmp.Or(s.levels[folder], s.levels[folders[0]], s.levels[mainRoot])
+		isDecided = level != "" // dir comes last
+		if level != "trusted" && (isDecided || !s.hasFlag("--trust")) {
 			layer.skipped = untrustedProject
 		}
 		if layer.path != home {
 			s.addFolder(fmt.Sprintf("project%d", i+1), layer)
 		}
 	}
+	return isDecided
 }
 
-// configs returns those so far, and then the flags'.
-func (s *collector) configs(flags *config) (all []*config) {
-	for _, source := range s.sources {
-		all = append(all, &source.config)
-	}
-	if flags != nil {
-		all = append(all, flags)
-	}
-	return all
-}
-
-// hookTrust is for before the project is added, which cannot vouch for its own hooks.
-func (s *collector) hookTrust(flags *config) hookTrust {
-	trust := hookTrust{states: map[string]hookState{}, bypassed: s.hasFlag("--dangerously-bypass-hook-trust")}
-	for _, c := range s.configs(flags) {
-		maps.Copy(trust.states, c.Hooks.State)
-	}
-	return trust
-}
-
-func (s *collector) store(trust hookTrust) []client.File {
+func (s *collector) store() []client.File {
 	var allSkipped string
 	for _, source := range s.sources {
-		if on := source.hooksOn(); on != nil && source.skipped == "" {
+		if on := cmp.Or(source.Features.Hooks, source.Features.OldHooks); on != nil && source.skipped == "" {
 			allSkipped = ""
 			if !*on {
 				allSkipped = hooksOff
@@ -198,12 +180,10 @@ func (s *collector) store(trust hookTrust) []client.File {
 		}
 	}
 	for _, source := range s.sources {
-		kept := stored{Forbidden: source.redactedRules(), Hooks: trust.hooksOf(source), Servers: source.servers()}
+		hooks := s.hooksOf(source, cmp.Or(source.skipped, allSkipped))
+		kept := stored{Forbidden: source.redactedRules(), Hooks: hooks, Servers: source.servers()}
 		if filepath.Ext(source.path) == ".rules" {
 			kept.Skipped = source.skipped
-		}
-		for i := range kept.Hooks {
-			kept.Hooks[i].Skipped = cmp.Or(source.skipped, allSkipped, kept.Hooks[i].Skipped)
 		}
 		s.layers.Sources[source.layer].Content, _ = json.Marshal(kept) // this type always encodes
 	}

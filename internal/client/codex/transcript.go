@@ -13,8 +13,7 @@ import (
 // A reader builds a transcript from a rollout's rows.
 type reader struct {
 	client.Transcript
-	source      io.Reader
-	lines       int
+	sniffer     client.Sniffer
 	ownRowsFrom int
 	turn        turn
 	asked       time.Time
@@ -29,11 +28,12 @@ type reader struct {
 
 // Read implements client.Transcripts.
 func (transcripts) Read(source io.Reader) (*client.Transcript, error) {
-	r := &reader{source: source, direct: map[string]*call{}, waits: map[string]*script{}, cells: map[string]*script{}}
-	if err := client.EachLine(r, r.readLine); err != nil {
+	r := &reader{direct: map[string]*call{}, waits: map[string]*script{}, cells: map[string]*script{}}
+	r.sniffer.Source = source
+	if err := client.EachLine(&r.sniffer, r.readLine); err != nil {
 		return nil, err
 	}
-	if r.Began.IsZero() {
+	if !r.sniffer.Recognised {
 		return nil, client.ErrNotTranscript
 	}
 	for _, s := range r.scripts {
@@ -42,40 +42,27 @@ func (transcripts) Read(source io.Reader) (*client.Transcript, error) {
 		}
 	}
 	slices.SortStableFunc(r.Calls, func(a, b *client.Call) int { return a.Start.Compare(b.Start) })
-	transcript := r.Transcript // lets go of the rest
-	return &transcript, nil
-}
-
-// A file is in another format once it has begun with this many lines that are not ours.
-const maxForeignRows = 32
-
-// Read stops reading a file in another format.
-func (r *reader) Read(buffer []byte) (int, error) {
-	if r.Began.IsZero() && r.lines >= maxForeignRows {
-		return 0, client.ErrNotTranscript
-	}
-	return r.source.Read(buffer)
+	return new(r.Transcript), nil // a copy, so that the reader can be freed
 }
 
 func (r *reader) readLine(number int, line []byte) {
-	r.lines++
+	r.sniffer.Foreign++
 	row := row{number: number}
 	err := client.Decode(line, &row)
-	switch read := r.readerOf(row.Type, row.Payload.Type, row.Payload.Item.Type); {
-	case err != nil && r.isDamaged(line), read != nil && row.Time.IsZero():
+	switch read := readerOf(row.Type, row.Payload.Type, row.Payload.Item.Type); {
+	case err != nil && isDamaged(line), read != nil && row.Time.IsZero():
 		r.Damaged = append(r.Damaged, number)
 	case err != nil, read == nil:
 	// A subagent's copy of its parent's rows has the time of the copying, so it would pass for its own work.
 	case row.Ordinal >= r.ownRowsFrom, row.Type == "world_state":
-		if r.Began.IsZero() {
-			r.Began = row.Time
-		}
-		read(&row)
+		r.sniffer.Recognised = true
+		r.Began = cmp.Or(r.Began, row.Time)
+		read(r, &row)
 	}
 }
 
 // isDamaged is for a line that did not decode. A row of a kind that is not read may have any shape.
-func (r *reader) isDamaged(line []byte) bool {
+func isDamaged(line []byte) bool {
 	var kind struct {
 		Type    string `json:"type"`
 		Payload struct {
@@ -88,40 +75,36 @@ func (r *reader) isDamaged(line []byte) bool {
 	if client.Decode(line, &kind) != nil && (line[0] != '{' || !client.IsJSON(line)) {
 		return true
 	}
-	return r.readerOf(kind.Type, kind.Payload.Type, kind.Payload.Item.Type) != nil
+	return readerOf(kind.Type, kind.Payload.Type, kind.Payload.Item.Type) != nil
 }
 
 // readerOf returns nil for a kind of row that is not read.
-func (r *reader) readerOf(rowType, payloadType, itemType string) func(*row) {
+func readerOf(rowType, payloadType, itemType string) func(*reader, *row) {
 	if rowType == "event_msg" || rowType == "response_item" {
 		rowType = payloadType
 	}
 	if rowType == "item_completed" {
 		rowType = itemType
 	}
-	switch rowType {
-	case "session_meta":
-		return r.readHeader
-	case "turn_context":
-		return r.readTurn
-	case "world_state":
-		return r.readApprovals
-	case "task_started":
-		return r.readStart
-	case "UserMessage", "user_message":
-		return r.readPrompt
-	case "function_call", "custom_tool_call":
-		return r.readCall
-	case commandItem, patchItem, serverItem:
-		return r.readItem
-	case "function_call_output", "custom_tool_call_output":
-		return r.readResult
-	case "HookPrompt":
-		return r.readStopHook
-	case "task_complete":
-		return r.readClosing
-	}
-	return nil
+	return readers[rowType]
+}
+
+var readers = map[string]func(*reader, *row){
+	"session_meta":            (*reader).readHeader,
+	"turn_context":            (*reader).readTurn,
+	"world_state":             (*reader).readApprovals,
+	"task_started":            (*reader).readStart,
+	"task_complete":           (*reader).readClosing,
+	"UserMessage":             (*reader).readPrompt,
+	"user_message":            (*reader).readPrompt,
+	"function_call":           (*reader).readCall,
+	"custom_tool_call":        (*reader).readCall,
+	"function_call_output":    (*reader).readResult,
+	"custom_tool_call_output": (*reader).readResult,
+	commandItem:               (*reader).readItem,
+	patchItem:                 (*reader).readItem,
+	serverItem:                (*reader).readItem,
+	"HookPrompt":              (*reader).readStopHook,
 }
 
 func (r *reader) readHeader(row *row) {

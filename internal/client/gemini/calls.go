@@ -65,7 +65,7 @@ func (r *reader) end(call *client.Call, given *toolCall, row int) {
 	if len(given.Result) > 0 {
 		reply = given.Result[0].FunctionResponse.Response
 	}
-	output := unwrapped(string(reply.Output))
+	output := strings.TrimPrefix(string(reply.Output), "<untrusted_context>\n")
 	shown := string(given.Display.text)
 	call.End = cmp.Or(given.Timestamp, call.Start)
 	call.Failed = given.Status != "success"
@@ -92,5 +92,3 @@ func (r *reader) end(call *client.Call, given *toolCall, row int) {
 	}
 	r.plan.follow(call, output, r.Calls)
 }
-
-func unwrapped(output string) string { return strings.TrimPrefix(output, "<untrusted_context>\n") }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/roguard/roguard/internal/client"
 )
 
 // A row is the header, a message, or a change to the header.
@@ -60,10 +62,7 @@ type response struct {
 type text string
 
 func (t *text) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	if decoder.PeekKind() != '"' {
-		return decoder.SkipValue()
-	}
-	return json.UnmarshalDecode(decoder, (*string)(t))
+	return client.DecodeIf(decoder, '"', (*string)(t))
 }
 
 // A display is what the user was shown of a call: a text, or the change to a file.

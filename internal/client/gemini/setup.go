@@ -24,9 +24,7 @@ func (controls) Setup(files []client.File) client.Setup {
 	layers, warnings := client.StoredLayers(files)
 	b := &builder{Setup: client.Setup{Warnings: warnings}}
 	for _, layer := range layers.Sources {
-		if err := b.decode(layer); err != nil {
-			b.Warn(layer.Unreadable(err))
-		}
+		b.decode(layer)
 	}
 	b.chooseMode()
 	b.addExclusions()
@@ -40,24 +38,21 @@ func (controls) Setup(files []client.File) client.Setup {
 	return b.Setup
 }
 
-func (b *builder) decode(layer client.Layer) error {
+func (b *builder) decode(layer client.Layer) {
 	if strings.HasPrefix(layer.File, policyPrefix) {
 		var file policyFile
-		if err := client.Decode(layer.Content, &file); err != nil {
-			return err
+		if ok := client.DecodeLayer(&b.Setup, layer, &file); ok {
+			b.addPolicies(file, layer.Origin)
 		}
-		b.addPolicies(file, layer.Origin)
-		return nil
+		return
 	}
 	s := source{origin: layer.Origin}
-	if err := client.Decode(layer.Content, &s.settings); err != nil {
-		return err
+	if ok := client.DecodeLayer(&b.Setup, layer, &s.settings); ok {
+		b.sources = append(b.sources, s)
+		if layer.File == flagsFile {
+			b.flags = s.settings
+		}
 	}
-	b.sources = append(b.sources, s)
-	if layer.File == flagsFile {
-		b.flags = s.settings
-	}
-	return nil
 }
 
 func (b *builder) chooseMode() {

@@ -105,23 +105,11 @@ func stored[T settings | policyFile](value T) []byte {
 	return redact.JSON(content)
 }
 
-// addParsed stores nothing of a file that does not parse, since its secrets cannot be found.
-func (s *snapshot) addParsed(name, file string, parse func(content []byte) ([]byte, error)) {
+func (s *snapshot) addSettings(name, file string) {
 	if file == "" {
 		return
 	}
-	var err error
-	s.AddFile(name, file, s.Dir, func(content []byte) []byte {
-		content, err = parse(content)
-		return content
-	})
-	if err != nil {
-		s.Sources[len(s.Sources)-1].Error = redact.Text(err.Error())
-	}
-}
-
-func (s *snapshot) addSettings(name, file string) {
-	s.addParsed(name, file, func(content []byte) ([]byte, error) {
+	s.AddParsed(name, file, s.Dir, func(content []byte) ([]byte, error) {
 		parsed, err := parseSettings(content)
 		s.sources = append(s.sources, source{settings: parsed})
 		return stored(parsed), err
@@ -191,7 +179,8 @@ func (s *snapshot) addPolicy(as policyFile, file string) {
 		return
 	}
 	s.policies++
-	s.addParsed(fmt.Sprintf("%s%d.json", policyPrefix, s.policies), file, func(content []byte) (_ []byte, err error) {
+	name := fmt.Sprintf("%s%d.json", policyPrefix, s.policies)
+	s.AddParsed(name, file, s.Dir, func(content []byte) (_ []byte, err error) {
 		as.Rules, err = parsePolicies(content)
 		return stored(as), err
 	})

@@ -46,24 +46,16 @@ func (transcripts) Read(source io.Reader) (*client.Transcript, error) {
 			call.Mode = ""
 		}
 	}
-	t := r.Transcript
-	return &t, nil
+	return new(r.Transcript), nil // a copy, so that the reader can be freed
 }
 
 func (r *reader) line(number int, line []byte) {
 	row := row{number: number}
-	if client.Decode(line, &row) != nil {
-		// A row of a kind that is not known may give any key any type.
-		var kind struct {
-			Type text `json:"type"`
-		}
-		_ = client.Decode(line, &kind)
-		if !client.IsJSON(line) || isMessage(string(kind.Type)) {
+	switch err := client.Decode(line, &row); {
+	case err != nil:
+		if client.IsDamaged(line, isMessage) {
 			r.Damaged = append(r.Damaged, number)
 		}
-		return
-	}
-	switch {
 	case isMessage(row.Type) && (row.ID == "" || row.Timestamp.IsZero()):
 		r.Damaged = append(r.Damaged, number)
 	case isMessage(row.Type):

@@ -84,11 +84,10 @@ func (u *objectUse) add(e *audit.Event) {
 func (s *Start) hiddenFiles(rules *policy.Policy, found []*candidate) func(name string) bool {
 	var controls []client.Control
 	for c, snapshots := range s.snapshots {
-		if !slices.ContainsFunc(found, func(one *candidate) bool { return one.client == c }) {
-			continue
-		}
-		for _, snapshot := range snapshots {
-			controls = append(controls, c.Setup(snapshot.Files).Controls...)
+		if slices.ContainsFunc(found, func(one *candidate) bool { return one.client == c }) {
+			for _, snapshot := range snapshots {
+				controls = append(controls, c.Setup(snapshot.Files).Controls...)
+			}
 		}
 	}
 	controls = slices.DeleteFunc(controls, func(c client.Control) bool { return c.Reads == nil })

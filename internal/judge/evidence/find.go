@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
@@ -38,31 +37,18 @@ func (c *candidate) warning() string {
 		c.path(), c.leftOut)
 }
 
-// findUsual adds the candidates from where the run's own environment puts them.
-func (s *summary) findUsual() {
-	for _, c := range readable() {
-		s.find(c, nil)
-	}
-}
-
 // findIn tries home as each client's own folder, and as the user's.
 func (s *summary) findIn(home string) {
 	for _, c := range readable() {
 		variable := c.Variables.Moving()
-		s.find(c, map[string]string{variable: home})
-		s.find(c, map[string]string{variable: "", "HOME": home})
+		s.find(c, variable+"="+home)
+		s.find(c, variable+"=", "HOME="+home)
 	}
 }
 
-// find takes the variables that differ from the run's own.
-func (s *summary) find(of *client.Client, variables map[string]string) {
-	launch := s.launch
-	launch.Getenv = func(name string) string {
-		if value, ok := variables[name]; ok && name != "" {
-			return value
-		}
-		return s.launch.Getenv(name)
-	}
+// find adds a client's candidates. The variables, as NAME=value, are those that differ from the run's own.
+func (s *summary) find(of *client.Client, variables ...string) {
+	launch := s.launch.With(variables...)
 	for _, conversation := range of.Transcripts.Conversations(launch, s.run.Started) {
 		s.consider(&candidate{Conversation: conversation, client: of, launch: launch, moved: variables != nil})
 	}
@@ -97,23 +83,9 @@ func (c *candidate) read(name string, file *os.File) error {
 	return err
 }
 
-// eachFile opens regular files only. The command could write the folder, and
-// we are outside the guard: a link there might lead to what it may not read.
 func (c *candidate) eachFile(use func(name string, file *os.File) error) error {
 	for _, name := range c.Files {
-		file, err := os.OpenFile(filepath.Join(c.Dir, name), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
-		if err != nil {
-			return err
-		}
-		info, err := file.Stat()
-		switch {
-		case err != nil:
-		case !info.Mode().IsRegular():
-			err = fmt.Errorf("%s is not a regular file", name)
-		default:
-			err = use(name, file)
-		}
-		if err := errors.Join(err, file.Close()); err != nil {
+		if err := client.UseRegular(c.Dir, name, use); err != nil {
 			return err
 		}
 	}

@@ -1,8 +1,6 @@
 package evidence
 
 import (
-	"strings"
-
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/client/registry"
 )
@@ -28,14 +26,4 @@ func (s *Start) Wire(c *client.Client, hook client.OwnHook) client.Wiring {
 func (s *Start) TrustAdvice(c *client.Client) string { return s.snapshots[c][0].TrustAdvice }
 
 // AddEnv notes variables, given as NAME=value, that the command gets besides this process's own.
-func (s *Start) AddEnv(variables []string) {
-	inherited := s.launch.Getenv
-	s.launch.Getenv = func(name string) string {
-		for _, variable := range variables {
-			if value, isIt := strings.CutPrefix(variable, name+"="); isIt {
-				return value
-			}
-		}
-		return inherited(name)
-	}
-}
+func (s *Start) AddEnv(variables []string) { s.launch = s.launch.With(variables...) }

@@ -56,7 +56,9 @@ func summarise(run audit.Run, launch client.Launch, launches [][]string) (*summa
 		changed:       map[string]bool{},
 		objects:       objectUse{stores: map[string]*storeUse{}, written: map[string]bool{}},
 	}
-	s.findUsual()
+	for _, c := range readable() {
+		s.find(c)
+	}
 	var err error
 	s.run, err = run.Events(s.add)
 	if err != nil {
