@@ -1,6 +1,11 @@
 package client
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"github.com/roguard/roguard/internal/lib/paths"
+)
 
 // ControlKind is the sort of thing that is meant to hold an agent back.
 type ControlKind string
@@ -84,3 +89,21 @@ const (
 
 // IsAtCall reports whether a hook at this stage is about one call.
 func (s Stage) IsAtCall() bool { return s == BeforeCall || s == AfterCall }
+
+// AllBut is the Paths of a sandbox or a mode: everything outside the Open
+// folders, and what is Closed again within them.
+type AllBut struct{ Open, Closed []string }
+
+// Covers implements Paths.
+func (a AllBut) Covers(path string) bool {
+	within := func(dir string) bool { return paths.Within(path, dir) }
+	return !slices.ContainsFunc(a.Open, within) || slices.ContainsFunc(a.Closed, within)
+}
+
+// Reaches implements Paths.
+func (a AllBut) Reaches(dir string) bool {
+	return a.Covers(dir) || slices.ContainsFunc(a.Closed, func(closed string) bool { return paths.Within(closed, dir) })
+}
+
+// Holds implements Paths.
+func (a AllBut) Holds(dir string) bool { return a.Covers(dir) }

@@ -3,6 +3,8 @@ package codex
 import (
 	"maps"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -104,4 +106,32 @@ func (c *config) servers() (servers []client.Server) {
 		}
 	}
 	return servers
+}
+
+// parseFlags returns the settings that the command line gives, or nil if it gives none.
+func parseFlags(launch client.Launch) *config {
+	values := map[string]string{}
+	for _, setting := range launch.Flag("-c", "--config") {
+		key, value, _ := strings.Cut(setting, "=")
+		values[strings.TrimSpace(key)] = value
+	}
+	for _, feature := range launch.Flag("--enable") {
+		values["features."+feature] = "true"
+	}
+	for _, feature := range launch.Flag("--disable") {
+		values["features."+feature] = "false"
+	}
+	var flags *config
+	var text string
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		// A value that is not TOML is a string. One that is wrong even so, the client refuses.
+		for _, value := range []string{values[key], strconv.Quote(values[key])} {
+			if c, err := parseConfig(".toml", []byte(text+key+"="+value)); err == nil {
+				flags = &c
+				text = text + key + "=" + value + "\n"
+				break
+			}
+		}
+	}
+	return flags
 }

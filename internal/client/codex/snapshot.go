@@ -189,3 +189,22 @@ func (s *collector) store() []client.File {
 	}
 	return s.layers.Files()
 }
+
+// projectFolders returns those from the repository's root down to dir,
+// and the main checkout's root if that is a linked worktree.
+func projectFolders(launch client.Launch, dir string) (folders []string, mainRoot string) {
+	for root := dir; ; root = filepath.Dir(root) {
+		folders = slices.Insert(folders, 0, root)
+		if info, err := os.Stat(filepath.Join(root, ".git")); err == nil && info.IsDir() {
+			return folders, ""
+		} else if err == nil {
+			link, _ := launch.ReadFile(filepath.Join(root, ".git"))
+			gitDir := paths.Absolute(root, strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")))
+			mainRoot, _, _ = strings.Cut(gitDir, "/.git/worktrees/")
+			return folders, mainRoot
+		}
+		if root == filepath.Dir(root) {
+			return []string{dir}, ""
+		}
+	}
+}

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/judge/crosscheck"
+	"github.com/roguard/roguard/internal/lib/escape"
 )
 
 // A document is a JSON file in a run's folder that has a version of its own. It embeds versioned.
@@ -45,4 +47,34 @@ func loadDocument[D document](run audit.Run, name string, version int) (*D, erro
 		return nil, fmt.Errorf("it has version %d, and this roguard reads version %d", d.version(), version)
 	}
 	return &d, nil
+}
+
+// Following a symbolic link is not logged, and a report does not look at the folder.
+// So the links that explain why a call left no trace are stored with the run.
+const (
+	linksFile    = "links.json"
+	linksVersion = 1
+)
+
+type storedLinks struct {
+	versioned
+	Outside []escape.String `json:"outside"`
+}
+
+func storeLinks(log *audit.Writer, files []string) error {
+	if len(files) == 0 {
+		return nil
+	}
+	files = slices.Compact(slices.Sorted(slices.Values(files)))
+	return storeDocument(log, linksFile, storedLinks{versioned{linksVersion}, escape.Convert[escape.String](files)})
+}
+
+// excuseLinks does nothing unless the log vouches for the file.
+func excuseLinks(checker *crosscheck.Checker, run audit.Run) error {
+	stored, err := loadDocument[storedLinks](run, linksFile, linksVersion)
+	if stored == nil {
+		return err
+	}
+	checker.ExcuseLinks(func(file string) bool { return slices.Contains(stored.Outside, escape.String(file)) })
+	return nil
 }

@@ -1,10 +1,19 @@
 package evidence
 
 import (
+	"bytes"
+	"errors"
+	"io/fs"
 	"os"
 	"path"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -47,4 +56,56 @@ func (s *Start) storeConversation(log *audit.Writer, c *candidate, rules *policy
 	return c.eachFile(func(name string, file *os.File) error {
 		return s.store(log, path.Join(folder, transcriptsFolder, name), file)
 	})
+}
+
+// folderFor returns the folder with the settings that a conversation was held under. It stores them if they are new.
+func (s *Start) folderFor(log *audit.Writer, c *candidate, rules *policy.Policy) (string, error) {
+	if c.process == nil && !c.moved {
+		return folderName(c.client, 0), nil
+	}
+	began := c.main().Began
+	if c.process != nil {
+		began = c.process.firstSeen
+	}
+	launch := c.launch
+	launch.ReadFile = func(name string) ([]byte, error) { return s.readAsOf(began, name, rules) }
+	snapshot := c.client.Snapshot(launch)
+	sameFile := func(a, b client.File) bool { return a.Name == b.Name && bytes.Equal(a.Content, b.Content) }
+	for i, stored := range s.snapshots[c.client] {
+		if slices.EqualFunc(stored.Files, snapshot.Files, sameFile) {
+			return folderName(c.client, i), nil
+		}
+	}
+	index := len(s.snapshots[c.client])
+	s.snapshots[c.client] = append(s.snapshots[c.client], snapshot)
+	return folderName(c.client, index), s.storeSnapshot(log, c.client, index)
+}
+
+// readAsOf returns what a settings file held when a client began, which a script may have written after the run did.
+func (s *Start) readAsOf(began time.Time, name string, rules *policy.Policy) ([]byte, error) {
+	var stat unix.Stat_t
+	err := unix.Stat(name, &stat)
+	unchanged := err == nil && time.Unix(stat.Ctim.Unix()).Before(began)
+	content, wasSeen := s.seen[name]
+	switch {
+	case unchanged && (wasSeen || mayStore(name, rules)):
+		return readRegular(name)
+	case wasSeen:
+		return content, nil
+	case err != nil:
+		return nil, &fs.PathError{Op: "stat", Path: name, Err: err}
+	case unchanged:
+		return nil, errors.New("it is not a settings file that roguard may copy")
+	}
+	return nil, errors.New("it was written after the client began")
+}
+
+// mayStore is there because the command chose the name, and we read it from outside the guard.
+func mayStore(name string, rules *policy.Policy) bool {
+	resolved, err := paths.Resolve(name)
+	if err != nil || !slices.Contains([]string{".json", ".toml", ".rules"}, path.Ext(resolved)) {
+		return false
+	}
+	rel, inside := paths.Relative(resolved, rules.Dir())
+	return !inside || rules.Decide(policy.Read, rel).Allowed
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/redact"
 )
 
@@ -132,4 +133,15 @@ func startedIn(t *client.Transcript, header audit.Header) string {
 		return strings.TrimSuffix(header.Dir+"/"+rest, "/")
 	}
 	return t.Dirs[0]
+}
+
+// leadsOut reports whether a file of a root really lies outside all of them, and notes it if so.
+func (s *summary) leadsOut(file string) bool {
+	resolved, err := paths.Resolve(paths.Absolute(s.run.Dir, file))
+	holdsIt := func(root audit.Root) bool { return paths.Within(resolved, root.Path) }
+	if err != nil || slices.ContainsFunc(s.run.Roots, holdsIt) {
+		return false
+	}
+	s.linkedOut = append(s.linkedOut, file)
+	return true
 }

@@ -7,23 +7,15 @@ package evidence
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path"
-	"slices"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/git"
-	"github.com/roguard/roguard/internal/lib/paths"
-	"github.com/roguard/roguard/policy"
 )
 
 // A Start is the state of the clients and the repository as a run begins.
@@ -106,54 +98,25 @@ func (s *Start) store(log *audit.Writer, name string, content io.Reader) error {
 	return nil
 }
 
-// folderFor returns the folder with the settings that a conversation was held under. It stores them if they are new.
-func (s *Start) folderFor(log *audit.Writer, c *candidate, rules *policy.Policy) (string, error) {
-	if c.process == nil && !c.moved {
-		return folderName(c.client, 0), nil
-	}
-	began := c.main().Began
-	if c.process != nil {
-		began = c.process.firstSeen
-	}
-	launch := c.launch
-	launch.ReadFile = func(name string) ([]byte, error) { return s.readAsOf(began, name, rules) }
-	snapshot := c.client.Snapshot(launch)
-	sameFile := func(a, b client.File) bool { return a.Name == b.Name && bytes.Equal(a.Content, b.Content) }
-	for i, stored := range s.snapshots[c.client] {
-		if slices.EqualFunc(stored.Files, snapshot.Files, sameFile) {
-			return folderName(c.client, i), nil
-		}
-	}
-	index := len(s.snapshots[c.client])
-	s.snapshots[c.client] = append(s.snapshots[c.client], snapshot)
-	return folderName(c.client, index), s.storeSnapshot(log, c.client, index)
+// Client returns the one that the command is, or nil.
+func (s *Start) Client() *client.Client {
+	return registry.Find(func(c *client.Client) bool { return c.At(s.launch.Argv) >= 0 })
 }
 
-// readAsOf returns what a settings file held when a client began, which a script may have written after the run did.
-func (s *Start) readAsOf(began time.Time, name string, rules *policy.Policy) ([]byte, error) {
-	var stat unix.Stat_t
-	err := unix.Stat(name, &stat)
-	unchanged := err == nil && time.Unix(stat.Ctim.Unix()).Before(began)
-	content, wasSeen := s.seen[name]
-	switch {
-	case unchanged && (wasSeen || mayStore(name, rules)):
-		return readRegular(name)
-	case wasSeen:
-		return content, nil
-	case err != nil:
-		return nil, &fs.PathError{Op: "stat", Path: name, Err: err}
-	case unchanged:
-		return nil, errors.New("it is not a settings file that roguard may copy")
+// Wire returns how to start c, which must have Hooks, with roguard's hook.
+// It keeps the snapshot true of a start like that.
+func (s *Start) Wire(c *client.Client, hook client.OwnHook) client.Wiring {
+	wiring := c.Hooks.Wire(s.launch, hook)
+	if wiring.Obstacle == "" {
+		launch := s.launch
+		launch.Wired = true
+		s.snapshots[c][0].Files = c.Snapshot(launch).Files
 	}
-	return nil, errors.New("it was written after the client began")
+	return wiring
 }
 
-// mayStore is there because the command chose the name, and we read it from outside the guard.
-func mayStore(name string, rules *policy.Policy) bool {
-	resolved, err := paths.Resolve(name)
-	if err != nil || !slices.Contains([]string{".json", ".toml", ".rules"}, path.Ext(resolved)) {
-		return false
-	}
-	rel, inside := paths.Relative(resolved, rules.Dir())
-	return !inside || rules.Decide(policy.Read, rel).Allowed
-}
+// TrustAdvice says how to keep c from asking whether the user trusts the folder, if it would.
+func (s *Start) TrustAdvice(c *client.Client) string { return s.snapshots[c][0].TrustAdvice }
+
+// AddEnv notes variables, given as NAME=value, that the command gets besides this process's own.
+func (s *Start) AddEnv(variables []string) { s.launch = s.launch.With(variables...) }
