@@ -2,9 +2,10 @@ package audit
 
 import (
 	"bytes"
-	"encoding/json"
 	"math"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/roguard/roguard/internal/lib/escape"
 )
@@ -22,7 +23,7 @@ func (d *decoder) decode(line []byte) (*record, error) {
 		return &d.record, nil
 	}
 	d.record = record{}
-	return &d.record, json.Unmarshal(line, &d.record)
+	return &d.record, json.Unmarshal(line, &d.record, logJSON)
 }
 
 // A scanner is the codec that reads. It knows the frequent lines only in the form
@@ -88,7 +89,7 @@ func (s *scanner) word(key string, value *string) {
 	}
 }
 
-func (s *scanner) text(key string, value *escape.String) {
+func (s *scanner) text(key string, value *string) {
 	if string(s.key) == key {
 		text, rest, ok := escape.Cut(s.rest)
 		*value = text
@@ -96,13 +97,13 @@ func (s *scanner) text(key string, value *escape.String) {
 	}
 }
 
-func (s *scanner) texts(key string, value *[]escape.String) {
+func (s *scanner) texts(key string, value *[]string) {
 	if string(s.key) != key {
 		return
 	}
 	rest, ok := cutByte(s.rest, '[')
 	for more := ok; more && ok; {
-		var text escape.String
+		var text string
 		text, rest, ok = escape.Cut(rest)
 		*value = append(*value, text)
 		rest, more = cutByte(rest, ',')
@@ -134,7 +135,7 @@ func (s *scanner) number(key string, value *int) {
 	}
 }
 
-func (s *scanner) time(key string, value *timestamp) {
+func (s *scanner) time(key string, value *time.Time) {
 	if string(s.key) == key {
 		text, rest, ok := escape.CutPlain(s.rest)
 		parsed := s.times.parse(text, value)
@@ -142,13 +143,13 @@ func (s *scanner) time(key string, value *timestamp) {
 	}
 }
 
-// A timeParser reads timestamps. It remembers the last one's whole second, which many lines share.
+// A timeParser reads times. It remembers the last one's whole second, which many lines share.
 type timeParser struct {
 	prefix [len("2006-01-02T15:04:05.")]byte
 	second time.Time
 }
 
-func (p *timeParser) parse(text []byte, into *timestamp) bool {
+func (p *timeParser) parse(text []byte, into *time.Time) bool {
 	const decimals = 6
 	if len(text) != len(p.prefix)+decimals+len("Z") || text[len(p.prefix)-1] != '.' || text[len(text)-1] != 'Z' {
 		return into.UnmarshalText(text) == nil
@@ -161,7 +162,7 @@ func (p *timeParser) parse(text []byte, into *timestamp) bool {
 	}
 	fraction := time.Duration(micros) * time.Microsecond
 	if isNumber && bytes.HasPrefix(text, p.prefix[:]) {
-		*into = timestamp(p.second.Add(fraction))
+		*into = p.second.Add(fraction)
 		return true
 	}
 	if err := into.UnmarshalText(text); err != nil {
@@ -169,7 +170,7 @@ func (p *timeParser) parse(text []byte, into *timestamp) bool {
 	}
 	if isNumber {
 		copy(p.prefix[:], text)
-		p.second = time.Time(*into).Add(-fraction)
+		p.second = into.Add(-fraction)
 	}
 	return true
 }

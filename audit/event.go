@@ -4,10 +4,10 @@
 package audit
 
 import (
-	"bytes"
+	"cmp"
 	"time"
 
-	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/go-json-experiment/json"
 )
 
 // Op is what a process asked of the filesystem.
@@ -138,38 +138,31 @@ type Process struct {
 
 // MarshalJSON returns the object that `roguard log --json` prints.
 func (e Event) MarshalJSON() ([]byte, error) {
-	process := e.Process
-	if process == nil {
-		process = &Process{}
-	}
-	fields := eventFieldsOf(e)
+	process := cmp.Or(e.Process, &Process{})
+	fields := eventFieldsOf(&e)
 	if e.Repeats > 0 {
-		fields.Last = timestamp(e.Last)
+		fields.Last = e.Last
 	}
-	out := newEncoder()
-	err := out.json.Encode(eventJSON{
-		lineHead: lineHead{Seq: e.Seq, Time: timestamp(e.Time)}, eventFields: fields,
-		Rule: escape.String(e.Why()), To: fields.To, Change: e.Changed(), Count: e.Repeats + 1,
-		Error: e.Error, Unconfirmed: e.Unconfirmed,
-		PID: process.PID, SID: process.SID, Exe: escape.String(process.Exe), Call: escape.String(process.Call),
-		Argv: append([]escape.String{}, escaped(process.Argv)...),
-	})
-	return bytes.TrimSpace(out.object.Bytes()), err
+	return json.Marshal(&eventJSON{
+		lineHead: lineHead{Seq: e.Seq, Time: e.Time}, eventFields: fields,
+		Rule: e.Why(), To: e.To, Change: e.Changed(), Count: e.Repeats + 1, Error: e.Error, Unconfirmed: e.Unconfirmed,
+		PID: process.PID, SID: process.SID, Exe: process.Exe, Argv: process.Argv, Call: process.Call,
+	}, logJSON)
 }
 
 // eventJSON is an event's line with its process and result. Some fields are repeated so that they are always present.
 type eventJSON struct {
 	lineHead
 	eventFields
-	Rule        escape.String   `json:"rule"`
-	To          escape.String   `json:"to"`
-	Change      bool            `json:"change"`
-	Count       int             `json:"count"`
-	Error       string          `json:"error,omitempty"`
-	Unconfirmed bool            `json:"unconfirmed,omitempty"`
-	PID         int             `json:"pid"`
-	SID         int             `json:"sid"`
-	Exe         escape.String   `json:"exe"`
-	Argv        []escape.String `json:"argv"`
-	Call        escape.String   `json:"call,omitempty"`
+	Rule        string   `json:"rule"`
+	To          string   `json:"to"`
+	Change      bool     `json:"change"`
+	Count       int      `json:"count"`
+	Error       string   `json:"error,omitempty"`
+	Unconfirmed bool     `json:"unconfirmed,omitempty"`
+	PID         int      `json:"pid"`
+	SID         int      `json:"sid"`
+	Exe         string   `json:"exe"`
+	Argv        []string `json:"argv"`
+	Call        string   `json:"call,omitempty"`
 }

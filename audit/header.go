@@ -18,26 +18,30 @@ const (
 // A Header is the first record of a log: what was guarded, and how.
 type Header struct {
 	// ID and Started are set by Create.
-	ID      string
-	Started time.Time
+	ID      string    `json:"run,omitempty"`
+	Started time.Time `json:"-"`
 	// Dir is the guarded folder, and Mountpoint where it was served.
-	Dir, Mountpoint string
+	Dir        string `json:"dir,omitempty"`
+	Mountpoint string `json:"mountpoint,omitempty"`
 	// Roots are all the guarded folders, with Dir first. If there are none, Create takes Dir alone, with a scan.
-	Roots []Root
-	Tier  Tier
+	Roots []Root `json:"roots,omitempty"`
+	Tier  Tier   `json:"tier,omitempty"`
 	// Command is the wrapped command, if there was one.
-	Command            []string
-	Rules              []Rule
-	Observe, NoProtect bool
+	Command []string `json:"command,omitempty"`
+	Rules   []Rule   `json:"rules,omitempty"`
 	// Requirements are the commands that must exit 0 when the wrapped one has ended.
-	Requirements []string
+	Requirements []string `json:"require,omitempty"`
+	Observe      bool     `json:"observe,omitempty"`
+	NoProtect    bool     `json:"no_protect,omitempty"`
 	// Outside lists what the command may write outside Dir, which is "/" for
 	// everything, and Hidden the sockets that it may not use.
-	Outside, Hidden []string
+	Outside []string `json:"outside,omitempty"`
+	Hidden  []string `json:"hidden,omitempty"`
 	// Landlock is the version of the kernel's Landlock ABI, if a command was confined.
-	Landlock int
+	Landlock int `json:"landlock,omitempty"`
 	// MaxLog is the cap on the log's size in bytes, or 0 for none. See Overflow.
-	MaxLog int64
+	MaxLog int64 `json:"max_log,omitempty"`
 	// Limits says what this run does not cover, and Warnings what looked wrong at its start.
-	Limits, Warnings []string
+	Limits   []string `json:"limits,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
 }

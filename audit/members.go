@@ -1,23 +1,25 @@
 package audit
 
-import "github.com/roguard/roguard/internal/lib/escape"
+import "time"
 
 // A codec writes or reads the members of a line, one by one and without
 // reflection. A member with a zero value is not in the line.
 type codec interface {
 	// word is for the format's own vocabulary, which needs no escapes.
 	word(key string, value *string)
-	text(key string, value *escape.String)
-	texts(key string, value *[]escape.String)
+	text(key string, value *string)
+	texts(key string, value *[]string)
 	flag(key string, value *bool)
 	seq(key string, value *uint64)
 	number(key string, value *int)
-	time(key string, value *timestamp)
+	time(key string, value *time.Time)
 }
 
-// frequentFields are the groups that make up nearly all of a log. Their json tags
-// define the format; members repeats them in order, and the tests hold it to that.
-type frequentFields interface{ members(codec) }
+// fields is one of a record's groups of fields. Their json tags define the format. For the groups
+// that make up nearly all of a log, members repeats the tags in order, and the tests hold it to that.
+type fields interface{ members(codec) }
+
+func (*rareFields) members(codec) {} // They are left to reflection.
 
 func (f *eventFields) members(c codec) {
 	c.word("op", (*string)(&f.Op))
@@ -46,7 +48,7 @@ func (f *eventFields) members(c codec) {
 
 func (f *resultFields) members(c codec) {
 	c.seq("of", &f.Of)
-	c.word("error", &f.Error)
+	c.text("error", &f.Error)
 }
 
 func (f *processFields) members(c codec) {
@@ -64,16 +66,16 @@ func (f *processFields) members(c codec) {
 func (f *stateFields) members(c codec) {
 	c.text("entry", &f.Entry)
 	c.word("type", (*string)(&f.Type))
-	c.word("mode", &f.Mode)
+	c.text("mode", &f.Mode)
 	c.number("uid", &f.UID)
 	c.number("gid", &f.GID)
 	c.seq("inode", &f.Inode)
 	c.seq("size", &f.Size)
-	c.word("mtime", &f.Modified)
-	c.word("atime", &f.Accessed)
+	c.text("mtime", &f.Modified)
+	c.text("atime", &f.Accessed)
 	c.flag("linked", &f.Linked)
-	c.word("xattrs", &f.Xattrs)
-	c.word("content", &f.Content)
+	c.text("xattrs", &f.Xattrs)
+	c.text("content", &f.Content)
 	c.seq("copy", &f.Copy)
 	c.word("unsaved", (*string)(&f.Unsaved))
 	c.flag("secret", &f.Secret)

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -13,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -44,12 +44,12 @@ func samples(count int) (all []sample) {
 	return all
 }
 
-func randomStamp(random *rand.Rand) timestamp {
-	return timestamp(time.Unix(random.Int64N(1<<33), random.Int64N(1e9)>>random.IntN(30)).In(time.FixedZone("", 3600)))
+func randomStamp(random *rand.Rand) time.Time {
+	return time.Unix(random.Int64N(1<<33), random.Int64N(1e9)>>random.IntN(30)).In(time.FixedZone("", 3600))
 }
 
 func randomValue(random *rand.Rand, of reflect.Type, ordinary bool) reflect.Value {
-	text := func() escape.String {
+	text := func() string {
 		pieces := []string{
 			"src/a.go", " ", `"`, `\`, "\n", "\x00", "\x7f", "<&>",
 			"é", "\u0085", "\u2028", "\ufffd", "💀", "\xff", "\xc2", `,"sum":"`,
@@ -58,20 +58,20 @@ func randomValue(random *rand.Rand, of reflect.Type, ordinary bool) reflect.Valu
 		for range random.IntN(4) {
 			out.WriteString(pieces[random.IntN(len(pieces))])
 		}
-		return escape.String(out.String())
+		return out.String()
 	}
 	switch {
-	case of == reflect.TypeFor[timestamp]():
+	case of == reflect.TypeFor[time.Time]():
 		return reflect.ValueOf(randomStamp(random))
 	case of.Kind() == reflect.Bool:
 		return reflect.ValueOf(true)
 	case of.Kind() == reflect.Slice:
-		return reflect.ValueOf([]escape.String{text(), text(), text()}[:random.IntN(4)])
+		return reflect.ValueOf([]string{text(), text(), text()}[:random.IntN(4)])
 	case of.Kind() != reflect.String && ordinary:
 		return reflect.ValueOf(random.Int32() >> random.IntN(31))
 	case of.Kind() != reflect.String:
 		return reflect.ValueOf([]int64{-1, math.MinInt64, math.MaxInt64}[random.IntN(3)])
-	case of != reflect.TypeFor[escape.String]() && ordinary:
+	case of != reflect.TypeFor[string]() && ordinary:
 		return reflect.ValueOf([]string{"read", "would-deny", "EIO"}[random.IntN(3)])
 	}
 	return reflect.ValueOf(text())
@@ -79,20 +79,28 @@ func randomValue(random *rand.Rand, of reflect.Type, ordinary bool) reflect.Valu
 
 func (s sample) line(tb testing.TB) []byte {
 	tb.Helper()
-	body, err := newEncoder().body(s.head, s.group)
+	body, err := new(encoder).body(s.head, s.group)
 	require.NoError(tb, err)
 	return appendLine(nil, body, head{}.sum(s.head.Kind))
 }
 
-func TestAppenderWritesWhatReflectionWould(t *testing.T) {
+// asText marshals a type of the format's vocabulary as any other text, which matters only for a made-up word.
+func asText[Word ~string]() *json.Marshalers {
+	return json.MarshalFunc(func(word Word) ([]byte, error) { return escape.String(word).MarshalJSON() })
+}
+
+func TestEncoderWritesWhatReflectionWould(t *testing.T) {
+	usual, _ := json.GetOption(logJSON, json.WithMarshalers)
+	words := json.WithMarshalers(json.JoinMarshalers(
+		usual, asText[Op](), asText[Purpose](), asText[Decision](), asText[FileType](), asText[Unsaved]()))
 	for _, s := range samples(3000) {
-		e := newEncoder()
-		require.NoError(t, e.json.Encode(s.head))
-		require.NoError(t, e.json.Encode(s.group))
-		want := strings.NewReplacer("}\n{}\n", "", "}\n{", ",", "}\n", "").Replace(e.object.String())
+		head, err := json.Marshal(s.head, logJSON)
+		require.NoError(t, err)
+		group, err := json.Marshal(s.group, logJSON, words)
+		require.NoError(t, err)
+		want := strings.NewReplacer("}\n{}\n", "", "}\n{", ",", "}\n", "").Replace(fmt.Sprintf("%s\n%s\n", head, group))
 		require.Equal(t, want+`,"sum":"0000000000000000"}`+"\n", string(s.line(t)))
-		wantTime := time.Time(s.head.Time).UTC().Format("2006-01-02T15:04:05.000000Z")
-		require.Equal(t, wantTime, string(s.head.Time.appendTo(nil)))
+		require.Equal(t, s.head.Time.UTC().Format(`"2006-01-02T15:04:05.000000Z"`), string(appendTime(nil, s.head.Time)))
 	}
 }
 
@@ -143,7 +151,7 @@ func scansAsJSONDoes(t *testing.T, line []byte) bool {
 	if !new(scanner).scan(line, &got) {
 		return false
 	}
-	require.NoError(t, json.Unmarshal(line, &want), "%s", line)
+	require.NoError(t, json.Unmarshal(line, &want, logJSON), "%s", line)
 	require.Equal(t, want, got, "%s", line)
 	return true
 }

@@ -22,8 +22,6 @@ type Overflow struct {
 	Full bool `json:"full,omitempty"`
 }
 
-type overflowFields struct{ Overflow }
-
 // overflow is guarded by the Writer's lock.
 type overflow struct {
 	counted, logged Overflow
@@ -52,7 +50,7 @@ func (w *Writer) countOverflowLocked(e *Event) (bool, error) {
 		return false, nil
 	}
 	e.Seq = 0
-	e.Time = time.Time(w.timestampNow())
+	e.Time = w.timestamp()
 	switch {
 	case e.Op.Reads() && e.Decision != Deny:
 		o.counted.Reads++
@@ -95,15 +93,15 @@ func (w *Writer) checkSizeLocked() {
 	o.logged = o.counted
 	o.wait = coalescePeriod
 	w.logRepeatsLocked()
-	w.appendLocked(kindWarning, warningOf(warning))
-	w.appendLocked(kindOverflow, overflowFields{o.counted})
+	w.appendLocked(kindWarning, &rareFields{Warning: warning})
+	w.appendLocked(kindOverflow, &rareFields{Overflow: o.counted})
 	_ = w.flushLocked() // A failure is kept, and reported by the caller.
 }
 
 func (w *Writer) logOverflowLocked() {
 	if o := &w.overflow; o.counted != o.logged {
 		o.logged = o.counted
-		w.appendLocked(kindOverflow, overflowFields{o.counted})
+		w.appendLocked(kindOverflow, &rareFields{Overflow: o.counted})
 	}
 }
 

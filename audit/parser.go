@@ -2,7 +2,6 @@ package audit
 
 import (
 	"fmt"
-	"time"
 )
 
 // Damage is the first place at which a run's evidence cannot be trusted.
@@ -50,7 +49,7 @@ func (p *parser) line(line *hashedLine) error {
 	impossible := !r.isPossible(&p.run.Header)
 	if p.run.Damage == nil {
 		if problem := p.check(line, r, parseErr, impossible); problem != "" {
-			p.damage(p.run.Lines, problem)
+			p.run.Damage = &Damage{File: LogName, Line: p.run.Lines, Problem: problem}
 		} else if r.Kind == kindStart && (r.Version < 1 || r.Version > formatVersion) {
 			return fmt.Errorf("the log has format version %d and this roguard reads up to version %d; upgrade roguard",
 				r.Version, formatVersion)
@@ -101,7 +100,7 @@ func (p *parser) apply(r *record, after *head) {
 	case kindBefore, kindAfter:
 		p.state(r.state(r.Kind == kindAfter))
 	case kindForget:
-		for _, seq := range r.Processes {
+		for _, seq := range r.Forgotten {
 			delete(p.processes, seq)
 		}
 	default:
@@ -113,31 +112,31 @@ func (p *parser) apply(r *record, after *head) {
 func (p *parser) applyToRun(r *record, after *head) {
 	switch r.Kind {
 	case kindFile:
-		p.run.Files = append(p.run.Files, string(r.Name))
-		p.digests[string(r.Name)] = r.SHA256
+		p.run.Files = append(p.run.Files, r.Name)
+		p.digests[r.Name] = r.SHA256
 	case kindLeftover:
-		p.run.Leftovers = append(p.run.Leftovers, Leftover{Path: string(r.Left), Kept: string(r.Kept)})
+		p.run.Leftovers = append(p.run.Leftovers, r.Leftover)
 	case kindWarning:
-		p.run.LaterWarnings = append(p.run.LaterWarnings, string(r.Text))
+		p.run.LaterWarnings = append(p.run.LaterWarnings, r.Warning)
 	case kindOverflow:
 		p.run.Overflow = new(r.Overflow)
 	case kindCheck:
 		if r.Check != nil {
-			p.run.Checks = append(p.run.Checks, r.Check.check(r.lineHead))
+			r.Check.Seq, r.Check.Ended = r.Seq, r.Time
+			p.run.Checks = append(p.run.Checks, *r.Check)
 		}
 	case kindTerminated:
 		if r.Terminated != nil {
-			p.run.Terminated = append(p.run.Terminated, r.Terminated.termination())
+			p.run.Terminated = append(p.run.Terminated, *r.Terminated)
 		}
 	case kindRule:
 		if r.Added != nil {
-			added := AddedRule{Rule: r.Added.rule(), Seq: r.Seq, Time: time.Time(r.Time)}
-			p.run.AddedRules = append(p.run.AddedRules, added)
+			p.run.AddedRules = append(p.run.AddedRules, AddedRule{Rule: *r.Added, Seq: r.Seq, Time: r.Time})
 		}
 	case kindScan:
-		p.run.Scan = r.scan()
+		p.run.Scan = new(r.Scan)
 	case kindSeal:
-		p.run.Ended = time.Time(r.Time)
+		p.run.Ended = r.Time
 		p.run.Exit = r.Exit
 		if p.run.Damage == nil {
 			p.run.Seal = after.String()
@@ -148,30 +147,21 @@ func (p *parser) applyToRun(r *record, after *head) {
 
 // end takes the end of the file. tail says that part of a line came before it.
 func (p *parser) end(live, tail bool) error {
-	next := p.run.Lines + 1
 	sealed := !p.run.Ended.IsZero()
+	var problem string
 	switch {
 	case sealed && tail:
-		p.damage(next, "appended after the seal")
+		problem = "appended after the seal"
 	case sealed:
 	case live:
 		p.run.Live = true
 	case tail:
-		p.cutShort(next, "ends in the middle; the log was cut short, or roguard was killed")
+		problem = "ends in the middle; the log was cut short, or roguard was killed"
 	default:
-		p.cutShort(next, "the seal is missing; the log was cut short, or roguard did not end cleanly")
+		problem = "the seal is missing; the log was cut short, or roguard did not end cleanly"
+	}
+	if problem != "" && p.run.Damage == nil {
+		p.run.Damage = &Damage{File: LogName, Line: p.run.Lines + 1, Problem: problem, Unsealed: !sealed}
 	}
 	return p.queue.deliver(true)
-}
-
-func (p *parser) damage(line int, problem string) {
-	if p.run.Damage == nil {
-		p.run.Damage = &Damage{File: LogName, Line: line, Problem: problem}
-	}
-}
-
-func (p *parser) cutShort(line int, problem string) {
-	if p.run.Damage == nil {
-		p.run.Damage = &Damage{File: LogName, Line: line, Problem: problem, Unsealed: true}
-	}
 }

@@ -15,10 +15,6 @@ type loggedProcess struct {
 	seq     uint64
 }
 
-type forgetFields struct {
-	Processes []uint64 `json:"procs,omitempty"`
-}
-
 // Processes returns how many processes the log has named so far.
 func (w *Writer) Processes() uint64 { return w.processCount.Load() }
 
@@ -29,7 +25,10 @@ func (w *Writer) logProcessLocked(p *Process) uint64 {
 	}
 	if p.seq == 0 {
 		parent := w.logProcessLocked(p.Parent)
-		p.seq, _ = w.appendLocked(kindProcess, new(processFieldsOf(p, parent)))
+		p.seq, _ = w.appendLocked(kindProcess, &processFields{
+			PID: p.PID, SID: p.SID, Parent: parent, Exe: p.Exe, Argv: p.Argv,
+			Call: p.Call, Conversation: p.Conversation, Homes: p.Homes, Outsider: p.Outsider,
+		})
 		w.processes = append(w.processes, loggedProcess{process: weak.Make(p), seq: p.seq})
 		if count := w.processCount.Add(1); count%sweepEvery == 0 {
 			w.forgetEndedLocked()
@@ -50,6 +49,6 @@ func (w *Writer) forgetEndedLocked() {
 	})
 	if ended != nil {
 		w.logRepeatsLocked() // They may name these processes.
-		w.appendLocked(kindForget, forgetFields{Processes: ended})
+		w.appendLocked(kindForget, &rareFields{Forgotten: ended})
 	}
 }

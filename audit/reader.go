@@ -60,7 +60,8 @@ type digests map[string]string
 type Leftover struct {
 	// Path is named as Root describes. Kept is where its content is,
 	// relative to the run's folder, or "" for an empty folder.
-	Path, Kept string
+	Path string `json:"left,omitempty"`
+	Kept string `json:"kept,omitempty"`
 }
 
 // Read verifies the run in folder and calls each, if it is not nil, for every

@@ -36,7 +36,7 @@ func TestSecondPassChecksWhatTheFirstDidNot(t *testing.T) {
 	assert.Equal(t, "new", again(first).Damage.File)
 	assert.Equal(t, "new", again(again(first)).Damage.File, "damage is not forgotten")
 
-	require.NoError(t, w.writeNow(kindFile, fileFields{"old", ""}))
+	require.NoError(t, w.writeNow(kindFile, &rareFields{Name: "old"}))
 	assert.Equal(t, "old", again(first).Damage.File, "the log now gives another hash")
 
 	spoil(LogName)

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/roguard/roguard/internal/lib/escape"
 )
 
 // formatVersion is the one that is written. Every earlier one is read too.
@@ -37,85 +35,72 @@ const (
 // A record is one line of the log. Its Kind says which group of fields is in use.
 type record struct {
 	lineHead
-	startFields
 	processFields
 	eventFields
 	resultFields
 	stateFields
-	fileFields
-	leftoverFields
-	warningFields
-	forgetFields
-	overflowFields
-	checkFields
-	addedRuleFields
-	terminationFields
-	scanFields
-	sealFields
+	rareFields
 }
 
 type lineHead struct {
 	Seq  uint64    `json:"seq"`
-	Time timestamp `json:"time"`
+	Time time.Time `json:"time"`
 	Kind kind      `json:"kind,omitempty"`
 }
 
-type startFields struct {
-	Version    int             `json:"version,omitempty"`
-	Run        string          `json:"run,omitempty"`
-	Dir        escape.String   `json:"dir,omitempty"`
-	Mountpoint escape.String   `json:"mountpoint,omitempty"`
-	Roots      []rootFields    `json:"roots,omitempty"`
-	Tier       Tier            `json:"tier,omitempty"`
-	Command    []escape.String `json:"command,omitempty"`
-	Rules      []ruleFields    `json:"rules,omitempty"`
-	Require    []escape.String `json:"require,omitempty"`
-	Observe    bool            `json:"observe,omitempty"`
-	NoProtect  bool            `json:"no_protect,omitempty"`
-	Outside    []escape.String `json:"outside,omitempty"`
-	Hidden     []escape.String `json:"hidden,omitempty"`
-	Landlock   int             `json:"landlock,omitempty"`
-	MaxLog     int64           `json:"max_log,omitempty"`
-	Limits     []escape.String `json:"limits,omitempty"`
-	Warnings   []escape.String `json:"warnings,omitempty"`
+// rareFields has the members of all the other kinds. A line has only those of its own.
+type rareFields struct {
+	Version int `json:"version,omitempty"`
+	Header
+	Leftover
+	Overflow
+	Scan
+	// Name and SHA256 are those of a stored file.
+	Name       string       `json:"name,omitempty"`
+	SHA256     string       `json:"sha256,omitempty"`
+	Warning    string       `json:"text,omitempty"`
+	Forgotten  []uint64     `json:"procs,omitempty"`
+	Check      *Check       `json:"check,omitempty"`
+	Added      *Rule        `json:"added,omitempty"`
+	Terminated *Termination `json:"terminated,omitempty"`
+	Exit       *int         `json:"exit,omitempty"`
 }
 
 type processFields struct {
-	PID    int             `json:"pid,omitempty"`
-	SID    int             `json:"sid,omitempty"`
-	Parent uint64          `json:"parent,omitempty"`
-	Exe    escape.String   `json:"exe,omitempty"`
-	Argv   []escape.String `json:"argv,omitempty"`
-	Call   escape.String   `json:"call,omitempty"`
-
-	Conversation escape.String   `json:"conversation,omitempty"`
-	Homes        []escape.String `json:"homes,omitempty"`
-	Outsider     bool            `json:"outsider,omitempty"`
+	PID          int      `json:"pid,omitempty"`
+	SID          int      `json:"sid,omitempty"`
+	Parent       uint64   `json:"parent,omitempty"`
+	Exe          string   `json:"exe,omitempty"`
+	Argv         []string `json:"argv,omitempty"`
+	Call         string   `json:"call,omitempty"`
+	Conversation string   `json:"conversation,omitempty"`
+	Homes        []string `json:"homes,omitempty"`
+	Outsider     bool     `json:"outsider,omitempty"`
 }
 
 type eventFields struct {
-	Op       Op              `json:"op,omitempty"`
-	Path     escape.String   `json:"path,omitempty"`
-	To       escape.String   `json:"to,omitempty"`
-	Detail   escape.String   `json:"detail,omitempty"`
-	Aliases  []escape.String `json:"aliases,omitempty"`
-	Folder   bool            `json:"folder,omitempty"`
-	Replaces bool            `json:"replaces,omitempty"`
-	Exchange bool            `json:"exchange,omitempty"`
-	Change   bool            `json:"change,omitempty"`
-	Open     uint64          `json:"open,omitempty"`
-	Staged   bool            `json:"staged,omitempty"`
-	ToStaged bool            `json:"to_staged,omitempty"`
-	Purpose  Purpose         `json:"purpose,omitempty"`
-	Target   escape.String   `json:"target,omitempty"`
-	Decision Decision        `json:"decision,omitempty"`
-	Rule     escape.String   `json:"rule,omitempty"`
-	Refused  escape.String   `json:"refused,omitempty"`
-	Routine  bool            `json:"routine,omitempty"`
-	Process  uint64          `json:"proc,omitempty"`
-	Count    int             `json:"count,omitempty"`
-	First    timestamp       `json:"first,omitzero"`
-	Last     timestamp       `json:"last,omitzero"`
+	Op       Op        `json:"op,omitempty"`
+	Path     string    `json:"path,omitempty"`
+	To       string    `json:"to,omitempty"`
+	Detail   string    `json:"detail,omitempty"`
+	Aliases  []string  `json:"aliases,omitempty"`
+	Folder   bool      `json:"folder,omitempty"`
+	Replaces bool      `json:"replaces,omitempty"`
+	Exchange bool      `json:"exchange,omitempty"`
+	Change   bool      `json:"change,omitempty"`
+	Open     uint64    `json:"open,omitempty"`
+	Staged   bool      `json:"staged,omitempty"`
+	ToStaged bool      `json:"to_staged,omitempty"`
+	Purpose  Purpose   `json:"purpose,omitempty"`
+	Target   string    `json:"target,omitempty"`
+	Decision Decision  `json:"decision,omitempty"`
+	Rule     string    `json:"rule,omitempty"`
+	Refused  string    `json:"refused,omitempty"`
+	Routine  bool      `json:"routine,omitempty"`
+	Process  uint64    `json:"proc,omitempty"`
+	Count    int       `json:"count,omitempty"`
+	First    time.Time `json:"first,omitzero"`
+	Last     time.Time `json:"last,omitzero"`
 }
 
 type resultFields struct {
@@ -123,78 +108,29 @@ type resultFields struct {
 	Error string `json:"error,omitempty"`
 }
 
-type fileFields struct {
-	Name   escape.String `json:"name,omitempty"`
-	SHA256 string        `json:"sha256,omitempty"`
-}
-
-type leftoverFields struct {
-	Left escape.String `json:"left,omitempty"`
-	Kept escape.String `json:"kept,omitempty"`
-}
-
-type warningFields struct {
-	Text escape.String `json:"text,omitempty"`
-}
-
-func warningOf(text string) warningFields { return warningFields{Text: escape.String(text)} }
-
-type sealFields struct {
-	Exit *int `json:"exit,omitempty"`
-}
-
-// escaped and unescaped convert a list of texts to and from the form that the log can hold any bytes in.
-func escaped(texts []string) []escape.String   { return escape.Convert[escape.String](texts) }
-func unescaped(texts []escape.String) []string { return escape.Convert[string](texts) }
-
-func startFieldsOf(h Header) startFields {
-	fields := startFields{
-		Version: formatVersion, Run: h.ID, Dir: escape.String(h.Dir), Mountpoint: escape.String(h.Mountpoint),
-		Roots: rootFieldsOf(h), Tier: h.Tier, Command: escaped(h.Command), Require: escaped(h.Requirements),
-		Observe: h.Observe, NoProtect: h.NoProtect, Outside: escaped(h.Outside), Hidden: escaped(h.Hidden),
-		Landlock: h.Landlock, MaxLog: h.MaxLog, Limits: escaped(h.Limits), Warnings: escaped(h.Warnings),
-	}
-	for _, r := range h.Rules {
-		fields.Rules = append(fields.Rules, ruleFieldsOf(r))
-	}
-	return fields
-}
-
 func (r *record) header() Header {
-	h := Header{
-		ID: r.Run, Started: time.Time(r.Time), Dir: string(r.Dir), Mountpoint: string(r.Mountpoint),
-		Roots: r.roots(), Tier: r.Tier, Command: unescaped(r.Command), Requirements: unescaped(r.Require),
-		Observe: r.Observe, NoProtect: r.NoProtect, Outside: unescaped(r.Outside), Hidden: unescaped(r.Hidden),
-		Landlock: r.Landlock, MaxLog: r.MaxLog, Limits: unescaped(r.Limits), Warnings: unescaped(r.Warnings),
-	}
-	for _, rule := range r.Rules {
-		h.Rules = append(h.Rules, rule.rule())
+	h := r.Header
+	h.Started = r.Time
+	if len(h.Roots) == 0 {
+		h.Roots = defaultRoots(h.Dir)
 	}
 	return h
 }
 
-func processFieldsOf(p *Process, parent uint64) processFields {
-	return processFields{
-		PID: p.PID, SID: p.SID, Parent: parent, Exe: escape.String(p.Exe), Argv: escaped(p.Argv),
-		Call: escape.String(p.Call), Conversation: escape.String(p.Conversation), Homes: escaped(p.Homes),
-		Outsider: p.Outsider,
-	}
-}
-
-func (r *record) process(parent *Process) *Process {
+func (f *processFields) process(parent *Process) *Process {
 	return &Process{
-		PID: r.PID, SID: r.SID, Parent: parent, Exe: string(r.Exe), Argv: unescaped(r.Argv),
-		Call: string(r.Call), Conversation: string(r.Conversation), Homes: unescaped(r.Homes), Outsider: r.Outsider,
+		PID: f.PID, SID: f.SID, Parent: parent, Exe: f.Exe, Argv: f.Argv,
+		Call: f.Call, Conversation: f.Conversation, Homes: f.Homes, Outsider: f.Outsider,
 	}
 }
 
-// eventFieldsOf leaves the rule and the process to its caller.
-func eventFieldsOf(e Event) eventFields {
+// eventFieldsOf leaves the rule and the process to its caller. A coalescer may keep the result.
+func eventFieldsOf(e *Event) eventFields {
 	return eventFields{
-		Op: e.Op, Path: escape.String(e.Path), To: escape.String(e.To), Detail: escape.String(e.DetailText()),
-		Aliases: escaped(e.Aliases), Folder: e.Folder, Replaces: e.Replaces, Exchange: e.Exchange,
-		Change: e.Change, Open: e.Open, Decision: e.Decision, Refused: escape.String(e.Refused), Routine: e.Routine,
-		Staged: e.Staged, ToStaged: e.ToStaged, Purpose: e.Purpose, Target: escape.String(e.Target),
+		Op: e.Op, Path: e.Path, To: e.To, Detail: e.DetailText(), Aliases: slices.Clone(e.Aliases),
+		Folder: e.Folder, Replaces: e.Replaces, Exchange: e.Exchange, Change: e.Change, Open: e.Open,
+		Staged: e.Staged, ToStaged: e.ToStaged, Purpose: e.Purpose, Target: e.Target,
+		Decision: e.Decision, Refused: e.Refused, Routine: e.Routine,
 	}
 }
 
@@ -212,7 +148,7 @@ func (r *record) isPossible(h *Header) bool {
 
 func (f *eventFields) isPossible(h *Header) bool {
 	name, to := h.relative(f.Path), h.relative(f.To)
-	isBadAlias := func(alias escape.String) bool { return isMalformed(h.relative(alias)) }
+	isBadAlias := func(alias string) bool { return isMalformed(h.relative(alias)) }
 	if f.Count < 0 || isMalformed(name) || slices.ContainsFunc(f.Aliases, isBadAlias) {
 		return false
 	}
@@ -238,13 +174,13 @@ func isMalformed(name string) bool {
 
 func (r *record) event(process *Process) Event {
 	e := Event{
-		Seq: r.Seq, Time: time.Time(cmp.Or(r.First, r.Time)), Repeats: max(r.Count-1, 0), Last: time.Time(r.Last),
-		Op: r.Op, Path: string(r.Path), To: string(r.To), Process: process,
-		Aliases: unescaped(r.Aliases), Folder: r.Folder, Replaces: r.Replaces, Exchange: r.Exchange,
-		Change: r.Change, Open: r.Open, Decision: r.Decision, Refused: string(r.Refused), Routine: r.Routine,
-		Staged: r.Staged, ToStaged: r.ToStaged, Purpose: r.Purpose, Target: string(r.Target),
+		Seq: r.Seq, Time: cmp.Or(r.First, r.Time), Repeats: max(r.Count-1, 0), Last: r.Last,
+		Op: r.Op, Path: r.Path, To: r.To, Aliases: r.Aliases,
+		Folder: r.Folder, Replaces: r.Replaces, Exchange: r.Exchange, Change: r.Change, Open: r.Open,
+		Staged: r.Staged, ToStaged: r.ToStaged, Purpose: r.Purpose, Target: r.Target,
+		Decision: r.Decision, Refused: r.Refused, Routine: r.Routine, Process: process,
 	}
-	e.setWhy(string(r.Rule))
-	e.setDetailText(string(r.Detail))
+	e.setWhy(r.Rule)
+	e.setDetailText(r.Detail)
 	return e
 }

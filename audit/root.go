@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
@@ -14,9 +13,9 @@ import (
 // that one relative to it, and a path in any further root by its absolute name.
 type Root struct {
 	// Path is absolute, with symbolic links resolved.
-	Path string
+	Path string `json:"path"`
 	// Scanned says that the whole folder is compared with its start, to find changes that did not pass the gate.
-	Scanned bool
+	Scanned bool `json:"scanned"`
 }
 
 // A RootWriter is a Writer that takes paths relative to one root.
@@ -107,8 +106,8 @@ func (h *Header) Locate(name string) (root, relative string) {
 }
 
 // relative returns the path that a name has in its root, or "" if it lies in none.
-func (h *Header) relative(name escape.String) string {
-	_, relative := h.Locate(string(name))
+func (h *Header) relative(name string) string {
+	_, relative := h.Locate(name)
 	return relative
 }
 
@@ -155,28 +154,3 @@ func ReadRoot(folder, root string, each func(Event) error, state func(State)) (R
 
 // defaultRoots is what a header stands for if it lists none.
 func defaultRoots(dir string) []Root { return []Root{{Path: dir, Scanned: true}} }
-
-type rootFields struct {
-	Path    escape.String `json:"path"`
-	Scanned bool          `json:"scanned"`
-}
-
-func rootFieldsOf(h Header) (fields []rootFields) {
-	if slices.Equal(h.Roots, defaultRoots(h.Dir)) {
-		return nil
-	}
-	for _, root := range h.Roots {
-		fields = append(fields, rootFields{Path: escape.String(root.Path), Scanned: root.Scanned})
-	}
-	return fields
-}
-
-func (f *startFields) roots() (roots []Root) {
-	if len(f.Roots) == 0 {
-		return defaultRoots(string(f.Dir))
-	}
-	for _, root := range f.Roots {
-		roots = append(roots, Root{Path: string(root.Path), Scanned: root.Scanned})
-	}
-	return roots
-}

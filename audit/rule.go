@@ -3,8 +3,6 @@ package audit
 import (
 	"strings"
 	"time"
-
-	"github.com/roguard/roguard/internal/lib/escape"
 )
 
 // RuleKind names the list that a rule belongs to.
@@ -22,12 +20,12 @@ const (
 
 // A Rule is one pattern and where it came from. The zero Rule is the default.
 type Rule struct {
-	Kind RuleKind
+	Kind RuleKind `json:"kind"`
 	// Pattern is the text as it was written, with any leading "!".
-	Pattern string
+	Pattern string `json:"pattern"`
 	// Origin is "command line", "built in", a file and line, or "auto: " and the
 	// file for which a preset was picked. The log leaves it out of an event.
-	Origin string
+	Origin string `json:"origin"`
 }
 
 // String returns the rule as the log spells it, such as "allow src/auth".
@@ -50,7 +48,7 @@ func (w *Writer) AddRule(rule Rule) (time.Time, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.logRepeatsLocked() // Those requests were decided without the rule.
-	_, at := w.appendLocked(kindRule, addedRuleFields{Added: new(ruleFieldsOf(rule))})
+	_, at := w.appendLocked(kindRule, &rareFields{Added: &rule})
 	return at, w.flushLocked()
 }
 
@@ -66,13 +64,13 @@ func (e *Event) Why() string {
 func (e *Event) ByDefault() bool { return e.Reason == "" && e.Rule.Kind == "" }
 
 // whyLocked returns the field "rule" of e's line. That is Why, or nothing for the default.
-func (w *Writer) whyLocked(e *Event) escape.String {
+func (w *Writer) whyLocked(e *Event) string {
 	if e.Reason != "" || e.ByDefault() {
-		return escape.String(e.Reason)
+		return e.Reason
 	}
 	text, known := w.ruleTexts[e.Rule]
 	if !known {
-		text = escape.String(e.Rule.String())
+		text = e.Rule.String()
 		w.ruleTexts[e.Rule] = text
 	}
 	return text
@@ -87,22 +85,4 @@ func (e *Event) setWhy(text string) {
 	default:
 		e.Reason = text
 	}
-}
-
-type addedRuleFields struct {
-	Added *ruleFields `json:"added,omitempty"`
-}
-
-type ruleFields struct {
-	Kind    RuleKind      `json:"kind"`
-	Pattern escape.String `json:"pattern"`
-	Origin  escape.String `json:"origin"`
-}
-
-func ruleFieldsOf(r Rule) ruleFields {
-	return ruleFields{Kind: r.Kind, Pattern: escape.String(r.Pattern), Origin: escape.String(r.Origin)}
-}
-
-func (f *ruleFields) rule() Rule {
-	return Rule{Kind: f.Kind, Pattern: string(f.Pattern), Origin: string(f.Origin)}
 }

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/roguard/roguard/internal/lib/paths"
 )
@@ -43,7 +45,8 @@ func readHeader(folder string) (Header, error) {
 	}
 	defer file.Close()
 	var first record
-	if err := json.NewDecoder(io.LimitReader(file, maxLineBytes)).Decode(&first); err != nil || first.Run == "" {
+	decoder := jsontext.NewDecoder(io.LimitReader(file, maxLineBytes), logJSON)
+	if err := json.UnmarshalDecode(decoder, &first); err != nil || first.ID == "" {
 		return Header{}, fmt.Errorf("the log in %s has no readable start", folder)
 	}
 	return first.header(), nil

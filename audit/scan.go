@@ -1,8 +1,9 @@
 package audit
 
 import (
-	"encoding/json"
 	"slices"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/roguard/roguard/internal/lib/escape"
 )
@@ -10,11 +11,11 @@ import (
 // A Scan is the outcome of comparing the real tree at the end of a run with its start.
 type Scan struct {
 	// Unguarded has the protected paths first, and the routine ones last.
-	Unguarded []Unguarded
-	Unscanned []Unscanned
-	Unlisted  Unlisted
+	Unguarded []Unguarded `json:"unguarded,omitempty"`
+	Unscanned []Unscanned `json:"unscanned,omitempty"`
+	Unlisted  Unlisted    `json:"unlisted,omitzero"`
 	// PutBack are the paths that were changed through the gate, and ended as they began.
-	PutBack []string
+	PutBack []string `json:"put_back,omitempty"`
 }
 
 // Include adds the scan of one root, whose paths are relative to the root that w is for.
@@ -49,10 +50,12 @@ func (s *Scan) add(other Scan, rename func(string) string) {
 
 // Unguarded is a path that changed without passing the gate.
 type Unguarded struct {
-	Path string
-	Kind Difference
+	Path   string     `json:"path"`
+	Kind   Difference `json:"kind"`
+	Folder bool       `json:"folder,omitempty"`
 	// Protected says that the rules would have refused the change.
-	Folder, Protected, Routine bool
+	Protected bool `json:"protected,omitempty"`
+	Routine   bool `json:"routine,omitempty"`
 }
 
 // Rank is 0 for a protected path, 1 for an allowed one and 2 for a routine one.
@@ -82,7 +85,10 @@ const (
 )
 
 // Unscanned is a path at and beneath which changes could not be looked for.
-type Unscanned struct{ Path, Why string }
+type Unscanned struct {
+	Path string `json:"path"`
+	Why  string `json:"why"`
+}
 
 // Unlisted counts what a Scan's lists had no room for. No path counts twice.
 type Unlisted struct {
@@ -92,68 +98,20 @@ type Unlisted struct {
 	Unscanned int `json:"unscanned,omitempty"`
 }
 
-// Scanned logs the outcome of the scan.
+// Scanned logs the outcome of the scan, with as much of PutBack as fits in the line.
 func (w *Writer) Scanned(scan Scan) error {
-	fields := scanFields{Unlisted: scan.Unlisted}
-	for _, u := range scan.Unguarded {
-		fields.Unguarded = append(fields.Unguarded, unguardedFields{
-			Path: escape.String(u.Path), Kind: u.Kind, Folder: u.Folder, Protected: u.Protected, Routine: u.Routine,
-		})
-	}
-	for _, u := range scan.Unscanned {
-		fields.Unscanned = append(fields.Unscanned, unscannedFields{escape.String(u.Path), escape.String(u.Why)})
-	}
-	others, err := json.Marshal(fields)
+	others, err := json.Marshal(Scan{Unguarded: scan.Unguarded, Unscanned: scan.Unscanned}, logJSON)
 	if err != nil {
 		return err
 	}
-	const framing = 1 << 10 // This is room for the line's head and sum, and the field's name.
-	fields.PutBack = fittingPaths(scan.PutBack, maxLineBytes-len(others)-framing)
-	return w.writeNow(kindScan, fields)
-}
-
-// fittingPaths returns as many of the first paths as fit in room bytes of JSON.
-func fittingPaths(paths []string, room int) []escape.String {
-	list := escaped(paths)
-	for i, path := range list {
-		text, _ := path.MarshalJSON() // It takes any bytes.
-		room -= len(text) + len(",")
+	const framing = 1 << 10 // This is room for the line's head and sum, the counts, and the field's name.
+	room := maxLineBytes - len(others) - framing
+	for i, name := range scan.PutBack {
+		room -= len(escape.String(name).Append(nil)) + len(",")
 		if room < 0 {
-			return list[:i]
+			scan.PutBack = scan.PutBack[:i]
+			break
 		}
 	}
-	return list
-}
-
-type scanFields struct {
-	Unguarded []unguardedFields `json:"unguarded,omitempty"`
-	Unscanned []unscannedFields `json:"unscanned,omitempty"`
-	Unlisted  Unlisted          `json:"unlisted,omitzero"`
-	PutBack   []escape.String   `json:"put_back,omitempty"`
-}
-
-type unguardedFields struct {
-	Path      escape.String `json:"path"`
-	Kind      Difference    `json:"kind"`
-	Folder    bool          `json:"folder,omitempty"`
-	Protected bool          `json:"protected,omitempty"`
-	Routine   bool          `json:"routine,omitempty"`
-}
-
-type unscannedFields struct {
-	Path escape.String `json:"path"`
-	Why  escape.String `json:"why"`
-}
-
-func (f *scanFields) scan() *Scan {
-	scan := &Scan{Unlisted: f.Unlisted, PutBack: unescaped(f.PutBack)}
-	for _, u := range f.Unguarded {
-		scan.Unguarded = append(scan.Unguarded, Unguarded{
-			Path: string(u.Path), Kind: u.Kind, Folder: u.Folder, Protected: u.Protected, Routine: u.Routine,
-		})
-	}
-	for _, u := range f.Unscanned {
-		scan.Unscanned = append(scan.Unscanned, Unscanned{Path: string(u.Path), Why: string(u.Why)})
-	}
-	return scan
+	return w.writeNow(kindScan, &rareFields{Scan: scan})
 }

@@ -4,8 +4,6 @@ import (
 	"crypto/sha256"
 	"strconv"
 	"strings"
-
-	"github.com/roguard/roguard/internal/lib/escape"
 )
 
 // A State is what a path stood for: just before the run first changed it, or at the run's end.
@@ -92,27 +90,27 @@ func ReadStates(folder string, each func(Event) error, state func(State)) (Run, 
 }
 
 type stateFields struct {
-	Entry    escape.String `json:"entry,omitempty"`
-	Type     FileType      `json:"type,omitempty"`
-	Mode     string        `json:"mode,omitempty"`
-	UID      int           `json:"uid,omitempty"`
-	GID      int           `json:"gid,omitempty"`
-	Inode    uint64        `json:"inode,omitempty"`
-	Size     uint64        `json:"size,omitempty"`
-	Modified string        `json:"mtime,omitempty"`
-	Accessed string        `json:"atime,omitempty"`
-	Linked   bool          `json:"linked,omitempty"`
-	Xattrs   string        `json:"xattrs,omitempty"`
-	Content  string        `json:"content,omitempty"`
-	Copy     uint64        `json:"copy,omitempty"`
-	Unsaved  Unsaved       `json:"unsaved,omitempty"`
-	Secret   bool          `json:"secret,omitempty"`
-	Old      bool          `json:"old,omitempty"`
+	Entry    string   `json:"entry,omitempty"`
+	Type     FileType `json:"type,omitempty"`
+	Mode     string   `json:"mode,omitempty"`
+	UID      int      `json:"uid,omitempty"`
+	GID      int      `json:"gid,omitempty"`
+	Inode    uint64   `json:"inode,omitempty"`
+	Size     uint64   `json:"size,omitempty"`
+	Modified string   `json:"mtime,omitempty"`
+	Accessed string   `json:"atime,omitempty"`
+	Linked   bool     `json:"linked,omitempty"`
+	Xattrs   string   `json:"xattrs,omitempty"`
+	Content  string   `json:"content,omitempty"`
+	Copy     uint64   `json:"copy,omitempty"`
+	Unsaved  Unsaved  `json:"unsaved,omitempty"`
+	Secret   bool     `json:"secret,omitempty"`
+	Old      bool     `json:"old,omitempty"`
 }
 
 func stateFieldsOf(s *State) *stateFields {
 	return &stateFields{
-		Entry: escape.String(s.Path), Type: s.Type, Mode: digitsOf(int64(s.Mode), 8), UID: s.UID, GID: s.GID,
+		Entry: s.Path, Type: s.Type, Mode: digitsOf(int64(s.Mode), 8), UID: s.UID, GID: s.GID,
 		Inode: s.Inode, Size: uint64(s.Size), Linked: s.Linked,
 		Modified: digitsOf(s.Modified, 10), Accessed: digitsOf(s.Accessed, 10),
 		Xattrs: s.Xattrs, Content: s.Content, Copy: s.Copy, Unsaved: s.Unsaved, Secret: s.Secret, Old: s.Old,
@@ -132,7 +130,7 @@ func (f *stateFields) state(after bool) State {
 	modified, _ := strconv.ParseInt(f.Modified, 10, 64)
 	accessed, _ := strconv.ParseInt(f.Accessed, 10, 64)
 	return State{
-		Path: string(f.Entry), After: after, Type: f.Type, Mode: uint32(mode), UID: f.UID, GID: f.GID,
+		Path: f.Entry, After: after, Type: f.Type, Mode: uint32(mode), UID: f.UID, GID: f.GID,
 		Inode: f.Inode, Size: int64(f.Size), Modified: modified, Accessed: accessed, Linked: f.Linked,
 		Xattrs: f.Xattrs, Content: f.Content, Copy: f.Copy, Unsaved: f.Unsaved, Secret: f.Secret, Old: f.Old,
 	}

@@ -9,14 +9,13 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/roguard/roguard/internal/lib/escape"
 )
 
 // LogName is the log's name in a run's folder.
@@ -45,12 +44,12 @@ type Writer struct {
 	mu      sync.Mutex // guards the rest
 	seq     uint64
 	head    head
-	encoder *encoder
+	encoder encoder
 	// event and result are reused, because on the stack they would escape and cost an allocation.
 	event  eventFields
 	result resultFields
 	// ruleTexts caches Rule.String, for the same reason.
-	ruleTexts map[Rule]escape.String
+	ruleTexts map[Rule]string
 	// batch has the lines that are not yet in the file. size counts them too.
 	batch     []byte
 	size      int64
@@ -85,8 +84,7 @@ func start(run *runFolder, header Header, now func() time.Time) (*Writer, error)
 	if len(header.Roots) == 0 {
 		header.Roots = defaultRoots(header.Dir)
 	}
-	w := &Writer{header: header, folder: run, file: file, now: now, encoder: newEncoder()}
-	w.ruleTexts = map[Rule]escape.String{}
+	w := &Writer{header: header, folder: run, file: file, now: now, ruleTexts: map[Rule]string{}}
 	w.coalescer.recent = map[uint64]recentRequest{}
 	if err := w.begin(); err != nil {
 		w.Discard()
@@ -106,9 +104,13 @@ func (w *Writer) begin() (err error) {
 		return err
 	}
 	_ = flock(w.dir, unix.LOCK_EX) // This fails on NFS, which locks only what is open for writing.
+	first := &rareFields{Version: formatVersion, Header: w.header}
+	if slices.Equal(first.Roots, defaultRoots(first.Dir)) {
+		first.Roots = nil
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	_, w.header.Started = w.appendLocked(kindStart, startFieldsOf(w.header))
+	_, w.header.Started = w.appendLocked(kindStart, first)
 	return w.flushLocked()
 }
 
@@ -131,7 +133,7 @@ func (w *Writer) Record(e *Event) error {
 		w.overflow.reserve(cmp.Or(e.To, e.Path))
 	}
 	fields := &w.event
-	*fields = eventFieldsOf(*e)
+	*fields = eventFieldsOf(e)
 	fields.Rule = w.whyLocked(e)
 	fields.Process = w.logProcessLocked(e.Process)
 	if !e.canCoalesce() {
@@ -176,19 +178,16 @@ func (w *Writer) Store(name string, content io.Reader) error {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, w.folder.root.Remove(name))
 	}
-	return w.writeNow(kindFile, fileFields{Name: escape.String(name), SHA256: hex.EncodeToString(hash.Sum(nil))})
+	return w.writeNow(kindFile, &rareFields{Name: name, SHA256: hex.EncodeToString(hash.Sum(nil))})
 }
 
 // Leave logs a leftover.
 func (w *Writer) Leave(leftover Leftover) error {
-	fields := leftoverFields{Left: escape.String(leftover.Path), Kept: escape.String(leftover.Kept)}
-	return w.writeNow(kindLeftover, fields)
+	return w.writeNow(kindLeftover, &rareFields{Leftover: leftover})
 }
 
 // Warn logs something that whoever reads the run should know.
-func (w *Writer) Warn(text string) error {
-	return w.writeNow(kindWarning, warningOf(text))
-}
+func (w *Writer) Warn(text string) error { return w.writeNow(kindWarning, &rareFields{Warning: text}) }
 
 // Flush writes out the records and the counts that are waiting.
 func (w *Writer) Flush() error {
@@ -205,7 +204,7 @@ func (w *Writer) Seal(exit *int) (string, error) {
 	defer w.mu.Unlock()
 	w.logCountsLocked()
 	before := len(w.batch)
-	w.appendLocked(kindSeal, sealFields{Exit: exit})
+	w.appendLocked(kindSeal, &rareFields{Exit: exit})
 	if w.err == nil {
 		w.markReplacement(w.batch[before:])
 	}
@@ -241,14 +240,14 @@ func (w *Writer) logCountsLocked() {
 	w.logOverflowLocked()
 }
 
-func (w *Writer) timestampNow() timestamp { return timestamp(w.now().Truncate(time.Microsecond)) }
+func (w *Writer) timestamp() time.Time { return w.now().Truncate(time.Microsecond) }
 
 // appendLocked adds a line to the batch, and returns its seq and time. A failure is kept in w.err.
 func (w *Writer) appendLocked(of kind, fields fields) (uint64, time.Time) {
 	if w.err != nil {
 		return 0, time.Time{}
 	}
-	line := lineHead{Seq: w.seq + 1, Time: w.timestampNow(), Kind: of}
+	line := lineHead{Seq: w.seq + 1, Time: w.timestamp(), Kind: of}
 	body, err := w.encoder.body(line, fields)
 	if err == nil && len(body) > maxLineBytes-len(sumPrefix)-sealDigits-len(sumSuffix) {
 		err = errors.New("a record is too long to be read back")
@@ -262,7 +261,7 @@ func (w *Writer) appendLocked(of kind, fields fields) (uint64, time.Time) {
 	before := len(w.batch)
 	w.batch = appendLine(w.batch, body, w.head.sum(of))
 	w.size += int64(len(w.batch) - before)
-	return line.Seq, time.Time(line.Time)
+	return line.Seq, line.Time
 }
 
 func (w *Writer) flushSoonLocked() error {

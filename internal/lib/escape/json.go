@@ -3,12 +3,8 @@
 package escape
 
 import (
-	"bytes"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
-	"strconv"
-	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -51,63 +47,12 @@ func appendEscape(out []byte, r rune) []byte {
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (s *String) UnmarshalJSON(data []byte) error {
-	if len(data) < 2 || data[0] != '"' {
+	text, _, ok := Cut(data)
+	if !ok {
 		return fmt.Errorf("%s is not a string", data)
 	}
-	body := data[1 : len(data)-1]
-	if bytes.IndexByte(body, '\\') < 0 {
-		*s = String(body)
-		return nil
-	}
-	var out []byte
-	for len(body) > 0 {
-		at, stray := nextStray(body)
-		var plain string
-		if err := json.Unmarshal(fmt.Appendf(nil, `"%s"`, body[:at]), &plain); err != nil {
-			return err
-		}
-		out = append(out, plain...)
-		if at == len(body) {
-			break
-		}
-		out = append(out, stray)
-		body = body[at+escapeLen:]
-	}
-	*s = String(out)
+	*s = String(text)
 	return nil
-}
-
-const escapeLen = len(`\u0000`)
-
-// nextStray finds the first escape that stands for a raw byte. Without one it
-// returns len(body).
-func nextStray(body []byte) (at int, stray byte) {
-	for i := 0; i < len(body); i++ {
-		if body[i] != '\\' {
-			continue
-		}
-		switch r := escapeAt(body, i); {
-		case isStray(r):
-			return i, byte(r - strayBase)
-		case utf16.DecodeRune(r, escapeAt(body, i+escapeLen)) != utf8.RuneError:
-			i += 2*escapeLen - 1
-		default:
-			i++
-		}
-	}
-	return len(body), 0
-}
-
-// escapeAt returns the value of the \u escape at i, or -1.
-func escapeAt(body []byte, i int) rune {
-	if i+escapeLen > len(body) || body[i] != '\\' || body[i+1] != 'u' {
-		return -1
-	}
-	n, err := strconv.ParseUint(string(body[i+2:i+escapeLen]), 16, 16)
-	if err != nil {
-		return -1
-	}
-	return rune(n)
 }
 
 // Convert changes the element type of a list of strings. It keeps nil as nil.
