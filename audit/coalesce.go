@@ -21,7 +21,7 @@ type coalescer struct {
 	recent map[uint64]recentRequest
 	// unlogged has the counters whose count is not yet in the log, the oldest first.
 	unlogged []*repeatCounter
-	tickDue  bool
+	timer    timer
 	keys     encoder
 }
 
@@ -29,7 +29,7 @@ type recentRequest struct {
 	// counter is nil until the request has had coalesceAfter lines.
 	counter *repeatCounter
 	lines   int
-	// idle says that it has not come since the last tick.
+	// idle says that it has not come in this period.
 	idle bool
 }
 
@@ -76,7 +76,7 @@ func (w *Writer) coalesceLocked(e *Event, fields *eventFields) (counted bool) {
 	}
 	request.idle = false
 	w.coalescer.recent[hash] = request
-	w.tickSoonLocked()
+	w.setTimerLocked(&w.coalescer.timer)
 	return counted
 }
 
@@ -97,15 +97,19 @@ func (c *coalescer) count(counter *repeatCounter, now time.Time) {
 	counter.fields.Last = now
 }
 
-// forgetIdle ends a period.
-func (c *coalescer) forgetIdle() {
-	for hash, request := range c.recent {
+func (w *Writer) endPeriodLocked() {
+	w.logRepeatsLocked()
+	recent := w.coalescer.recent
+	for hash, request := range recent {
 		if request.idle {
-			delete(c.recent, hash)
+			delete(recent, hash)
 		} else {
 			request.idle = true
-			c.recent[hash] = request
+			recent[hash] = request
 		}
+	}
+	if len(recent) > 0 {
+		w.setTimerLocked(&w.coalescer.timer)
 	}
 }
 
@@ -116,19 +120,4 @@ func (w *Writer) logRepeatsLocked() {
 	}
 	clear(w.coalescer.unlogged)
 	w.coalescer.unlogged = w.coalescer.unlogged[:0]
-}
-
-func (w *Writer) tickSoonLocked() {
-	if w.coalescer.tickDue {
-		return
-	}
-	w.coalescer.tickDue = true
-	w.flushAfter(coalescePeriod, func() {
-		w.coalescer.tickDue = false
-		w.logRepeatsLocked()
-		w.coalescer.forgetIdle()
-		if w.err == nil && len(w.coalescer.recent) > 0 {
-			w.tickSoonLocked()
-		}
-	})
 }

@@ -3,7 +3,6 @@ package audit
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/dustin/go-humanize"
 )
@@ -29,9 +28,7 @@ type overflow struct {
 	// reserved is about what the states at the run's end will take. hasStates says that this log records states.
 	reserved  int64
 	hasStates bool
-	// wait doubles with each record, so that counting does not fill the log either.
-	wait time.Duration
-	due  bool
+	timer     timer
 }
 
 // Full reports whether Record has begun to answer ErrFull, which it then always does.
@@ -59,7 +56,7 @@ func (w *Writer) countOverflowLocked(e *Event) (bool, error) {
 	default:
 		o.counted.Refused++
 	}
-	w.logOverflowLaterLocked()
+	w.setTimerLocked(&o.timer)
 	if w.err == nil && !e.Op.Reads() && e.Decision != Deny {
 		return true, ErrFull
 	}
@@ -91,7 +88,7 @@ func (w *Writer) checkSizeLocked() {
 	warning = fmt.Sprintf(warning+"; raise the cap with --max-log", humanize.IBytes(uint64(limit)))
 	o.capped = true
 	o.logged = o.counted
-	o.wait = coalescePeriod
+	o.timer.delay = coalescePeriod
 	w.logRepeatsLocked()
 	w.appendLocked(kindWarning, &rareFields{Warning: warning})
 	w.appendLocked(kindOverflow, &rareFields{Overflow: o.counted})
@@ -105,17 +102,10 @@ func (w *Writer) logOverflowLocked() {
 	}
 }
 
-func (w *Writer) logOverflowLaterLocked() {
-	o := &w.overflow
-	if o.due {
-		return
-	}
-	o.due = true
-	w.flushAfter(o.wait, func() {
-		o.due = false
-		o.wait *= 2
-		w.logOverflowLocked()
-	})
+// tickOverflowLocked doubles the wait with each record, so that counting does not fill the log either.
+func (w *Writer) tickOverflowLocked() {
+	w.overflow.timer.delay *= 2
+	w.logOverflowLocked()
 }
 
 func (op Op) makesName() bool {

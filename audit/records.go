@@ -13,22 +13,21 @@ const formatVersion = 2
 type kind string
 
 const (
-	kindEvent    kind = "" // Nearly every line is one, so it goes unsaid.
-	kindStart    kind = "start"
-	kindProcess  kind = "process"
-	kindResult   kind = "result"
-	kindBefore   kind = "before"
-	kindAfter    kind = "after"
-	kindFile     kind = "file"
-	kindLeftover kind = "leftover"
-	kindWarning  kind = "warning"
-	kindForget   kind = "forget"
-	kindOverflow kind = "overflow"
-	kindCheck    kind = "check"
-	kindRule     kind = "rule"
-	kindScan     kind = "scan"
-	kindSeal     kind = "seal"
-
+	kindEvent      kind = "" // Nearly every line is one, so it goes unsaid.
+	kindStart      kind = "start"
+	kindProcess    kind = "process"
+	kindResult     kind = "result"
+	kindBefore     kind = "before"
+	kindAfter      kind = "after"
+	kindFile       kind = "file"
+	kindLeftover   kind = "leftover"
+	kindWarning    kind = "warning"
+	kindForget     kind = "forget"
+	kindOverflow   kind = "overflow"
+	kindCheck      kind = "check"
+	kindRule       kind = "rule"
+	kindScan       kind = "scan"
+	kindSeal       kind = "seal"
 	kindTerminated kind = "terminated"
 )
 

@@ -78,7 +78,12 @@ func (w *Writer) Describe(s State) error {
 	if s.Copy != 0 && s.Content == "" {
 		w.overflow.reserve(s.Path) // It is logged again once it has been hashed.
 	}
-	w.appendLocked(of, stateFieldsOf(&s))
+	w.appendLocked(of, &stateFields{
+		Entry: s.Path, Type: s.Type, Mode: digitsOf(int64(s.Mode), 8), UID: s.UID, GID: s.GID,
+		Inode: s.Inode, Size: uint64(s.Size), Linked: s.Linked,
+		Modified: digitsOf(s.Modified, 10), Accessed: digitsOf(s.Accessed, 10),
+		Xattrs: s.Xattrs, Content: s.Content, Copy: s.Copy, Unsaved: s.Unsaved, Secret: s.Secret, Old: s.Old,
+	})
 	return w.flushSoonLocked()
 }
 
@@ -106,15 +111,6 @@ type stateFields struct {
 	Unsaved  Unsaved  `json:"unsaved,omitempty"`
 	Secret   bool     `json:"secret,omitempty"`
 	Old      bool     `json:"old,omitempty"`
-}
-
-func stateFieldsOf(s *State) *stateFields {
-	return &stateFields{
-		Entry: s.Path, Type: s.Type, Mode: digitsOf(int64(s.Mode), 8), UID: s.UID, GID: s.GID,
-		Inode: s.Inode, Size: uint64(s.Size), Linked: s.Linked,
-		Modified: digitsOf(s.Modified, 10), Accessed: digitsOf(s.Accessed, 10),
-		Xattrs: s.Xattrs, Content: s.Content, Copy: s.Copy, Unsaved: s.Unsaved, Secret: s.Secret, Old: s.Old,
-	}
 }
 
 func digitsOf(n int64, base int) string {

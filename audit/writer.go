@@ -51,13 +51,13 @@ type Writer struct {
 	// ruleTexts caches Rule.String, for the same reason.
 	ruleTexts map[Rule]string
 	// batch has the lines that are not yet in the file. size counts them too.
-	batch     []byte
-	size      int64
-	flushDue  bool
-	coalescer coalescer
-	overflow  overflow
-	processes []loggedProcess
-	err       error
+	batch      []byte
+	size       int64
+	batchTimer timer
+	coalescer  coalescer
+	overflow   overflow
+	processes  []loggedProcess
+	err        error
 }
 
 // Create starts a run in folder, which must be new or empty, or if folder is ""
@@ -85,7 +85,10 @@ func start(run *runFolder, header Header, now func() time.Time) (*Writer, error)
 		header.Roots = defaultRoots(header.Dir)
 	}
 	w := &Writer{header: header, folder: run, file: file, now: now, ruleTexts: map[Rule]string{}}
+	w.batchTimer = timer{delay: batchDelay, firstLocked: func() {}}
 	w.coalescer.recent = map[uint64]recentRequest{}
+	w.coalescer.timer = timer{delay: coalescePeriod, firstLocked: w.endPeriodLocked}
+	w.overflow.timer.firstLocked = w.tickOverflowLocked
 	if err := w.begin(); err != nil {
 		w.Discard()
 		return nil, unwritable(run.path, err)
@@ -268,20 +271,29 @@ func (w *Writer) flushSoonLocked() error {
 	if len(w.batch) >= batchBytes {
 		return w.flushLocked()
 	}
-	// The timer is never stopped: setting one wakes a thread, which costs more than a request.
-	if !w.flushDue && w.err == nil {
-		w.flushDue = true
-		w.flushAfter(batchDelay, func() { w.flushDue = false })
-	}
+	w.setTimerLocked(&w.batchTimer)
 	return w.err
 }
 
-// flushAfter sets a timer that calls firstLocked under the lock, and then flushes.
-func (w *Writer) flushAfter(delay time.Duration, firstLocked func()) {
-	time.AfterFunc(delay, func() {
+// A timer calls firstLocked, and then flushes. It is never stopped: setting one wakes a thread,
+// which costs more than a request.
+type timer struct {
+	delay       time.Duration
+	firstLocked func()
+	isSet       bool
+}
+
+// setTimerLocked does nothing if t is set already, or if nothing more can be written.
+func (w *Writer) setTimerLocked(t *timer) {
+	if t.isSet || w.err != nil {
+		return
+	}
+	t.isSet = true
+	time.AfterFunc(t.delay, func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		firstLocked()
+		t.isSet = false
+		t.firstLocked()
 		_ = w.flushLocked() // A failure is kept, and reported by the next call.
 	})
 }
