@@ -19,25 +19,20 @@ const (
 	newlyWritten
 )
 
-func (s *Baseline) agesOf(g *scratch, ids []string) (map[string]age, error) {
-	ages := map[string]age{}
-	unpacked, err := s.notInOldPacks(g, ids)
-	for _, id := range ids {
-		ages[id] = fromBefore
+// looseAge is for an object that is in none of the old packs.
+func (s *Baseline) looseAge(g *Database, id string) age {
+	info, err := os.Stat(filepath.Join(g.objects, id[:2], id[2:]))
+	switch {
+	case err != nil:
+		return unknownAge
+	case s.predates(info):
+		return fromBefore
 	}
-	for _, id := range unpacked {
-		info, err := os.Stat(filepath.Join(g.objects, id[:2], id[2:]))
-		if err != nil {
-			ages[id] = unknownAge
-		} else if !s.predates(info) {
-			ages[id] = newlyWritten
-		}
-	}
-	return ages, err
+	return newlyWritten
 }
 
 // notInOldPacks asks git which of the ids are missing from a store that has only the packs from before the run.
-func (s *Baseline) notInOldPacks(g *scratch, ids []string) ([]string, error) {
+func (s *Baseline) notInOldPacks(g *Database, ids []string) (idSet, error) {
 	old := *g
 	old.objects = filepath.Join(g.dir, "old")
 	packs, links := filepath.Join(g.objects, "pack"), filepath.Join(old.objects, "pack")
@@ -64,9 +59,9 @@ func (s *Baseline) notInOldPacks(g *scratch, ids []string) ([]string, error) {
 		anyOld = true
 	}
 	if !anyOld {
-		return ids, nil
+		return setOf(ids), nil
 	}
-	return old.missing(ids)
+	return old.Missing(ids)
 }
 
 // predates reports whether a file was surely last written before the start. The clock that

@@ -29,7 +29,7 @@ type Baseline struct {
 }
 
 // NewBaseline notes where the repository that holds the resolved folder dir stands. It starts no
-// process. If there is no repository, the Start is good for one made later in dir itself.
+// process. If there is no repository, the Baseline is good for one made later in dir itself.
 func NewBaseline(dir string) *Baseline {
 	s := &Baseline{dir: dir, time: time.Now(), bounds: defaultBounds}
 	if r, found := Find(dir); found {
@@ -38,7 +38,7 @@ func NewBaseline(dir string) *Baseline {
 	return s
 }
 
-// Commits returns the commits made since Mark, oldest first. With an error, it
+// Commits returns the commits made since the start, oldest first. With an error, it
 // still returns those that it could read and is sure of.
 func (s *Baseline) Commits() (commits []Commit, err error) {
 	if s.before != nil {
@@ -57,11 +57,11 @@ func (s *Baseline) commitsSince(before *snapshot) ([]Commit, error) {
 	if len(moved.tips) == 0 {
 		return nil, refsErr
 	}
-	g, err := newScratch(before.Repository, s.bounds)
+	g, err := newDatabase(before.Repository, s.bounds, nil)
 	if err != nil {
 		return nil, errors.Join(refsErr, err)
 	}
-	defer g.close()
+	defer g.Close()
 	made, originErr := s.madeHere(g, moved)
 	if len(made) > s.bounds.commits {
 		tooMany := fmt.Errorf("%d commits were made; only the last %d were read", len(made), s.bounds.commits)

@@ -1,6 +1,8 @@
 package git
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
 )
@@ -21,20 +23,14 @@ func (m *moves) mayBeCopy(c commit) bool {
 
 // findSources knows an original by its author and the author's date. Equal content would
 // not do: a commit that brings back an old version of a file is a change like any other.
-func findSources(g *scratch, made []commit, m *moves) (sources, error) {
+func findSources(g *Database, made []commit, m *moves) (sources, error) {
 	found := sources{originals: map[string][]string{}, changes: map[commitPath]change{}}
 	copies := slices.DeleteFunc(slices.Clone(made), func(c commit) bool { return !m.mayBeCopy(c) })
 	if len(copies) == 0 {
 		return found, nil
 	}
-	since := copies[0].authorTime
-	for _, c := range copies {
-		since = min(since, c.authorTime)
-	}
-	own := idSet{}
-	for _, c := range made {
-		own[c.id] = true
-	}
+	since := slices.MinFunc(copies, func(a, b commit) int { return cmp.Compare(a.authorTime, b.authorTime) }).authorTime
+	own := setOf(idsOf(made))
 	known := slices.Concat(m.tips, sorted(m.old), sorted(m.foreign), sorted(m.onRemote))
 	others, err := g.list(known, fmt.Sprintf("--max-age=%d", since))
 	if err != nil {
@@ -54,7 +50,7 @@ func findSources(g *scratch, made []commit, m *moves) (sources, error) {
 	wanted := idSet{}
 	for _, c := range copies {
 		if g.deadline.Err() != nil {
-			return found, g.timedOut()
+			return found, context.Cause(g.deadline)
 		}
 		key := authorship{c.author, c.authorTime}
 		var more []string
@@ -82,10 +78,7 @@ func findSources(g *scratch, made []commit, m *moves) (sources, error) {
 
 // descendants returns the commits that come after any of ids, and are not among them.
 func descendants(commits []commit, ids []string) (found []string) {
-	reached := idSet{}
-	for _, id := range ids {
-		reached[id] = true
-	}
+	reached := setOf(ids)
 	for _, c := range commits {
 		if !reached[c.id] && slices.ContainsFunc(c.parents, func(parent string) bool { return reached[parent] }) {
 			reached[c.id] = true
@@ -97,7 +90,7 @@ func descendants(commits []commit, ids []string) (found []string) {
 
 // carries reports whether an original of c made the same change: to the same blob, or
 // else by the same lines, as when it was moved onto another version of the file.
-func (s sources) carries(g *scratch, c commit, now change) (bool, error) {
+func (s sources) carries(g *Database, c commit, now change) (bool, error) {
 	var edits []change
 	for _, id := range s.originals[c.id] {
 		was, changed := s.changes[commitPath{id, now.path}]

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -29,11 +30,10 @@ func openPlain(name string) (*os.File, fs.FileInfo, error) {
 	if !info.Mode().IsRegular() {
 		return nil, nil, &fs.PathError{Op: "open", Path: name, Err: errNotPlain}
 	}
-	fd, err := syscall.Open(name, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY|syscall.O_CLOEXEC, 0)
+	file, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
 	if err != nil {
-		return nil, nil, &fs.PathError{Op: "open", Path: name, Err: err}
+		return nil, nil, err
 	}
-	file := os.NewFile(uintptr(fd), name)
 	// The name may have been given to another file meanwhile.
 	info, err = file.Stat()
 	if err != nil || !info.Mode().IsRegular() {
@@ -97,17 +97,11 @@ type reader struct {
 func (r *reader) read(file string) (content string, ok bool) {
 	data, err := readPlain(file, r.room)
 	if err != nil && !isAbsent(err) {
-		r.fail(err)
+		r.err = cmp.Or(r.err, err)
 		return "", false
 	}
 	r.room -= len(data)
 	return string(data), true
-}
-
-func (r *reader) fail(err error) {
-	if r.err == nil {
-		r.err = err
-	}
 }
 
 func foldersIn(parent string) (folders []string) {

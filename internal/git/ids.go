@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"hash"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -22,15 +24,20 @@ func IsID(text string) bool {
 	return isFull && strings.Trim(text, "0123456789abcdef") == "" && strings.Trim(text, "0") != ""
 }
 
-// newHash returns the function that gives the repository's objects their ids.
-func (r Repository) newHash() hash.Hash {
-	if r.setting("objectformat") == "sha256" {
-		return sha256.New()
+type idSet = map[string]bool
+
+func setOf(ids []string) idSet {
+	set := idSet{}
+	for _, id := range ids {
+		set[id] = true
 	}
-	return sha1.New()
+	return set
 }
 
-func (g *scratch) blobID(content io.Reader, size int64) (string, error) {
+func sorted(ids idSet) []string { return slices.Sorted(maps.Keys(ids)) }
+
+// BlobID returns the id that git would give to content of the given size.
+func (g *Database) BlobID(content io.Reader, size int64) (string, error) {
 	g.hash.Reset()
 	g.hash.Write(fmt.Appendf(nil, "blob %d\x00", size))
 	_, err := io.CopyN(g.hash, content, size)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -107,11 +108,11 @@ func (s *Baseline) matchPatterns(r Repository, asked map[string][]string) ([]str
 	if len(asked) == 0 {
 		return nil, nil
 	}
-	g, err := newScratch(r, s.bounds)
+	g, err := newDatabase(r, s.bounds, nil)
 	if err != nil {
 		return nil, err
 	}
-	defer g.close()
+	defer g.Close()
 	files := reader{room: s.bounds.bytes}
 	var personal string
 	file := expand(r.Worktree, cmp.Or(r.userSetting("excludesFile"), inConfigHome("git/ignore")))
@@ -123,11 +124,8 @@ func (s *Baseline) matchPatterns(r Repository, asked map[string][]string) ([]str
 	if err := cmp.Or(files.err, g.write("exclude", personal+"\n"+local)); err != nil {
 		return nil, err
 	}
-	var input strings.Builder
-	for path := range asked {
-		input.WriteString(path + "\x00")
-	}
-	out, err := g.run(input.String(), "--work-tree="+r.Worktree, "-C", r.Worktree,
+	input := strings.Join(slices.Collect(maps.Keys(asked)), "\x00") + "\x00"
+	out, err := g.run(input, "--work-tree="+r.Worktree, "-C", r.Worktree,
 		"-c", "core.excludesFile="+filepath.Join(g.dir, "exclude"),
 		"-c", "core.ignoreCase="+cmp.Or(r.userSetting("ignoreCase"), "false"),
 		"check-ignore", "--no-index", "--stdin", "-z")

@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
 var errIndex = errors.New("cannot read its index")
 
-// Tracked returns the paths in the index, sorted and relative to Root. It starts git, if there is an index.
+// Tracked returns the paths in the index, sorted and relative to Worktree. It starts git, if there is an index.
 func (r Repository) Tracked() ([]string, error) {
 	file := filepath.Join(r.GitDir, "index")
 	if _, err := os.Lstat(file); isAbsent(err) {
@@ -21,21 +20,21 @@ func (r Repository) Tracked() ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errIndex, err)
 	}
-	g, err := newScratch(r, defaultBounds)
+	g, err := newDatabase(r, defaultBounds, nil)
 	if err != nil {
 		return nil, err
 	}
-	defer g.close()
+	defer g.Close()
 	out, err := g.runOnIndex(r.GitDir, index, "ls-files", "-z")
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errIndex, err)
 	}
 	// Only a damaged index is out of order, but a path in conflict is listed once for each side.
-	return slices.Compact(slices.Sorted(slices.Values(splitNUL(out)))), nil
+	return sorted(setOf(splitNUL(out))), nil
 }
 
 // runOnIndex runs git with an index that belongs to the given git folder.
-func (g *scratch) runOnIndex(folder string, index []byte, args ...string) (string, error) {
+func (g *Database) runOnIndex(folder string, index []byte, args ...string) (string, error) {
 	// A split index has the rest of its entries in one of these files. They are copied, because git
 	// sets the time of the one that it uses. If it misses one, git says so.
 	files := reader{room: maxFileSize}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -8,8 +9,6 @@ import (
 	"slices"
 	"strings"
 )
-
-type idSet = map[string]bool
 
 // moves are what refs and reflogs tell of the time since the start.
 type moves struct {
@@ -84,6 +83,8 @@ func (s *Baseline) untouched(file string) bool {
 	return isAbsent(err) || err == nil && s.predates(info)
 }
 
+var errReftable = errors.New("refs have moved, but they are stored as a reftable, which roguard cannot read")
+
 // newUpdates compares by line, because `git gc` takes old lines out of a reflog.
 func (s *Baseline) newUpdates(before *snapshot, f refFile, files *reader) (fresh []update) {
 	was, known := before.content[f]
@@ -92,13 +93,10 @@ func (s *Baseline) newUpdates(before *snapshot, f refFile, files *reader) (fresh
 		return nil
 	}
 	if f.format == reftableList {
-		files.fail(errors.New("refs have moved, but they are stored as a reftable, which roguard cannot read"))
+		files.err = cmp.Or(files.err, errReftable)
 		return nil
 	}
-	seen := map[string]bool{}
-	for line := range strings.Lines(was) {
-		seen[line] = true
-	}
+	seen := setOf(slices.Collect(strings.Lines(was)))
 	for e := range f.updates(now) {
 		if seen[e.line] {
 			continue

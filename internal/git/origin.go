@@ -18,16 +18,12 @@ const (
 )
 
 // madeHere returns the commits that the run made, oldest first. One whose origin is unclear is an error.
-func (s *Baseline) madeHere(g *scratch, m *moves) (made []commit, err error) {
-	missing, err := g.missing(m.tips)
+func (s *Baseline) madeHere(g *Database, m *moves) (made []commit, err error) {
+	missing, err := g.Missing(m.tips)
 	if err != nil {
 		return nil, err
 	}
-	revisions := slices.Concat(m.tips, sorted(m.foreign), sorted(m.onRemote))
-	for id := range m.old {
-		revisions = append(revisions, "^"+id)
-	}
-	appeared, err := g.list(revisions)
+	appeared, err := g.list(revisions(slices.Concat(m.tips, sorted(m.foreign), sorted(m.onRemote)), sorted(m.old)))
 	if err != nil {
 		return nil, err
 	}
@@ -42,20 +38,23 @@ func (s *Baseline) madeHere(g *scratch, m *moves) (made []commit, err error) {
 			}
 		}
 	}
-	ages, err := s.agesOf(g, unlogged)
+	unpacked, err := s.notInOldPacks(g, unlogged)
 	if err != nil {
 		return nil, err
 	}
 	origins := classifier{
 		moves:         m,
 		started:       s.time,
-		ages:          ages,
 		behindForeign: withAncestors(appeared, m.foreign, m.onRemote),
 		behindHead:    withAncestors(appeared, m.visited),
 	}
 	var doubtful []string
 	for _, c := range appeared {
-		switch origins.of(c) {
+		age := fromBefore
+		if unpacked[c.id] {
+			age = s.looseAge(g, c.id)
+		}
+		switch origins.of(c, age) {
 		case thisRun:
 			made = append(made, c)
 		case unclear:
@@ -64,7 +63,7 @@ func (s *Baseline) madeHere(g *scratch, m *moves) (made []commit, err error) {
 		}
 	}
 	return made, errors.Join(
-		aboutCommits("refs have pointed at %s, which the repository no longer has", missing),
+		aboutCommits("refs have pointed at %s, which the repository no longer has", sorted(missing)),
 		aboutCommits("cannot tell whether this run made %s", doubtful),
 	)
 }
@@ -73,17 +72,15 @@ func (s *Baseline) madeHere(g *scratch, m *moves) (made []commit, err error) {
 type classifier struct {
 	*moves
 	started time.Time
-	ages    map[string]age
 	// behindForeign holds the foreign commits and those on a remote, and behindHead the visited ones,
 	// each with their ancestors.
 	behindForeign, behindHead idSet
 }
 
-func (k classifier) of(c commit) origin {
+func (k classifier) of(c commit, age age) origin {
 	if _, logged := k.logged[c.id]; logged {
 		return thisRun
 	}
-	age := k.ages[c.id]
 	action := k.local[c.id]
 	datedInRun := k.started.Unix() <= c.time && c.time <= time.Now().Unix()
 	switch {
@@ -118,8 +115,6 @@ func withAncestors(commits []commit, tips ...idSet) idSet {
 	}
 	return found
 }
-
-func sorted(ids idSet) []string { return slices.Sorted(maps.Keys(ids)) }
 
 func aboutCommits(format string, ids []string) error {
 	switch len(ids) {

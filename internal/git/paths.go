@@ -2,6 +2,7 @@ package git
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -13,12 +14,8 @@ import (
 )
 
 // describe gives each commit the paths whose change is its own. It leaves out a commit for which it cannot tell.
-func (s *Baseline) describe(g *scratch, made []commit, m *moves) (commits []Commit, err error) {
-	ids := make([]string, len(made))
-	for i, c := range made {
-		ids[i] = c.id
-	}
-	changes, changesErr := g.changes(ids)
+func (s *Baseline) describe(g *Database, made []commit, m *moves) (commits []Commit, err error) {
+	changes, changesErr := g.changes(idsOf(made))
 	sources, sourcesErr := findSources(g, made, m)
 	var unread []string
 	for _, c := range made {
@@ -41,7 +38,7 @@ func (s *Baseline) describe(g *scratch, made []commit, m *moves) (commits []Comm
 }
 
 // ownPaths returns Commit.Paths for a commit that was made in the working tree at root.
-func (s *Baseline) ownPaths(g *scratch, c commit, root string, changes []change, from sources) (own []string, err error) {
+func (s *Baseline) ownPaths(g *Database, c commit, root string, changes []change, from sources) (own []string, err error) {
 	folder, _ := paths.Relative(s.dir, root)
 	tree, isInner := paths.Relative(root, s.dir)
 	for _, change := range changes {
@@ -57,7 +54,7 @@ func (s *Baseline) ownPaths(g *scratch, c commit, root string, changes []change,
 			path = tree + "/" + path
 		}
 		if g.deadline.Err() != nil {
-			return nil, g.timedOut()
+			return nil, context.Cause(g.deadline)
 		}
 		carried, err := from.carries(g, c, change)
 		if err != nil {
@@ -71,7 +68,7 @@ func (s *Baseline) ownPaths(g *scratch, c commit, root string, changes []change,
 }
 
 // wasThere reports whether the file at path dates from before the run, and holds the blob.
-func (s *Baseline) wasThere(g *scratch, path, blob string) bool {
+func (s *Baseline) wasThere(g *Database, path, blob string) bool {
 	name := filepath.Join(s.dir, path)
 	info, err := os.Lstat(name)
 	if err != nil || info.ModTime().After(s.time) || info.Size() > int64(s.bounds.memory) {
@@ -79,10 +76,10 @@ func (s *Baseline) wasThere(g *scratch, path, blob string) bool {
 	}
 	var id string
 	if target, err := os.Readlink(name); err == nil {
-		id, _ = g.blobID(strings.NewReader(target), info.Size())
+		id, _ = g.BlobID(strings.NewReader(target), info.Size())
 	} else if file, _, err := openPlain(name); err == nil {
 		defer file.Close()
-		id, _ = g.blobID(file, info.Size()) // a short read gives another id
+		id, _ = g.BlobID(file, info.Size()) // a short read gives another id
 	}
 	return id == blob
 }

@@ -16,6 +16,13 @@ type commit struct {
 	time, authorTime int64
 }
 
+func idsOf(commits []commit) (ids []string) {
+	for _, c := range commits {
+		ids = append(ids, c.id)
+	}
+	return ids
+}
+
 // A change is one path's line in a commit's diff.
 type change struct {
 	path string
@@ -26,23 +33,23 @@ type change struct {
 
 func joinLines(items []string) string { return strings.Join(items, "\n") + "\n" }
 
-// missing returns those of the ids that name no object.
-func (g *scratch) missing(ids []string) (missing []string, err error) {
+// Missing returns those of the ids that name no object.
+func (g *Database) Missing(ids []string) (map[string]bool, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
-	out, err := g.run(joinLines(ids), "cat-file", "--batch-check", "--buffer")
+	out, err := g.run(joinLines(sorted(setOf(ids))), "cat-file", "--batch-check", "--buffer")
+	missing := idSet{}
 	for line := range strings.Lines(out) {
 		if id, found := strings.CutSuffix(line, " missing\n"); found {
-			missing = append(missing, id)
+			missing[id] = true
 		}
 	}
 	return missing, err
 }
 
 // list returns the commits that the revisions select, parents first and else by date.
-func (g *scratch) list(revisions []string, options ...string) (commits []commit, err error) {
+func (g *Database) list(revisions []string, options ...string) (commits []commit, err error) {
 	// Among equal dates git takes the revision named first for the newest.
 	revisions = slices.Clone(revisions)
 	slices.Reverse(revisions)
@@ -65,7 +72,7 @@ func (g *scratch) list(revisions []string, options ...string) (commits []commit,
 }
 
 // changes returns where each commit differs from all its parents. After an error it lacks those not read to their end.
-func (g *scratch) changes(ids []string) (map[string][]change, error) {
+func (g *Database) changes(ids []string) (map[string][]change, error) {
 	all := map[string][]change{}
 	if len(ids) == 0 {
 		return all, nil
@@ -99,7 +106,7 @@ func (g *scratch) changes(ids []string) (map[string][]change, error) {
 }
 
 // edit returns the lines that a change takes out and puts in, without their places.
-func (g *scratch) edit(c change) (string, error) {
+func (g *Database) edit(c change) (string, error) {
 	out, err := g.run("", "diff", "--text", "--no-ext-diff", "--no-textconv", "--unified=0", c.from, c.to)
 	_, hunks, _ := strings.Cut(out, "\n@@")
 	_, hunks, _ = strings.Cut(hunks, "\n")

@@ -7,7 +7,7 @@ import (
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
-// snapshotFiles keeps Mark fast. Further files are later told old from new by their dates.
+// snapshotFiles keeps NewBaseline fast. Further files are later told old from new by their dates.
 const snapshotFiles = 100
 
 // A refFile is a file in which git notes where refs point, or have pointed.

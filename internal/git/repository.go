@@ -42,7 +42,7 @@ func FromWorktree(root string) (Repository, bool) {
 		isFile(filepath.Join(r.GitDir, "HEAD")) && isFile(r.configFile())
 }
 
-// FromGitDir returns the repository whose git folder is the resolved folder. Root is empty for a bare one.
+// FromGitDir returns the repository whose git folder is the resolved folder. Worktree is empty for a bare one.
 func FromGitDir(folder string) Repository {
 	r := Repository{GitDir: folder, CommonDir: folder}
 	if tree := r.setting("worktree"); tree != "" {
@@ -68,8 +68,8 @@ func GitDirOfObject(name string) (string, bool) {
 	return cmp.Or(match[1], "."), true
 }
 
-// LinksBack reports whether the repository names Root as its working tree.
-// Anyone who can write in Root can make .git lead anywhere, but not back.
+// LinksBack reports whether the repository names Worktree as its working tree.
+// Anyone who can write in Worktree can make .git lead anywhere, but not back.
 func (r Repository) LinksBack() bool {
 	dotGit := filepath.Join(r.Worktree, ".git")
 	if r.GitDir == r.CommonDir {
@@ -80,7 +80,7 @@ func (r Repository) LinksBack() bool {
 		filepath.Base(back) == ".git" && resolve(r.GitDir, filepath.Dir(back)) == r.Worktree
 }
 
-// worktrees returns all the working trees that share r's objects and refs. Root is
+// worktrees returns all the working trees that share r's objects and refs. Worktree is
 // empty for one whose place is not on record.
 func (r Repository) worktrees() []Repository {
 	all := []Repository{{GitDir: r.CommonDir, CommonDir: r.CommonDir}}
@@ -96,8 +96,6 @@ func (r Repository) worktrees() []Repository {
 	}
 	return append(slices.DeleteFunc(all, func(other Repository) bool { return other.GitDir == r.GitDir }), r)
 }
-
-func (r Repository) objectStore() string { return filepath.Join(r.CommonDir, "objects") }
 
 // NestedGitDirs returns the git folders of the linked worktrees and the submodules that
 // are kept in folder, at any depth.

@@ -1,7 +1,9 @@
 package git
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha1"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -36,8 +38,9 @@ var defaultBounds = bounds{
 	commits: 10_000,
 }
 
-// A scratch is a throwaway repository that borrows the objects of another. Git is run nowhere else.
-type scratch struct {
+// A Database answers questions about the objects of one repository, and changes nothing in it.
+// It is a scratch repository that borrows those objects. Git is run nowhere else.
+type Database struct {
 	repository Repository
 	// program is the system's git, dir the scratch repository, and objects the store that it borrows.
 	program, dir, objects string
@@ -47,7 +50,8 @@ type scratch struct {
 	cancel                context.CancelFunc
 }
 
-func newScratch(r Repository, limits bounds) (*scratch, error) {
+// newDatabase reads the repository's config and list of shallow commits from extra, if that names them.
+func newDatabase(r Repository, limits bounds, extra map[string]string) (*Database, error) {
 	i := slices.IndexFunc(gitPaths, func(program string) bool {
 		resolved, err := filepath.EvalSymlinks(program)
 		return err == nil && !paths.Within(resolved, r.Worktree)
@@ -59,45 +63,42 @@ func newScratch(r Repository, limits bounds) (*scratch, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &scratch{
-		repository: r,
-		program:    gitPaths[i],
-		dir:        dir,
-		objects:    r.objectStore(),
-		hash:       r.newHash(),
-		bounds:     limits,
-	}
-	g.deadline, g.cancel = context.WithTimeout(context.Background(), limits.time)
+	objects := filepath.Join(r.CommonDir, "objects")
+	g := &Database{repository: r, program: gitPaths[i], dir: dir, objects: objects, hash: sha1.New(), bounds: limits}
+	timedOut := fmt.Errorf("reading the repository took more than %v", limits.time)
+	g.deadline, g.cancel = context.WithTimeoutCause(context.Background(), limits.time, timedOut)
 
 	config := "[core]\nbare = true\n"
-	if g.hash.Size() == sha256.Size {
+	if lastValue("objectformat", cmp.Or(extra["config"], r.configFile())) == "sha256" {
+		g.hash = sha256.New()
 		config += "repositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n"
 	}
 	files := reader{room: limits.bytes}
-	shallow, _ := files.read(filepath.Join(r.CommonDir, "shallow"))
+	shallow, _ := files.read(cmp.Or(extra["shallow"], filepath.Join(r.CommonDir, "shallow")))
 	err = errors.Join(files.err, os.Mkdir(filepath.Join(dir, "refs"), 0o700),
 		g.write(head, "ref: refs/heads/none\n"), g.write("config", config))
 	if err == nil && shallow != "" {
 		err = g.write("shallow", shallow)
 	}
 	if err != nil {
-		g.close()
+		g.Close()
 		return nil, err
 	}
 	return g, nil
 }
 
-func (g *scratch) write(name, content string) error {
+func (g *Database) write(name, content string) error {
 	return os.WriteFile(filepath.Join(g.dir, name), []byte(content), 0o600)
 }
 
-func (g *scratch) close() {
+// Close removes the scratch repository.
+func (g *Database) Close() {
 	g.cancel()
 	os.RemoveAll(g.dir)
 }
 
 // run returns git's output, or as much of it as came before an error.
-func (g *scratch) run(input string, args ...string) (string, error) {
+func (g *Database) run(input string, args ...string) (string, error) {
 	// Go cannot set a child's limits before it starts, so a shell does.
 	limited := fmt.Sprintf(`ulimit -d %d 2>/dev/null; exec "$@"`, g.bounds.memory>>10)
 	cmd := exec.CommandContext(g.deadline, "/bin/sh", slices.Concat([]string{
@@ -120,7 +121,7 @@ func (g *scratch) run(input string, args ...string) (string, error) {
 	switch {
 	case err == nil:
 	case g.deadline.Err() != nil:
-		err = g.timedOut()
+		err = context.Cause(g.deadline)
 	case stdout.room < 0:
 		err = fmt.Errorf("git had more than %d bytes to tell", g.bounds.bytes)
 	default:
@@ -128,10 +129,6 @@ func (g *scratch) run(input string, args ...string) (string, error) {
 		err = fmt.Errorf("git: %w: %s", err, escape.Clip(complaints[strings.LastIndexByte(complaints, '\n')+1:], 200))
 	}
 	return stdout.text.String(), err
-}
-
-func (g *scratch) timedOut() error {
-	return fmt.Errorf("reading the repository took more than %v", g.bounds.time)
 }
 
 type boundedText struct {

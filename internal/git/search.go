@@ -75,43 +75,37 @@ func (s *Search) In(r Repository) ([]string, error) {
 			found[rel] = true
 		}
 	}
-	g, err := newScratch(r, s.start.bounds)
+	g, err := newDatabase(r, s.start.bounds, nil)
 	if err != nil {
 		return nil, err
 	}
-	defer g.close()
+	defer g.Close()
 	tracked, indexErr := r.Tracked()
 	for _, name := range tracked {
 		note(name)
 	}
 	err = errors.Join(indexErr, s.byContent(g, found), g.eachCommittedPath(note))
-	return slices.Sorted(maps.Keys(found)), err
+	return sorted(found), err
 }
 
-func (s *Search) byContent(g *scratch, found map[string]bool) error {
-	names := map[string][]string{}
+func (s *Search) byContent(g *Database, found map[string]bool) error {
+	idOf := map[string]string{}
 	for _, name := range s.present {
-		content, _ := readPlain(filepath.Join(s.start.dir, name), maxPresentBytes)
-		if len(content) > 0 {
-			id, _ := g.blobID(bytes.NewReader(content), int64(len(content))) // reading from memory cannot fail
-			names[id] = append(names[id], name)
+		if content, _ := readPlain(filepath.Join(s.start.dir, name), maxPresentBytes); len(content) > 0 {
+			idOf[name], _ = g.BlobID(bytes.NewReader(content), int64(len(content))) // reading from memory cannot fail
 		}
 	}
-	missing, err := g.missing(slices.Collect(maps.Keys(names)))
-	if err != nil {
-		return err
+	missing, err := g.Missing(slices.Collect(maps.Values(idOf)))
+	for name, id := range idOf {
+		if err == nil && !missing[id] {
+			found[name] = true
+		}
 	}
-	for _, id := range missing {
-		delete(names, id)
-	}
-	for _, name := range slices.Concat(slices.Collect(maps.Values(names))...) {
-		found[name] = true
-	}
-	return nil
+	return err
 }
 
 // eachCommittedPath may repeat a path. Each is new in some commit, where it differs from all the parents.
-func (g *scratch) eachCommittedPath(visit func(name string)) error {
+func (g *Database) eachCommittedPath(visit func(name string)) error {
 	objects, err := g.run("", "cat-file", "--batch-all-objects", "--unordered", "--buffer",
 		"--batch-check=%(objecttype) %(objectname)")
 	if err != nil {

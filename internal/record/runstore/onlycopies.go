@@ -1,6 +1,7 @@
 package runstore
 
 import (
+	"maps"
 	"path"
 	"slices"
 
@@ -55,22 +56,14 @@ func withoutBlobs(run *changes.Run, kept []changes.Kept) []changes.Kept {
 	}
 	defer objects.Close()
 	idOf := map[changes.Kept]string{}
-	var ids []string
 	for _, k := range kept {
 		if id, err := blobID(run, k, objects); err == nil {
 			idOf[k] = id
-			ids = append(ids, id)
 		}
 	}
-	missing, err := objects.Missing(ids)
-	if err != nil {
-		return kept
-	}
-	slices.Sort(missing)
-	return slices.DeleteFunc(kept, func(k changes.Kept) bool {
-		_, isMissing := slices.BinarySearch(missing, idOf[k])
-		return idOf[k] != "" && !isMissing
-	})
+	missing, err := objects.Missing(slices.Collect(maps.Values(idOf)))
+	gitHas := func(k changes.Kept) bool { return err == nil && idOf[k] != "" && !missing[idOf[k]] }
+	return slices.DeleteFunc(kept, gitHas)
 }
 
 func blobID(run *changes.Run, k changes.Kept, objects *git.Database) (string, error) {

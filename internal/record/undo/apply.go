@@ -29,12 +29,20 @@ type Failure struct {
 
 // An applier carries out a Plan.
 type applier struct {
-	*workspace
+	*Plan
 	backup *backup
 	steps  []*Step
 	// visited has the folders that it works in, as it found them.
 	visited map[string]audit.State
 	failed  map[string]error
+	// folders are the work folders, and prepared has the path in one at which each step's file waits.
+	folders  map[string]bool
+	prepared map[*Step]string
+	// linked has a path for each original, to join its other names to.
+	linked    map[original]string
+	wasLinked map[uint64]bool
+	// returning are the files that live on under their original names, and so need no keeping.
+	returning map[uint64]bool
 }
 
 // Apply carries the plan out, and tells progress of each share of the work that is done.
@@ -46,11 +54,9 @@ func (p *Plan) Apply(progress func(done, total int)) (Outcome, error) {
 	}
 	defer backup.close()
 	a := &applier{
-		workspace: p.newWorkspace(),
-		backup:    backup,
-		steps:     slices.DeleteFunc(slices.Clone(p.Steps), func(s *Step) bool { return !s.Acts() }),
-		visited:   map[string]audit.State{},
-		failed:    map[string]error{},
+		Plan: p, backup: backup, steps: acting(p.Steps), visited: map[string]audit.State{}, failed: map[string]error{},
+		folders: setOf(p.earlierWorkFolders()), prepared: map[*Step]string{},
+		linked: map[original]string{}, wasLinked: p.linkedInodes(), returning: map[uint64]bool{},
 	}
 	a.openFolders()
 	err = a.prepareAll(func(done int) { progress(done/2, len(a.steps)) })
@@ -62,7 +68,7 @@ func (p *Plan) Apply(progress func(done, total int)) (Outcome, error) {
 	default:
 		err = fmt.Errorf("%w; nothing was changed", err)
 	}
-	a.clear(a.fail)
+	a.removeWorkFolders()
 	a.fail(p.run.Folder, p.run.ReleaseReturned())
 	a.closeFolders(err == nil)
 	if len(a.failed) == 0 && (err == nil || !p.Resumes) {

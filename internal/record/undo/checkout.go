@@ -41,24 +41,22 @@ func (c *checkout) vet(logs []*reflog) {
 		wanted.step.refuse("it has been checked out since the run")
 	}
 	parts := c.files(isCheckoutState)
-	cause := firstRefused(append([]*Step{c.head.step, present.step, wanted.step}, parts...))
-	switch {
-	case cause != nil:
+	all := append([]*Step{c.head.step, present.step, wanted.step}, parts...)
+	var cause *Step
+	switch i := slices.IndexFunc(all, (*Step).isRefused); {
+	case i >= 0:
+		cause = all[i]
 		for _, f := range []*ref{c.head, present} {
 			if f.isUndone() {
 				refuseWith(f.step, cause)
 			}
 		}
-		for _, s := range parts {
-			if s.Acts() {
-				refuseWith(s, cause)
-			}
+		for _, s := range acting(parts) {
+			refuseWith(s, cause)
 		}
 	case !c.force && c.beganElsewhere(wanted.wanted()):
-		for _, s := range parts {
-			if s.Acts() {
-				s.refuseUnlessForced("another commit has been checked out since the run")
-			}
+		for _, s := range acting(parts) {
+			s.refuseUnlessForced("another commit has been checked out since the run")
 		}
 	default:
 		return
@@ -81,10 +79,8 @@ func isCheckoutState(name string) bool {
 
 // skipScratchAndLog is for a checkout that stays. The files that describe it, such as ORIG_HEAD, stay too.
 func (c *checkout) skipScratchAndLog(logs []*reflog) {
-	for _, s := range c.files(isScratch) {
-		if s.Acts() {
-			s.skip()
-		}
+	for _, s := range acting(c.files(isScratch)) {
+		s.skip()
 	}
 	for _, log := range logs {
 		if log.step == c.stepAt(logOf(c.head.name)) && log.hasLostNothing && !c.head.isUndone() {
@@ -161,13 +157,6 @@ func (r *Repository) refOf(refs *refTable, name string) *ref {
 		f.loose[before], f.loose[after] = f.loose[now], f.loose[now]
 	}
 	return f
-}
-
-func firstRefused(steps []*Step) *Step {
-	if i := slices.IndexFunc(steps, func(s *Step) bool { return s.Action == Refuse }); i >= 0 {
-		return steps[i]
-	}
-	return nil
 }
 
 // refuseWith refuses a step if another is refused.

@@ -26,10 +26,7 @@ func logOf(ref string) string {
 
 // idsOnlyAt returns the ids in the lines that the log has at one moment and not at another.
 func (l *reflog) idsOnlyAt(when, other moment) (ids []string) {
-	isInOther := map[string]bool{}
-	for line := range strings.Lines(l.content[other]) {
-		isInOther[line] = true
-	}
+	isInOther := setOf(slices.Collect(strings.Lines(l.content[other])))
 	for line := range strings.Lines(l.content[when]) {
 		// A line starts with the ref's old value and its new one.
 		if fields := strings.SplitN(line, " ", 3); len(fields) == 3 && !isInOther[line] {
@@ -52,7 +49,7 @@ func (r *Repository) planReflogs(refs *refTable) (logs []*reflog) {
 		present, _ := r.read(s, now) // A log that cannot be read leads git nowhere.
 		log.content[before], log.content[now] = string(original), string(present)
 		log.hasLostNothing = err == nil && strings.HasPrefix(log.content[now], log.content[before])
-		isRefRefused := refs.byName[worktree+ref] != nil && refs.byName[worktree+ref].isRefused()
+		isRefRefused := refs.byName[worktree+ref] != nil && refs.byName[worktree+ref].step.isRefused()
 		if ref != stash && log.hasLostNothing && (s.Action == Refuse || isRefRefused) {
 			s.skip()
 		}
@@ -119,10 +116,7 @@ func (r *Repository) wantedValues(refs *refTable, logs []*reflog) (ids []string)
 // commitsOf is Database.Commits, but leaves out the tips whose objects the run
 // has destroyed: a ref to one would break the repository.
 func (r *Repository) commitsOf(tips, known []string) (isHead map[string]bool, err error) {
-	isKnown := map[string]bool{}
-	for _, id := range known {
-		isKnown[id] = true
-	}
+	isKnown := setOf(known)
 	tips = slices.Compact(slices.Sorted(slices.Values(tips)))
 	tips = slices.DeleteFunc(tips, func(id string) bool { return isKnown[id] })
 	if len(tips) == 0 {
@@ -136,7 +130,7 @@ func (r *Repository) commitsOf(tips, known []string) (isHead map[string]bool, er
 	if err != nil {
 		return nil, err
 	}
-	isMissing := func(id string) bool { return slices.Contains(missing, id) }
+	isMissing := func(id string) bool { return missing[id] }
 	tips, known = slices.DeleteFunc(tips, isMissing), slices.DeleteFunc(known, isMissing)
 	if !objects.IsWhole(tips, known) {
 		tips = slices.DeleteFunc(tips, func(id string) bool { return !objects.IsWhole([]string{id}, known) })

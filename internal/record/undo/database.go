@@ -47,16 +47,13 @@ func (p *Plan) includeDatabases() {
 }
 
 func (p *Plan) planDatabases() {
+	hasWork := func(name string) bool { return p.byPath[name] != nil && p.byPath[name].Action != done }
+	exists := func(name string) bool {
+		return p.run.At(name) != nil || changes.Look(p.tree, name).Type == audit.Regular
+	}
 	for _, database := range p.databases() {
 		files := filesOf(database)
-		hasWork := slices.ContainsFunc(files, func(name string) bool {
-			s := p.byPath[name]
-			return s != nil && s.Action != done
-		})
-		hasSideFile := func(name string) bool {
-			return p.run.At(name) != nil || changes.Look(p.tree, name).Type == audit.Regular
-		}
-		if hasWork && slices.ContainsFunc(files[1:], hasSideFile) && p.isDatabase(database) {
+		if slices.ContainsFunc(files, hasWork) && slices.ContainsFunc(files[1:], exists) && p.isDatabase(database) {
 			p.planDatabase(database)
 		}
 	}

@@ -144,16 +144,11 @@ func (a *applier) closeFolders(isApplied bool) {
 // take an unchanged time to mean unchanged names. A folder whose names stay the same keeps its time.
 func (a *applier) wantOriginalTimes(wanted map[string]audit.State) {
 	hasOtherNames := a.foldersWithOtherNames()
-	hasNewNames := map[string]bool{}
 	for _, s := range a.steps {
-		if s.Action == Remove || s.Action == Restore && s.now.Type == audit.Absent {
-			hasNewNames[path.Dir(s.Path)] = true
-		}
-	}
-	for name := range hasNewNames {
-		if folder, isVisited := wanted[name]; isVisited {
+		changesNames := s.Action == Remove || s.Action == Restore && s.now.Type == audit.Absent
+		if folder, isVisited := wanted[path.Dir(s.Path)]; isVisited && changesNames {
 			folder.Modified = 0
-			wanted[name] = folder
+			wanted[path.Dir(s.Path)] = folder
 		}
 	}
 	for name, s := range a.byPath {

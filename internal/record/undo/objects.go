@@ -49,7 +49,7 @@ func (r *Repository) planObjects() {
 		}
 	}
 	// The caches refer to each other. If git has rewritten one since, it has rewritten all that need it.
-	if slices.ContainsFunc(caches, func(s *Step) bool { return s.Action == Refuse }) {
+	if slices.ContainsFunc(caches, (*Step).isRefused) {
 		for _, s := range caches {
 			s.skip()
 		}
@@ -97,7 +97,7 @@ func (r *Repository) database() (*git.Database, error) {
 			restored[name], _ = filepath.Abs(filepath.Join(r.run.Folder, changes.StoredName(s.Before)))
 		}
 	}
-	r.objects, r.objectsErr = git.OpenDatabase(r.run.Dir, r.absolute("."), restored)
+	r.objects, r.objectsErr = git.OpenDatabase(r.run.Dir, filepath.Join(r.run.Dir, r.Folder), restored)
 	return r.objects, r.objectsErr
 }
 
@@ -112,16 +112,12 @@ func (r *Repository) mayHavePruned() bool {
 }
 
 // missing returns the ids that name no object. If git cannot be asked, it takes them all to be there.
-func (r *Repository) missing(ids []string) map[string]bool {
-	missing := map[string]bool{}
+func (r *Repository) missing(ids []string) (missing map[string]bool) {
 	if len(ids) == 0 {
-		return missing
+		return nil
 	}
 	if objects, err := r.database(); err == nil {
-		found, _ := objects.Missing(ids)
-		for _, id := range found {
-			missing[id] = true
-		}
+		missing, _ = objects.Missing(ids)
 	}
 	return missing
 }
@@ -182,10 +178,7 @@ func (r *Repository) isIndexWhole(s *Step) bool {
 
 // blobsOnlyIn leaves out submodules and what a sparse checkout skips, whose objects a repository need not have.
 func blobsOnlyIn(staged, other string) (ids []string) {
-	isInOther := map[string]bool{}
-	for entry := range strings.SplitSeq(other, "\x00") {
-		isInOther[entry] = true
-	}
+	isInOther := setOf(strings.Split(other, "\x00"))
 	for entry := range strings.SplitSeq(staged, "\x00") {
 		// An entry starts with a tag, a mode and an id.
 		fields := strings.SplitN(entry, " ", 4)

@@ -101,6 +101,14 @@ func (p *Plan) add(s *Step) {
 	p.Steps = append(p.Steps, s)
 }
 
+func setOf(items []string) map[string]bool {
+	set := map[string]bool{}
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}
+
 // checkCopies finds damage before anything is changed.
 func (p *Plan) checkCopies() error {
 	for _, s := range p.Steps {

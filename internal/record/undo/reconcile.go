@@ -104,13 +104,11 @@ func refuseTogether(group []*Step) (refusedMore bool) {
 		return false
 	}
 	cause := group[i]
-	for _, s := range group {
-		if s.Acts() {
-			s.refuse("it goes together with " + cause.Path)
-			s.Forcible = cause.Forcible
-			s.Follows = true
-			refusedMore = true
-		}
+	for _, s := range acting(group) {
+		s.refuse("it goes together with " + cause.Path)
+		s.Forcible = cause.Forcible
+		s.Follows = true
+		refusedMore = true
 	}
 	return refusedMore
 }

@@ -63,11 +63,9 @@ type ref struct {
 
 func (f *ref) value(when moment) string { return cmp.Or(f.loose[when], f.packed[when]) }
 
-func (f *ref) isRefused() bool { return f.step.Action == Refuse }
-
 // isUndone reports whether its value is to change.
 func (f *ref) isUndone() bool {
-	return !f.isRefused() && f.value(before) != f.value(after) && f.value(before) != f.value(now)
+	return !f.step.isRefused() && f.value(before) != f.value(after) && f.value(before) != f.value(now)
 }
 
 // wanted returns its value once the plan is applied.
@@ -120,7 +118,7 @@ func (r *Repository) planRefs(newWorktrees [][]*Step) error {
 		}
 	}
 	for _, f := range refs.all() {
-		if log := r.stepAt(logOf(f.name)); f.isRefused() && log != nil && log.Action != Refuse {
+		if log := r.stepAt(logOf(f.name)); f.step.isRefused() && log != nil && log.Action != Refuse {
 			log.skip()
 		}
 	}
@@ -137,10 +135,10 @@ func (r *Repository) refuseAllButObjects(why string) {
 
 func (r *Repository) readRefs() (*refTable, error) {
 	t := &refTable{byName: map[string]*ref{}, list: r.stepFor(packedRefs)}
-	names := map[string]bool{}
+	var names []string
 	for _, s := range r.steps {
 		if isRefName(r.nameOf(s)) && (s.Before.Type == audit.Regular || s.After.Type == audit.Regular) {
-			names[r.nameOf(s)] = true
+			names = append(names, r.nameOf(s))
 		}
 	}
 	for when := range moments {
@@ -152,13 +150,13 @@ func (r *Repository) readRefs() (*refTable, error) {
 	}
 	for _, either := range t.packed[:now] {
 		for name := range either {
-			names[name] = names[name] || t.packed[before][name] != t.packed[after][name]
+			if t.packed[before][name] != t.packed[after][name] {
+				names = append(names, name)
+			}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(names)) {
-		if !names[name] {
-			continue
-		}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
 		f := &ref{name: name, step: r.stepFor(name)}
 		for when := range moments {
 			content, err := r.readAt(f.step, when)

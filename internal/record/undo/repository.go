@@ -2,7 +2,6 @@ package undo
 
 import (
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -97,8 +96,6 @@ func (r *Repository) nameOf(s *Step) string {
 }
 
 func (r *Repository) stepAt(name string) *Step { return r.byPath[path.Join(r.Folder, name)] }
-
-func (r *Repository) absolute(name string) string { return filepath.Join(r.run.Dir, r.Folder, name) }
 
 // splitWorktree returns the start of a name that leads to a linked worktree's folder, with its slash, and the rest.
 func splitWorktree(name string) (worktree, rest string) {
@@ -207,7 +204,7 @@ func (r *Repository) conclude() {
 			s.skip()
 		}
 	}
-	r.Moves = slices.DeleteFunc(r.Moves, func(m Move) bool { return m.step != nil && m.step.Action == Refuse })
+	r.Moves = slices.DeleteFunc(r.Moves, func(m Move) bool { return m.step.Action == Refuse })
 }
 
 // A moment is one of the three times at which a file is compared: before the run, at its end, and now.

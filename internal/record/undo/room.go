@@ -69,10 +69,7 @@ func (s *Step) frees() int64 {
 func (p *Plan) volumes(storeDevice uint64) map[uint64]*volume {
 	volumes := map[uint64]*volume{}
 	byFolder := map[string]uint64{}
-	for _, s := range p.Steps {
-		if !s.Acts() {
-			continue
-		}
+	for _, s := range acting(p.Steps) {
 		folder := p.stayingFolder(path.Dir(s.Path))
 		device, known := byFolder[folder]
 		if !known {

@@ -1,6 +1,8 @@
 package undo
 
 import (
+	"slices"
+
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/record/changes"
 )
@@ -51,6 +53,12 @@ const (
 
 // Acts reports whether the step changes anything.
 func (s *Step) Acts() bool { return s.Action == Restore || s.Action == Remove || s.Action == Reset }
+
+func (s *Step) isRefused() bool { return s.Action == Refuse }
+
+func acting(steps []*Step) []*Step {
+	return slices.DeleteFunc(slices.Clone(steps), func(s *Step) bool { return !s.Acts() })
+}
 
 // MovesBack returns the path from which the file comes back, or "".
 func (s *Step) MovesBack() string {

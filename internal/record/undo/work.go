@@ -50,67 +50,39 @@ func (p *Plan) earlierWorkFolders() (found []string) {
 	return found
 }
 
-// A workspace is the work folders, with what has been made in them.
-type workspace struct {
-	*Plan
-	folders map[string]bool
-	// prepared has the path at which each step's file waits.
-	prepared map[*Step]string
-	// linked has a path for each original, to join its other names to.
-	linked    map[original]string
-	wasLinked map[uint64]bool
-	// returning are the files that live on under their original names, and so need no keeping.
-	returning map[uint64]bool
-}
-
 // An original identifies a file from before the run, whatever names it had.
 type original struct {
 	inode, copy uint64
 	content     string
 }
 
-func (p *Plan) newWorkspace() *workspace {
-	w := &workspace{
-		Plan:      p,
-		folders:   map[string]bool{},
-		prepared:  map[*Step]string{},
-		linked:    map[original]string{},
-		wasLinked: p.linkedInodes(),
-		returning: map[uint64]bool{},
-	}
-	for _, work := range p.earlierWorkFolders() {
-		w.folders[work] = true
-	}
-	return w
-}
-
-func (w *workspace) prepare(s *Step) error {
-	work := w.workFolderIn(w.stayingFolder(path.Dir(s.Path)))
-	if !w.folders[work] {
-		err := w.in(work, func(parent realfs.Folder, name string) error { return parent.Mkdir(name, ownerAccess) })
+func (a *applier) prepare(s *Step) error {
+	work := a.workFolderIn(a.stayingFolder(path.Dir(s.Path)))
+	if !a.folders[work] {
+		err := a.in(work, func(parent realfs.Folder, name string) error { return parent.Mkdir(name, ownerAccess) })
 		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
-		w.folders[work] = true
+		a.folders[work] = true
 	}
-	w.prepared[s] = path.Join(work, rand.Text())
-	return w.in(w.prepared[s], func(folder realfs.Folder, name string) error { return w.make(s, folder, name) })
+	a.prepared[s] = path.Join(work, rand.Text())
+	return a.in(a.prepared[s], func(folder realfs.Folder, name string) error { return a.make(s, folder, name) })
 }
 
-func (w *workspace) make(s *Step, folder realfs.Folder, name string) error {
+func (a *applier) make(s *Step, folder realfs.Folder, name string) error {
 	if s.content != nil {
 		return folder.WriteFile(name, s.content)
 	}
 	file := original{inode: s.Before.Inode, copy: s.Before.Copy, content: s.Before.Content}
-	if twin := w.linked[file]; twin != "" && w.wasLinked[file.inode] {
-		if err := w.link(folder, name, twin); err == nil {
+	if twin := a.linked[file]; twin != "" && a.wasLinked[file.inode] {
+		if err := a.link(folder, name, twin); err == nil {
 			return nil
 		}
 	}
-	w.linked[file] = w.prepared[s]
+	a.linked[file] = a.prepared[s]
 	if s.source != "" {
-		if err := w.link(folder, name, s.source); err == nil {
-			w.returning[s.Before.Inode] = true
+		if err := a.link(folder, name, s.source); err == nil {
+			a.returning[s.Before.Inode] = true
 			return nil
 		}
 	}
@@ -120,12 +92,12 @@ func (w *workspace) make(s *Step, folder realfs.Folder, name string) error {
 	case audit.Socket:
 		return folder.Mknod(name, unix.S_IFSOCK|0o600, 0)
 	default:
-		return w.recreate(s, folder, name)
+		return a.recreate(s, folder, name)
 	}
 }
 
-func (w *workspace) link(folder realfs.Folder, name, source string) error {
-	file, err := w.tree.Pin(source)
+func (a *applier) link(folder realfs.Folder, name, source string) error {
+	file, err := a.tree.Pin(source)
 	if err != nil {
 		return err
 	}
@@ -134,9 +106,9 @@ func (w *workspace) link(folder realfs.Folder, name, source string) error {
 }
 
 // recreate copies the content from the run's folder, or else from a source to which no hard link can be made.
-func (w *workspace) recreate(s *Step, folder realfs.Folder, name string) error {
+func (a *applier) recreate(s *Step, folder realfs.Folder, name string) error {
 	was := s.Before
-	source, err := w.pinContent(s)
+	source, err := a.pinContent(s)
 	if err != nil {
 		return err
 	}
@@ -157,11 +129,11 @@ func (w *workspace) recreate(s *Step, folder realfs.Folder, name string) error {
 	return changes.CopyRegardless(source, folder, name, was.Size)
 }
 
-func (w *workspace) pinContent(s *Step) (realfs.File, error) {
+func (a *applier) pinContent(s *Step) (realfs.File, error) {
 	if changes.HasCopy(s.Before) {
-		return w.run.PinStored(s.Before)
+		return a.run.PinStored(s.Before)
 	}
-	return w.tree.Pin(s.source)
+	return a.tree.Pin(s.source)
 }
 
 func symlinkTo(source realfs.File, folder realfs.Folder, name string) error {
@@ -177,21 +149,21 @@ func symlinkTo(source realfs.File, folder realfs.Folder, name string) error {
 	return folder.Symlink(name, string(target))
 }
 
-// clear removes the work folders, except one that holds the only name of a file that has no copy.
-func (w *workspace) clear(fail func(name string, err error)) {
+// removeWorkFolders leaves one that holds the only name of a file that has no copy.
+func (a *applier) removeWorkFolders() {
 	uncopied := map[uint64]bool{}
-	for _, e := range w.run.Entries {
+	for _, e := range a.run.Entries {
 		if changes.IsIntact(e.Before) {
 			uncopied[e.Before.Inode] = true
 		}
 	}
-	for _, work := range slices.Sorted(maps.Keys(w.folders)) {
-		names, _ := w.tree.Names(work) // If anything goes wrong here, removing the folder says so.
+	for _, work := range slices.Sorted(maps.Keys(a.folders)) {
+		names, _ := a.tree.Names(work) // If anything goes wrong here, removing the folder says so.
 		for _, name := range names {
-			if left := changes.Look(w.tree, path.Join(work, name)); left.Linked || !uncopied[left.Inode] {
-				_ = w.in(left.Path, func(folder realfs.Folder, name string) error { return folder.Remove(name, false) })
+			if left := changes.Look(a.tree, path.Join(work, name)); left.Linked || !uncopied[left.Inode] {
+				_ = a.in(left.Path, func(folder realfs.Folder, name string) error { return folder.Remove(name, false) })
 			}
 		}
-		fail(work, w.in(work, func(parent realfs.Folder, name string) error { return parent.Remove(name, true) }))
+		a.fail(work, a.in(work, func(parent realfs.Folder, name string) error { return parent.Remove(name, true) }))
 	}
 }
