@@ -100,7 +100,8 @@ func TestEncoderWritesWhatReflectionWould(t *testing.T) {
 		require.NoError(t, err)
 		want := strings.NewReplacer("}\n{}\n", "", "}\n{", ",", "}\n", "").Replace(fmt.Sprintf("%s\n%s\n", head, group))
 		require.Equal(t, want+`,"sum":"0000000000000000"}`+"\n", string(s.line(t)))
-		require.Equal(t, s.head.Time.UTC().Format(`"2006-01-02T15:04:05.000000Z"`), string(appendTime(nil, s.head.Time)))
+		wantTime := s.head.Time.UTC().Format(`"2006-01-02T15:04:05.000000Z"`)
+		require.Equal(t, wantTime, string(appendTime(nil, s.head.Time)))
 	}
 }
 

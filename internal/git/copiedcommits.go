@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -63,9 +64,7 @@ func findSources(g *Database, made []commit, m *moves) (sources, error) {
 		// A copy of this copy stems from the same commits.
 		candidates[key] = append(candidates[key], more...)
 		found.originals[c.id] = candidates[key]
-		for _, id := range candidates[key] {
-			wanted[id] = true
-		}
+		maps.Copy(wanted, setOf(candidates[key]))
 	}
 	changes, err := g.changes(sorted(wanted))
 	for id, list := range changes {

@@ -24,6 +24,8 @@ type moves struct {
 	// foreign were fetched, or made in another working tree, by a reflog's word.
 	// onRemote are on a remote, and may have come from here.
 	foreign, onRemote idSet
+	// behindForeign has those two sets with their ancestors, and behindHead the visited ones with theirs.
+	behindForeign, behindHead idSet
 	// fetching is set if anything was fetched, and shared if there were other working trees.
 	fetching, shared bool
 }

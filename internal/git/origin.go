@@ -42,19 +42,15 @@ func (s *Baseline) madeHere(g *Database, m *moves) (made []commit, err error) {
 	if err != nil {
 		return nil, err
 	}
-	origins := classifier{
-		moves:         m,
-		started:       s.time,
-		behindForeign: withAncestors(appeared, m.foreign, m.onRemote),
-		behindHead:    withAncestors(appeared, m.visited),
-	}
+	m.behindForeign = withAncestors(appeared, m.foreign, m.onRemote)
+	m.behindHead = withAncestors(appeared, m.visited)
 	var doubtful []string
 	for _, c := range appeared {
 		age := fromBefore
 		if unpacked[c.id] {
 			age = s.looseAge(g, c.id)
 		}
-		switch origins.of(c, age) {
+		switch s.originOf(c, age, m) {
 		case thisRun:
 			made = append(made, c)
 		case unclear:
@@ -68,31 +64,23 @@ func (s *Baseline) madeHere(g *Database, m *moves) (made []commit, err error) {
 	)
 }
 
-// A classifier weighs the evidence of where commits came from.
-type classifier struct {
-	*moves
-	started time.Time
-	// behindForeign holds the foreign commits and those on a remote, and behindHead the visited ones,
-	// each with their ancestors.
-	behindForeign, behindHead idSet
-}
-
-func (k classifier) of(c commit, age age) origin {
-	if _, logged := k.logged[c.id]; logged {
+// originOf weighs the evidence of where a commit came from.
+func (s *Baseline) originOf(c commit, age age, m *moves) origin {
+	if _, logged := m.logged[c.id]; logged {
 		return thisRun
 	}
-	action := k.local[c.id]
-	datedInRun := k.started.Unix() <= c.time && c.time <= time.Now().Unix()
+	action := m.local[c.id]
+	datedInRun := s.time.Unix() <= c.time && c.time <= time.Now().Unix()
 	switch {
-	case age == fromBefore, k.foreign[c.id]:
+	case age == fromBefore, m.foreign[c.id]:
 		return elsewhere
-	case k.behindForeign[c.id] && action == pointed:
+	case m.behindForeign[c.id] && action == pointed:
 		return elsewhere
-	case k.behindForeign[c.id] && k.fetching: // set by hand after a fetch, or pushed and fetched back
+	case m.behindForeign[c.id] && m.fetching: // set by hand after a fetch, or pushed and fetched back
 		return unclear
-	case k.shared && (!k.behindHead[c.id] || action.makesCommit()): // a working tree that is gone, or plumbing in any
+	case m.shared && (!m.behindHead[c.id] || action.makesCommit()): // a working tree that is gone, or plumbing in any
 		return unclear
-	case k.fetching && action == pointed: // each fetch wipes the record of the last
+	case m.fetching && action == pointed: // each fetch wipes the record of the last
 		return unclear
 	case age == newlyWritten, datedInRun:
 		return thisRun

@@ -38,10 +38,10 @@ func (s *Baseline) describe(g *Database, made []commit, m *moves) (commits []Com
 }
 
 // ownPaths returns Commit.Paths for a commit that was made in the working tree at root.
-func (s *Baseline) ownPaths(g *Database, c commit, root string, changes []change, from sources) (own []string, err error) {
+func (s *Baseline) ownPaths(g *Database, c commit, root string, all []change, from sources) (own []string, err error) {
 	folder, _ := paths.Relative(s.dir, root)
 	tree, isInner := paths.Relative(root, s.dir)
-	for _, change := range changes {
+	for _, change := range all {
 		// A tree may hold any name, even "..", so the path is not cleaned.
 		path, inside := strings.CutPrefix(change.path, folder+"/")
 		if isInner {

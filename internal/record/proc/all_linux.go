@@ -12,48 +12,38 @@ import (
 // Inside lists the other processes whose working directory, or one of whose open
 // files, is within dir. An ordinary user sees only their own processes.
 func Inside(dir string) (holders []Holder, err error) {
-	err = eachProcess(func(p procfs, pid int) {
-		if pid != os.Getpid() && p.holds(pid, dir) {
-			holders = append(holders, Holder{pid, strings.TrimSpace(string(p.read(pid, "comm", 64)))})
+	pids, err := allPIDs()
+	for _, pid := range pids {
+		if pid != os.Getpid() && holds(pid, dir) {
+			holders = append(holders, Holder{pid, strings.TrimSpace(string(local.read(pid, "comm", 64)))})
 		}
-	})
+	}
 	return holders, err
 }
 
 // Children lists the processes whose parent is the given one, as far as /proc can be read.
-func Children(parent int) (children []int) {
-	_ = eachProcess(func(p procfs, pid int) {
-		if stat, err := p.stat(pid); err == nil && stat.parent == parent {
-			children = append(children, pid)
-		}
+func Children(parent int) []int {
+	pids, _ := allPIDs()
+	return slices.DeleteFunc(pids, func(pid int) bool {
+		stat, err := local.stat(pid)
+		return err != nil || stat.parent != parent
 	})
-	return children
 }
 
-func eachProcess(visit func(procfs, int)) error {
-	root, err := os.Open("/proc")
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	names, err := root.Readdirnames(-1)
-	for _, name := range names {
-		if pid, err := strconv.Atoi(name); err == nil {
-			visit(procfs{root}, pid)
+func allPIDs() (pids []int, err error) {
+	entries, err := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			pids = append(pids, pid)
 		}
 	}
-	return err
+	slices.Sort(pids)
+	return pids, err
 }
 
-func (p procfs) holds(pid int, dir string) bool {
-	if paths.Within(p.readlink(pid, "cwd"), dir) {
-		return true
-	}
-	descriptors, err := p.open(pid, "fd")
-	if err != nil {
-		return false
-	}
-	defer descriptors.Close()
-	names, _ := descriptors.Readdirnames(-1)
-	return slices.ContainsFunc(names, func(fd string) bool { return paths.Within(p.readlink(pid, "fd/"+fd), dir) })
+func holds(pid int, dir string) bool {
+	leadsInside := func(link string) bool { return paths.Within(local.readlink(pid, link), dir) }
+	descriptors, _ := os.ReadDir("/proc/" + strconv.Itoa(pid) + "/fd") // Another user's cannot be listed.
+	return leadsInside("cwd") ||
+		slices.ContainsFunc(descriptors, func(fd os.DirEntry) bool { return leadsInside("fd/" + fd.Name()) })
 }

@@ -1,4 +1,5 @@
-// Package proc reads what the kernel says about processes.
+// Package proc reads what the kernel says about processes. Each system has its own type kernel:
+// Linux is asked through /proc, and macOS through sysctl.
 package proc
 
 import (
@@ -15,15 +16,6 @@ const (
 	maxAncestors = 64
 	maxArgvBytes = 64 << 10
 )
-
-// A kernel is where the facts come from: /proc, or macOS's sysctl.
-type kernel interface {
-	stat(pid int) (stat, error)
-	// program returns as much as can be read.
-	program(tid int) program
-	// mayBeOrphanOf is asked about a child of process 1.
-	mayBeOrphanOf(init, pid int) bool
-}
 
 type stat struct {
 	parent, session int

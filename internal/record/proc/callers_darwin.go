@@ -11,7 +11,7 @@ import (
 type Callers struct{ *ancestry }
 
 // NewCallers needs no folder here. Ancestry ends below process 1, and below init.
-func NewCallers(_ *os.File, init int) *Callers { return &Callers{newAncestry(xnu{}, init)} }
+func NewCallers(_ *os.File, init int) *Callers { return &Callers{newAncestry(local, init)} }
 
 // Close has nothing to release.
 func (*Callers) Close() {}

@@ -15,7 +15,6 @@ const maxThreads = 64 // each holds a descriptor
 // same *audit.Process until that process calls exec. It is safe for concurrent use.
 type Callers struct {
 	*ancestry
-	procfs procfs
 
 	// mu is never held while reading /proc, which can wait for the caller's own locks.
 	mu      sync.Mutex
@@ -32,7 +31,7 @@ type thread struct {
 // NewCallers looks threads up in dir, the /proc of the PID namespace that mounted.
 // It owns dir from then on. Ancestry ends below process 1, and below init.
 func NewCallers(dir *os.File, init int) *Callers {
-	return &Callers{ancestry: newAncestry(procfs{dir}, init), procfs: procfs{dir}, threads: map[uint32]*thread{}}
+	return &Callers{ancestry: newAncestry(kernel{dir: dir}, init), threads: map[uint32]*thread{}}
 }
 
 // Close releases the descriptors.
@@ -43,7 +42,7 @@ func (c *Callers) Close() {
 		_ = t.stat.Close()
 	}
 	clear(c.threads)
-	_ = c.procfs.dir.Close()
+	_ = c.kernel.dir.Close()
 }
 
 // Lookup returns the process of a thread that is waiting for an answer, with as
@@ -72,7 +71,7 @@ func (c *Callers) Lookup(tid uint32) *audit.Process {
 // Groups returns a thread's supplementary groups, or none if it cannot tell.
 // Unlike Lookup, it does not wait for the thread's memory.
 func (c *Callers) Groups(tid uint32) (groups []uint32) {
-	_, rest, _ := bytes.Cut(c.procfs.read(int(tid), "status", 1<<20), []byte("\nGroups:"))
+	_, rest, _ := bytes.Cut(c.kernel.read(int(tid), "status", 1<<20), []byte("\nGroups:"))
 	line, _, _ := bytes.Cut(rest, []byte("\n"))
 	for field := range bytes.FieldsSeq(line) {
 		if group, err := strconv.ParseUint(string(field), 10, 32); err == nil {
@@ -83,11 +82,11 @@ func (c *Callers) Groups(tid uint32) (groups []uint32) {
 }
 
 func (c *Callers) resolve(tid int) (*thread, error) {
-	pid, err := c.procfs.processOf(tid)
+	pid, err := c.kernel.processOf(tid)
 	if err != nil {
 		return nil, err
 	}
-	file, err := c.procfs.open(tid, "task/"+strconv.Itoa(tid)+"/stat")
+	file, err := c.kernel.open(tid, "task/"+strconv.Itoa(tid)+"/stat")
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ func (d Descendant) Signal(sig syscall.Signal) {
 
 // Program returns what the process runs, as far as that can be read, with secrets redacted.
 func (d Descendant) Program() (exe string, argv []string) {
-	p := programOf(d.PID)
+	p := local.program(d.PID)
 	return p.exe, p.argv()
 }
 

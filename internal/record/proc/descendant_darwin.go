@@ -49,5 +49,3 @@ func startOf(pid int) int64 {
 	}
 	return info.Proc.P_starttime.Nano()
 }
-
-func programOf(pid int) program { return xnu{}.program(pid) }

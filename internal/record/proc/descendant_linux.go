@@ -10,19 +10,20 @@ import (
 // can be read. If group is not 0, it lists only those in that process group.
 func Descendants(group int) []Descendant {
 	all := processTree{}
-	_ = eachProcess(func(p procfs, pid int) {
-		if m, parent, ok := p.member(pid); ok {
+	pids, _ := allPIDs()
+	for _, pid := range pids {
+		if m, parent, ok := memberOf(pid); ok {
 			all[parent] = append(all[parent], m)
 		}
-	})
+	}
 	return all.below(os.Getpid(), group)
 }
 
 // More field numbers from proc_pid_stat(5).
 const fieldState, fieldGroup, fieldThreads = 3, 5, 20
 
-func (p procfs) member(pid int) (m member, parent int, ok bool) {
-	line := p.read(pid, "stat", 1024)
+func memberOf(pid int) (m member, parent int, ok bool) {
+	line := local.read(pid, "stat", 1024)
 	fields := bytes.Fields(line[bytes.LastIndexByte(line, ')')+1:])
 	if len(fields) <= fieldStartTime-fieldState {
 		return member{}, 0, false
@@ -39,22 +40,7 @@ func (p procfs) member(pid int) (m member, parent int, ok bool) {
 	}, int(number(fieldParent)), true
 }
 
-func startOf(pid int) (started int64) {
-	withProcfs(func(p procfs) {
-		m, _, _ := p.member(pid)
-		started = m.Started
-	})
-	return started
-}
-
-func programOf(pid int) (found program) {
-	withProcfs(func(p procfs) { found = p.program(pid) })
-	return found
-}
-
-func withProcfs(use func(procfs)) {
-	if root, err := os.Open("/proc"); err == nil {
-		defer root.Close()
-		use(procfs{dir: root})
-	}
+func startOf(pid int) int64 {
+	m, _, _ := memberOf(pid)
+	return m.Started
 }

@@ -15,25 +15,17 @@ const CallVariable = "ROGUARD_CALL_ID"
 
 const maxMarkBytes = 4096
 
-// A markKind is what a variable says about a process.
-type markKind uint8
-
-const (
-	callMark markKind = iota + 1
-	conversationMark
-	homeMark
-)
-
-// markKinds goes by the variable's name.
-var markKinds = func() map[string]markKind {
-	kinds := map[string]markKind{CallVariable: callMark, "HOME": homeMark}
+// markers has, by a variable's name, what to do with its value.
+var markers = func() map[string]func(*audit.Process, string) {
+	setCall := func(p *audit.Process, id string) { p.Call = id }
+	all := map[string]func(*audit.Process, string){CallVariable: setCall, "HOME": addHome}
 	for _, c := range registry.All() {
-		kinds[c.Variables.Call] = callMark
-		kinds[c.Variables.Conversation] = conversationMark
-		kinds[c.Variables.Moving()] = homeMark
+		all[c.Variables.Call] = setCall
+		all[c.Variables.Conversation] = func(p *audit.Process, id string) { p.Conversation = id }
+		all[c.Variables.Moving()] = addHome
 	}
-	delete(kinds, "")
-	return kinds
+	delete(all, "")
+	return all
 }()
 
 // mark takes from a process's environment the few values that say whose work it
@@ -42,29 +34,21 @@ var markKinds = func() map[string]markKind {
 func mark(p *audit.Process, environment []byte) {
 	for variable := range bytes.SplitSeq(environment, []byte{0}) {
 		name, value, _ := bytes.Cut(variable, []byte("="))
-		kind := markKinds[string(name)]
-		if kind == 0 || len(value) > maxMarkBytes || os.Getenv(string(name)) == string(value) {
-			continue
-		}
-		switch kind {
-		case callMark:
-			p.Call = string(value)
-		case conversationMark:
-			p.Conversation = string(value)
-		case homeMark:
-			if len(value) > 0 && !passedDown(p, string(value)) {
-				p.Homes = append(p.Homes, path.Clean(string(value)))
-			}
+		marker := markers[string(name)]
+		if marker != nil && len(value) <= maxMarkBytes && os.Getenv(string(name)) != string(value) {
+			marker(p, string(value))
 		}
 	}
 }
 
-// passedDown keeps a folder from being logged again for each descendant.
-func passedDown(p *audit.Process, home string) bool {
-	for ; p != nil; p = p.Parent {
-		if slices.Contains(p.Homes, path.Clean(home)) {
-			return true
+// addHome keeps a folder from being logged again for each descendant.
+func addHome(p *audit.Process, home string) {
+	for above := p; above != nil; above = above.Parent {
+		if slices.Contains(above.Homes, path.Clean(home)) {
+			return
 		}
 	}
-	return false
+	if home != "" {
+		p.Homes = append(p.Homes, path.Clean(home))
+	}
 }

@@ -11,14 +11,20 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// procfs is one mount of /proc.
-type procfs struct{ dir *os.File }
+// A kernel is asked through one mount of /proc: dir, or else the one that prefix names.
+type kernel struct {
+	dir    *os.File
+	prefix string
+}
+
+// local knows processes by the ids that this one sees.
+var local = kernel{prefix: "/proc/"}
 
 var errMalformed = errors.New("malformed file in /proc")
 
-func (p procfs) open(id int, name string) (*os.File, error) {
-	path := strconv.Itoa(id) + "/" + name
-	fd, err := unix.Openat(int(p.dir.Fd()), path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+func (k kernel) open(id int, name string) (*os.File, error) {
+	path := k.prefix + strconv.Itoa(id) + "/" + name
+	fd, err := unix.Openat(int(k.dir.Fd()), path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -26,8 +32,8 @@ func (p procfs) open(id int, name string) (*os.File, error) {
 }
 
 // read returns what can be read of a file, which may be nothing.
-func (p procfs) read(id int, name string, limit int64) []byte {
-	file, err := p.open(id, name)
+func (k kernel) read(id int, name string, limit int64) []byte {
+	file, err := k.open(id, name)
 	if err != nil {
 		return nil
 	}
@@ -38,20 +44,20 @@ func (p procfs) read(id int, name string, limit int64) []byte {
 }
 
 // readlink returns "" if the link cannot be read.
-func (p procfs) readlink(id int, name string) string {
+func (k kernel) readlink(id int, name string) string {
 	buf := make([]byte, unix.PathMax)
-	n, _ := unix.Readlinkat(int(p.dir.Fd()), strconv.Itoa(id)+"/"+name, buf)
+	n, _ := unix.Readlinkat(int(k.dir.Fd()), k.prefix+strconv.Itoa(id)+"/"+name, buf)
 	return string(buf[:max(n, 0)])
 }
 
-func (p procfs) processOf(tid int) (int, error) {
-	_, rest, _ := bytes.Cut(p.read(tid, "status", 512), []byte("\nTgid:\t"))
+func (k kernel) processOf(tid int) (int, error) {
+	_, rest, _ := bytes.Cut(k.read(tid, "status", 512), []byte("\nTgid:\t"))
 	digits, _, _ := bytes.Cut(rest, []byte("\n"))
 	return strconv.Atoi(string(digits))
 }
 
-func (p procfs) stat(pid int) (stat, error) {
-	file, err := p.open(pid, "stat")
+func (k kernel) stat(pid int) (stat, error) {
+	file, err := k.open(pid, "stat")
 	if err != nil {
 		return stat{}, err
 	}
@@ -107,9 +113,10 @@ func readStat(file *os.File) (s stat, err error) {
 	return s, nil
 }
 
-func (p procfs) program(tid int) program {
-	return program{p.readlink(tid, "exe"), p.read(tid, "cmdline", maxArgvBytes+1), p.read(tid, "environ", 1<<20)}
+// program returns as much as can be read.
+func (k kernel) program(tid int) program {
+	return program{k.readlink(tid, "exe"), k.read(tid, "cmdline", maxArgvBytes+1), k.read(tid, "environ", 1<<20)}
 }
 
 // mayBeOrphanOf is false, because init adopts the orphans of its own descendants.
-func (procfs) mayBeOrphanOf(_, _ int) bool { return false }
+func (kernel) mayBeOrphanOf(_, _ int) bool { return false }

@@ -10,8 +10,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// xnu is macOS's kernel.
-type xnu struct{}
+// A kernel is XNU, of which there is only the local one.
+type kernel struct{}
+
+var local kernel
 
 // Kinds of proc_pidinfo, and their layouts, from XNU's proc_info.h and proc_info_private.h.
 const (
@@ -30,7 +32,7 @@ func pidInfo(pid int, kind uintptr, buf []byte) {
 
 func describe(pid int) (*unix.KinfoProc, error) { return unix.SysctlKinfoProc("kern.proc.pid", pid) }
 
-func (xnu) stat(pid int) (stat, error) {
+func (kernel) stat(pid int) (stat, error) {
 	info, err := describe(pid)
 	if err != nil {
 		return stat{}, err
@@ -46,7 +48,7 @@ func (xnu) stat(pid int) (stat, error) {
 	return stat{int(info.Eproc.Ppid), max(facts.session, 0), identity(maphash.Comparable(identitySeed, facts))}, nil
 }
 
-func (xnu) program(pid int) program {
+func (kernel) program(pid int) program {
 	data, _ := unix.SysctlRaw("kern.procargs2", pid) // another user's are closed to us
 	p := parseProcArgs(data)
 	path := make([]byte, pathBytes)
@@ -55,9 +57,9 @@ func (xnu) program(pid int) program {
 	return p
 }
 
-// mayBeOrphanOf goes by what an orphan keeps: its age, and its coalition, which it
-// shares with all that one terminal program or launchd job has started.
-func (xnu) mayBeOrphanOf(init, pid int) bool {
+// mayBeOrphanOf is asked about a child of process 1. It goes by what an orphan keeps: its age, and its
+// coalition, which it shares with all that one terminal program or launchd job has started.
+func (kernel) mayBeOrphanOf(init, pid int) bool {
 	first, firstErr := describe(init)
 	orphan, orphanErr := describe(pid)
 	if firstErr != nil || orphanErr != nil {
