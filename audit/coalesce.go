@@ -3,6 +3,7 @@ package audit
 import (
 	"hash/maphash"
 	"maps"
+	"strings"
 	"time"
 )
 
@@ -17,12 +18,11 @@ const (
 
 // A coalescer counts the repeats of a request, so that a flood of them takes few lines. The Writer's lock guards it.
 type coalescer struct {
-	// recent goes by the hash of each request's key, since most requests never come again.
+	// recent goes by the hash of each requestKey, since most requests never come again.
 	recent map[uint64]recentRequest
 	// unlogged has the counters whose count is not yet in the log, the oldest first.
 	unlogged []*repeatCounter
 	timer    timer
-	keys     encoder
 }
 
 type recentRequest struct {
@@ -35,19 +35,31 @@ type recentRequest struct {
 
 // A repeatCounter counts the requests that repeat the line numbered seq.
 type repeatCounter struct {
-	key    string
+	key    requestKey
 	fields eventFields
 	seq    uint64
 }
 
-var requestSeed = maphash.MakeSeed()
-
-// keyOf returns all that an event's line says, except when it happened. The result holds until the next call.
-func (c *coalescer) keyOf(fields *eventFields) []byte {
-	c.keys.line = c.keys.line[:0]
-	fields.members(&c.keys)
-	return c.keys.line
+// A requestKey is all that an event says, except when it happened.
+type requestKey struct {
+	op                                                            Op
+	path, to, detail, aliases, target, rule, refused              string
+	decision                                                      Decision
+	purpose                                                       Purpose
+	folder, replaces, exchange, change, staged, toStaged, routine bool
+	open, process                                                 uint64
 }
+
+func keyOf(f *eventFields) requestKey {
+	return requestKey{
+		op: f.Op, path: f.Path, to: f.To, detail: f.Detail, aliases: strings.Join(f.Aliases, "\x00"),
+		target: f.Target, rule: f.Rule, refused: f.Refused, decision: f.Decision, purpose: f.Purpose,
+		folder: f.Folder, replaces: f.Replaces, exchange: f.Exchange, change: f.Change,
+		staged: f.Staged, toStaged: f.ToStaged, routine: f.Routine, open: f.Open, process: f.Process,
+	}
+}
+
+var requestSeed = maphash.MakeSeed()
 
 // canCoalesce is true of a request that leaves everything as it was.
 func (e *Event) canCoalesce() bool {
@@ -56,13 +68,13 @@ func (e *Event) canCoalesce() bool {
 
 // coalesceLocked gives e a line, or else counts it as a repeat and reports true.
 func (w *Writer) coalesceLocked(e *Event, fields *eventFields) (counted bool) {
-	key := w.coalescer.keyOf(fields)
-	hash := maphash.Bytes(requestSeed, key)
+	key := keyOf(fields)
+	hash := maphash.Comparable(requestSeed, key)
 	request, known := w.coalescer.recent[hash]
 	if !known && len(w.coalescer.recent) >= maxRecent {
 		w.coalescer.evict()
 	}
-	counted = request.counter != nil && request.counter.key == string(key)
+	counted = request.counter != nil && request.counter.key == key
 	if counted {
 		e.Seq = request.counter.seq
 		e.Time = w.timestamp()
@@ -71,7 +83,7 @@ func (w *Writer) coalesceLocked(e *Event, fields *eventFields) (counted bool) {
 		e.Seq, e.Time = w.appendLocked(kindEvent, fields)
 		request.lines++
 		if request.lines == coalesceAfter {
-			request.counter = &repeatCounter{key: string(key), fields: *fields, seq: e.Seq}
+			request.counter = &repeatCounter{key: key, fields: *fields, seq: e.Seq}
 		}
 	}
 	request.idle = false
