@@ -56,8 +56,8 @@ func FromGitDir(folder string) Repository {
 var objectFile = regexp.MustCompile(
 	`^(?:(.+)/)?objects/(?:[0-9a-f]{2}/[0-9a-f]{38,62}|pack/[^/]+\.pack|info/alternates)$`)
 
-// GitDirOfObject returns the git folder, if the relative path is a file that holds objects or leads to more.
-func GitDirOfObject(name string) (string, bool) {
+// DirOfObject returns the git folder, if the relative path is a file that holds objects or leads to more.
+func DirOfObject(name string) (string, bool) {
 	if !strings.Contains(name, "objects/") {
 		return "", false
 	}

@@ -120,7 +120,7 @@ func (c *Checker) add(e *audit.Event, cause Cause) {
 	c.tests.add(e, cause)
 	c.tracer.add(e, cause)
 	if root, local := c.roots.Locate(e.Path); e.Op.Reads() && e.Decision != audit.Deny && !c.readObjects[root] {
-		if _, isObject := git.GitDirOfObject(local); isObject {
+		if _, isObject := git.DirOfObject(local); isObject {
 			c.readObjects[root] = true
 		}
 	}

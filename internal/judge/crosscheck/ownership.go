@@ -54,8 +54,8 @@ func (c *Checker) Attribute(e *audit.Event) {
 	}
 }
 
-// Testimony is for after the last call to Attribute.
-func (c *Checker) Testimony(run audit.Run) Ownership {
+// Ownership is for after the last call to Attribute.
+func (c *Checker) Ownership(run audit.Run) Ownership {
 	t := Ownership{Confirmed: len(c.confirmed) > 0, Untraced: len(c.groups.untraced(run)) > 0, Client: c.clientProcess}
 	for _, cr := range c.clients {
 		for _, call := range cr.calls {

@@ -57,10 +57,10 @@ func (u *objectUse) add(e *audit.Event) {
 	if e.Decision == audit.Deny || e.Error != "" {
 		return
 	}
-	if _, isObject := git.GitDirOfObject(e.To); isObject {
+	if _, isObject := git.DirOfObject(e.To); isObject {
 		u.written[e.To] = true
 	}
-	folder, isObject := git.GitDirOfObject(e.Path)
+	folder, isObject := git.DirOfObject(e.Path)
 	if !isObject {
 		return
 	}

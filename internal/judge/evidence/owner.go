@@ -19,7 +19,7 @@ func (s *summary) attribute() {
 	var doubtful, untraced []*candidate
 	for _, c := range candidates {
 		c.checker.ExcuseLinks(s.leadsOut)
-		shown := c.checker.Testimony(s.run)
+		shown := c.checker.Ownership(s.run)
 		c.process = s.knownProcess(shown.Client)
 		switch {
 		case s.isNamed(c):
