@@ -16,6 +16,7 @@ func TestAllocationsPerOperation(t *testing.T) {
 	file, folder := r.on("file"), r.on("folder")
 	var opened gofuse.OpenOut
 	var created gofuse.CreateOut
+	write, data := &gofuse.WriteIn{Fh: r.smuggle("other")}, []byte("x")
 	for name, operation := range map[string]struct {
 		most float64
 		do   func() gofuse.Status
@@ -24,6 +25,10 @@ func TestAllocationsPerOperation(t *testing.T) {
 		"open and release": {7, func() gofuse.Status {
 			defer func() { r.Release(nil, &gofuse.ReleaseIn{Fh: opened.Fh}) }()
 			return r.Open(nil, &gofuse.OpenIn{InHeader: file}, &opened)
+		}},
+		"write": {0, func() gofuse.Status {
+			_, status := r.Write(nil, write, data)
+			return status
 		}},
 		"create and remove": {55, func() gofuse.Status {
 			r.Create(nil, &gofuse.CreateIn{InHeader: folder, Flags: syscall.O_WRONLY, Mode: 0o644}, "new.go", &created)
