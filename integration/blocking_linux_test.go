@@ -17,14 +17,14 @@ import (
 
 const leased = "src/auth/login.py"
 
-// lease takes a lease on the real file, which makes the server's open for writing wait until end is called.
+// lease takes a lease on the real leased file, so that the server's open for writing waits until end is called.
 // The holder prints "wanted" once the server is waiting.
-func (w *world) lease(name string) (holder *process, end func()) {
+func (w *world) lease() (holder *process, end func()) {
 	w.tb.Helper()
 	cmd := w.command("python3", "-c", `import fcntl, os, signal, sys
 signal.signal(signal.SIGIO, lambda *_: os.write(1, b"wanted\n"))
 fcntl.fcntl(os.open(sys.argv[1], os.O_RDONLY), fcntl.F_SETLEASE, fcntl.F_RDLCK)
-os.write(1, b"leased\n"); sys.stdin.read()`, name)
+os.write(1, b"leased\n"); sys.stdin.read()`, leased)
 	stdin, err := cmd.StdinPipe()
 	require.NoError(w.tb, err)
 	holder = w.start(cmd)
@@ -55,7 +55,7 @@ func TestSlowOpenHoldsUpNoUnrelatedRequest(t *testing.T) {
 	asEveryone(t, func(t *testing.T, w *world) {
 		w.write("src/old", "old")
 		before := w.read(leased)
-		holder, endLease := w.lease(leased)
+		holder, endLease := w.lease()
 		s := w.session("--allow src", "")
 		s.say("echo slow >> " + leased + " &")
 		holder.stdout.await(t, "wanted")
@@ -79,7 +79,7 @@ func TestWaitingRenameHoldsUpNoOtherFileInItsFolder(t *testing.T) {
 	w := newWorld(t, ordinary)
 	w.write("src/auth/other", "other\n")
 	before := w.read(leased)
-	holder, endLease := w.lease(leased)
+	holder, endLease := w.lease()
 	s := w.session("--allow src", "")
 	s.say(untilWaiting + "; cat src/auth/other > /dev/null; echo slow > " + leased + " &")
 	holder.stdout.await(t, "wanted")
@@ -114,7 +114,7 @@ signal.signal(signal.SIGINT, lambda *_: os._exit(42)); os.truncate(sys.argv[1], 
 			t.Parallel()
 			w := newWorld(t, ordinary)
 			before := w.read(leased)
-			holder, endLease := w.lease(leased)
+			holder, endLease := w.lease()
 			s := w.session("--allow src", "")
 			s.say(untilWaiting)
 			if c.blocker != "" {
@@ -150,7 +150,7 @@ for caught in signal.SIGURG, signal.SIGUSR1, signal.SIGALRM, signal.SIGTERM:
 signal.signal(signal.SIGHUP, signal.SIG_IGN)
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
 sys.exit(getattr(ctypes.CDLL(None), sys.argv[1])(sys.argv[2].encode(), 0o644) < 0)`)
-	holder, endLease := w.lease(leased)
+	holder, endLease := w.lease()
 	s := w.session("--allow src", "")
 	s.say(untilWaiting + "; python3 ../call.py creat " + leased + " & opener=$!")
 	holder.stdout.await(t, "wanted")
@@ -167,7 +167,7 @@ func TestRunEndsThoughARequestWaitsForALease(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, ordinary)
 	before := w.read(leased)
-	holder, endLease := w.lease(leased)
+	holder, endLease := w.lease()
 	defer endLease()
 	s := w.session("--allow src", "")
 	s.say("echo slow > " + leased + " &")
