@@ -7,6 +7,7 @@ linters:
     - exhaustive
     - gocritic
     - gocyclo
+    - lll
     - misspell
     - modernize
     - nilerr
@@ -27,9 +28,17 @@ linters:
       default-signifies-exhaustive: true
     gocyclo:
       min-complexity: 20
+    lll:
+      line-length: 120
+      tab-width: 4
     testifylint:
       disable:
         - encoded-compare # stored JSON is compared byte for byte
+  exclusions:
+    rules:
+      # A row of a table, or a script, reads best on one line.
+      - linters: [lll]
+        path: _test\.go$
 
 issues:
   max-issues-per-linter: 0

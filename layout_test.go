@@ -72,6 +72,16 @@ func layerOf(name string) int {
 	return slices.IndexFunc(layers, func(layer string) bool { return paths.Within(name, layer) })
 }
 
+func TestArchitectureNamesEveryPackage(t *testing.T) {
+	page, err := os.ReadFile("docs/architecture.md")
+	require.NoError(t, err)
+	for file := range importsByFile(t) {
+		if folder := path.Dir(file); !paths.Within(folder, "integration") && !paths.Within(folder, "demo") {
+			assert.True(t, strings.Contains(string(page), path.Base(folder)+"/"), "add %s to the list", folder)
+		}
+	}
+}
+
 func TestImportsRunOneWay(t *testing.T) {
 	for file, imports := range importsByFile(t) {
 		require.NotEqual(t, -1, layerOf(file), "%s is in no layer", file)

@@ -41,7 +41,7 @@ func (fs *filesystem) saveAndAct(req *request, d *decider, act func() error) err
 	if !endangers || fs.log.Full() {
 		return fs.recordAndAct(d, act)
 	}
-	change, err := fs.journal.BeforeUntil(req, d.event, edit)
+	change, err := fs.journal.Before(req, d.event, edit)
 	if refusal, isRefused := errors.AsType[*changes.Refusal](err); isRefused {
 		fs.refuseUnsaved(d, refusal)
 		return fs.recordAndAct(d, act)

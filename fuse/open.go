@@ -79,11 +79,18 @@ func (fs *filesystem) pinToOpen(req *request, flags int) (*pinnedFile, error) {
 	for tries := 0; errors.Is(err, syscall.ESTALE) && mayRetry && tries < 3; tries++ {
 		file, err = fs.pinWith(req.node, open)
 	}
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		// Someone has a lease on the real file, which openPinned waits for.
+		return fs.pin(req.node)
+	}
+	if err == nil {
+		file.isOpenToRead = flags == syscall.O_RDONLY && file.named
+	}
 	return file, err
 }
 
 func (fs *filesystem) openPinned(req *request, file *pinnedFile, flags int, dropSetID bool) (realfs.File, error) {
-	if flags == syscall.O_RDONLY && file.named {
+	if file.isOpenToRead {
 		return file.File, nil
 	}
 	if dropSetID {

@@ -17,6 +17,8 @@ type pinnedFile struct {
 	path  string
 	named bool
 	role  *role
+	// isOpenToRead says that the descriptor can also serve a handle that reads.
+	isOpenToRead bool
 	// aliases are its other names, if hasAliases says that findAliases has looked for them.
 	hasAliases bool
 	aliases    linkSet

@@ -19,12 +19,15 @@ const leased = "src/auth/login.py"
 
 // lease takes a lease on the real leased file, so that the server's open for writing waits until end is called.
 // The holder prints "wanted" once the server is waiting.
-func (w *world) lease() (holder *process, end func()) {
+func (w *world) lease() (holder *process, end func()) { return w.leaseOfKind("F_RDLCK") }
+
+// leaseOfKind is lease for F_RDLCK. For F_WRLCK, an open for reading waits too.
+func (w *world) leaseOfKind(kind string) (holder *process, end func()) {
 	w.tb.Helper()
 	cmd := w.command("python3", "-c", `import fcntl, os, signal, sys
 signal.signal(signal.SIGIO, lambda *_: os.write(1, b"wanted\n"))
-fcntl.fcntl(os.open(sys.argv[1], os.O_RDONLY), fcntl.F_SETLEASE, fcntl.F_RDLCK)
-os.write(1, b"leased\n"); sys.stdin.read()`, leased)
+fcntl.fcntl(os.open(sys.argv[1], os.O_RDONLY), fcntl.F_SETLEASE, getattr(fcntl, sys.argv[2]))
+os.write(1, b"leased\n"); sys.stdin.read()`, leased, kind)
 	stdin, err := cmd.StdinPipe()
 	require.NoError(w.tb, err)
 	holder = w.start(cmd)
@@ -161,6 +164,19 @@ sys.exit(getattr(ctypes.CDLL(None), sys.argv[1])(sys.argv[2].encode(), 0o644) < 
 	assert.Equal(t, "0\n0\n", s.ask("wait $opener; echo $?; wait $remover; echo $?"))
 	s.end()
 	assert.Equal(t, []change{{leased, "deleted", ""}}, w.report().Changes)
+}
+
+func TestReadWaitsForAWriteLeaseOutside(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ordinary)
+	content := w.read(leased)
+	s := w.session("", "")
+	holder, endLease := w.leaseOfKind("F_WRLCK")
+	s.say(`{ cat ` + leased + ` > ../copy; } 2> ../errors &`)
+	holder.stdout.await(t, "wanted")
+	endLease()
+	assert.Equal(t, content, s.ask("wait; cat ../copy ../errors"))
+	s.end()
 }
 
 func TestRunEndsThoughARequestWaitsForALease(t *testing.T) {

@@ -67,13 +67,8 @@ type Edit struct {
 
 // Before saves and logs what e is about to change. edit is nil unless e is about a file rather than about names.
 // Call it before e is recorded, which puts it all in the log's file, and then tell the Change how e ended.
-// The error is a *Refusal.
-func (j *Journal) Before(e *audit.Event, edit *Edit) (*Change, error) {
-	return j.BeforeUntil(nil, e, edit)
-}
-
-// BeforeUntil is Before, but a long save, or a wait for one, ends with EINTR once interrupt is done.
-func (j *Journal) BeforeUntil(interrupt realfs.Interrupt, e *audit.Event, edit *Edit) (*Change, error) {
+// The error is a *Refusal, or EINTR if interrupt, which may be nil, has ended a long save or a wait for one.
+func (j *Journal) Before(interrupt realfs.Interrupt, e *audit.Event, edit *Edit) (*Change, error) {
 	c := &Change{journal: j, interrupt: interrupt, event: e, current: e.Path}
 	err := c.begin(edit)
 	if err == nil {

@@ -78,7 +78,7 @@ func (r *rig) path(name string) string { return filepath.Join(r.dir, name) }
 func (r *rig) pass(e audit.Event, edit *Edit, act func() error) error {
 	e.Change = true
 	e.Decision = audit.Allow
-	change, err := r.BeforeUntil(r.interrupt, &e, edit)
+	change, err := r.Before(r.interrupt, &e, edit)
 	if err != nil {
 		return err
 	}
@@ -238,7 +238,7 @@ func TestARemovedFileIsKeptItselfUntilItIsWritten(t *testing.T) {
 	assert.True(t, r.Endangers(stat.ID(), 3))
 	assert.False(t, r.Endangers(stat.ID(), 4))
 
-	change, err := r.Before(&audit.Event{Op: audit.OpWrite, Path: "a", Open: 1}, &Edit{pin, 0})
+	change, err := r.Before(nil, &audit.Event{Op: audit.OpWrite, Path: "a", Open: 1}, &Edit{pin, 0})
 	require.NoError(t, err)
 	change.End(true)
 	kept, err = r.store.run.Stat(contentPath(r.stored()[0]))

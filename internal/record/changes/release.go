@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"strconv"
 
+	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
@@ -37,6 +38,9 @@ func (r *Run) ReleaseReturned() error {
 	if !r.Unfinished {
 		return errors.Join(failures...)
 	}
+	if err := r.noteCopiesOfOtherRoots(isLogged); err != nil {
+		return errors.Join(append(failures, err)...)
+	}
 	// The run may have been killed after it made a link, but before the log told of it or the file lost its name.
 	names, err := r.folder.Names(contentFolder)
 	for _, name := range names {
@@ -48,6 +52,21 @@ func (r *Run) ReleaseReturned() error {
 		}
 	}
 	return errors.Join(append(failures, err)...)
+}
+
+// noteCopiesOfOtherRoots is needed because all the roots of a run share one store.
+func (r *Run) noteCopiesOfOtherRoots(isLogged map[string]bool) error {
+	for _, root := range r.Roots {
+		if root.Path == r.Dir {
+			continue
+		}
+		ignore := func(audit.Event) error { return nil }
+		_, err := audit.ReadRoot(r.Folder, root.Path, ignore, func(s audit.State) { isLogged[copyName(s.Copy)] = true })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *Run) release(content realfs.Folder, name string) error {

@@ -67,17 +67,18 @@ func (r *Run) endNow(moves []audit.Event, strays []string) error {
 
 // secrets rebuilds the run's deny-read rules from its log.
 func (r *Run) secrets(moves []audit.Event) (*secrets, error) {
-	options := policy.Options{File: os.DevNull, NoProtect: true, Observe: r.Observe}
+	options := policy.Options{File: os.DevNull, NoProtect: true, Observe: r.Observe, Roots: r.Roots[1:]}
 	for _, rule := range r.Rules {
 		if rule.Kind == policy.DenyRead {
 			options.DenyRead = append(options.DenyRead, rule.Pattern)
 		}
 	}
-	rules, err := policy.Load(r.Dir, options)
+	rules, err := policy.Load(r.Roots[0].Path, options)
 	if err != nil {
 		return nil, fmt.Errorf("cannot tell which files the run's rules hid: %w", err)
 	}
-	s := newSecrets(rules, r.tree)
+	root := slices.IndexFunc(r.Roots, func(root audit.Root) bool { return root.Path == r.Dir })
+	s := newSecrets(policy.NewAuthority(rules, nil).Scope(root, nil).Now(), r.tree)
 	for i := range moves {
 		s.follow(&moves[i])
 	}

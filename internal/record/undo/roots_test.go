@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/roguard/roguard/internal/record/recordtest"
+	"github.com/roguard/roguard/policy"
 )
 
 // twoRoots returns a run that has overwritten a file of the same name in each of its roots.
@@ -64,4 +65,23 @@ func TestRepositoryInAFurtherRootIsUndone(t *testing.T) {
 	apply(t, plan(t, lib, careful))
 	assert.Equal(t, "first\n", subject(t, lib.Dir, "HEAD"))
 	assert.Equal(t, "second\n", subject(t, lib.Dir, "--glob=refs/roguard"))
+}
+
+func TestAfterACrashEachRootKeepsTheOthersOriginals(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	app, lib := recordtest.Tree(t, files{"a": "first app"}), recordtest.Tree(t, files{"a": "first lib"})
+	// The rule names one root, and must not keep the other from being read.
+	options := policy.Options{Roots: []policy.Root{{Path: lib}}, DenyRead: []string{lib + "/key"}}
+	run := recordtest.StartWith(t, app, options)
+	run.Write("a", "new app")
+	run.Roots[1].Remove("a")
+	run.Crash()
+	// An original that still has another name looks like one that the crash kept from being logged.
+	recordtest.Sh(t, run.Folder(), "ln content/* "+t.TempDir())
+
+	for _, root := range run.Roots {
+		apply(t, plan(t, root, careful))
+	}
+	assert.Equal(t, files{"a": "first app"}, recordtest.Read(t, app))
+	assert.Equal(t, files{"a": "first lib"}, recordtest.Read(t, lib))
 }
