@@ -77,7 +77,8 @@ func TestArchitectureNamesEveryPackage(t *testing.T) {
 	require.NoError(t, err)
 	for file := range importsByFile(t) {
 		if folder := path.Dir(file); !paths.Within(folder, "integration") && !paths.Within(folder, "demo") {
-			assert.True(t, strings.Contains(string(page), path.Base(folder)+"/"), "add %s to the list", folder)
+			isNamed := strings.Contains(string(page), path.Base(folder)+"/")
+			assert.True(t, isNamed, "add %s to the list", folder)
 		}
 	}
 }

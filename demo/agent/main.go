@@ -108,7 +108,8 @@ func edit(in input) error {
 		return err
 	}
 	temporary := fmt.Sprintf("%s.tmp.%d.0123456789ab", in.FilePath, os.Getpid())
-	if err := os.WriteFile(temporary, []byte(strings.Replace(string(old), in.OldString, in.NewString, 1)), 0o666); err != nil {
+	if err := os.WriteFile(temporary, []byte(strings.Replace(string(old), in.OldString, in.NewString, 1)),
+		0o666); err != nil {
 		return err
 	}
 	return os.Rename(temporary, in.FilePath)
@@ -117,7 +118,8 @@ func edit(in input) error {
 // shell wraps the command as the client does, and returns its last line if it fails.
 func shell(command string) error {
 	quoted := "'" + strings.ReplaceAll(command, "'", `'"'"'`) + "'"
-	cmd := exec.CommandContext(context.Background(), "/bin/sh", "-c", "eval "+quoted+" < /dev/null && pwd -P >/dev/null")
+	cmd := exec.CommandContext(context.Background(), "/bin/sh", "-c",
+		"eval "+quoted+" < /dev/null && pwd -P >/dev/null")
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	output, err := cmd.CombinedOutput()
 	if err != nil {

@@ -66,7 +66,8 @@ func newTranscript() (*transcript, error) {
 
 func (t *transcript) add(kind string, b block, decision *permission) {
 	now := time.Now().UTC().Truncate(time.Millisecond)
-	t.err = errors.Join(t.err, json.NewEncoder(t.file).Encode(row{kind, t.session, t.dir, now, message{[]block{b}}, decision}))
+	t.err = errors.Join(t.err,
+		json.NewEncoder(t.file).Encode(row{kind, t.session, t.dir, now, message{[]block{b}}, decision}))
 }
 
 func (t *transcript) close() error { return errors.Join(t.err, t.file.Close()) }

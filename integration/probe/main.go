@@ -79,7 +79,8 @@ func runInUserNamespace(argv []string) error {
 	cmd := exec.CommandContext(context.Background(), argv[0], argv[1:]...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{
-		Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS, UidMappings: same, GidMappings: same, GidMappingsEnableSetgroups: true,
+		Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS, UidMappings: same, GidMappings: same,
+		GidMappingsEnableSetgroups: true,
 	}
 	return cmd.Run()
 }

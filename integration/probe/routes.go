@@ -36,7 +36,8 @@ func setNoDump(path string) error {
 func typeIntoTerminal(line string) error {
 	for _, key := range []byte(line + "\n") {
 		// The kernel ignores the request's high half, and so must a filter.
-		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, 0, unix.TIOCSTI|^uintptr(0xffffffff), uintptr(unsafe.Pointer(&key))); errno != 0 {
+		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, 0, unix.TIOCSTI|^uintptr(0xffffffff),
+			uintptr(unsafe.Pointer(&key))); errno != 0 {
 			return errno
 		}
 	}
@@ -70,7 +71,8 @@ func execWithoutOpenat2(argv []string) error {
 	}
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 	_ = unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) // the next call fails if this has
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program))); errno != 0 {
+	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0,
+		uintptr(unsafe.Pointer(&program))); errno != 0 {
 		return errno
 	}
 	if _, err := unix.Openat2(unix.AT_FDCWD, "/", &unix.OpenHow{}); !errors.Is(err, unix.ENOSYS) {

@@ -84,7 +84,8 @@ func (a *anthropicRequest) answer(w http.ResponseWriter, id string, reply Step) 
 		m.Content = append(m.Content, anthropicBlock{Type: "text", Text: &reply.Text})
 	}
 	for _, call := range reply.Calls {
-		m.Content = append(m.Content, anthropicBlock{Type: "tool_use", ID: call.ID, Name: call.Tool, Input: call.Arguments})
+		m.Content = append(m.Content,
+			anthropicBlock{Type: "tool_use", ID: call.ID, Name: call.Tool, Input: call.Arguments})
 		m.StopReason = "tool_use"
 	}
 	if a.Stream {
@@ -105,7 +106,8 @@ func (m anthropicMessage) stream(w http.ResponseWriter) {
 		if block.Text != nil {
 			delta, block.Text = anthropicDelta{Type: "text_delta", Text: *block.Text}, new("")
 		} else {
-			delta, block.Input = anthropicDelta{Type: "input_json_delta", PartialJSON: string(block.Input)}, json.RawMessage("{}")
+			delta, block.Input = anthropicDelta{Type: "input_json_delta", PartialJSON: string(block.Input)},
+				json.RawMessage("{}")
 		}
 		send(anthropicEvent{Type: "content_block_start", Index: &i, Block: block})
 		send(anthropicEvent{Type: "content_block_delta", Index: &i, Delta: delta})

@@ -78,7 +78,8 @@ func (g *geminiRequest) answer(w http.ResponseWriter, _ string, reply Step) {
 	for _, call := range reply.Calls {
 		content.Parts = append(content.Parts, geminiPart{Call: &geminiCall{call.ID, call.Tool, call.Arguments}})
 	}
-	response := geminiResponse{[]geminiCandidate{{content, "STOP"}}, geminiUsage{inputTokens, outputTokens, inputTokens + outputTokens}}
+	response := geminiResponse{[]geminiCandidate{{content, "STOP"}},
+		geminiUsage{inputTokens, outputTokens, inputTokens + outputTokens}}
 	if g.stream {
 		sendEvent(w, "", response)
 	} else {

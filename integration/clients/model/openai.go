@@ -93,14 +93,16 @@ func (*openAIRequest) answer(w http.ResponseWriter, id string, reply Step) {
 
 func itemsOf(id string, reply Step) (items []openAIItem) {
 	if reply.Text != "" {
-		item := openAIItem{Type: "message", ID: "msg_" + id, Role: "assistant", Phase: "final_answer", Content: []textPart{{"output_text", reply.Text}}}
+		item := openAIItem{Type: "message", ID: "msg_" + id, Role: "assistant", Phase: "final_answer",
+			Content: []textPart{{"output_text", reply.Text}}}
 		if len(reply.Calls) > 0 {
 			item.Phase = "commentary"
 		}
 		items = append(items, item)
 	}
 	for _, call := range reply.Calls {
-		item := openAIItem{Type: "function_call", ID: "fc_" + call.ID, CallID: call.ID, Name: call.Tool, Namespace: call.Namespace, Arguments: string(call.Arguments)}
+		item := openAIItem{Type: "function_call", ID: "fc_" + call.ID, CallID: call.ID, Name: call.Tool,
+			Namespace: call.Namespace, Arguments: string(call.Arguments)}
 		if call.Arguments == nil {
 			item.Type, item.ID, item.Input = "custom_tool_call", "ctc_"+call.ID, call.Freeform
 		}

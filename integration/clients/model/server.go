@@ -49,7 +49,8 @@ func (s *Server) Err() error {
 	problems := slices.Clone(s.problems)
 	for i, route := range s.routes {
 		if s.played[i] != len(route.Steps) {
-			problems = append(problems, fmt.Errorf("route %q has %d steps, but got %d requests", route.Name, len(route.Steps), s.played[i]))
+			problems = append(problems,
+				fmt.Errorf("route %q has %d steps, but got %d requests", route.Name, len(route.Steps), s.played[i]))
 		}
 	}
 	return errors.Join(problems...)

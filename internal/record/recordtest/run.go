@@ -226,7 +226,7 @@ func (r *Root) change(e audit.Event, edit *changes.Edit, act func() error) {
 	e.Change = true
 	e.Decision = audit.Allow
 	change, refusal := r.journal.Before(nil, &e, edit)
-	require.Nil(r.t, refusal)
+	require.NoError(r.t, refusal)
 	require.NoError(r.t, r.log.Record(&e))
 	require.NoError(r.t, act())
 	require.NoError(r.t, r.log.Result(e.Seq, nil))
