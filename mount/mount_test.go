@@ -61,7 +61,7 @@ func TestPrepareProtectsWhatTheCommandLineDoes(t *testing.T) {
 		home = folderWith(t, ".claude/settings.json", "{}")
 		t.Setenv("HOME", home)
 		return folderWith(t,
-			".claude/settings.json", settings, "tools/check.sh", "true",
+			".claude/settings.json", settings, "tools/check.sh", "true", "roguard.toml", `require = "false"`,
 			"sub/.claude/settings.json", settings, "sub/tools/check.sh", "true"), home
 	}
 	contents := func(project, home string) []string {
@@ -91,6 +91,7 @@ func TestPrepareProtectsWhatTheCommandLineDoes(t *testing.T) {
 	run, err := audit.Read(command.Log().Folder(), nil)
 	require.NoError(t, err)
 	assert.Contains(t, strings.Join(run.Files, " "), "harness/claude/settings/")
+	assert.Empty(t, run.Requirements, "the library runs none, so the report must not wait for one")
 }
 
 func TestRuleThatIsAddedInMidRunIsJudgedFromThenOn(t *testing.T) {

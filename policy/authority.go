@@ -71,6 +71,10 @@ func (a *Authority) Add(rule Rule) error {
 	if err != nil {
 		return err
 	}
+	if next.namesProtected(rule) {
+		return fmt.Errorf("%s names a protected name, which only the rules of the start can lift; start a new run",
+			rule)
+	}
 	since, err := a.log.AddRule(rule)
 	if err != nil {
 		return err
@@ -80,6 +84,19 @@ func (a *Authority) Add(rule Rule) error {
 		scope.followLocked(a.versions)
 	}
 	return nil
+}
+
+// namesProtected reports whether rule is one of p's allow rules, for a plain path that stays protected.
+func (p *Policy) namesProtected(rule Rule) bool {
+	for _, one := range p.perRoot() {
+		for _, m := range one.allow.rules {
+			name := m.glob.Prefix()
+			if m.Rule == rule && m.glob.Matches(name) && one.Decide(Write, name).Rule.Kind == Protected {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // changed returns a copy of p that has been through change, and leaves p as it is.

@@ -53,7 +53,8 @@ func TestAddedRuleHoldsFromItsLineInTheLog(t *testing.T) {
 
 func TestAddedRuleLiftsNoProtectedName(t *testing.T) {
 	authority, _ := newAuthority(t, t.TempDir(), Options{})
-	require.NoError(t, authority.Add(Rule{Kind: Allow, Pattern: ".git/hooks"}))
+	require.ErrorContains(t, authority.Add(Rule{Kind: Allow, Pattern: ".git/hooks"}), "protected name")
+	require.NoError(t, authority.Add(Rule{Kind: Allow, Pattern: ".git/hooks/*"}))
 	assert.Equal(t, Protected, authority.Now().Decide(Write, ".git/hooks/pre-commit").Rule.Kind)
 }
 

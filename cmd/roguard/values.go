@@ -106,7 +106,8 @@ var bareUnit = regexp.MustCompile(`(?i)[kmgt]$`)
 
 func (c *byteCount) Set(value string) error {
 	bytes, err := humanize.ParseBytes(bareUnit.ReplaceAllString(value, "${0}iB"))
-	if err != nil || bytes < minByteCount || bytes > math.MaxInt64 {
+	// The library takes a comma for a separator of thousands, and so would read 1,5G as 15G.
+	if err != nil || strings.Contains(value, ",") || bytes < minByteCount || bytes > math.MaxInt64 {
 		return errors.New("give a size of at least 4KiB, such as 200MiB or 2GiB")
 	}
 	*c = byteCount(bytes)

@@ -35,7 +35,7 @@ func TestSizes(t *testing.T) {
 		require.NoError(t, got.Set(text))
 		assert.Equal(t, want, got, text)
 	}
-	for _, text := range []string{"", "GiB", "-1GiB", "1e9", "1 GiBs", "1iB", "NaN", "9999999999TiB", "100"} {
+	for _, text := range []string{"", "GiB", "-1GiB", "1e9", "1 GiBs", "1iB", "1,5G", "NaN", "9999999999TiB", "100"} {
 		assert.Error(t, new(byteCount).Set(text), text)
 	}
 }

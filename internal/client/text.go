@@ -11,14 +11,9 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// decoder obeys and drops the byte order mark that some editors write. It leaves invalid UTF-8 as it is.
-func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
-
-// Text returns a file's content as text.
-func Text(content []byte) []byte {
-	text, _, _ := transform.Bytes(decoder(), content) // this decoder rejects nothing
-	return text
-}
+// Text returns a settings file without the byte order mark that some editors write. It does not
+// decode UTF-16, since a rule in a file that the client cannot read is no control.
+func Text(content []byte) []byte { return bytes.TrimPrefix(content, []byte("\ufeff")) }
 
 const (
 	maxLineBytes = 128 << 20
@@ -29,7 +24,8 @@ const (
 // ends. A line is only valid during its visit.
 func EachLine(source io.Reader, visit func(row int, line []byte)) error {
 	// The decoder reads and delivers 4 KiB at a time. A bufio.Scanner would search a long line anew after each.
-	text := bufio.NewReaderSize(transform.NewReader(bufio.NewReaderSize(source, bufferBytes), decoder()), bufferBytes)
+	decoded := transform.NewReader(bufio.NewReaderSize(source, bufferBytes), unicode.BOMOverride(transform.Nop))
+	text := bufio.NewReaderSize(decoded, bufferBytes)
 	var line bytes.Buffer
 	for row := 1; ; {
 		part, err := text.ReadSlice('\n')

@@ -12,7 +12,7 @@ import (
 func TestText(t *testing.T) {
 	for content, want := range map[string]string{
 		"": "", "a": "a", "\ufeff": "", "\ufeffcaf\xe9": "caf\xe9",
-		"caf\xe9\ufeff": "caf\xe9\ufeff", "\xff\xfe{\x00}\x00": "{}",
+		"caf\xe9\ufeff": "caf\xe9\ufeff", "\xff\xfe{\x00}\x00": "\xff\xfe{\x00}\x00",
 	} {
 		assert.Equal(t, want, string(Text([]byte(content))))
 	}

@@ -1,15 +1,13 @@
 package git
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/roguard/roguard/internal/lib/paths"
 )
@@ -32,10 +30,7 @@ var (
 
 // parseConfig returns the entries before the first error. It accepts nothing that git would read in another way.
 func parseConfig(content []byte) (entries []configEntry, err error) {
-	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	if err != nil {
-		return nil, err
-	}
+	content = bytes.TrimPrefix(content, []byte("\ufeff")) // git skips this mark, and no other.
 	rest := strings.ReplaceAll(string(content), "\r\n", "\n") + "\n"
 	var section string
 	for {

@@ -16,11 +16,8 @@ func TestByteOrderMarkLeavesValuesAsGitReadsThem(t *testing.T) {
 	assert.Equal(t, []string{r.run("git config --file config core.hooksPath")}, ConfigValues(file, "hooksPath"))
 }
 
-// parseConfig decodes UTF-16, which is harmless only as long as git takes nothing from such a file.
-func TestGitReadsNothingAfterAUTF16Mark(t *testing.T) {
-	r := newFixture(t, "")
-	for _, mark := range []string{`\377\376`, `\376\377`} {
-		write := `printf '` + mark + `\n[core]\npager = x\n' > config;`
-		assert.Equal(t, "refused", r.run(write+"git config --file config --list 2>/dev/null || echo refused"))
-	}
+func TestConfigInUTF16IsNotInert(t *testing.T) {
+	anywhere := func(string) bool { return true }
+	assert.True(t, IsInertConfig([]byte("[core]\n"), anywhere))
+	assert.False(t, IsInertConfig([]byte("\xff\xfe[\x00c\x00o\x00r\x00e\x00]\x00\n\x00"), anywhere))
 }

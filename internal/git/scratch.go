@@ -61,7 +61,7 @@ func newDatabase(r Repository, limits bounds, extra map[string]string) (*Databas
 	}
 	dir, err := os.MkdirTemp("", "roguard-git-")
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w; set TMPDIR to a writable folder", err)
 	}
 	objects := filepath.Join(r.CommonDir, "objects")
 	g := &Database{repository: r, program: gitPaths[i], dir: dir, objects: objects, hash: sha1.New(), bounds: limits}

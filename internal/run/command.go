@@ -57,7 +57,7 @@ func Prepare(config Config, confinement sandbox.Confinement, supervision Supervi
 	c.confined, err = sandbox.Prepare(spec, func(header audit.Header) (sandbox.Guard, error) {
 		// The log names the command as it was typed, without the hooks.
 		header.Command = redact.Args(argv)
-		header.Requirements = redact.Args(config.Policy.Goal().Require)
+		header.Requirements = redact.Args(goal.Require)
 		err := r.open(header)
 		return sandbox.Guard{Serve: r.serve, Faulted: r.faulted, Log: r.log, Discard: r.discard}, err
 	})
@@ -81,7 +81,7 @@ func (c *Command) Notes() []string { return c.notes }
 // SIGTERM, and five seconds later SIGKILL. So does, with less time, whatever it or a
 // job leaves running, and the log names those processes.
 //
-// Once it has ended, the requirements are checked, and then last is called, if it is not nil. The guard
+// Once it has ended, any Supervision checks the requirements. Then last is called, if it is not nil. The guard
 // is still there for Exec. last's context is done if this process has just been told to end, or is meanwhile.
 //
 // Close is due afterwards, unless Run fails: the run has then been sealed or
@@ -124,7 +124,7 @@ func (c *Command) checkRequirements(running, ending context.Context) {
 	c.met = c.supervisor.Finish(ending)
 }
 
-// Met reports whether the requirements passed after the command had ended.
+// Met reports whether the requirements passed after the command had ended. Without Supervision there are none.
 func (c *Command) Met() bool { return c.met }
 
 // Close seals the log and returns the seal. Without a Run, it discards the run.
