@@ -36,8 +36,10 @@ func (fs *filesystem) saveAndAct(req *request, d *decider, act func() error) err
 	if d.file != nil {
 		edit = &changes.Edit{File: d.file.File, Offset: d.offset}
 	}
-	// A file that has been removed is no longer in the tree, but may be the only copy of itself.
-	endangers := d.event.Change || edit != nil && fs.journal.Endangers(d.file.stat.ID(), d.offset)
+	// A file that has been removed is no longer in the tree, but may be the only copy of itself. So the journal
+	// must hear of what overwrites it, and also of what is added to it, which is no part of the original.
+	writes := d.event.Open != 0 || d.event.Op == audit.OpTruncate
+	endangers := d.event.Change || edit != nil && (writes || fs.journal.Endangers(d.file.stat.ID(), d.offset))
 	if !endangers || fs.log.Full() {
 		return fs.recordAndAct(d, act)
 	}

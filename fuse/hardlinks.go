@@ -21,7 +21,7 @@ type linkIndex struct {
 	// walks run in the background, so that a caller can give up. walking lets one run at a time.
 	walks   sync.WaitGroup
 	walking sync.Mutex
-	// moving is shared by each move: a link or a rename that could hide a name from a walk.
+	// moving is shared by each move: a link, a removal or a rename that could hide a name from a walk.
 	moving sync.RWMutex
 
 	mu                     sync.Mutex // guards the rest
@@ -37,6 +37,12 @@ type linkSet struct {
 	blind  bool
 }
 
+// lockedLinks are the names of a file that a request has asked to lock.
+type lockedLinks struct {
+	set  *linkSet
+	mode pathMode
+}
+
 // findAliases sets and locks a file's other names, if they bear on e.
 func (fs *filesystem) findAliases(req *request, e *audit.Event, file *pinnedFile) error {
 	matters := !file.role.isStaged() && (!e.Op.Reads() || req.policy.DeniesReads())
@@ -46,7 +52,7 @@ func (fs *filesystem) findAliases(req *request, e *audit.Event, file *pinnedFile
 	}
 	for walks := 0; matters && !file.hasAliases && file.hasOtherNames(); {
 		known := fs.links.get(file.stat.ID())
-		names, err := fs.lockNamesOf(req, file, known.inside, mode)
+		names, err := fs.lockNamesOf(req, file, known, mode)
 		if err != nil {
 			return err
 		}
@@ -72,13 +78,18 @@ func (fs *filesystem) findAliases(req *request, e *audit.Event, file *pinnedFile
 
 // lockNamesOf returns those of the names that the file has, and renews its stat.
 // While they are locked, no request can give the file another name by way of them, or take one away.
-func (fs *filesystem) lockNamesOf(req *request, file *pinnedFile, names []string, mode pathMode) ([]string, error) {
-	locks := make([]pathLock, len(names))
-	for i, name := range names {
-		locks[i] = pathLock{node: fs.nodes.root, name: name, mode: mode}
-	}
-	if err := req.lockAll(locks...); err != nil {
-		return nil, err
+func (fs *filesystem) lockNamesOf(req *request, file *pinnedFile, set *linkSet, mode pathMode) ([]string, error) {
+	names := set.inside
+	// A request that starts again has these locks already, and there may be thousands.
+	if wanted := (lockedLinks{set, mode}); req.lockedLinks != wanted {
+		req.lockedLinks = wanted
+		locks := make([]pathLock, len(names))
+		for i, name := range names {
+			locks[i] = pathLock{node: fs.nodes.root, name: name, mode: mode}
+		}
+		if err := req.lockAll(locks...); err != nil {
+			return nil, err
+		}
 	}
 	stat, err := fs.journal.Stat(file.File)
 	if err != nil {
@@ -181,9 +192,17 @@ func (x *linkIndex) link(file *pinnedFile, name string, act func() error) error 
 	})
 }
 
+// unlink runs act, which takes a name from a file. A walk that misses the name must not take it for one outside.
+func (x *linkIndex) unlink(stat *realfs.Stat, act func() error) error {
+	if !stat.IsLinked() {
+		return act()
+	}
+	return x.move(act, func() {})
+}
+
 // rename runs act, which carries out m. A change that is not noted costs a walk, never a wrong answer.
 func (x *linkIndex) rename(m *move, act func() error) error {
-	if !x.concerns(&m.moved.stat) && (!m.event.Exchange || m.replaced == nil || !x.concerns(&m.replaced.stat)) {
+	if !x.concerns(&m.moved.stat) && (m.replaced == nil || !x.concerns(&m.replaced.stat)) {
 		return act()
 	}
 	isMoved := func(name string) bool { return paths.Within(name, m.from.path) }

@@ -56,9 +56,17 @@ func (l *pathLock) excludes(other *pathLock) bool {
 }
 
 func conflict(these, those []pathLock) bool {
+	return excludeAny(these, those) || excludeAny(those, these)
+}
+
+func excludeAny(these, those []pathLock) bool {
 	for i := range these {
+		// Two readers of a file with thousands of names must not be compared pair by pair.
+		if these[i].mode < toChange {
+			continue
+		}
 		for j := range those {
-			if these[i].excludes(&those[j]) || those[j].excludes(&these[i]) {
+			if these[i].excludes(&those[j]) {
 				return true
 			}
 		}

@@ -125,6 +125,22 @@ func TestASlowSearchForHardLinksHoldsUpNoOtherRequest(t *testing.T) {
 	assert.Equal(t, []string{"moved/alias"}, r.events()[2].Aliases)
 }
 
+// A search that overlaps such a request would otherwise take the lost name for a link outside, and refuse writes.
+func TestASearchForHardLinksHearsOfEachNameThatALinkedFileLoses(t *testing.T) {
+	r := newRig(t, everything)
+	for _, name := range []string{"removed", "replaced"} {
+		require.NoError(t, os.Link(filepath.Join(r.dir, "file"), filepath.Join(r.dir, name)))
+		r.on(name)
+	}
+	require.Equal(t, gofuse.OK, r.Unlink(nil, new(r.on(".")), "link"))
+	assert.Zero(t, r.links.movesBegun)
+	r.on("other")
+	require.Equal(t, gofuse.OK, r.Unlink(nil, new(r.on(".")), "removed"))
+	in := &gofuse.RenameIn{InHeader: r.on("."), Newdir: gofuse.FUSE_ROOT_ID}
+	require.Equal(t, gofuse.OK, r.Rename(nil, in, "other", "replaced"))
+	assert.EqualValues(t, 2, r.links.movesBegun)
+}
+
 func TestAnInterruptedSaveChangesNothing(t *testing.T) {
 	r := newRig(t, everything)
 	r.write("file", string(slices.Repeat([]byte("x"), 9<<20)))

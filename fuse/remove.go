@@ -30,7 +30,9 @@ func (fs *filesystem) remove(req *request, name string, isFolder bool) error {
 	defer fs.pinWhileInUse(at, gone)()
 	e := audit.Event{Op: audit.OpRemove, Path: at.path, Folder: isFolder, Change: true}
 	gone.role.describe(&e)
-	act := func() error { return at.Remove(at.name, isFolder) }
+	act := func() error {
+		return fs.links.unlink(&gone.stat, func() error { return at.Remove(at.name, isFolder) })
+	}
 	if fs.stage.holds(gone) {
 		act = fs.stage.removal(&e, gone)
 	}

@@ -21,7 +21,8 @@ type request struct {
 	fs   *filesystem
 	node *node
 	// policy decides the whole request. It is the one in force when the request got its locks.
-	policy *policy.Policy
+	policy      *policy.Policy
+	lockedLinks lockedLinks
 
 	// These are set only for a request that may pass the gate.
 	caller *audit.Process
@@ -81,6 +82,7 @@ func (fs *filesystem) newRequest(signal interrupt, n *node) *request {
 	req.node = n
 	req.owner = gofuse.Owner{}
 	req.thread = 0
+	req.lockedLinks = lockedLinks{}
 	return req
 }
 

@@ -108,6 +108,9 @@ func (c *Change) noteMissing(name string, cause error) error {
 	case !HasContent(now):
 		return c.noteExisting(name, pinned{-1, stat}, nil) // On macOS some types of file cannot be pinned.
 	}
+	if !j.isUnnoted(name) && realfs.IsGone(cause) {
+		return nil // Another request has just made it, as git may packed-refs.
+	}
 	return cause
 }
 
@@ -141,6 +144,12 @@ func (c *Change) noteExisting(name string, file pinned, save saveFunc) error {
 
 // newNoteLocked logs a folder's state. It leaves a file's to the caller, who may first save its content.
 func (j *Journal) newNoteLocked(name string, file pinned) (n *note, err error) {
+	if file.File >= 0 && file.stat.IsLinked() {
+		// Until now, a save under another name may have had the file's mode lifted.
+		if file.stat, err = file.Stat(); err != nil {
+			return nil, err
+		}
+	}
 	id := file.stat.ID()
 	now := StateOf(j.tree, name, &file.stat)
 	if file.File >= 0 {
