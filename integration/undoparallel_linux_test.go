@@ -22,6 +22,7 @@ def work(pick):
         lambda a, b: os.rename(a, b),
         lambda a, b: os.link(a, b),
         lambda a, b: os.unlink(a),
+        lambda a, b: (held.append(os.open(a, os.O_WRONLY | os.O_APPEND)), os.unlink(a), os.write(held[-1], b"late")),
         lambda a, b: os.chmod(a, pick.choice([0o600, 0o644, 0o755])),
         lambda a, b: os.rename(os.path.dirname(a), "t/" + pick.choice("abcd")),
         lambda a, b: os.mkdir(os.path.dirname(a)),
