@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/roguard/roguard/internal/client/claude"
+	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 )
 
@@ -49,7 +50,7 @@ func TestAGivenFileMustBeThisRunsTranscript(t *testing.T) {
 	content, err := os.ReadFile(transcript)
 	require.NoError(t, err)
 	for text, want := range map[string]string{
-		"notes": "name a .jsonl file that Claude Code, Codex or Gemini CLI wrote",
+		"notes": "name a .jsonl file that " + knownWriters() + " wrote",
 		strings.ReplaceAll(string(content), r.dir, "/elsewhere"): "is from another folder or time",
 	} {
 		r.write(transcript, text)
@@ -73,4 +74,16 @@ func TestClientOfFolder(t *testing.T) {
 	for _, name := range []string{"claude-next", "claude-next-2", "claude-", "-2", ""} {
 		assert.Nil(t, clientOfFolder(name), name)
 	}
+}
+
+// knownWriters lists the clients that have transcripts, as "A, B or C".
+func knownWriters() string {
+	var titles []string
+	for _, c := range registry.All() {
+		if c.Transcripts != nil {
+			titles = append(titles, c.Title)
+		}
+	}
+	last := len(titles) - 1
+	return strings.Join(titles[:last], ", ") + " or " + titles[last]
 }

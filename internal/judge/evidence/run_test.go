@@ -36,7 +36,9 @@ func newFakeRun(t *testing.T) *fakeRun {
 	r := &fakeRun{t: t, dir: rules.Dir(), home: t.TempDir(), rules: rules, nextPID: 10}
 	t.Setenv("HOME", r.home)
 	for _, c := range registry.All() {
-		t.Setenv(c.Variables.Moving(), "")
+		if variable := c.Variables.Moving(); variable != "" {
+			t.Setenv(variable, "")
+		}
 	}
 	return r
 }
