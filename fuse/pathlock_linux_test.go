@@ -147,6 +147,11 @@ func TestAnInterruptedSaveChangesNothing(t *testing.T) {
 	open := &gofuse.OpenIn{InHeader: r.on("file"), Flags: unix.O_WRONLY | unix.O_TRUNC}
 	status := r.Open(dying, open, &gofuse.OpenOut{})
 	if status.Ok() {
+		folder, _ := r.tree.Folder(".") // Clone fails if either of these has.
+		defer folder.Close()
+		source, _ := r.tree.OpenToRead("other")
+		defer source.Close()
+		require.NoError(t, folder.Clone("clone", source), "the save was a copy, and went on though it was interrupted")
 		t.Skip("this disk clones files, which is never slow")
 	}
 	assert.Equal(t, gofuse.EINTR, status)

@@ -327,6 +327,11 @@ func TestASlowSaveHoldsUpOnlyItsOwnFileAndCanBeInterrupted(t *testing.T) {
 	})
 	err := slow.do("overwrite a")
 	if err == nil {
+		folder, _ := r.tree.Folder(".") // Clone fails if either of these has.
+		defer folder.Close()
+		source, _ := r.tree.OpenToRead("a")
+		defer source.Close()
+		require.NoError(t, folder.Clone("clone", source), "the save was a copy, and went on though it was interrupted")
 		t.Skip("this disk clones files, which is never slow")
 	}
 	require.ErrorIs(t, err, syscall.EINTR)
