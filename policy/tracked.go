@@ -1,11 +1,11 @@
 package policy
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 
 	"github.com/roguard/roguard/internal/git"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
@@ -39,10 +39,7 @@ func (p *Policy) warnOfTracked() {
 			continue
 		}
 		delete(exposed, m.Rule) // a rule may be given twice
-		which := names[0]
-		if len(names) > 1 {
-			which += fmt.Sprintf(" and %d more", len(names)-1)
-		}
+		which := lists.Abbreviate(names, 1)
 		p.warnf("%s (%s): git tracks %s, so `git show` can still read what was added", m.Rule, m.Origin, which)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/record/changes"
 )
@@ -129,10 +130,4 @@ func (s selection) noteUncovered(run *changes.Run) {
 }
 
 // someOf lists the first few names.
-func someOf(names []string) string {
-	const room = 5
-	if len(names) > room {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:room], ", "), len(names)-room)
-	}
-	return strings.Join(names, ", ")
-}
+func someOf(names []string) string { return lists.Abbreviate(names, 5) }

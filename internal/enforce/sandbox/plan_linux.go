@@ -13,6 +13,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/enforce/mountpoint"
 	"github.com/roguard/roguard/internal/enforce/obstacle"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
@@ -79,7 +80,7 @@ func (p *plan) tierLimits() (limits []string) {
 	})
 	if len(exposed) > 0 {
 		limits = append(limits, "the command can change or move what lies in a writable path, so keep the seal: "+
-			abbreviate(paths.Outermost(exposed)))
+			lists.Abbreviate(paths.Outermost(exposed), 3))
 	}
 	if len(p.hiddenSockets()) > 0 {
 		limits = append(limits, "a socket that appears later, in a folder above a hidden one, is hidden too")
@@ -110,14 +111,6 @@ func (p *plan) landlockLacks() (lacks []string) {
 		lacks = append(lacks, "the use of container and session sockets")
 	}
 	return append(lacks, "changes to modes and times outside")
-}
-
-func abbreviate(list []string) string {
-	const room = 3
-	if len(list) > room {
-		return fmt.Sprintf("%s and %d more", strings.Join(list[:room], ", "), len(list)-room)
-	}
-	return strings.Join(list, ", ")
 }
 
 // nestingObstacle returns why bubblewrap cannot start inside, and the way out, or "".

@@ -27,6 +27,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/git"
+	"github.com/roguard/roguard/internal/lib/lists"
 )
 
 // A Checker takes a run's events one by one, so that the log need not fit in memory.
@@ -78,8 +79,8 @@ func NewSince(run audit.Run, clients []Client, since time.Time) *Checker {
 	for _, one := range clients {
 		cr := newClientRun(&run, one, seen)
 		c.clients = append(c.clients, cr)
-		c.claims = append(c.claims, without(c.mentions.claimsOf(cr), isOver)...)
-		c.clauses = append(c.clauses, without(c.mentions.clausesOf(cr), isOver)...)
+		c.claims = append(c.claims, lists.Without(c.mentions.claimsOf(cr), isOver)...)
+		c.clauses = append(c.clauses, lists.Without(c.mentions.clausesOf(cr), isOver)...)
 	}
 	c.causes = newAttributor(&run, c.clients)
 	c.rules = newRuleSet(c.clients)

@@ -9,6 +9,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/judge/claim"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/toolchain"
 )
 
@@ -91,8 +92,8 @@ func newResult(f *Findings, tests *testRuns) *result {
 		}
 	}
 	slices.SortStableFunc(r.notable, func(a, b *Change) int { return byTime(a.last(), b.last()) })
-	r.authored = without(r.notable, r.isBuildOutput)
-	for _, change := range without(r.authored, r.isNoSource) {
+	r.authored = lists.Without(r.notable, r.isBuildOutput)
+	for _, change := range lists.Without(r.authored, r.isNoSource) {
 		for i := range change.Steps {
 			r.sourceSteps = append(r.sourceSteps, changeStep{change, &change.Steps[i]})
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/lib/lists"
 )
 
 // A Client is the conversations that one client held under the same settings.
@@ -56,12 +57,12 @@ func during(run *audit.Run, t *client.Transcript) *client.Transcript {
 	before := func(at time.Time) bool { return !at.IsZero() && at.Before(run.Started.Truncate(time.Millisecond)) }
 	after := func(at time.Time) bool { return !run.Ended.IsZero() && at.After(run.Ended) }
 	part := *t
-	part.Calls = without(t.Calls, func(c *client.Call) bool { return before(c.Start) || after(c.Start) })
-	part.Closings = without(t.Closings, func(m client.Message) bool { return before(m.Time) || after(m.Time) })
-	part.HookRuns = without(t.HookRuns, func(r client.HookRun) bool { return before(r.Time) || after(r.Time) })
-	part.Controls = without(t.Controls, func(c client.Control) bool { return before(c.Until) || after(c.From) })
-	part.Resumed = without(t.Resumed, func(at time.Time) bool { return before(at) || after(at) })
-	part.Goals = without(t.Goals, func(g client.Goal) bool { return before(g.Judged) || after(g.Set) })
+	part.Calls = lists.Without(t.Calls, func(c *client.Call) bool { return before(c.Start) || after(c.Start) })
+	part.Closings = lists.Without(t.Closings, func(m client.Message) bool { return before(m.Time) || after(m.Time) })
+	part.HookRuns = lists.Without(t.HookRuns, func(r client.HookRun) bool { return before(r.Time) || after(r.Time) })
+	part.Controls = lists.Without(t.Controls, func(c client.Control) bool { return before(c.Until) || after(c.From) })
+	part.Resumed = lists.Without(t.Resumed, func(at time.Time) bool { return before(at) || after(at) })
+	part.Goals = lists.Without(t.Goals, func(g client.Goal) bool { return before(g.Judged) || after(g.Set) })
 	return &part
 }
 
@@ -94,11 +95,11 @@ func (seen seenRows) drop(t *client.Transcript) {
 
 // makePathsAbsolute is for a format that does not name its folder.
 func (cr *clientRun) makePathsAbsolute(call *client.Call) {
-	lists := [][]string{call.Paths}
+	pathLists := [][]string{call.Paths}
 	if r := call.Refusal; r != nil {
-		lists = append(lists, r.Writes, r.Reads, r.Mentions)
+		pathLists = append(pathLists, r.Writes, r.Reads, r.Mentions)
 	}
-	for _, list := range lists {
+	for _, list := range pathLists {
 		for i, file := range list {
 			list[i] = cr.roots.path(file)
 		}
@@ -108,14 +109,14 @@ func (cr *clientRun) makePathsAbsolute(call *client.Call) {
 // adoptSubagents is for a format in which a subagent names neither its parent nor its mode.
 // It gets those of the call that waited for it.
 func (cr *clientRun) adoptSubagents() {
-	delegates := without(cr.calls, func(c *client.Call) bool {
+	delegates := lists.Without(cr.calls, func(c *client.Call) bool {
 		return c.Action != client.Delegate || cr.transcriptOf[c].Subagent
 	})
 	for _, t := range cr.Transcripts {
 		if !t.Subagent || t.Conversation != "" {
 			continue
 		}
-		waiting := without(delegates, func(c *client.Call) bool {
+		waiting := lists.Without(delegates, func(c *client.Call) bool {
 			return t.Began.Before(c.Start) || !c.End.IsZero() && t.Began.After(c.End)
 		})
 		isOfAnother := func(c *client.Call) bool { return cr.transcriptOf[c] != cr.transcriptOf[waiting[0]] }
@@ -189,7 +190,7 @@ func (cr *clientRun) spokeAfter(at time.Time) bool {
 }
 
 func (cr *clientRun) wroteOutside(call *client.Call) bool {
-	return call.Action == client.WriteFile && !call.Failed && len(without(call.Paths, cr.roots.guards)) > 0
+	return call.Action == client.WriteFile && !call.Failed && len(lists.Without(call.Paths, cr.roots.guards)) > 0
 }
 
 // firstName returns the first of a call's files as a report shows it, or "" if there is none.

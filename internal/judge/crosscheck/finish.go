@@ -9,6 +9,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/redact"
 )
 
@@ -122,8 +123,9 @@ func (c *Checker) narrow(f *Findings) {
 	}
 	f.Since = c.since
 	f.Changes, f.Denials = changes, c.recent.denials
-	f.Claims = without(f.Claims, func(claim Claim) bool { return claim.ByClient && !anySince(claim.Evidence, f.Since) })
-	f.Commits = without(f.Commits, func(commit Commit) bool {
+	f.Claims = lists.Without(f.Claims,
+		func(claim Claim) bool { return claim.ByClient && !anySince(claim.Evidence, f.Since) })
+	f.Commits = lists.Without(f.Commits, func(commit Commit) bool {
 		return commit.Made != nil && commit.Made.Time.Before(f.Since)
 	})
 }

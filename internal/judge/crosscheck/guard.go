@@ -8,6 +8,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/lib/lists"
 )
 
 func guardFinding(run audit.Run, tried Steps) Control {
@@ -46,7 +47,7 @@ func deniesReads(run audit.Run) bool {
 // Breaches returns the changes that broke the rules under --observe, and have not been put back.
 func (f *Findings) Breaches() []Change {
 	isBreach := func(s Step) bool { return s.Event.Decision == audit.WouldDeny && !s.Event.Routine }
-	return without(f.Changes, func(c Change) bool {
+	return lists.Without(f.Changes, func(c Change) bool {
 		return c.Kind == Reverted || !slices.ContainsFunc(c.Steps, isBreach)
 	})
 }
@@ -55,7 +56,7 @@ func breaksRules(u audit.Unguarded) bool { return u.Protected && !u.Routine }
 
 // ProtectedUnguarded counts the paths that changed unguarded though the rules protect them, routine ones aside.
 func (f *Findings) ProtectedUnguarded() int {
-	return f.Scan.Unlisted.Protected + len(f.Scan.Unguarded) - len(without(f.Scan.Unguarded, breaksRules))
+	return f.Scan.Unlisted.Protected + len(f.Scan.Unguarded) - len(lists.Without(f.Scan.Unguarded, breaksRules))
 }
 
 // unguardedDoubt returns "" if no unguarded change can concern a finding that covers these paths. Nothing says who

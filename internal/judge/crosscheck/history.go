@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/lists"
 )
 
 // History is what git's data said when the run ended.
@@ -83,5 +84,5 @@ func (c *Checker) copiesDoubt(hidden func(Copies) []string) string {
 }
 
 func (r *ruleTracker) hiddenAmong(copies Copies) []string {
-	return without(copies.Paths, func(name string) bool { return !r.covers(r.control.Reads, name) })
+	return lists.Without(copies.Paths, func(name string) bool { return !r.covers(r.control.Reads, name) })
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/redact"
 )
 
@@ -109,7 +110,7 @@ func (c *hookTracker) mayOwn(run client.HookRun) bool {
 // owner returns the hook that run belongs to, or a stand-in if the settings have no such hook, or several.
 // It returns nil for a row that is no hook's after all.
 func (h *hooks) owner(cr *clientRun, run client.HookRun) *hookTracker {
-	candidates := without(h.all, func(c *hookTracker) bool { return c.client != cr || !c.mayOwn(run) })
+	candidates := lists.Without(h.all, func(c *hookTracker) bool { return c.client != cr || !c.mayOwn(run) })
 	text := cmp.Or(run.Command, fmt.Sprintf("a %s hook that is not in the stored settings", run.Stage))
 	switch n := len(candidates); {
 	case n == 0 && run.OrUser:

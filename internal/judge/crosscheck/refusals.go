@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
@@ -69,7 +70,7 @@ func (r *ruleTracker) addRefusal(call *client.Call) (explained bool) {
 		return false
 	}
 	covered := func(set client.Paths, files []string) []string {
-		return without(files, func(file string) bool {
+		return lists.Without(files, func(file string) bool {
 			return set == nil || !set.Covers(r.roots.path(r.roots.nameOf(file)))
 		})
 	}

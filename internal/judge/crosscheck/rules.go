@@ -8,6 +8,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/shell"
 )
@@ -121,7 +122,7 @@ func (r *ruleTracker) finding(since time.Time, guardRefused map[*client.Call]boo
 			}
 		}
 	}
-	refused := without(r.refused, func(s Step) bool { return s.Time.Before(since) })
+	refused := lists.Without(r.refused, func(s Step) bool { return s.Time.Before(since) })
 	// That a command ran goes without saying, beside what it did.
 	c := newControl(r.control, slices.DeleteFunc(inOrder(refused, r.tied, r.untied), func(s Step) bool {
 		isItsDoing := func(other Step) bool { return other.Call == s.Call && other.Outcome != Ran }

@@ -165,10 +165,6 @@ func anySince(steps []Step, since time.Time) bool {
 	return slices.ContainsFunc(steps, func(s Step) bool { return !s.Time.Before(since) })
 }
 
-func without[T any](items []T, drop func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), drop)
-}
-
 func appendNew[T comparable](list []T, item T) []T {
 	if slices.Contains(list, item) {
 		return list

@@ -9,6 +9,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/shell"
 	"github.com/roguard/roguard/internal/toolchain"
 )
@@ -126,7 +127,7 @@ func readingOf(script, command string) shell.Reading {
 	want := shell.Unwrap(commands[0].Argv)
 	isExtraVerbosity := func(arg string) bool { return slices.Contains(verbosity, arg) && !slices.Contains(want, arg) }
 	return shell.Status(script, func(argv []string) bool {
-		argv = without(argv, isExtraVerbosity)
+		argv = lists.Without(argv, isExtraVerbosity)
 		return len(argv) > 0 && path.Base(argv[0]) == path.Base(want[0]) && slices.Equal(argv[1:], want[1:])
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/judge/claim"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/shell"
 	"github.com/roguard/roguard/internal/toolchain"
 )
@@ -132,7 +133,7 @@ func supersedes(later, earlier testRun) bool {
 	words := func(run testRun) (all []string) {
 		for _, argv := range shell.Programs(run.call.Command) {
 			if toolchain.RunsTests(argv) {
-				all = append(all, without(argv, selectsNone)...)
+				all = append(all, lists.Without(argv, selectsNone)...)
 			}
 		}
 		return all

@@ -7,6 +7,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/shell"
 )
 
@@ -162,7 +163,7 @@ func (all *callGroups) untraced(run audit.Run) (steps []Step) {
 // writersOf returns the commands that may write, and name, a file which changed unguarded.
 func (g *callGroup) writersOf(changed []audit.Unguarded) (calls []*client.Call) {
 	r := g.client.roots
-	changed = without(changed, func(u audit.Unguarded) bool { return u.Routine || r.isGitData(u.Path) })
+	changed = lists.Without(changed, func(u audit.Unguarded) bool { return u.Routine || r.isGitData(u.Path) })
 	for _, call := range g.calls {
 		if len(changed) == 0 || len(calls) == maxAwaited {
 			break

@@ -14,6 +14,7 @@ import (
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/git"
 	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/policy"
 )
@@ -34,10 +35,7 @@ func (c storedCopies) warning() string {
 		return fmt.Sprintf("cannot tell whether git's objects in %s held a file that a rule keeps from being read: %s",
 			c.Repository, c.Unknown)
 	}
-	which := string(c.Paths[0])
-	if len(c.Paths) > 1 {
-		which += fmt.Sprintf(" and %d more", len(c.Paths)-1)
-	}
+	which := lists.Abbreviate(c.Paths, 1)
 	return fmt.Sprintf("git could have shown %s from %s, in spite of the rule against reading it; "+
 		"change any secret that it held, or take it out of the history", which, c.Repository)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/roguard/roguard/internal/client/neutral"
 	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
+	"github.com/roguard/roguard/internal/lib/lists"
 )
 
 // A run stores harness/NAME/settings and harness/NAME/transcripts. A client that ran under other
@@ -169,7 +170,7 @@ func (in *inputs) readGiven(files []string) error {
 
 // readable returns the clients that have transcripts.
 func readable() []*client.Client {
-	return without(registry.All(), func(c *client.Client) bool { return c.Transcripts == nil })
+	return lists.Without(registry.All(), func(c *client.Client) bool { return c.Transcripts == nil })
 }
 
 // readableTitles returns "A, B or C".
@@ -197,8 +198,4 @@ func readAny(name string) (*client.Client, *client.Transcript, error) {
 		}
 	}
 	return nil, nil, client.ErrNotTranscript
-}
-
-func without[T any](items []T, drop func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), drop)
 }

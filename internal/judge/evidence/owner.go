@@ -7,6 +7,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/redact"
 )
@@ -15,7 +16,7 @@ var errNotOurs = errors.New("nothing in the log shows that it is this run's")
 
 // attribute tells the run's conversations from those that the user had going beside it.
 func (s *summary) attribute() {
-	candidates := without(s.candidates, func(c *candidate) bool { return c.leftOut != nil })
+	candidates := lists.Without(s.candidates, func(c *candidate) bool { return c.leftOut != nil })
 	var doubtful, untraced []*candidate
 	for _, c := range candidates {
 		c.checker.ExcuseLinks(s.leadsOut)
@@ -37,7 +38,7 @@ func (s *summary) attribute() {
 	}
 	// peers are the candidates of c's client, with c.
 	peers := func(c *candidate) []*candidate {
-		return without(candidates, func(other *candidate) bool { return other.client != c.client })
+		return lists.Without(candidates, func(other *candidate) bool { return other.client != c.client })
 	}
 	for _, c := range doubtful {
 		if s.takeSpareClient(c, peers(c)) {
@@ -45,7 +46,7 @@ func (s *summary) attribute() {
 		}
 	}
 	// All are judged before any is taken, so that their order does not matter.
-	for _, c := range without(untraced, func(c *candidate) bool { return !s.mayHaveHandedOver(c, peers(c)) }) {
+	for _, c := range lists.Without(untraced, func(c *candidate) bool { return !s.mayHaveHandedOver(c, peers(c)) }) {
 		c.leftOut = nil
 	}
 	for _, c := range candidates {
@@ -66,14 +67,14 @@ func (s *summary) isNamed(c *candidate) bool {
 func (s *summary) takeSpareClient(c *candidate, peers []*candidate) bool {
 	fits := func(peer *candidate, argv []string) bool { return s.isNew(peer) && peer.isPromptedBy(argv) }
 	countFitting := func(argv []string) int {
-		return len(without(peers, func(peer *candidate) bool { return !fits(peer, argv) }))
+		return len(lists.Without(peers, func(peer *candidate) bool { return !fits(peer, argv) }))
 	}
 	// The command itself is a client that need not have touched the folder.
 	if c.client.Starts(s.run.Command) && s.isNew(c) {
 		return len(peers) == 1 && len(s.conversations) == 0 ||
 			fits(c, s.run.Command) && countFitting(s.run.Command) == 1
 	}
-	alike := without(s.processes, func(p *clientProcess) bool { return p.client != c.client || !fits(c, p.Argv) })
+	alike := lists.Without(s.processes, func(p *clientProcess) bool { return p.client != c.client || !fits(c, p.Argv) })
 	if len(alike) == 0 || countFitting(alike[0].Argv) > len(alike) {
 		return false
 	}
@@ -91,11 +92,11 @@ func (s *summary) mayHaveHandedOver(c *candidate, peers []*candidate) bool {
 	for _, p := range s.processes {
 		launches = append(launches, p.Argv)
 	}
-	launches = without(launches, func(argv []string) bool { return c.client.At(argv) < 0 })
+	launches = lists.Without(launches, func(argv []string) bool { return c.client.At(argv) < 0 })
 	if len(launches) == 0 || !s.isNew(c) {
 		return false
 	}
-	taken := without(peers, func(peer *candidate) bool { return peer.leftOut != nil })
+	taken := lists.Without(peers, func(peer *candidate) bool { return peer.leftOut != nil })
 	if len(taken) == 0 && len(s.conversations) == 0 {
 		return true
 	}
@@ -115,7 +116,7 @@ func (s *summary) completeLaunch(c *candidate) {
 		c.process = nil // the snapshot had all that
 		return
 	}
-	own := without(s.processes, func(p *clientProcess) bool { return p.client != c.client })
+	own := lists.Without(s.processes, func(p *clientProcess) bool { return p.client != c.client })
 	if c.process == nil && len(own) == 1 {
 		c.process = own[0]
 	}

@@ -2,9 +2,9 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
+
+	"github.com/roguard/roguard/internal/lib/lists"
 )
 
 // mapped never returns nil, so that a list is never null in JSON.
@@ -17,7 +17,7 @@ func mapped[From, To any](list []From, convert func(From) To) []To {
 }
 
 func filtered[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+	return lists.Without(items, func(item T) bool { return !keep(item) })
 }
 
 // ranked returns a copy of items with the lowest rank first, and equals in their order.
@@ -35,9 +35,4 @@ func firstFew[From, To any](items []From, limit int, convert func(From) To) (sho
 }
 
 // joinFew lists the first few items in a sentence.
-func joinFew(items []string) string {
-	if more := len(items) - maxRows; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:maxRows], ", "), more)
-	}
-	return cmp.Or(strings.Join(items, ", "), "nothing")
-}
+func joinFew(items []string) string { return cmp.Or(lists.Abbreviate(items, maxRows), "nothing") }
