@@ -153,7 +153,7 @@ func (a *Authority) Scope(root int, disk Disk) *Scope {
 func (s *Scope) followLocked(all []version) {
 	known := slices.Clone(*s.versions.Load())
 	for _, v := range all[len(known):] {
-		known = append(known, version{v.since, v.policy.perRoot()[s.root].on(s.disk)})
+		known = append(known, version{v.since, v.policy.In(s.root).on(s.disk)})
 	}
 	s.versions.Store(&known)
 }
@@ -163,10 +163,6 @@ func (s *Scope) Now() *Policy {
 	versions := *s.versions.Load()
 	return versions[len(versions)-1].policy
 }
-
-// Allows reports whether the rules now allow an access. It is for planning ahead, as when a
-// temporary is staged because its target may be written. Only the gate lets a request through.
-func (s *Scope) Allows(access Access, path string) bool { return s.Now().Decide(access, path).Allowed }
 
 // Allowed reports whether the rules allowed an access at a time. If that
 // time is zero, and so unknown, they must have allowed it all through the run.

@@ -41,7 +41,7 @@ func TestAddedRuleHoldsFromItsLineInTheLog(t *testing.T) {
 		before := added.Time.Add(-time.Nanosecond)
 		assert.Equal(t, rules[i], added.Rule)
 		assert.Equal(t, Decision{Allowed: isAllowed, Rule: rules[i]}, scope.Now().Decide(Write, name))
-		assert.Equal(t, isAllowed, authority.Scope(0, nil).Allows(Write, name), "a scope that is made later")
+		assert.Equal(t, isAllowed, authority.Scope(0, nil).Now().Decide(Write, name).Allowed, "a scope that is made later")
 		assert.Equal(t, isAllowed, authority.At(added.Time).Decide(Write, name).Allowed)
 		assert.Equal(t, !isAllowed, authority.At(before).Decide(Write, name).Allowed)
 		assert.Equal(t, !isAllowed, scope.Allowed(Write, name, before))
@@ -91,10 +91,10 @@ func TestEachRuleGoesToTheRootThatItNames(t *testing.T) {
 	for name, want := range map[string][2]bool{
 		"docs/a": {true, false}, "src/a": {false, true}, "src/gen/a": {}, "added": {false, true}, "src/.envrc": {},
 	} {
-		assert.Equal(t, want, [2]bool{inApp.Allows(Write, name), inLib.Allows(Write, name)}, name)
+		assert.Equal(t, want, [2]bool{inApp.Now().Decide(Write, name).Allowed, inLib.Now().Decide(Write, name).Allowed}, name)
 	}
-	assert.False(t, inApp.Allows(Read, "a/.env"))
-	assert.False(t, inLib.Allows(Read, "a/.env"))
+	assert.False(t, inApp.Now().Decide(Read, "a/.env").Allowed)
+	assert.False(t, inLib.Now().Decide(Read, "a/.env").Allowed)
 }
 
 func TestProjectsFileRestrictsInAFurtherRootButNeverGrants(t *testing.T) {
@@ -110,7 +110,7 @@ func TestProjectsFileRestrictsInAFurtherRootButNeverGrants(t *testing.T) {
 			continue
 		}
 		require.NoError(t, err)
-		assert.False(t, NewAuthority(p, nil).Scope(1, nil).Allows(Write, "src/a"))
+		assert.False(t, NewAuthority(p, nil).Scope(1, nil).Now().Decide(Write, "src/a").Allowed)
 	}
 }
 

@@ -61,12 +61,11 @@ func Load(dir string, options Options) (*Policy, error) {
 			return nil, err
 		}
 	}
-	for _, one := range p.perRoot() {
-		if options.NoProtect {
-			break
-		}
-		if err := one.protectBuiltIn(given.File); err != nil {
-			return nil, err
+	if !options.NoProtect {
+		for _, one := range p.perRoot() {
+			if err := one.protectBuiltIn(given.File); err != nil {
+				return nil, err
+			}
 		}
 	}
 	p.usePresets(given.Presets)

@@ -22,6 +22,9 @@ func (p *Policy) Roots() (roots []Root) {
 	return roots
 }
 
+// In returns the policy of the root at that index of Roots, which takes paths relative to that root.
+func (p *Policy) In(root int) *Policy { return p.perRoot()[root] }
+
 // perRoot returns the policy of each root. Each takes paths relative to its own folder.
 func (p *Policy) perRoot() []*Policy { return append([]*Policy{p}, p.further...) }
 

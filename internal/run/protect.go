@@ -19,13 +19,13 @@ import (
 
 // Protected returns p as a run of argv would enforce it.
 func Protected(p *policy.Policy, argv []string) (*policy.Policy, error) {
-	return protect(p, evidence.Snapshot(p.Dir(), argv))
+	return protect(p, evidence.Snapshot(p.Dir(), argv).Settings())
 }
 
 // protect covers what lies in the guarded folder: the clients' settings and
 // the scripts that they name, the runs' folders, and this program.
-func protect(p *policy.Policy, start *evidence.Start) (*policy.Policy, error) {
-	return p.Protect(slices.Concat(start.Settings(), audit.Folders(), []string{ownPath()}), evidence.ScriptsBelow)
+func protect(p *policy.Policy, settings []string) (*policy.Policy, error) {
+	return p.Protect(slices.Concat(settings, audit.Folders(), []string{ownPath()}), evidence.ScriptsBelow)
 }
 
 // confine covers what lies outside. A client may write its state there, but not its settings,
@@ -66,7 +66,7 @@ func (r *run) writableState() (states []sandbox.State) {
 	for _, folder := range r.config.Policy.Outside() {
 		states = append(states, sandbox.State{Path: folder.Path, Except: folder.Except})
 	}
-	states = append(states, sandbox.State{Except: r.evidence.Settings()})
+	states = append(states, sandbox.State{Except: r.settings})
 	for _, state := range r.evidence.States() {
 		states = append(states, stateOf(state)...)
 	}

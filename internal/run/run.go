@@ -48,6 +48,8 @@ type run struct {
 	config     Config
 	evidence   *evidence.Start
 	supervisor *control.Supervisor
+	// settings are the paths that steer a client or git. They are protected inside the folder and outside.
+	settings []string
 
 	// The rest is set by open.
 	log    *audit.Writer
@@ -69,14 +71,15 @@ func newRun(config Config, argv []string, goal control.Config) (*run, error) {
 			"leave it out, or mount each root yourself with package fuse", roots[1].Path)
 	}
 	start := evidence.Snapshot(config.Policy.Dir(), argv)
-	protected, err := protect(config.Policy, start)
+	settings := start.Settings()
+	protected, err := protect(config.Policy, settings)
 	if err != nil {
 		return nil, err
 	}
 	config.Policy = protected
 	goal.GateCommand = ownCommand() + " gate"
 	goal.IsGenerated = protected.Generated()
-	return &run{config: config, evidence: start, supervisor: control.New(goal)}, nil
+	return &run{config: config, evidence: start, supervisor: control.New(goal), settings: settings}, nil
 }
 
 // open starts the log and the server. header has the part that describes the tier.

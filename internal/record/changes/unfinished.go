@@ -78,7 +78,7 @@ func (r *Run) secrets(moves []audit.Event) (*secrets, error) {
 		return nil, fmt.Errorf("cannot tell which files the run's rules hid: %w", err)
 	}
 	root := slices.IndexFunc(r.Roots, func(root audit.Root) bool { return root.Path == r.Dir })
-	s := newSecrets(policy.NewAuthority(rules, nil).Scope(root, nil).Now(), r.tree)
+	s := newSecrets(rules.In(root), r.tree)
 	for i := range moves {
 		s.follow(&moves[i])
 	}
