@@ -68,6 +68,8 @@ $(LINTERS)/actionlint:
 
 # Nothing runs what is built for macOS here, so it is not optimised.
 DARWIN = GOOS=darwin GOFLAGS="$$GOFLAGS '-gcflags=all=-N -l -dwarf=false'"
+# A cached finding keeps the path of the checkout that it was made in, which another checkout's exclusions do not match.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
 lint: go $(LINTERS)/golangci-lint $(LINTERS)/actionlint
 	@.ci/setup lint
 	shellcheck .ci/* action/run demo/run packaging/dist packaging/check packaging/deb/post*
