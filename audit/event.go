@@ -113,6 +113,9 @@ type Event struct {
 // Changed reports whether the event altered the tree, or may have.
 func (e Event) Changed() bool { return e.goesAhead() && e.Error == "" }
 
+// IsHousekeeping reports whether the event is a client keeping its own state. That is neither saved nor undone.
+func (e Event) IsHousekeeping() bool { return e.Rule.Kind == RuleState && e.Decision == Allow }
+
 func (e Event) goesAhead() bool { return e.Change && e.Decision != Deny }
 
 // A Process is one program image: a process that calls exec becomes another Process.

@@ -15,6 +15,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/roguard/roguard/internal/lib/testhome"
 )
 
 const (
@@ -22,14 +24,7 @@ const (
 	fixtureSeal = "9f1f83eb054b8c5c72a7131f03e77bf9ed3f4d77f69d153f49e14e0d75280d60"
 )
 
-func TestMain(m *testing.M) {
-	home, err := os.MkdirTemp("", "home")
-	if err != nil || os.Setenv("HOME", home) != nil || os.Unsetenv("XDG_STATE_HOME") != nil {
-		panic("cannot make a throwaway HOME")
-	}
-	defer os.RemoveAll(home)
-	m.Run()
-}
+func TestMain(m *testing.M) { testhome.Run(m) }
 
 func fixtureLog(t testing.TB) []byte {
 	t.Helper()

@@ -25,7 +25,9 @@ type Header struct {
 	Mountpoint string `json:"mountpoint,omitempty"`
 	// Roots are all the guarded folders, with Dir first. If there are none, Create takes Dir alone, with a scan.
 	Roots []Root `json:"roots,omitempty"`
-	Tier  Tier   `json:"tier,omitempty"`
+	// Home is the command's home folder, with symbolic links resolved. It need not be one of the Roots.
+	Home string `json:"home,omitempty"`
+	Tier Tier   `json:"tier,omitempty"`
 	// Command is the wrapped command, if there was one.
 	Command []string `json:"command,omitempty"`
 	Rules   []Rule   `json:"rules,omitempty"`
@@ -37,6 +39,8 @@ type Header struct {
 	// everything, and Hidden the sockets that it may not use.
 	Outside []string `json:"outside,omitempty"`
 	Hidden  []string `json:"hidden,omitempty"`
+	// Unwatched lists what lies in a root, but is reached without passing the gate.
+	Unwatched []string `json:"unwatched,omitempty"`
 	// Landlock is the version of the kernel's Landlock ABI, if a command was confined.
 	Landlock int `json:"landlock,omitempty"`
 	// MaxLog is the cap on the log's size in bytes, or 0 for none. See Overflow.

@@ -16,6 +16,13 @@ const (
 	RuleProtected RuleKind = "protected"
 	// RulePreset is a whole preset, whose name is the rule's Pattern.
 	RulePreset RuleKind = "preset"
+	// RuleCredential hides a well-known credential, and RuleAllowRead lifts that.
+	RuleCredential RuleKind = "credential"
+	RuleAllowRead  RuleKind = "allow-read"
+	// RuleState decides about a client's own state. What it allows is housekeeping, and no change of the run's.
+	RuleState RuleKind = "state"
+	// RuleHook lets one of the user's hooks write in the home folder.
+	RuleHook RuleKind = "hook"
 )
 
 // A Rule is one pattern and where it came from. The zero Rule is the default.
@@ -80,7 +87,8 @@ func (w *Writer) whyLocked(e *Event) string {
 func (e *Event) setWhy(text string) {
 	word, pattern, _ := strings.Cut(text, " ")
 	switch kind := RuleKind(word); kind {
-	case RuleAllow, RuleDeny, RuleDenyRead, RuleProtected, RulePreset:
+	case RuleAllow, RuleDeny, RuleDenyRead, RuleProtected, RulePreset,
+		RuleCredential, RuleAllowRead, RuleState, RuleHook:
 		e.Rule = Rule{Kind: kind, Pattern: pattern}
 	default:
 		e.Reason = text

@@ -75,7 +75,7 @@ func (fs *filesystem) watchDescriptors(s *lockSet, got fileLock, thread uint32) 
 	}
 	list := got.via.descriptors.Load()
 	if list == nil || list.owner != got.owner || list.anyIsClosed() {
-		list = listDescriptors(fs.proc, got, thread)
+		list = listDescriptors(fs.server.proc, got, thread)
 		got.via.descriptors.Store(list)
 	}
 	s.with(func() {

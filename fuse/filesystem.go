@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 	"sync"
 
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
@@ -14,7 +15,6 @@ import (
 	"github.com/roguard/roguard/internal/lib/casefold"
 	"github.com/roguard/roguard/internal/lib/realfs"
 	"github.com/roguard/roguard/internal/record/changes"
-	"github.com/roguard/roguard/internal/record/proc"
 	"github.com/roguard/roguard/internal/record/scan"
 	"github.com/roguard/roguard/policy"
 )
@@ -33,8 +33,6 @@ type filesystem struct {
 	stage       *stage
 	tracker     *scan.Tracker // nil if the root has no scan
 	journal     *changes.Journal
-	callers     *proc.Callers
-	proc        procFolder // owned by callers
 	device      *transport.Device
 	self        gofuse.Owner
 	oneUser     bool
@@ -61,11 +59,12 @@ type filesystem struct {
 	unmountOnce sync.Once
 }
 
-// newFilesystem opens the root at that index of the policy's, and notes its state.
-func newFilesystem(s *Server, index int, root policy.Root) (*filesystem, error) {
-	log, isLogged := s.config.Log.In(root.Path)
-	if !isLogged {
-		return nil, fmt.Errorf("the log was not started for %s; give its header the policy's roots", root.Path)
+// newFilesystem opens one of the log's roots, and notes its state.
+func newFilesystem(s *Server, root policy.Root) (*filesystem, error) {
+	log, _ := s.config.Log.In(root.Path)
+	index := slices.Index(s.config.Policy.Roots(), root)
+	if index < 0 {
+		return nil, fmt.Errorf("the policy has no rules for %s; give the log's header only the policy's roots", root.Path)
 	}
 	tree, err := realfs.Open(root.Path)
 	if err != nil {
@@ -97,8 +96,6 @@ func newFilesystem(s *Server, index int, root policy.Root) (*filesystem, error) 
 
 // serve starts answering conn in the background.
 func (fs *filesystem) serve(conn Connection) error {
-	fs.callers = proc.NewCallers(conn.Proc, conn.Init)
-	fs.proc = procFolder{conn.Proc}
 	fs.oneUser = conn.OneUser
 	const capabilities = gofuse.CAP_ATOMIC_O_TRUNC | capKillSetID | capKeepMode | capNoReplace |
 		capUncached | capTellAbort
@@ -117,7 +114,7 @@ func (fs *filesystem) serve(conn Connection) error {
 	fd, err := realfs.File(conn.Device.Fd()).Dup()
 	if err == nil {
 		fs.device, err = transport.Open(int(fd), protocol, transport.Hooks{
-			Releasing: fs.markReleased, Orphaned: fs.release, IsDying: fs.proc.isDying,
+			Releasing: fs.markReleased, Orphaned: fs.release, IsDying: fs.server.proc.isDying,
 			Stopping: fs.end, Failing: fs.server.fail,
 		})
 	}
@@ -162,8 +159,6 @@ func (fs *filesystem) OnUnmount() {
 		fs.links.walks.Wait()
 		fs.stage.close()
 		fs.tree.Close()
-		if fs.callers != nil {
-			fs.callers.Close()
-		}
+		fs.server.unmounted()
 	})
 }

@@ -40,7 +40,7 @@ func (fs *filesystem) saveAndAct(req *request, d *decider, act func() error) err
 	// must hear of what overwrites it, and also of what is added to it, which is no part of the original.
 	writes := d.event.Open != 0 || d.event.Op == audit.OpTruncate
 	endangers := d.event.Change || edit != nil && (writes || fs.journal.Endangers(d.file.stat.ID(), d.offset))
-	if !endangers || fs.log.Full() {
+	if !endangers || fs.log.Full() || d.event.IsHousekeeping() {
 		return fs.recordAndAct(d, act)
 	}
 	change, err := fs.journal.Before(req, d.event, edit)
@@ -87,6 +87,7 @@ func (fs *filesystem) recordAndAct(d *decider, act func() error) error {
 	}
 	if outcome == nil && e.Change {
 		fs.followRepositories(d.policy, e)
+		fs.countUnscanned(e)
 	}
 	if outcome == nil && (d.refused || e.Change) {
 		fs.server.config.OnEvent(fs.log.Named(*e))

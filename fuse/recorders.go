@@ -51,12 +51,13 @@ func (fs *filesystem) compareWithStart(all *audit.Scan) {
 	}
 }
 
-// Digest returns a number that differs once anything in the roots has changed by any
-// route, routine files aside. whole is false if it cannot vouch for all of them.
+// Digest returns a number that differs once anything in the scanned roots has changed by any route, or in the
+// others through the gate, routine files aside. whole is false if it cannot vouch for all of them.
 func (s *Server) Digest() (digest uint64, whole bool) {
+	digest = s.unscannedChanges.Load()
 	for _, fs := range s.roots {
 		if fs.tracker == nil {
-			return 0, false
+			continue
 		}
 		var own uint64
 		err := fs.quiesce(func() { own, whole = fs.tracker.Digest() })
@@ -66,6 +67,13 @@ func (s *Server) Digest() (digest uint64, whole bool) {
 		digest = bits.RotateLeft64(digest, 1) ^ own
 	}
 	return digest, true
+}
+
+// countUnscanned takes each change that has landed.
+func (fs *filesystem) countUnscanned(e *audit.Event) {
+	if fs.tracker == nil && !e.Routine && !e.IsHousekeeping() && e.Rule.Kind != audit.RuleHook {
+		fs.server.unscannedChanges.Add(1)
+	}
 }
 
 // finishRecording is for when no request can come any more.

@@ -59,7 +59,7 @@ func (fs *filesystem) gated(
 		return statusOf(err)
 	}
 	req := fs.newRequest(signal, n)
-	req.caller = fs.callers.Lookup(header.Pid)
+	req.caller = fs.server.callers.Lookup(header.Pid)
 	req.owner = header.Owner
 	req.thread = header.Pid
 	return statusOf(req.run(name, mode, handle))

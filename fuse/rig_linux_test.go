@@ -46,7 +46,7 @@ func newRig(t *testing.T, options policy.Options) *rig {
 	require.NoError(t, err)
 	procfs, err := os.Open("/proc")
 	require.NoError(t, err)
-	server.roots[0].callers = proc.NewCallers(procfs, 1)
+	server.callers = proc.NewCallers(procfs, 1)
 	t.Cleanup(func() {
 		_ = server.Close()
 		_ = log.Close()

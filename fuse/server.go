@@ -11,12 +11,13 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/record/changes"
+	"github.com/roguard/roguard/internal/record/proc"
 	"github.com/roguard/roguard/policy"
 )
 
 // Config says what a Server enforces and whom it tells.
 type Config struct {
-	// Policy has the roots to serve, and the rules at the start. Log's header must list the same roots.
+	// Policy has the rules at the start. Those of its roots are served that Log's header lists.
 	Policy *policy.Policy
 	Log    *audit.Writer
 	// Streams are open files that are written to directly. If they are in the
@@ -45,6 +46,7 @@ type Connection struct {
 	// Device is the mount's /dev/fuse descriptor, or macFUSE's.
 	Device *os.File
 	// Proc is the /proc folder of the PID namespace that made the mount. It is nil on macOS.
+	// One namespace makes all of a server's mounts, so only the first connection's Proc and Init count.
 	Proc *os.File
 	// Init is the process at which callers' ancestry ends, if that is not number 1.
 	Init int
@@ -61,6 +63,14 @@ type Server struct {
 	originals *changes.Store
 	roots     []*filesystem
 
+	// callers is set by the first Serve. The roots share it, so that a process is logged once.
+	callers *proc.Callers
+	proc    procFolder // owned by callers
+	// mounted counts the roots that may still need callers.
+	mounted atomic.Int32
+	// unscannedChanges counts the agent's changes in the roots that have no scan to show them.
+	unscannedChanges atomic.Uint64
+
 	stopOnce, finishOnce sync.Once
 	stopped              atomic.Bool
 	fault                error // set by stopOnce
@@ -76,8 +86,8 @@ func New(config Config) (*Server, error) {
 		return nil, fmt.Errorf("cannot save originals in %s: %w", config.Log.Folder(), err)
 	}
 	s := &Server{config: config, authority: policy.NewAuthority(config.Policy, config.Log), originals: store}
-	for i, root := range config.Policy.Roots() {
-		fs, err := newFilesystem(s, i, root)
+	for _, root := range config.Log.Header().Roots {
+		fs, err := newFilesystem(s, root)
 		if err != nil {
 			for _, opened := range s.roots {
 				opened.OnUnmount()
@@ -86,6 +96,7 @@ func New(config Config) (*Server, error) {
 			return nil, err
 		}
 		s.roots = append(s.roots, fs)
+		s.mounted.Add(1)
 	}
 	return s, nil
 }
@@ -93,7 +104,7 @@ func New(config Config) (*Server, error) {
 // Authority returns what decides for this server. A rule that is added to it holds from the next request on.
 func (s *Server) Authority() *policy.Authority { return s.authority }
 
-// Serve starts answering conn in the background, and takes over its files.
+// Serve starts answering conn in the background, and takes over its files. It is not safe for concurrent use.
 func (s *Server) Serve(conn Connection) error {
 	defer conn.Device.Close()
 	root := cmp.Or(conn.Root, s.config.Policy.Dir())
@@ -102,7 +113,20 @@ func (s *Server) Serve(conn Connection) error {
 		conn.Proc.Close()
 		return fmt.Errorf("%s is not a root that waits to be served", root)
 	}
+	if s.callers == nil {
+		s.callers = proc.NewCallers(conn.Proc, conn.Init)
+		s.proc = procFolder{conn.Proc}
+	} else {
+		conn.Proc.Close()
+	}
 	return s.roots[at].serve(conn)
+}
+
+// unmounted is due once for each root, when it can get no more requests.
+func (s *Server) unmounted() {
+	if s.mounted.Add(-1) == 0 && s.callers != nil {
+		s.callers.Close()
+	}
 }
 
 // Close ends the connections, and logs what has changed in the roots without

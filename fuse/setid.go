@@ -11,7 +11,7 @@ import (
 // even if its group may not run it.
 func (fs *filesystem) losesSetGID(req *request, file *pinnedFile) bool {
 	return fs.actsForOthers() && req.owner.Uid != 0 && file.stat.Mode&syscall.S_ISGID != 0 &&
-		req.owner.Gid != file.stat.Gid && !slices.Contains(fs.callers.Groups(req.thread), file.stat.Gid)
+		req.owner.Gid != file.stat.Gid && !slices.Contains(fs.server.callers.Groups(req.thread), file.stat.Gid)
 }
 
 // dropSetID is for a truncation by an unprivileged caller.

@@ -19,7 +19,7 @@ func (fs *filesystem) GetXAttr(
 	signal interrupt, header *gofuse.InHeader, name string, buf []byte,
 ) (uint32, gofuse.Status) {
 	if question, ok := strings.CutPrefix(name, QuestionPrefix); ok && fs.server.config.Answer != nil {
-		size, err := fs.answer(fs.callers.Lookup(header.Pid), question, buf)
+		size, err := fs.answer(fs.server.callers.Lookup(header.Pid), question, buf)
 		return uint32(size), statusOf(err)
 	}
 	return fs.readXattr(signal, header, xattrRead{
@@ -101,7 +101,7 @@ func (fs *filesystem) readXattr(signal interrupt, header *gofuse.InHeader, x xat
 	isJudged := fs.rules.Now().DeniesReads() && (isContent(x.name) || x.name == "" && len(x.buf) > 0)
 	var caller *audit.Process
 	if isJudged {
-		caller = fs.callers.Lookup(header.Pid)
+		caller = fs.server.callers.Lookup(header.Pid)
 	}
 	var size int
 	status := fs.inspect(signal, header.NodeId, self, toUse, func(req *request) error {

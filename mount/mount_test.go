@@ -146,8 +146,6 @@ func TestRuleThatIsAddedInMidRunIsJudgedFromThenOn(t *testing.T) {
 func TestRunRefusesRootsThatItWouldNotMount(t *testing.T) {
 	rules, err := policy.Load(t.TempDir(), policy.Options{Roots: []policy.Root{{Path: t.TempDir()}}})
 	require.NoError(t, err)
-	_, err = mount.Prepare(mount.Config{Policy: rules}, mount.Confinement{}, []string{"true"})
-	require.ErrorContains(t, err, "would stay unguarded")
 	_, err = mount.Attach(mount.Config{Policy: rules}, "")
 	require.ErrorContains(t, err, "would stay unguarded")
 }

@@ -82,9 +82,9 @@ func twoRoots(t *testing.T) (app, lib string) {
 func TestEachRuleGoesToTheRootThatItNames(t *testing.T) {
 	app, lib := twoRoots(t)
 	authority, _ := newAuthority(t, app, Options{
-		Roots: []Root{{Path: lib}}, Allow: []string{"docs", "../lib/src"}, Deny: []string{lib + "/src/gen"}, DenyRead: []string{".env"},
+		Roots: []Root{{Path: lib, Scanned: true}}, Allow: []string{"docs", "../lib/src"}, Deny: []string{lib + "/src/gen"}, DenyRead: []string{".env"},
 	})
-	assert.Equal(t, []Root{{Path: app, Scanned: true}, {Path: lib}}, authority.Now().Roots())
+	assert.Equal(t, []Root{{Path: app, Scanned: true}, {Path: lib, Scanned: true}}, authority.Now().Roots())
 	assert.Len(t, authority.Now().Rules(), 4)
 	inApp, inLib := authority.Scope(0, nil), authority.Scope(1, nil)
 	require.NoError(t, authority.Add(Rule{Kind: Allow, Pattern: "../lib/added"}))

@@ -56,6 +56,7 @@ func Load(dir string, options Options) (*Policy, error) {
 			return nil, err
 		}
 	}
+	p.home = findHome()
 	for i, rule := range slices.Concat(given.FileRules, given.FlagRules) {
 		if err := p.place(rule, i >= len(given.FileRules)); err != nil {
 			return nil, err

@@ -38,6 +38,8 @@ type Decision struct {
 type Policy struct {
 	dir     string
 	scanned bool
+	// home is the user's home folder, with symbolic links resolved, or "".
+	home string
 	// further has the policies of the other roots, if this is the first one's.
 	further               []*Policy
 	observe               bool

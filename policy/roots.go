@@ -2,7 +2,9 @@ package policy
 
 import (
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,7 +16,7 @@ import (
 // A Root is a guarded folder.
 type Root = audit.Root
 
-// Roots returns the guarded folders, with Dir first.
+// Roots returns the folders that the rules are about, with Dir first. A run mounts those that its tier can.
 func (p *Policy) Roots() (roots []Root) {
 	for _, one := range p.perRoot() {
 		roots = append(roots, Root{Path: one.dir, Scanned: one.scanned})
@@ -38,16 +40,46 @@ func (p *Policy) addRoot(root Root) error {
 	if isKnown || paths.Within(dir, p.dir) {
 		return fmt.Errorf("%s is guarded already; leave it out of the further roots", root.Path)
 	}
-	p.further = append(p.further, newPolicy(Root{Path: dir, Scanned: root.Scanned}, p.observe))
+	p.further = append(p.further, newPolicy(Root{Path: dir, Scanned: root.Scanned}, p.observe && root.Scanned))
 	return nil
 }
 
-// place gives rule to the root that its pattern names. A bare name that restricts holds in all of them.
+// Home returns the user's home folder, with symbolic links resolved, or "" if there is none.
+func (p *Policy) Home() string { return p.home }
+
+func findHome() string {
+	home, err := resolveDir(os.Getenv("HOME"))
+	if err != nil || home == "/" || !filepath.IsAbs(os.Getenv("HOME")) {
+		return ""
+	}
+	return home
+}
+
+// WithHome returns the policy with the home folder as a further root, without a scan, unless that lies in a root.
+func (p *Policy) WithHome() (*Policy, error) {
+	if p.home == "" || paths.Within(p.home, p.dir) || p.innermost(p.home) != nil {
+		return p, nil
+	}
+	return p.changed(func(next *Policy) error {
+		// It is never only observed, or a trial of the project's rules would put the home folder at risk.
+		home := newPolicy(Root{Path: p.home}, false)
+		next.further = append(next.further, home)
+		if !p.Protects() {
+			return nil
+		}
+		return home.protectBuiltIn(p.file)
+	})
+}
+
+// place gives rule to the root that its pattern names. A bare name that restricts holds in all the scanned ones.
 // Unless mayGrantOutside is set, nothing is granted outside the first root.
 func (p *Policy) place(rule Rule, mayGrantOutside bool) error {
 	text, grants := splitPattern(rule)
 	if !grants && glob.IsBare(text) && text != ".." && text != "." {
 		for _, one := range p.perRoot() {
+			if !one.scanned {
+				continue
+			}
 			if err := one.add(rule, text); err != nil {
 				return err
 			}

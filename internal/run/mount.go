@@ -26,6 +26,9 @@ func Attach(config Config, at string) (*Mount, error) {
 	if err != nil {
 		return nil, err
 	}
+	if roots := config.Policy.Roots(); len(roots) > 1 {
+		return nil, fmt.Errorf("a mount guards one folder, so %s would stay unguarded", roots[1].Path)
+	}
 	attached, err := mountpoint.Claim(header.Mountpoint)
 	if err != nil {
 		return nil, err

@@ -22,9 +22,13 @@ func Protected(p *policy.Policy, argv []string) (*policy.Policy, error) {
 	return protect(p, evidence.Snapshot(p.Dir(), argv).Settings())
 }
 
-// protect covers what lies in the guarded folder: the clients' settings and
+// protect adds the home folder, and covers what lies in the roots: the clients' settings and
 // the scripts that they name, the runs' folders, and this program.
 func protect(p *policy.Policy, settings []string) (*policy.Policy, error) {
+	p, err := p.WithHome()
+	if err != nil {
+		return nil, err
+	}
 	return p.Protect(slices.Concat(settings, audit.Folders(), []string{ownPath()}), evidence.ScriptsBelow)
 }
 
@@ -40,7 +44,7 @@ func (r *run) confine(given sandbox.Confinement, argv []string) sandbox.Spec {
 	spec := sandbox.Spec{
 		Confinement: given,
 		Argv:        argv,
-		Dir:         rules.Dir(),
+		Roots:       rules.Roots(),
 		MayRead:     func(name string) bool { return rules.Decide(policy.Read, name).Allowed },
 		RunDir:      r.config.RunDir,
 	}

@@ -66,10 +66,6 @@ func newRun(config Config, argv []string, goal control.Config) (*run, error) {
 		return nil, fmt.Errorf("the cap on the log is %d bytes; give a positive one, or 0 for the default",
 			config.MaxLog)
 	}
-	if roots := config.Policy.Roots(); len(roots) > 1 {
-		return nil, fmt.Errorf("a run mounts only its first root, so %s would stay unguarded; "+
-			"leave it out, or mount each root yourself with package fuse", roots[1].Path)
-	}
 	start := evidence.Snapshot(config.Policy.Dir(), argv)
 	settings := start.Settings()
 	protected, err := protect(config.Policy, settings)
@@ -87,7 +83,7 @@ func (r *run) open(header audit.Header) (err error) {
 	p := r.config.Policy
 	header.MaxLog = cmp.Or(r.config.MaxLog, DefaultMaxLog)
 	header.Dir = p.Dir()
-	header.Roots = p.Roots()
+	header.Home = p.Home()
 	header.Observe = p.Observe()
 	header.NoProtect = !p.Protects()
 	header.Warnings = append(p.Warnings(), header.Warnings...)
@@ -138,7 +134,7 @@ func (r *run) begin(exec func(context.Context, sandbox.Job) (int, error)) error 
 }
 
 func (r *run) serve(c mountpoint.Connection) error {
-	return r.server.Serve(fuse.Connection{Device: c.Device, Proc: c.Proc, Init: c.Init, OneUser: c.OneUser})
+	return r.server.Serve(fuse.Connection(c))
 }
 
 // Log returns the run's log, to store files with. Close seals it.

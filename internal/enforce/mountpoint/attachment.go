@@ -13,6 +13,7 @@ import (
 
 // A Connection is a mount that waits to be served. The fields are as in fuse.Connection.
 type Connection struct {
+	Root         string
 	Device, Proc *os.File
 	Init         int
 	OneUser      bool

@@ -17,7 +17,7 @@ type messageKind byte
 
 // From init to the server.
 const (
-	msgMounted   messageKind = iota + 1 // files: the device and /proc
+	msgMounted   messageKind = iota + 1 // files: a root's device, and /proc
 	msgReady                            // the program was found
 	msgFailed                           // Status, Failure
 	msgStopped                          // Signal

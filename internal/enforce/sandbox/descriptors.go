@@ -68,7 +68,7 @@ func inheritedDescriptors(v *view, mayRead func(name string) bool) (all descript
 }
 
 func (v *view) protects(path string) bool {
-	return withinAny(path, slices.Concat([]string{v.Dir}, v.ReadOnly, v.RunFolders)) ||
+	return v.isScanned(path) || withinAny(path, slices.Concat(v.ReadOnly, v.RunFolders)) ||
 		slices.ContainsFunc(v.Aliases, func(a mountpoint.Alias) bool { return paths.Within(path, a.At) })
 }
 

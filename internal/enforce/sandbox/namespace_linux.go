@@ -38,13 +38,17 @@ func (m *mounter) mount(action, source, target, fsType string, flags uintptr, op
 
 // mountView makes the mounts, and hands the server what it needs to serve the guard.
 func mountView(server *channel, v *view) error {
-	// The device is opened first, since the /dev that root gets may lack it. It is closed at the end,
-	// so that the server is its only holder, and the mount dies when the server does.
-	device, err := mountpoint.OpenDevice()
-	if err != nil {
-		return err
+	// The devices are opened first, since the /dev that root gets may lack them. They are closed at the end,
+	// so that the server is their only holder, and the mounts die when the server does.
+	devices := map[string]*os.File{}
+	for _, root := range v.Roots {
+		device, err := mountpoint.OpenDevice()
+		if err != nil {
+			return err
+		}
+		defer device.Close()
+		devices[root.Path] = device
 	}
-	defer device.Close()
 	m := mounter{view: v}
 	// What is mounted later would arrive writable, and could be another way to Dir.
 	m.mount("keep mounts private", "", "/", "", unix.MS_REC|unix.MS_PRIVATE, "")
@@ -62,16 +66,37 @@ func mountView(server *channel, v *view) error {
 		return fmt.Errorf("cannot look up callers: %w", err)
 	}
 	defer procfs.Close()
-	if err := mountpoint.MountPrivate(device, v.Dir); err != nil {
+	if err := m.mountRoots(server, devices, procfs); err != nil {
 		return err
 	}
-	server.send(message{Kind: msgMounted, files: []*os.File{device, procfs}})
 	for _, a := range v.Aliases {
-		if err := unix.Mount(a.Of, a.At, "", unix.MS_BIND, ""); err != nil {
+		if err := unix.Mount(a.Of, a.At, "", unix.MS_BIND|unix.MS_REC, ""); err != nil {
 			return fmt.Errorf("cannot guard %s, which is a bind mount of %s: %w; unmount it first", a.At, a.Of, err)
 		}
 	}
 	return nil
+}
+
+// mountRoots puts the guard on each root, and the holes back on top of it.
+func (m *mounter) mountRoots(server *channel, devices map[string]*os.File, procfs *os.File) error {
+	holes := map[string][]clone{}
+	for root := range devices {
+		for _, path := range m.holesIn(root) {
+			holes[root] = append(holes[root], m.clone(path))
+		}
+	}
+	for _, root := range m.outermostFirst() {
+		if m.err != nil {
+			break
+		}
+		if err := mountpoint.MountPrivate(devices[root], root); err != nil {
+			return err
+		}
+		// The way to a hole, or to an inner root, leads through this mount, so the server must have it first.
+		server.send(message{Kind: msgMounted, files: []*os.File{devices[root], procfs}})
+		m.attach(holes[root])
+	}
+	return m.err
 }
 
 // A clone is a copy of the mounts at a path, as they were, to be put back there.
@@ -133,7 +158,7 @@ func (m *mounter) mountReadOnly() {
 	if m.HostRoot && !m.isAllWritable() {
 		readOnly = append(readOnly, kernelSettings()...)
 	}
-	for _, path := range m.movableAbove(slices.Concat(readOnly, existing(m.InUse), []string{m.Dir})) {
+	for _, path := range m.movableAbove(slices.Concat(readOnly, existing(m.InUse), m.outermostFirst())) {
 		// A mount point cannot be renamed or removed.
 		m.mount("pin "+path, path, path, "", unix.MS_BIND|unix.MS_REC, "")
 	}

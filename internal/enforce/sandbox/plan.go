@@ -29,6 +29,7 @@ func (p *plan) header() audit.Header {
 		Tier:       p.Tier,
 		Landlock:   int(p.Landlock),
 		Mountpoint: p.View.Dir,
+		Roots:      p.View.Roots,
 		Outside:    p.View.Writable,
 		Hidden:     p.hiddenSockets(),
 		Limits:     append(limits, p.limits()...),

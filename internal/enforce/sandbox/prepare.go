@@ -20,15 +20,15 @@ type Spec struct {
 	Argv []string
 	// Env has the variables, as NAME=value, that the command gets in addition to this process's, or in their place.
 	Env []string
-	// Dir is the guarded folder, with its symbolic links resolved.
-	Dir string
-	// MayRead reports whether the rules let a path, relative to Dir, be read.
+	// Roots are the folders to guard, as far as the tier can. The command works in the first.
+	Roots []audit.Root
+	// MayRead reports whether the rules let a path, relative to the first root, be read.
 	MayRead func(name string) bool
 	// RunDir is where the run is kept, or "" for audit.Store. The command cannot see it.
 	RunDir string
 }
 
-// A Guard is all that a sandbox knows of the filesystem on Dir, and of the run's log.
+// A Guard is all that a sandbox knows of the filesystem on the roots, and of the run's log.
 type Guard struct {
 	// Serve starts to answer a mount, and returns.
 	Serve func(mountpoint.Connection) error
@@ -54,36 +54,38 @@ func Prepare(spec Spec, newGuard func(audit.Header) (Guard, error)) (*Sandbox, e
 	case spec.User != nil && !mountpoint.CanMount():
 		return nil, errNoOtherUser
 	}
-	v, err := newView(spec)
-	if err != nil {
-		return nil, err
-	}
-	p := plan{
-		Tier:      cmp.Or(spec.Tier, Tiers[0]),
-		View:      v,
-		Inherited: inheritedDescriptors(v, spec.MayRead),
-		User:      spec.User,
-		Argv:      spec.Argv,
-		env:       overridden(os.Environ(), spec.Env),
-	}
-	s, err := prepareTier(p, newGuard)
+	tier := cmp.Or(spec.Tier, Tiers[0])
+	s, err := prepareTier(spec, tier, newGuard)
 	cause := obstacle.CauseOf(err)
 	needsNamespaces := cause == obstacle.NoNamespace || cause == obstacle.NotPermitted || cause == obstacle.MountFailed
-	if !needsNamespaces || spec.Tier != "" || p.isShared() {
+	if !needsNamespaces || spec.Tier != "" || tier == audit.TierShared {
 		return s, err
 	}
-	p.Tier = audit.TierShared
 	warning := "using the shared tier, which covers less, because the namespace tier " + err.Error()
-	s, sharedErr := prepareTier(p, newGuard, warning)
+	s, sharedErr := prepareTier(spec, audit.TierShared, newGuard, warning)
 	if sharedErr != nil && Status(sharedErr) == StatusUnguarded {
 		return nil, fmt.Errorf("no tier works here: the namespace tier %w. The shared tier: %w", err, sharedErr)
 	}
 	return s, sharedErr
 }
 
-func prepareTier(p plan, newGuard func(audit.Header) (Guard, error), warnings ...string) (*Sandbox, error) {
-	s := &Sandbox{plan: &p, watchlist: newWatchlist(p.View)}
-	err := p.probeSystem()
+func prepareTier(
+	spec Spec, tier audit.Tier, newGuard func(audit.Header) (Guard, error), warnings ...string,
+) (*Sandbox, error) {
+	v, err := newView(spec, tier)
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{
+		Tier:      tier,
+		View:      v,
+		Inherited: inheritedDescriptors(v, spec.MayRead),
+		User:      spec.User,
+		Argv:      spec.Argv,
+		env:       overridden(os.Environ(), spec.Env),
+	}
+	s := &Sandbox{plan: p, watchlist: newWatchlist(v)}
+	err = p.probeSystem()
 	if err == nil && p.isShared() {
 		s.sharedMount, err = mountpoint.Claim(p.View.Dir)
 	}
@@ -132,14 +134,20 @@ func (s *Sandbox) mountShared() error {
 	return err
 }
 
-// mountInNamespace has init mount, and serves the connection that it sends back.
+// mountInNamespace has init mount, and serves each connection that it sends back.
 func (s *Sandbox) mountInNamespace() error {
 	s.channel.send(message{Kind: msgPlan, Plan: s.plan})
-	m, err := s.expect(msgMounted)
-	if err != nil {
-		return err
+	for _, root := range s.plan.View.outermostFirst() {
+		m, err := s.expect(msgMounted)
+		if err != nil {
+			return err
+		}
+		conn := mountpoint.Connection{Root: root, Device: m.files[0], Proc: m.files[1], OneUser: !mountpoint.CanMount()}
+		if err := s.guard.Serve(conn); err != nil {
+			return err
+		}
 	}
-	return s.guard.Serve(mountpoint.Connection{Device: m.files[0], Proc: m.files[1], OneUser: !mountpoint.CanMount()})
+	return nil
 }
 
 func (s *Sandbox) expect(kind messageKind) (message, error) {

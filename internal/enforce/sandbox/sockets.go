@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // socketDepth is how far below its folder a service keeps sockets.
@@ -86,7 +84,7 @@ func (v *view) isolateServices(folders, allowed []string, as *User) {
 		}
 		// An earlier run may have left a link here, to have something else covered.
 		info, err := os.Lstat(name)
-		if err == nil && info.IsDir() && !paths.Within(v.Dir, folder) {
+		if err == nil && info.IsDir() && !v.holdsRoot(folder) {
 			v.Private = append(v.Private, folder)
 		}
 	}

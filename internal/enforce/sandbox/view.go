@@ -17,10 +17,12 @@ import (
 )
 
 // A view is the machine as the command should find it. Each tier gets as close as
-// it can. Its paths have their symbolic links resolved, and none is within Dir.
+// it can. Its paths have their symbolic links resolved, and none is within a scanned root.
 type view struct {
-	Dir string
-	// Writable is sorted, and none of it lies in another. It is "/" alone if all is.
+	// Roots are the folders that get the guard. Dir is the first one's path.
+	Roots []audit.Root
+	Dir   string
+	// Writable is sorted. One lies in another only if a root lies between them. It is "/" alone if all is writable.
 	Writable []string
 	// ReadOnly stays so even within Writable, but for Exempt. It need not exist.
 	ReadOnly, Exempt []string
@@ -31,7 +33,7 @@ type view struct {
 	// Private are folders that the command finds empty, and that belong to Owner, its user.
 	Private []string
 	Owner   uint32
-	// Aliases are second paths to Dir, or into it.
+	// Aliases are second paths to a root, or into one.
 	Aliases []mountpoint.Alias
 	// HostRoot says that the command's user owns the kernel's settings and the disks.
 	HostRoot bool
@@ -39,14 +41,15 @@ type view struct {
 
 func (v *view) isAllWritable() bool { return slices.Contains(v.Writable, "/") }
 
-func (v *view) isWritable(path string) bool { return withinAny(path, v.Writable) }
+// isWritable reports whether path can be written without passing the gate, unless it is in ReadOnly.
+func (v *view) isWritable(path string) bool { return v.shows(path, v.Writable) }
 
 func withinAny(path string, folders []string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(path, folder) })
 }
 
-func newView(spec Spec) (*view, error) {
-	v := &view{Dir: spec.Dir, Writable: []string{"/"}, Owner: uint32(os.Geteuid())}
+func newView(spec Spec, tier audit.Tier) (*view, error) {
+	v := &view{Roots: spec.Roots, Dir: spec.Roots[0].Path, Writable: []string{"/"}, Owner: uint32(os.Geteuid())}
 	if spec.User != nil {
 		v.Owner = spec.User.UID
 	}
@@ -60,8 +63,10 @@ func newView(spec Spec) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	v.Aliases, err = mounts.AliasesOfRoot(v.Dir)
-	if err != nil {
+	if err := v.chooseRoots(spec, tier, allowed); err != nil {
+		return nil, err
+	}
+	if err := v.findAliases(mounts); err != nil {
 		return nil, err
 	}
 
@@ -76,7 +81,7 @@ func newView(spec Spec) (*view, error) {
 
 	hidable := func(folders ...string) []string {
 		all := withAliases(mounts, v.resolved(folders...))
-		return slices.DeleteFunc(all, func(folder string) bool { return paths.Within(v.Dir, folder) })
+		return slices.DeleteFunc(all, v.holdsRoot)
 	}
 	store, _ := audit.Store() // without one, the run has a folder of its own
 	v.InUse = hidable(store, spec.RunDir)
@@ -86,10 +91,12 @@ func newView(spec Spec) (*view, error) {
 	return v, nil
 }
 
+func temporaryFolders() []string { return []string{"/tmp", "/dev/shm", os.Getenv("TMPDIR")} }
+
 // restrict narrows Writable to the temporary folders, the states and what is allowed. It makes the
 // states that are missing, because the command could not.
 func (v *view) restrict(states []State, allowed []string, as *User) {
-	writable := []string{"/tmp", "/dev/shm", os.Getenv("TMPDIR")}
+	writable := temporaryFolders()
 	var excepted []string
 	for _, state := range states {
 		excepted = append(excepted, state.Except...)
@@ -99,7 +106,7 @@ func (v *view) restrict(states []State, allowed []string, as *User) {
 		}
 	}
 	writable = slices.DeleteFunc(existing(v.resolved(writable...)), func(path string) bool { return path == "/" })
-	v.Writable = paths.Outermost(append(writable, allowed...))
+	v.Writable = v.outermost(append(writable, allowed...))
 	// An exception is lifted only by allowing that very path, or something in it.
 	excepted = slices.DeleteFunc(v.withLinks(excepted), func(path string) bool {
 		return slices.Contains(allowed, path)
@@ -143,7 +150,7 @@ func (v *view) withLinks(given []string) []string {
 			}
 			parent, _ := paths.Resolve(filepath.Dir(path))
 			link := filepath.Join(parent, filepath.Base(path))
-			if !paths.Within(link, v.Dir) && !slices.Contains(all, link) {
+			if !v.isScanned(link) && !slices.Contains(all, link) {
 				all = append(all, link)
 			}
 			path = paths.Absolute(parent, target)
@@ -160,7 +167,7 @@ func (v *view) allowed(given, runs []string) (allowed []string, err error) {
 		switch {
 		case err != nil || isMissing(path):
 			return nil, fmt.Errorf("--allow-outside %s: it does not exist, or cannot be reached; make it first", name)
-		case paths.Within(path, v.Dir):
+		case v.isScanned(path):
 			return nil, fmt.Errorf("--allow-outside %s: it is inside the guarded folder; use --allow", name)
 		case withinAny(path, runs):
 			return nil, fmt.Errorf("--allow-outside %s: runs are kept there, which the command may never change; "+
@@ -210,10 +217,10 @@ func isMissing(path string) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.EACCES)
 }
 
-// resolved returns, sorted, those of the paths that lead outside Dir.
+// resolved returns, sorted, those of the paths that lead outside the scanned roots.
 func (v *view) resolved(given ...string) (outside []string) {
 	for _, name := range given {
-		if path, err := paths.Resolve(name); name != "" && err == nil && !paths.Within(path, v.Dir) {
+		if path, err := paths.Resolve(name); name != "" && err == nil && !v.isScanned(path) {
 			outside = append(outside, path)
 		}
 	}

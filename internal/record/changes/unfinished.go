@@ -77,7 +77,7 @@ func (r *Run) secrets(moves []audit.Event) (*secrets, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot tell which files the run's rules hid: %w", err)
 	}
-	root := slices.IndexFunc(r.Roots, func(root audit.Root) bool { return root.Path == r.Dir })
+	root := slices.IndexFunc(rules.Roots(), func(root audit.Root) bool { return root.Path == r.Dir })
 	s := newSecrets(rules.In(root), r.tree)
 	for i := range moves {
 		s.follow(&moves[i])
