@@ -27,6 +27,8 @@ type Client struct {
 	// Settings are the names in StateFolder that steer later runs or run in them, and so stay read-only.
 	// A folder's name ends in a slash.
 	Settings []string
+	// Logins are the names in StateFolder that hold its user's tokens and keys.
+	Logins []string
 	// Blanks has the content that sets nothing, for those of Settings that are made if they are missing.
 	Blanks map[string]string
 	// ProfileSuffix ends the names of further settings in StateFolder, which the user chooses.

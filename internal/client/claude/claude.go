@@ -42,6 +42,7 @@ var Client = client.Client{
 		// they are not made: the client takes them for a sign of being installed.
 		"local", "chrome",
 	},
+	Logins:     []string{".credentials.json"},
 	Data:       []string{"plugins/data"},
 	ConfigFile: ".claude.json",
 	Service:    service,

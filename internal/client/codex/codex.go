@@ -31,6 +31,7 @@ var Client = client.Client{
 		"config.toml", "managed_config.toml", "hooks.json", "AGENTS.md", "AGENTS.override.md", ".env",
 		"hooks/", "rules/", "agents/", "skills/", "prompts/", "plugins/", "packages/",
 	},
+	Logins:        []string{"auth.json", ".credentials.json", "secrets"},
 	ProfileSuffix: ".config.toml",
 	Service:       service,
 

@@ -33,6 +33,10 @@ var Client = client.Client{
 		// These hold programs that the client downloads.
 		"bin/", "tmp/bin/",
 	},
+	Logins: []string{
+		"oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json", "mcp-oauth-tokens-v2.json",
+		"a2a-oauth-tokens.json",
+	},
 	Blanks: map[string]string{"trustedFolders.json": "{}\n"},
 
 	Temporaries: []string{`(.+)\.[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\.tmp`},
