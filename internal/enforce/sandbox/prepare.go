@@ -24,6 +24,9 @@ type Spec struct {
 	Roots []audit.Root
 	// MayRead reports whether the rules let a path, relative to the first root, be read.
 	MayRead func(name string) bool
+	// Hidden lists existing files and folders, by absolute path, that must not be read. Those that no gate
+	// covers are hidden as far as the tier can, and without a record.
+	Hidden []string
 	// RunDir is where the run is kept, or "" for audit.Store. The command cannot see it.
 	RunDir string
 }
