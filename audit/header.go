@@ -39,7 +39,7 @@ type Header struct {
 	// everything, and Hidden the sockets that it may not use.
 	Outside []string `json:"outside,omitempty"`
 	Hidden  []string `json:"hidden,omitempty"`
-	// Unwatched lists what lies in a root, but is reached without passing the gate.
+	// Unwatched lists what lies in a root, but is reached without passing the gate, besides what is in Outside.
 	Unwatched []string `json:"unwatched,omitempty"`
 	// Landlock is the version of the kernel's Landlock ABI, if a command was confined.
 	Landlock int `json:"landlock,omitempty"`

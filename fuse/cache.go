@@ -167,8 +167,11 @@ func (t *nodeTable) unwatchLocked(n *node, was folderWatch) {
 	}
 }
 
-// warnUnwatched says once for each cause why the mount has become slower.
+// warnUnwatched says once for each cause why the mount has become slower. In a root without a scan that is expected.
 func (fs *filesystem) warnUnwatched(cause error) {
+	if fs.tracker == nil {
+		return
+	}
 	limit, isNews := errors.AsType[watch.Limit](cause)
 	fs.nodes.with(func() {
 		isNews = isNews && !slices.Contains(fs.nodes.watches.warned, limit)

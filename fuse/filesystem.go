@@ -36,6 +36,7 @@ type filesystem struct {
 	device      *transport.Device
 	self        gofuse.Owner
 	oneUser     bool
+	unlisted    []string
 	folds       bool // the root takes several spellings for one name
 	disk        *foldingDisk
 	endWatching func()
@@ -97,6 +98,7 @@ func newFilesystem(s *Server, root policy.Root) (*filesystem, error) {
 // serve starts answering conn in the background.
 func (fs *filesystem) serve(conn Connection) error {
 	fs.oneUser = conn.OneUser
+	fs.unlisted = conn.Unlisted
 	const capabilities = gofuse.CAP_ATOMIC_O_TRUNC | capKillSetID | capKeepMode | capNoReplace |
 		capUncached | capTellAbort
 	protocol := gofuse.NewProtocolServer(fs, &gofuse.MountOptions{

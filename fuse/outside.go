@@ -2,6 +2,7 @@ package fuse
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -20,12 +21,19 @@ const gatherTime = 10 * time.Millisecond
 // maxRepeats bounds filesystem.repeats. Beyond it everything is checked again.
 const maxRepeats = 10_000
 
+// maxUnscannedWatches keeps a walk of the home folder from taking the watches that the project needs.
+const maxUnscannedWatches = 1024
+
 // startWatching returns a function that ends the work, and waits for that.
 func (fs *filesystem) startWatching() (end func()) {
 	if fs.folds {
 		return func() {} // No folder could be watched.
 	}
-	watcher, err := watch.New()
+	most := math.MaxInt
+	if fs.tracker == nil {
+		most = maxUnscannedWatches
+	}
+	watcher, err := watch.New(most)
 	if err != nil {
 		fs.warnUnwatched(err)
 		return func() {}

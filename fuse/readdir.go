@@ -11,6 +11,7 @@ import (
 
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
@@ -114,6 +115,11 @@ func (fs *filesystem) listingOf(folder *dentry) (listing, error) {
 		names, err = fs.tree.Names(path.Clean(folder.path))
 		if err != nil {
 			return nil, err
+		}
+	}
+	for _, unlisted := range fs.unlisted {
+		if above, name := paths.Split(unlisted); above == path.Clean(folder.path) {
+			names = slices.DeleteFunc(names, func(listed string) bool { return listed == name })
 		}
 	}
 	for _, staged := range fs.stage.namesIn(folder.parent) {

@@ -53,6 +53,8 @@ type Connection struct {
 	// OneUser says that the mount's user namespace maps only our own ids. Every
 	// file is then shown as ours, since the kernel bars files of unmapped owners.
 	OneUser bool
+	// Unlisted are paths in the root that can be looked up, but that their folders' listings leave out.
+	Unlisted []string
 }
 
 // A Server serves a run's roots, each through a Connection of its own, with one authority and one log.

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/toolchain"
@@ -29,15 +28,8 @@ func (p *Policy) Outside() []OutsideFolder {
 
 func (p *Policy) addCaches(rule Rule, caches []toolchain.Cache) {
 	for _, c := range caches {
-		base := locate(c)
-		if !filepath.IsAbs(base) {
-			continue // not set, or a word such as GOCACHE's "off"
-		}
-		if c.Parts == nil {
-			p.addCache(rule, filepath.Clean(base))
-		}
-		for _, part := range c.Parts {
-			p.addCache(rule, filepath.Join(base, part))
+		for _, folder := range c.Folders() {
+			p.addCache(rule, folder)
 		}
 	}
 }
@@ -64,29 +56,4 @@ func (p *Policy) addCache(rule Rule, named string) {
 		}
 	}
 	p.outside = append(p.outside, OutsideFolder{Path: folder})
-}
-
-// locate returns the folder that the first of a cache's variables which is set leads to.
-func locate(c toolchain.Cache) string {
-	for _, candidate := range c.From {
-		variable, below, _ := strings.Cut(candidate[len("$"):], "/")
-		if value := lookUp(variable); value != "" {
-			return filepath.Join(value, below)
-		}
-	}
-	return ""
-}
-
-// lookUp returns a variable as its tool sees it. Go also has those from `go env -w`.
-func lookUp(variable string) string {
-	value := os.Getenv(variable)
-	if folder, err := os.UserConfigDir(); err == nil && value == "" && strings.HasPrefix(variable, "GO") {
-		saved, _ := os.ReadFile(filepath.Join(folder, "go", "env")) // there is seldom one
-		_, value, _ = strings.Cut("\n"+string(saved), "\n"+variable+"=")
-		value, _, _ = strings.Cut(value, "\n")
-	}
-	if variable == "GOPATH" {
-		value, _, _ = strings.Cut(value, string(filepath.ListSeparator))
-	}
-	return value
 }

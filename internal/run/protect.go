@@ -47,6 +47,7 @@ func (r *run) confine(given sandbox.Confinement, argv []string) sandbox.Spec {
 		Roots:       rules.Roots(),
 		MayRead:     func(name string) bool { return rules.Decide(policy.Read, name).Allowed },
 		RunDir:      r.config.RunDir,
+		Unwatched:   r.unwatched(),
 	}
 	spec.Allow = slices.Concat(given.Allow, r.evidence.Data())
 	spec.State = slices.Concat(r.writableState(), given.State)

@@ -32,6 +32,9 @@ type Tool struct {
 	DependencyFolders []string
 	// Outputs are the extensions, or the whole names, of the files that it makes, in lower case.
 	Outputs []string
+	// Installations are the folders outside a project that hold it and its packages, each as in Cache.From. A build
+	// opens thousands of their files, so they do not pass the gate. None may hold a credential.
+	Installations []string
 }
 
 // A Preset is what a tool must be allowed to write. Its patterns are anchored at the root, and allow no folders on the

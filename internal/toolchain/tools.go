@@ -64,6 +64,7 @@ var tools = []Tool{
 		},
 		Tests:             []string{`go` + testVerb, `gotestsum|ginkgo`},
 		DependencyFolders: []string{"vendor"},
+		Installations:     []string{"$GOROOT", "$HOME/sdk", "$HOME/go/bin", "$HOME/.goenv", "$HOME/.gvm"},
 	},
 	{
 		Name: "node",
@@ -86,6 +87,10 @@ var tools = []Tool{
 		BuildFolders:      []string{"node_modules", ".next", ".turbo"},
 		DependencyFolders: []string{"node_modules", "bower_components", ".yarn", ".pnpm-store"},
 		Outputs:           []string{".tsbuildinfo", ".eslintcache"},
+		Installations: []string{
+			"$NVM_DIR", "$HOME/.nvm", "$HOME/.volta", "$HOME/.nodenv", "$HOME/.bun", "$HOME/.deno", "$HOME/.yarn/berry",
+			"$PNPM_HOME", "$XDG_DATA_HOME/pnpm", "$XDG_DATA_HOME/fnm",
+		},
 	},
 	{
 		Name: "python",
@@ -125,6 +130,10 @@ var tools = []Tool{
 		},
 		DependencyFolders: []string{"site-packages", ".venv", "venv", ".tox", ".nox"},
 		Outputs:           []string{".pyc", ".coverage"},
+		Installations: []string{
+			"$PYENV_ROOT", "$HOME/.pyenv", "$VIRTUAL_ENV", "$CONDA_PREFIX", "$HOME/.virtualenvs", "$HOME/.conda/envs",
+			"$XDG_DATA_HOME/virtualenvs", "$XDG_DATA_HOME/pipx", "$XDG_DATA_HOME/uv/python", "$XDG_DATA_HOME/uv/tools",
+		},
 	},
 	{
 		Name: "rust",
@@ -141,6 +150,7 @@ var tools = []Tool{
 		Tests:             []string{`cargo` + testVerb},
 		BuildFolders:      []string{"target"},
 		DependencyFolders: []string{"target"},
+		Installations:     []string{"$RUSTUP_HOME", "$HOME/.rustup", "$CARGO_HOME/bin", "$HOME/.cargo/bin"},
 	},
 
 	{
@@ -151,19 +161,33 @@ var tools = []Tool{
 		TaskRunners:  []string{"mvn", "gradle", "gradlew"},
 		BuildFolders: []string{".gradle"},
 		Outputs:      []string{".class"},
+		Installations: []string{
+			"$JAVA_HOME", "$ANDROID_HOME", "$HOME/.sdkman", "$HOME/.jdks", "$HOME/.m2/repository", "$HOME/.m2/wrapper",
+			"$HOME/.gradle/caches", "$HOME/.gradle/wrapper", "$HOME/.gradle/jdks", "$HOME/.ivy2/cache",
+		},
 	},
+	{Name: "asdf", Installations: []string{"$HOME/.asdf", "$XDG_DATA_HOME/mise", "$HOME/.linuxbrew"}},
 	{Name: "bazel", Tests: []string{`(?:bazel|bazelisk)` + testVerb}},
 	{Name: "c", Tests: []string{`meson` + testVerb}, Outputs: []string{".o"}},
 	{Name: "cmake", Tests: []string{`ctest`}, DependencyFolders: []string{"_deps"}},
-	{Name: "dart", Tests: []string{`(?:dart|flutter)` + testVerb}},
+	{Name: "dart", Tests: []string{`(?:dart|flutter)` + testVerb}, Installations: []string{"$HOME/.pub-cache/hosted"}},
 	{Name: "docker", TaskRunners: []string{"docker"}},
-	{Name: "dotnet", Tests: []string{`dotnet` + testVerb}},
+	{
+		Name: "dotnet", Tests: []string{`dotnet` + testVerb},
+		Installations: []string{"$HOME/.dotnet/sdk", "$HOME/.dotnet/shared", "$HOME/.nuget/packages"},
+	},
 	{Name: "elixir", Tests: []string{`mix` + testVerb}},
-	{Name: "haskell", Tests: []string{`(?:stack|cabal)` + testVerb}},
+	{
+		Name: "haskell", Tests: []string{`(?:stack|cabal)` + testVerb},
+		Installations: []string{"$HOME/.ghcup", "$HOME/.cabal/store", "$HOME/.stack/programs", "$HOME/.stack/snapshots"},
+	},
 	{Name: "make", Tests: []string{`(?:make|just|task)` + testTask}, TaskRunners: []string{"make", "just", "task"}},
 	{Name: "perl", Tests: []string{`prove`}},
 	{Name: "php", Tests: []string{`phpunit|pest`, `composer` + testScript, `php artisan` + testVerb}},
-	{Name: "ruby", Tests: []string{`rspec`, `rails` + testVerb, `rake` + testTask}, TaskRunners: []string{"rake"}},
+	{
+		Name: "ruby", Tests: []string{`rspec`, `rails` + testVerb, `rake` + testTask}, TaskRunners: []string{"rake"},
+		Installations: []string{"$HOME/.rbenv", "$HOME/.rvm", "$HOME/.gem/ruby", "$XDG_DATA_HOME/gem/ruby"},
+	},
 	{
 		Name:        "shell",
 		Tests:       []string{`bats`, `(?:(?:ba)?sh \S*?)?(?:run[-_]?)?tests?\.sh`},

@@ -10,7 +10,7 @@ import (
 type Watcher struct{}
 
 // New always fails.
-func New() (*Watcher, error) { return nil, errors.ErrUnsupported }
+func New(int) (*Watcher, error) { return nil, errors.ErrUnsupported }
 
 // Supports always fails.
 func Supports(realfs.Folder) error { return errors.ErrUnsupported }

@@ -45,8 +45,8 @@ type Watcher struct {
 	limit     int
 }
 
-// New returns a Watcher, or a Limit.
-func New() (*Watcher, error) {
+// New returns a Watcher for at most that many folders, or a Limit.
+func New(most int) (*Watcher, error) {
 	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
 	if err != nil {
 		return nil, Limit(fmt.Sprintf("cannot use inotify: %v; raise the sysctl fs.inotify.max_user_instances", err))
@@ -56,7 +56,7 @@ func New() (*Watcher, error) {
 		return nil, errors.Join(Limit("cannot use inotify: "+err.Error()+"; raise ulimit -n"), unix.Close(fd))
 	}
 	// The other half is for the user's editor, and for the command's own watchers.
-	limit := min(sysctl("fs/inotify/max_user_watches"), sysctl("user/max_inotify_watches")) / 2
+	limit := min(sysctl("fs/inotify/max_user_watches")/2, sysctl("user/max_inotify_watches")/2, most)
 	buffer := make([]byte, 256<<10)
 	return &Watcher{fd: fd, interrupt: interrupt, buffer: buffer, watched: map[ID]bool{}, limit: limit}, nil
 }

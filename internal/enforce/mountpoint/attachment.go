@@ -17,6 +17,7 @@ type Connection struct {
 	Device, Proc *os.File
 	Init         int
 	OneUser      bool
+	Unlisted     []string
 }
 
 // An Attachment is a mount that every process sees. A nil one is never gone, and has nothing to detach.

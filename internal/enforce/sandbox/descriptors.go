@@ -23,6 +23,9 @@ type descriptor struct {
 	Path     string
 	Writes   bool
 	Handling handling
+
+	// original is init's copy of the descriptor that reopen has replaced, or 0.
+	original int
 }
 
 // A handling says how the command gets a descriptor. It always gets a standard stream, since the
@@ -100,36 +103,39 @@ func (all descriptors) files(ours ...int) []uintptr {
 	return files
 }
 
-// reopen replaces the descriptors that are to go through the view, keeping their offsets.
-// syncOffsets copies the final offsets to the originals, which the user's shell shares.
-func (all descriptors) reopen() (syncOffsets func(), err error) {
-	originals := map[int]int{}
-	for _, d := range all {
-		if d.Handling != reopened && (d.Handling != renewed || !d.hasItsPath()) {
+// reopen replaces the descriptors that have the given handling, keeping their offsets.
+func (all descriptors) reopen(those handling) error {
+	for i, d := range all {
+		if d.Handling != those || d.Handling == renewed && !d.hasItsPath() {
 			continue
 		}
 		fd, err := unix.Open(d.Path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
 		if err != nil && d.Handling == renewed {
 			continue // nor could the command
 		} else if err != nil {
-			return nil, fmt.Errorf("cannot open %s, the command's standard %s, under the guard: %w; "+
+			return fmt.Errorf("cannot open %s, the command's standard %s, under the guard: %w; "+
 				"use a pipe instead", d.Path, streams[d.FD], err)
 		}
 		copyOffset(d.FD, fd)
-		originals[d.FD], err = unix.FcntlInt(uintptr(d.FD), unix.F_DUPFD_CLOEXEC, 0)
+		all[i].original, err = unix.FcntlInt(uintptr(d.FD), unix.F_DUPFD_CLOEXEC, len(streams))
 		if err == nil {
 			err = unix.Dup2(fd, d.FD)
 		}
 		_ = unix.Close(fd)
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return func() {
-		for fd, original := range originals {
-			copyOffset(fd, original)
+	return nil
+}
+
+// syncOffsets is due when the command has ended. The user's shell shares the originals' offsets.
+func (all descriptors) syncOffsets() {
+	for _, d := range all {
+		if d.original > 0 {
+			copyOffset(d.FD, d.original)
 		}
-	}, nil
+	}
 }
 
 func (d descriptor) hasItsPath() bool {

@@ -37,7 +37,7 @@ func (m *mounter) mount(action, source, target, fsType string, flags uintptr, op
 }
 
 // mountView makes the mounts, and hands the server what it needs to serve the guard.
-func mountView(server *channel, v *view) error {
+func mountView(server *channel, v *view, inherited descriptors) error {
 	// The devices are opened first, since the /dev that root gets may lack them. They are closed at the end,
 	// so that the server is their only holder, and the mounts die when the server does.
 	devices := map[string]*os.File{}
@@ -57,6 +57,8 @@ func mountView(server *channel, v *view) error {
 	}
 	m.mount("mount /proc", "proc", "/proc", "proc", restrictedFlags, "")
 	m.mountReadOnly()
+	// The user has handed these over, so they are opened again while no gate or mask is in the way.
+	m.do("renew the inherited descriptors", func() error { return inherited.reopen(renewed) })
 	m.hide()
 	if m.err != nil {
 		return m.err

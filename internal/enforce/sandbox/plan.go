@@ -32,6 +32,7 @@ func (p *plan) header() audit.Header {
 		Roots:      p.View.Roots,
 		Outside:    p.View.Writable,
 		Hidden:     p.hiddenSockets(),
+		Unwatched:  p.View.Unwatched,
 		Limits:     append(limits, p.limits()...),
 		Warnings:   warnings,
 	}

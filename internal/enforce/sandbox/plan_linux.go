@@ -56,7 +56,7 @@ func setUpInit(server *channel, p *plan) error {
 	if p.isShared() {
 		return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 	}
-	return mountView(server, p.View)
+	return mountView(server, p.View, p.Inherited)
 }
 
 func (p *plan) hiddenSockets() []string {

@@ -29,6 +29,8 @@ type Spec struct {
 	Hidden []string
 	// RunDir is where the run is kept, or "" for audit.Store. The command cannot see it.
 	RunDir string
+	// Unwatched are folders in roots without a scan, with their links resolved. They are read without passing the gate.
+	Unwatched []string
 }
 
 // A Guard is all that a sandbox knows of the filesystem on the roots, and of the run's log.
@@ -145,7 +147,10 @@ func (s *Sandbox) mountInNamespace() error {
 		if err != nil {
 			return err
 		}
-		conn := mountpoint.Connection{Root: root, Device: m.files[0], Proc: m.files[1], OneUser: !mountpoint.CanMount()}
+		conn := mountpoint.Connection{
+			Root: root, Device: m.files[0], Proc: m.files[1], OneUser: !mountpoint.CanMount(),
+			Unlisted: s.plan.View.unlistedIn(root),
+		}
 		if err := s.guard.Serve(conn); err != nil {
 			return err
 		}

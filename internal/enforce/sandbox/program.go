@@ -15,8 +15,6 @@ type program struct {
 	*plan
 	path string
 	env  []string
-	// syncOffsets is due when the command has ended.
-	syncOffsets func()
 }
 
 // findProgram enters the guarded folder and looks the command up as a shell there would.
@@ -40,8 +38,7 @@ func findProgram(plan *plan) (*program, error) {
 	if err := p.dryRun(); err != nil {
 		return nil, err
 	}
-	p.syncOffsets, err = plan.Inherited.reopen()
-	return p, err
+	return p, plan.Inherited.reopen(reopened)
 }
 
 func (p *program) cannotRun(err error) error {

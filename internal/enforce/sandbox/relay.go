@@ -116,7 +116,7 @@ func (r *relay) report(status unix.WaitStatus) {
 		}
 		return
 	}
-	r.program.syncOffsets()
+	r.program.Inherited.syncOffsets()
 	r.wakeServer() // a process that waits for it cannot die
 	r.ended = true
 	interrupted := status.Signal() == unix.SIGINT && !r.passedInterrupt

@@ -78,6 +78,11 @@ func (v *view) shows(path string, folders []string) bool {
 	})
 }
 
+// isGated reports whether path passes the gate.
+func (v *view) isGated(path string) bool {
+	return v.rootOf(path) != "" && !v.isWritable(path) && !v.shows(path, v.Unwatched)
+}
+
 // outermost is paths.Outermost, but keeps a path that a root would hide from the one around it.
 func (v *view) outermost(all []string) (outer []string) {
 	byRoot := map[string][]string{}
@@ -94,7 +99,7 @@ func (v *view) outermost(all []string) (outer []string) {
 
 // holesIn returns the paths in a root that do not pass its gate, as far as they exist.
 func (v *view) holesIn(root string) []string {
-	all := slices.Concat(v.Writable, v.Private, v.RunFolders)
+	all := slices.Concat(v.Writable, v.Unwatched, v.Private, v.RunFolders)
 	return existing(paths.Outermost(lists.Without(all, func(path string) bool {
 		return path == root || v.rootOf(path) != root
 	})))

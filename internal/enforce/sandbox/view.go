@@ -26,6 +26,8 @@ type view struct {
 	Writable []string
 	// ReadOnly stays so even within Writable, but for Exempt. It need not exist.
 	ReadOnly, Exempt []string
+	// Unwatched are read-only holes in a root. Unlisted are the holes that its listings leave out.
+	Unwatched, Unlisted []string
 	// RunFolders are where runs are kept, and are hidden. InUse are the ones that this run needs.
 	RunFolders, InUse []string
 	// Sockets lead to programs that would act for the command, unguarded.
@@ -76,6 +78,7 @@ func newView(spec Spec, tier audit.Tier) (*view, error) {
 		cache, _ := os.UserCacheDir() // A State without a Path adds nothing.
 		v.restrict(slices.Concat([]State{{Path: cache}}, systemCaches(), spec.State), allowed, spec.User)
 	}
+	v.leaveUnwatched(spec.Unwatched, allowed)
 	v.ReadOnly = withAliases(mounts, v.ReadOnly)
 	v.isolateServices(spec.Services, allowed, spec.User)
 
