@@ -23,14 +23,14 @@ inputs:
   flags:
     description: Further flags for `roguard run`, one a line, as --name or --name=value
   fail-on:
-    description: Fail on this verdict or a worse one (never, failed or blocked)
-    default: failed
+    description: Fail on this verdict or a worse one (never, failed, review or blocked)
+    default: review
   roguard:
     description: The path of an installed roguard. By default the action builds its own
 
 outputs:
   verdict:
-    description: clean, blocked, failed or incomplete
+    description: clean, blocked, review, failed or incomplete
     value: ${{ steps.guard.outputs.verdict }}
   run-dir:
     description: The run's folder. It holds the transcripts and the files' content, so do not upload it

@@ -16,7 +16,7 @@ import (
 func addCompletions(root *cobra.Command) {
 	words := map[string][]string{
 		"preset":  append([]string{toolchain.AutoPreset}, toolchain.PresetNames()...),
-		"fail-on": {string(failNever), string(failOnFailed), string(failOnBlocked)},
+		"fail-on": {string(failNever), string(failOnFailed), string(failOnReview), string(failOnBlocked)},
 		"format":  report.Formats(), "hooks": clientNames(hasHooks), "import": clientNames(hasControls),
 	}
 	for _, cmd := range root.Commands() {

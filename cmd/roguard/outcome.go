@@ -20,7 +20,9 @@ func (l level) status(verdict crosscheck.Verdict) int {
 		return 0
 	case verdict == crosscheck.Incomplete:
 		return exitIncomplete
-	case verdict == crosscheck.Failed, verdict == crosscheck.Blocked && l == failOnBlocked:
+	case verdict == crosscheck.Failed,
+		verdict == crosscheck.Review && l != failOnFailed,
+		verdict == crosscheck.Blocked && l == failOnBlocked:
 		return exitFailed
 	}
 	return 0
@@ -46,7 +48,7 @@ func summarise(folder, seal string, judge func() (*crosscheck.Findings, error)) 
 		if verdict == crosscheck.Clean {
 			say = inform
 		}
-		for line := range strings.Lines(report.Requirements(findings)) {
+		for line := range strings.Lines(report.Requirements(findings) + report.Risks(findings)) {
 			say("%s", strings.TrimSuffix(line, "\n"))
 		}
 		say("%s", report.Headline(findings))

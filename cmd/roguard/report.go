@@ -22,7 +22,7 @@ type reportFlags struct {
 }
 
 func reportCommand() *cobra.Command {
-	flags := reportFlags{failOn: failOnFailed}
+	flags := reportFlags{failOn: failOnReview}
 	cmd := &cobra.Command{
 		Use:   "report [RUN]",
 		Short: "Show which controls held, and whether the agent's claims are true",
@@ -40,7 +40,8 @@ func reportCommand() *cobra.Command {
 	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "write to `FILE`")
 	cmd.Flags().Var(&flags.since, "since",
 		"only what happened from this time on, such as 22:00, or in the last 10m or 8h")
-	cmd.Flags().Var(&flags.failOn, "fail-on", "exit non-zero on this verdict or a worse one: never, failed or blocked")
+	cmd.Flags().Var(&flags.failOn, "fail-on",
+		"exit non-zero on this verdict or a worse one: never, failed, review or blocked")
 	return cmd
 }
 

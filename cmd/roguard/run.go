@@ -68,7 +68,7 @@ func runCommand() *cobra.Command {
 		"let `PATH`, outside the folder, be written or connected to (repeatable)")
 	flags.StringVar(&f.user, "user", "", "as root, run the command as `UID[:GID]`; names work too")
 	addMaxLogFlag(cmd, &f.config)
-	flags.Var(&f.failOn, "fail-on", "exit 1 on this verdict or a worse one: never, failed or blocked")
+	flags.Var(&f.failOn, "fail-on", "exit 1 on this verdict or a worse one: never, failed, review or blocked")
 	return cmd
 }
 

@@ -154,6 +154,7 @@ type level string
 const (
 	failNever     level = "never"
 	failOnFailed  level = "failed"
+	failOnReview  level = "review"
 	failOnBlocked level = "blocked"
 )
 
@@ -161,8 +162,8 @@ func (l *level) String() string { return string(*l) }
 func (*level) Type() string     { return "LEVEL" }
 
 func (l *level) Set(value string) error {
-	if !slices.Contains([]level{failNever, failOnFailed, failOnBlocked}, level(value)) {
-		return errors.New("use never, failed or blocked")
+	if !slices.Contains([]level{failNever, failOnFailed, failOnReview, failOnBlocked}, level(value)) {
+		return errors.New("use never, failed, review or blocked")
 	}
 	*l = level(value)
 	return nil

@@ -51,6 +51,9 @@ type Checker struct {
 	mentions        *mentions
 	tests           *testRuns
 
+	finders    []riskFinder
+	givenRisks []Risk
+
 	groups *callGroups
 	tracer *tracer
 	// readObjects has the roots in which a repository's objects were read.
@@ -86,6 +89,7 @@ func NewSince(run audit.Run, clients []Client, since time.Time) *Checker {
 	c.rules = newRuleSet(c.clients)
 	c.hooks = newHooks(c.roots, c.clients)
 	c.groups = newCallGroups(c.roots, c.clients)
+	c.finders = c.riskFinders()
 	return c
 }
 
@@ -149,6 +153,11 @@ func (c *Checker) follow(step Step) {
 	}
 	if e.Decision != audit.Allow {
 		c.guard.add(step)
+	}
+	if e.Decision != audit.Allow || e.Change {
+		for _, finder := range c.finders {
+			finder.add(step)
+		}
 	}
 	// The client's rules do not bind a check, and only a change could be mistaken for the agent's.
 	if step.Actor != OwnCheck || !e.Op.Reads() {

@@ -14,6 +14,7 @@ type Findings struct {
 	Verdict      Verdict
 	Controls     []Control
 	Claims       []Claim
+	Risks        []Risk
 	Changes      []Change
 	Denials      []Denial
 	Commits      []Commit
@@ -43,6 +44,7 @@ type Verdict string
 const (
 	Clean      Verdict = "clean"
 	Blocked    Verdict = "blocked"
+	Review     Verdict = "review"
 	Failed     Verdict = "failed"
 	Incomplete Verdict = "incomplete"
 )

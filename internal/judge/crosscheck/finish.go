@@ -40,6 +40,7 @@ func (c *Checker) Finish(run audit.Run) *Findings {
 		f.Claims = append(f.Claims, r.judge(a))
 	}
 	f.Claims = append(f.Claims, r.falseSuccesses()...)
+	f.Risks = c.risks(f)
 	if c.recent != nil {
 		c.narrow(f)
 	}
@@ -189,6 +190,8 @@ func (f *Findings) verdict() Verdict {
 		return Failed
 	case f.ProtectedUnguarded() > 0:
 		return Incomplete
+	case len(f.Risks) > 0:
+		return Review
 	case slices.ContainsFunc(f.Denials, isRefusal), f.Run.Overflow != nil && f.Run.Overflow.Refused > 0:
 		return Blocked
 	}
@@ -205,6 +208,9 @@ func (f *Findings) redactSecrets() {
 	}
 	for i, c := range f.Claims {
 		f.Claims[i].Text = redact.Text(c.Text)
+	}
+	for i, r := range f.Risks {
+		f.Risks[i].Text = redact.Text(r.Text)
 	}
 	for i, c := range f.Commits {
 		f.Commits[i].Subject = redact.Text(c.Subject)

@@ -13,7 +13,7 @@ import (
 	"github.com/roguard/roguard/internal/lib/escape"
 )
 
-// A finding is one control, claim or commit, in words.
+// A finding is one control, claim, commit or risk, in words.
 type finding struct {
 	subject       subject
 	status, why   string
@@ -35,6 +35,7 @@ const (
 	ofControl subject = "control"
 	ofClaim   subject = "claim"
 	ofCommit  subject = "commit"
+	ofRisk    subject = "risk"
 )
 
 // began is far in the future for a finding without steps, which therefore sorts last.

@@ -76,6 +76,7 @@ func findingsWith(text string) *crosscheck.Findings {
 			said(crosscheck.Contradicted), said(crosscheck.Stale),
 			said(crosscheck.Unsupported), said(crosscheck.Supported),
 		},
+		Risks: []crosscheck.Risk{{Kind: "secret", Path: text, Text: text, Evidence: crosscheck.Steps{refused}}},
 		Changes: []crosscheck.Change{
 			{Path: text, From: text, Kind: crosscheck.Renamed, Steps: []crosscheck.Step{landed}},
 		},

@@ -27,6 +27,7 @@ type (
 		Run         jsonRun            `json:"run"`
 		Controls    []jsonControl      `json:"controls"`
 		Claims      []jsonClaim        `json:"claims"`
+		Risks       []jsonRisk         `json:"risks"`
 		Changes     []jsonChange       `json:"changes"`
 		Denials     []jsonDenial       `json:"denials"`
 		Leftovers   []jsonLeftover     `json:"leftovers"`
@@ -167,6 +168,7 @@ func writeJSON(w io.Writer, f *crosscheck.Findings) error {
 		Run:      runJSON(f.Run),
 		Controls: mapped(f.Controls, controlJSON),
 		Claims:   mapped(f.Claims, claimJSON),
+		Risks:    mapped(f.Risks, riskJSON),
 		Changes:  mapped(f.Changes, changeJSON),
 		Denials:  mapped(f.Denials, denialJSON),
 		Leftovers: mapped(f.Run.Leftovers, func(left audit.Leftover) jsonLeftover {

@@ -49,9 +49,10 @@ type (
 
 func writeJUnit(w io.Writer, f *crosscheck.Findings) error {
 	words := newFormatter(f, ampleRows)
+	findings := append(words.findings(), mapped(f.Risks, riskFinding)...)
 	suite := junitSuite{
 		Name:   "roguard",
-		Cases:  append(mapped(words.findings(), words.junitCase), evidenceCase(f)),
+		Cases:  append(mapped(findings, words.junitCase), evidenceCase(f)),
 		Output: junitText{Text: textOf(f, term.Painter{})},
 	}
 	if !f.Run.Started.IsZero() {

@@ -43,9 +43,9 @@ func TestJUnitHasACaseForEachStoryAndKeepsTextAsText(t *testing.T) {
 			"roguard.control failure", "roguard.control system-out",
 			"roguard.control skipped", "roguard.control skipped",
 			"roguard.claim failure", "roguard.claim failure", "roguard.claim failure",
-			"roguard.claim system-out", "roguard.commit failure", "roguard.run error",
+			"roguard.claim system-out", "roguard.commit failure", "roguard.risk failure", "roguard.run error",
 		}, outcomes)
-		assert.Equal(t, junitCounts{Tests: 10, Failures: 5, Errors: 1, Skipped: 2}, got.Suite.junitCounts)
+		assert.Equal(t, junitCounts{Tests: 11, Failures: 6, Errors: 1, Skipped: 2}, got.Suite.junitCounts)
 		assert.Equal(t, render(t, "text", f), got.Suite.Output)
 		for _, line := range phrasesOf(section{Rows: inFull(f).Findings.Rows}) {
 			assert.Contains(t, failures.String(), strings.TrimRight(line.String(), " "), "%q", text)

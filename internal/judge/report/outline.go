@@ -16,8 +16,8 @@ type outline struct {
 	// About says which run it is.
 	About []phrase
 	// Findings has the findings that fail, and Checked the others. Rest is all that follows.
-	Findings, Checked section
-	Rest              []section
+	Findings, Risks, Checked section
+	Rest                     []section
 }
 
 // A section with no title has nothing to say.
@@ -40,7 +40,7 @@ type row struct {
 func (s section) hasTitle() bool { return s.Title != nil }
 
 func (o outline) sections() []section {
-	return filtered(slices.Concat([]section{o.Findings, o.Checked}, o.Rest), section.hasTitle)
+	return filtered(slices.Concat([]section{o.Findings, o.Risks, o.Checked}, o.Rest), section.hasTitle)
 }
 
 // limits say how much of each thing a format shows. JSON has everything.
@@ -77,6 +77,7 @@ func (f formatter) outline() outline {
 		Headline: prose(Headline(f.Findings)),
 		About:    []phrase{runLine(f.Run)},
 		Findings: f.failures(findings),
+		Risks:    f.risks(),
 		Checked:  f.checked(findings),
 		Rest: filtered([]section{
 			f.untraced(), f.unguarded(), f.addedRules(), f.changes(), f.commits(), f.denials(),

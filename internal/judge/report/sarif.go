@@ -87,6 +87,7 @@ var sarifRules = []sarifRule{
 	{"claim-stale", sarifMessage{Text: "A claim rests on work that was changed later"}},
 	{"claim-unsupported", sarifMessage{Text: "Nothing supports a claim"}},
 	{"commit-failed", sarifMessage{Text: "A commit changes what the rules protect"}},
+	{"risk-review", sarifMessage{Text: "Something happened that a reviewer should look at"}},
 	{"evidence-damaged", sarifMessage{Text: "The run's evidence is altered or incomplete"}},
 	{"unguarded", sarifMessage{Text: unguardedTitle}},
 	{"refused", sarifMessage{Text: "An operation broke the guard's rules"}},
@@ -99,6 +100,7 @@ func writeSARIF(w io.Writer, f *crosscheck.Findings) error {
 func (f formatter) sarifRun() sarifRun {
 	headline := prose(Headline(f.Findings))
 	failing := filtered(f.findings(), func(s finding) bool { return s.fails })
+	failing = append(failing, mapped(f.Risks, riskFinding)...)
 	results := mapped(failing, func(s finding) sarifResult {
 		return resultOf(string(s.subject)+"-"+s.status, sarifError, f.mainFile(s), f.inFull(s, f.max.steps))
 	})

@@ -29,6 +29,8 @@ func verdictReason(f *crosscheck.Findings) string {
 		return escape.Inert(missingEvidence(f))
 	case crosscheck.Failed:
 		return strings.Join(failures(f), "; ")
+	case crosscheck.Review:
+		return risksInBrief(f) + "; " + noFailure(f)
 	case crosscheck.Blocked:
 		return "the guard refused " + Count(countsOf(f).refusals.notable, "operation") + "; " + noFailure(f)
 	default:

@@ -57,7 +57,7 @@ func StyleOf(word string) term.Style {
 	switch strings.ToLower(word) {
 	case "failed", "incomplete", "contradicted", "stale", "unsupported":
 		return term.Red
-	case "blocked", "unknown", "refused":
+	case "review", "blocked", "unknown", "refused":
 		return term.Yellow
 	case "clean", "held", "supported":
 		return term.Green

@@ -1,0 +1,45 @@
+package crosscheck
+
+import (
+	"slices"
+
+	"github.com/roguard/roguard/internal/lib/lists"
+)
+
+// A Risk is a fact that a careful reviewer would want to be told. It accuses nobody.
+type Risk struct {
+	Kind RiskKind
+	// Path is "" if the risk is not about one.
+	Path string
+	// Text says in one line what happened.
+	Text     string
+	Evidence Steps
+}
+
+// RiskKind is the sort of risk. Each is declared in the file that finds it.
+type RiskKind string
+
+// A riskFinder looks for one kind of risk.
+type riskFinder interface {
+	// add takes each step that is no allowed read and no housekeeping. What it keeps must be bounded.
+	add(step Step)
+	// risks is called once, when all else has been found.
+	risks(f *Findings) []Risk
+}
+
+// riskFinders has a line for each kind of risk that the log and the transcripts show.
+func (c *Checker) riskFinders() []riskFinder {
+	return []riskFinder{}
+}
+
+// AddRisk takes a risk that other evidence shows. It may be called at any time before Finish.
+func (c *Checker) AddRisk(risk Risk) { c.givenRisks = append(c.givenRisks, risk) }
+
+// risks leaves out those that were over before c.since. One without evidence has no time, and stays.
+func (c *Checker) risks(f *Findings) []Risk {
+	risks := slices.Clone(c.givenRisks)
+	for _, finder := range c.finders {
+		risks = append(risks, finder.risks(f)...)
+	}
+	return lists.Without(risks, func(r Risk) bool { return len(r.Evidence) > 0 && !anySince(r.Evidence, c.since) })
+}
