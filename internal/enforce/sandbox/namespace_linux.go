@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -147,6 +149,15 @@ func (m *mounter) remountReadOnly() {
 		}
 		kept = append(kept, c)
 	}
+	// Holes are cut from what lies beneath a root, so that must be read-only even within a writable path.
+	for _, root := range m.Roots {
+		if !root.Scanned && m.isWritable(filepath.Dir(root.Path)) {
+			c := m.clone(root.Path)
+			m.restrictClone(c, attributes.Attr_set)
+			kept = append(kept, c)
+		}
+	}
+	slices.SortStableFunc(kept, func(a, b clone) int { return strings.Compare(a.path, b.path) })
 	m.do("make the machine read-only", func() error {
 		return unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &attributes)
 	})
