@@ -1,8 +1,6 @@
 package audit
 
 import (
-	"cmp"
-	"fmt"
 	"path"
 	"slices"
 
@@ -109,47 +107,6 @@ func (h *Header) Locate(name string) (root, relative string) {
 func (h *Header) relative(name string) string {
 	_, relative := h.Locate(name)
 	return relative
-}
-
-// ReadRoot is ReadStates for one root, as if the run had guarded that folder alone. The events, the states and the
-// paths in the Scan are those of that root, and relative to it, and the Run's Dir is that root. "" means the first.
-func ReadRoot(folder, root string, each func(Event) error, state func(State)) (Run, error) {
-	p := newParser(nil)
-	// inRoot returns "" for a name in another root.
-	inRoot := func(name string) string {
-		if holder, relative := p.run.Locate(name); holder == cmp.Or(root, p.run.Dir) {
-			return relative
-		}
-		return ""
-	}
-	p.queue.each = func(e Event) error {
-		if inRoot(e.Path) == "" {
-			return nil
-		}
-		if path.IsAbs(e.Path) {
-			e.renamePaths(inRoot)
-		}
-		return each(e)
-	}
-	p.state = func(s State) {
-		s.Path = inRoot(s.Path)
-		if s.Path != "" {
-			state(s)
-		}
-	}
-	run, err := Run{Folder: folder}.read(p, nil)
-	if err != nil {
-		return Run{}, err
-	}
-	if root != "" && !run.guards(root) {
-		return Run{}, fmt.Errorf("the run did not guard %s", root)
-	}
-	if all := run.Scan; all != nil {
-		run.Scan = &Scan{}
-		run.Scan.add(*all, inRoot)
-	}
-	run.Dir = cmp.Or(root, run.Dir)
-	return run, nil
 }
 
 // defaultRoots is what a header stands for if it lists none.

@@ -15,7 +15,7 @@ func TestStoredRunsHaveOneScannedRoot(t *testing.T) {
 	}
 }
 
-func TestFurtherRootHasAbsoluteNamesAndCanBeReadAlone(t *testing.T) {
+func TestFurtherRootHasAbsoluteNames(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	roots := []Root{{Path: "/home/app", Scanned: true}, {Path: "/home"}, {Path: "/home/lib", Scanned: true}}
 	w, err := Create("", Header{Dir: "/home/app", Roots: roots})
@@ -45,17 +45,6 @@ func TestFurtherRootHasAbsoluteNamesAndCanBeReadAlone(t *testing.T) {
 	assert.Nil(t, run.Damage)
 	assert.Equal(t, roots, run.Roots)
 	assert.Equal(t, []string{"a", "b", "/home/a", "/home/b", "/home/lib/a", "/home/lib/b"}, names)
-
-	for root, dir := range map[string]string{"": "/home/app", "/home": "/home", "/home/lib": "/home/lib"} {
-		names = nil
-		run, err := ReadRoot(w.Folder(), root, note, func(s State) { names = append(names, s.Path) })
-		require.NoError(t, err)
-		assert.Equal(t, dir, run.Dir)
-		assert.Equal(t, []string{"a", "a", "b"}, names, root)
-		assert.Equal(t, []Unguarded{{Path: "c", Kind: Created}}, run.Scan.Unguarded, root)
-	}
-	_, err = ReadRoot(w.Folder(), "/etc", note, func(State) {})
-	assert.ErrorContains(t, err, "did not guard /etc")
 }
 
 func TestEveryPathOfAnEventAndAScanFollowsItsRoot(t *testing.T) {
@@ -86,14 +75,14 @@ func TestEveryPathOfAnEventAndAScanFollowsItsRoot(t *testing.T) {
 	require.NoError(t, w.Close())
 
 	var read Event
-	run, err := ReadRoot(w.Folder(), "/lib", func(e Event) error {
+	run, err := Read(w.Folder(), func(e Event) error {
 		read = e
 		return nil
-	}, func(State) {})
+	})
 	require.NoError(t, err)
 	read.Time = e.Time
-	assert.Equal(t, e, read)
-	assert.Equal(t, &inLib, run.Scan)
+	assert.Equal(t, lib.Named(e), read)
+	assert.Equal(t, &scan, run.Scan)
 }
 
 func TestAbsoluteNameOutsideTheFurtherRootsIsDamage(t *testing.T) {

@@ -28,19 +28,13 @@ func (s *Scan) Include(other Scan, w RootWriter) {
 func (s *Scan) add(other Scan, rename func(string) string) {
 	for _, u := range other.Unguarded {
 		u.Path = rename(u.Path)
-		if u.Path != "" {
-			s.Unguarded = append(s.Unguarded, u)
-		}
+		s.Unguarded = append(s.Unguarded, u)
 	}
 	for _, u := range other.Unscanned {
-		if name := rename(u.Path); name != "" {
-			s.Unscanned = append(s.Unscanned, Unscanned{Path: name, Why: u.Why})
-		}
+		s.Unscanned = append(s.Unscanned, Unscanned{Path: rename(u.Path), Why: u.Why})
 	}
 	for _, name := range other.PutBack {
-		if name := rename(name); name != "" {
-			s.PutBack = append(s.PutBack, name)
-		}
+		s.PutBack = append(s.PutBack, rename(name))
 	}
 	s.Unlisted.Protected += other.Unlisted.Protected
 	s.Unlisted.Allowed += other.Unlisted.Allowed

@@ -74,16 +74,18 @@ func TestOneServerGuardsSeveralRoots(t *testing.T) {
 	assert.ElementsMatch(t, []string{"b", lib + "/b", home + "/b"}, refused)
 	assert.ElementsMatch(t, []string{"src/unseen", lib + "/src/unseen"}, unguarded, "home has no scan")
 
-	for _, root := range []string{app, lib, home} {
+	roots, err := changes.Load(log.Folder())
+	require.NoError(t, err)
+	defer roots.Close()
+	require.Len(t, roots, 3)
+	for _, run := range roots {
+		root := run.Dir
 		require.Equal(t, "second\n", read(t, root, "src/a"))
-		run, err := changes.LoadRoot(log.Folder(), root)
-		require.NoError(t, err)
 		plan, err := undo.New(run, run.Entries, false)
 		require.NoError(t, err)
 		_, err = plan.Apply(func(int, int) {})
 		require.NoError(t, err)
 		plan.Close()
-		run.Close()
 		assert.Equal(t, "first", read(t, root, "src/a"))
 	}
 }

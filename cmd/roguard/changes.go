@@ -67,65 +67,125 @@ func looksLikeID(arg string) bool {
 	return len(arg) >= shortest && strings.Trim(arg, "0123456789abcdef-") == ""
 }
 
-// load returns the run, and the entries that were chosen.
-func (s selection) load() (*changes.Run, []*changes.Entry, error) {
-	run, err := changes.Load(s.folder)
+// A part is one root, with the entries that were chosen in it.
+type part struct {
+	*changes.Run
+	entries []*changes.Entry
+}
+
+// load returns the run's roots, and those of them in which something was chosen.
+func (s selection) load() (changes.Roots, []part, error) {
+	roots, err := changes.Load(s.folder)
 	if errors.Is(err, syscall.ENOTCONN) {
 		err = fmt.Errorf("%w; clear the dead mount with `roguard unmount`", err)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	names := make([]string, len(s.paths))
+	names := map[*changes.Run][]string{}
 	for i, arg := range s.paths {
-		name, inside := nameIn(run.Header, arg)
-		isChanged := func(e *changes.Entry) bool { return e.IsPartOf(name) }
-		names[i] = name
-		switch {
-		case inside && slices.ContainsFunc(run.Entries, isChanged):
-			continue
-		case i == 0 && s.mayBeRun && looksLikeID(arg):
-			_, err = audit.Find(arg)
-			err = cmp.Or(err, fmt.Errorf("the newest run saved no change to %s", arg))
-		case i == 0 && s.mayBeRun:
-			err = fmt.Errorf("%s is neither one run's folder or id, nor a path that the newest run changed and saved",
-				arg)
-		case !inside:
-			err = fmt.Errorf("%s is outside %s, which the run guarded", arg, run.Dir)
-		default:
-			err = fmt.Errorf("the run saved no change to %s; `roguard diff --stat` lists those that it did", arg)
+		file := fileOf(roots[0].Header, arg)
+		var isGuarded, isChanged bool
+		for _, run := range roots {
+			name, inside := paths.Relative(file, run.Dir)
+			if !inside && paths.Within(run.Dir, file) {
+				name, inside = ".", true
+			}
+			isGuarded = isGuarded || inside
+			if inside && slices.ContainsFunc(run.Entries, func(e *changes.Entry) bool { return e.IsPartOf(name) }) {
+				names[run] = append(names[run], name)
+				isChanged = true
+			}
 		}
-		run.Close()
-		return nil, nil, err
-	}
-	return run, run.Select(names), nil
-}
-
-// nameIn takes a relative path from the current folder if that is in the guarded one, and otherwise from its top.
-func nameIn(run audit.Header, arg string) (name string, inside bool) {
-	here, _ := syscall.Getwd() // then it is not inside
-	for _, top := range []string{run.Dir, run.Mountpoint} {
-		if paths.Within(here, top) {
-			return paths.Relative(paths.Absolute(here, arg), top)
+		if !isChanged {
+			roots.Close()
+			return nil, nil, s.unchanged(i, isGuarded, roots[0].Dir)
 		}
 	}
-	return paths.Relative(paths.Absolute(run.Dir, arg), run.Dir)
+	var parts []part
+	for _, run := range roots {
+		if entries := run.Select(names[run]); len(entries) > 0 && (len(s.paths) == 0 || names[run] != nil) {
+			parts = append(parts, part{run, entries})
+		}
+	}
+	return roots, parts, nil
 }
 
-// noteUncovered says where the run made changes that diff and undo know nothing of.
-func (s selection) noteUncovered(run *changes.Run) {
-	for _, root := range run.Roots[1:] {
-		say("note: the run also guarded %s, which is left out here; `roguard log --changes` lists its changes",
-			root.Path)
+// unchanged is the error for the path at that index, at which the run saved no change.
+func (s selection) unchanged(i int, isGuarded bool, dir string) error {
+	switch arg := s.paths[i]; {
+	case i == 0 && s.mayBeRun && looksLikeID(arg):
+		_, err := audit.Find(arg)
+		return cmp.Or(err, fmt.Errorf("the newest run saved no change to %s", arg))
+	case i == 0 && s.mayBeRun:
+		return fmt.Errorf("%s is neither one run's folder or id, nor a path that the newest run changed and saved", arg)
+	case !isGuarded:
+		return fmt.Errorf("%s is outside %s, and all else that the run guarded", arg, dir)
+	default:
+		return fmt.Errorf("the run saved no change to %s; `roguard diff --stat` lists those that it did", arg)
+	}
+}
+
+// fileOf returns the absolute path that an argument stands for, as the run's roots spell it. A relative one is taken
+// from the current folder if that is in a scanned root, and otherwise from the top of the first.
+func fileOf(run audit.Header, arg string) string {
+	here, _ := syscall.Getwd() // If this fails, it is in no root.
+	holdsHere := func(root audit.Root) bool { return root.Scanned && paths.Within(here, root.Path) }
+	if !slices.ContainsFunc(run.Roots, holdsHere) && (run.Mountpoint == "" || !paths.Within(here, run.Mountpoint)) {
+		here = run.Dir
+	}
+	file := paths.Absolute(here, paths.Untilde(arg, cmp.Or(run.Home, os.Getenv("HOME"))))
+	if name, inside := paths.Relative(file, run.Mountpoint); inside && run.Mountpoint != "" {
+		return filepath.Join(run.Dir, name)
+	}
+	return throughLinks(file, run.Roots)
+}
+
+// throughLinks follows the symbolic links on the way to a root, as a shell's ~ often has. Those in a scanned root
+// stay, since the run may have made or changed them.
+func throughLinks(file string, roots []audit.Root) string {
+	found, top := file, "/"
+	for name := range strings.SplitSeq(file, "/") {
+		top = filepath.Join(top, name)
+		resolved, _ := filepath.EvalSymlinks(top) // If this fails, it is no root.
+		if i := slices.IndexFunc(roots, func(root audit.Root) bool { return root.Path == resolved }); i >= 0 {
+			rest, _ := paths.Relative(file, top)
+			found = filepath.Join(resolved, rest)
+			if roots[i].Scanned {
+				break
+			}
+		}
+	}
+	return found
+}
+
+// noteUncovered says where the run made changes that diff and undo pass over.
+func (s selection) noteUncovered(roots changes.Roots) {
+	if len(s.paths) > 0 {
+		return
+	}
+	var uncovered, hooks []string
+	for _, run := range roots {
+		for _, name := range run.Uncovered {
+			uncovered = append(uncovered, run.Shown(name))
+		}
+		for _, e := range run.Entries {
+			if e.ByHook && e.Changed() && e.After.Type != audit.Folder {
+				hooks = append(hooks, run.Shown(e.Path))
+			}
+		}
+	}
+	if hooks != nil {
+		inform("note: what your hooks wrote is left out, unless you name it: %s", someOf(hooks))
 	}
 	switch {
-	case len(run.Uncovered) == 0 || len(s.paths) > 0:
-	case run.Version == 1:
+	case uncovered == nil:
+	case roots[0].Version == 1:
 		say("note: some changes in %s were not saved by the roguard that made this run; "+
-			"`roguard log --changes` lists them", someOf(run.Uncovered))
+			"`roguard log --changes` lists them", someOf(uncovered))
 	default:
 		say("note: the presets' build folders, in %s, were not saved, so clean and rebuild them after an undo; "+
-			"`roguard log --changes` lists their changes", someOf(run.Uncovered))
+			"`roguard log --changes` lists their changes", someOf(uncovered))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -30,7 +31,8 @@ func logCommand() *cobra.Command {
 		Use:   "log [RUN]",
 		Short: "Print a run's events",
 		Example: `  roguard log --denied
-  roguard log --follow --changes --path 'src/**'`,
+  roguard log --follow --changes --path 'src/**'
+  roguard log --path ~/.npmrc`,
 		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error { return flags.log(cmd.Context(), args) },
 	}
@@ -44,11 +46,12 @@ func logCommand() *cobra.Command {
 }
 
 func (f *logFlags) log(ctx context.Context, args []string) error {
-	filter, err := compilePathFilter(f.path)
+	folder, err := findRun(args)
 	if err != nil {
 		return err
 	}
-	folder, err := findRun(args)
+	start, _ := audit.Peek(folder) // Reading the log says what is wrong with it.
+	filter, err := compilePathFilter(f.path, start.Header)
 	if err != nil {
 		return err
 	}
@@ -80,25 +83,53 @@ func (f *logFlags) log(ctx context.Context, args []string) error {
 	return nil
 }
 
-func compilePathFilter(text string) (glob.Pattern, error) {
+// A pathFilter reports whether one of the log's names is wanted.
+type pathFilter func(name string) bool
+
+func compilePathFilter(text string, run audit.Header) (pathFilter, error) {
 	clean := path.Clean(text)
-	if path.IsAbs(clean) || paths.Within(clean, "..") {
-		return glob.Pattern{}, fmt.Errorf("--path %q: write it relative to the guarded folder", text)
-	}
-	if clean != "." && glob.IsBare(text) {
+	// The pattern is held against the name below base. With no base, that is the name in its own root.
+	var base string
+	switch {
+	case text == "":
+	case path.IsAbs(clean) || paths.Within(clean, "..") || paths.Within(text, "~"):
+		base, clean = splitAtWildcard(clean)
+		base = fileOf(run, paths.Absolute(run.Dir, paths.Untilde(base, run.Home)))
+	case clean != "." && glob.IsBare(text):
 		clean = "**/" + clean
+	default:
+		base = run.Dir
 	}
 	pattern, err := glob.Compile(clean)
 	if err != nil {
-		return pattern, fmt.Errorf("--path %q: %w", text, err)
+		return nil, fmt.Errorf("--path %q: %w", text, err)
 	}
-	return pattern, nil
+	return func(name string) bool {
+		inside := true
+		if base == "" {
+			_, name = run.Locate(name)
+		} else {
+			name, inside = paths.Relative(paths.Absolute(run.Dir, name), base)
+		}
+		return inside && pattern.Covers(name)
+	}, nil
 }
 
-func (f *logFlags) wants(e audit.Event, filter glob.Pattern) bool {
-	ofKind := !f.denied && !f.changes || f.denied && e.Decision != audit.Allow || f.changes && e.Changed()
+// splitAtWildcard returns the folder that a clean pattern spells out, and the rest of it.
+func splitAtWildcard(pattern string) (folder, rest string) {
+	folder = pattern
+	for strings.ContainsAny(folder, `*?[{\`) {
+		folder = path.Dir(folder)
+	}
+	rest, _ = paths.Relative(pattern, folder)
+	return folder, rest
+}
+
+func (f *logFlags) wants(e audit.Event, filter pathFilter) bool {
+	isChange := e.Changed() && !e.IsHousekeeping()
+	ofKind := !f.denied && !f.changes || f.denied && e.Decision != audit.Allow || f.changes && isChange
 	names := append([]string{e.Path, e.To, e.Refused}, e.Aliases...)
-	return ofKind && slices.ContainsFunc(names, func(name string) bool { return name != "" && filter.Covers(name) })
+	return ofKind && slices.ContainsFunc(names, func(name string) bool { return name != "" && filter(name) })
 }
 
 func (f *logFlags) print(out *bufio.Writer, describer *live.Describer, e audit.Event) (err error) {

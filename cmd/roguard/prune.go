@@ -13,6 +13,7 @@ import (
 	"github.com/roguard/roguard/internal/console"
 	"github.com/roguard/roguard/internal/judge/report"
 	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/term"
 	"github.com/roguard/roguard/internal/record/runstore"
 )
@@ -98,6 +99,9 @@ func tellOnlyCopies(doomed []*runstore.Run) (mayLose bool) {
 		case err != nil:
 			say("%s may hold the only copy of a file: %v", run.ID, err)
 		case len(names) > 0:
+			for i, name := range names {
+				names[i] = paths.Tilde(name, run.Home)
+			}
 			say("%s holds the only copy of %s, from %s: %s", run.ID, report.Count(len(names), "file"),
 				console.FromHome(run.Dir), someOf(names))
 		default:

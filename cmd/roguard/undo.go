@@ -49,50 +49,77 @@ func (f *undoFlags) undo(chosen selection) error {
 	}
 	progress := beginProgress("planning")
 	defer progress.End()
-	run, entries, err := chosen.load()
+	roots, parts, err := chosen.load()
 	if err != nil {
 		return err
 	}
-	defer run.Close()
-	plan, err := undo.New(run, entries, f.force)
-	if err != nil {
-		return err
+	defer roots.Close()
+	first := roots[0]
+	if parts == nil {
+		parts = []part{{Run: first}} // What was killed may have left something to clear away.
 	}
-	defer plan.Close()
+	var plans []*undo.Plan
+	for _, p := range parts {
+		plan, err := undo.New(p.Run, p.entries, f.force)
+		if err != nil && len(parts) > 1 {
+			err = fmt.Errorf("%w. To undo the rest, name it as PATH", err)
+		}
+		if err != nil {
+			return err
+		}
+		defer plan.Close()
+		plans = append(plans, plan)
+	}
 	progress.End()
 
-	acts := countOf(plan, (*undo.Step).Acts)
-	refused := countOf(plan, func(s *undo.Step) bool { return s.Action == undo.Refuse })
-	if err := console.WritePlan(os.Stdout, plan); err != nil {
+	acts := countOf(plans, (*undo.Step).Acts)
+	refused := countOf(plans, func(s *undo.Step) bool { return s.Action == undo.Refuse })
+	if err := console.WritePlans(os.Stdout, plans); err != nil {
 		return err
 	}
-	chosen.noteUncovered(run)
-	if run.Unfinished && acts > 0 {
+	chosen.noteUncovered(roots)
+	if first.Unfinished && acts > 0 {
 		say("warning: the run did not end cleanly, so undo cannot tell its changes from later ones to the same " +
 			"paths, or in folders that it made")
 	}
 	switch {
 	case acts == 0:
-		// What was killed may have left something to clear away.
-		if !f.dryRun && (plan.Resumes || run.Unfinished) {
-			err = apply(plan)
+		if !f.dryRun {
+			err = applyAll(plans)
 		}
 		if refused == 0 {
-			inform("nothing to undo in %s", run.Dir)
+			inform("nothing to undo in %s", first.Dir)
 		}
 	case f.dryRun:
-		inform("this would undo %s in %s; nothing was changed", report.Count(acts, "path"), run.Dir)
+		inform("this would undo %s in %s; nothing was changed", report.Count(acts, "path"), placesOf(plans))
 	default:
-		err = f.confirmAndApply(plan, report.Count(acts, "path"), run.Dir)
+		err = f.confirmAndApply(plans, report.Count(acts, "path"))
 	}
 	if err != nil || refused == 0 {
 		return err
 	}
 	advice := "the plan says why"
-	if slices.ContainsFunc(plan.Steps, func(s *undo.Step) bool { return s.Forcible }) {
+	if countOf(plans, func(s *undo.Step) bool { return s.Forcible }) > 0 {
 		advice += ", and --force overrides later changes and keeps them"
 	}
 	return &exitError{exitFailed, fmt.Errorf("refused %s: %s", report.Count(refused, "path"), advice)}
+}
+
+func hasActs(plan *undo.Plan) bool { return slices.ContainsFunc(plan.Steps, (*undo.Step).Acts) }
+
+// placesOf lists the roots that the plans would change.
+func placesOf(plans []*undo.Plan) string {
+	var places []string
+	for _, plan := range plans {
+		switch run := plan.Run(); {
+		case !hasActs(plan):
+		case run.IsFirst():
+			places = append(places, run.Dir)
+		default:
+			places = append(places, run.Shown("."))
+		}
+	}
+	return strings.Join(places, " and ")
 }
 
 // requireIdle also clears the mount that a killed run has left.
@@ -103,16 +130,25 @@ func requireIdle(folder string) error {
 		return err
 	case run.Live:
 		return errors.New("the run is still going; let it end, or end it with `roguard unmount`, and then undo it")
-	case run.Dir == "":
-		return nil // it is damaged, which loading it says
 	}
-	return clearDead(run.Dir)
+	// A damaged run has no roots, and loading it says so. Only the namespace tier mounts a root without a scan.
+	for _, root := range run.Roots {
+		if !root.Scanned {
+			continue
+		}
+		if err := clearDead(root.Path); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func countOf(plan *undo.Plan, counts func(*undo.Step) bool) (n int) {
-	for _, s := range plan.Steps {
-		if counts(s) {
-			n++
+func countOf(plans []*undo.Plan, counts func(*undo.Step) bool) (n int) {
+	for _, plan := range plans {
+		for _, s := range plan.Steps {
+			if counts(s) {
+				n++
+			}
 		}
 	}
 	return n
@@ -134,32 +170,52 @@ func confirm(question string) error {
 	return &exitError{exitFailed, errors.New("nothing was changed")}
 }
 
-func (f *undoFlags) confirmAndApply(plan *undo.Plan, paths, dir string) error {
+func (f *undoFlags) confirmAndApply(plans []*undo.Plan, paths string) error {
 	if !f.yes {
-		if err := confirm(fmt.Sprintf("undo %s in %s?", paths, dir)); err != nil {
+		if err := confirm(fmt.Sprintf("undo %s in %s?", paths, placesOf(plans))); err != nil {
 			return err
 		}
 	}
-	if err := apply(plan); err != nil {
+	if err := applyAll(plans); err != nil {
 		return err
 	}
 	inform("undid %s", paths)
 	return nil
 }
 
-func apply(plan *undo.Plan) error {
+// applyAll lets no root that fails stop the others, as no step does.
+func applyAll(plans []*undo.Plan) error {
+	var failed int
+	for _, plan := range plans {
+		// What was killed may have left something to clear away.
+		if !hasActs(plan) && !plan.Resumes && !plan.Run().Unfinished {
+			continue
+		}
+		failures, err := apply(plan)
+		failed += failures
+		if err != nil && len(plans) == 1 {
+			return err
+		} else if err != nil {
+			say("in %s: %v", plan.Run().Dir, err)
+			failed += max(1, countOf([]*undo.Plan{plan}, (*undo.Step).Acts)-failures)
+		}
+	}
+	if failed == 0 {
+		return nil
+	}
+	paths := report.Count(failed, "path")
+	return &exitError{exitFailed, fmt.Errorf("could not finish %s; fix the cause, and run undo again", paths)}
+}
+
+func apply(plan *undo.Plan) (failures int, err error) {
 	progress := beginProgress("undoing")
 	outcome, err := plan.Apply(progress.Set)
 	progress.End()
 	for _, failure := range outcome.Failures {
-		say("%s: %v", failure.Path, failure.Err)
+		say("%s: %v", plan.Run().Shown(failure.Path), failure.Err)
 	}
 	if outcome.Kept != "" {
 		say("what was overwritten or removed is kept in %s", outcome.Kept)
 	}
-	if err != nil || len(outcome.Failures) == 0 {
-		return err
-	}
-	failed := report.Count(len(outcome.Failures), "path")
-	return &exitError{exitFailed, fmt.Errorf("could not finish %s; fix the cause, and run undo again", failed)}
+	return len(outcome.Failures), err
 }

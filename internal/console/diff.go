@@ -7,16 +7,20 @@ import (
 	"os"
 	"strings"
 
+	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/judge/report"
 	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/lib/term"
 	"github.com/roguard/roguard/internal/record/patch"
 )
 
-// WriteDiff writes a patch, or if stat is set one line for each path. touches tells which calls changed a path.
-func WriteDiff(to *os.File, files []patch.File, touches func(path string) []string, stat bool) error {
+// WriteDiff writes a patch, or if stat is set one line for each path. The findings tell which calls changed a path.
+func WriteDiff(to *os.File, files []patch.File, findings *crosscheck.Findings, stat bool) error {
 	out := bufio.NewWriter(to)
-	page := diffPage{out: out, painter: term.For(to), isTerminal: term.IsTerminal(to), touches: touches}
+	page := diffPage{
+		out: out, painter: term.For(to), isTerminal: term.IsTerminal(to),
+		touches: report.Touches(findings), home: findings.Run.Home,
+	}
 	if stat {
 		page.stat(files)
 	} else {
@@ -32,6 +36,7 @@ type diffPage struct {
 	// isTerminal says that content is escaped and binary data left out. Otherwise the bytes are exact.
 	isTerminal bool
 	touches    func(path string) []string
+	home       string
 }
 
 func (p diffPage) line(style term.Style, text string) {
@@ -41,7 +46,7 @@ func (p diffPage) line(style term.Style, text string) {
 func (p diffPage) patch(files []patch.File) {
 	for _, f := range files {
 		// git skips what stands between the sections of a patch.
-		p.line(term.Yellow, escape.Inert(fmt.Sprintf("# %s: %s", report.MovedName(f.From, f.Path), f.Kind)))
+		p.line(term.Yellow, escape.Inert(fmt.Sprintf("# %s: %s", report.MovedName(f.From, f.Path, p.home), f.Kind)))
 		for _, touch := range p.touches(f.Path) {
 			p.line(term.Yellow, "#   by "+escape.Inert(touch))
 		}
@@ -106,7 +111,7 @@ func (p diffPage) stat(files []patch.File) {
 		}
 		p.line(term.Plain, fmt.Sprintf("%-8s %s %s  %s  %s", f.Kind,
 			count(term.Green, "+", f.Added), count(term.Red, "-", f.Removed),
-			escape.Inert(report.MovedName(f.From, f.Path)),
+			escape.Inert(report.MovedName(f.From, f.Path, p.home)),
 			p.painter.Paint(term.Faint, "("+escape.Inert(strings.Join(details, "; "))+")")))
 	}
 	if len(files) > 0 {

@@ -24,19 +24,29 @@ var actionStyles = map[undo.Action]term.Style{
 	undo.Remove: term.Red, undo.Leave: term.Faint, undo.Refuse: term.Yellow,
 }
 
-// WritePlan ends with what will not be undone, where it is seen.
+// WritePlans ends with what will not be undone in any root, where it is seen.
 // It sums up git's own files, and lists the refs instead.
-func WritePlan(to *os.File, plan *undo.Plan) error {
+func WritePlans(to *os.File, plans []*undo.Plan) error {
 	out, painter := bufio.NewWriter(to), term.For(to)
 	show := func(action undo.Action, text string) {
 		_, _ = fmt.Fprintln(out, painter.Paint(actionStyles[action], fmt.Sprintf("%-7s", action)), escape.Inert(text))
 	}
+	for _, plan := range plans {
+		showActs(plan, show)
+	}
+	for _, plan := range plans {
+		showRest(plan, show)
+	}
+	return out.Flush()
+}
+
+func showActs(plan *undo.Plan, show func(undo.Action, string)) {
 	acts := map[*undo.Repository]int{}
 	for _, s := range plan.Steps {
 		switch {
 		case !s.Acts():
 		case s.Repository == nil || s.Unkept:
-			show(s.Action, describeStep(s))
+			show(s.Action, describeStep(plan.Run(), s))
 		default:
 			acts[s.Repository]++
 		}
@@ -44,26 +54,28 @@ func WritePlan(to *os.File, plan *undo.Plan) error {
 	for _, r := range plan.Repositories {
 		showRepository(r, acts[r], show)
 	}
+}
+
+func showRest(plan *undo.Plan, show func(undo.Action, string)) {
 	isRefused := map[string]bool{}
 	for _, s := range plan.Steps {
 		isRefused[s.Path] = s.Action == undo.Refuse
 		// The line about a folder or a repository speaks for what merely stays with it.
 		isImplied := s.Follows && (s.Repository != nil || isRefused[path.Dir(s.Path)])
 		if !s.Acts() && !isImplied {
-			show(s.Action, describeStep(s))
+			show(s.Action, describeStep(plan.Run(), s))
 		}
 	}
-	return out.Flush()
 }
 
 func showRepository(r *undo.Repository, acts int, show func(undo.Action, string)) {
-	switch {
+	switch folder := r.Run().Shown(r.Folder); {
 	case acts == 0:
 		return
 	case r.IsNew:
-		show(undo.Remove, r.Folder+"/: a repository that the run made, "+report.Count(acts, "path"))
+		show(undo.Remove, folder+"/: a repository that the run made, "+report.Count(acts, "path"))
 	default:
-		show(undo.Restore, r.Folder+"/: git's own data, "+report.Count(acts, "path"))
+		show(undo.Restore, folder+"/: git's own data, "+report.Count(acts, "path"))
 	}
 	for _, move := range r.Moves {
 		if move.To == "" {
@@ -77,8 +89,8 @@ func showRepository(r *undo.Repository, acts int, show func(undo.Action, string)
 	}
 }
 
-func describeStep(s *undo.Step) string {
-	name := s.Path
+func describeStep(run *changes.Run, s *undo.Step) string {
+	name := run.Shown(s.Path)
 	if s.Before.Type == audit.Folder || s.Before.Type == audit.Absent && s.After.Type == audit.Folder {
 		name += "/"
 	}
@@ -88,7 +100,7 @@ func describeStep(s *undo.Step) string {
 	case s.Action == undo.Reset:
 		name += " to " + describeReset(s)
 	case s.MovesBack() != "":
-		name += ", from " + s.MovesBack()
+		name += ", from " + run.Shown(s.MovesBack())
 	}
 	if s.Unkept {
 		name += "; there is no room to keep what the run wrote"

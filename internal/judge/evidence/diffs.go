@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"fmt"
+	"iter"
 
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/record/changes"
@@ -25,13 +26,13 @@ func AddDiffs(f *crosscheck.Findings) {
 }
 
 func addDiffs(folder string, trace *crosscheck.Trace) error {
-	run, err := changes.Load(folder)
+	roots, err := changes.Load(folder)
 	if err != nil {
 		return err
 	}
-	defer run.Close()
+	defer roots.Close()
 	room := maxDiffBytes
-	for file, err := range patch.Files(run, run.Entries, maxDiffBytes) {
+	for file, err := range filesOf(roots) {
 		if err != nil {
 			return err
 		}
@@ -55,9 +56,21 @@ func addDiffs(folder string, trace *crosscheck.Trace) error {
 		}
 		trace.Diffs = append(trace.Diffs, d)
 	}
-	if run.Unfinished {
+	if roots[0].Unfinished {
 		trace.DiffNotes = append(trace.DiffNotes,
 			"the run has not ended, or not cleanly, so these compare with the folder as it is now")
 	}
 	return nil
+}
+
+func filesOf(roots changes.Roots) iter.Seq2[patch.File, error] {
+	return func(yield func(patch.File, error) bool) {
+		for _, run := range roots {
+			for file, err := range (patch.Source{Run: run, Base: run.Dir, MaxSize: maxDiffBytes}).Files(run.Select(nil)) {
+				if !yield(file, err) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -35,7 +35,7 @@ func (f formatter) diffs() (views []diffView, notes []phrase) {
 	}
 	for i, d := range f.Trace.Diffs {
 		view := diffView{
-			Kind: d.Kind, Name: escape.Inert(MovedName(d.From, d.Path)), Added: d.Added, Removed: d.Removed,
+			Kind: d.Kind, Name: escape.Inert(MovedName(d.From, d.Path, f.Run.Home)), Added: d.Added, Removed: d.Removed,
 			Open: i < openDiffs && d.Added+d.Removed <= openLines, Notes: mapped(d.Notes, prose),
 		}
 		switch {

@@ -11,6 +11,7 @@ import (
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/judge/suggest"
 	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/toolchain"
 )
 
@@ -84,18 +85,18 @@ func (f formatter) changes() section {
 	changes := ranked(filtered(f.Changes, func(c crosscheck.Change) bool { return !c.Routine }), f.changeRank)
 	s := section{Title: countsOf(f.Findings).changes.under("Changes")}
 	s.Rows, s.Notes = firstFew(changes, f.max.rows, func(c crosscheck.Change) row {
-		text := phrasef("%v%v, by %v", code(MovedName(c.From, c.Path)), hiddenFromGit(c), f.doneBy(lastStep(c)))
+		text := phrasef("%v%v, by %v", code(MovedName(c.From, c.Path, f.Run.Home)), hiddenFromGit(c), f.doneBy(lastStep(c)))
 		return row{Label: string(c.Kind), Text: text}
 	})
 	return s
 }
 
 // MovedName names a file by its old path too, if it has one.
-func MovedName(from, to string) string {
+func MovedName(from, to, home string) string {
 	if from == "" {
-		return to
+		return paths.Tilde(to, home)
 	}
-	return from + " -> " + to
+	return paths.Tilde(from, home) + " -> " + paths.Tilde(to, home)
 }
 
 // changeRank puts first what broke the rules. One commit would push the rest off the page.

@@ -134,10 +134,10 @@ func (r *rig) play(steps string) {
 func (r *rig) load() *Run {
 	r.t.Helper()
 	require.NoError(r.t, r.log.Flush())
-	run, err := Load(r.log.Folder())
+	all, err := Load(r.log.Folder())
 	require.NoError(r.t, err)
-	r.t.Cleanup(run.Close)
-	return run
+	r.t.Cleanup(all.Close)
+	return all[0]
 }
 
 func (r *rig) finish() *Run {

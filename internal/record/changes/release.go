@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"strconv"
 
-	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
@@ -19,14 +18,12 @@ func (r *Run) ReleaseReturned() error {
 		return err
 	}
 	defer content.Close()
-	isLogged := map[string]bool{}
 	var failures []error
 	for _, e := range r.Entries {
 		if e.Before.Copy == 0 {
 			continue
 		}
 		name := copyName(e.Before.Copy)
-		isLogged[name] = true
 		stored, err := content.StatOf(name)
 		if err != nil || !stored.IsLinked() {
 			continue
@@ -38,8 +35,11 @@ func (r *Run) ReleaseReturned() error {
 	if !r.Unfinished {
 		return errors.Join(failures...)
 	}
-	if err := r.noteCopiesOfOtherRoots(isLogged); err != nil {
-		return errors.Join(append(failures, err)...)
+	isLogged := map[string]bool{}
+	for _, root := range r.all { // They share one store.
+		for _, e := range root.Entries {
+			isLogged[copyName(e.Before.Copy)] = true
+		}
 	}
 	// The run may have been killed after it made a link, but before the log told of it or the file lost its name.
 	names, err := r.folder.Names(contentFolder)
@@ -52,21 +52,6 @@ func (r *Run) ReleaseReturned() error {
 		}
 	}
 	return errors.Join(append(failures, err)...)
-}
-
-// noteCopiesOfOtherRoots is needed because all the roots of a run share one store.
-func (r *Run) noteCopiesOfOtherRoots(isLogged map[string]bool) error {
-	for _, root := range r.Roots {
-		if root.Path == r.Dir {
-			continue
-		}
-		ignore := func(audit.Event) error { return nil }
-		_, err := audit.ReadRoot(r.Folder, root.Path, ignore, func(s audit.State) { isLogged[copyName(s.Copy)] = true })
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (r *Run) release(content realfs.Folder, name string) error {

@@ -1,10 +1,7 @@
 package changes
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -14,9 +11,10 @@ import (
 	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
-// A Run is what a run's folder says of its changes.
+// A Run is what a run's folder says of its changes in one root. Dir is that root, and all paths are relative to it.
 type Run struct {
 	audit.Run
+	Root audit.Root
 	// Entries has each folder ahead of what is in it.
 	Entries []*Entry
 	// Unfinished says that the log has no states from the end: the run is live, or it
@@ -27,9 +25,10 @@ type Run struct {
 	// Written is when the log last was.
 	Written time.Time
 
+	all    Roots
 	byPath map[string]*Entry
 	folder *realfs.Tree
-	// tree is nil if the guarded folder is no longer there.
+	// tree is nil if the guarded folder is no longer there, or is a further root without changes.
 	tree *realfs.Tree
 }
 
@@ -41,6 +40,8 @@ type Entry struct {
 	From, To *Entry
 	// Outside says that it also changed without passing the gate, and Routine that tools do that unasked.
 	Outside, Routine bool
+	// ByHook says that only the user's own hooks changed it.
+	ByHook bool
 }
 
 // IsPartOf reports whether the path is at or beneath name, or a side file of the SQLite database there.
@@ -78,78 +79,28 @@ func (e *Entry) Touched() bool {
 	return e.Before.Modified != 0 && e.Before.Modified != e.After.Modified
 }
 
-// StrayPrefix starts the name that a staged file has in the tree for a moment, and keeps if roguard is killed then.
-const StrayPrefix = ".roguard-"
-
-func mayHaveLeftStray(e *audit.Event) bool {
-	return e.Staged && e.To != "" && strings.HasPrefix(e.Interim, StrayPrefix) && (e.Unconfirmed || e.Error != "")
-}
-
-// Load reads what the run in folder changed in its first root. A log that was only cut short is no damage.
-func Load(folder string) (*Run, error) { return LoadRoot(folder, "") }
-
-// LoadRoot is Load for the further root at that path, or the first one for "". The Run's Dir is that root.
-func LoadRoot(folder, root string) (*Run, error) {
-	r := &Run{byPath: map[string]*Entry{}}
-	var moves []audit.Event
-	var strays []string
-	uncovered := map[string]bool{}
-	run, err := audit.ReadRoot(folder, root, func(e audit.Event) error {
-		if mayHaveLeftStray(&e) {
-			strays = append(strays, path.Join(path.Dir(e.To), path.Base(e.Interim)))
-		}
-		if !e.Changed() {
-			return nil
-		}
-		if name := cmp.Or(e.To, e.Path); !e.ToStaged && r.byPath[name] == nil && !r.isNew(name) {
-			top, _, _ := strings.Cut(name, "/")
-			uncovered[top] = true
-		}
-		if e.To != "" {
-			moves = append(moves, audit.Event{Path: e.Path, To: e.To, Exchange: e.Exchange})
-		}
-		return nil
-	}, r.add)
-	if err != nil {
-		return nil, err
-	}
-	if run.Damage != nil && (!run.Damage.Unsealed || run.ID == "") {
-		return nil, &DamageError{*run.Damage}
-	}
-	r.Run = run
-	r.Uncovered = slices.Sorted(maps.Keys(uncovered))
-	r.Unfinished = run.Scan == nil && run.Seal == ""
-	r.folder, err = realfs.Open(folder)
-	if err != nil {
-		return nil, fmt.Errorf("cannot open %s: %w", folder, err)
-	}
-	if stat, err := r.folder.Stat(audit.LogName); err == nil {
-		r.Written = time.Unix(stat.Mtim.Unix())
-	}
-	r.tree, err = OpenTree(r.Dir)
-	switch {
-	case !r.Unfinished:
-		err = nil // Only a diff of large files needs the tree.
-	case err != nil:
-		err = fmt.Errorf("the run's log does not say how it ended, and roguard %w", err)
-	default:
-		err = r.endNow(moves, strays)
-	}
-	if err != nil {
-		r.Close()
-		return nil, err
-	}
-	r.relate()
-	return r, nil
-}
-
 // Close releases the folders.
 func (r *Run) Close() {
-	r.folder.Close()
-	if r.tree != nil {
-		r.tree.Close()
+	for _, tree := range []*realfs.Tree{r.folder, r.tree} {
+		if tree != nil {
+			tree.Close()
+		}
 	}
 }
+
+// IsFirst reports whether the root is the one in which the command worked.
+func (r *Run) IsFirst() bool { return r.Dir == r.Roots[0].Path }
+
+// Name returns the log's name for a path, which is absolute in a further root. It leaves "" as it is.
+func (r *Run) Name(name string) string {
+	if r.IsFirst() || name == "" {
+		return name
+	}
+	return paths.Absolute(r.Dir, name)
+}
+
+// Shown returns a path as a person should see it.
+func (r *Run) Shown(name string) string { return paths.Tilde(r.Name(name), r.Home) }
 
 // At returns nil for a path that has no entry.
 func (r *Run) At(name string) *Entry { return r.byPath[name] }
@@ -194,12 +145,17 @@ func (r *Run) relate() {
 	}
 	if r.Scan != nil {
 		for _, u := range r.Scan.Unguarded {
-			if e := r.byPath[u.Path]; e != nil && u.Kind != audit.Touched {
+			root, name := r.locate(u.Path)
+			if e := r.byPath[name]; e != nil && root == r.Dir && u.Kind != audit.Touched {
 				e.Outside = true
 				e.Routine = u.Routine
 			}
 		}
 	}
+}
+
+func (r *Run) locate(name string) (root, relative string) {
+	return (&audit.Header{Dir: r.Roots[0].Path, Roots: r.Roots}).Locate(name)
 }
 
 // ComparePaths puts each folder ahead of what is in it.
@@ -214,11 +170,11 @@ func ComparePaths(a, b string) int {
 }
 
 // Select returns the entries that are part of the given paths, and those that renames tie to them.
-// With no paths it returns all.
+// With no paths it returns all but the hooks': what those write is the user's own record of the run.
 func (r *Run) Select(names []string) []*Entry {
 	chosen := map[*Entry]bool{}
 	for _, e := range r.Entries {
-		if len(names) == 0 || slices.ContainsFunc(names, e.IsPartOf) {
+		if len(names) == 0 && !e.ByHook || slices.ContainsFunc(names, e.IsPartOf) {
 			for from := e.From; from != nil && !chosen[from]; from = from.From {
 				chosen[from] = true
 			}

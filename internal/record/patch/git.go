@@ -7,6 +7,7 @@ import (
 	"crypto/sha1"
 	"encoding/binary"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,14 +22,16 @@ type version struct {
 	content    []byte
 }
 
-func versionOf(s audit.State, content []byte) version {
+func (src Source) versionOf(s audit.State, content []byte) version {
 	mode := "100644"
 	if s.Type == audit.Symlink {
 		mode = "120000"
 	} else if s.Mode&0o100 != 0 {
 		mode = "100755"
 	}
-	return version{path: s.Path, mode: mode, content: content}
+	// Both are absolute, so this cannot fail.
+	name, _ := filepath.Rel(src.Base, filepath.Join(src.Dir, s.Path))
+	return version{path: name, mode: mode, content: content}
 }
 
 func (v version) exists() bool   { return v.path != "" }

@@ -18,7 +18,7 @@ import (
 
 // A File is the run's change to one path, or its move from one to another.
 type File struct {
-	// From is set if the file was renamed.
+	// Path is the log's name for it. From is set if the file was renamed.
 	Path, From string
 	Kind       Kind
 	// Patch is in git's format, and empty if git cannot express the change or its content is not known.
@@ -43,16 +43,24 @@ const (
 	Renamed  Kind = "renamed"
 )
 
-// Files returns the changes to some of a run's entries, one at a time. It leaves out what
-// LeavesOut is true of, and the content of files that are larger than maxSize.
-func Files(run *changes.Run, entries []*changes.Entry, maxSize int64) iter.Seq2[File, error] {
+// A Source is one root's part in a patch.
+type Source struct {
+	*changes.Run
+	// Base is the folder in which the patch is to be applied.
+	Base string
+	// MaxSize is that of the largest file whose content is compared.
+	MaxSize int64
+}
+
+// Files returns the changes to some of the root's entries, one at a time. It leaves out what LeavesOut is true of.
+func (src Source) Files(entries []*changes.Entry) iter.Seq2[File, error] {
 	return func(yield func(File, error) bool) {
 		filled := filledFolders(entries)
 		for _, e := range entries {
-			if !e.Changed() || e.To != nil && isRename(e.To) || LeavesOut(e) {
+			if !e.Changed() || e.To != nil && src.isRename(e.To) || src.LeavesOut(e) {
 				continue
 			}
-			f, err := fileOf(run, e, filled[e.Path], maxSize)
+			f, err := src.fileOf(e, filled[e.Path])
 			if err == nil && f.Patch == "" && f.Notes == nil {
 				continue
 			}
@@ -64,13 +72,13 @@ func Files(run *changes.Run, entries []*changes.Entry, maxSize int64) iter.Seq2[
 }
 
 // LeavesOut is true of git's data, in which git patches nothing, and of what tools made in a build folder.
-func LeavesOut(e *changes.Entry) bool {
+func (src Source) LeavesOut(e *changes.Entry) bool {
 	return changes.InGit(e.Path) || e.After.Unsaved == audit.UnsavedGenerated
 }
 
 // isRename is true of a moved file's new name, if that was free before the run and the old name is free after it.
-func isRename(e *changes.Entry) bool {
-	return e.From != nil && !LeavesOut(e) && !LeavesOut(e.From) && changes.HasContent(e.After) &&
+func (src Source) isRename(e *changes.Entry) bool {
+	return e.From != nil && !src.LeavesOut(e) && !src.LeavesOut(e.From) && changes.HasContent(e.After) &&
 		e.Before.Type == audit.Absent && e.From.After.Type == audit.Absent
 }
 
@@ -85,14 +93,14 @@ func filledFolders(entries []*changes.Entry) map[string]bool {
 	return filled
 }
 
-func fileOf(run *changes.Run, e *changes.Entry, isFilled bool, maxSize int64) (File, error) {
-	f := File{Path: e.Path, Kind: Modified}
+func (src Source) fileOf(e *changes.Entry, isFilled bool) (File, error) {
+	f := File{Path: src.Name(e.Path), Kind: Modified}
 	origin := e
 	switch {
-	case isRename(e):
+	case src.isRename(e):
 		origin = e.From
 		f.Kind = Renamed
-		f.From = origin.Path
+		f.From = src.Name(origin.Path)
 		e = &changes.Entry{Before: e.From.Before, After: e.After, Outside: e.Outside || e.From.Outside}
 	case e.Before.Type == audit.Absent:
 		f.Kind = Created
@@ -106,16 +114,16 @@ func fileOf(run *changes.Run, e *changes.Entry, isFilled bool, maxSize int64) (F
 		f.Notes = []string{"its folder could not be read at the end"}
 	case !changes.HasContent(was) && !changes.HasContent(now):
 	case e.SameContent():
-		f.Patch = header(versionOf(was, nil), versionOf(now, nil))
+		f.Patch = header(src.versionOf(was, nil), src.versionOf(now, nil))
 	case changes.IsSecret(was) || changes.IsSecret(now):
 		f.Notes = append(f.Notes, "its content is not shown: a deny-read rule covers it")
 	case was.Unsaved != "":
 		f.Notes = append(f.Notes, "its content was not saved: "+changes.Explain(was))
-	case max(was.Size, now.Size) > maxSize:
+	case max(was.Size, now.Size) > src.MaxSize:
 		from, to := humanize.Bytes(uint64(was.Size)), humanize.Bytes(uint64(now.Size))
 		f.Notes = append(f.Notes, "too large to show: "+from+" became "+to)
 	default:
-		err := f.compare(run, origin, was, now)
+		err := f.compare(src, origin, was, now)
 		if !errors.Is(err, changes.ErrGone) {
 			return f, err
 		}
@@ -152,15 +160,15 @@ func notesOn(e *changes.Entry, isFilled bool) (notes []string) {
 	return notes
 }
 
-func (f *File) compare(run *changes.Run, origin *changes.Entry, before, after audit.State) error {
+func (f *File) compare(src Source, origin *changes.Entry, before, after audit.State) error {
 	var versions [2]version
 	for i, s := range []audit.State{before, after} {
 		if changes.HasContent(s) {
-			content, err := run.Content(origin, s)
+			content, err := src.Content(origin, s)
 			if err != nil {
 				return err
 			}
-			versions[i] = versionOf(s, content)
+			versions[i] = src.versionOf(s, content)
 		}
 	}
 	was, now := versions[0], versions[1]

@@ -19,7 +19,7 @@ const maxSize = 1000
 func filesOf(t *testing.T, root *recordtest.Root) (all []File) {
 	t.Helper()
 	run := root.Load()
-	for file, err := range Files(run, run.Entries, maxSize) {
+	for file, err := range (Source{run, run.Dir, maxSize}).Files(run.Entries) {
 		require.NoError(t, err)
 		all = append(all, file)
 	}
@@ -127,7 +127,7 @@ func TestPatchNeedsOnlyTheRunsFolderAndFindsDamageThere(t *testing.T) {
 	loaded := run.Load()
 	recordtest.WriteLater(t, run.Folder(), changes.StoredName(loaded.At("a").Before), "wrong\n")
 	var last error
-	for _, err := range Files(loaded, loaded.Entries, maxSize) {
+	for _, err := range (Source{loaded, loaded.Dir, maxSize}).Files(loaded.Entries) {
 		last = err
 	}
 	var damage *changes.DamageError

@@ -105,10 +105,10 @@ func (r *Run) close() {
 
 // Load reads back what the run changed in this root.
 func (r *Root) Load() *changes.Run {
-	run, err := changes.LoadRoot(r.log.Folder(), r.Dir)
+	all, err := changes.Load(r.log.Folder())
 	require.NoError(r.t, err)
-	r.t.Cleanup(run.Close)
-	return run
+	r.t.Cleanup(all.Close)
+	return all[slices.IndexFunc(all, func(run *changes.Run) bool { return run.Dir == r.Dir })]
 }
 
 // Write makes a file, or overwrites one in place.

@@ -2,7 +2,6 @@ package runstore
 
 import (
 	"maps"
-	"path"
 	"slices"
 
 	"github.com/roguard/roguard/internal/git"
@@ -12,19 +11,18 @@ import (
 // OnlyCopies names the files that the run holds and that neither their root nor its repository has. A file
 // of a further root has its absolute name. Git's own files come last, since their names say least.
 func (r *Run) OnlyCopies() ([]string, error) {
-	roots := []string{""} // The first root is loaded even if the header is unreadable, which reports the damage.
-	for i := 1; i < len(r.Roots); i++ {
-		roots = append(roots, r.Roots[i].Path)
+	roots, err := changes.Load(r.Folder)
+	if err != nil {
+		return nil, err
 	}
+	defer roots.Close()
+	roots = slices.DeleteFunc(slices.Clone(roots), func(run *changes.Run) bool {
+		return !run.IsFirst() && len(run.Entries) == 0
+	})
 	var names []string
 	// A file that was set aside, as by undo, comes up for every root. It counts once all of them lack it.
 	lackedBy := map[string]int{}
-	for _, root := range roots {
-		run, err := changes.LoadRoot(r.Folder, root)
-		if err != nil {
-			return nil, err
-		}
-		defer run.Close()
+	for _, run := range roots {
 		kept, err := run.Kept()
 		if err != nil {
 			return nil, err
@@ -32,7 +30,7 @@ func (r *Run) OnlyCopies() ([]string, error) {
 		for _, k := range withoutBlobs(run, kept) {
 			switch {
 			case run.At(k.Name) != nil:
-				names = append(names, path.Join(root, k.Name))
+				names = append(names, run.Name(k.Name))
 			case lackedBy[k.Name] == len(roots)-1:
 				names = append(names, k.Name)
 			default:

@@ -51,6 +51,9 @@ func New(run *changes.Run, entries []*changes.Entry, force bool) (*Plan, error) 
 	return p, nil
 }
 
+// Run returns the root that the plan is about.
+func (p *Plan) Run() *changes.Run { return p.run }
+
 // Close releases the root.
 func (p *Plan) Close() { p.tree.Close() }
 

@@ -66,6 +66,7 @@ func (p *Plan) linkedInodes() map[uint64]bool {
 }
 
 // addOtherNames searches the tree for the hard links that the run did not touch.
+// A root without a scan may be of any size, so there a file comes back apart from its other names.
 func (p *Plan) addOtherNames(present map[uint64]audit.State) {
 	wanted := map[uint64]audit.State{}
 	for _, s := range p.Steps {
@@ -73,7 +74,7 @@ func (p *Plan) addOtherNames(present map[uint64]audit.State) {
 			wanted[s.Before.Inode] = s.Before
 		}
 	}
-	if len(wanted) == 0 {
+	if len(wanted) == 0 || !p.run.Root.Scanned {
 		return
 	}
 	for found, err := range p.tree.Walk(".") {

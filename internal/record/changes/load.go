@@ -1,0 +1,159 @@
+package changes
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/realfs"
+)
+
+// Roots are what a run changed in each of its roots, in the order of its header.
+type Roots []*Run
+
+// Load reads the log once, and opens only the further roots that the run changed.
+// A log that was only cut short is no damage.
+func Load(folder string) (Roots, error) {
+	start, _ := audit.Peek(folder) // Reading the log says what is wrong with it.
+	loaders := map[string]*loader{}
+	for _, root := range start.Roots {
+		loaders[root.Path] = newLoader(root)
+	}
+	run, err := audit.ReadStates(folder, func(e audit.Event) error {
+		if e.Change && !e.IsHousekeeping() {
+			if root, _ := start.Locate(e.Path); loaders[root] != nil {
+				_, e.Path = start.Locate(e.Path)
+				_, e.To = start.Locate(e.To)
+				loaders[root].addChange(&e)
+			}
+		}
+		return nil
+	}, func(s audit.State) {
+		if root, name := start.Locate(s.Path); loaders[root] != nil {
+			s.Path = name
+			loaders[root].add(s)
+		}
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case run.Damage != nil && (!run.Damage.Unsealed || run.ID == ""):
+		return nil, &DamageError{*run.Damage}
+	case !slices.Equal(run.Roots, start.Roots):
+		return nil, damage(audit.LogName, "its start changed while it was read")
+	}
+	var all Roots
+	for _, root := range run.Roots {
+		all = append(all, loaders[root.Path].Run)
+	}
+	for _, root := range run.Roots {
+		if err := loaders[root.Path].finish(run, all); err != nil {
+			all.Close()
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// Close releases the folders.
+func (all Roots) Close() {
+	for _, r := range all {
+		r.Close()
+	}
+}
+
+// A loader gathers what the events say of one root.
+type loader struct {
+	*Run
+	moves     []audit.Event
+	strays    []string
+	uncovered map[string]bool
+	// hooksOnly says of each changed name outside the first root, and of its folder, whether only hooks changed it.
+	hooksOnly map[string]bool
+}
+
+func newLoader(root audit.Root) *loader {
+	return &loader{
+		Run:       &Run{Root: root, byPath: map[string]*Entry{}},
+		uncovered: map[string]bool{}, hooksOnly: map[string]bool{},
+	}
+}
+
+// StrayPrefix starts the name that a staged file has in the tree for a moment, and keeps if roguard is killed then.
+const StrayPrefix = ".roguard-"
+
+func mayHaveLeftStray(e *audit.Event) bool {
+	return e.Staged && e.To != "" && strings.HasPrefix(e.Interim, StrayPrefix) && (e.Unconfirmed || e.Error != "")
+}
+
+func (l *loader) addChange(e *audit.Event) {
+	if mayHaveLeftStray(e) {
+		l.strays = append(l.strays, path.Join(path.Dir(e.To), path.Base(e.Interim)))
+	}
+	if !e.Changed() {
+		return
+	}
+	name := cmp.Or(e.To, e.Path)
+	if !e.ToStaged && l.byPath[name] == nil && !l.isNew(name) {
+		top, _, _ := strings.Cut(name, "/")
+		l.uncovered[top] = true
+	}
+	if e.To != "" {
+		l.moves = append(l.moves, audit.Event{Path: e.Path, To: e.To, Exchange: e.Exchange})
+	}
+	if l.Root.Scanned {
+		return
+	}
+	for _, name := range []string{e.Path, path.Dir(e.Path), name, path.Dir(name)} {
+		soFar, isKnown := l.hooksOnly[name]
+		l.hooksOnly[name] = e.Rule.Kind == audit.RuleHook && (soFar || !isKnown)
+	}
+}
+
+// isHooks takes what has no change of its own to have moved with a folder above it.
+func (l *loader) isHooks(name string) bool {
+	for {
+		if hooksOnly, isKnown := l.hooksOnly[name]; isKnown || name == "." {
+			return hooksOnly
+		}
+		name = path.Dir(name)
+	}
+}
+
+func (l *loader) finish(run audit.Run, all Roots) (err error) {
+	l.Run.Run = run
+	l.Dir = l.Root.Path
+	l.all = all
+	l.Uncovered = slices.Sorted(maps.Keys(l.uncovered))
+	l.Unfinished = run.Scan == nil && run.Seal == ""
+	l.folder, err = realfs.Open(run.Folder)
+	if err != nil {
+		return fmt.Errorf("cannot open %s: %w", run.Folder, err)
+	}
+	if stat, err := l.folder.Stat(audit.LogName); err == nil {
+		l.Written = time.Unix(stat.Mtim.Unix())
+	}
+	if !l.IsFirst() && len(l.byPath) == 0 && len(l.strays) == 0 {
+		return nil
+	}
+	l.tree, err = OpenTree(l.Dir)
+	switch {
+	case !l.Unfinished: // Only a diff of large files needs the tree.
+	case err != nil:
+		return fmt.Errorf("the run's log does not say how it ended, and roguard %w", err)
+	default:
+		if err := l.endNow(l.moves, l.strays); err != nil {
+			return err
+		}
+	}
+	l.relate()
+	for _, e := range l.Entries {
+		e.ByHook = l.isHooks(e.Path)
+	}
+	return nil
+}
