@@ -47,6 +47,7 @@ func (p *Policy) foldedCopy() *Policy {
 		allow: p.allow.folded(), deny: p.deny.folded(), denyRead: p.denyRead.folded(),
 		protected: slices.Clone(p.protected), presets: slices.Clone(p.presets), folders: map[string]bool{},
 	}
+	folded.fences = foldFences(p.fences)
 	folded.nested = p.nested.folded()
 	for folder := range p.folders {
 		folded.folders[casefold.Path(folder)] = true

@@ -27,12 +27,30 @@ func ownGitFolder(root string) string {
 }
 
 // protectedInGit returns git's protected names for the working tree at root.
-func protectedInGit(root string) (names []protectedName) {
+func protectedInGit(root string) []protectedName {
+	own := ownGitFolder(root)
+	names := protectedInRepository(root, filepath.Join(root, own))
+	if own != dotGit {
+		names = append(protectedInGitFolder(dotGit, nil), names...)
+	}
+	return names
+}
+
+// protectedInBareGit returns the protected names of a git folder that is guarded without its working tree. Nothing
+// is vetted there, so no new worktree or link may lead git to other settings.
+func protectedInBareGit(folder string) []protectedName {
+	return append(protectedInRepository(folder, folder),
+		protectedName{pattern: "worktrees/*/commondir"},
+		protectedName{pattern: "worktrees", linksOnly: true},
+		protectedName{pattern: "modules", linksOnly: true})
+}
+
+// protectedInRepository returns the protected names in the git folder own, relative to root.
+func protectedInRepository(root, own string) (names []protectedName) {
 	pattern := func(folder string) string {
 		rel, _ := paths.Relative(folder, root)
 		return glob.Escape(rel)
 	}
-	own := filepath.Join(root, ownGitFolder(root))
 	worktrees, submodules := git.NestedGitDirs(own)
 	// Those made during the run are left out, or `git worktree add` could not work.
 	for _, worktree := range worktrees {
@@ -47,7 +65,7 @@ func protectedInGit(root string) (names []protectedName) {
 			return name == "refs" || slices.Contains(gitSettings, name)
 		})
 	})
-	for _, folder := range slices.Compact(append([]string{filepath.Join(root, ".git"), own}, misleading...)) {
+	for _, folder := range append([]string{own}, misleading...) {
 		var below []string
 		for _, other := range misleading {
 			if other != folder && paths.Within(other, folder) {

@@ -6,8 +6,11 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/roguard/roguard/internal/config"
 	"github.com/roguard/roguard/internal/lib/glob"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
@@ -15,17 +18,28 @@ func (p *Policy) warnf(format string, args ...any) {
 	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
 }
 
-// lint compares the rules with the tree as it is now.
-func (p *Policy) lint() {
+// lint compares the rules with the tree as it is now. It lists folders only in Dir.
+func (p *Policy) lint(rules []config.Rule) {
+	// A default is meant for every project, and need not suit this one.
+	isOwn := func(rule Rule) bool {
+		return slices.ContainsFunc(rules, func(given config.Rule) bool { return given.Rule == rule && !given.IsDefault })
+	}
 	for _, m := range p.allow.rules {
-		if !p.warnOfSymlink(m, m.glob.Prefix()) && !p.exists(m.glob, m.glob.Prefix()) {
+		prefix := m.glob.Prefix()
+		if isOwn(m.Rule) && !p.startsOutside(m.Rule) && !p.warnOfSymlink(m, prefix) && !p.exists(m.glob, prefix) {
 			p.warnf("%s (%s) matches nothing yet", m.Rule, m.Origin)
 		}
 	}
-	for _, l := range []list{p.allow, p.deny, p.denyRead} {
-		if len(l.rules) == 0 && len(l.exceptions) > 0 {
-			m := l.exceptions[0]
-			p.warnf("%s (%s) is an exception to nothing: there is no other %s rule", m.Rule, m.Origin, m.Kind)
+	for _, rule := range p.outsideRules {
+		if isOwn(rule.Rule) && isAllow(rule.Rule) && !exists(rule.target.plain) {
+			p.warnf("%s (%s) matches nothing yet", rule.Rule, rule.Origin)
+		}
+	}
+	for _, kind := range []Kind{Allow, Deny, DenyRead} {
+		all := lists.Without(p.Rules(), func(rule Rule) bool { return rule.Kind != kind })
+		isRule := func(rule Rule) bool { return !strings.HasPrefix(rule.Pattern, "!") }
+		if i := slices.IndexFunc(all, isOwn); i >= 0 && !slices.ContainsFunc(all, isRule) {
+			p.warnf("%s (%s) is an exception to nothing: there is no other %s rule", all[i], all[i].Origin, kind)
 		}
 	}
 	for _, m := range slices.Concat(p.deny.rules, p.denyRead.rules) {
@@ -33,7 +47,9 @@ func (p *Policy) lint() {
 		if glob.IsBare(m.Pattern) {
 			prefix = m.Pattern
 		}
-		p.warnOfSymlink(m, prefix)
+		if !p.startsOutside(m.Rule) {
+			p.warnOfSymlink(m, prefix)
+		}
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
+	"path/filepath"
 	"syscall"
 
 	"github.com/roguard/roguard/internal/config"
@@ -16,9 +16,12 @@ import (
 // Options are the rules given on the command line. They add to the rules file.
 type Options struct {
 	Allow, Deny, DenyRead, Presets []string
-	// Roots are further folders to guard. A pattern names a path in one of them by its absolute name, or
-	// from the first with "..". A rules file may restrict there, but not grant.
+	// Roots are further folders to guard, besides those that the rules ask for.
 	Roots []Root
+	// Defaults reads the user's own config.toml too, as the commands do.
+	Defaults bool
+	// Home is what "~" stands for. The default is $HOME.
+	Home string
 	// File is read instead of roguard.toml in the guarded folder.
 	File string
 	// Observe records what would be refused and refuses nothing.
@@ -43,7 +46,7 @@ func Load(dir string, options Options) (*Policy, error) {
 	}
 	given, err := config.Read(dir, options.File, config.Flags{
 		Allow: options.Allow, Deny: options.Deny, DenyRead: options.DenyRead, Presets: options.Presets,
-		Goal: options.Goal,
+		Goal: options.Goal, Defaults: options.Defaults,
 	})
 	if err != nil {
 		return nil, err
@@ -51,33 +54,69 @@ func Load(dir string, options Options) (*Policy, error) {
 	p := newPolicy(Root{Path: dir, Scanned: true}, options.Observe)
 	p.goal = given.Goal
 	p.file = given.File
+	p.home = findHome(options.Home)
+	p.warnings = given.Warnings
 	for _, root := range options.Roots {
 		if err := p.addRoot(root); err != nil {
 			return nil, err
 		}
 	}
-	p.home = findHome()
-	for i, rule := range slices.Concat(given.FileRules, given.FlagRules) {
-		if err := p.place(rule, i >= len(given.FileRules)); err != nil {
+	rules, err := p.addRootsFor(given)
+	if err != nil {
+		return nil, err
+	}
+	for _, rule := range rules {
+		if err := p.place(rule.Rule, rule.MayGrantOutside); err != nil {
 			return nil, err
 		}
 	}
 	if !options.NoProtect {
-		for _, one := range p.perRoot() {
-			if err := one.protectBuiltIn(given.File); err != nil {
-				return nil, err
-			}
+		if err := p.protectRoots(p.perRoot()...); err != nil {
+			return nil, err
 		}
 	}
 	p.usePresets(given.Presets)
+	p.useAllowOutside(given.AllowOutside)
+	p.lint(rules)
 	for _, one := range p.perRoot() {
 		if casefold.At(one.dir) {
 			one.folded = one.foldedCopy()
 		}
-		one.lint()
 		one.warnOfTracked()
 	}
 	return p, nil
+}
+
+// addRootsFor makes the further roots that are asked for. It returns the rules without
+// the user's defaults that cannot apply here, since those must not stop every run.
+func (p *Policy) addRootsFor(given *config.Config) (rules []config.Rule, err error) {
+	var wanted []Root
+	site := p.site()
+	for _, rule := range given.Rules {
+		inside, named, err := p.locate(rule.Rule)
+		if err != nil {
+			return nil, ruleError(rule.Rule, err)
+		}
+		_, grants := splitPattern(rule.Rule)
+		isRefused := inside == "" && grants && !rule.MayGrantOutside
+		var root Root
+		if inside == "" && !isRefused {
+			root, err = site.rootFor(rule.Rule, named.resolved())
+		}
+		isAbsent := inside == "" && isAllow(rule.Rule) && !exists(filepath.Dir(named.plain))
+		switch {
+		case rule.IsDefault && (isRefused || isAbsent || err != nil && !exists(named.plain)):
+		case rule.IsDefault && err != nil:
+			p.warnf("%s (%s) is left out: %v", rule.Rule, rule.Origin, err)
+		case err != nil:
+			return nil, ruleError(rule.Rule, err)
+		default:
+			rules = append(rules, rule)
+			wanted = append(wanted, root)
+		}
+	}
+	p.addWanted(wanted)
+	return rules, nil
 }
 
 func resolveDir(dir string) (string, error) {

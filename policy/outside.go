@@ -26,6 +26,19 @@ func (p *Policy) Outside() []OutsideFolder {
 	return folders
 }
 
+// AllowOutside returns the paths that the user's own file makes writable without the gate.
+func (p *Policy) AllowOutside() []string { return slices.Clone(p.allowOutside) }
+
+// useAllowOutside leaves out the defaults that this machine lacks, and those that this run guards whole.
+func (p *Policy) useAllowOutside(names []string) {
+	for _, name := range names {
+		name = absolute{plain: paths.Absolute(p.dir, name)}.resolved().plain
+		if root := p.innermost(name); exists(name) && (root == nil || !root.scanned) {
+			p.allowOutside = append(p.allowOutside, name)
+		}
+	}
+}
+
 func (p *Policy) addCaches(rule Rule, caches []toolchain.Cache) {
 	for _, c := range caches {
 		for _, folder := range c.Folders() {

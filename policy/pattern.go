@@ -2,7 +2,6 @@ package policy
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"regexp"
@@ -13,16 +12,9 @@ import (
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
-// add compiles text, which is rule's pattern as this root knows it, into the list that the rule belongs to.
-func (p *Policy) add(rule Rule, text string) error {
-	_, grants := splitPattern(rule)
-	// A bare name errs on the safe side: it grants at the root only, and
-	// restricts at any depth. An exception does the opposite of its list.
-	pattern, err := compile(p.dir, text, !grants)
-	if err != nil {
-		return fmt.Errorf("%s: %s pattern %q: %w", rule.Origin, rule.Kind, rule.Pattern, err)
-	}
-	if info, err := os.Stat(path.Join(p.dir, pattern.Prefix())); grants && err == nil && info.IsDir() {
+// add puts pattern, which is rule's as this root knows it, into the list that the rule belongs to.
+func (p *Policy) add(rule Rule, pattern glob.Pattern) {
+	if _, grants := splitPattern(rule); grants && isFolder(path.Join(p.dir, pattern.Prefix())) {
 		p.folders[pattern.Prefix()] = true
 	}
 	into := map[Kind]*list{Allow: &p.allow, Deny: &p.deny, DenyRead: &p.denyRead}[rule.Kind]
@@ -31,29 +23,30 @@ func (p *Policy) add(rule Rule, text string) error {
 	} else {
 		into.rules = append(into.rules, matcher{rule, pattern})
 	}
-	return nil
 }
 
 var windowsSeparator = regexp.MustCompile(`\\[\pL\pN._]`)
 
-func compile(dir, text string, bareAtAnyDepth bool) (glob.Pattern, error) {
+// checkText finds the slips in a pattern as the user wrote it.
+func checkText(text string) error {
 	switch {
 	case strings.TrimSpace(text) == "":
-		return glob.Pattern{}, errors.New(`it is empty; name a path, or "." for everything`)
+		return errors.New(`it is empty; name a path, or "." for everything`)
 	case strings.ContainsFunc(text, unicode.IsControl):
-		return glob.Pattern{}, errors.New("it holds a control character; " +
-			"separate folders with /, and write ? for an odd character")
+		return errors.New("it holds a control character; separate folders with /, and write ? for an odd character")
 	case windowsSeparator.MatchString(text):
-		return glob.Pattern{}, errors.New(`\ is an escape, not a separator; separate folders with /`)
+		return errors.New(`\ is an escape, not a separator; separate folders with /`)
 	}
-	clean, inside := relativeTo(dir, path.Clean(text))
-	if !inside {
-		return glob.Pattern{}, fmt.Errorf("it leaves %s; write it relative to that folder", dir)
-	}
+	return nil
+}
+
+// compile takes a relative pattern.
+func compile(text string, atAnyDepth bool) (glob.Pattern, error) {
+	clean := path.Clean(text)
 	for path.Base(clean) == "**" {
 		clean = path.Dir(clean)
 	}
-	if glob.IsBare(text) && bareAtAnyDepth && clean != "." {
+	if atAnyDepth && clean != "." {
 		clean = "**/" + clean
 	}
 	return glob.Compile(clean)
@@ -61,7 +54,7 @@ func compile(dir, text string, bareAtAnyDepth bool) (glob.Pattern, error) {
 
 func relativeTo(dir, clean string) (string, bool) {
 	if !path.IsAbs(clean) {
-		return clean, !paths.Within(clean, "..") && !paths.Within(clean, "~")
+		return clean, !paths.Within(clean, "..")
 	}
 	root, err := os.Stat(dir)
 	if err != nil {

@@ -41,7 +41,15 @@ type Policy struct {
 	// home is the user's home folder, with symbolic links resolved, or "".
 	home string
 	// further has the policies of the other roots, if this is the first one's.
-	further               []*Policy
+	further []*Policy
+	// spreads and outsideRules are also the first root's alone, and so is reached: the
+	// absolute paths that the protected names lead to or run, in whichever root they lie.
+	spreads      []spread
+	outsideRules []outsideRule
+	reached      []string
+	// allowOutside is from the user's own file.
+	allowOutside          []string
+	fences                []fence
 	observe               bool
 	allow, deny, denyRead list
 	protected             []protection
@@ -99,20 +107,21 @@ func (p *Policy) Warnings() []string {
 	return warnings
 }
 
-// Rules returns the user's rules: allow, deny, deny-read, one for each preset, then those of the further roots.
+// Rules returns the user's rules: allow, deny, deny-read, one for each preset, then those outside Dir.
 func (p *Policy) Rules() []Rule {
 	var rules []Rule
 	for _, l := range []list{p.allow, p.deny, p.denyRead} {
 		for _, m := range slices.Concat(l.rules, l.exceptions) {
-			rules = append(rules, m.Rule)
+			if !p.startsOutside(m.Rule) {
+				rules = append(rules, m.Rule)
+			}
 		}
 	}
 	for _, preset := range p.presets {
 		rules = append(rules, preset.Rule)
 	}
-	for _, one := range p.further {
-		isListed := func(rule Rule) bool { return slices.Contains(rules, rule) }
-		rules = append(rules, slices.DeleteFunc(one.Rules(), isListed)...)
+	for _, rule := range p.outsideRules {
+		rules = append(rules, rule.Rule)
 	}
 	return rules
 }
@@ -153,6 +162,9 @@ func (p *Policy) decideBothSpellings(access Access, s subject) Decision {
 }
 
 func (p *Policy) decide(access Access, s subject) Decision {
+	if rule, denied := p.fenced(access, s.path); denied {
+		return Decision{Rule: rule}
+	}
 	if access == Read && !p.DeniesReads() {
 		return Decision{Allowed: true}
 	}

@@ -21,8 +21,10 @@ type protectedName struct {
 	pattern string
 	// nameOnly leaves what is below the name to the other rules.
 	nameOnly bool
-	except   []string
-	ofNested bool
+	// linksOnly refuses only symbolic links there.
+	linksOnly bool
+	except    []string
+	ofNested  bool
 }
 
 const (
@@ -43,8 +45,8 @@ var toolSettings = slices.Concat(
 // A protection is a protectedName at one root.
 type protection struct {
 	matcher
-	nameOnly bool
-	except   []matcher
+	nameOnly, linksOnly bool
+	except              []matcher
 	// liftedBy holds the allow rules that spell the name out.
 	liftedBy []matcher
 	// ofNested says that it is protected for a nested repository's sake, and may be removed with that.
@@ -54,6 +56,9 @@ type protection struct {
 }
 
 func (n *protection) denies(access Access, s subject) bool {
+	if n.linksOnly && access != Symlink {
+		return false
+	}
 	if access == Symlink && n.glob.Passes(s.path) {
 		return !n.isLifted(access, s)
 	}
@@ -87,25 +92,68 @@ func (p *Policy) Protect(files []string, scriptsOf func(folder string) []string)
 	})
 }
 
-// protectBuiltIn guards the built-in names, and the rules file if there is one in Dir.
-// Where one of them is a symbolic link, what runs is its target.
-func (p *Policy) protectBuiltIn(rulesFile string) error {
+// protectRoots guards the built-in names in roots, which are new, and in every root what those names lead to or run.
+func (p *Policy) protectRoots(roots ...*Policy) error {
 	var files []string
-	if rulesFile != "" {
-		files = append(files, rulesFile)
+	if p.file != "" {
+		files = append(files, p.file)
 	}
-	roots := repositoryRoots(p.dir, ".")
 	for _, root := range roots {
+		found, err := root.protectNames()
+		if err != nil {
+			return err
+		}
+		files = append(files, found...)
+		if root == p {
+			continue
+		}
+		if found, err = p.protectFromAbove(root); err != nil {
+			return err
+		}
+		files = append(files, found...)
+	}
+	p.reached = slices.Concat(p.reached, files, config.UserFiles())
+	for _, root := range p.perRoot() {
+		var err error
+		switch {
+		case slices.Contains(roots, root):
+			err = p.protectNew(root)
+		case root != p: // What is protected in Dir does not depend on whether the home folder is guarded.
+			err = root.protectFiles(files, false)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Policy) protectNew(root *Policy) error {
+	files := p.reached
+	// Whoever guards a repository of dotfiles means to have them edited.
+	if root != p || paths.Within(p.home, p.dir) {
+		files = slices.Concat(files, startupFiles(p.home))
+	}
+	if err := root.protectFiles(files, false); err != nil {
+		return err
+	}
+	return root.protectNested()
+}
+
+// protectNames guards the built-in names at the top of the root and of its submodules. It returns the files
+// that they lead to or run: where one of them is a symbolic link, what runs is its target.
+func (p *Policy) protectNames() (files []string, err error) {
+	for _, root := range repositoryRoots(p.dir, ".") {
 		folder := filepath.Join(p.dir, root)
 		names := []protectedName{{pattern: config.FileName}, {pattern: dotGit, nameOnly: true}}
 		names = append(names, protectedInGit(folder)...)
 		for _, pattern := range toolSettings {
 			names = append(names, protectedName{pattern: pattern})
 		}
+		if err := p.protectAll(glob.Escape(root), names); err != nil {
+			return nil, err
+		}
 		for _, name := range names {
-			if err := p.protect(glob.Escape(root), name); err != nil {
-				return err
-			}
 			if !name.nameOnly {
 				files = append(files, linkTargets(filepath.Join(folder, name.pattern))...)
 			}
@@ -114,15 +162,17 @@ func (p *Policy) protectBuiltIn(rulesFile string) error {
 			files = append(files, r.IncludesAndHooks()...)
 		}
 	}
+	return files, nil
+}
+
+// protectNested guards the built-in names below the top of the root.
+func (p *Policy) protectNested() error {
 	if r, found := git.Find(p.dir); found {
 		p.common = r.CommonDir
 	}
-	if err := p.protectFiles(files, false); err != nil {
-		return err
-	}
-	s := &survey{dir: p.dir, submodules: roots}
+	s := &survey{dir: p.dir, submodules: repositoryRoots(p.dir, ".")}
 	// A root without a scan may be as large as a home folder. The built-in names are protected in it all the same.
-	if p.scanned {
+	if p.scanned && !isGitFolder(p.dir) {
 		s.visit(".", true)
 	}
 	p.configured = s.configured
@@ -195,6 +245,15 @@ func linkTargets(name string) (targets []string) {
 	return targets
 }
 
+func (p *Policy) protectAll(root string, names []protectedName) error {
+	for _, name := range names {
+		if err := p.protect(root, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (p *Policy) protect(root string, name protectedName) error {
 	text := path.Join(root, name.pattern)
 	rooted, err := glob.Compile(text)
@@ -202,9 +261,12 @@ func (p *Policy) protect(root string, name protectedName) error {
 		return fmt.Errorf("cannot protect %s: %w", text, err)
 	}
 	rule := Rule{Kind: Protected, Pattern: text, Origin: builtIn}
-	n := protection{matcher: matcher{Rule: rule, glob: rooted}, nameOnly: name.nameOnly, ofNested: name.ofNested}
+	n := protection{
+		matcher:  matcher{Rule: rule, glob: rooted},
+		nameOnly: name.nameOnly, linksOnly: name.linksOnly, ofNested: name.ofNested,
+	}
 	// This is no longer than the pattern above, and made of the same parts.
-	bare, _ := glob.Compile(name.pattern)
+	bare, _ := glob.Compile(path.Clean(name.pattern))
 	for _, text := range name.except {
 		except, err := glob.Compile(path.Join(root, text))
 		if err != nil {

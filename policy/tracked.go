@@ -12,7 +12,7 @@ import (
 // warnOfTracked warns of deny-read files that git has a copy of, which no rule
 // about their own names can hide. It starts git once for each repository, but only if there is such a rule.
 func (p *Policy) warnOfTracked() {
-	if !p.DeniesReads() {
+	if len(p.denyRead.rules) == 0 || !p.scanned {
 		return
 	}
 	exposed := map[Rule][]string{}

@@ -1,5 +1,5 @@
-// Package config reads what the user asked for, in roguard.toml and in flags. It checks
-// the words, and leaves the meaning of patterns to package policy.
+// Package config reads what the user asked for, in the user's own file, in roguard.toml and in flags.
+// It checks the words, and leaves the meaning of patterns to package policy.
 package config
 
 import (
@@ -13,40 +13,61 @@ import (
 	"github.com/roguard/roguard/internal/toolchain"
 )
 
-// Flags are what the command line adds to the rules file.
+// Flags are what the command line adds to the files.
 type Flags struct {
 	Allow, Deny, DenyRead, Presets []string
 	Goal                           Goal
+	// Defaults says that the user's own file is read too.
+	Defaults bool
 }
 
-// A Config is what the file and the flags say together.
+// A Config is what the files and the flags say together. Its lists have the user's defaults first, and the flags last.
 type Config struct {
 	// File is the absolute path of the rules file, or "" if there is none.
-	File string
-	// FileRules are kept apart from FlagRules, because a project's file is trusted less than the user.
-	FileRules, FlagRules []audit.Rule
-	// Presets has those of the flags last.
+	File    string
+	Rules   []Rule
 	Presets []Preset
 	Goal    Goal
+	// These three come from the user's own file alone. AllowOutside has "~" expanded.
+	AllowRead             []audit.Rule
+	PassEnv, AllowOutside []string
+	Warnings              []string
+}
+
+// A Rule is one that the user gave.
+type Rule struct {
+	audit.Rule
+	// MayGrantOutside is false for a project's file, which is trusted less than the user.
+	MayGrantOutside bool
+	// IsDefault says that it is meant for every run, so what it names may be missing from this one.
+	IsDefault bool
 }
 
 // A Preset is a preset's name as the user gave it, and where.
-type Preset struct{ Name, Origin string }
+type Preset struct {
+	Name, Origin    string
+	MayGrantOutside bool
+}
 
 // CommandLine is the origin of whatever a flag asks for.
 const CommandLine = "command line"
 
 // Read returns the configuration for dir. It reads file, or if that is "" dir's own rules file, if there is one.
 func Read(dir, file string, flags Flags) (*Config, error) {
-	c, err := readFile(dir, file)
-	if err != nil {
+	c := &Config{}
+	if flags.Defaults {
+		if err := c.readUserFile(dir); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.readRulesFile(dir, file); err != nil {
 		return nil, err
 	}
 	c.addRules(audit.RuleAllow, flags.Allow)
 	c.addRules(audit.RuleDeny, flags.Deny)
 	c.addRules(audit.RuleDenyRead, flags.DenyRead)
 	for _, name := range flags.Presets {
-		c.Presets = append(c.Presets, Preset{name, CommandLine})
+		c.Presets = append(c.Presets, Preset{name, CommandLine, true})
 	}
 	known := append([]string{toolchain.AutoPreset}, toolchain.PresetNames()...)
 	for _, preset := range c.Presets {
@@ -59,7 +80,8 @@ func Read(dir, file string, flags Flags) (*Config, error) {
 
 func (c *Config) addRules(kind audit.RuleKind, patterns []string) {
 	for _, pattern := range patterns {
-		c.FlagRules = append(c.FlagRules, audit.Rule{Kind: kind, Pattern: pattern, Origin: CommandLine})
+		rule := audit.Rule{Kind: kind, Pattern: pattern, Origin: CommandLine}
+		c.Rules = append(c.Rules, Rule{Rule: rule, MayGrantOutside: true})
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,40 +27,52 @@ const FileName = "roguard.toml"
 const fileVersion = "1"
 
 var (
-	fileKeys  = []string{"allow", "deny", "deny_read", "presets", "require", "after_edit", "max_turns", "version"}
+	fileKeys = []string{"allow", "deny", "deny_read", "presets", "require", "after_edit", "max_turns", "version"}
+	// userKeys only grant outside the folder.
+	userKeys  = []string{"allow_read", "pass_env", "allow_outside"}
 	kindOfKey = map[string]audit.RuleKind{
 		"allow": audit.RuleAllow, "deny": audit.RuleDeny, "deny_read": audit.RuleDenyRead,
 	}
 )
 
-// readFile reads the named rules file, or else dir's own if there is one.
-func readFile(dir, named string) (*Config, error) {
+// A source is a file of rules, and how far it is trusted.
+type source struct {
+	// name is how messages call it.
+	name                     string
+	isUsers, mayGrantOutside bool
+}
+
+// readRulesFile reads the named rules file, or else dir's own if there is one. Either is a project's, wherever
+// it lies: a named one is often another checkout's, or a copy of the one on the main branch.
+func (c *Config) readRulesFile(dir, named string) (err error) {
 	file, shown := named, named
 	if named == "" {
 		file, shown = filepath.Join(dir, FileName), FileName
 		if _, err := os.Lstat(file); errors.Is(err, fs.ErrNotExist) {
-			return &Config{}, nil
+			return nil
 		}
 	}
+	if c.File, err = filepath.Abs(file); err != nil {
+		return err
+	}
+	return c.readFile(file, source{name: shown}, "name a readable file with --policy")
+}
+
+func (c *Config) readFile(file string, from source, fix string) error {
 	data, err := os.ReadFile(file)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the rules in %s: %w; name a readable file with --policy",
-			file, errors.Unwrap(err))
+		return fmt.Errorf("cannot read the rules in %s: %w; %s", file, errors.Unwrap(err), fix)
 	}
-	abs, err := filepath.Abs(file)
-	if err != nil {
-		return nil, err
-	}
-	parser := fileParser{name: shown, Config: Config{File: abs}}
-	return &parser.Config, parser.parse(data)
+	parser := fileParser{Config: c, source: from}
+	return parser.parse(data)
 }
 
 // Text that was copied from a web page brings no-break spaces. Inside a string they may be meant.
 var stringOrPastedSpace = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|\x{a0}`)
 
 type fileParser struct {
-	Config
-	name string
+	*Config
+	source
 	toml unstable.Parser
 }
 
@@ -110,11 +123,14 @@ func (f *fileParser) entry(node *unstable.Node) error {
 			if rest, ok := strings.CutPrefix(text, "!"); ok {
 				text = "!" + strings.TrimSpace(rest)
 			}
-			f.FileRules = append(f.FileRules, audit.Rule{Kind: kindOfKey[key], Pattern: text, Origin: origin})
+			rule := audit.Rule{Kind: kindOfKey[key], Pattern: text, Origin: origin}
+			f.Rules = append(f.Rules, Rule{Rule: rule, MayGrantOutside: f.mayGrantOutside, IsDefault: f.isUsers})
 		})
+	case "allow_read", "pass_env", "allow_outside":
+		return f.userEntry(position, key, value)
 	case "presets":
 		return f.eachString(position, key, value, func(text, origin string) {
-			f.Presets = append(f.Presets, Preset{text, origin})
+			f.Presets = append(f.Presets, Preset{text, origin, f.mayGrantOutside})
 		})
 	case "require":
 		return f.eachCommand(position, key, value, f.Goal.require)
@@ -135,7 +151,29 @@ func (f *fileParser) entry(node *unstable.Node) error {
 		}
 		return nil
 	}
-	return fmt.Errorf("%s: %w", position, unknown("key", key, fileKeys))
+	known := fileKeys
+	if f.isUsers {
+		known = slices.Concat(fileKeys, userKeys)
+	}
+	return fmt.Errorf("%s: %w", position, unknown("key", key, known))
+}
+
+func (f *fileParser) userEntry(position, key string, value *unstable.Node) error {
+	if !f.isUsers {
+		return fmt.Errorf("%s: a project's file never grants outside its folder, so it cannot have %s; "+
+			"give --%s, or move the line to your own config.toml", position, key, strings.ReplaceAll(key, "_", "-"))
+	}
+	return f.eachString(position, key, value, func(text, origin string) {
+		switch {
+		case !f.mayGrantOutside:
+		case key == "allow_read":
+			f.AllowRead = append(f.AllowRead, audit.Rule{Kind: audit.RuleAllowRead, Pattern: text, Origin: origin})
+		case key == "pass_env":
+			f.PassEnv = append(f.PassEnv, text)
+		default:
+			f.AllowOutside = append(f.AllowOutside, expandHome(text))
+		}
+	})
 }
 
 // eachString visits a list of strings, or a string that stands for a list of one.

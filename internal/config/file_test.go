@@ -15,12 +15,12 @@ func FuzzRulesFile(f *testing.F) {
 	require.NoError(f, err)
 	mutate.Seed(f, 1000, string(fixture), "allow = 'a'\r\n[deny]\nb.c = {d = [1, 2.5]}", "\xff\xfea\x00l\x00l\x00o\x00w\x00=\x00'\x00a\x00'\x00")
 	f.Fuzz(func(t *testing.T, data []byte) {
-		parser := fileParser{name: FileName}
+		parser := fileParser{Config: &Config{}, source: source{name: FileName}}
 		if err := parser.parse(data); err != nil {
 			require.Regexp(t, `^roguard\.toml(:\d+)?: .+$`, err.Error())
 			return
 		}
-		for _, rule := range parser.FileRules {
+		for _, rule := range parser.Rules {
 			require.Contains(t, []audit.RuleKind{audit.RuleAllow, audit.RuleDeny, audit.RuleDenyRead}, rule.Kind)
 			require.Regexp(t, `^roguard\.toml:\d+$`, rule.Origin)
 		}

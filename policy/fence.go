@@ -1,0 +1,46 @@
+package policy
+
+import (
+	"github.com/roguard/roguard/internal/lib/casefold"
+	"github.com/roguard/roguard/internal/lib/paths"
+)
+
+// A fence keeps a further root out of a folder in it that is not its to serve: an inner root, or the store of runs.
+// Another mount covers that folder, so the fence is met only if that mount is detached. No rule lifts it.
+type fence struct {
+	// folder is relative to the root.
+	folder string
+	rule   Rule
+}
+
+func (p *Policy) fenceRoots() {
+	folders := []string{findStore()}
+	for _, root := range p.perRoot() {
+		folders = append(folders, root.dir)
+	}
+	for _, outer := range p.further {
+		outer.fences = nil
+		for _, folder := range folders {
+			if rel, inside := paths.Relative(folder, outer.dir); inside && rel != "." {
+				outer.fences = append(outer.fences, fence{rel, Rule{Kind: Protected, Pattern: rel, Origin: builtIn}})
+			}
+		}
+	}
+}
+
+// fenced also holds the folders above a fence in place, since the mount would move with them.
+func (p *Policy) fenced(access Access, path string) (Rule, bool) {
+	for _, f := range p.fences {
+		if paths.Within(path, f.folder) || (access == Folder || access == Symlink) && paths.Within(f.folder, path) {
+			return f.rule, true
+		}
+	}
+	return Rule{}, false
+}
+
+func foldFences(fences []fence) (folded []fence) {
+	for _, f := range fences {
+		folded = append(folded, fence{casefold.Path(f.folder), f.rule})
+	}
+	return folded
+}

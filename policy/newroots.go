@@ -1,0 +1,142 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/lists"
+	"github.com/roguard/roguard/internal/lib/paths"
+)
+
+// This file says which further roots the rules ask for.
+
+// A site knows where a root may be. Its paths have their symbolic links resolved.
+type site struct {
+	dir, home string
+	// store is where runs are kept, or "".
+	store string
+	// temporary are the folders that every command may write in.
+	temporary []string
+}
+
+func (p *Policy) site() site {
+	s := site{dir: p.dir, home: p.home, store: findStore()}
+	for _, name := range []string{"/tmp", "/dev/shm", os.Getenv("TMPDIR")} {
+		if folder, err := paths.Resolve(name); err == nil && name != "" {
+			s.temporary = append(s.temporary, folder)
+		}
+	}
+	return s
+}
+
+func findStore() string {
+	store, err := audit.Store()
+	if err != nil {
+		return ""
+	}
+	return absolute{plain: store}.resolved().plain
+}
+
+var (
+	// kernelFolders hold no ordinary files.
+	kernelFolders = []string{"/proc", "/sys", "/dev"}
+	// systemFolders hold what every program needs, or sockets, which cannot be reached through the gate.
+	systemFolders = []string{"/", "/etc", "/run", "/usr", "/var", "/private", "/private/etc", "/private/var"}
+)
+
+// rootFor returns the root that rule needs, whose Path is "" if it needs none. target is its resolved pattern.
+func (s site) rootFor(rule Rule, target absolute) (Root, error) {
+	if paths.Within(target.plain, s.dir) {
+		return Root{}, nil
+	}
+	if isAllow(rule) {
+		return s.rootToWrite(target.plain)
+	}
+	folder := nearestFolder(target.plain)
+	isWholeFolder := folder == target.plain && target.rest == "."
+	switch {
+	case strings.HasPrefix(rule.Pattern, "!"):
+		// An exception matters only where its list does.
+	case s.isInHome(target.plain):
+		return Root{Path: s.home}, nil
+	case rule.Kind == Deny:
+		// Outside the roots little is writable, and the sandbox takes Unwritable from that.
+	case s.check(folder) == nil && (isWholeFolder || !withinAny(folder, s.temporary)):
+		// In a temporary folder, a root around the denied names would make their neighbours read-only.
+		return Root{Path: folder}, nil
+	}
+	return Root{}, nil
+}
+
+// rootToWrite returns the root through which name can be written.
+func (s site) rootToWrite(name string) (Root, error) {
+	folder := nearestFolder(name)
+	if s.store != "" && paths.Within(name, s.store) {
+		return Root{}, errors.New("runs are kept there, which the command may never change; name another path")
+	}
+	// A scanned root is guarded whole, so it cannot hold another root, nor what has to be reached past the gate.
+	isScanned := folder == name && !slices.ContainsFunc(append([]string{s.dir, s.home, s.store}, s.temporary...),
+		func(other string) bool { return paths.Within(other, folder) })
+	if !isScanned && s.isInHome(name) {
+		return Root{Path: s.home}, nil
+	}
+	return Root{Path: folder, Scanned: isScanned}, s.check(folder)
+}
+
+func (s site) isInHome(name string) bool { return s.home != "" && paths.Within(name, s.home) }
+
+// check says why folder cannot be a root.
+func (s site) check(folder string) error {
+	switch {
+	case slices.Contains(s.temporary, folder):
+		return fmt.Errorf("%s is writable anyway, and is not watched; leave the rule out, "+
+			"or make a folder in it and name that", folder)
+	case slices.Contains(systemFolders, folder) || folder == os.Getenv("XDG_RUNTIME_DIR") ||
+		withinAny(folder, kernelFolders) && !withinAny(folder, s.temporary):
+		return fmt.Errorf("that would put the guard on %s, which the system needs as it is; "+
+			"name a folder that exists, or use --allow-outside, which is not watched", folder)
+	}
+	opened, err := os.Open(folder)
+	if err != nil {
+		return fmt.Errorf("cannot guard %s: %w; name a folder that you can read", folder, errors.Unwrap(err))
+	}
+	return opened.Close()
+}
+
+func nearestFolder(name string) string {
+	for !isFolder(name) && name != "/" {
+		name = filepath.Dir(name)
+	}
+	return name
+}
+
+func isFolder(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+func withinAny(name string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(name, folder) })
+}
+
+// addWanted adds those of the roots that no other stands in for.
+func (p *Policy) addWanted(wanted []Root) {
+	wanted = lists.Without(wanted, func(root Root) bool { return root.Path == "" })
+	all := append(p.Roots(), wanted...)
+	for _, root := range wanted {
+		isCovered := slices.ContainsFunc(all, func(other Root) bool {
+			if other.Path == root.Path {
+				return other.Scanned && !root.Scanned
+			}
+			return paths.Within(root.Path, other.Path) && (other.Scanned || !root.Scanned && root.Path != p.home)
+		})
+		if !isCovered && !p.isRoot(root.Path) {
+			p.attach(root)
+		}
+	}
+}
