@@ -18,12 +18,15 @@ import (
 
 // addRuleFlags adds the RULES that run, mount and explain share.
 func addRuleFlags(cmd *cobra.Command, options *policy.Options) {
+	options.Defaults = true
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	// Not StringSlice, which would split {a,b} at the comma.
-	flags.StringArrayVar(&options.Allow, "allow", nil, "let `PATTERN` be written (repeatable)")
+	flags.StringArrayVar(&options.Allow, "allow", nil,
+		"let `PATTERN` be written: src, or outside the folder ../lib or ~/notes (repeatable)")
 	flags.StringArrayVar(&options.Deny, "deny", nil, "refuse writes to `PATTERN`, even if allowed (repeatable)")
-	flags.StringArrayVar(&options.DenyRead, "deny-read", nil, "refuse reads and writes of `PATTERN` (repeatable)")
+	flags.StringArrayVar(&options.DenyRead, "deny-read", nil,
+		"refuse reads and writes of `PATTERN`, such as .env or ~/Documents (repeatable)")
 	flags.StringArrayVar(&options.Presets, "preset", nil, "allow what the tools of `NAME` write: "+
 		strings.Join(toolchain.PresetNames(), ", ")+" or auto (repeatable)")
 	flags.StringVar(&options.File, "policy", "", "read `FILE` instead of the folder's roguard.toml")
