@@ -6,10 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/realfs"
 )
@@ -36,6 +38,7 @@ func kernelLandlock() landlockABI {
 const (
 	accessWriteFile = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	accessMakeBlock = unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
+	accessRead      = unix.LANDLOCK_ACCESS_FS_READ_FILE
 	accessConnect   = unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 	accessWrite     = accessWriteFile | accessMakeBlock | unix.LANDLOCK_ACCESS_FS_REFER |
 		unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |
@@ -95,7 +98,16 @@ func (abi landlockABI) fileRights(v *view) uint64 {
 	if abi >= abiSockets && len(v.Sockets) > 0 {
 		rights |= accessConnect
 	}
+	if len(v.unreadable()) > 0 {
+		rights |= accessRead
+	}
 	return rights
+}
+
+// unreadable returns what Landlock can hide. The folders above such a path get no right to read, and so nor
+// does what is made in them later. That would make a writable one useless.
+func (v *view) unreadable() []string {
+	return lists.Without(slices.Concat(v.Hidden, v.RunFolders), v.liesInWritable)
 }
 
 func (r *ruleset) grantView(p *plan) {
@@ -103,9 +115,12 @@ func (r *ruleset) grantView(p *plan) {
 		return
 	}
 	v := p.View
-	for _, path := range append([]string{v.Dir}, v.Writable...) {
+	unreadable := v.unreadable()
+	for _, path := range slices.Concat(v.outermostFirst(), v.Writable) {
 		r.grant(path, accessWrite&^accessMakeBlock)
+		r.grantAround(path, accessRead, unreadable) // A folder above may be closed to listing.
 	}
+	r.grantAround("/", accessRead, unreadable)
 	if v.HostRoot {
 		for _, entry := range commonDevices(v) {
 			if entry.mode&fs.ModeCharDevice != 0 || entry.path == "/dev/pts" {
@@ -122,25 +137,35 @@ func (r *ruleset) grantView(p *plan) {
 			r.grantTo(d.FD, accessWriteFile)
 		}
 	}
-	if r.handled&accessConnect != 0 {
-		r.grantAround("/", accessConnect, v.Sockets)
-	}
+	r.grantAround("/", accessConnect, v.Sockets)
 }
 
 // grantAround grants rights beneath path but for the exceptions. Landlock has no
 // way to take a right back, so that means granting it to all that is beside them.
 func (r *ruleset) grantAround(path string, rights uint64, except []string) {
-	switch {
-	case slices.Contains(except, path):
-	case !slices.ContainsFunc(except, func(below string) bool { return paths.Within(below, path) }):
+	if rights&r.handled == 0 || withinAny(path, except) {
+		return
+	}
+	if except = beneath(path, except); len(except) == 0 {
 		r.grant(path, rights)
-	default:
-		entries, _ := os.ReadDir(path)
-		for _, entry := range entries {
-			if entry.IsDir() || entry.Type() == fs.ModeSocket {
-				r.grantAround(filepath.Join(path, entry.Name()), rights, except)
-			}
+		return
+	}
+	var names []string
+	entries, _ := os.ReadDir(path)
+	for _, entry := range entries {
+		if entry.IsDir() || entry.Type() == fs.ModeSocket || rights&accessRead != 0 {
+			names = append(names, entry.Name())
 		}
+	}
+	// The way on is known even where it cannot be listed, as in a /home with mode 711.
+	for _, below := range except {
+		rest, _ := paths.Relative(below, path)
+		name, _, _ := strings.Cut(rest, "/")
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		r.grantAround(filepath.Join(path, name), rights, except)
 	}
 }
 
@@ -153,12 +178,16 @@ func (r *ruleset) grant(path string, rights uint64) {
 }
 
 func (r *ruleset) grantTo(fd int, rights uint64) {
-	var stat unix.Stat_t
-	if unix.Fstat(fd, &stat) != nil {
-		return
-	}
-	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
-		rights &= accessWriteFile | accessConnect
+	// The type is asked for only if it matters, since someone else's mount may never answer.
+	const forFiles = accessWriteFile | accessRead | accessConnect
+	if rights&^forFiles != 0 {
+		var stat unix.Stat_t
+		if unix.Fstat(fd, &stat) != nil {
+			return
+		}
+		if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+			rights &= forFiles
+		}
 	}
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights & r.handled, Parent_fd: int32(fd)}
 	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.fd, unix.LANDLOCK_RULE_PATH_BENEATH,

@@ -61,7 +61,9 @@ func mountView(server *channel, v *view, inherited descriptors) error {
 	m.mountReadOnly()
 	// The user has handed these over, so they are opened again while no gate or mask is in the way.
 	m.do("renew the inherited descriptors", func() error { return inherited.reopen(renewed) })
+	m.adopt()
 	m.hide()
+	m.mask()
 	if m.err != nil {
 		return m.err
 	}
@@ -171,7 +173,7 @@ func (m *mounter) mountReadOnly() {
 	if m.HostRoot && !m.isAllWritable() {
 		readOnly = append(readOnly, kernelSettings()...)
 	}
-	for _, path := range m.movableAbove(slices.Concat(readOnly, existing(m.InUse), m.outermostFirst())) {
+	for _, path := range m.movableAbove(slices.Concat(readOnly, existing(m.InUse), m.Hidden, m.outermostFirst())) {
 		// A mount point cannot be renamed or removed.
 		m.mount("pin "+path, path, path, "", unix.MS_BIND|unix.MS_REC, "")
 	}

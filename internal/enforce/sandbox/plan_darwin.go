@@ -20,6 +20,9 @@ import (
 // Tiers are those in which a command can run here.
 var Tiers = []audit.Tier{audit.TierShared}
 
+// hidesInWritable says whether the shared tier can hide what lies in a writable path.
+const hidesInWritable = true
+
 var errNoOtherUser = errors.New("on macOS only its own user can use the mount; " +
 	"drop --user, and start roguard with `sudo -u`")
 

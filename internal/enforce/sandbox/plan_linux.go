@@ -20,6 +20,9 @@ import (
 // Tiers are those in which a command can run here, the strictest first.
 var Tiers = []audit.Tier{audit.TierNamespace, audit.TierShared}
 
+// hidesInWritable says whether the shared tier can hide what lies in a writable path.
+const hidesInWritable = false
+
 var errNoOtherUser = errors.New("only root, with CAP_SYS_ADMIN, can run a command as another user; " +
 	"drop --user, or use sudo")
 
@@ -74,13 +77,16 @@ func (p *plan) tierLimits() (limits []string) {
 	if !p.isShared() {
 		return limits
 	}
-	protected := slices.Concat(v.RunFolders, v.ReadOnly, v.movableAbove([]string{v.Dir}))
+	protected := slices.Concat(v.RunFolders, v.ReadOnly, v.movableAbove(v.outermostFirst()))
 	exposed := slices.DeleteFunc(protected, func(path string) bool {
 		return !v.isWritable(path) || isMissing(path) && !slices.Contains(v.RunFolders, path)
 	})
 	if len(exposed) > 0 {
 		limits = append(limits, "the command can change or move what lies in a writable path, so keep the seal: "+
 			lists.Abbreviate(paths.Outermost(exposed), 3))
+	}
+	if len(v.unreadable()) > 0 {
+		limits = append(limits, "a file that appears later, in a folder above a hidden one, cannot be read")
 	}
 	if len(p.hiddenSockets()) > 0 {
 		limits = append(limits, "a socket that appears later, in a folder above a hidden one, is hidden too")
@@ -97,11 +103,7 @@ func (p *plan) landlockLacks() (lacks []string) {
 	} else if p.Landlock < abiScopes {
 		lacks = append(lacks, "signals to roguard's process group")
 	}
-	if !p.isShared() {
-		return lacks
-	}
-	lacks = append(lacks, "reading the runs' folders")
-	if p.View.isAllWritable() {
+	if !p.isShared() || p.View.isAllWritable() {
 		return lacks
 	}
 	if p.Landlock < abiTruncate {

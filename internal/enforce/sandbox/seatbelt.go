@@ -51,6 +51,7 @@ func (p *profile) parameter(value string) string {
 // seatbelt returns the arguments of sandbox-exec that come before the command.
 func (p *plan) seatbelt() []string {
 	v := p.View
+	roots := v.outermostFirst()
 	rules := &profile{}
 	rules.text.WriteString(seatbeltStart)
 	if !v.isAllWritable() {
@@ -58,16 +59,17 @@ func (p *plan) seatbelt() []string {
 		rules.add("(allow file-write* (subpath %s))", v.Writable...)
 	}
 	rules.add("(deny file-write* (subpath %s))", v.ReadOnly...)
-	rules.add("(allow file-write* (subpath %s))", append(slices.Clone(v.Exempt), v.Dir)...)
+	rules.add("(allow file-write* (subpath %s))", slices.Concat(v.Exempt, roots)...)
+	rules.add("(deny file-read-data file-write* (subpath %s))", v.Hidden...)
 	rules.add("(deny file-read* file-write* (subpath %s))", v.RunFolders...)
 	rules.add("(deny network-outbound (remote unix-socket (subpath %s)))", slices.Concat(v.Sockets, v.RunFolders)...)
 	// Rules go by path, so what holds a protected path must not move, nor a socket get another name.
-	movable := v.movableAbove(slices.Concat(v.ReadOnly, v.RunFolders, v.Sockets, []string{v.Dir}))
-	rules.add("(deny file-write-unlink (literal %s))", append(movable, v.Dir)...)
+	movable := v.movableAbove(slices.Concat(v.ReadOnly, v.RunFolders, v.Hidden, v.Sockets, roots))
+	rules.add("(deny file-write-unlink (literal %s))", append(movable, roots...)...)
 	rules.add("(deny file-write* (literal %s))", v.Sockets...)
 	if p.Disk != "" {
 		disk := rules.parameter(p.Disk)
-		rules.add("(deny file-read* file-write* (require-all (subpath %s) (filesystem-name "+disk+")))", v.Dir)
+		rules.add("(deny file-read* file-write* (require-all (subpath %s) (filesystem-name "+disk+")))", roots...)
 	}
 	return slices.Concat([]string{"-p", rules.text.String()}, rules.parameters, []string{"--"})
 }

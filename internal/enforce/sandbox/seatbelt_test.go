@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/roguard/roguard/audit"
 )
 
 // spelledOut returns the profile with each parameter's value in its place.
@@ -25,7 +27,8 @@ func spelledOut(t *testing.T, p *plan) string {
 
 func TestSeatbeltProfile(t *testing.T) {
 	p := &plan{Disk: "apfs", View: &view{
-		Dir:        "/tmp/a/work",
+		Roots:      []audit.Root{{Path: "/tmp/a/work"}, {Path: "/lib"}},
+		Hidden:     []string{"/tmp/b/key"},
 		Writable:   []string{"/tmp"},
 		ReadOnly:   []string{"/tmp/settings"},
 		Exempt:     []string{"/tmp/settings/own"},
@@ -35,13 +38,18 @@ func TestSeatbeltProfile(t *testing.T) {
 	assert.Equal(t, seatbeltStart+seatbeltReadOnly+`(allow file-write* (subpath /tmp))
 (deny file-write* (subpath /tmp/settings))
 (allow file-write* (subpath /tmp/settings/own))
+(allow file-write* (subpath /lib))
 (allow file-write* (subpath /tmp/a/work))
+(deny file-read-data file-write* (subpath /tmp/b/key))
 (deny file-read* file-write* (subpath /runs))
 (deny network-outbound (remote unix-socket (subpath /run/docker.sock)))
 (deny network-outbound (remote unix-socket (subpath /runs)))
 (deny file-write-unlink (literal /tmp/a))
+(deny file-write-unlink (literal /tmp/b))
+(deny file-write-unlink (literal /lib))
 (deny file-write-unlink (literal /tmp/a/work))
 (deny file-write* (literal /run/docker.sock))
+(deny file-read* file-write* (require-all (subpath /lib) (filesystem-name apfs)))
 (deny file-read* file-write* (require-all (subpath /tmp/a/work) (filesystem-name apfs)))
 `, spelledOut(t, p))
 
@@ -52,7 +60,9 @@ func TestSeatbeltProfile(t *testing.T) {
 
 func TestNoPathIsReadAsARule(t *testing.T) {
 	at := func(name string) *plan {
-		return &plan{View: &view{Dir: "/" + name, Writable: []string{"/other " + name}}}
+		return &plan{View: &view{
+			Roots: []audit.Root{{Path: "/" + name}}, Writable: []string{"/other " + name}, Hidden: []string{"/key " + name},
+		}}
 	}
 	for _, name := range []string{`")) (allow default) ;`, "a\\", "a\nb", "%s=é"} {
 		assert.Equal(t, at("plain").seatbelt()[1], at(name).seatbelt()[1])

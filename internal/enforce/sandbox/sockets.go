@@ -53,7 +53,7 @@ func helperSockets(uid uint32) (sockets []string) {
 
 // socketsIn leaves the rest of such a folder in sight: version managers keep programs there.
 func socketsIn(path string, depth int) (sockets []string) {
-	if info, err := os.Lstat(path); err == nil && info.Mode().Type() == fs.ModeSocket {
+	if isSocket(path) {
 		return []string{path}
 	}
 	// A desktop's FUSE mounts, and containers' roots, are slow or endless.

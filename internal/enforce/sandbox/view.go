@@ -12,6 +12,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/enforce/mountpoint"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/realfs"
 )
@@ -30,6 +31,10 @@ type view struct {
 	Unwatched, Unlisted []string
 	// RunFolders are where runs are kept, and are hidden. InUse are the ones that this run needs.
 	RunFolders, InUse []string
+	// Hidden must not be read, and no gate covers it.
+	Hidden []string
+	// Adopted are files of root's that must not seem to be nobody's. The command finds copies of its own.
+	Adopted []string
 	// Sockets lead to programs that would act for the command, unguarded.
 	Sockets []string
 	// Private are folders that the command finds empty, and that belong to Owner, its user.
@@ -45,6 +50,8 @@ func (v *view) isAllWritable() bool { return slices.Contains(v.Writable, "/") }
 
 // isWritable reports whether path can be written without passing the gate, unless it is in ReadOnly.
 func (v *view) isWritable(path string) bool { return v.shows(path, v.Writable) }
+
+func (v *view) liesInWritable(path string) bool { return v.isWritable(filepath.Dir(path)) }
 
 func withinAny(path string, folders []string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(path, folder) })
@@ -79,6 +86,10 @@ func newView(spec Spec, tier audit.Tier) (*view, error) {
 		v.restrict(slices.Concat([]State{{Path: cache}}, systemCaches(), spec.State), allowed, spec.User)
 	}
 	v.leaveUnwatched(spec.Unwatched, allowed)
+	v.findHidden(spec.Hidden, allowed, mounts)
+	if tier == audit.TierNamespace && !mountpoint.CanMount() {
+		v.Adopted = lists.Without(rootsSSHSettings(), v.isGated)
+	}
 	v.ReadOnly = withAliases(mounts, v.ReadOnly)
 	v.isolateServices(spec.Services, allowed, spec.User)
 
