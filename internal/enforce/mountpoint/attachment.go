@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -20,50 +21,70 @@ type Connection struct {
 	Unlisted     []string
 }
 
-// An Attachment is a mount that every process sees. A nil one is never gone, and has nothing to detach.
+// An Attachment is a run's mounts that every process sees. A nil one is never gone, and has nothing to detach.
 type Attachment struct {
+	points       []point
+	gone         chan struct{}
+	stopWatching func()
+}
+
+// A point is where one root is mounted.
+type point struct {
 	path string
 	// lock is a descriptor of the folder beneath the mount, or -1.
 	lock int
 	// source is "" until the mount is made.
-	source       string
-	gone         chan struct{}
-	stopWatching func()
+	source string
 }
 
 func errTaken(path string) error {
 	return fmt.Errorf("%s is already guarded; let that run end, or run `roguard unmount` on it", path)
 }
 
-// Claim reserves a mount point against another roguard that starts at the same moment.
-func Claim(path string) (*Attachment, error) {
-	if _, mounted := runAt(path); mounted {
-		return nil, errTaken(path)
-	}
-	a := &Attachment{path: path, gone: make(chan struct{}), stopWatching: func() {}}
-	// If the folder cannot be opened, a later step fails too, and says why.
-	a.lock, _ = unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	locked := lockFolder(a.lock)
-	if _, mounted := runAt(path); mounted || !locked {
-		a.Release()
-		return nil, errTaken(path)
+// Claim reserves mount points against another roguard that starts at the same moment. The first is for a run's
+// first root, and each of the others is a further root's own path. None may lie in another.
+func Claim(paths ...string) (*Attachment, error) {
+	a := &Attachment{gone: make(chan struct{}), stopWatching: func() {}}
+	for _, path := range paths {
+		if !a.claim(path) {
+			a.Release()
+			return nil, errTaken(path)
+		}
 	}
 	return a, nil
 }
 
-// Attach mounts on behalf of the run that is kept in runFolder, and returns once the mount answers.
+func (a *Attachment) claim(path string) bool {
+	if _, mounted := runAt(path); mounted {
+		return false
+	}
+	// If the folder cannot be opened, a later step fails too, and says why.
+	lock, _ := unix.Open(path, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	a.points = append(a.points, point{path: path, lock: lock})
+	locked := lockFolder(lock)
+	_, mounted := runAt(path)
+	return locked && !mounted
+}
+
+// Attach mounts on behalf of the run that is kept in runFolder, and returns once the mounts answer.
 // serve must start a server and return. Detach is due even after an error.
 func (a *Attachment) Attach(runFolder string, serve func(Connection) error) error {
-	source := sourceOf(runFolder)
-	err := connect(source, a.path, func(conn Connection) error {
-		a.source = source
-		return serve(conn)
-	})
-	if err != nil {
-		return err
-	}
-	if err := probe(a.path); err != nil {
-		return err
+	for i := range a.points {
+		p := &a.points[i]
+		source := sourceOf(runFolder, i)
+		err := connect(source, p.path, func(conn Connection) error {
+			p.source = source
+			if i > 0 {
+				conn.Root = p.path
+			}
+			return serve(conn)
+		})
+		if err != nil {
+			return err
+		}
+		if err := probe(p.path); err != nil {
+			return err
+		}
 	}
 	return a.watch()
 }
@@ -79,19 +100,22 @@ func probe(target string) error {
 	return nil
 }
 
-// follow looks for the mount in the table now, and again each time that await returns true. The server
+// follow looks for the mounts in the table now, and again each time that await returns true. The server
 // itself hears nothing of a lazy unmount while any process is still inside.
 func (a *Attachment) follow(await func() bool) {
 	for more := true; more; more = await() {
-		// An unreadable table must not end the run.
-		if target, err := pathOf(a.source); err == nil && target == "" {
-			close(a.gone)
-			return
+		mounts, err := ReadTable()
+		for i := range a.points {
+			// An unreadable table must not end the run.
+			if err == nil && mounts.pathOf(a.points[i].source) == "" {
+				close(a.gone)
+				return
+			}
 		}
 	}
 }
 
-// Gone is closed when someone else has removed the mount.
+// Gone is closed when someone else has removed any of the mounts.
 func (a *Attachment) Gone() <-chan struct{} {
 	if a == nil {
 		return nil
@@ -99,28 +123,39 @@ func (a *Attachment) Gone() <-chan struct{} {
 	return a.gone
 }
 
-// Release gives up the claim, and leaves the mount where it is.
+// Release gives up the claims, and leaves the mounts where they are.
 func (a *Attachment) Release() {
 	a.stopWatching()
-	_ = unix.Close(a.lock)
-	a.lock = -1
+	for i := range a.points {
+		_ = unix.Close(a.points[i].lock)
+		a.points[i].lock = -1
+	}
 }
 
-// Detach gives up the claim and removes the mount, even if it is busy or has been moved.
-func (a *Attachment) Detach() error {
+// Detach gives up the claims and removes the mounts, even those that are busy or have been moved.
+func (a *Attachment) Detach() (err error) {
 	if a == nil {
 		return nil
 	}
-	// Once the mount has gone, the next run must find the folder free.
+	// Once a mount has gone, the next run must find the folder free.
 	a.Release()
-	now, _ := pathOf(a.source)
-	if a.source == "" || now == "" {
+	// The first goes last: if this process is killed meanwhile, that is where the next run looks.
+	for _, p := range slices.Backward(a.points) {
+		err = errors.Join(err, p.detach())
+	}
+	return err
+}
+
+func (p point) detach() error {
+	mounts, _ := ReadTable()
+	now := mounts.pathOf(p.source)
+	if p.source == "" || now == "" {
 		return nil
 	}
 	err := unmount(now)
-	if now != a.path {
+	if now != p.path {
 		const moved = "a folder above %s was moved during the run, so the guarded folder is now %s"
-		err = errors.Join(err, fmt.Errorf(moved, a.path, now))
+		err = errors.Join(err, fmt.Errorf(moved, p.path, now))
 	}
 	return err
 }

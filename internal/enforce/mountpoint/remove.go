@@ -13,13 +13,17 @@ import (
 )
 
 // Remove unmounts the guard that any process has attached on path, live or dead, and returns its run's folder.
+// The run's other mounts go too: a live server removes them itself.
 func Remove(path string) (runFolder string, err error) {
 	resolved, err := Resolve(path)
 	runFolder, mounted := runAt(resolved)
 	if err != nil || !mounted {
 		return "", fmt.Errorf("roguard is not mounted on %s; `%s` lists where it is", path, listCommand)
 	}
-	return runFolder, unmount(resolved)
+	if err := unmount(resolved); err != nil {
+		return runFolder, err
+	}
+	return runFolder, removeLeftovers(runFolder)
 }
 
 // RemoveDead is Remove for a guard whose server has died. It returns "" if there is no guard, and an
@@ -30,12 +34,27 @@ func RemoveDead(path string) (runFolder string, err error) {
 	if err != nil || !mounted {
 		return "", nil //nolint:nilerr // whoever uses the path next says what is wrong with it
 	}
-	// The log is asked first: a stopped server would not answer, and one whose log has failed answers as if dead.
-	run, err := audit.Read(runFolder, nil)
-	if err == nil && run.Live || !errors.Is(probe(resolved), unix.ENOTCONN) {
+	if !isDead(runFolder, resolved) {
 		return "", errTaken(resolved)
 	}
-	return runFolder, unmount(resolved)
+	return Remove(resolved)
+}
+
+func isDead(runFolder, path string) bool {
+	// The log is asked first: a stopped server would not answer, and one whose log has failed answers as if dead.
+	run, err := audit.Read(runFolder, nil)
+	return (err != nil || !run.Live) && errors.Is(probe(path), unix.ENOTCONN)
+}
+
+// removeLeftovers unmounts a run's dead mounts.
+func removeLeftovers(runFolder string) error {
+	mounts, err := ReadTable()
+	for _, m := range mounts {
+		if folder, isGuard := runOf(m); isGuard && folder == runFolder && isDead(runFolder, m.Mountpoint) {
+			err = errors.Join(err, unmount(m.Mountpoint))
+		}
+	}
+	return err
 }
 
 // Resolve makes an existing path absolute and follows its symbolic links. It does not touch a guard
