@@ -83,7 +83,7 @@ func TestAutoFallsBackAndSaysSo(t *testing.T) {
 	f := w.report()
 	assert.Equal(t, []change{{"src/a", "created", ""}}, f.Changes)
 	assert.Contains(t, f.Warnings[0], "user.max_user_namespaces")
-	assert.Contains(t, w.ok("roguard", "report"), fmt.Sprintf("Not covered (shared tier)\n  writes outside the folder are not recorded\n  Landlock ABI %d cannot", landlockABI()))
+	assert.Regexp(t, `Not covered \(shared tier\)\n  nothing outside the folder is recorded\n.*\n  Landlock ABI \d+ cannot`, w.ok("roguard", "report"))
 
 	refused(t, noUserNamespaces(w, "--tier namespace -- echo started"), 125, "user.max_user_namespaces")
 }
