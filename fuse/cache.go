@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/roguard/roguard/fuse/internal/watch"
 	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/internal/lib/watch"
 )
 
 // How long the kernel may trust a name, a negative entry or attributes. It is

@@ -11,9 +11,9 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/fuse/internal/transport"
-	"github.com/roguard/roguard/fuse/internal/watch"
 	"github.com/roguard/roguard/internal/lib/casefold"
 	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/internal/lib/watch"
 	"github.com/roguard/roguard/internal/record/changes"
 	"github.com/roguard/roguard/internal/record/scan"
 	"github.com/roguard/roguard/policy"

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/roguard/roguard/fuse/internal/watch"
 	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/internal/lib/watch"
 )
 
 // This file keeps the kernel's caches true to edits from outside the mount.
