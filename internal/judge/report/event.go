@@ -8,10 +8,12 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // Event returns an event as one line for a terminal.
-func Event(e audit.Event) string {
+func Event(e audit.Event, home string) string {
+	e = *withTildes(&e, home)
 	line := fmt.Sprintf("%-10s %-8s %s", e.Decision, e.Op, target(&e))
 	if notes := eventNotes(&e); notes != nil {
 		line += "  (" + strings.Join(notes, "; ") + ")"
@@ -20,6 +22,15 @@ func Event(e audit.Event) string {
 		line += "  " + caller(&e)
 	}
 	return escape.Inert(line)
+}
+
+// withTildes returns a copy of e whose paths are spelled for a person.
+func withTildes(e *audit.Event, home string) *audit.Event {
+	shown := *e
+	for _, name := range []*string{&shown.Path, &shown.To, &shown.Target, &shown.Refused} {
+		*name = paths.Tilde(*name, home)
+	}
+	return &shown
 }
 
 func eventNotes(e *audit.Event) (notes []string) {

@@ -181,7 +181,8 @@ func (f formatter) claimFinding(c crosscheck.Claim) finding {
 }
 
 func (f formatter) commitFinding(c crosscheck.Commit) finding {
-	names := escape.Clip(strings.Join(c.OutsideRules, ", "), f.max.width*2/3)
+	shown := mapped(c.OutsideRules, func(name string) string { return string(f.path(name)) })
+	names := escape.Clip(strings.Join(shown, ", "), f.max.width*2/3)
 	s := finding{
 		subject: ofCommit, status: string(crosscheck.ControlFailed), fails: true, file: c.OutsideRules[0],
 		title: phrasef("commit %v changes %v, which the rules protect", code(shortID(c)), code(names)),

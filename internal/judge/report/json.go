@@ -41,6 +41,8 @@ type (
 		Unexplained []jsonStep         `json:"unexplained"`
 		Warnings    []escape.String    `json:"warnings"`
 		NotCovered  []escape.String    `json:"not_covered"`
+		Unwatched   []escape.String    `json:"unwatched"`
+		Hints       []jsonHint         `json:"hints"`
 		Transcripts []escape.String    `json:"transcripts"`
 	}
 	jsonRun struct {
@@ -57,11 +59,16 @@ type (
 		Damage     escape.String   `json:"damage,omitempty"`
 		AddedRules []jsonAddedRule `json:"added_rules,omitempty"`
 		// Roots is left out if Dir is the only one.
-		Roots []jsonRoot `json:"roots,omitempty"`
+		Roots []jsonRoot    `json:"roots,omitempty"`
+		Home  escape.String `json:"home,omitempty"`
 	}
 	jsonRoot struct {
 		Path    escape.String `json:"path"`
 		Scanned bool          `json:"scanned"`
+	}
+	jsonHint struct {
+		Flag  escape.String   `json:"flag"`
+		Paths []escape.String `json:"paths"`
 	}
 	jsonAddedRule struct {
 		Rule   escape.String `json:"rule"`
@@ -189,7 +196,11 @@ func writeJSON(w io.Writer, f *crosscheck.Findings) error {
 		Commits:     mapped(f.Commits, commitJSON),
 		Unexplained: mapped(f.Unexplained, stepJSON),
 		Warnings:    texts(f.Warnings),
-		NotCovered:  texts(f.NotCovered),
+		NotCovered:  texts(notCovered(f)),
+		Unwatched:   texts(unwatched(f.Run.Header)),
+		Hints: mapped(filtered(hintsOf(f), hasFlag), func(h suggest.Hint) jsonHint {
+			return jsonHint{escape.String(h.Flag), texts(h.Paths)}
+		}),
 		Transcripts: texts(f.Transcripts),
 	})
 }
@@ -198,7 +209,7 @@ func runJSON(r audit.Run) jsonRun {
 	run := jsonRun{
 		ID: r.ID, Dir: escape.String(r.Dir), Tier: r.Tier, Observe: r.Observe, Command: texts(r.Command),
 		Started: r.Started, Ended: r.Ended, Exit: r.Exit, Seal: r.Seal, Scanned: r.Scan != nil,
-		AddedRules: mapped(r.AddedRules, addedRuleJSON),
+		AddedRules: mapped(r.AddedRules, addedRuleJSON), Home: escape.String(r.Home),
 	}
 	if len(r.Roots) > 1 {
 		run.Roots = mapped(r.Roots, func(root audit.Root) jsonRoot {
@@ -234,7 +245,7 @@ func changeJSON(c crosscheck.Change) jsonChange {
 	step := lastStep(c)
 	return jsonChange{
 		Path: escape.String(c.Path), Kind: c.Kind, From: escape.String(c.From), jsonCause: causeJSON(step.Cause),
-		Routine: c.Routine, PutBack: c.PutBack, Ignored: c.Ignored, Seq: step.Event.Seq,
+		Routine: isRoutine(c), PutBack: c.PutBack, Ignored: c.Ignored, Seq: step.Event.Seq,
 	}
 }
 

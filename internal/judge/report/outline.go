@@ -7,6 +7,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // An outline is a report in words. A format only lays it out.
@@ -83,11 +84,11 @@ func (f formatter) outline() outline {
 			f.untraced(), f.unguarded(), f.addedRules(), f.changes(), f.commits(), f.denials(),
 			f.unexplained(), f.leftovers(), f.terminated(),
 			list(phrasef("Warnings"), f.warnings(), f.max.rows),
-			list(phrasef("Not covered (%v tier)", f.Run.Tier), f.NotCovered, f.max.notCovered),
+			list(phrasef("Not covered (%v tier)", f.Run.Tier), notCovered(f.Findings), f.max.notCovered),
 		}, section.hasTitle),
 	}
 	for _, root := range furtherRoots(f.Run.Header) {
-		o.About = append(o.About, phrasef("also guarded: %v", code(root)))
+		o.About = append(o.About, phrasef("also guarded: %v", f.path(root)))
 	}
 	if !f.Since.IsZero() {
 		o.About = append(o.About, phrasef("only what happened since %v", f.Since.Local().Format(time.DateTime)))
@@ -108,9 +109,30 @@ func runLine(run audit.Run) phrase {
 	return line
 }
 
+// furtherRoots leaves out the home folder, which goes without saying.
 func furtherRoots(header audit.Header) []string {
-	return mapped(header.Roots[min(1, len(header.Roots)):], func(root audit.Root) string { return root.Path })
+	roots := mapped(header.Roots[min(1, len(header.Roots)):], func(root audit.Root) string { return root.Path })
+	return filtered(roots, func(root string) bool { return root != header.Home })
 }
+
+// unwatched returns what the command could read in a root, or write anywhere, without passing the gate.
+func unwatched(header audit.Header) []string {
+	return paths.Outermost(slices.Concat(header.Unwatched, header.Outside))
+}
+
+func notCovered(f *crosscheck.Findings) []string {
+	// The limits of a run that guards no home folder already say that nothing outside is recorded.
+	isHome := func(root audit.Root) bool { return root.Path == f.Run.Home }
+	names := unwatched(f.Run.Header)
+	if len(names) == 0 || !slices.ContainsFunc(f.Run.Roots, isHome) {
+		return f.NotCovered
+	}
+	names = mapped(names, func(name string) string { return paths.Tilde(name, f.Run.Home) })
+	return slices.Concat([]string{"not watched: " + joinFew(names)}, f.NotCovered)
+}
+
+// path spells one of the log's names for a person.
+func (f formatter) path(name string) code { return code(paths.Tilde(name, f.Run.Home)) }
 
 // brief cuts a text that shares its line with others.
 func (f formatter) brief(text string) string { return escape.Clip(text, f.max.width/2) }

@@ -112,10 +112,10 @@ func (f formatter) sarifRun() sarifRun {
 		if u.Protected {
 			level = sarifError
 		}
-		return resultOf("unguarded", level, u.Path, unguardedRow(u).under(unguardedTitle))
+		return resultOf("unguarded", level, u.Path, f.unguardedRow(u).under(unguardedTitle))
 	})
-	refused, moreRefused := firstFew(f.notableDenials(), f.max.rows, func(d crosscheck.Denial) sarifResult {
-		return resultOf("refused", sarifWarning, d.Path, f.denialRow(d).under(denialsTitle(f.Run)))
+	refused, moreRefused := firstFew(f.notableDenials(), f.max.rows, func(s sweep) sarifResult {
+		return resultOf("refused", sarifWarning, s[0].Path, f.denialRow(s).under(denialsTitle(f.Run)))
 	})
 	notes := slices.Concat(
 		notifications(sarifWarning, unguardedTitle, moreUnguarded),
@@ -123,7 +123,7 @@ func (f formatter) sarifRun() sarifRun {
 		notifications(sarifNote, addedRulesTitle, f.addedRules().lines()),
 		notifications(sarifNote, terminatedTitle, f.terminated().lines()),
 		notifications(sarifWarning, "Warning", mapped(f.warnings(), prose)),
-		notifications(sarifNote, "Not covered", mapped(f.NotCovered, prose)),
+		notifications(sarifNote, "Not covered", mapped(notCovered(f.Findings), prose)),
 	)
 	// The schema wants an empty list where Go would write null.
 	run := sarifRun{

@@ -2,14 +2,12 @@ package report
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
-	"github.com/roguard/roguard/internal/judge/suggest"
 	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/toolchain"
@@ -38,7 +36,7 @@ func (f formatter) unguarded() section {
 	}
 	s := section{Title: n.under(unguardedTitle)}
 	listed := f.notableUnguarded()
-	s.Rows, s.Notes = firstFew(listed, f.max.rows, unguardedRow)
+	s.Rows, s.Notes = firstFew(listed, f.max.rows, f.unguardedRow)
 	if unlisted := n.notable - len(listed); unlisted > 0 {
 		s.Notes = append(s.Notes, phrasef("and %v that the log only counts", unlisted))
 	}
@@ -52,7 +50,7 @@ func (f formatter) notableUnguarded() []audit.Unguarded {
 	return filtered(f.Scan.Unguarded, func(u audit.Unguarded) bool { return !u.Routine })
 }
 
-func unguardedRow(u audit.Unguarded) row {
+func (f formatter) unguardedRow(u audit.Unguarded) row {
 	note := "the rules allow it"
 	if u.Protected {
 		note = "the rules protect it"
@@ -60,7 +58,7 @@ func unguardedRow(u audit.Unguarded) row {
 	if u.Kind == audit.Touched {
 		note += "; only its ctime shows the change"
 	}
-	return row{Label: string(u.Kind), Text: phrasef("%v (%v)", code(u.Path), note)}
+	return row{Label: string(u.Kind), Text: phrasef("%v (%v)", f.path(u.Path), note)}
 }
 
 func (f formatter) addedRules() section {
@@ -82,13 +80,20 @@ func localTime(at time.Time) string {
 }
 
 func (f formatter) changes() section {
-	changes := ranked(filtered(f.Changes, func(c crosscheck.Change) bool { return !c.Routine }), f.changeRank)
+	changes := ranked(filtered(f.Changes, func(c crosscheck.Change) bool { return !isRoutine(c) }), f.changeRank)
 	s := section{Title: countsOf(f.Findings).changes.under("Changes")}
 	s.Rows, s.Notes = firstFew(changes, f.max.rows, func(c crosscheck.Change) row {
 		text := phrasef("%v%v, by %v", code(MovedName(c.From, c.Path, f.Run.Home)), hiddenFromGit(c), f.doneBy(lastStep(c)))
 		return row{Label: string(c.Kind), Text: text}
 	})
 	return s
+}
+
+// isRoutine is also true of what only the user's own hooks wrote, which is no work of the agent's.
+func isRoutine(c crosscheck.Change) bool {
+	return c.Routine || !slices.ContainsFunc(c.Steps, func(s crosscheck.Step) bool {
+		return s.Event.Rule.Kind != audit.RuleHook
+	})
 }
 
 // MovedName names a file by its old path too, if it has one.
@@ -137,53 +142,6 @@ func (f formatter) commits() section {
 
 func shortID(c crosscheck.Commit) string { return c.ID[:min(len(c.ID), 10)] }
 
-func (f formatter) denials() section {
-	n := countsOf(f.Findings).refusals
-	if n == (tally{}) {
-		return section{}
-	}
-	s := section{Title: n.under(denialsTitle(f.Run))}
-	s.Rows, s.Notes = firstFew(f.notableDenials(), f.max.rows, f.denialRow)
-	if o := f.Run.Overflow; o != nil && o.Refused > 0 {
-		text := phrasef("%v past the log's cap", Count(o.Refused, "refusal"))
-		s.Rows = append(s.Rows, row{Label: "only counted", Text: text})
-	}
-	return s
-}
-
-func denialsTitle(run audit.Run) string {
-	if run.Observe {
-		return "Would have been refused"
-	}
-	return "Refused"
-}
-
-func (f formatter) notableDenials() []crosscheck.Denial {
-	return filtered(f.Denials, func(d crosscheck.Denial) bool { return !d.Event.Routine })
-}
-
-func (f formatter) denialRow(d crosscheck.Denial) row {
-	var times phrase
-	if d.Count > 1 {
-		times = phrasef(", %v times", d.Count)
-	}
-	what := phrasef("%v", code(target(d.Event)))
-	why := reason(d.Event)
-	if suggest.IsRefusedSave(d.Event) {
-		what = phrasef("%v through %v", code(d.Path), code(path.Base(d.Event.Path)))
-		why = rule(d.Event)
-	}
-	text := phrasef("%v, by %v%v (%v; log %v)", what, f.doneBy(d.Step), times, why, d.Event.Seq)
-	return row{Label: verb(d.Event), Text: text}
-}
-
-func verb(e *audit.Event) string {
-	if suggest.IsRefusedSave(e) {
-		return "save"
-	}
-	return string(e.Op)
-}
-
 func (f formatter) unexplained() section {
 	if len(f.Unexplained) == 0 {
 		return section{}
@@ -196,9 +154,9 @@ func (f formatter) leftovers() section {
 	title := phrasef("Leftovers: %v, which never reached the folder", len(f.Run.Leftovers))
 	return sectionOf(title, f.Run.Leftovers, f.max.rows, func(left audit.Leftover) row {
 		if left.Kept == "" {
-			return row{Text: phrasef("%v, an empty folder", code(left.Path))}
+			return row{Text: phrasef("%v, an empty folder", f.path(left.Path))}
 		}
-		return row{Text: phrasef("%v, kept in the run's folder as %v", code(left.Path), code(left.Kept))}
+		return row{Text: phrasef("%v, kept in the run's folder as %v", f.path(left.Path), code(left.Kept))}
 	})
 }
 

@@ -44,7 +44,7 @@ func Gate(f *crosscheck.Findings) (text string, status int) {
 	}
 	changes := filtered(f.Changes, func(c crosscheck.Change) bool {
 		_, local := f.Run.Locate(c.Path)
-		return !c.Routine && c.Kind != crosscheck.Reverted && !toolchain.IsGitData(local)
+		return !isRoutine(c) && c.Kind != crosscheck.Reverted && !toolchain.IsGitData(local)
 	})
 	p.line("changed: %s", joinFew(mapped(ranked(changes, formatter{Findings: f}.changeRank), pathAndKind)))
 	p.line("changed outside the rules: %s", joinFew(outside))

@@ -71,7 +71,7 @@ func (f formatter) fromTranscript(s crosscheck.Step, stopper string) phrase {
 	call := f.callName(s.Cause)
 	subject := f.commandOf(s.Call)
 	if s.Path != "" {
-		subject = phrasef(" on %v", code(s.Path))
+		subject = phrasef(" on %v", f.path(s.Path))
 	}
 	switch s.Outcome {
 	case crosscheck.ClientRefused:
@@ -145,7 +145,7 @@ func (f formatter) whose(c crosscheck.Cause) phrase {
 
 // ending says what became of a step that the log has.
 func (f formatter) ending(s crosscheck.Step) phrase {
-	what := phrasef("%v's %v of %v", programName(s.Event), verb(s.Event), code(s.Path))
+	what := phrasef("%v's %v of %v", programName(s.Event), verb(s.Event), f.path(s.Path))
 	switch s.Outcome {
 	case crosscheck.GuardRefused:
 		what = phrasef("the guard stopped %v", what)

@@ -10,6 +10,7 @@ import (
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // Headline returns the verdict and its reason, as one line.
@@ -49,9 +50,9 @@ func missingEvidence(f *crosscheck.Findings) string {
 	case len(f.Scan.Unguarded) == 0:
 		return line
 	case f.ProtectedUnguarded() > 1:
-		return line + ", such as " + escape.Clip(f.Scan.Unguarded[0].Path, clipWidth)
+		return line + ", such as " + escape.Clip(paths.Tilde(f.Scan.Unguarded[0].Path, f.Run.Home), clipWidth)
 	}
-	return line + ": " + escape.Clip(f.Scan.Unguarded[0].Path, clipWidth)
+	return line + ": " + escape.Clip(paths.Tilde(f.Scan.Unguarded[0].Path, f.Run.Home), clipWidth)
 }
 
 // noFailure keeps a good verdict from promising more than was checked.
@@ -107,8 +108,8 @@ func failures(f *crosscheck.Findings) (parts []string) {
 // A tally counts what is routine apart from the rest.
 type tally struct{ notable, routine int }
 
-func (t *tally) add(n int, isRoutine bool) {
-	if isRoutine {
+func (t *tally) add(n int, routine bool) {
+	if routine {
 		t.routine += n
 	} else {
 		t.notable += n
@@ -124,7 +125,7 @@ func (t tally) under(title string) phrase {
 
 func countsOf(f *crosscheck.Findings) (n struct{ changes, refusals, unguarded tally }) {
 	for _, c := range f.Changes {
-		n.changes.add(1, c.Routine)
+		n.changes.add(1, isRoutine(c))
 	}
 	if o := f.Run.Overflow; o != nil {
 		n.refusals = tally{o.Refused, o.Routine}

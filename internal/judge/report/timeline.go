@@ -46,8 +46,8 @@ func (f formatter) timeline() *timeline {
 				callers[e.Process] = line.word(caller(e))
 			}
 			return [6]uint64{
-				e.Seq, line.word(string(class)), line.word(verb(e)), line.word(target(e)), line.word(stepNotes(s)),
-				callers[e.Process],
+				e.Seq, line.word(string(class)), line.word(verb(e)), line.word(target(withTildes(e, f.Run.Home))),
+				line.word(stepNotes(s)), callers[e.Process],
 			}
 		})
 		return view
@@ -91,7 +91,7 @@ func (f formatter) episode(e crosscheck.Episode) episode {
 		view.Title = cmp.Or(f.whose(e.Cause).String(), "no transcript")
 		return view
 	}
-	files := mapped(call.Paths, f.NameOf)
+	files := mapped(call.Paths, func(file string) string { return string(f.path(f.NameOf(file))) })
 	view.Title = f.callName(e.Cause).String()
 	view.IsCall = true
 	view.Refused = call.Refusal != nil

@@ -22,17 +22,19 @@ type demand struct {
 	temporaries map[string]*audit.Event
 	// discarded has the first request for each temporary that was refused, or was removed without being saved.
 	discarded []*audit.Event
+	// outside has the writes that were refused in the other roots.
+	outside *Hints
 }
 
 func (d *demand) add(e audit.Event) error {
 	switch isRefused := e.Decision != audit.Allow && !e.Routine; {
-	case isRefused && path.IsAbs(e.Path):
-		d.unfixable[cmp.Or(e.Refused, e.Path)] = "it lies in a further root, where this file cannot grant"
+	case path.IsAbs(e.Path):
+		d.outside.Add(&e)
 		return nil
 	case isRefused && e.Reason != "":
 		d.unfixable[e.Path] = e.Reason
 		return nil
-	case path.IsAbs(e.Path), e.Decision == audit.Allow && e.Op.Reads():
+	case e.Decision == audit.Allow && e.Op.Reads():
 		return nil
 	case isRefused && !e.ByDefault():
 		d.refusedBy[cmp.Or(e.Refused, e.Path)] = e.Rule

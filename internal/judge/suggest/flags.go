@@ -18,6 +18,7 @@ type Adviser struct {
 	// Each has one part of the run's rules, since a request may have to get past all of them.
 	denyRead, deny, exceptions, grants *policy.Policy
 	git                                *policy.Policy
+	run                                audit.Header
 }
 
 // NewAdviser is for the run in folder, which it uses as a stand-in for the root. A look into the root itself could go
@@ -31,6 +32,7 @@ func NewAdviser(folder string, header audit.Header) (*Adviser, error) {
 	}
 	rules, _ := rulesOf(header)
 	a := &Adviser{
+		run:        header,
 		denyRead:   part(opened(policy.Options{DenyRead: rules.DenyRead, NoProtect: true})),
 		deny:       part(opened(policy.Options{Deny: rules.Deny, NoProtect: true})),
 		exceptions: part(opened(policy.Options{Allow: rules.Allow, Presets: rules.Presets, NoProtect: true})),
@@ -41,10 +43,13 @@ func NewAdviser(folder string, header audit.Header) (*Adviser, error) {
 }
 
 // Flags returns what to add to the command line for e to be allowed, quoted for a
-// shell. It is "" if e was allowed, or if no flag would do, as in a further root.
+// shell. It is "" if e was allowed, or if no flag would do, or should be proposed.
 func (a *Adviser) Flags(e *audit.Event) string {
-	if e.Decision == audit.Allow || e.Reason != "" || path.IsAbs(e.Path) {
+	if e.Decision == audit.Allow || e.Reason != "" {
 		return ""
+	}
+	if path.IsAbs(e.Path) {
+		return grantFor(&a.run, e).flag(&a.run)
 	}
 	own, needs := needsOf(e)
 	switch {

@@ -14,8 +14,7 @@ import (
 // everything is the pattern that covers the whole root.
 const everything = "."
 
-// rulesOf returns a run's rules in a form that holds wherever its folder is. It sets apart those about further roots:
-// a project's file must not grant there, and would not load without that root if it restricted there.
+// rulesOf returns a run's rules in a form that holds wherever its folder is. It sets apart those about the outside.
 func rulesOf(header audit.Header, added ...policy.Rule) (rules policy.Options, elsewhere []policy.Rule) {
 	rules.NoProtect = header.NoProtect
 	lists := map[policy.Kind]*[]string{
@@ -23,11 +22,14 @@ func rulesOf(header audit.Header, added ...policy.Rule) (rules policy.Options, e
 		policy.DenyRead: &rules.DenyRead, policy.Preset: &rules.Presets,
 	}
 	for _, rule := range slices.Concat(header.Rules, added) {
-		pattern := relative(rule.Pattern, header.Dir)
+		pattern := relative(rule.Pattern, header.Dir, header.Home)
 		target := path.Clean(strings.TrimPrefix(pattern, "!"))
-		if len(header.Roots) > 1 && (path.IsAbs(target) || paths.Within(target, "..")) {
+		isOutside := path.IsAbs(target) || paths.Within(target, "..") || paths.Within(strings.TrimPrefix(pattern, "!"), "~")
+		switch list := lists[rule.Kind]; {
+		case list == nil && rule.Kind != audit.RuleAllowRead:
+		case isOutside || list == nil:
 			elsewhere = append(elsewhere, rule)
-		} else if list := lists[rule.Kind]; list != nil && !slices.Contains(*list, pattern) {
+		case !slices.Contains(*list, pattern):
 			*list = append(*list, pattern)
 		}
 	}
@@ -35,8 +37,10 @@ func rulesOf(header audit.Header, added ...policy.Rule) (rules policy.Options, e
 }
 
 // relative respells an absolute pattern that lies in dir as one that starts from dir.
-func relative(pattern, dir string) string {
+func relative(pattern, dir, home string) string {
 	text := strings.TrimPrefix(pattern, "!")
+	sign := strings.TrimSuffix(pattern, text)
+	text = paths.Untilde(text, home)
 	if !path.IsAbs(text) {
 		return pattern
 	}
@@ -44,7 +48,7 @@ func relative(pattern, dir string) string {
 	for prefix := path.Clean(text); prefix != "/"; prefix = path.Dir(prefix) {
 		if resolved, _ := paths.Resolve(prefix); prefix == dir || resolved == dir {
 			rel, _ := paths.Relative(path.Clean(text), prefix)
-			return strings.TrimSuffix(pattern, text) + "./" + rel
+			return sign + "./" + rel
 		}
 	}
 	return pattern

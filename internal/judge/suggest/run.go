@@ -10,7 +10,10 @@ import (
 	"strings"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/config"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/shell"
 	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
@@ -18,8 +21,10 @@ import (
 // ForRun returns a roguard.toml with the rules of the run in folder, and what else
 // its requests need. It returns no text for a run that is damaged.
 func ForRun(folder string) (text string, run audit.Run, err error) {
+	start, _ := audit.Peek(folder) // Reading the log says what is wrong with it.
 	asked := &demand{
-		needs: map[need]bool{}, refusedBy: map[string]policy.Rule{},
+		outside: NewHints(start.Header),
+		needs:   map[need]bool{}, refusedBy: map[string]policy.Rule{},
 		unfixable: map[string]string{}, temporaries: map[string]*audit.Event{},
 	}
 	run, err = audit.Read(folder, asked.add)
@@ -43,7 +48,7 @@ func ForRun(folder string) (text string, run audit.Run, err error) {
 type plan struct {
 	dir   string
 	given policy.Options
-	// elsewhere has the rules about further roots.
+	// elsewhere has the rules about what lies outside the folder.
 	elsewhere []policy.Rule
 	asked     *demand
 	// wasProtected says that the protected names held in the run.
@@ -133,8 +138,8 @@ func (p *plan) write(run audit.Run) string {
 		"They allow what the command tried, meant or not: read them before you use them.")
 	f.section()
 	f.list("allow", append(oldAndNew(p.given.Allow, p.allow), p.lifts(policy.Protected, "")...))
-	f.listIfAny("deny", append(entries(p.given.Deny...), p.lifts(policy.Deny, "!")...))
-	f.listIfAny("deny_read", append(entries(p.given.DenyRead...), p.lifts(policy.DenyRead, "!")...))
+	f.listIfAny("deny", p.restrictions(policy.Deny, p.given.Deny))
+	f.listIfAny("deny_read", p.restrictions(policy.DenyRead, p.given.DenyRead))
 	f.listIfAny("presets", oldAndNew(p.given.Presets, p.presets))
 	f.listIfAny("require", entries(run.Requirements...))
 	// The log has only part of the goal, so the rest is from the project's own file.
@@ -145,9 +150,43 @@ func (p *plan) write(run audit.Run) string {
 		}
 	}
 	notes(&f, "Added during the run:", run.AddedRules)
-	notes(&f, "Left out, since they are about further roots:", p.elsewhere)
-	notes(&f, "Still refused:", p.stillRefused())
+	notes(&f, "Outside the folder, so for flags or your own config.toml:", p.forOutside(run.Home))
+	notes(&f, "Still refused:", p.stillRefused(run.Home))
 	return f.String()
+}
+
+// isProjects reports whether a rule about the outside was in the project's file, where it can only have restricted.
+func isProjects(rule policy.Rule) bool {
+	return rule.Origin != config.CommandLine && !strings.Contains(rule.Origin, "/roguard/config.toml") &&
+		(rule.Kind == policy.Deny || rule.Kind == policy.DenyRead) && !strings.HasPrefix(rule.Pattern, "!")
+}
+
+// restrictions returns the entries of deny or of deny_read.
+func (p *plan) restrictions(kind policy.Kind, inside []string) []entry {
+	list := entries(inside...)
+	for _, rule := range p.elsewhere {
+		if rule.Kind == kind && isProjects(rule) {
+			list = append(list, entry{value: rule.Pattern})
+		}
+	}
+	return append(list, p.lifts(kind, "!")...)
+}
+
+// forOutside returns the flags that the run had about the outside, and those that it lacked.
+func (p *plan) forOutside(home string) (lines []string) {
+	for _, rule := range lists.Without(p.elsewhere, isProjects) {
+		lines = append(lines, "--"+string(rule.Kind)+" "+shell.Quote(rule.Pattern))
+	}
+	for _, hint := range p.asked.outside.All() {
+		if hint.Flag != "" {
+			lines = append(lines, hint.Flag+" (new, for "+someOf(hint.Paths, home)+")")
+		}
+	}
+	return lines
+}
+
+func someOf(names []string, home string) string {
+	return lists.Abbreviate(slices.Concat([]string{paths.Tilde(names[0], home)}, names[1:]), 1)
 }
 
 // oldAndNew marks the added values, if there are old ones to tell them from.
@@ -188,7 +227,7 @@ func isUnspellable(name string) bool {
 }
 
 // stillRefused returns a line for each name that no entry could let through.
-func (p *plan) stillRefused() (lines []string) {
+func (p *plan) stillRefused(home string) (lines []string) {
 	for name, why := range p.asked.unfixable {
 		lines = append(lines, name+": "+why)
 	}
@@ -197,6 +236,11 @@ func (p *plan) stillRefused() (lines []string) {
 			if strings.HasPrefix(rule.Pattern, "!") || isUnspellable(name) {
 				lines = append(lines, name+": "+rule.String())
 			}
+		}
+	}
+	for _, hint := range p.asked.outside.All() {
+		if hint.Flag == "" {
+			lines = append(lines, someOf(hint.Paths, home)+": no flag is proposed for this, outside the folder")
 		}
 	}
 	slices.Sort(lines)

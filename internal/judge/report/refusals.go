@@ -1,0 +1,153 @@
+package report
+
+import (
+	"path"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/judge/crosscheck"
+	"github.com/roguard/roguard/internal/judge/suggest"
+	"github.com/roguard/roguard/internal/lib/paths"
+)
+
+func (f formatter) denials() section {
+	n := countsOf(f.Findings).refusals
+	if n == (tally{}) {
+		return section{}
+	}
+	s := section{Title: n.under(denialsTitle(f.Run))}
+	s.Rows, s.Notes = firstFew(f.notableDenials(), f.max.rows, f.denialRow)
+	if o := f.Run.Overflow; o != nil && o.Refused > 0 {
+		text := phrasef("%v past the log's cap", Count(o.Refused, "refusal"))
+		s.Rows = append(s.Rows, row{Label: "only counted", Text: text})
+	}
+	hints, _ := firstFew(filtered(hintsOf(f.Findings), hasFlag), f.max.findings, f.hint)
+	s.Notes = append(s.Notes, hints...)
+	return s
+}
+
+func denialsTitle(run audit.Run) string {
+	if run.Observe {
+		return "Would have been refused"
+	}
+	return "Refused"
+}
+
+// A sweep is one denial, or the many of a program that tried the same on one path after another.
+type sweep []crosscheck.Denial
+
+// notableDenials folds a program's tries outside the first root once they are more than a few. Those inside
+// are folded only if they would fill the section, since a format with room points at each file.
+func (f formatter) notableDenials() (sweeps []sweep) {
+	const few = 3
+	type key struct {
+		cause     crosscheck.Cause
+		exe       string
+		op        audit.Op
+		isOutside bool
+	}
+	keyOf := func(d crosscheck.Denial) key {
+		k := key{cause: d.Cause, op: d.Event.Op, isOutside: path.IsAbs(d.Path)}
+		if d.Event.Process != nil {
+			k.exe = d.Event.Process.Exe
+		}
+		return k
+	}
+	notable := filtered(f.Denials, func(d crosscheck.Denial) bool { return !d.Event.Routine })
+	alike := map[key]sweep{}
+	for _, d := range notable {
+		alike[keyOf(d)] = append(alike[keyOf(d)], d)
+	}
+	for _, d := range notable {
+		switch k := keyOf(d); {
+		case alike[k] == nil:
+		case len(alike[k]) > f.max.rows, k.isOutside && len(alike[k]) > few:
+			sweeps = append(sweeps, alike[k])
+			delete(alike, k)
+		default:
+			sweeps = append(sweeps, sweep{d})
+		}
+	}
+	return sweeps
+}
+
+func (f formatter) denialRow(all sweep) row {
+	d := all[0]
+	e := withTildes(d.Event, f.Run.Home)
+	what, why := phrasef("%v", code(target(e))), reason(e)
+	if suggest.IsRefusedSave(e) {
+		what, why = phrasef("%v through %v", f.path(d.Path), code(path.Base(e.Path))), rule(e)
+	}
+	var count int
+	names, rules := map[string]bool{}, map[string]bool{}
+	folder := path.Dir(d.Path)
+	for _, one := range all {
+		count += one.Count
+		names[one.Path] = true
+		rules[rule(one.Event)] = true
+		for !paths.Within(one.Path, folder) && folder != path.Dir(folder) {
+			folder = path.Dir(folder)
+		}
+	}
+	switch {
+	case len(names) == 1:
+	case folder == ".":
+		what = phrasef("%v paths, such as %v", len(names), what)
+	default:
+		what = phrasef("%v paths in %v, such as %v", len(names), f.path(folder), what)
+	}
+	if len(rules) > 1 {
+		why += ", and " + Count(len(rules)-1, "other rule")
+	}
+	var times phrase
+	if count > len(names) {
+		times = phrasef(", %v times", count)
+	}
+	text := phrasef("%v, by %v%v (%v; log %v)", what, f.doneBy(d.Step), times, why, e.Seq)
+	return row{Label: verb(e), Text: text}
+}
+
+func verb(e *audit.Event) string {
+	if suggest.IsRefusedSave(e) {
+		return "save"
+	}
+	return string(e.Op)
+}
+
+// hintsOf leaves out what the client and its hooks tried of their own accord, which no task needs.
+func hintsOf(f *crosscheck.Findings) []suggest.Hint {
+	hints := suggest.NewHints(f.Run.Header)
+	for _, d := range f.Denials {
+		if d.Actor != crosscheck.ClientItself && d.Actor != crosscheck.ClientHook {
+			hints.Add(d.Event)
+		}
+	}
+	return hints.All()
+}
+
+func hasFlag(h suggest.Hint) bool { return h.Flag != "" }
+
+func (f formatter) hint(h suggest.Hint) phrase {
+	return phrasef("to allow %v, add %v", f.pathAndMore(h.Paths), code(h.Flag))
+}
+
+func (f formatter) pathAndMore(names []string) phrase {
+	if len(names) > 1 {
+		return phrasef("%v and %v more", f.path(names[0]), len(names)-1)
+	}
+	return phrasef("%v", f.path(names[0]))
+}
+
+// RefusedOutside has a few lines on the writes that were refused outside the folder, for the end of a run.
+func RefusedOutside(findings *crosscheck.Findings) string {
+	var p page
+	f := formatter{findings, oneScreen}
+	hints := hintsOf(findings)
+	for _, h := range hints[:min(len(hints), f.max.findings)] {
+		line := phrasef("not writable, outside the folder: %v", f.pathAndMore(h.Paths))
+		if hasFlag(h) {
+			line = phrasef("%v; to allow it, add %v", line, h.Flag)
+		}
+		p.line("%s", line)
+	}
+	return p.String()
+}

@@ -1,0 +1,145 @@
+package suggest
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/shell"
+)
+
+// A Hint is a flag that would let through some of the writes that were refused outside the first root.
+type Hint struct {
+	// Flag is quoted for a shell. It is "" for the writes that no flag should be proposed for.
+	Flag string
+	// Paths are absolute, and sorted.
+	Paths []string
+}
+
+// Hints gathers refusals, and gives the fewest flags for them.
+type Hints struct {
+	run audit.Header
+	// refused has the paths that each grant is for.
+	refused map[grant]map[string]bool
+}
+
+// A grant makes an absolute path writable. The zero grant makes none.
+type grant struct {
+	path    string
+	isCache bool
+}
+
+// NewHints is for one run.
+func NewHints(run audit.Header) *Hints { return &Hints{run, map[grant]map[string]bool{}} }
+
+// Add passes over all but refused writes outside the first root.
+func (h *Hints) Add(e *audit.Event) {
+	if e.Decision == audit.Allow || e.Routine || e.Op.Reads() || !path.IsAbs(e.Path) {
+		return
+	}
+	g := grantFor(&h.run, e)
+	if h.refused[g] == nil {
+		h.refused[g] = map[string]bool{}
+	}
+	h.refused[g][cmp.Or(e.Refused, e.Path)] = true
+}
+
+// All returns the hints, with the one without a flag last.
+func (h *Hints) All() (hints []Hint) {
+	var granted []string
+	for g := range h.refused {
+		granted = append(granted, g.path)
+	}
+	granted = slices.DeleteFunc(granted, func(name string) bool { return name == "" })
+	for _, outer := range paths.Outermost(granted) {
+		var hint Hint
+		for g, names := range h.refused {
+			if g.path == outer {
+				hint.Flag = g.flag(&h.run)
+			}
+			if paths.Within(g.path, outer) {
+				hint.Paths = slices.AppendSeq(hint.Paths, maps.Keys(names))
+			}
+		}
+		hint.Paths = slices.Compact(slices.Sorted(slices.Values(hint.Paths)))
+		hints = append(hints, hint)
+	}
+	if names := h.refused[grant{}]; names != nil {
+		hints = append(hints, Hint{Paths: slices.Sorted(maps.Keys(names))})
+	}
+	return hints
+}
+
+// grantFor errs on the side of no advice, since the agent has chosen the path and the user may paste the flag. What
+// a rule refused is never proposed, and neither is what may steer a program: in home, that is any hidden name.
+func grantFor(run *audit.Header, e *audit.Event) grant {
+	name := cmp.Or(e.Refused, e.Path)
+	root, local := run.Locate(name)
+	isScanned := slices.ContainsFunc(run.Roots, func(r audit.Root) bool { return r.Path == root && r.Scanned })
+	if _, ok := spell(name); !ok || !e.ByDefault() || e.Op.Reads() || local == "." || root == "" {
+		return grant{}
+	}
+	if !isScanned && e.Op == audit.OpRemove {
+		return grant{} // Nothing is known to need it, and `rm -rf ~` would ask for all there is.
+	}
+	if cache := cacheOf(local); cache != "" && root == run.Home {
+		return grant{path: path.Join(root, cache), isCache: true}
+	}
+	// The rest of a scanned root was left out on purpose.
+	folder := path.Dir(name)
+	if !isScanned && e.Op != audit.OpMkdir && folder != root && !paths.Within(run.Dir, folder) {
+		name, local = folder, path.Dir(local)
+	}
+	if paths.Within(run.Dir, name) || slices.ContainsFunc(strings.Split(local, "/"), maySteer) {
+		return grant{}
+	}
+	return grant{path: name}
+}
+
+func maySteer(name string) bool {
+	return strings.HasPrefix(name, ".") || slices.Contains([]string{"bin", "dotfiles", "Library"}, name)
+}
+
+// cacheOf returns the tool's cache that holds a path in the home folder, or "".
+func cacheOf(name string) string {
+	parts := strings.Split(name, "/")
+	i := slices.IndexFunc(parts, func(part string) bool {
+		return slices.Contains([]string{"cache", "caches", "cacache"}, strings.ToLower(strings.Trim(part, "._")))
+	})
+	if i < 0 || !maySteer(parts[0]) {
+		return ""
+	}
+	return path.Join(parts[:i+1]...)
+}
+
+func (g grant) flag(run *audit.Header) string {
+	switch {
+	case g.path == "":
+		return ""
+	case g.isCache:
+		rest, _ := paths.Relative(g.path, run.Home)
+		return "--allow-outside ~/" + shell.Quote(rest)
+	}
+	return AllowOutsideDir(run, g.path)
+}
+
+// AllowOutsideDir returns the --allow flag for an absolute path outside the first root, as a user would write it.
+// It is "" for a name that no pattern can spell.
+func AllowOutsideDir(run *audit.Header, name string) string {
+	var start string
+	above := path.Dir(run.Dir)
+	if rest, isBeside := paths.Relative(name, above); isBeside && above != run.Home && above != "/" {
+		start, name = "../", rest
+	} else if rest, inHome := paths.Relative(name, run.Home); inHome && run.Home != "" {
+		start, name = "~/", rest
+	}
+	pattern, ok := spell(name)
+	if !ok {
+		return ""
+	}
+	return "--allow " + start + shell.Quote(pattern)
+}
