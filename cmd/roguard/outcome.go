@@ -48,7 +48,8 @@ func summarise(folder, seal string, judge func() (*crosscheck.Findings, error)) 
 		if verdict == crosscheck.Clean {
 			say = inform
 		}
-		for line := range strings.Lines(report.Requirements(findings) + report.Risks(findings)) {
+		details := report.Requirements(findings) + report.RefusedOutside(findings) + report.Risks(findings)
+		for line := range strings.Lines(details) {
 			say("%s", strings.TrimSuffix(line, "\n"))
 		}
 		say("%s", report.Headline(findings))

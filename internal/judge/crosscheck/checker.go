@@ -139,9 +139,10 @@ func (c *Checker) add(e *audit.Event, cause Cause) {
 func (c *Checker) follow(step Step) {
 	e := step.Event
 	isOver := step.Time.Before(c.since)
-	c.whole.add(step, e.Changed() && !c.tests.continuesOutput(step))
+	isChange := e.Changed() && !e.IsHousekeeping()
+	c.whole.add(step, isChange && !c.tests.continuesOutput(step))
 	if c.recent != nil && !isOver {
-		c.recent.add(step, e.Changed())
+		c.recent.add(step, isChange)
 	}
 	// An open that was let through and left alone did nothing, and neither did what was only staged.
 	if e.Routine || step.Outcome == Landed && !e.Change && !e.Op.Reads() {

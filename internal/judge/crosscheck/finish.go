@@ -136,8 +136,6 @@ func (c *Checker) describeEvidence(f *Findings) {
 	f.NotCovered = slices.Concat(f.Run.Limits, scanLimits(f.Run))
 	if c.History == nil {
 		f.NotCovered = append(f.NotCovered, "git's data was not read, so commits and ignored files are not shown")
-	} else if len(f.Run.Roots) > 1 {
-		f.NotCovered = append(f.NotCovered, "commits and ignored files are shown for "+f.Run.Dir+" alone")
 	}
 	for _, cr := range c.clients {
 		f.Warnings = append(f.Warnings, cr.Setup.Warnings...)

@@ -9,6 +9,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/lib/lists"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 func guardFinding(run audit.Run, tried Steps) Control {
@@ -77,8 +78,9 @@ func unguardedDoubt(scan audit.Scan, covers func(audit.Unguarded) bool) string {
 func scanLimits(run audit.Run) (limits []string) {
 	const missed = "a change that went round the mount would not show"
 	for _, root := range run.Roots {
-		if !root.Scanned {
-			limits = append(limits, root.Path+" is guarded without a scan, so there "+missed)
+		// Everybody's programs change the home folder all the time, so nobody expects it to be scanned.
+		if !root.Scanned && root.Path != run.Home {
+			limits = append(limits, paths.Tilde(root.Path, run.Home)+" is guarded without a scan, so there "+missed)
 		}
 	}
 	switch scan := run.Scan; {

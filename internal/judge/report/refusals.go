@@ -143,7 +143,7 @@ func RefusedOutside(findings *crosscheck.Findings) string {
 	f := formatter{findings, oneScreen}
 	hints := hintsOf(findings)
 	for _, h := range hints[:min(len(hints), f.max.findings)] {
-		line := phrasef("not writable, outside the folder: %v", f.pathAndMore(h.Paths))
+		line := phrasef("the rules refuse a write outside the folder, to %v", f.pathAndMore(h.Paths))
 		if hasFlag(h) {
 			line = phrasef("%v; to allow it, add %v", line, h.Flag)
 		}

@@ -2,6 +2,8 @@ package report
 
 import (
 	"encoding/json"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -47,4 +49,39 @@ func TestNamesInAFurtherRoot(t *testing.T) {
 	assert.Empty(t, touches("/q/other"))
 	text, _ := Gate(f)
 	assert.Contains(t, text, "\nchanged: /q/d (modified)\n")
+}
+
+var withHome = audit.Header{
+	Dir: "/h/p", Mountpoint: "/h/p", Home: "/h", Roots: []audit.Root{{Path: "/h/p", Scanned: true}, {Path: "/h"}},
+}
+
+func TestGuardingHomeAddsNothingToAQuietReport(t *testing.T) {
+	without := withHome
+	without.Roots = without.Roots[:1]
+	_, want, _ := strings.Cut(render(t, "text", judgeLog(t, without, "allow a")), " in /h/p")
+	_, got, _ := strings.Cut(render(t, "text", judgeLog(t, withHome, "allow a")), " in /h/p")
+	require.Contains(t, want, "Changes: 1")
+	assert.Equal(t, want, got)
+}
+
+func TestManyRefusalsInHomeAreOneLine(t *testing.T) {
+	events := []string{"deny a", "deny /h/notes/todo.md"}
+	for i := range 2000 {
+		events = append(events, fmt.Sprintf("deny /h/.d%d/f", i))
+	}
+	f := judgeLog(t, withHome, events...)
+	text := render(t, "text", f)
+	assert.Contains(t, text, "\nRefused: 2002\n")
+	assert.Contains(t, text, " 2001 paths in ~, such as ~/notes/todo.md, by ")
+	assert.Contains(t, text, " to allow ~/notes/todo.md, add --allow ~/notes\n")
+	assert.NotContains(t, text, "more (see")
+	assert.Equal(t, 2, strings.Count(RefusedOutside(f), "\n"))
+
+	var got struct {
+		Denials []struct{ Path string }
+		Hints   []jsonHint
+	}
+	require.NoError(t, json.Unmarshal([]byte(render(t, "json", f)), &got))
+	assert.Len(t, got.Denials, 2002)
+	assert.Equal(t, []jsonHint{{Flag: "--allow ~/notes", Paths: texts([]string{"/h/notes/todo.md"})}}, got.Hints)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/roguard/roguard/policy"
 )
 
-func TestNothingIsSuggestedForAFurtherRoot(t *testing.T) {
+func TestFileGrantsNothingInAFurtherRoot(t *testing.T) {
 	dir, further := project(t, ""), project(t, "")
 	beside := "../" + filepath.Base(further)
 	p := mustLoad(t, dir, policy.Options{
@@ -29,12 +29,58 @@ func TestNothingIsSuggestedForAFurtherRoot(t *testing.T) {
 		rules = append(rules, rule.String())
 	}
 	assert.Equal(t, []string{"allow ./src", "allow b", "deny keys"}, rules)
-	for _, note := range []string{"allow " + beside + "/tmp", further + "/d/a: it lies", further + "/c: it lies"} {
+	for _, note := range []string{"--allow " + beside + "/tmp\n", "--allow " + beside + "/d (new, for " + further + "/d/a)"} {
 		assert.Contains(t, text, "\n#   "+note)
 	}
 
 	adviser, err := NewAdviser(t.TempDir(), headerOf(p))
 	require.NoError(t, err)
-	assert.Empty(t, adviser.Flags(&refused))
+	assert.Equal(t, "--allow "+beside+"/d", adviser.Flags(&refused))
 	assert.Equal(t, "--allow b", adviser.Flags(&own))
+}
+
+func TestFlagForAWriteOutside(t *testing.T) {
+	run := audit.Header{Dir: "/h/work/app", Home: "/h", Roots: []audit.Root{
+		{Path: "/h/work/app", Scanned: true}, {Path: "/h"}, {Path: "/srv/lib", Scanned: true},
+	}}
+	flagFor := func(op audit.Op, name string, rule audit.RuleKind) string {
+		e := audit.Event{Op: op, Path: name, Decision: audit.Deny, Rule: audit.Rule{Kind: rule}}
+		return grantFor(&run, &e).flag(&run)
+	}
+	for name, want := range map[string]string{
+		"/h/work/lib/src/a.go":    "--allow ../lib/src",
+		"/h/work/beside.txt":      "--allow ../beside.txt",
+		"/h/notes/todo.md":        "--allow ~/notes",
+		"/h/notes/.todo.md.swp":   "--allow ~/notes",
+		"/h/todo.md":              "--allow ~/todo.md",
+		"/h/my notes/$(x)*/a":     `--allow ~/'my notes/$(x)\*'`,
+		"/h/.gradle/caches/8/a":   "--allow-outside ~/.gradle/caches",
+		"/srv/lib/docs/a.md":      "--allow /srv/lib/docs/a.md",
+		"/h":                      "",
+		"/h/work":                 "",
+		"/h/.vimrc":               "",
+		"/h/.config/nvim/init.el": "",
+		"/h/go/bin/tool":          "",
+		"/h/dotfiles/vimrc":       "",
+		"/h/other/.git/hooks/x":   "",
+		"/h/new\nline/a":          "",
+	} {
+		assert.Equal(t, want, flagFor(audit.OpWrite, name, ""), name)
+	}
+	assert.Empty(t, flagFor(audit.OpRemove, "/h/Documents/a", ""))
+	for _, rule := range []audit.RuleKind{audit.RuleCredential, audit.RuleProtected, audit.RuleState, audit.RuleDeny} {
+		assert.Empty(t, flagFor(audit.OpWrite, "/h/notes/todo.md", rule), rule)
+	}
+}
+
+func TestOnlyTheProjectsOwnRestrictionsOutsideStayInTheFile(t *testing.T) {
+	_, elsewhere := rulesOf(audit.Header{Dir: "/h/app", Home: "/h", Rules: []audit.Rule{
+		{Kind: audit.RuleDenyRead, Pattern: "~/tax", Origin: "roguard.toml:2"},
+		{Kind: audit.RuleDenyRead, Pattern: "~/diary", Origin: "~/.config/roguard/config.toml:1"},
+		{Kind: audit.RuleAllow, Pattern: "~/notes", Origin: "command line"},
+		{Kind: audit.RuleAllow, Pattern: "~/app/src", Origin: "command line"},
+	}})
+	p := plan{elsewhere: elsewhere, asked: &demand{outside: NewHints(audit.Header{})}}
+	assert.Equal(t, entries("~/tax"), p.restrictions(policy.DenyRead, nil))
+	assert.Equal(t, []string{"--deny-read '~/diary'", "--allow '~/notes'"}, p.forOutside("/h"))
 }

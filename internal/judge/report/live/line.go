@@ -14,13 +14,19 @@ import (
 // A Describer puts one run's events into words.
 type Describer struct {
 	painter term.Painter
+	home    func() string
 	adviser func() (*suggest.Adviser, error)
 }
 
 // NewDescriber is for the run in folder.
 func NewDescriber(folder string, painter term.Painter) *Describer {
-	return &Describer{painter, sync.OnceValues(func() (*suggest.Adviser, error) {
-		run, err := audit.Peek(folder)
+	peek := sync.OnceValues(func() (audit.Run, error) { return audit.Peek(folder) })
+	home := func() string {
+		run, _ := peek() // If this fails, paths are spelled out.
+		return run.Home
+	}
+	return &Describer{painter, home, sync.OnceValues(func() (*suggest.Adviser, error) {
+		run, err := peek()
 		if err != nil {
 			return nil, err
 		}
@@ -30,7 +36,7 @@ func NewDescriber(folder string, painter term.Painter) *Describer {
 
 // Line returns e as one line. A refusal's ends with the flags that would allow it, if any would.
 func (d *Describer) Line(e audit.Event) string {
-	line := report.Event(e)
+	line := report.Event(e, d.home())
 	if e.Decision == audit.Allow {
 		return line
 	}

@@ -41,7 +41,7 @@ func watched(t *testing.T, step time.Duration, events ...audit.Event) (lines []s
 			queue <- e
 		}
 		close(queue)
-		Watch(queue, func(e audit.Event) { lines = append(lines, squeezed(report.Event(e))) })
+		Watch(queue, func(e audit.Event) { lines = append(lines, squeezed(report.Event(e, ""))) })
 	})
 	return lines
 }
