@@ -9,8 +9,10 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/enforce/control"
 	"github.com/roguard/roguard/internal/enforce/mountpoint"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/record/proc"
+	"github.com/roguard/roguard/policy"
 )
 
 // A Mount is a guard that every process sees.
@@ -20,16 +22,13 @@ type Mount struct {
 }
 
 // Attach mounts the guard over the policy's folder, or on the folder at if that
-// is not "". It returns once the mount answers.
+// is not "", and over each further root that has a scan. It returns once the mounts answer.
 func Attach(config Config, at string) (*Mount, error) {
-	header, err := mountHeader(config.Policy.Dir(), at)
+	header, points, err := planMounts(config.Policy, at)
 	if err != nil {
 		return nil, err
 	}
-	if roots := config.Policy.Roots(); len(roots) > 1 {
-		return nil, fmt.Errorf("a mount guards one folder, so %s would stay unguarded", roots[1].Path)
-	}
-	attached, err := mountpoint.Claim(header.Mountpoint)
+	attached, err := mountpoint.Claim(points...)
 	if err != nil {
 		return nil, err
 	}
@@ -54,36 +53,59 @@ func Attach(config Config, at string) (*Mount, error) {
 	return &Mount{run: r, attached: attached}, nil
 }
 
-func mountHeader(dir, at string) (audit.Header, error) {
-	header := audit.Header{Tier: audit.TierMount, Mountpoint: dir, Limits: []string{
+// planMounts returns the part of the header that describes the tier, and where each of its roots is to be mounted.
+// A root without a scan gets no mount: it holds much that other programs must go on writing.
+func planMounts(rules *policy.Policy, at string) (header audit.Header, points []string, err error) {
+	header = audit.Header{Tier: audit.TierMount, Limits: []string{
 		"only what comes through the mount is guarded, and its owner can remove it",
+		"nothing else is guarded or recorded, and no credential is hidden",
 	}}
 	header.Limits = append(header.Limits, mountpoint.Limits...)
-	if at != "" {
-		resolved, err := mountpoint.Resolve(at)
-		if info, statErr := os.Stat(resolved); err != nil || statErr != nil || !info.IsDir() {
-			return header, fmt.Errorf("the mount point %s is not a folder; make it first", at)
-		}
-		header.Mountpoint = resolved
-	}
-	switch at := header.Mountpoint; {
-	case at == dir:
-		header.Warnings = insideWarning(dir)
-	case paths.Within(at, dir) || paths.Within(dir, at):
-		return header, fmt.Errorf("the mount point %s and %s lie one inside the other; "+
-			"name a separate folder with --at", at, dir)
-	default:
-		header.Limits = append(header.Limits, dir+" itself stays unguarded")
+	header.Roots = lists.Without(rules.Roots(), func(root audit.Root) bool { return !root.Scanned })
+	header.Mountpoint, err = firstPoint(rules.Dir(), at)
+	if err != nil {
+		return header, nil, err
 	}
 	mounts, err := mountpoint.ReadTable()
 	if err != nil {
-		return header, err
+		return header, nil, err
 	}
-	aliases, err := mounts.AliasesOfRoot(dir)
-	for _, a := range aliases {
-		header.Limits = append(header.Limits, a.Limit())
+	for i, root := range header.Roots {
+		point := root.Path
+		if i == 0 {
+			point = header.Mountpoint
+		}
+		points = append(points, point)
+		if point == root.Path {
+			header.Warnings = append(header.Warnings, insideWarning(point)...)
+		} else {
+			header.Limits = append(header.Limits, root.Path+" itself stays unguarded")
+		}
+		aliases, err := mounts.AliasesOfRoot(root.Path)
+		if err != nil {
+			return header, nil, err
+		}
+		for _, a := range aliases {
+			header.Limits = append(header.Limits, a.Limit())
+		}
 	}
-	return header, err
+	return header, points, nil
+}
+
+// firstPoint returns where dir is to be mounted.
+func firstPoint(dir, at string) (string, error) {
+	if at == "" {
+		return dir, nil
+	}
+	point, err := mountpoint.Resolve(at)
+	if info, statErr := os.Stat(point); err != nil || statErr != nil || !info.IsDir() {
+		return "", fmt.Errorf("the mount point %s is not a folder; make it first", at)
+	}
+	if point != dir && (paths.Within(point, dir) || paths.Within(dir, point)) {
+		return "", fmt.Errorf("the mount point %s and %s lie one inside the other; "+
+			"name a separate folder with --at", point, dir)
+	}
+	return point, nil
 }
 
 func insideWarning(dir string) []string {
@@ -98,8 +120,8 @@ func insideWarning(dir string) []string {
 	for i, holder := range holders {
 		names[i] = fmt.Sprintf("pid %d (%s)", holder.PID, holder.Name)
 	}
-	const format = `already inside the folder, and so not guarded: %s; restart them, or in a shell run cd "$PWD"`
-	return []string{fmt.Sprintf(format, strings.Join(names, ", "))}
+	const format = `already inside %s, and so not guarded: %s; restart them, or in a shell run cd "$PWD"`
+	return []string{fmt.Sprintf(format, dir, strings.Join(names, ", "))}
 }
 
 // Done is closed when someone else has removed the mount. Close is still due.

@@ -13,7 +13,7 @@ import (
 )
 
 // declareOutputs returns those of our writable standard streams, and of others,
-// that are files in the guarded folder, and has header's limits name them.
+// that are files in a scanned root, and has header's limits name them.
 func declareOutputs(header *audit.Header, others []*os.File) (inside []*os.File) {
 	outputs := append([]*os.File{os.Stdout, os.Stderr}, others...)
 	if flags, err := unix.FcntlInt(0, unix.F_GETFL, 0); err == nil && flags&unix.O_ACCMODE != unix.O_RDONLY {
@@ -25,7 +25,8 @@ func declareOutputs(header *audit.Header, others []*os.File) (inside []*os.File)
 			continue
 		}
 		path, err := realfs.File(output.Fd()).Path()
-		if err != nil || !paths.Within(path, header.Dir) {
+		holdsIt := func(root audit.Root) bool { return root.Scanned && paths.Within(path, root.Path) }
+		if err != nil || !slices.ContainsFunc(header.Roots, holdsIt) {
 			continue
 		}
 		inside = append(inside, output)

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // A Connection is a mount that waits to be served. The fields are as in fuse.Connection.
@@ -42,10 +44,18 @@ func errTaken(path string) error {
 }
 
 // Claim reserves mount points against another roguard that starts at the same moment. The first is for a run's
-// first root, and each of the others is a further root's own path. None may lie in another.
-func Claim(paths ...string) (*Attachment, error) {
+// first root, and each of the others is a further root's own path.
+func Claim(targets ...string) (*Attachment, error) {
+	// fusermount3 cannot reach a folder in a user's mount.
+	outer := paths.Outermost(targets)
+	for i, path := range targets {
+		if !slices.Contains(outer, path) || slices.Contains(targets[:i], path) {
+			return nil, fmt.Errorf("%s lies in another guarded folder; "+
+				"guard only the outer one, or use `roguard run --tier namespace`", path)
+		}
+	}
 	a := &Attachment{gone: make(chan struct{}), stopWatching: func() {}}
-	for _, path := range paths {
+	for _, path := range targets {
 		if !a.claim(path) {
 			a.Release()
 			return nil, errTaken(path)

@@ -92,7 +92,7 @@ func prepareTier(
 	s := &Sandbox{plan: p, watchlist: newWatchlist(v)}
 	err = p.probeSystem()
 	if err == nil && p.isShared() {
-		s.sharedMount, err = mountpoint.Claim(p.View.Dir)
+		s.sharedMount, err = mountpoint.Claim(v.rootPaths()...)
 	}
 	if err != nil {
 		return nil, err

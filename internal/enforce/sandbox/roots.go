@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/roguard/roguard/audit"
@@ -14,16 +13,12 @@ import (
 // are reached as they are on the disk, without passing the gate.
 
 // chooseRoots keeps the roots that the tier can guard, and that the user has not left writable.
-func (v *view) chooseRoots(spec Spec, tier audit.Tier, allowed []string) error {
+func (v *view) chooseRoots(spec Spec, tier audit.Tier, allowed []string) {
 	temporary := v.resolved(temporaryFolders()...)
 	v.Roots = lists.Without(spec.Roots, func(root audit.Root) bool {
 		isLeftOpen := spec.OutsideWritable || withinAny(root.Path, allowed) || slices.Contains(temporary, root.Path)
 		return !root.Scanned && (isLeftOpen || tier == audit.TierShared)
 	})
-	if tier == audit.TierShared && len(v.Roots) > 1 {
-		return fmt.Errorf("the shared tier guards one folder, so %s would stay unguarded", v.Roots[1].Path)
-	}
-	return nil
 }
 
 func (v *view) findAliases(mounts mountpoint.Table) error {
@@ -40,14 +35,15 @@ func (v *view) findAliases(mounts mountpoint.Table) error {
 	return nil
 }
 
-// outermostFirst returns the roots' paths in the order in which they are mounted.
-func (v *view) outermostFirst() (sorted []string) {
+func (v *view) rootPaths() (all []string) {
 	for _, root := range v.Roots {
-		sorted = append(sorted, root.Path)
+		all = append(all, root.Path)
 	}
-	slices.Sort(sorted)
-	return sorted
+	return all
 }
+
+// outermostFirst returns the roots' paths in the order in which they are mounted in a namespace.
+func (v *view) outermostFirst() []string { return slices.Sorted(slices.Values(v.rootPaths())) }
 
 // isScanned reports whether path lies in a scanned root.
 func (v *view) isScanned(path string) bool {

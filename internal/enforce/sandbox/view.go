@@ -72,9 +72,7 @@ func newView(spec Spec, tier audit.Tier) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := v.chooseRoots(spec, tier, allowed); err != nil {
-		return nil, err
-	}
+	v.chooseRoots(spec, tier, allowed)
 	if err := v.findAliases(mounts); err != nil {
 		return nil, err
 	}
