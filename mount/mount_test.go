@@ -144,8 +144,11 @@ func TestRuleThatIsAddedInMidRunIsJudgedFromThenOn(t *testing.T) {
 }
 
 func TestRunRefusesRootsThatItWouldNotMount(t *testing.T) {
-	rules, err := policy.Load(t.TempDir(), policy.Options{Roots: []policy.Root{{Path: t.TempDir()}}})
+	outer := t.TempDir()
+	inner := filepath.Join(outer, "inner")
+	require.NoError(t, os.Mkdir(inner, 0o700))
+	rules, err := policy.Load(inner, policy.Options{Roots: []policy.Root{{Path: outer, Scanned: true}}})
 	require.NoError(t, err)
 	_, err = mount.Attach(mount.Config{Policy: rules}, "")
-	require.ErrorContains(t, err, "would stay unguarded")
+	require.ErrorContains(t, err, "lies in another guarded folder")
 }

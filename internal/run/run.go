@@ -88,6 +88,9 @@ func (r *run) open(header audit.Header) (err error) {
 	header.NoProtect = !p.Protects()
 	header.Warnings = append(p.Warnings(), header.Warnings...)
 	header.Rules = p.Rules()
+	if err := declareUngated(&header, p); err != nil {
+		return err
+	}
 	streams := declareOutputs(&header, r.config.Outputs)
 	r.log, err = audit.Create(r.config.RunDir, header)
 	if err != nil {
