@@ -17,6 +17,9 @@ func (p *Policy) Generated() func(path string) bool {
 		return p.isInForce(tool) || tool.Preset.MarkerIn(os.DirFS(p.dir)) != ""
 	})
 	git := ownGitFolder(p.dir)
+	if isGitFolder(p.dir) {
+		git = "."
+	}
 	return func(path string) bool {
 		return passesGit(path) || paths.Within(path, git) || covering(folders, subjectOf(path)) != nil
 	}

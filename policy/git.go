@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/roguard/roguard/internal/git"
 	"github.com/roguard/roguard/internal/lib/glob"
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/toolchain"
 )
 
 // gitSettings are the names in a git folder that hold code or config. commondir
@@ -97,64 +97,76 @@ func protectedInGitFolder(folder string, except []string) []protectedName {
 // placeGit gives the git preset the git folders that exist now. A new one is of
 // no use without a config, which the preset never grants.
 func (p *Policy) placeGit(g *grants) {
-	var roots []string
+	var folders []string
 	for _, root := range repositoryRoots(p.dir, ".") {
 		root = filepath.Join(p.dir, root)
-		for _, folder := range withNested(filepath.Join(root, ownGitFolder(root))) {
-			rel, _ := paths.Relative(folder, p.dir)
-			roots = append(roots, rel)
-		}
+		folders = append(folders, filepath.Join(root, ownGitFolder(root)))
 	}
-	g.setRoots(roots)
+	g.setRoots(p.withNested(folders...))
 
 	switch r, found := git.Find(p.dir); {
 	case !found:
 		p.warnf("%s (%s) finds no repository; run `git init` first", g.Rule, g.Origin)
 	case paths.Within(r.CommonDir, p.dir):
-	case paths.Within(r.GitDir, p.dir) || !r.LinksBack():
-		p.warnf("%s (%s) does not cover %s, which does not link back to %s; "+
-			"for a worktree that was moved, run `git worktree repair`",
-			g.Rule, g.Origin, r.CommonDir, r.Worktree)
-	case g.Origin != config.CommandLine:
+	case p.repository != "":
+		holder, there := p.innermost(p.repository), *g
+		there.setRoots(holder.withNested(p.repository))
+		holder.presets = append(holder.presets, there)
+	case p.outsideRepository() != "":
 		p.warnf("%s (%s) does not cover %s, which is outside the folder; "+
 			"give --preset git on the command line", g.Rule, g.Origin, r.CommonDir)
 	default:
-		p.outside = append(p.outside, outsideRepository(*g, r.CommonDir))
+		p.warnf("%s (%s) does not cover %s, which does not link back to %s; "+
+			"for a worktree that was moved, run `git worktree repair`",
+			g.Rule, g.Origin, r.CommonDir, r.Worktree)
 	}
 }
 
-func withNested(folder string) []string {
-	worktrees, submodules := git.NestedGitDirs(folder)
-	return slices.Concat([]string{folder}, worktrees, submodules)
+// withNested returns the git folders, and those of their worktrees and submodules, relative to the root.
+func (p *Policy) withNested(folders ...string) (all []string) {
+	for _, folder := range folders {
+		worktrees, submodules := git.NestedGitDirs(folder)
+		for _, one := range slices.Concat([]string{folder}, worktrees, submodules) {
+			rel, _ := paths.Relative(one, p.dir)
+			all = append(all, rel)
+		}
+	}
+	return all
 }
 
-// outsideRepository names the whole git folder, because git makes its lock files
-// at the top of it, and excepts what g would not grant.
-func outsideRepository(g grants, common string) OutsideFolder {
-	g.setRoots(withNested(common))
-	var except []string
-	for _, root := range g.roots {
-		for _, name := range append([]string{"info/attributes", "objects/info/alternates"}, gitSettings...) {
-			except = append(except, filepath.Join(root, name))
+// outsideRepository returns the git folder that Dir belongs to, if that lies outside Dir and names it as its own.
+func (p *Policy) outsideRepository() string {
+	r, found := git.Find(p.dir)
+	if !found || paths.Within(r.CommonDir, p.dir) || paths.Within(r.GitDir, p.dir) || !r.LinksBack() {
+		return ""
+	}
+	return r.CommonDir
+}
+
+// addRepository makes a root of the git folder outside Dir, if the user has given the git preset. It gets no
+// scan: other worktrees are meant to change it during the run, and it can be far larger than this one.
+func (p *Policy) addRepository(presets []config.Preset) {
+	isGiven := func(use config.Preset) bool { return use.Name == toolchain.GitPreset && use.MayGrantOutside }
+	if !slices.ContainsFunc(presets, isGiven) {
+		return
+	}
+	p.repository = p.outsideRepository()
+	holder := p.innermost(p.repository)
+	if p.repository != "" && (holder == nil || !holder.scanned && holder.dir != p.repository) {
+		p.attach(Root{Path: p.repository})
+	}
+}
+
+// Repository returns the git folder outside Dir that the git preset covers, or "", and the settings in it.
+func (p *Policy) Repository() (folder string, settings []string) {
+	if p.repository == "" {
+		return "", nil
+	}
+	holder := p.innermost(p.repository)
+	for _, rel := range holder.withNested(p.repository) {
+		for _, name := range append([]string{"gitdir", "info/attributes", "objects/info/alternates"}, gitSettings...) {
+			settings = append(settings, filepath.Join(holder.dir, rel, name))
 		}
 	}
-	var visit func(string)
-	visit = func(folder string) {
-		entries, _ := os.ReadDir(folder) // what this user cannot list, this user's git cannot use
-		for _, entry := range entries {
-			name := filepath.Join(folder, entry.Name())
-			leadsOn := g.allows(Folder, subjectOf(name)) ||
-				slices.ContainsFunc(g.roots, func(root string) bool { return paths.Within(root, name) })
-			switch {
-			case g.allows(Write, subjectOf(name)):
-			case entry.IsDir() && leadsOn:
-				visit(name)
-			default:
-				except = append(except, name)
-			}
-		}
-	}
-	visit(common)
-	slices.Sort(except)
-	return OutsideFolder{Path: common, Except: slices.Compact(except)}
+	return p.repository, settings
 }

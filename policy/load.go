@@ -116,6 +116,7 @@ func (p *Policy) addRootsFor(given *config.Config) (rules []config.Rule, err err
 		}
 	}
 	p.addWanted(wanted)
+	p.addRepository(given.Presets)
 	return rules, nil
 }
 

@@ -9,22 +9,9 @@ import (
 	"github.com/roguard/roguard/internal/toolchain"
 )
 
-// An OutsideFolder is a folder outside Dir that a preset needs to write. Its
-// paths are absolute, with symbolic links resolved, and need not exist yet.
-type OutsideFolder struct {
-	Path string
-	// Except lists what must stay read-only in it, or absent: git's hooks and config.
-	Except []string
-}
-
-// Outside returns the presets' caches, and a repository that is kept outside Dir.
-func (p *Policy) Outside() []OutsideFolder {
-	folders := slices.Clone(p.outside)
-	for i := range folders {
-		folders[i].Except = slices.Clone(folders[i].Except)
-	}
-	return folders
-}
+// Caches returns the folders outside Dir that the presets need to write. They are
+// absolute, with symbolic links resolved, and need not exist yet.
+func (p *Policy) Caches() []string { return slices.Clone(p.caches) }
 
 // AllowOutside returns the paths that the user's own file makes writable without the gate.
 func (p *Policy) AllowOutside() []string { return slices.Clone(p.allowOutside) }
@@ -68,5 +55,5 @@ func (p *Policy) addCache(rule Rule, named string) {
 			return
 		}
 	}
-	p.outside = append(p.outside, OutsideFolder{Path: folder})
+	p.caches = append(p.caches, folder)
 }

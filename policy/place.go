@@ -12,8 +12,9 @@ import (
 // An outsideRule is one of the user's rules whose pattern starts outside Dir.
 type outsideRule struct {
 	Rule
-	// target has its symbolic links resolved.
+	// target has its symbolic links resolved. glob is the same, from the top of the filesystem.
 	target absolute
+	glob glob.Pattern
 }
 
 // place gives rule to the roots that its pattern reaches. It makes no root, so a grant must start in one.
@@ -93,7 +94,11 @@ func (p *Policy) placeOutside(rule Rule, named absolute) error {
 	if isAllow(rule) && p.innermost(target.plain) == nil {
 		return fmt.Errorf("it leaves the guarded folders; start a new run with --allow %s", rule.Pattern)
 	}
-	p.outsideRules = append(slices.Clip(p.outsideRules), outsideRule{rule, target})
+	pattern, err := target.compile()
+	if err != nil {
+		return err
+	}
+	p.outsideRules = append(slices.Clip(p.outsideRules), outsideRule{rule, target, pattern})
 	for _, a := range spellings {
 		if err := p.spread(a, func(root *Policy, pattern glob.Pattern) { root.add(rule, pattern) }); err != nil {
 			return err

@@ -54,7 +54,9 @@ type Policy struct {
 	allow, deny, denyRead list
 	protected             []protection
 	presets               []grants
-	outside               []OutsideFolder
+	caches []string
+	// repository is the git folder outside dir that the git preset covers, or "".
+	repository string
 	goal                  Goal
 	// nested is nil if no names are protected. common is the git folder of the repository that holds dir, or "".
 	nested *nested

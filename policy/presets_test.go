@@ -126,13 +126,6 @@ func TestGitFolderOfAnotherName(t *testing.T) {
 	expect(t, load(t, dir, rules(".", "", "")), policy.Write, ".bare/index", ".bare/config .bare/hooks/pre-commit")
 }
 
-func outside(p *policy.Policy) (folders []string) {
-	for _, folder := range p.Outside() {
-		folders = append(folders, folder.Path)
-	}
-	return folders
-}
-
 // newHome gives the test a home folder, and no variable that moves a cache.
 func newHome(t *testing.T, files map[string]string) string {
 	t.Helper()
@@ -148,16 +141,16 @@ func newHome(t *testing.T, files map[string]string) string {
 func TestCaches(t *testing.T) {
 	home := newHome(t, map[string]string{".config/go/env": "GOFLAGS=-x\nGOMODCACHE=/saved/mod\n"})
 	dir := t.TempDir()
-	assert.Empty(t, load(t, dir, rules(".", "", "")).Outside())
+	assert.Empty(t, load(t, dir, rules(".", "", "")).Caches())
 	assert.Equal(t, strings.Fields(under(home,
 		".npm/_cacache .npm/_logs .cache/pip .cache/uv .cargo/registry .cargo/git")),
-		outside(load(t, dir, presets("node python rust"))))
+		load(t, dir, presets("node python rust")).Caches())
 
 	t.Setenv("GOCACHE", "off")
 	t.Setenv("GOPATH", "/first:/second")
 	t.Setenv("CARGO_HOME", "/cargo")
 	assert.Equal(t, []string{"/saved/mod", "/first/pkg/sumdb", "/cargo/registry", "/cargo/git"},
-		outside(load(t, dir, presets("go rust"))))
+		load(t, dir, presets("go rust")).Caches())
 }
 
 func TestCacheInTheWrongPlaceIsNotGranted(t *testing.T) {
@@ -170,7 +163,7 @@ func TestCacheInTheWrongPlaceIsNotGranted(t *testing.T) {
 	} {
 		t.Setenv("GOCACHE", cache)
 		p := load(t, dir, presets("go"))
-		assert.Equal(t, []string{home + "/go/pkg/mod", home + "/go/pkg/sumdb"}, outside(p), cache)
+		assert.Equal(t, []string{home + "/go/pkg/mod", home + "/go/pkg/sumdb"}, p.Caches(), cache)
 		assert.Contains(t, strings.Join(p.Warnings(), "\n"), want)
 		expect(t, p, policy.Write, "", "cache/x")
 	}
@@ -178,7 +171,7 @@ func TestCacheInTheWrongPlaceIsNotGranted(t *testing.T) {
 
 func TestRepositoryOutside(t *testing.T) {
 	base := project(t, map[string]string{
-		"main/.git/HEAD": "", "main/.git/config": "", "main/.git/objects/x": "",
+		"main/.git/HEAD": "", "main/.git/config": "", "main/.git/objects/x": "", "main/.git/refs/x": "",
 		"main/.git/sibling/main.go": "", "main/part/x": "",
 		"main/.git/worktrees/w/HEAD": "", "main/.git/worktrees/w/commondir": "../..\n",
 		"main/.git/worktrees/w/gitdir": "../../../../w/.git\n",
@@ -195,7 +188,7 @@ func TestRepositoryOutside(t *testing.T) {
 		"w": "/main/.git", "main/part": "/main/.git", "main/sub": "/main/.git/modules/sub",
 	} {
 		p := load(t, filepath.Join(base, dir), presets("git"))
-		assert.Equal(t, []string{base + want}, outside(p), dir)
+		assert.Equal(t, []policy.Root{{Path: base + want}}, p.Roots()[1:], dir)
 		assert.Empty(t, p.Warnings(), dir)
 	}
 	for dir, c := range map[string]struct{ presets, warning string }{
@@ -203,15 +196,18 @@ func TestRepositoryOutside(t *testing.T) {
 		"pointer": {"git", "link back"}, "own": {"git", "link back"}, "link": {"git", "link back"},
 	} {
 		p := load(t, filepath.Join(base, dir), presets(c.presets))
-		assert.Empty(t, p.Outside(), dir)
+		assert.Len(t, p.Roots(), 1, dir)
 		assert.Contains(t, strings.Join(p.Warnings(), "\n"), c.warning, dir)
 	}
 
-	except := load(t, base+"/w", presets("git")).Outside()[0].Except
-	assert.Subset(t, except, strings.Fields(under(base+"/main/.git",
-		"hooks config commondir sibling worktrees/w/commondir worktrees/w/gitdir modules/sub/config")))
-	for name := range strings.FieldsSeq(under(base+"/main/.git",
-		"HEAD objects worktrees worktrees/w worktrees/w/HEAD")) {
-		assert.NotContains(t, except, name)
+	const granted = "HEAD objects/x refs/heads/main worktrees/w/HEAD worktrees/w/index.lock modules/sub/HEAD"
+	const settings = "hooks/x config commondir worktrees/w/commondir worktrees/w/gitdir modules/sub/config " +
+		"worktrees/new/commondir"
+	for _, noProtect := range []bool{false, true} {
+		repository := load(t, base+"/w", policy.Options{Presets: []string{"git"}, NoProtect: noProtect}).In(1)
+		expect(t, repository, policy.Write, granted, settings+" sibling/main.go info/attributes objects/info/alternates")
 	}
+	opened := load(t, base+"/w", policy.Options{Presets: []string{"git"}, Allow: []string{"../main/.git"}})
+	expect(t, opened.In(1), policy.Write, granted+" sibling/main.go", settings)
+	expect(t, opened.In(1), policy.Symlink, "", "worktrees/new modules/new")
 }

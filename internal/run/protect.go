@@ -58,6 +58,7 @@ func (r *run) confine(given sandbox.Confinement, argv []string) sandbox.Spec {
 		spec.Protect = append(spec.Protect, rules.File())
 	}
 	r.addEnv(&spec, append(services.Env, control.DirVariable+"="+rules.Dir()))
+	bindOutside(&spec, rules)
 	return spec
 }
 
@@ -68,8 +69,8 @@ func (r *run) addEnv(spec *sandbox.Spec, variables []string) {
 
 // writableState returns the presets' caches and the clients' state.
 func (r *run) writableState() (states []sandbox.State) {
-	for _, folder := range r.config.Policy.Outside() {
-		states = append(states, sandbox.State{Path: folder.Path, Except: folder.Except})
+	for _, folder := range r.config.Policy.Caches() {
+		states = append(states, sandbox.State{Path: folder})
 	}
 	states = append(states, sandbox.State{Except: r.settings})
 	for _, state := range r.evidence.States() {

@@ -36,7 +36,7 @@ func TestOneRowIsAllThatAToolNeeds(t *testing.T) {
 			"lock file":          auto.Decide(policy.Write, "frob.lock").Allowed,
 			"installs":           auto.Decide(policy.Write, "_frob/a/b").Allowed,
 			"installs not saved": auto.Disposable()("_frob/a/b"),
-			"cache":              len(auto.Outside()) == 1,
+			"cache":              len(auto.Caches()) == 1,
 			"init":               strings.Contains(firstFile, `# "frob prove --all",`),
 			"tests":              toolchain.RunsTests([]string{"/opt/frob", "prove", "--all"}),
 			"task runner":        toolchain.MayRunTests([]string{"frobber", "all"}),

@@ -27,6 +27,9 @@ type Spec struct {
 	// Hidden lists existing files and folders, by absolute path, that must not be read. Those that no gate
 	// covers are hidden as far as the tier can, and without a record.
 	Hidden []string
+	// Repository is a git folder that the command must write. If it gets no guard, it is one more State. The shared
+	// tier gives it none, since that mount would also bind the user and the runs in other worktrees.
+	Repository State
 	// RunDir is where the run is kept, or "" for audit.Store. The command cannot see it.
 	RunDir string
 	// Unwatched are folders in roots without a scan, with their links resolved. They are read without passing the gate.

@@ -77,6 +77,10 @@ func newView(spec Spec, tier audit.Tier) (*view, error) {
 		return nil, err
 	}
 
+	if v.rootOf(spec.Repository.Path) == "" || withinAny(spec.Repository.Path, allowed) {
+		spec.State = append(slices.Clip(spec.State), spec.Repository)
+	}
+
 	self, _ := os.Executable() // if it has been deleted, there is nothing to protect
 	v.ReadOnly = v.withLinks(append(slices.Clone(spec.Protect), self))
 	if !spec.OutsideWritable && !slices.Contains(allowed, "/") {

@@ -67,7 +67,7 @@ func (r *Run) endNow(moves []audit.Event, strays []string) error {
 
 // secrets rebuilds the run's deny-read rules from its log.
 func (r *Run) secrets(moves []audit.Event) (*secrets, error) {
-	options := policy.Options{File: os.DevNull, NoProtect: true, Observe: r.Observe, Roots: r.Roots[1:]}
+	options := policy.Options{File: os.DevNull, NoProtect: true, Observe: r.Observe, Roots: r.Roots[1:], Home: r.Home}
 	for _, rule := range r.Rules {
 		if rule.Kind == policy.DenyRead {
 			options.DenyRead = append(options.DenyRead, rule.Pattern)

@@ -1,0 +1,66 @@
+package run
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/roguard/roguard/internal/config"
+	"github.com/roguard/roguard/internal/enforce/sandbox"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/policy"
+)
+
+// bindOutside tells the sandbox what the rules say of the paths that the command reaches past the gate.
+func bindOutside(spec *sandbox.Spec, rules *policy.Policy) {
+	spec.Allow = slices.Concat(spec.Allow, rules.AllowOutside())
+	spec.Repository.Path, spec.Repository.Except = rules.Repository()
+	opened := resolved(spec.Allow...)
+	if spec.OutsideWritable {
+		opened = []string{"/"}
+	}
+	cache, _ := os.UserCacheDir() // Without one, there is none to write in.
+	writable := slices.Concat(opened, resolved("/tmp", "/dev/shm", os.TempDir(), cache))
+	for _, state := range spec.State {
+		writable = append(writable, resolved(state.Path)...)
+	}
+	spec.Protect = append(spec.Protect, rules.Unwritable(writable)...)
+
+	for _, file := range config.UserFiles() {
+		spec.Protect = append(spec.Protect, file, filepath.Dir(file))
+		for _, folder := range resolved(filepath.Dir(file)) {
+			root, _ := rules.Holding(folder)
+			// Only what exists can be made read-only.
+			if withinAny(folder, opened) || root == nil && withinAny(folder, writable) {
+				makeOwn(folder)
+			}
+		}
+	}
+}
+
+func resolved(names ...string) (all []string) {
+	for _, name := range names {
+		if path, err := paths.Resolve(name); name != "" && err == nil {
+			all = append(all, path)
+		}
+	}
+	return all
+}
+
+func withinAny(name string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(name, folder) })
+}
+
+// makeOwn makes a folder unless that would leave one of root's in another user's home, as under sudo.
+// If it stays missing, the sandbox still reports a command that makes it.
+func makeOwn(folder string) {
+	var stat syscall.Stat_t
+	above := folder
+	for syscall.Stat(above, &stat) != nil && above != "/" {
+		above = filepath.Dir(above)
+	}
+	if int(stat.Uid) == os.Geteuid() {
+		_ = os.MkdirAll(folder, 0o700)
+	}
+}
