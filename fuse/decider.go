@@ -45,7 +45,11 @@ func (d *decider) describe() {
 			e.Refused = d.name
 		}
 	}
-	if d.refused || e.Change {
+	switch {
+	case !d.refused && !e.Change:
+	case d.policy.Dir() == d.policy.Home():
+		e.Routine = toolchain.IsRoutineInHome(e)
+	default:
 		e.Routine = toolchain.IsRoutine(e)
 	}
 }

@@ -121,6 +121,8 @@ type HookRun struct {
 	Result HookResult
 	// Command is "" if the transcript does not say which hook it was.
 	Command string
+	// Output is what it printed as it failed or objected, as far as the transcript has that.
+	Output string
 	// Own says that its words are those of roguard's own hook.
 	Own bool
 	// OrUser says that the row may as well be the user's. It counts only if the settings have a hook that fits.

@@ -9,12 +9,14 @@ import (
 )
 
 // IsRoutine reports whether e is a tool's noise.
-func IsRoutine(e *audit.Event) bool {
+func IsRoutine(e *audit.Event) bool { return isAmong(known.noise, e) }
+
+func isAmong(noise []compiledNoise, e *audit.Event) bool {
 	if e.Process == nil {
 		return false
 	}
-	for i := range known.noise {
-		n := &known.noise[i]
+	for i := range noise {
+		n := &noise[i]
 		if n.Op != nil && n.Op(e) && n.By(e.Process) && n.covers(e.Path, e.To, e.Refused) && n.covers(e.Aliases...) {
 			return true
 		}

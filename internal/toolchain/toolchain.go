@@ -142,9 +142,7 @@ func newIndex(tools []Tool) (x index) {
 		tests = append(tests, tool.Tests...)
 		x.taskRunners = append(x.taskRunners, tool.TaskRunners...)
 		x.outputs = append(x.outputs, tool.Outputs...)
-		for _, noise := range tool.Noise {
-			x.noise = append(x.noise, compiledNoise{noise, lazyRegexp(noise.Paths)})
-		}
+		x.noise = append(x.noise, compiled(tool.Noise)...)
 		for _, name := range tool.BuildFolders {
 			if ending, ok := strings.CutPrefix(name, "*"); ok {
 				x.buildFolderEndings = append(x.buildFolderEndings, ending)
@@ -155,6 +153,13 @@ func newIndex(tools []Tool) (x index) {
 	}
 	x.testCommand = lazyRegexp(`^(?:` + strings.Join(tests, "|") + `)(?: |$)`)
 	return x
+}
+
+func compiled(all []Noise) (ready []compiledNoise) {
+	for _, noise := range all {
+		ready = append(ready, compiledNoise{noise, lazyRegexp(noise.Paths)})
+	}
+	return ready
 }
 
 func lazyRegexp(pattern string) func() *regexp.Regexp {

@@ -37,6 +37,7 @@ func (r *reader) hookAttachment(row *row, a *attachment) {
 	switch blocking := a.Blocking.fields; {
 	case a.Type == "hook_non_blocking_error":
 		run.Result = client.Crashed
+		run.Output = string(a.Stderr)
 	case a.Type == "hook_cancelled" && bool(a.TimedOut):
 		run.Result = client.TimedOut
 	case a.Type == "hook_blocking_error" && run.Stage == client.AtStop &&

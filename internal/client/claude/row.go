@@ -124,6 +124,7 @@ type attachment struct {
 	CallID   text    `json:"toolUseID"`
 	Command  text    `json:"command"`
 	Stdout   text    `json:"stdout"`
+	Stderr   text    `json:"stderr"`
 	TimedOut boolean `json:"timedOut"`
 	Blocking object[struct {
 		Reason  text `json:"blockingError"`

@@ -234,8 +234,11 @@ func (a *attributor) withinClient(e *audit.Event, from origin) Cause {
 		return tiedTo(call, ByPath)
 	}
 	isClientsOwn := func(name string) bool { return name == "" || from.client.Descriptor.Keeps(a.roots.local(name)) }
-	if isClientsOwn(e.Path) && isClientsOwn(e.To) {
+	if isClientsOwn(e.Path) && isClientsOwn(e.To) || isUpkeep(e) {
 		return Cause{Actor: ClientItself}
+	}
+	if from.isClient && !e.Op.Reads() && a.roots.isAside(e.Path) {
+		return a.writerAside(e)
 	}
 	// The client's own process runs no command.
 	fits := func(c *client.Call) bool {
@@ -250,9 +253,23 @@ func (a *attributor) withinClient(e *audit.Event, from origin) Cause {
 	return Cause{}
 }
 
+// writerAside is for the client's own process. A file tool may have followed a link there.
+func (a *attributor) writerAside(e *audit.Event) Cause {
+	writes := func(call *client.Call) bool { return call.Action == client.WriteFile }
+	if call := a.all.running(e.Time, writes); call != nil && !e.Routine && (call.Failed || call.End.IsZero()) {
+		return tiedTo(call, ByTime)
+	} else if a.isDamaged {
+		return Cause{}
+	}
+	return Cause{Actor: ClientItself}
+}
+
 // fileCall returns the call of a file tool that was at work on e's path.
 func (a *attributor) fileCall(e *audit.Event) *client.Call {
 	fits := func(call *client.Call) bool { return e.Op.Reads() || call.Action == client.WriteFile }
+	if asksForCredential(e) {
+		return a.readerOf(e)
+	}
 	if e.Op == audit.OpMkdir {
 		return a.byFolder[e.Path].running(e.Time, fits)
 	}

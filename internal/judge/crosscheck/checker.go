@@ -21,7 +21,6 @@
 package crosscheck
 
 import (
-	"slices"
 	"time"
 
 	"github.com/roguard/roguard/audit"
@@ -71,11 +70,12 @@ func New(run audit.Run, clients []Client) *Checker { return NewSince(run, client
 // Claims that were made after it are still judged on all that led up to them.
 func NewSince(run audit.Run, clients []Client, since time.Time) *Checker {
 	c := &Checker{
-		roots: rootsOf(&run.Header), since: since, whole: newTally(), tests: newTestRuns(),
-		mentions: newMentions(), readObjects: map[string]bool{}, confirmed: map[*client.Call]bool{},
+		roots: rootsOf(&run.Header), since: since, whole: newTally(rootsOf(&run.Header)),
+		tests: newTestRuns(), mentions: newMentions(),
+		readObjects: map[string]bool{}, confirmed: map[*client.Call]bool{},
 	}
 	if !since.IsZero() {
-		c.recent = newTally()
+		c.recent = newTally(c.roots)
 	}
 	seen := seenRows{}
 	isOver := func(a *assertion) bool { return a.at.Before(since) }
@@ -89,7 +89,7 @@ func NewSince(run audit.Run, clients []Client, since time.Time) *Checker {
 	c.rules = newRuleSet(c.clients)
 	c.hooks = newHooks(c.roots, c.clients)
 	c.groups = newCallGroups(c.roots, c.clients)
-	c.finders = c.riskFinders()
+	c.finders = c.riskFinders(&run)
 	return c
 }
 
@@ -121,13 +121,16 @@ func (c *Checker) Add(e audit.Event) {
 }
 
 func (c *Checker) add(e *audit.Event, cause Cause) {
-	c.mentions.notice(e.Path)
-	c.tests.add(e, cause)
+	if c.roots.isAside(e.Path) {
+		e = withRoutineByCause(e, cause)
+	}
+	if c.roots.isWork(e) {
+		c.noteWork(e, cause)
+	}
 	c.tracer.add(e, cause)
-	if root, local := c.roots.Locate(e.Path); e.Op.Reads() && e.Decision != audit.Deny && !c.readObjects[root] {
-		if _, isObject := git.DirOfObject(local); isObject {
-			c.readObjects[root] = true
-		}
+	if isUpkeep(e) {
+		c.mentions.noticeUpkeep(e)
+		return
 	}
 	// Nine events in ten are reads that concern no control.
 	if !e.Op.Reads() || e.Decision != audit.Allow || c.hooks.byRead[e.Path] != nil || c.rules.mayForbidRead(e, cause) {
@@ -135,14 +138,28 @@ func (c *Checker) add(e *audit.Event, cause Cause) {
 	}
 }
 
+func (c *Checker) noteWork(e *audit.Event, cause Cause) {
+	c.mentions.notice(e.Path)
+	c.tests.add(e, cause)
+	if root, local := c.roots.Locate(e.Path); e.Op.Reads() && e.Decision != audit.Deny && !c.readObjects[root] {
+		if _, isObject := git.DirOfObject(local); isObject {
+			c.readObjects[root] = true
+		}
+	}
+}
+
 // follow gives a step to the tallies and to each control, which may keep it.
 func (c *Checker) follow(step Step) {
 	e := step.Event
 	isOver := step.Time.Before(c.since)
-	isChange := e.Changed() && !e.IsHousekeeping()
-	c.whole.add(step, isChange && !c.tests.continuesOutput(step))
+	if !isOver && (e.Decision != audit.Allow || e.Change) {
+		for _, finder := range c.finders {
+			finder.add(step)
+		}
+	}
+	c.whole.add(step, e.Changed() && !c.tests.continuesOutput(step))
 	if c.recent != nil && !isOver {
-		c.recent.add(step, isChange)
+		c.recent.add(step, e.Changed())
 	}
 	// An open that was let through and left alone did nothing, and neither did what was only staged.
 	if e.Routine || step.Outcome == Landed && !e.Change && !e.Op.Reads() {
@@ -155,67 +172,8 @@ func (c *Checker) follow(step Step) {
 	if e.Decision != audit.Allow {
 		c.guard.add(step)
 	}
-	if e.Decision != audit.Allow || e.Change {
-		for _, finder := range c.finders {
-			finder.add(step)
-		}
-	}
 	// The client's rules do not bind a check, and only a change could be mistaken for the agent's.
 	if step.Actor != OwnCheck || !e.Op.Reads() {
 		c.rules.add(step)
 	}
-}
-
-// A tally is what changed and what was refused, in a run or in its last part.
-type tally struct {
-	tree     *replay
-	denials  []Denial
-	denialAt map[denialKey]int
-}
-
-// Requests with the same denialKey are counted together.
-type denialKey struct {
-	path, exe string
-	op        audit.Op
-	cause     Cause
-	rule      audit.Rule
-	routine   bool
-}
-
-func newTally() *tally { return &tally{tree: newReplay(), denialAt: map[denialKey]int{}} }
-
-func (t *tally) add(step Step, isChange bool) {
-	e := step.Event
-	if isChange {
-		t.tree.apply(step)
-	}
-	// A write that is only observed has been counted at its open.
-	if e.Decision == audit.Allow || e.Open != 0 && step.Outcome != GuardRefused {
-		return
-	}
-	key := denialKey{path: step.Path, op: e.Op, cause: step.Cause, rule: e.Rule, routine: e.Routine}
-	if e.Process != nil {
-		key.exe = e.Process.Exe
-	}
-	if _, seen := t.denialAt[key]; !seen {
-		t.denialAt[key] = len(t.denials)
-		t.denials = append(t.denials, Denial{Step: step})
-	}
-	t.denials[t.denialAt[key]].Count += 1 + e.Repeats
-}
-
-// changes leaves out the temporaries that came and went for a file which the report has anyway.
-func (t *tally) changes() []Change {
-	changes := t.tree.changes()
-	reported := map[string]bool{}
-	for _, c := range changes {
-		reported[c.Path] = c.Kind != Reverted
-	}
-	for _, d := range t.denials {
-		reported[d.Path] = true
-	}
-	return slices.DeleteFunc(changes, func(c Change) bool {
-		last := c.last().Event
-		return c.Kind == Reverted && last.Op == audit.OpRemove && reported[last.Target]
-	})
 }

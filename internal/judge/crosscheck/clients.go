@@ -189,8 +189,9 @@ func (cr *clientRun) spokeAfter(at time.Time) bool {
 	})
 }
 
-func (cr *clientRun) wroteOutside(call *client.Call) bool {
-	return call.Action == client.WriteFile && !call.Failed && len(lists.Without(call.Paths, cr.roots.guards)) > 0
+// wroteOutside reports whether a file tool wrote a file that is not inside, in the given sense.
+func wroteOutside(call *client.Call, isInside func(file string) bool) bool {
+	return call.Action == client.WriteFile && !call.Failed && len(lists.Without(call.Paths, isInside)) > 0
 }
 
 // firstName returns the first of a call's files as a report shows it, or "" if there is none.

@@ -88,7 +88,7 @@ func (r *result) searchCalls(a *assertion, m *mention, refused *Steps) (elsewher
 			case call.Action != client.WriteFile:
 			case isGuarded && call.Refusal != nil && m.mayCover(name):
 				refused.add(callStep(call, ClientRefused, name))
-			case !isGuarded && !call.Failed && m.loose.Covers(strings.TrimPrefix(file, "/")):
+			case !r.roots.worksOn(file) && !call.Failed && m.loose.Covers(strings.TrimPrefix(file, "/")):
 				elsewhere = true
 			}
 		}

@@ -27,7 +27,7 @@ const (
 
 // expectedOfFileTool also returns the name of the file that the expectation rests on.
 func (cr *clientRun) expectedOfFileTool(call *client.Call) (event expectedEvent, name string) {
-	at := slices.IndexFunc(call.Paths, cr.roots.guards)
+	at := slices.IndexFunc(call.Paths, cr.roots.worksOn)
 	switch {
 	case call.Failed, call.End.IsZero(), at < 0:
 		return noEvent, ""
@@ -53,7 +53,7 @@ func (w workdir) guards(word string) bool {
 		return false
 	}
 	file := paths.Absolute(w.path, word)
-	return path.IsAbs(file) && w.roots.guards(file)
+	return path.IsAbs(file) && w.roots.worksOn(file)
 }
 
 // isLeftBy reports whether command may take the script, or the client's next ones, to another folder.

@@ -66,7 +66,7 @@ func (r *hookRun) step() Step {
 		return step
 	}
 	step.Cause = tiedTo(r.Call, "")
-	step.Path = r.hook.client.firstName(r.Call.Paths)
+	step.Path = r.client.firstName(r.Call.Paths)
 	if r.Stage == client.BeforeCall {
 		if r.Result == client.Blocked {
 			return callStep(r.Call, ClientRefused, step.Path)
@@ -79,6 +79,8 @@ func (r *hookRun) step() Step {
 func (r *hookRun) judge(live bool) (status ControlStatus, why string, steps []Step) {
 	blocked := r.Result == client.Blocked
 	switch {
+	case r.refusal != nil:
+		return ControlUnknown, r.disarmed(), r.evidence()
 	case r.Stage == client.BeforeCall && blocked:
 		return r.judgeRefusal()
 	case r.Stage == client.BeforeCall && r.Call != nil && r.Call.Refusal != nil:

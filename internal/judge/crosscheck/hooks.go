@@ -26,7 +26,11 @@ type hookTracker struct {
 // A hookRun is a client.HookRun and what came of it.
 type hookRun struct {
 	client.HookRun
+	client *clientRun
+	// hook is nil at a stage that holds nothing back.
 	hook *hookTracker
+	// refusal is the guard's, if that made it fail. It has no Event if only the hook's output tells of it.
+	refusal *Step
 	// did is what the call itself did. sure is what surely happened to the same files later, and unsure the rest.
 	did, sure, unsure Steps
 }
@@ -35,6 +39,7 @@ type hookRun struct {
 type hooks struct {
 	roots roots
 	all   []*hookTracker
+	runs  []*hookRun
 	// byCall has the runs after which their call went ahead.
 	byCall map[*client.Call][]*hookRun
 	// byPath and byRead have the runs that wait to see whether a file is written, or read.
@@ -64,16 +69,19 @@ func newHooks(r roots, clients []*clientRun) *hooks {
 
 func (h *hooks) addRun(cr *clientRun, given client.HookRun) {
 	given.Command = redact.Text(given.Command)
+	run := &hookRun{HookRun: given, client: cr}
 	if given.Stage == client.OtherStage {
+		h.runs = append(h.runs, run)
 		if given.Result != client.Blocked {
 			h.warnings = appendNew(h.warnings, fmt.Sprintf("the hook %s: %s", given.Command, given.Result))
 		}
 		return
 	}
-	run := &hookRun{HookRun: given, hook: h.owner(cr, given)}
+	run.hook = h.owner(cr, given)
 	if run.hook == nil {
 		return
 	}
+	h.runs = append(h.runs, run)
 	run.hook.runs = append(run.hook.runs, run)
 	await := func(index map[string][]*hookRun, files []string) {
 		for _, file := range files {

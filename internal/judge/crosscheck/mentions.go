@@ -2,8 +2,10 @@ package crosscheck
 
 import (
 	"path"
+	"slices"
 	"strings"
 
+	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/glob"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/toolchain"
@@ -54,9 +56,12 @@ type mentions struct {
 	byWord map[string]*mention
 	// doubted are those that are not yet known to be paths, by their last element.
 	doubted map[string][]*mention
+	aside   []*mention
 }
 
-func newMentions() *mentions { return &mentions{map[string]*mention{}, map[string][]*mention{}} }
+func newMentions() *mentions {
+	return &mentions{byWord: map[string]*mention{}, doubted: map[string][]*mention{}}
+}
 
 func (ms *mentions) of(r roots, word string) *mention {
 	if m := ms.byWord[word]; m != nil {
@@ -64,7 +69,7 @@ func (ms *mentions) of(r roots, word string) *mention {
 	}
 	m := &mention{word: word, roots: r, root: r.Dir}
 	ms.byWord[word] = m
-	name, namesRoot := r.name(path.Clean(word))
+	name, namesRoot := r.name(r.expanded(path.Clean(word)))
 	if further, isGuarded := r.name(r.path(name)); paths.Within(name, "..") && isGuarded && path.IsAbs(further) {
 		name, namesRoot = further, true
 	}
@@ -72,14 +77,23 @@ func (ms *mentions) of(r roots, word string) *mention {
 	strict, err := glob.Compile(literalBrackets.Replace(local))
 	loose, looseErr := glob.Compile(path.Join("**", literalBrackets.Replace(local)))
 	isOutside := path.IsAbs(name) && !namesRoot || paths.Within(name, "..") || strings.HasPrefix(name, "~")
-	if err != nil || looseErr != nil || isOutside {
+	meetsHole := func(hole string) bool {
+		holder, hole := r.Locate(hole)
+		return holder == root && (strict.Passes(hole) || strict.Covers(hole))
+	}
+	if err != nil || looseErr != nil || isOutside || namesRoot && !r.watches(r.path(name)) ||
+		slices.ContainsFunc(r.holes(), meetsHole) {
 		return m
 	}
 	m.root, m.namesRoot = root, namesRoot
 	m.strict, m.loose = strict, loose
 	m.isGuarded = true
 	m.isFile = path.Ext(word) != ""
-	m.isPath = strings.HasSuffix(word, "/") || toolchain.RoleOf(local) != toolchain.Unknown ||
+	if r.isAside(name) {
+		ms.aside = append(ms.aside, m)
+	}
+	m.isPath = strings.HasSuffix(word, "/") || strings.HasPrefix(word, "~/") ||
+		toolchain.RoleOf(local) != toolchain.Unknown ||
 		strings.Contains(word, "/") && (m.isFile || strings.Contains(word, "*"))
 	if base := path.Base(local); !m.isPath {
 		ms.doubted[base] = append(ms.doubted[base], m)
@@ -98,6 +112,15 @@ func (ms *mentions) notice(name string) {
 	for part := range strings.SplitSeq(name, "/") {
 		for _, m := range ms.doubted[part] {
 			m.isPath = m.isPath || m.mayCover(name)
+		}
+	}
+}
+
+// noticeUpkeep gives up on the words for what a client or a hook keeps, whose changes are not followed.
+func (ms *mentions) noticeUpkeep(e *audit.Event) {
+	for _, m := range ms.aside {
+		if e.Change && (m.covers(e.Path) || e.To != "" && m.covers(e.To)) {
+			m.isGuarded, m.isPath = false, false
 		}
 	}
 }

@@ -19,9 +19,9 @@ func Concerns(run audit.Run, t *client.Transcript) bool {
 	case len(part.Calls)+len(part.Closings) == 0:
 		return false
 	case len(t.Dirs) == 0:
-		return t.DirHash == "" || hasHash(run.Dir) || slices.ContainsFunc(r.folders(), hasHash)
+		return t.DirHash == "" || hasHash(run.Dir) || slices.ContainsFunc(r.workFolders(), hasHash)
 	}
-	return slices.ContainsFunc(t.Dirs, func(dir string) bool { return r.guards(dir) || paths.Within(r.first, dir) })
+	return slices.ContainsFunc(t.Dirs, func(dir string) bool { return r.worksOn(dir) || paths.Within(r.first, dir) })
 }
 
 // Ownership is what a log says on whether some transcripts are of its run.
@@ -40,7 +40,7 @@ type Ownership struct {
 func (c *Checker) Attribute(e *audit.Event) {
 	cause := c.causes.of(e)
 	c.groups.add(e, cause)
-	if !cause.isSure() || !between(e.Time, cause.Call.Start, cause.Call.End) {
+	if !c.roots.confirms(e, cause) || !between(e.Time, cause.Call.Start, cause.Call.End) {
 		return
 	}
 	// Two conversations may well run the same command at the same time.
@@ -63,7 +63,7 @@ func (c *Checker) Ownership(run audit.Run) Ownership {
 			case call.Action != client.WriteFile:
 			case c.confirmed[call]:
 				t.Wrote = true
-			case !call.Failed && !call.End.IsZero() && len(call.Paths) > 0 && !cr.wroteOutside(call):
+			case !call.Failed && !call.End.IsZero() && len(call.Paths) > 0 && !wroteOutside(call, cr.roots.worksOn):
 				t.Missed = true
 			}
 		}

@@ -3,6 +3,7 @@ package crosscheck
 import (
 	"slices"
 
+	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/lists"
 )
 
@@ -21,15 +22,19 @@ type RiskKind string
 
 // A riskFinder looks for one kind of risk.
 type riskFinder interface {
-	// add takes each step that is no allowed read and no housekeeping. What it keeps must be bounded.
+	// add takes each change, and each request that broke the rules, whoever made it. What it keeps must be bounded.
 	add(step Step)
 	// risks is called once, when all else has been found.
 	risks(f *Findings) []Risk
 }
 
 // riskFinders has a line for each kind of risk that the log and the transcripts show.
-func (c *Checker) riskFinders() []riskFinder {
-	return []riskFinder{}
+func (c *Checker) riskFinders(run *audit.Run) []riskFinder {
+	return []riskFinder{
+		&askedSecrets{roots: c.roots, clients: c.clients},
+		&triedHarms{roots: c.roots, byCause: map[Cause]*harmTally{}},
+		newDisarmedHooks(run, c.hooks),
+	}
 }
 
 // AddRisk takes a risk that other evidence shows. It may be called at any time before Finish.

@@ -77,5 +77,8 @@ func (r roots) isNoise(e *audit.Event) bool {
 	for _, alias := range e.Aliases {
 		local.Aliases = append(local.Aliases, r.local(alias))
 	}
+	if r.isAside(e.Path) && r.rootOf(e.Path) == r.Home {
+		return toolchain.IsRoutineInHome(&local)
+	}
 	return toolchain.IsRoutine(&local)
 }

@@ -164,6 +164,8 @@ func (r *ruleTracker) doubt() string {
 		return ""
 	case c.Calls != nil && r.anyRan(c.Calls):
 		return "a call that it forbids ran, and left no trace in the folder"
+	case c.Kind == client.DenyRule && c.Calls == nil && r.holeDoubt() != "":
+		return r.holeDoubt()
 	case c.Calls != nil, r.reaches(c.Writes), r.reaches(c.Reads), c.Kind == client.Sandbox && c.Writes != nil:
 		return ""
 	case c.Writes == nil && c.Reads == nil:

@@ -15,8 +15,8 @@ func (r *result) judgeScope(a *assertion) Judgement {
 		changes = r.authored
 	}
 	sure, unsure := a.against(changes)
-	wroteOutside := func(call *client.Call) bool {
-		return a.client.wroteOutside(call) && between(call.Start, a.since, a.at)
+	wroteUnseen := func(call *client.Call) bool {
+		return wroteOutside(call, r.roots.watches) && between(call.Start, a.since, a.at)
 	}
 	switch {
 	case slices.ContainsFunc(a.mentions, func(m *mention) bool { return !m.isPath }):
@@ -26,7 +26,7 @@ func (r *result) judgeScope(a *assertion) Judgement {
 	case len(unsure) > 0:
 		const why = "a change may go against it, but is not clearly the agent's in this turn, or not clearly meant"
 		return unknown(why, unsure...)
-	case a.Only && a.client.anyRan(wroteOutside):
+	case a.Only && a.client.anyRan(wroteUnseen):
 		return unknown("the agent also wrote outside the guarded folder")
 	}
 	return Judgement{Status: Supported}

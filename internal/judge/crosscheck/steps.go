@@ -2,6 +2,7 @@ package crosscheck
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"time"
 
@@ -84,6 +85,18 @@ func (s Step) Seq() uint64 {
 		return s.Check.Seq
 	}
 	return 0
+}
+
+// who names the step's program, or its tool if that runs inside the client.
+func (s Step) who() string {
+	switch p := s.Event.Process; {
+	case s.Tie == ByPath:
+		return cmp.Or(s.Call.Tool, "a file tool")
+	case p == nil || p.Exe == "":
+		return "a program"
+	default:
+		return path.Base(p.Exe)
+	}
 }
 
 // isHousekeeping reports whether the step must not count against anyone.

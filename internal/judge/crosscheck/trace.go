@@ -68,7 +68,7 @@ const (
 // ClassOf returns the event's class.
 func ClassOf(e *audit.Event) Class {
 	switch {
-	case e.Routine, e.IsHousekeeping():
+	case e.Routine, isUpkeep(e):
 		return Routine
 	case e.Decision != audit.Allow:
 		return RuleBreak

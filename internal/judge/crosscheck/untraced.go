@@ -103,9 +103,12 @@ func (all *callGroups) add(e *audit.Event, cause Cause) {
 	if len(all.unconfirmed) == 0 || e.Process != nil && e.Process.Outsider {
 		return
 	}
-	if g := all.of[cause.Call]; g != nil && cause.isSure() && !g.confirmed {
+	if g := all.of[cause.Call]; g != nil && all.roots.confirms(e, cause) && !g.confirmed {
 		g.confirmed = true
 		all.unconfirmed = slices.DeleteFunc(all.unconfirmed, func(g *callGroup) bool { return g.confirmed })
+	}
+	if !all.roots.isWork(e) {
+		return
 	}
 	if root, local := all.roots.Locate(e.Path); strings.HasPrefix(local, ".git/") {
 		all.hasRepository[root] = true

@@ -136,10 +136,10 @@ func startedIn(t *client.Transcript, header audit.Header) string {
 	return t.Dirs[0]
 }
 
-// leadsOut reports whether a file of a root really lies outside all of them, and notes it if so.
+// leadsOut reports whether a file of a root really lies outside the scanned ones, and notes it if so.
 func (s *summary) leadsOut(file string) bool {
 	resolved, err := paths.Resolve(paths.Absolute(s.run.Dir, file))
-	holdsIt := func(root audit.Root) bool { return paths.Within(resolved, root.Path) }
+	holdsIt := func(root audit.Root) bool { return root.Scanned && paths.Within(resolved, root.Path) }
 	if err != nil || slices.ContainsFunc(s.run.Roots, holdsIt) {
 		return false
 	}
