@@ -18,8 +18,9 @@ type Authority struct {
 	log *audit.Writer
 
 	mu sync.Mutex
-	// versions has the policy of the start, and one more for each rule that was added.
+	// versions has the policy of the start, and one more for each time that rules were added.
 	versions []version
+	added    []Rule
 	scopes   []*Scope
 }
 
@@ -59,7 +60,7 @@ func policyAt(versions []version, when time.Time) *Policy {
 }
 
 // Add puts an allow or deny rule in force. It is in the log before anything is decided by it.
-// It lifts no protected name. Like a change of mode, it binds what is opened from now on.
+// It lifts no protected name, and makes no root. Like a change of mode, it binds what is opened from now on.
 func (a *Authority) Add(rule Rule) error {
 	if rule.Kind != Allow && rule.Kind != Deny {
 		// What has been read, cached or saved in the meantime could not be taken back.
@@ -67,36 +68,35 @@ func (a *Authority) Add(rule Rule) error {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	next, err := a.nowLocked().changed(func(next *Policy) error { return next.place(rule, true) })
+	next, err := a.nowLocked().with(rule, a.log)
 	if err != nil {
 		return err
 	}
-	if next.namesProtected(rule) {
-		return fmt.Errorf("%s names a protected name, which only the rules of the start can lift; start a new run",
-			rule)
-	}
-	since, err := a.log.AddRule(rule)
-	if err != nil {
-		return err
+	return a.adoptLocked(next, rule)
+}
+
+// adoptLocked logs the rules that next adds, and then puts them all in force at once.
+func (a *Authority) adoptLocked(next *Policy, rules ...Rule) (err error) {
+	var since time.Time
+	for _, rule := range rules {
+		since, err = a.log.AddRule(rule)
+		if err != nil {
+			return err
+		}
 	}
 	a.versions = append(a.versions, version{since, next})
+	a.added = append(a.added, rules...)
 	for _, scope := range a.scopes {
 		scope.followLocked(a.versions)
 	}
 	return nil
 }
 
-// namesProtected reports whether rule is one of p's allow rules, for a plain path that stays protected.
-func (p *Policy) namesProtected(rule Rule) bool {
-	for _, one := range p.perRoot() {
-		for _, m := range one.allow.rules {
-			name := m.glob.Prefix()
-			if m.Rule == rule && m.glob.Matches(name) && one.Decide(Write, name).Rule.Kind == Protected {
-				return true
-			}
-		}
-	}
-	return false
+// Added returns the rules that have been added so far, the oldest first.
+func (a *Authority) Added() []Rule {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Clone(a.added)
 }
 
 // changed returns a copy of p that has been through change, and leaves p as it is.

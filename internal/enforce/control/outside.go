@@ -10,15 +10,19 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 )
 
-const socketName = "gate.sock"
+// The sockets in a run's folder.
+const (
+	gateSocket  = "gate.sock"
+	allowSocket = "allow.sock"
+)
 
-// listen answers whoever connects to the socket in a run's folder, until Close. To connect
-// is to ask for the gate, so nothing is read.
-func (r *responder) listen(folder string) error {
+// listen has serve take each connection to a socket in a run's folder, until Close.
+func (r *responder) listen(folder, name string, serve func(*net.UnixConn)) error {
 	var listener *net.UnixListener
-	err := atSocket(folder, func(address *net.UnixAddr) (err error) {
+	err := atSocket(folder, name, func(address *net.UnixAddr) (err error) {
 		listener, err = net.ListenUnix(address.Net, address)
 		return err
 	})
@@ -29,18 +33,33 @@ func (r *responder) listen(folder string) error {
 	r.working.Go(func() {
 		<-r.ctx.Done()
 		_ = listener.Close()
-		_ = os.Remove(filepath.Join(folder, socketName))
+		_ = os.Remove(filepath.Join(folder, name))
 	})
 	r.working.Go(func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go r.serve(conn)
+		// Callers must not use up the descriptors that the filesystem needs.
+		slots := make(chan struct{}, 2*maxOpen)
+		for conn, err := listener.AcceptUnix(); err == nil; conn, err = listener.AcceptUnix() {
+			slots <- struct{}{}
+			r.working.Go(func() {
+				serve(conn)
+				_ = conn.Close()
+				<-slots
+			})
 		}
 	})
 	return nil
 }
 
-func (r *responder) serve(conn net.Conn) {
-	defer func() { _ = conn.Close() }()
+// patience is how long the server waits for a caller to send or take a message.
+const patience = 2 * time.Second
+
+func send(conn net.Conn, message []byte) {
+	_ = conn.SetWriteDeadline(time.Now().Add(patience))
+	_, _ = conn.Write(message) // The caller may have given up.
+}
+
+// serveGate reads nothing: to connect is to ask for the gate.
+func (r *responder) serveGate(conn *net.UnixConn) {
 	question := taggedQuestion{Question{Topic: Gate}, rand.Uint64()}.String()
 	answer, err := r.Answer(nil, question)
 	for errors.Is(err, syscall.EAGAIN) {
@@ -49,16 +68,12 @@ func (r *responder) serve(conn net.Conn) {
 	if err != nil {
 		answer = encode(Answer{UserMessage: unanswered(err).Error()})
 	}
-	_, _ = conn.Write(answer) // the caller may have given up
+	send(conn, answer)
 }
 
 // AskOutside asks the run in folder for its gate.
 func AskOutside(ctx context.Context, folder string) (answer Answer, err error) {
-	var conn net.Conn
-	err = atSocket(folder, func(address *net.UnixAddr) (err error) {
-		conn, err = new(net.Dialer).DialContext(ctx, address.Net, address.Name)
-		return err
-	})
+	conn, err := dial(ctx, folder, gateSocket)
 	if err != nil {
 		return answer, err
 	}
@@ -72,10 +87,18 @@ func AskOutside(ctx context.Context, folder string) (answer Answer, err error) {
 	return answer, nil
 }
 
+func dial(ctx context.Context, folder, name string) (conn *net.UnixConn, err error) {
+	err = atSocket(folder, name, func(address *net.UnixAddr) (err error) {
+		conn, err = new(net.Dialer).DialUnix(ctx, address.Net, nil, address)
+		return err
+	})
+	return conn, err
+}
+
 // atSocket gives use an address that is short enough, however long the folder's path is.
-func atSocket(folder string, use func(*net.UnixAddr) error) error {
+func atSocket(folder, name string, use func(*net.UnixAddr) error) error {
 	const maxAddress = 100
-	if len(folder)+len(socketName) >= maxAddress {
+	if len(folder)+len(name) >= maxAddress {
 		short, release, err := shortcutTo(folder)
 		if err != nil {
 			return err
@@ -83,5 +106,5 @@ func atSocket(folder string, use func(*net.UnixAddr) error) error {
 		defer release()
 		folder = short
 	}
-	return use(&net.UnixAddr{Net: "unix", Name: filepath.Join(folder, socketName)})
+	return use(&net.UnixAddr{Net: "unix", Name: filepath.Join(folder, name)})
 }

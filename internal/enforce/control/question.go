@@ -1,10 +1,12 @@
 // Package control talks to a run that is still going. It carries questions and answers, runs the
-// checks out of the agent's reach, logs how they end, and answers `roguard gate` and the hooks.
+// checks out of the agent's reach, logs how they end, and answers `roguard gate`, `roguard allow` and the hooks.
 //
 // From inside, a question is the name of an extended attribute on the mount. That
 // needs no socket and no writable place, which a client's sandbox would deny, and only
 // the mount's users can ask it. From outside, it goes to a socket in the run's folder.
 // Either way it has room for a topic and two numbers, and nothing in it is believed.
+//
+// `roguard allow` has a socket of its own, and must prove that no run confines it.
 package control
 
 import (
@@ -20,9 +22,11 @@ const DirVariable = "ROGUARD_DIR"
 // Topic is what a question is about.
 type Topic string
 
-// The topics. Gate is that of `roguard gate`, and the others are a hook's.
+// The topics. Gate is that of `roguard gate`, and the last three are a hook's. With Allow,
+// `roguard allow` asks whether it is inside the run. The answer then has an Objection.
 const (
 	Gate      Topic = "gate"
+	Allow     Topic = "allow"
 	Start     Topic = "start"
 	AfterCall Topic = "after-call"
 	Stop      Topic = "stop"
@@ -72,6 +76,6 @@ func (t taggedQuestion) String() string {
 
 func parseQuestion(text string) (t taggedQuestion, ok bool) {
 	_, err := fmt.Sscanf(text, questionFormat, &t.Topic, &t.Call, &t.Command, &t.number)
-	isKnown := slices.Contains([]Topic{Gate, Start, AfterCall, Stop}, t.Topic)
+	isKnown := slices.Contains([]Topic{Gate, Allow, Start, AfterCall, Stop}, t.Topic)
 	return t, err == nil && isKnown && t.String() == text
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/roguard/roguard/internal/enforce/sandbox"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/judge/report"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -35,6 +36,8 @@ type Config struct {
 	GateCommand string
 	// IsGenerated tells the files that tools write for themselves, which are no edits.
 	IsGenerated func(path string) bool
+	// OnAllow, if set, is told of each rule that `roguard allow` adds.
+	OnAllow func(audit.Rule)
 }
 
 // A Supervisor follows one run, and holds it to its goal. Notice and Answer go into its fuse.Config.
@@ -63,6 +66,8 @@ type Supervisor struct {
 	changes           atomic.Uint64
 	breached          atomic.Bool
 	turns, editChecks atomic.Int64
+	// told is how many of the added rules the agent has heard of, and strangers how many callers were turned away.
+	told, strangers atomic.Int64
 }
 
 // New returns a Supervisor that answers from Start until Close.
@@ -83,9 +88,10 @@ func (s *Supervisor) Start(server Server, log *audit.Writer, exec func(context.C
 	s.log = log
 	s.exec = exec
 	s.start(s.handle)
-	if err := s.listen(log.Folder()); err != nil && len(s.config.Require) > 0 {
+	if err := s.listen(log.Folder(), gateSocket, s.serveGate); err != nil && len(s.config.Require) > 0 {
 		s.warn("`roguard gate` will not work from outside the run until it has ended: %v", err)
 	}
+	s.listenForAllow()
 }
 
 // Notice takes each event that breaks the rules or changes the tree.
@@ -125,6 +131,8 @@ func (s *Supervisor) warn(format string, args ...any) {
 
 func (s *Supervisor) handle(ctx context.Context, caller *audit.Process, q Question) Answer {
 	switch inCheck := s.isCheck(caller); {
+	case q.Topic == Allow:
+		return s.refuseInsider(caller)
 	case inCheck && q.Topic == Gate:
 		return Answer{Note: "The gate cannot be one of its own checks.\n", Status: report.GateFailed}
 	case inCheck:
@@ -134,10 +142,14 @@ func (s *Supervisor) handle(ctx context.Context, caller *audit.Process, q Questi
 		f, err := s.findings()
 		return gateAnswer(f, err, unmet)
 	case q.Topic == Start:
+		s.news() // The briefing has them all.
 		return Answer{Note: report.Briefing(s.header(), s.config.GateCommand)}
 	case q.Topic == AfterCall:
 		refusals, edits := s.inbox.take(q, s.isCheck)
-		return Answer{Note: report.Refusals(s.header(), refusals), Objection: s.afterEdits(ctx, edits)}
+		news := s.news()
+		refusals = slices.DeleteFunc(refusals, s.isLifted)
+		note := paragraphs(news, report.Refusals(s.header(), refusals))
+		return Answer{Note: note, Objection: s.afterEdits(ctx, edits)}
 	}
 	return s.atStop(ctx, q)
 }
@@ -154,10 +166,12 @@ func (s *Supervisor) atStop(ctx context.Context, q Question) Answer {
 			objections = append(objections, client.OwnWords+"the work is not done yet.\n"+why)
 		}
 	}
-	objection := strings.Join(slices.DeleteFunc(objections, func(text string) bool { return text == "" }), "\n")
-	if objection == "" {
-		return Answer{}
+	// An agent that has given up at a refusal must hear that it is lifted, and at a stop only an objection reaches it.
+	news := s.news()
+	if paragraphs(objections...) == "" {
+		return Answer{Objection: news}
 	}
+	objection := paragraphs(append([]string{news}, objections...)...)
 	turn := int(s.turns.Add(1))
 	limit := s.config.MaxTurns
 	if turn < limit {
@@ -169,6 +183,10 @@ func (s *Supervisor) atStop(ctx context.Context, q Question) Answer {
 		s.warn("%s", gaveUp)
 	}
 	return Answer{UserMessage: client.OwnWords + gaveUp}
+}
+
+func paragraphs(texts ...string) string {
+	return strings.Join(lists.Without(texts, func(text string) bool { return text == "" }), "\n")
 }
 
 // findings judges the guard alone: a transcript is the agent's to write.
