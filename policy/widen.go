@@ -1,10 +1,10 @@
 package policy
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/paths"
@@ -16,8 +16,8 @@ import (
 // A Widening is what came of one pattern.
 type Widening struct {
 	Rule Rule
-	// Root is the folder that the pattern is about.
-	Root string
+	// Path is the pattern as an absolute one, to show.
+	Path string
 	// Already is the rule that made this one needless, if any did. Nothing was added then.
 	Already Rule
 	// Warnings say what is legal but probably not what the user meant.
@@ -51,133 +51,110 @@ func (a *Authority) Widen(origin string, patterns []string) (outcomes []Widening
 
 // with returns the policy with one more rule, unless that could have no effect in the run that log is of.
 func (p *Policy) with(rule Rule, log *audit.Writer) (*Policy, error) {
-	next, err := p.changed(func(next *Policy) error { return next.place(rule, true) })
+	name, _, err := p.startOf(rule)
+	if err == nil && isAllow(rule) {
+		err = checkBehindGate(name, log)
+	}
 	if err != nil {
-		return nil, err
+		return nil, ruleError(rule, err)
 	}
-	if len(next.further) > len(p.further) {
-		return nil, errUnguarded(rule)
+	next, err := p.changed(func(next *Policy) error { return next.place(rule, true) })
+	if err != nil || !isAllow(rule) {
+		return next, err
 	}
-	root, m := next.allowing(rule)
-	if m == nil {
-		return next, nil
-	}
-	one := next.In(root)
-	if err := one.checkBehindGate(m, log); err != nil {
-		return nil, err
-	}
-	if obstacle, isBlocked := one.obstacleAt(m.glob.Prefix()); isBlocked {
-		return nil, fmt.Errorf("%s would have no effect: %s", rule, wayPast(obstacle))
+	if obstacle := next.obstacleAt(name); obstacle != "" {
+		return nil, ruleError(rule, errors.New("it would have no effect: "+obstacle))
 	}
 	return next, nil
 }
 
-// allowing returns the matcher of the newest allow rule that is the same as rule, and the index of its root.
-// The matcher is nil for a rule that restricts.
-func (p *Policy) allowing(rule Rule) (root int, m *matcher) {
-	for root, one := range p.perRoot() {
-		if rules := one.allow.rules; len(rules) > 0 && rules[len(rules)-1].Rule == rule {
-			return root, &rules[len(rules)-1]
+// startOf returns the absolute path that rule's plain names come to, and the wildcards that follow, or ".".
+func (p *Policy) startOf(rule Rule) (name, rest string, err error) {
+	inside, named, err := p.locate(rule)
+	if err != nil {
+		return "", "", err
+	}
+	if inside == "" {
+		return named.resolved().plain, named.rest, nil
+	}
+	pattern, err := compile(inside, false)
+	return path.Join(p.dir, pattern.Prefix()), named.rest, err
+}
+
+// checkBehindGate fails if an absolute path is reached without passing the gate, so that no rule decides about it.
+func checkBehindGate(name string, log *audit.Writer) error {
+	header := log.Header()
+	var root Root
+	for _, mounted := range header.Roots {
+		if paths.Within(name, mounted.Path) && len(mounted.Path) > len(root.Path) {
+			root = mounted
 		}
 	}
-	return 0, nil
-}
-
-func errUnguarded(rule Rule) error {
-	return fmt.Errorf("%s is outside the folders that this run guards, and a run cannot take on another; "+
-		"start a new one with that --allow", rule.Pattern)
-}
-
-// checkBehindGate fails if what m names is reached without passing the gate, which no rule can then decide.
-func (p *Policy) checkBehindGate(m *matcher, log *audit.Writer) error {
-	header := log.Header()
-	name := path.Join(p.dir, m.glob.Prefix())
-	_, isMounted := log.In(p.dir)
-	liesIn := func(folders ...string) bool {
-		return slices.ContainsFunc(folders, func(folder string) bool {
-			// A folder around a root makes no hole in it.
-			isHole := !isMounted || !p.scanned && len(folder) > len(p.dir)
-			return isHole && paths.Within(name, folder)
-		})
+	liesIn := func(folders []string) bool {
+		// A folder around a root makes no hole in it.
+		isHole := func(folder string) bool { return len(folder) > len(root.Path) && paths.Within(name, folder) }
+		return !root.Scanned && slices.ContainsFunc(folders, isHole)
 	}
 	switch {
-	case liesIn(append(audit.Folders(), log.Folder())...):
-		return fmt.Errorf("%s is where runs are kept, which the command may never change", m.Pattern)
-	case liesIn(header.Outside...):
-		return fmt.Errorf("%s does not pass the guard, so no rule applies to it; "+
-			"it is in a path that this run may write already", m.Pattern)
-	case liesIn(header.Unwatched...):
-		return fmt.Errorf("%s does not pass the guard, and is read-only for all of this run; "+
-			"start a new one with that --allow", m.Pattern)
-	case !isMounted:
-		return errUnguarded(m.Rule)
+	case liesIn(append(audit.Folders(), log.Folder())):
+		return errors.New("runs are kept there, which the command may never change; name another path")
+	case liesIn(header.Outside):
+		return errors.New("it is in a path that is writable anyway, and is not watched, so no rule applies there")
+	case liesIn(header.Unwatched):
+		return errors.New("it is in a path that this run has made read-only, and does not watch; " +
+			"start a new run with that --allow")
+	case root.Path == "":
+		return errors.New("it leaves the folders that this run guards, and a run cannot take on another; " +
+			"start a new run with that --allow")
 	}
 	return nil
 }
 
-// obstacleAt returns the rule that refuses name and all below it, if one does. No allow rule gets past that.
-func (p *Policy) obstacleAt(name string) (obstacle Rule, isBlocked bool) {
+// obstacleAt says what refuses an absolute path and all below it, whatever the allow rules are. It is "" for nothing.
+func (p *Policy) obstacleAt(name string) string {
+	root, rel := p.Holding(name)
 	// A folder may be on the way to an exception, and of .git only the name itself is protected.
-	for _, decision := range []Decision{p.Decide(Folder, name), p.Decide(Write, path.Join(name, "*"))} {
-		if decision.Allowed || decision.Rule == (Rule{}) {
-			return Rule{}, false
-		}
-		obstacle = decision.Rule
-	}
-	return obstacle, name != "."
-}
-
-// wayPast says why an added rule does not lift another, and what would.
-func wayPast(obstacle Rule) string {
-	switch obstacle.Kind {
-	case Protected, audit.RuleState:
-		return obstacle.Pattern + " is a protected name, which only the rules of the start can lift; " +
+	own, below := root.Decide(Folder, rel), root.Decide(Write, path.Join(rel, "*"))
+	switch rule := below.Rule; {
+	case own.Allowed || below.Allowed || own.Rule == Rule{} || rule == Rule{} || rel == ".":
+		return ""
+	case rule.Kind == Protected || rule.Kind == audit.RuleState:
+		return rule.Pattern + " is a protected name, which only the rules of the start can lift; " +
 			"start a new run with an --allow that names it"
-	case audit.RuleCredential:
-		return obstacle.Pattern + " is a hidden credential; start a new run with --allow-read too"
+	case rule.Kind == audit.RuleCredential:
+		return rule.Pattern + " is a hidden credential; start a new run with --allow-read for it"
+	default:
+		return fmt.Sprintf("%s (%s) comes first; start a new run without that rule", rule, rule.Origin)
 	}
-	return fmt.Sprintf("%s (%s) comes first; start a new run without that rule", obstacle, obstacle.Origin)
 }
 
 // outcomeOf compares p with the policy that it was before it got rule.
 func (p *Policy) outcomeOf(rule Rule, before *Policy) Widening {
-	outcome := Widening{Rule: rule, Root: p.dir}
+	name, rest, _ := p.startOf(rule) // The rule has been placed.
+	outcome := Widening{Rule: rule, Path: path.Join(name, rest)}
 	for _, known := range before.Rules() {
 		if known.Kind == rule.Kind && known.Pattern == rule.Pattern {
 			outcome.Already = known
 			return outcome
 		}
 	}
-	root, m := p.allowing(rule)
-	if m == nil {
+	if !isAllow(rule) {
 		return outcome
 	}
-	prefix := m.glob.Prefix()
-	if wider := covering(before.In(root).allow.rules, subjectOf(prefix)); wider != nil {
+	root, rel := before.Holding(name)
+	if wider := covering(root.allow.rules, subjectOf(rel)); wider != nil {
 		outcome.Already = wider.Rule
 		return outcome
 	}
-	// A scratch copy takes the warnings, since a policy never changes.
-	one := *p.In(root)
-	one.warnings = nil
-	if !one.warnOfSymlink(*m, prefix) && m.glob.Matches(prefix) && !one.exists(m.glob, prefix) {
-		one.warnf("%s matches nothing yet", rule)
+	// A policy never changes, so another takes the warnings.
+	scratch := &Policy{dir: root.dir}
+	if !scratch.warnOfSymlink(matcher{Rule: rule}, rel) && !exists(name) {
+		scratch.warnf("%s matches nothing yet", rule)
 	}
 	// A wildcard also matches its own text, which so serves as an example of what it names.
-	example := path.Join(prefix, path.Base(rule.Pattern))
-	if obstacle, isBlocked := one.obstacleAt(example); isBlocked && strings.ContainsAny(path.Base(example), "*?") {
-		one.warnf("%s may have no effect: %s", rule, wayPast(obstacle))
+	if obstacle := p.obstacleAt(outcome.Path); obstacle != "" {
+		scratch.warnf("%s may have no effect: %s", rule, obstacle)
 	}
-	outcome.Root = one.dir
-	outcome.Warnings = one.warnings
+	outcome.Warnings = scratch.warnings
 	return outcome
-}
-
-// WouldAllow reports whether a path may be written now, if it is named as the log names it.
-func (a *Authority) WouldAllow(name string) bool {
-	header := a.log.Header()
-	root, relative := header.Locate(name)
-	return slices.ContainsFunc(a.Now().perRoot(), func(one *Policy) bool {
-		return one.dir == root && one.Decide(Write, relative).Allowed
-	})
 }

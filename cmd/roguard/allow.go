@@ -65,7 +65,7 @@ func allow(ctx context.Context, name string, patterns []string) error {
 		if outcome.Already != (policy.Rule{}) {
 			inform("%s adds nothing to %s (%s)", outcome.Rule, outcome.Already, outcome.Already.Origin)
 		} else {
-			inform("%s is in force in %s", outcome.Rule, console.FromHome(outcome.Root))
+			inform("added %s, for %s", outcome.Rule, console.FromHome(outcome.Path))
 		}
 		warn(outcome.Warnings)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/judge/report"
 	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -203,6 +204,10 @@ func (s *Supervisor) news() string {
 
 // isLifted reports whether a rule has since been added that allows what was refused.
 func (s *Supervisor) isLifted(refused audit.Event) bool {
-	return s.told.Load() > 0 && refused.ByDefault() &&
-		s.server.Authority().WouldAllow(cmp.Or(refused.Refused, refused.Path))
+	if s.told.Load() == 0 || !refused.ByDefault() {
+		return false
+	}
+	rules := s.server.Authority().Now()
+	root, name := rules.Holding(paths.Absolute(rules.Dir(), cmp.Or(refused.Refused, refused.Path)))
+	return root != nil && root.Decide(policy.Write, name).Allowed
 }

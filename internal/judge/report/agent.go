@@ -3,11 +3,15 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/lists"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -16,16 +20,16 @@ import (
 func Briefing(header audit.Header, goalCheck string) string {
 	var sentences []string
 	if !header.Observe {
-		rules := writable(header)
-		if denied := patterns(header, policy.Deny); denied != nil && patterns(header, policy.Allow) != nil {
-			rules += ", but not " + joinFew(denied)
-		}
-		if unreadable := patterns(header, policy.DenyRead); unreadable != nil {
-			rules += ", and you may not read " + joinFew(unreadable)
-		}
-		where := strings.Join(append([]string{header.Mountpoint}, furtherRoots(header)...), " and ")
+		inside, outside := rulesByPlace(header)
 		sentences = append(sentences, fmt.Sprintf(
-			"In %s %s; the filesystem refuses the rest on purpose, whatever the program.", where, rules))
+			"In %s %s%s; the filesystem refuses the rest on purpose, whatever the program.",
+			header.Mountpoint, inside.writable(), inside.restricted()))
+		if isConfined(header) {
+			sentences = append(sentences, fmt.Sprintf("Elsewhere, home included, %s%s. Credentials are hidden.",
+				outside.writable(temporaryFiles), outside.restricted()))
+		} else if outside.patterns(policy.Allow) != nil {
+			sentences = append(sentences, fmt.Sprintf("Beside it %s%s.", outside.writable(), outside.restricted()))
+		}
 	}
 	if commands := mapped(header.Requirements, func(c string) string { return "`" + c + "`" }); len(commands) > 0 {
 		sentences = append(sentences,
@@ -37,41 +41,126 @@ func Briefing(header audit.Header, goalCheck string) string {
 	return client.OwnWords + escape.Inert(strings.Join(sentences, " "))
 }
 
-func writable(header audit.Header) string {
-	allowed := mapped(patterns(header, policy.Allow), func(pattern string) string {
-		if pattern == "." {
-			return "anything but agent settings, git hooks and the like"
-		}
-		return pattern
-	})
-	if presets := patterns(header, policy.Preset); presets != nil {
-		allowed = append(allowed, "what the tools of "+strings.Join(presets, " and ")+" write for themselves")
-	}
-	if len(allowed) == 0 {
-		return "you may change nothing"
-	}
-	return "you may change " + strings.Join(allowed[:min(len(allowed), 4*maxRows)], ", ")
+const temporaryFiles = "temporary files and caches"
+
+// isConfined reports whether what lies outside the roots is read-only.
+func isConfined(header audit.Header) bool {
+	return len(header.Outside) > 0 && !slices.Contains(header.Outside, "/")
 }
 
-func patterns(header audit.Header, kind policy.Kind) (texts []string) {
+// ruleSet is the rules about one place.
+type ruleSet []audit.Rule
+
+// rulesByPlace sets apart the rules whose patterns lead out of the first root.
+func rulesByPlace(header audit.Header) (inside, outside ruleSet) {
 	for _, rule := range header.Rules {
-		if rule.Kind == kind {
+		name := paths.Untilde(strings.TrimPrefix(rule.Pattern, "!"), header.Home)
+		if paths.Within(paths.Absolute(header.Dir, name), header.Dir) {
+			inside = append(inside, rule)
+		} else {
+			outside = append(outside, rule)
+		}
+	}
+	return inside, outside
+}
+
+func (rules ruleSet) patterns(kind policy.Kind) (texts []string) {
+	for _, rule := range rules {
+		if rule.Kind == kind && !strings.HasPrefix(rule.Pattern, "!") && !slices.Contains(texts, rule.Pattern) {
 			texts = append(texts, rule.Pattern)
 		}
 	}
 	return texts
 }
 
+func (rules ruleSet) exceptions(kind policy.Kind) (texts []string) {
+	for _, rule := range rules {
+		if text, isException := strings.CutPrefix(rule.Pattern, "!"); rule.Kind == kind && isException {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+func (rules ruleSet) writable(more ...string) string {
+	allowed := mapped(rules.patterns(policy.Allow), func(pattern string) string {
+		if pattern == "." {
+			return "anything but agent settings, git hooks and the like"
+		}
+		return pattern
+	})
+	if presets := rules.patterns(policy.Preset); presets != nil {
+		more = append(more, "what the tools of "+strings.Join(presets, " and ")+" write for themselves")
+	}
+	switch {
+	case len(allowed)+len(more) == 0:
+		return "you may change nothing"
+	case len(allowed) == 0:
+		return "you may change only " + strings.Join(more, ", ")
+	}
+	return "you may change " + strings.Join(append([]string{lists.Abbreviate(allowed, 4*maxRows)}, more...), ", ")
+}
+
+// restricted continues writable.
+func (rules ruleSet) restricted() (text string) {
+	save := func(kind policy.Kind) string {
+		if exceptions := rules.exceptions(kind); exceptions != nil {
+			return " (except " + joinFew(exceptions) + ")"
+		}
+		return ""
+	}
+	denied := append(rules.exceptions(policy.Allow), rules.patterns(policy.Deny)...)
+	if denied != nil && rules.patterns(policy.Allow) != nil {
+		text += ", but not " + joinFew(denied) + save(policy.Deny)
+	}
+	if unreadable := rules.patterns(policy.DenyRead); unreadable != nil {
+		text += ", and you may not read " + joinFew(unreadable) + save(policy.DenyRead)
+	}
+	return text
+}
+
 // Refusals tells the agent what the guard has just refused, and that it was meant. It is "" for none.
+// It does not name `roguard allow`, which is not the agent's to run.
 func Refusals(header audit.Header, refused []audit.Event) string {
 	if len(refused) == 0 {
 		return ""
 	}
 	what := mapped(refused, func(e audit.Event) string {
-		return fmt.Sprintf("the %s of %s (%s)", accessOf(&e), cmp.Or(e.Refused, e.Path), rule(&e))
+		name := paths.Tilde(cmp.Or(e.Refused, e.Path), header.Home)
+		return fmt.Sprintf("the %s of %s (%s)", accessOf(&e), name, rule(&e))
 	})
+	var allowed []string
+	inside, outside := rulesByPlace(header)
+	if slices.ContainsFunc(refused, func(e audit.Event) bool { return !path.IsAbs(e.Path) }) {
+		allowed = append(allowed, "Here "+inside.writable()+".")
+	}
+	if slices.ContainsFunc(refused, func(e audit.Event) bool { return path.IsAbs(e.Path) && !e.Op.Reads() }) {
+		allowed = append(allowed, "Outside "+header.Mountpoint+" "+outside.writable(temporaryFiles)+".")
+	}
 	return client.OwnWords + escape.Inert(fmt.Sprintf(
 		"the guard refused %s. This is deliberate: the user set that rule, it binds every program, "+
-			"and there is no way round it. Here %s. If the task needs more, say so.",
-		joinFew(what), writable(header)))
+			"and there is no way round it. %s", joinFew(what),
+		strings.Join(append(allowed, "If the task needs more, say so."), " ")))
+}
+
+// Added tells the agent of the rules that the user has just added. It is "" for none, or if the agent is only observed.
+func Added(header audit.Header, added []audit.Rule) string {
+	if header.Observe {
+		header.Rules = added
+		_, added = rulesByPlace(header) // The home folder is never only observed.
+	}
+	rules := ruleSet(added)
+	denied := append(rules.exceptions(policy.Allow), rules.patterns(policy.Deny)...)
+	var sentences []string
+	if allowed := rules.patterns(policy.Allow); allowed != nil {
+		sentences = append(sentences, fmt.Sprintf("From now on you may also change %s. "+
+			"If the task needs a change there that was refused, make it now.", lists.Abbreviate(allowed, 4*maxRows)))
+	}
+	if denied != nil {
+		sentences = append(sentences, "You may not change "+joinFew(denied)+".")
+	}
+	if sentences == nil {
+		return ""
+	}
+	return client.OwnWords + escape.Inert("the user has changed the rules. "+strings.Join(sentences, " "))
 }
