@@ -7,7 +7,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/roguard/roguard/internal/lib/paths"
 )
@@ -36,8 +35,17 @@ func LiveHere() (runs []Run, err error) {
 	}
 }
 
-// FollowRules is Follow, and also calls added for each rule that is added, in its place among the events.
-func FollowRules(ctx context.Context, folder string, each func(Event) error, added func(AddedRule)) (Run, error) {
+// ReadWithRules is Read, and also calls added for each rule that was added, in its place among the events.
+func ReadWithRules(folder string, each func(Event) error, added func(AddedRule)) (Run, error) {
+	return readWithRules(folder, each, added, nil)
+}
+
+// FollowWithRules is that for Follow.
+func FollowWithRules(ctx context.Context, folder string, each func(Event) error, added func(AddedRule)) (Run, error) {
+	return readWithRules(folder, each, added, func() bool { return pause(ctx) })
+}
+
+func readWithRules(folder string, each func(Event) error, added func(AddedRule), wait func() bool) (Run, error) {
 	p := newParser(nil)
 	var told int
 	tellBefore := func(seq uint64) {
@@ -50,13 +58,11 @@ func FollowRules(ctx context.Context, folder string, each func(Event) error, add
 		tellBefore(e.Seq)
 		return each(e)
 	}
+	if wait == nil {
+		return Run{Folder: folder}.read(p, nil)
+	}
 	return Run{Folder: folder}.read(p, func() bool {
 		tellBefore(math.MaxUint64)
-		select {
-		case <-ctx.Done():
-			return false
-		case <-time.After(followEvery):
-			return true
-		}
+		return wait()
 	})
 }

@@ -2,41 +2,50 @@
 package live
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/judge/report"
 	"github.com/roguard/roguard/internal/judge/suggest"
+	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/lib/term"
 )
 
-// A Describer puts one run's events into words.
+// A Describer puts one run's entries into words. It is not safe for concurrent use.
 type Describer struct {
 	painter term.Painter
-	home    func() string
-	adviser func() (*suggest.Adviser, error)
+	home    string
+	// adviser and offers are nil if the run cannot be read.
+	adviser *suggest.Adviser
+	offers  *suggest.Offers
+	// allowCommand widens the run, or is "" if that has ended.
+	allowCommand string
 }
 
-// NewDescriber is for the run in folder.
-func NewDescriber(folder string, painter term.Painter) *Describer {
-	peek := sync.OnceValues(func() (audit.Run, error) { return audit.Peek(folder) })
-	home := func() string {
-		run, _ := peek() // If this fails, paths are spelled out.
-		return run.Home
+// NewDescriber is for the run in folder. If that is going, allowCommand is `roguard allow` as it must be typed for it.
+func NewDescriber(folder, allowCommand string, painter term.Painter) *Describer {
+	run, err := audit.Peek(folder)
+	d := &Describer{painter: painter, home: run.Home, allowCommand: allowCommand}
+	if err != nil {
+		return d
 	}
-	return &Describer{painter, home, sync.OnceValues(func() (*suggest.Adviser, error) {
-		run, err := peek()
-		if err != nil {
-			return nil, err
-		}
-		return suggest.NewAdviser(folder, run.Header)
-	})}
+	if adviser, err := suggest.NewAdviser(folder, run.Header); err == nil {
+		d.adviser = adviser
+		d.offers = adviser.Offers()
+	}
+	return d
 }
 
-// Line returns e as one line. A refusal's ends with the flags that would allow it, if any would.
-func (d *Describer) Line(e audit.Event) string {
-	line := report.Event(e, d.home())
+// Line returns an entry as one line. A refusal's ends with what would allow it, if anything would.
+func (d *Describer) Line(entry Entry) string {
+	if rule := entry.Added; rule != nil {
+		return d.painter.Paint(term.Green, "added") + escape.Inert(fmt.Sprintf("      %-8s %s  (from %s)",
+			rule.Kind, rule.Pattern, cmp.Or(rule.Origin, "a program")))
+	}
+	e := entry.Event
+	line := report.Event(e, d.home)
 	if e.Decision == audit.Allow {
 		return line
 	}
@@ -47,10 +56,25 @@ func (d *Describer) Line(e audit.Event) string {
 		style = term.Yellow
 	}
 	line = strings.Replace(line, string(e.Decision), d.painter.Paint(style, string(e.Decision)), 1)
-	if adviser, err := d.adviser(); err == nil {
-		if flags := adviser.Flags(&e); flags != "" {
-			line += "  to allow: " + d.painter.Paint(term.Cyan, flags)
-		}
+	if label, advice := d.advice(&e); advice != "" {
+		line += "  " + label + ": " + d.painter.Paint(term.Cyan, advice)
 	}
 	return line
+}
+
+func (d *Describer) advice(e *audit.Event) (label, advice string) {
+	if d.adviser == nil {
+		return "", ""
+	}
+	if d.allowCommand == "" {
+		return "to allow", d.adviser.Flags(e)
+	}
+	switch patterns, canLift := d.offers.For(e); {
+	case !canLift:
+		return "in a new run", d.adviser.Flags(e)
+	case patterns == "":
+		return "", ""
+	default:
+		return "to allow", escape.Inert(d.allowCommand) + " " + patterns
+	}
 }

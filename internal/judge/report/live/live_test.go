@@ -35,13 +35,13 @@ func squeezed(line string) string { return strings.Join(strings.Fields(line), " 
 func watched(t *testing.T, step time.Duration, events ...audit.Event) (lines []string) {
 	t.Helper()
 	synctest.Test(t, func(*testing.T) {
-		queue := make(chan audit.Event, len(events))
+		queue := make(chan Entry, len(events))
 		for i, e := range events {
 			e.Time = time.Now().Add(time.Duration(i) * step)
-			queue <- e
+			queue <- Entry{Event: e}
 		}
 		close(queue)
-		Watch(queue, func(e audit.Event) { lines = append(lines, squeezed(report.Event(e, ""))) })
+		Watch(queue, func(e Entry) { lines = append(lines, squeezed(report.Event(e.Event, ""))) })
 	})
 	return lines
 }
@@ -107,13 +107,13 @@ func TestALateRepeatHasItsOwnLine(t *testing.T) {
 
 func TestTheTotalIsShownWhenNothingMoreHappens(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		events, shown := make(chan audit.Event), make(chan audit.Event, 2)
+		events, shown := make(chan Entry), make(chan Entry, 2)
 		defer close(events)
-		go Watch(events, func(e audit.Event) { shown <- e })
+		go Watch(events, func(e Entry) { shown <- e })
 		e := change(audit.Deny, audit.OpRemove, "a")
 		e.Time = time.Now()
-		events <- e
-		events <- e
+		events <- Entry{Event: e}
+		events <- Entry{Event: e}
 		assert.Zero(t, (<-shown).Repeats)
 		select {
 		case total := <-shown:
@@ -143,7 +143,7 @@ func record(t *testing.T, names ...string) string {
 func TestFollowEndsAtTheFirstError(t *testing.T) {
 	closed := errors.New("the pipe is closed")
 	var shown []string
-	_, err := Follow(t.Context(), record(t, "a", "b", "c"), func(e audit.Event) error {
+	_, err := Follow(t.Context(), record(t, "a", "b", "c"), func(e Entry) error {
 		shown = append(shown, e.Path)
 		if e.Path == "b" {
 			return closed
@@ -156,7 +156,7 @@ func TestFollowEndsAtTheFirstError(t *testing.T) {
 
 func TestOnlyARefusalsLineHasAdvice(t *testing.T) {
 	line := func(folder string, decision audit.Decision) string {
-		return squeezed(NewDescriber(folder, term.Painter{}).Line(change(decision, audit.OpRemove, "a")))
+		return squeezed(NewDescriber(folder, "", term.Painter{}).Line(Entry{Event: change(decision, audit.OpRemove, "a")}))
 	}
 	folder := record(t)
 	assert.Equal(t, "allow remove a", line(folder, audit.Allow))

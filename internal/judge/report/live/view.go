@@ -15,20 +15,34 @@ import (
 // coalesceFor is how long after a line is shown its repeats are only counted.
 const coalesceFor = 5 * time.Second
 
-// Follow is audit.Follow through Watch. It ends at show's first error.
-func Follow(ctx context.Context, folder string, show func(audit.Event) error) (run audit.Run, err error) {
+// An Entry is an event, or else a rule that was added. Of the rule's Event, only Seq and Time are set.
+type Entry struct {
+	audit.Event
+	Added *audit.Rule
+}
+
+// EntryOf returns the entry for a rule.
+func EntryOf(added audit.AddedRule) Entry {
+	return Entry{audit.Event{Seq: added.Seq, Time: added.Time}, &added.Rule}
+}
+
+// Follow is audit.Follow through Watch, without the background noise. It ends at show's first error.
+func Follow(ctx context.Context, folder string, show func(Entry) error) (run audit.Run, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	events := make(chan audit.Event, 256)
+	start, _ := audit.Peek(folder) // Following the log says what is wrong with it.
+	entries := make(chan Entry, 256)
 	go func() {
-		defer close(events)
-		run, err = audit.Follow(ctx, folder, func(e audit.Event) error {
-			events <- e
+		defer close(entries)
+		run, err = audit.FollowWithRules(ctx, folder, func(e audit.Event) error {
+			if !isNoise(&start.Header, &e) {
+				entries <- Entry{Event: e}
+			}
 			return nil
-		})
+		}, func(added audit.AddedRule) { entries <- EntryOf(added) })
 	}()
 	var failure error
-	Watch(events, func(e audit.Event) {
+	Watch(entries, func(e Entry) {
 		if failure != nil {
 			return
 		}
@@ -40,20 +54,38 @@ func Follow(ctx context.Context, folder string, show func(audit.Event) error) (r
 	return run, cmp.Or(failure, err)
 }
 
-// Watch calls show with one event for each thing that a program set out to do, until events is closed. A save through
-// a temporary shows as a write to its target. Repeats are coalesced: the event is shown once more, with their total.
-func Watch(events <-chan audit.Event, show func(audit.Event)) {
-	v := view{show: show, groups: map[groupKey]*group{}, temporaries: map[string]audit.Event{}}
+// isNoise is true of a client's housekeeping, and of the reads that were allowed in a root such as the home folder.
+func isNoise(run *audit.Header, e *audit.Event) bool {
+	if e.Decision != audit.Allow || !e.Op.Reads() {
+		return e.IsHousekeeping()
+	}
+	root, _ := run.Locate(e.Path)
+	return slices.Contains(run.Roots, audit.Root{Path: root, Scanned: false})
+}
+
+// Watch calls show with one event for each thing that a program set out to do, and with each rule, until entries is
+// closed. A save through a temporary shows as a write to its target. Repeats are coalesced: the event is shown once
+// more, with their total.
+func Watch(entries <-chan Entry, show func(Entry)) {
+	v := view{
+		show:   func(e audit.Event) { show(Entry{Event: e}) },
+		groups: map[groupKey]*group{}, temporaries: map[string]audit.Event{},
+	}
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	for busy := false; ; {
 		select {
-		case e, more := <-events:
-			if !more {
+		case e, more := <-entries:
+			switch {
+			case !more:
 				v.end()
 				return
+			case e.Added != nil:
+				v.closeAll() // The total of a refusal must not come after the rule that lifts it.
+				show(e)
+			default:
+				v.add(e.Event)
 			}
-			v.add(e)
 			busy = true
 		case now := <-ticker.C:
 			// Events that are being caught up on go by their own times.
@@ -192,11 +224,15 @@ func (v *view) closeOldest() {
 	}
 }
 
-// end also shows the temporaries that stayed, since they are changes after all.
-func (v *view) end() {
+func (v *view) closeAll() {
 	for len(v.open) > 0 {
 		v.closeOldest()
 	}
+}
+
+// end also shows the temporaries that stayed, since they are changes after all.
+func (v *view) end() {
+	v.closeAll()
 	bySeq := func(a, b audit.Event) int { return cmp.Compare(a.Seq, b.Seq) }
 	for _, e := range slices.SortedFunc(maps.Values(v.temporaries), bySeq) {
 		v.show(e)
