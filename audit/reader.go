@@ -80,14 +80,17 @@ func (r Run) Events(each func(Event) error) (Run, error) {
 
 // Follow is Read, but waits for more until the run ends or ctx is done.
 func Follow(ctx context.Context, folder string, each func(Event) error) (Run, error) {
-	return Run{Folder: folder}.read(newParser(each), func() bool {
-		select {
-		case <-ctx.Done():
-			return false
-		case <-time.After(followEvery):
-			return true
-		}
-	})
+	return Run{Folder: folder}.read(newParser(each), func() bool { return pause(ctx) })
+}
+
+// pause gives a log time to grow, and reports whether to go on following it.
+func pause(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(followEvery):
+		return true
+	}
 }
 
 // read stops at the log's present end if waitForMore is nil.

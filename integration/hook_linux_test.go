@@ -45,7 +45,8 @@ func TestHookBriefsAndExplains(t *testing.T) {
 	inEveryTier(t, func(t *testing.T, w *world) {
 		replies, _ := w.replies(atStart+harden+afterCall+"sed -i s/30/60/ "+protected+"; cat src/key"+afterFailure+afterCall+atStop, "--deny-read", "key")
 		require.Len(t, replies, 5)
-		assert.Equal(t, "roguard: In "+w.dir+" you may change src, and you may not read key; the filesystem refuses the rest on purpose, whatever the program.", replies[0].note())
+		assert.Equal(t, "roguard: In "+w.dir+" you may change src, and you may not read key; the filesystem refuses the rest on purpose, whatever the program. "+
+			"Elsewhere, home included, you may change only temporary files and caches. Credentials are hidden.", replies[0].note())
 		assert.Zero(t, replies[1])
 		assert.Equal(t, "PostToolUseFailure", replies[2].HookSpecificOutput.HookEventName)
 		assert.Contains(t, replies[2].note(), "the write of "+protected+" (")

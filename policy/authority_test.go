@@ -54,7 +54,7 @@ func TestAddedRuleHoldsFromItsLineInTheLog(t *testing.T) {
 func TestAddedRuleLiftsNoProtectedName(t *testing.T) {
 	authority, _ := newAuthority(t, t.TempDir(), Options{})
 	require.ErrorContains(t, authority.Add(Rule{Kind: Allow, Pattern: ".git/hooks"}), "protected name")
-	require.NoError(t, authority.Add(Rule{Kind: Allow, Pattern: ".git/hooks/*"}))
+	require.NoError(t, authority.Add(Rule{Kind: Allow, Pattern: ".git/*/pre-commit"}))
 	assert.Equal(t, Protected, authority.Now().Decide(Write, ".git/hooks/pre-commit").Rule.Kind)
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"strings"
 	"time"
 
@@ -13,8 +14,10 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/console"
 	"github.com/roguard/roguard/internal/enforce/control"
+	"github.com/roguard/roguard/internal/judge/report/live"
 	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/lib/shell"
+	"github.com/roguard/roguard/internal/lib/term"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -114,6 +117,11 @@ func errEnded(run audit.Run) error {
 	}
 	return fmt.Errorf("the run %s %s, and only one that is going can be widened; give the next one --allow",
 		nameOf(run), how)
+}
+
+// describerOf is for lines about the run in folder that go to out.
+func describerOf(folder string, out *os.File) *live.Describer {
+	return live.NewDescriber(folder, allowCommandFor(folder), term.For(out))
 }
 
 // allowCommandFor returns how to start `roguard allow` for the run in folder, or "" if that has ended.

@@ -17,7 +17,6 @@ import (
 	"github.com/roguard/roguard/internal/judge/report/live"
 	"github.com/roguard/roguard/internal/lib/glob"
 	"github.com/roguard/roguard/internal/lib/paths"
-	"github.com/roguard/roguard/internal/lib/term"
 )
 
 type logFlags struct {
@@ -55,21 +54,25 @@ func (f *logFlags) log(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	out, describer := bufio.NewWriter(os.Stdout), live.NewDescriber(folder, term.For(os.Stdout))
-	each := func(e audit.Event) error {
-		if !f.wants(e, filter) {
+	out, describer := bufio.NewWriter(os.Stdout), describerOf(folder, os.Stdout)
+	show := func(e live.Entry) error {
+		if e.Added == nil && !f.wants(e.Event, filter) {
 			return nil
 		}
 		return f.print(out, describer, e)
 	}
+	each := func(e audit.Event) error { return show(live.Entry{Event: e}) }
 	var run audit.Run
 	switch {
-	case !f.follow:
-		run, err = audit.Read(folder, each)
-	case f.json:
+	case f.json && f.follow:
 		run, err = audit.Follow(ctx, folder, each)
+	case f.json:
+		run, err = audit.Read(folder, each)
+	case f.follow:
+		run, err = live.Follow(ctx, folder, show)
 	default:
-		run, err = live.Follow(ctx, folder, each)
+		// A failure to write is kept, and reported by Flush.
+		run, err = audit.ReadWithRules(folder, each, func(added audit.AddedRule) { _ = show(live.EntryOf(added)) })
 	}
 	if err := errors.Join(err, out.Flush()); err != nil {
 		return err
@@ -132,7 +135,7 @@ func (f *logFlags) wants(e audit.Event, filter pathFilter) bool {
 	return ofKind && slices.ContainsFunc(names, func(name string) bool { return name != "" && filter(name) })
 }
 
-func (f *logFlags) print(out *bufio.Writer, describer *live.Describer, e audit.Event) (err error) {
+func (f *logFlags) print(out *bufio.Writer, describer *live.Describer, e live.Entry) (err error) {
 	var line []byte
 	if !f.json {
 		line = fmt.Appendf(nil, "%5d %s %s", e.Seq, e.Time.Local().Format("15:04:05.000"), describer.Line(e))

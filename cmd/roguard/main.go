@@ -68,7 +68,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(runCommand(), mountCommand(), unmountCommand(), logCommand(), verifyCommand(), reportCommand(),
 		explainCommand(), diffCommand(), undoCommand(), suggestCommand(), listCommand(), pruneCommand(), gateCommand(),
-		hookCommand(), initCommand(), doctorCommand(), versionCommand())
+		allowCommand(), hookCommand(), initCommand(), doctorCommand(), versionCommand())
 	root.PersistentFlags().BoolVarP(&quiet, "quiet", "q", false,
 		"say nothing but errors, warnings, a verdict other than clean, and the seal")
 	root.SetFlagErrorFunc(usageError)

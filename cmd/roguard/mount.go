@@ -15,7 +15,6 @@ import (
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/judge/report"
 	"github.com/roguard/roguard/internal/judge/report/live"
-	"github.com/roguard/roguard/internal/lib/term"
 	"github.com/roguard/roguard/internal/run"
 	"github.com/roguard/roguard/policy"
 )
@@ -62,7 +61,7 @@ func (f *mountFlags) mount(dir string) error {
 	if !signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(stop, syscall.SIGHUP)
 	}
-	display := display{events: make(chan audit.Event, 1024), done: make(chan struct{})}
+	display := display{events: make(chan live.Entry, 1024), done: make(chan struct{})}
 	f.config.Policy = rules
 	f.config.Outputs = parentOutputs()
 	// The mount stays in place after a fault: without it the folder would be writable.
@@ -71,6 +70,7 @@ func (f *mountFlags) mount(dir string) error {
 	}
 	if !f.daemon && !quiet {
 		f.config.OnEvent = display.refusal
+		f.config.OnAllow = display.rule
 	}
 	progress := beginProgress("scanning the folder")
 	m, err := run.Attach(f.config, f.at)
@@ -90,7 +90,7 @@ func (f *mountFlags) mount(dir string) error {
 		inform("refusals appear here; Ctrl-C detaches")
 	}
 	if err == nil {
-		go display.show(live.NewDescriber(m.Log().Folder(), term.For(os.Stderr)))
+		go display.show(describerOf(m.Log().Folder(), os.Stderr))
 		select {
 		case <-stop:
 		case <-m.Done():
@@ -107,9 +107,9 @@ func (f *mountFlags) mount(dir string) error {
 	return nil
 }
 
-// A display shows refusals as they happen, without ever holding up the filesystem.
+// A display shows refusals and added rules as they happen, without ever holding up the filesystem.
 type display struct {
-	events  chan audit.Event
+	events  chan live.Entry
 	skipped atomic.Int64
 	done    chan struct{}
 }
@@ -118,6 +118,12 @@ func (d *display) refusal(e audit.Event) {
 	if e.Decision == audit.Allow || e.Routine || e.Open != 0 && e.Decision == audit.WouldDeny {
 		return
 	}
+	d.offer(live.Entry{Event: e})
+}
+
+func (d *display) rule(added audit.Rule) { d.offer(live.Entry{Added: &added}) }
+
+func (d *display) offer(e live.Entry) {
 	select {
 	case d.events <- e:
 	default:
@@ -127,7 +133,7 @@ func (d *display) refusal(e audit.Event) {
 
 func (d *display) show(describer *live.Describer) {
 	defer close(d.done)
-	live.Watch(d.events, func(e audit.Event) { fmt.Fprintln(os.Stderr, describer.Line(e)) })
+	live.Watch(d.events, func(e live.Entry) { fmt.Fprintln(os.Stderr, describer.Line(e)) })
 }
 
 // finish is for after the server has stopped.

@@ -38,6 +38,8 @@ type Config struct {
 	// These are as in fuse.Config.
 	OnEvent func(audit.Event)
 	OnFault func(error)
+	// OnAllow, if set, is told of each rule that `roguard allow` adds.
+	OnAllow func(audit.Rule)
 }
 
 // DefaultMaxLog is the default for Config.MaxLog.
@@ -75,6 +77,7 @@ func newRun(config Config, argv []string, goal control.Config) (*run, error) {
 	config.Policy = protected
 	goal.GateCommand = ownCommand() + " gate"
 	goal.IsGenerated = protected.Generated()
+	goal.OnAllow = config.OnAllow
 	return &run{config: config, evidence: start, supervisor: control.New(goal), settings: settings}, nil
 }
 

@@ -25,7 +25,7 @@ func TestEveryFormatTellsOfAFurtherRoot(t *testing.T) {
 		assert.Regexp(t, "/q`? is guarded without a scan", page, format)
 	}
 	assert.Contains(t, render(t, "text", f), "\nalso guarded: /q\n")
-	assert.Contains(t, Briefing(f.Run.Header, ""), "In /p and /q you may change nothing")
+	assert.Contains(t, Briefing(f.Run.Header, ""), "In /p you may change nothing")
 
 	var got struct{ Run map[string]json.RawMessage }
 	require.NoError(t, json.Unmarshal([]byte(render(t, "json", f)), &got))

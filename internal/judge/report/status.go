@@ -56,6 +56,9 @@ func Gate(f *crosscheck.Findings) (text string, status int) {
 	}
 	slices.Sort(refused)
 	p.line("refused, which does not fail the gate: %s", joinFew(slices.Compact(refused)))
+	if added := mapped(f.Run.AddedRules, func(r audit.AddedRule) string { return r.String() }); len(added) > 0 {
+		p.line("rules that the user has added since the start: %s", joinFew(added))
+	}
 	return p.String() + Requirements(f), status
 }
 

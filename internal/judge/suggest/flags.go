@@ -51,15 +51,9 @@ func (a *Adviser) Flags(e *audit.Event) string {
 	if path.IsAbs(e.Path) {
 		return grantFor(&a.run, e).flag(&a.run)
 	}
-	own, needs := needsOf(e)
-	switch {
-	case IsRefusedSave(e) && e.To == "":
-		needs = append(needs, need{policy.Write, e.Target})
-	case e.Purpose != audit.Temporary || e.Refused == "":
-		needs = slices.Insert(needs, 0, own)
-	}
+	own, _ := needsOf(e)
 	var flags []string
-	for _, n := range needs {
+	for _, n := range lastingNeedsOf(e) {
 		// The stand-in has neither submodules nor hook scripts, so only the log knows that they are protected.
 		isProtected := e.Rule.Kind == policy.Protected && (n.path == e.Refused || e.Refused == "" && n == own)
 		more, ok := a.flagsFor(n, isProtected)
@@ -73,6 +67,18 @@ func (a *Adviser) Flags(e *audit.Event) string {
 		}
 	}
 	return strings.Join(flags, " ")
+}
+
+// lastingNeedsOf returns what e asks of the rules, with a temporary's target in its place.
+func lastingNeedsOf(e *audit.Event) []need {
+	own, needs := needsOf(e)
+	switch {
+	case IsRefusedSave(e) && e.To == "":
+		needs = append(needs, need{policy.Write, e.Target})
+	case e.Purpose != audit.Temporary || e.Refused == "":
+		needs = slices.Insert(needs, 0, own)
+	}
+	return needs
 }
 
 func (a *Adviser) flagsFor(n need, isProtected bool) (flags []string, ok bool) {
