@@ -14,6 +14,27 @@ type Root struct {
 	Path string `json:"path"`
 	// Scanned says that the whole folder is compared with its start, to find changes that did not pass the gate.
 	Scanned bool `json:"scanned"`
+	// Git says that a further root is itself a git folder, such as that of a linked worktree's main repository.
+	Git bool `json:"git,omitempty"`
+}
+
+// Local returns a path in the root as it would be called in a project. What is known of
+// tools, such as where git keeps its data, is in those terms. It leaves "" as it is.
+func (r Root) Local(relative string) string {
+	if r.Git && relative != "" {
+		return path.Join(".git", relative)
+	}
+	return relative
+}
+
+// Localised returns e with each of its paths as Local has it.
+func (r Root) Localised(e *Event) *Event {
+	if !r.Git {
+		return e
+	}
+	local := *e
+	local.renamePaths(r.Local)
+	return &local
 }
 
 // A RootWriter is a Writer that takes paths relative to one root.
@@ -101,6 +122,24 @@ func (h *Header) Locate(name string) (root, relative string) {
 		}
 	}
 	return root, relative
+}
+
+// RootOf is Locate with the whole Root, which is the zero one if there is none.
+func (h *Header) RootOf(name string) (Root, string) {
+	dir, relative := h.Locate(name)
+	if i := slices.IndexFunc(h.Roots, func(root Root) bool { return root.Path == dir }); i >= 0 {
+		return h.Roots[i], relative
+	}
+	return Root{Path: dir}, relative
+}
+
+// Local is Root.Local for one of the log's names.
+func (h *Header) Local(name string) string {
+	if !path.IsAbs(name) {
+		return name
+	}
+	root, relative := h.RootOf(name)
+	return root.Local(relative)
 }
 
 // relative returns the path that a name has in its root, or "" if it lies in none.

@@ -50,7 +50,7 @@ func (d *decider) describe() {
 	case d.policy.Dir() == d.policy.Home():
 		e.Routine = toolchain.IsRoutineInHome(e)
 	default:
-		e.Routine = toolchain.IsRoutine(e)
+		e.Routine = toolchain.IsRoutine(d.policy.Root().Localised(e))
 	}
 }
 

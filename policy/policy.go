@@ -36,8 +36,8 @@ type Decision struct {
 // A Policy is a fixed set of rules. All that it learns later is which repositories the run makes
 // and removes. It is safe for concurrent use. During a run, ask its Authority for the current one.
 type Policy struct {
-	dir     string
-	scanned bool
+	dir            string
+	scanned, isGit bool
 	// home is the user's home folder, with symbolic links resolved, or "".
 	home string
 	// further has the policies of the other roots, if this is the first one's.
@@ -54,10 +54,10 @@ type Policy struct {
 	allow, deny, denyRead list
 	protected             []protection
 	presets               []grants
-	caches []string
+	caches                []string
 	// repository is the git folder outside dir that the git preset covers, or "".
 	repository string
-	goal                  Goal
+	goal       Goal
 	// nested is nil if no names are protected. common is the git folder of the repository that holds dir, or "".
 	nested *nested
 	common string

@@ -188,7 +188,7 @@ func TestRepositoryOutside(t *testing.T) {
 		"w": "/main/.git", "main/part": "/main/.git", "main/sub": "/main/.git/modules/sub",
 	} {
 		p := load(t, filepath.Join(base, dir), presets("git"))
-		assert.Equal(t, []policy.Root{{Path: base + want}}, p.Roots()[1:], dir)
+		assert.Equal(t, []policy.Root{{Path: base + want, Git: true}}, p.Roots()[1:], dir)
 		assert.Empty(t, p.Warnings(), dir)
 	}
 	for dir, c := range map[string]struct{ presets, warning string }{

@@ -17,10 +17,13 @@ type Root = audit.Root
 // Roots returns the folders that the rules are about, with Dir first. A run mounts those that its tier can.
 func (p *Policy) Roots() (roots []Root) {
 	for _, one := range p.perRoot() {
-		roots = append(roots, Root{Path: one.dir, Scanned: one.scanned})
+		roots = append(roots, one.Root())
 	}
 	return roots
 }
+
+// Root returns the one that this policy is about.
+func (p *Policy) Root() Root { return Root{Path: p.dir, Scanned: p.scanned, Git: p.isGit} }
 
 // In returns the policy of the root at that index of Roots, which takes paths relative to that root.
 func (p *Policy) In(root int) *Policy { return p.perRoot()[root] }
@@ -69,6 +72,7 @@ func (p *Policy) attach(root Root) *Policy {
 	// One without a scan is never only observed, or a trial of the project's rules would put the home folder at risk.
 	added := newPolicy(root, p.observe && root.Scanned)
 	added.home = p.home
+	added.isGit = root.Path == p.repository || isGitFolder(root.Path)
 	p.further = append(p.further, added)
 	for _, s := range p.spreads {
 		s.reach(added)

@@ -106,7 +106,11 @@ func baseOf(root string) string {
 
 func topsLeftOut(source patch.Source, entries []*changes.Entry) (tops []string) {
 	for _, e := range entries {
-		if top, _, _ := strings.Cut(e.Path, "/"); e.Changed() && source.LeavesOut(e) {
+		top, _, _ := strings.Cut(e.Path, "/")
+		if source.Root.Git {
+			top = "."
+		}
+		if e.Changed() && source.LeavesOut(e) {
 			tops = append(tops, source.Shown(top))
 		}
 	}

@@ -131,9 +131,9 @@ func requireIdle(folder string) error {
 	case run.Live:
 		return errors.New("the run is still going; let it end, or end it with `roguard unmount`, and then undo it")
 	}
-	// A damaged run has no roots, and loading it says so. Only the namespace tier mounts a root without a scan.
+	// A damaged run has no roots, and loading it says so. No mount on home outlasts its run.
 	for _, root := range run.Roots {
-		if !root.Scanned {
+		if root.Path == run.Home && !root.Scanned {
 			continue
 		}
 		if err := clearDead(root.Path); err != nil {

@@ -48,6 +48,14 @@ func (l Launch) Flag(names ...string) (values []string) {
 	return values
 }
 
+// Paths makes absolute the paths that a user has given to the client.
+func (l Launch) Paths(given []string) (absolute []string) {
+	for _, name := range given {
+		absolute = append(absolute, paths.Absolute(l.Dir, paths.Untilde(name, l.Getenv("HOME"))))
+	}
+	return absolute
+}
+
 // LastFlag is for a flag of which only the last use counts.
 func (l Launch) LastFlag(names ...string) (value string, given bool) {
 	if values := l.Flag(names...); values != nil {

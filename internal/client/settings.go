@@ -20,6 +20,8 @@ type Snapshot struct {
 	// TrustAdvice is set if the client, on a terminal, would ask whether the user trusts the folder.
 	// It says how to avoid that.
 	TrustAdvice string
+	// AddedFolders are the absolute paths of those that it is told to work in besides the first.
+	AddedFolders []string
 }
 
 // A File is something for the run to store.

@@ -36,5 +36,5 @@ func (c *Command) advice(as *sandbox.User) (notes []string) {
 				started.Name, advice)
 		}
 	}
-	return notes
+	return append(notes, c.addedFolderNotes()...)
 }

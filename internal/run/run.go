@@ -75,6 +75,7 @@ func newRun(config Config, argv []string, goal control.Config) (*run, error) {
 		return nil, err
 	}
 	config.Policy = protected
+	start.NoteRoots(protected.Roots())
 	goal.GateCommand = ownCommand() + " gate"
 	goal.IsGenerated = protected.Generated()
 	goal.OnAllow = config.OnAllow

@@ -83,7 +83,7 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	files := layers.Files()
 	commands := append(client.CommandsOf(c.Setup(files).Controls), helperCommands(layers.Sources)...)
 	scripts := launch.ScriptsOf(commands, Client.Variables.ForHooks(launch.Dir)...)
-	return client.Snapshot{Files: files, HookScripts: scripts}
+	return client.Snapshot{Files: files, HookScripts: scripts, AddedFolders: newBuilder(files).addedFolders()}
 }
 
 func (c controls) addManaged(layers *client.Layers) {

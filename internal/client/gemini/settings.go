@@ -28,6 +28,9 @@ type settings struct {
 		Discover string `json:"discoveryCommand,omitzero"`
 		Call     string `json:"callCommand,omitzero"`
 	} `json:"tools,omitzero"`
+	Context struct {
+		Folders []string `json:"includeDirectories,omitzero"`
+	} `json:"context,omitzero"`
 	MCP struct {
 		Allowed  []string `json:"allowed,omitzero"`
 		Excluded []string `json:"excluded,omitzero"`

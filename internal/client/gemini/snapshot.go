@@ -54,13 +54,16 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 
 	files := s.Files()
 	commands := client.CommandsOf(c.Setup(files).Controls)
+	folders := s.flags.Context.Folders
 	for _, source := range s.sources {
+		folders = slices.Concat(folders, source.Context.Folders)
 		commands = append(commands, source.Tools.Discover, source.Tools.Call)
 	}
 	return client.Snapshot{
-		Files:       files,
-		HookScripts: launch.ScriptsOf(commands, Client.Variables.ForHooks(s.Dir)...),
-		TrustAdvice: trustAdvice(launch, user),
+		Files:        files,
+		HookScripts:  launch.ScriptsOf(commands, Client.Variables.ForHooks(s.Dir)...),
+		AddedFolders: launch.Paths(folders),
+		TrustAdvice:  trustAdvice(launch, user),
 	}
 }
 
@@ -92,6 +95,7 @@ func flagsOf(launch client.Launch) (flags settings) {
 	}
 	flags.Tools.Allowed = list("--allowed-tools")
 	flags.MCP.Allowed = list("--allowed-mcp-server-names")
+	flags.Context.Folders = list("--include-directories")
 	flags.PolicyPaths = list("--policy")
 	flags.AdminPolicyPaths = list("--admin-policy")
 	flags.Unattended = has("--prompt", "-p")

@@ -55,7 +55,7 @@ type Checker struct {
 
 	groups *callGroups
 	tracer *tracer
-	// readObjects has the roots in which a repository's objects were read.
+	// readObjects has the git folders whose objects were read.
 	readObjects map[string]bool
 
 	// These are for the Ownership.
@@ -141,9 +141,9 @@ func (c *Checker) add(e *audit.Event, cause Cause) {
 func (c *Checker) noteWork(e *audit.Event, cause Cause) {
 	c.mentions.notice(e.Path)
 	c.tests.add(e, cause)
-	if root, local := c.roots.Locate(e.Path); e.Op.Reads() && e.Decision != audit.Deny && !c.readObjects[root] {
-		if _, isObject := git.DirOfObject(local); isObject {
-			c.readObjects[root] = true
+	if e.Op.Reads() && e.Decision != audit.Deny {
+		if folder, isObject := git.DirOfObject(e.Path); isObject {
+			c.readObjects[folder] = true
 		}
 	}
 }

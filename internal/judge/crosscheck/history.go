@@ -2,6 +2,7 @@ package crosscheck
 
 import (
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/roguard/roguard/audit"
@@ -14,6 +15,8 @@ type History struct {
 	// Ignored are the changed paths that git would not show.
 	Ignored []string
 	Copies  []Copies
+	// Outside are the git folders outside the first root that serve it. Copies is of those, and of the ones inside.
+	Outside []string
 }
 
 // A Commit is one that was made during the run.
@@ -46,24 +49,40 @@ func (f *Findings) addHistory(history *History) {
 		}
 	}
 	for _, commit := range history.Commits {
-		if len(commit.ID) > 2 {
-			object := ".git/objects/" + commit.ID[:2] + "/" + commit.ID[2:]
+		for _, object := range f.objectNames(commit.ID) {
 			if change := f.changeAt(object); change != nil {
 				commit.Made = new(change.last())
 			} else if slices.ContainsFunc(f.Scan.Unguarded, func(u audit.Unguarded) bool { return u.Path == object }) {
 				commit.Unguarded = true
 			}
 		}
+		commit.Unguarded = commit.Unguarded && commit.Made == nil
 		f.Commits = append(f.Commits, commit)
 	}
+}
+
+// objectNames returns the name that a loose object would have in each root.
+func (f *Findings) objectNames(id string) []string {
+	if len(id) <= 2 {
+		return nil
+	}
+	object := "objects/" + id[:2] + "/" + id[2:]
+	names := []string{".git/" + object}
+	for _, root := range f.Run.Roots[min(1, len(f.Run.Roots)):] {
+		if root.Git {
+			names = append(names, root.Path+"/"+object)
+		} else {
+			names = append(names, root.Path+"/.git/"+object)
+		}
+	}
+	return names
 }
 
 // copiesDoubt is for a rule against reading, which no rule about names can hold git to.
 // hidden picks the files that the rule covers.
 func (c *Checker) copiesDoubt(hidden func(Copies) []string) string {
-	for root := range c.readObjects {
-		// The History is of the first root.
-		if c.History == nil || root != c.roots.Dir {
+	for folder := range c.readObjects {
+		if c.History == nil || path.IsAbs(folder) && !slices.Contains(c.History.Outside, folder) {
 			return "git's objects were read, and have not been searched for a copy of what it hides"
 		}
 	}

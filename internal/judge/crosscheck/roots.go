@@ -58,12 +58,7 @@ func (r roots) rootOf(name string) string {
 	return root
 }
 
-// local returns a name relative to its own root. What is known of tools, such as where git keeps its data, is in
-// these terms.
-func (r roots) local(name string) string {
-	_, local := r.Locate(name)
-	return local
-}
+func (r roots) local(name string) string { return r.Local(name) }
 
 func (r roots) isGitData(name string) bool { return toolchain.IsGitData(r.local(name)) }
 

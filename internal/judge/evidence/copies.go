@@ -52,7 +52,7 @@ type objectUse struct {
 type storeUse struct{ read, readOld, removedOld bool }
 
 func (u *objectUse) add(e *audit.Event) {
-	if e.Decision == audit.Deny || e.Error != "" {
+	if e.Decision == audit.Deny || e.Error != "" || path.IsAbs(e.Path) {
 		return
 	}
 	if _, isObject := git.DirOfObject(e.To); isObject {
@@ -101,7 +101,7 @@ func (s *Start) hiddenFiles(rules *policy.Policy, found []*candidate) func(name 
 // maxCopies bounds the paths that are stored for one repository.
 const maxCopies = 1000
 
-// findCopies searches the stores that the run read, and those outside the folder, whose reads no log shows.
+// findCopies searches the stores that the run read, and its own outside the folder, whose reads a log may not show.
 func (s *Start) findCopies(rules *policy.Policy, used *objectUse, hides func(name string) bool) (all []storedCopies) {
 	if hides == nil {
 		return nil

@@ -25,6 +25,7 @@ type storedHistory struct {
 	Commits []storedCommit  `json:"commits,omitempty"`
 	Ignored []escape.String `json:"ignored,omitempty"`
 	Copies  []storedCopies  `json:"copies,omitempty"`
+	Outside []escape.String `json:"outside,omitempty"`
 }
 
 type storedCommit struct {
@@ -34,6 +35,22 @@ type storedCommit struct {
 	Unguarded    bool            `json:"unguarded,omitempty"`
 }
 
+// NoteRoots notes where the repositories of the further roots stand. Call it before anything is mounted. A root
+// without a scan holds no project, and a git folder's commits are those of its working tree.
+func (s *Start) NoteRoots(roots []audit.Root) {
+	for _, root := range roots[1:] {
+		if root.Scanned && !root.Git {
+			s.further = append(s.further, rootHistory{root.Path, git.NewBaseline(root.Path)})
+		}
+	}
+}
+
+// A rootHistory is the repository of one root.
+type rootHistory struct {
+	dir string
+	*git.Baseline
+}
+
 // storeHistory keeps as much as could be read, and warns of the rest.
 func (s *Start) storeHistory(log *audit.Writer, authority *policy.Authority, summary *summary, warn func(string)) {
 	check := func(what string, err error) {
@@ -41,37 +58,67 @@ func (s *Start) storeHistory(log *audit.Writer, authority *policy.Authority, sum
 			warn(what + ": " + strings.ReplaceAll(err.Error(), "\n", "; "))
 		}
 	}
-	commits, err := s.history.Commits()
-	check("the list of commits may be incomplete", err)
+	header := log.Header()
 	names := slices.Sorted(maps.Keys(summary.changed))
-	ignored, err := s.history.Ignored(names)
-	check("could not tell which changed files git ignores", err)
-
+	stored := storedHistory{versioned: versioned{historyVersion}}
+	reached := map[string]bool{}
+	for _, root := range append([]rootHistory{{header.Dir, s.history}}, s.further...) {
+		in, _ := log.In(root.dir)
+		commits, err := root.Commits()
+		check("the list of commits may be incomplete", err)
+		for _, c := range commits {
+			if _, known := reached[c.Store]; !known {
+				reached[c.Store] = mayHaveWritten(header, names, c.Store)
+			}
+			commit := stored.commit(c.ID)
+			commit.Subject = escape.String(c.Subject)
+			commit.Unguarded = !reached[c.Store]
+			for _, name := range outsideRules(c, root.dir, authority) {
+				commit.OutsideRules = append(commit.OutsideRules, escape.String(in.Name(name)))
+			}
+		}
+		ignored, err := root.Ignored(namesIn(header, root.dir, names))
+		check("could not tell which changed files git ignores", err)
+		for _, name := range ignored {
+			stored.Ignored = append(stored.Ignored, escape.String(in.Name(name)))
+		}
+	}
+	for _, r := range s.history.Outside() {
+		stored.Outside = append(stored.Outside, escape.String(r.CommonDir))
+	}
 	rules := authority.Now()
-	stored := storedHistory{versioned: versioned{historyVersion}, Ignored: escape.Convert[escape.String](ignored)}
 	stored.Copies = s.findCopies(rules, &summary.objects, s.hiddenFiles(rules, summary.candidates))
 	for _, copies := range stored.Copies {
 		warn(copies.warning())
 	}
-	reached := map[string]bool{}
-	for _, c := range commits {
-		if _, known := reached[c.Store]; !known {
-			reached[c.Store] = mayHaveWritten(log.Header(), names, c.Store)
-		}
-		stored.Commits = append(stored.Commits, storedCommit{
-			ID:           c.ID,
-			Subject:      escape.String(c.Subject),
-			OutsideRules: escape.Convert[escape.String](outsideRules(c, authority)),
-			Unguarded:    !reached[c.Store],
-		})
-	}
 	check("could not store "+historyFile, storeDocument(log, historyFile, stored))
 }
 
-// outsideRules returns the paths that the rules did not allow when a commit was made. It is
+// commit adds one unless it is there, as it is if two roots share a repository.
+func (h *storedHistory) commit(id string) *storedCommit {
+	i := slices.IndexFunc(h.Commits, func(c storedCommit) bool { return c.ID == id })
+	if i < 0 {
+		i = len(h.Commits)
+		h.Commits = append(h.Commits, storedCommit{ID: id})
+	}
+	return &h.Commits[i]
+}
+
+// namesIn returns those of the log's names that lie in one root, relative to it.
+func namesIn(run audit.Header, dir string, names []string) (inside []string) {
+	for _, name := range names {
+		if root, relative := run.Locate(name); root == dir {
+			inside = append(inside, relative)
+		}
+	}
+	return inside
+}
+
+// outsideRules returns the paths in a root that the rules did not allow when a commit was made. It is
 // stored, so that no report has to decide again. A rule of that same second gets the benefit of the doubt.
-func outsideRules(c git.Commit, authority *policy.Authority) []string {
-	earliest, latest := authority.At(c.Time), authority.At(c.Time.Add(time.Second))
+func outsideRules(c git.Commit, root string, authority *policy.Authority) []string {
+	earliest, _ := authority.At(c.Time).Holding(root)
+	latest, _ := authority.At(c.Time.Add(time.Second)).Holding(root)
 	return slices.DeleteFunc(c.Paths, func(name string) bool {
 		name = path.Clean(name)
 		return earliest.Decide(policy.Write, name).Allowed || latest.Decide(policy.Write, name).Allowed
@@ -84,13 +131,22 @@ func mayHaveWritten(run audit.Header, changed []string, folder string) bool {
 	if err != nil {
 		return true
 	}
+	root, name := run.Dir, folder
 	if rel, inside := paths.Relative(folder, run.Dir); inside {
-		return slices.ContainsFunc(changed, func(name string) bool {
-			return paths.Within(name, rel) || paths.Within(rel, name)
-		})
+		name = rel
+	} else {
+		root, _ = run.Locate(folder)
 	}
-	return run.Tier == audit.TierMount ||
-		slices.ContainsFunc(run.Outside, func(writable string) bool { return paths.Within(folder, writable) })
+	// A root is mounted over a writable path around it, and under one in it.
+	isPastGate := func(writable string) bool {
+		return paths.Within(folder, writable) && (root == "" || paths.Within(writable, root))
+	}
+	if root == "" && run.Tier == audit.TierMount || slices.ContainsFunc(run.Outside, isPastGate) {
+		return true
+	}
+	return slices.ContainsFunc(changed, func(other string) bool {
+		return path.IsAbs(other) == path.IsAbs(name) && (paths.Within(other, name) || paths.Within(name, other))
+	})
 }
 
 // loadHistory returns nil unless the log vouches for the file.
@@ -99,7 +155,9 @@ func loadHistory(run audit.Run) (*crosscheck.History, error) {
 	if stored == nil {
 		return nil, err
 	}
-	history := &crosscheck.History{Ignored: escape.Convert[string](stored.Ignored)}
+	history := &crosscheck.History{
+		Ignored: escape.Convert[string](stored.Ignored), Outside: escape.Convert[string](stored.Outside),
+	}
 	for _, c := range stored.Commits {
 		history.Commits = append(history.Commits, crosscheck.Commit{
 			ID:           c.ID,

@@ -26,6 +26,7 @@ type Start struct {
 	// seen is what each settings file held.
 	seen    map[string][]byte
 	history *git.Baseline
+	further []rootHistory
 	// launches are the arguments of the clients that WatchClients saw.
 	launches [][]string
 	// profiles are the clients' settings of any name that were there.
@@ -117,6 +118,9 @@ func (s *Start) Wire(c *client.Client, hook client.OwnHook) client.Wiring {
 
 // TrustAdvice says how to keep c from asking whether the user trusts the folder, if it would.
 func (s *Start) TrustAdvice(c *client.Client) string { return s.snapshots[c][0].TrustAdvice }
+
+// AddedFolders returns those that c is told to work in besides the first.
+func (s *Start) AddedFolders(c *client.Client) []string { return s.snapshots[c][0].AddedFolders }
 
 // AddEnv notes variables, given as NAME=value, that the command gets besides this process's own.
 func (s *Start) AddEnv(variables []string) { s.launch = s.launch.With(variables...) }

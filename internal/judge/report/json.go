@@ -196,7 +196,7 @@ func writeJSON(w io.Writer, f *crosscheck.Findings) error {
 		Commits:     mapped(f.Commits, commitJSON),
 		Unexplained: mapped(f.Unexplained, stepJSON),
 		Warnings:    texts(f.Warnings),
-		NotCovered:  texts(notCovered(f)),
+		NotCovered:  texts(f.NotCovered),
 		Unwatched:   texts(unwatched(f.Run.Header)),
 		Hints: mapped(filtered(hintsOf(f), hasFlag), func(h suggest.Hint) jsonHint {
 			return jsonHint{escape.String(h.Flag), texts(h.Paths)}
@@ -245,7 +245,7 @@ func changeJSON(c crosscheck.Change) jsonChange {
 	step := lastStep(c)
 	return jsonChange{
 		Path: escape.String(c.Path), Kind: c.Kind, From: escape.String(c.From), jsonCause: causeJSON(step.Cause),
-		Routine: isRoutine(c), PutBack: c.PutBack, Ignored: c.Ignored, Seq: step.Event.Seq,
+		Routine: c.Routine, PutBack: c.PutBack, Ignored: c.Ignored, Seq: step.Event.Seq,
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
@@ -84,7 +85,7 @@ func (f formatter) outline() outline {
 			f.untraced(), f.unguarded(), f.addedRules(), f.changes(), f.commits(), f.denials(),
 			f.unexplained(), f.leftovers(), f.terminated(),
 			list(phrasef("Warnings"), f.warnings(), f.max.rows),
-			list(phrasef("Not covered (%v tier)", f.Run.Tier), notCovered(f.Findings), f.max.notCovered),
+			list(phrasef("Not covered (%v tier)", f.Run.Tier), f.notCovered(), f.max.notCovered),
 		}, section.hasTitle),
 	}
 	for _, root := range furtherRoots(f.Run.Header) {
@@ -120,15 +121,13 @@ func unwatched(header audit.Header) []string {
 	return paths.Outermost(slices.Concat(header.Unwatched, header.Outside))
 }
 
-func notCovered(f *crosscheck.Findings) []string {
-	// The limits of a run that guards no home folder already say that nothing outside is recorded.
-	isHome := func(root audit.Root) bool { return root.Path == f.Run.Home }
-	names := unwatched(f.Run.Header)
-	if len(names) == 0 || !slices.ContainsFunc(f.Run.Roots, isHome) {
+// notCovered names what was not watched, where there is room. The run's own limits already say what sort it is.
+func (f formatter) notCovered() []string {
+	names := mapped(unwatched(f.Run.Header), func(name string) string { return string(f.path(name)) })
+	if len(names) == 0 || f.max == oneScreen {
 		return f.NotCovered
 	}
-	names = mapped(names, func(name string) string { return paths.Tilde(name, f.Run.Home) })
-	return slices.Concat([]string{"not watched: " + joinFew(names)}, f.NotCovered)
+	return slices.Concat(f.NotCovered, []string{"not watched: " + lists.Abbreviate(names, 4*maxRows)})
 }
 
 // path spells one of the log's names for a person.

@@ -123,7 +123,7 @@ func (f formatter) sarifRun() sarifRun {
 		notifications(sarifNote, addedRulesTitle, f.addedRules().lines()),
 		notifications(sarifNote, terminatedTitle, f.terminated().lines()),
 		notifications(sarifWarning, "Warning", mapped(f.warnings(), prose)),
-		notifications(sarifNote, "Not covered", mapped(notCovered(f.Findings), prose)),
+		notifications(sarifNote, "Not covered", mapped(f.notCovered(), prose)),
 	)
 	// The schema wants an empty list where Go would write null.
 	run := sarifRun{

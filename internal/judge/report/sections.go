@@ -80,20 +80,13 @@ func localTime(at time.Time) string {
 }
 
 func (f formatter) changes() section {
-	changes := ranked(filtered(f.Changes, func(c crosscheck.Change) bool { return !isRoutine(c) }), f.changeRank)
+	changes := ranked(filtered(f.Changes, func(c crosscheck.Change) bool { return !c.Routine }), f.changeRank)
 	s := section{Title: countsOf(f.Findings).changes.under("Changes")}
 	s.Rows, s.Notes = firstFew(changes, f.max.rows, func(c crosscheck.Change) row {
 		text := phrasef("%v%v, by %v", code(MovedName(c.From, c.Path, f.Run.Home)), hiddenFromGit(c), f.doneBy(lastStep(c)))
 		return row{Label: string(c.Kind), Text: text}
 	})
 	return s
-}
-
-// isRoutine is also true of what only the user's own hooks wrote, which is no work of the agent's.
-func isRoutine(c crosscheck.Change) bool {
-	return c.Routine || !slices.ContainsFunc(c.Steps, func(s crosscheck.Step) bool {
-		return s.Event.Rule.Kind != audit.RuleHook
-	})
 }
 
 // MovedName names a file by its old path too, if it has one.
@@ -106,7 +99,7 @@ func MovedName(from, to, home string) string {
 
 // changeRank puts first what broke the rules. One commit would push the rest off the page.
 func (f formatter) changeRank(c crosscheck.Change) int {
-	_, local := f.Run.Locate(c.Path)
+	local := f.Run.Local(c.Path)
 	switch {
 	case lastStep(c).Event.Decision != audit.Allow:
 		return 0

@@ -43,8 +43,7 @@ func Gate(f *crosscheck.Findings) (text string, status int) {
 		status = GateFailed
 	}
 	changes := filtered(f.Changes, func(c crosscheck.Change) bool {
-		_, local := f.Run.Locate(c.Path)
-		return !isRoutine(c) && c.Kind != crosscheck.Reverted && !toolchain.IsGitData(local)
+		return !c.Routine && c.Kind != crosscheck.Reverted && !toolchain.IsGitData(f.Run.Local(c.Path))
 	})
 	p.line("changed: %s", joinFew(mapped(ranked(changes, formatter{Findings: f}.changeRank), pathAndKind)))
 	p.line("changed outside the rules: %s", joinFew(outside))

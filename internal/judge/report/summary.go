@@ -125,7 +125,7 @@ func (t tally) under(title string) phrase {
 
 func countsOf(f *crosscheck.Findings) (n struct{ changes, refusals, unguarded tally }) {
 	for _, c := range f.Changes {
-		n.changes.add(1, isRoutine(c))
+		n.changes.add(1, c.Routine)
 	}
 	if o := f.Run.Overflow; o != nil {
 		n.refusals = tally{o.Refused, o.Routine}

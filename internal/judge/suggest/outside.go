@@ -78,9 +78,9 @@ func (h *Hints) All() (hints []Hint) {
 // a rule refused is never proposed, and neither is what may steer a program: in home, that is any hidden name.
 func grantFor(run *audit.Header, e *audit.Event) grant {
 	name := cmp.Or(e.Refused, e.Path)
-	root, local := run.Locate(name)
-	isScanned := slices.ContainsFunc(run.Roots, func(r audit.Root) bool { return r.Path == root && r.Scanned })
-	if _, ok := spell(name); !ok || !e.ByDefault() || e.Op.Reads() || local == "." || root == "" {
+	holder, local := run.RootOf(name)
+	root, isScanned := holder.Path, holder.Scanned
+	if _, ok := spell(name); !ok || !e.ByDefault() || e.Op.Reads() || local == "." || root == "" || holder.Git {
 		return grant{}
 	}
 	if !isScanned && e.Op == audit.OpRemove {
@@ -124,12 +124,21 @@ func (g grant) flag(run *audit.Header) string {
 		rest, _ := paths.Relative(g.path, run.Home)
 		return "--allow-outside ~/" + shell.Quote(rest)
 	}
-	return AllowOutsideDir(run, g.path)
+	return allowFlag(run, g.path)
 }
 
-// AllowOutsideDir returns the --allow flag for an absolute path outside the first root, as a user would write it.
-// It is "" for a name that no pattern can spell.
-func AllowOutsideDir(run *audit.Header, name string) string {
+// AllowFolder returns the flag that makes a folder outside the first root writable, or "" if none should be proposed.
+func AllowFolder(run *audit.Header, folder string) string {
+	inHome, _ := paths.Relative(folder, run.Home)
+	if paths.Within(run.Dir, folder) || paths.Within(run.Home, folder) ||
+		run.Home != "" && slices.ContainsFunc(strings.Split(inHome, "/"), maySteer) {
+		return ""
+	}
+	return allowFlag(run, folder)
+}
+
+// allowFlag spells an absolute path as a user would. It returns "" for a name that no pattern can spell.
+func allowFlag(run *audit.Header, name string) string {
 	var start string
 	above := path.Dir(run.Dir)
 	if rest, isBeside := paths.Relative(name, above); isBeside && above != run.Home && above != "/" {

@@ -90,14 +90,14 @@ func (j *Journal) chooseCopies(finals []*finalState) {
 	left := int64(maxEndBytes)
 	bySize := func(a, b *finalState) int { return cmp.Compare(a.Size, b.Size) }
 	for _, e := range slices.SortedStableFunc(slices.Values(finals), bySize) {
-		switch {
+		switch isRecord := isGitRecord(j.root.Local(e.Path)); {
 		case !e.needsCopy:
 			continue
 		case j.secrets.cover(e.State):
 			e.Unsaved = audit.UnsavedSecret
-		case isGitRecord(e.Path) && !e.Old:
+		case isRecord && !e.Old:
 			// Undo compares these with what git has made of them since.
-		case j.isGenerated(e.Path) && j.isNew(e.Path) && !isGitRecord(e.Path):
+		case j.isGenerated(e.Path) && j.isNew(e.Path) && !isRecord:
 			e.Unsaved = audit.UnsavedGenerated
 		case e.Size > maxEndFile:
 			e.Unsaved = audit.UnsavedLarge

@@ -20,6 +20,7 @@ const AtEnd = math.MaxInt64
 // name from those beneath it. A change then waits only for another that is saving the same file.
 type Journal struct {
 	// Immutable.
+	root        audit.Root
 	rules       *policy.Policy
 	isGenerated func(path string) bool
 	takeEdited  func(*realfs.Stat) bool
@@ -46,7 +47,7 @@ func Start(
 		return nil, err
 	}
 	return &Journal{
-		rules: rules, isGenerated: rules.Generated(), takeEdited: takeEdited,
+		root: rules.Root(), rules: rules, isGenerated: rules.Generated(), takeEdited: takeEdited,
 		log: log, tree: tree, store: store, secrets: newSecrets(rules, tree),
 		index: newIndex(rules.Disposable()), saving: fileLocks{held: map[realfs.ID]chan struct{}{}},
 	}, nil

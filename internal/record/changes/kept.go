@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // StagingFolder, in a run's, has the temporaries that are staged, and LeftoverFolder those that still were at the end.
@@ -41,7 +42,7 @@ func (r *Run) Kept() ([]Kept, error) {
 				return nil, err
 			}
 			// Undo keeps the commits that git's records lead to, so the records themselves hold nothing.
-			if found.Stat.IsRegular() && found.Stat.Size > 0 && !isGitRecord(found.Path) {
+			if found.Stat.IsRegular() && found.Stat.Size > 0 && !r.isKeptGitRecord(found.Path) {
 				kept = append(kept, Kept{Name: found.Path, Size: found.Stat.Size, stored: found.Path})
 			}
 		}
@@ -49,18 +50,28 @@ func (r *Run) Kept() ([]Kept, error) {
 	return kept, nil
 }
 
+// isKeptGitRecord takes a path in the run's folder.
+func (r *Run) isKeptGitRecord(name string) bool {
+	for i, root := range r.Roots {
+		if rest, inside := paths.Relative(name, UndoneFolderOf(i)); inside && root.Git {
+			return isGitRecord(root.Local(rest))
+		}
+	}
+	return isGitRecord(name)
+}
+
 func (r *Run) isInTree(e *Entry) bool {
 	if r.tree == nil {
 		return false
 	}
 	now := Look(r.tree, e.Path)
-	switch {
-	case !InGit(e.Path) || now.Type == audit.Absent:
-	case strings.Contains(e.Path, "/logs/"):
+	switch local := r.Root.Local(e.Path); {
+	case !InGit(local) || now.Type == audit.Absent:
+	case strings.Contains(local, "/logs/"):
 		first, err := r.Content(e, e.Before)
 		present, _ := ReadFile(r.tree, e.Path) // Then it is not in the tree.
 		return err == nil && bytes.HasPrefix(present, first)
-	case rewrittenByGit.MatchString(e.Path):
+	case rewrittenByGit.MatchString(local):
 		return true
 	}
 	return r.Matches(e.Before, now) || e.To != nil && r.Matches(e.Before, Look(r.tree, e.To.Path))

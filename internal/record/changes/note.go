@@ -36,12 +36,12 @@ func (c *Change) noteParent(name string) error {
 // file of its own has its value there, and git may rewrite the list before the run is undone.
 func (c *Change) notePackedRefs(name string) error {
 	j := c.journal
-	repository, _, isRef := strings.Cut(name, "/refs/")
+	repository, _, isRef := strings.Cut("./"+name, "/refs/")
 	if !isRef {
 		return nil
 	}
-	packed := repository + "/packed-refs"
-	if !j.isUnnoted(packed) || Look(j.tree, repository+"/objects").Type != audit.Folder {
+	packed := path.Join(repository, "packed-refs")
+	if !j.isUnnoted(packed) || Look(j.tree, path.Join(repository, "objects")).Type != audit.Folder {
 		return nil
 	}
 	return c.noteAndSave(packed, func(file pinned, f *original) error {

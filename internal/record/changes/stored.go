@@ -25,6 +25,15 @@ const (
 	ReturnedFolder = UndoneFolder + "/returned"
 )
 
+// UndoneFolderOf returns the folder, in the run's, in which each undo of the root at that index gets a numbered
+// folder. Roots are undone independently, so each further root has its own, such as undone/root-2.
+func UndoneFolderOf(root int) string {
+	if root > 0 {
+		return fmt.Sprintf("%s/root-%d", UndoneFolder, root+1)
+	}
+	return UndoneFolder
+}
+
 // A DamageError says that a run's evidence cannot be trusted.
 type DamageError struct{ audit.Damage }
 

@@ -73,7 +73,7 @@ func (src Source) Files(entries []*changes.Entry) iter.Seq2[File, error] {
 
 // LeavesOut is true of git's data, in which git patches nothing, and of what tools made in a build folder.
 func (src Source) LeavesOut(e *changes.Entry) bool {
-	return changes.InGit(e.Path) || e.After.Unsaved == audit.UnsavedGenerated
+	return changes.InGit(src.Root.Local(e.Path)) || e.After.Unsaved == audit.UnsavedGenerated
 }
 
 // isRename is true of a moved file's new name, if that was free before the run and the old name is free after it.

@@ -38,8 +38,9 @@ func (r *Run) OnlyCopies() ([]string, error) {
 			}
 		}
 	}
-	inGit := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !changes.InGit(name) })
-	return append(slices.DeleteFunc(names, changes.InGit), inGit...), nil
+	isGits := func(name string) bool { return changes.InGit(r.Local(name)) }
+	inGit := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !isGits(name) })
+	return append(slices.DeleteFunc(names, isGits), inGit...), nil
 }
 
 // withoutBlobs leaves out the content that git has. Whatever git cannot be asked about stays.

@@ -2,7 +2,6 @@ package undo
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -18,13 +17,8 @@ import (
 // unfinishedMark is a file in a root's undoneFolder for as long as an undo of that root has not finished.
 const unfinishedMark = "unfinished"
 
-// undoneFolder returns the folder, in the run's, in which each undo of the run's Dir gets a numbered
-// folder. Roots are undone independently, so each further root has its own, such as undone/root-2.
 func undoneFolder(run *changes.Run) string {
-	if i := slices.IndexFunc(run.Roots, func(root audit.Root) bool { return root.Path == run.Dir }); i > 0 {
-		return fmt.Sprintf("%s/root-%d", changes.UndoneFolder, i+1)
-	}
-	return changes.UndoneFolder
+	return changes.UndoneFolderOf(slices.Index(run.Roots, run.Root))
 }
 
 // A backup keeps what one undo overwrites or removes. Only one can be open for a root at a time.
