@@ -84,7 +84,7 @@ func (a *Adviser) namesToAllow(e *audit.Event) (names []string) {
 // argument spells a name that can be spelled, so that it is not taken for an option.
 func (a *Adviser) argument(name string) string {
 	if path.IsAbs(name) {
-		return strings.TrimPrefix(AllowOutsideDir(&a.run, name), "--allow ")
+		return strings.TrimPrefix(allowFlag(&a.run, name), "--allow ")
 	}
 	pattern, _ := spell(name)
 	if strings.HasPrefix(pattern, "-") {
