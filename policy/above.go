@@ -20,10 +20,7 @@ func (p *Policy) protectFromAbove(root *Policy) (files []string, err error) {
 			continue
 		}
 		// Its allow rules say which of the names are spelled out.
-		above := newPolicy(Root{Path: folder}, false)
-		for _, s := range p.spreads {
-			s.reach(above)
-		}
+		above := p.rootedAt(folder)
 		if isGit {
 			err = above.protectAll(".", protectedInBareGit(folder))
 		} else {

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/roguard/roguard/internal/lib/glob"
 	"github.com/roguard/roguard/internal/lib/paths"
@@ -48,6 +49,16 @@ func (s spread) reach(root *Policy) {
 	for _, pattern := range s.glob.Covering(fromTop(root.dir)) {
 		s.put(root, pattern)
 	}
+}
+
+// rootedAt returns the policy that a root at folder would start with.
+func (p *Policy) rootedAt(folder string) *Policy {
+	root := newPolicy(Root{Path: folder}, false)
+	root.home = p.home
+	for _, s := range p.spreads {
+		s.reach(root)
+	}
+	return root
 }
 
 // fromTop returns an absolute path as package glob takes it.
@@ -97,27 +108,39 @@ func exists(name string) bool {
 // with all resolved. The kernel follows links before the guard sees a path, so the last is what the guard is
 // asked about. A restriction needs the others too, or a link could be replaced.
 func (a absolute) spellings() (all []absolute) {
+	names := follow("/", a.plain)
+	last := &names[len(names)-1]
+	if onDisk, err := paths.Resolve(*last); err == nil {
+		*last = onDisk // The disk may spell it in another case.
+	}
+	for _, name := range names {
+		all = append(all, absolute{name, a.rest})
+	}
+	return all
+}
+
+// follow returns the spellings of the path todo in the resolved folder done. The last one need not exist.
+func follow(done, todo string) (names []string) {
 	const maxLinks = 40
-	done, todo := "/", a.plain
-	for todo != "" && len(all) < maxLinks {
+	for todo != "" && len(names) < maxLinks {
 		var name string
 		name, todo, _ = strings.Cut(todo, "/")
 		next := filepath.Join(done, name)
 		target, err := os.Readlink(next)
-		if err != nil {
+		if errors.Is(err, syscall.EINVAL) { // It is there, and is no link.
 			done = next
 			continue
 		}
-		all = append(all, absolute{filepath.Join(next, todo), a.rest})
+		names = append(names, filepath.Join(next, todo))
+		if err != nil {
+			return names
+		}
 		todo = target + "/" + todo
 		if filepath.IsAbs(target) {
 			done = "/"
 		}
 	}
-	if resolved, err := paths.Resolve(done); err == nil {
-		done = resolved // The disk may spell it in another case.
-	}
-	return append(all, absolute{done, a.rest})
+	return append(names, filepath.Join(done, todo))
 }
 
 // resolved returns a with the symbolic links in its plain part followed.

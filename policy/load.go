@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"syscall"
 
 	"github.com/roguard/roguard/internal/config"
@@ -85,39 +84,6 @@ func Load(dir string, options Options) (*Policy, error) {
 		one.warnOfTracked()
 	}
 	return p, nil
-}
-
-// addRootsFor makes the further roots that are asked for. It returns the rules without
-// the user's defaults that cannot apply here, since those must not stop every run.
-func (p *Policy) addRootsFor(given *config.Config) (rules []config.Rule, err error) {
-	var wanted []Root
-	site := p.site()
-	for _, rule := range given.Rules {
-		inside, named, err := p.locate(rule.Rule)
-		if err != nil {
-			return nil, ruleError(rule.Rule, err)
-		}
-		_, grants := splitPattern(rule.Rule)
-		isRefused := inside == "" && grants && !rule.MayGrantOutside
-		var root Root
-		if inside == "" && !isRefused {
-			root, err = site.rootFor(rule.Rule, named.resolved())
-		}
-		isAbsent := inside == "" && isAllow(rule.Rule) && !exists(filepath.Dir(named.plain))
-		switch {
-		case rule.IsDefault && (isRefused || isAbsent || err != nil && !exists(named.plain)):
-		case rule.IsDefault && err != nil:
-			p.warnf("%s (%s) is left out: %v", rule.Rule, rule.Origin, err)
-		case err != nil:
-			return nil, ruleError(rule.Rule, err)
-		default:
-			rules = append(rules, rule)
-			wanted = append(wanted, root)
-		}
-	}
-	p.addWanted(wanted)
-	p.addRepository(given.Presets)
-	return rules, nil
 }
 
 func resolveDir(dir string) (string, error) {

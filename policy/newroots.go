@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/config"
 	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
@@ -22,6 +23,8 @@ type site struct {
 	store string
 	// temporary are the folders that every command may write in.
 	temporary []string
+	// cache is the user's, which is writable too.
+	cache string
 }
 
 func (p *Policy) site() site {
@@ -30,6 +33,9 @@ func (p *Policy) site() site {
 		if folder, err := paths.Resolve(name); err == nil && name != "" {
 			s.temporary = append(s.temporary, folder)
 		}
+	}
+	if cache, err := os.UserCacheDir(); err == nil {
+		s.cache = absolute{plain: cache}.resolved().plain
 	}
 	return s
 }
@@ -66,8 +72,8 @@ func (s site) rootFor(rule Rule, target absolute) (Root, error) {
 		return Root{Path: s.home}, nil
 	case rule.Kind == Deny:
 		// Outside the roots little is writable, and the sandbox takes Unwritable from that.
-	case s.check(folder) == nil && (isWholeFolder || !withinAny(folder, s.temporary)):
-		// In a temporary folder, a root around the denied names would make their neighbours read-only.
+	case s.check(folder) == nil && (isWholeFolder || !s.isWritable(folder)):
+		// In a writable folder, a root around the denied names would make their neighbours read-only.
 		return Root{Path: folder}, nil
 	}
 	return Root{}, nil
@@ -80,7 +86,7 @@ func (s site) rootToWrite(name string) (Root, error) {
 		return Root{}, errors.New("runs are kept there, which the command may never change; name another path")
 	}
 	// A scanned root is guarded whole, so it cannot hold another root, nor what has to be reached past the gate.
-	isScanned := folder == name && !slices.ContainsFunc(append([]string{s.dir, s.home, s.store}, s.temporary...),
+	isScanned := folder == name && !slices.ContainsFunc(append([]string{s.dir, s.home, s.store, s.cache}, s.temporary...),
 		func(other string) bool { return paths.Within(other, folder) })
 	if !isScanned && s.isInHome(name) {
 		return Root{Path: s.home}, nil
@@ -90,10 +96,14 @@ func (s site) rootToWrite(name string) (Root, error) {
 
 func (s site) isInHome(name string) bool { return s.home != "" && paths.Within(name, s.home) }
 
+func (s site) isWritable(name string) bool {
+	return withinAny(name, s.temporary) || s.cache != "" && paths.Within(name, s.cache)
+}
+
 // check says why folder cannot be a root.
 func (s site) check(folder string) error {
 	switch {
-	case slices.Contains(s.temporary, folder):
+	case slices.Contains(s.temporary, folder) || folder == s.cache:
 		return fmt.Errorf("%s is writable anyway, and is not watched; leave the rule out, "+
 			"or make a folder in it and name that", folder)
 	case slices.Contains(systemFolders, folder) || folder == os.Getenv("XDG_RUNTIME_DIR") ||
@@ -122,6 +132,45 @@ func isFolder(name string) bool {
 
 func withinAny(name string, folders []string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(name, folder) })
+}
+
+// addRootsFor makes the further roots that are asked for. It returns the rules without
+// the user's defaults that cannot apply here, since those must not stop every run.
+func (p *Policy) addRootsFor(given *config.Config) (rules []config.Rule, err error) {
+	var wanted []Root
+	site := p.site()
+	for _, rule := range given.Rules {
+		inside, named, err := p.locate(rule.Rule)
+		if err != nil {
+			return nil, ruleError(rule.Rule, err)
+		}
+		_, grants := splitPattern(rule.Rule)
+		isRefused := inside == "" && grants && !rule.MayGrantOutside
+		if inside != "" || isRefused && !rule.IsDefault {
+			rules = append(rules, rule) // It needs no root, or place will refuse it.
+			continue
+		}
+		target := named.resolved()
+		root, err := site.rootFor(rule.Rule, target)
+		switch {
+		case rule.IsDefault && (isRefused || isAllow(rule.Rule) && site.lacks(target.plain)):
+		case rule.IsDefault && err != nil:
+			p.warnf("%s (%s) is left out: %v", rule.Rule, rule.Origin, err)
+		case err != nil:
+			return nil, ruleError(rule.Rule, err)
+		default:
+			rules = append(rules, rule)
+			wanted = append(wanted, root)
+		}
+	}
+	p.addWanted(wanted)
+	p.addRepository(given.Presets)
+	return rules, nil
+}
+
+// lacks reports whether name is missing, unless it could be a new file in the home folder, which needs no new root.
+func (s site) lacks(name string) bool {
+	return !exists(name) && (!s.isInHome(name) || !exists(filepath.Dir(name)))
 }
 
 // addWanted adds those of the roots that no other stands in for.

@@ -56,6 +56,9 @@ func relativeTo(dir, clean string) (string, bool) {
 	if !path.IsAbs(clean) {
 		return clean, !paths.Within(clean, "..")
 	}
+	if rel, inside := paths.Relative(clean, dir); inside {
+		return rel, true
+	}
 	root, err := os.Stat(dir)
 	if err != nil {
 		return "", false

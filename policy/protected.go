@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/client/registry"
@@ -112,12 +113,13 @@ func (p *Policy) protectRoots(roots ...*Policy) error {
 		}
 		files = append(files, found...)
 	}
+	startup := sync.OnceValue(func() []string { return startupFiles(p.home) })
 	p.reached = slices.Concat(p.reached, files, config.UserFiles())
 	for _, root := range p.perRoot() {
 		var err error
 		switch {
 		case slices.Contains(roots, root):
-			err = p.protectNew(root)
+			err = p.protectNew(root, startup)
 		case root != p: // What is protected in Dir does not depend on whether the home folder is guarded.
 			err = root.protectFiles(files, false)
 		}
@@ -128,14 +130,15 @@ func (p *Policy) protectRoots(roots ...*Policy) error {
 	return nil
 }
 
-func (p *Policy) protectNew(root *Policy) error {
-	files := p.reached
+func (p *Policy) protectNew(root *Policy, startup func() []string) error {
+	if err := root.protectFiles(p.reached, false); err != nil {
+		return err
+	}
 	// Whoever guards a repository of dotfiles means to have them edited.
 	if root != p || paths.Within(p.home, p.dir) {
-		files = slices.Concat(files, startupFiles(p.home))
-	}
-	if err := root.protectFiles(files, false); err != nil {
-		return err
+		if err := root.protectPaths(startup(), false); err != nil {
+			return err
+		}
 	}
 	return root.protectNested()
 }
@@ -155,7 +158,7 @@ func (p *Policy) protectNames() (files []string, err error) {
 		}
 		for _, name := range names {
 			if !name.nameOnly {
-				files = append(files, linkTargets(filepath.Join(folder, name.pattern))...)
+				files = append(files, linkTargets(folder, name.pattern)...)
 			}
 		}
 		if r, found := git.Find(folder); found {
@@ -185,7 +188,7 @@ func (p *Policy) reachedFromBelow(s *survey) (files []string) {
 	for _, rel := range s.configured {
 		folder := filepath.Join(p.dir, rel)
 		for _, name := range toolSettings {
-			files = append(files, linkTargets(filepath.Join(folder, name))...)
+			files = append(files, linkTargets(folder, name)...)
 		}
 	}
 	for _, rel := range s.bare {
@@ -201,7 +204,7 @@ func (p *Policy) reachedFromBelow(s *survey) (files []string) {
 		files = append(files, r.IncludesAndHooks()...)
 		for _, setting := range gitSettings {
 			name := filepath.Join(r.CommonDir, setting)
-			files = append(files, linkTargets(name)...)
+			files = append(files, linkTargets(r.CommonDir, setting)...)
 			if filepath.Base(r.CommonDir) != dotGit {
 				files = append(files, name)
 			}
@@ -210,14 +213,23 @@ func (p *Policy) reachedFromBelow(s *survey) (files []string) {
 	return files
 }
 
-// protectFiles takes absolute paths.
+// protectFiles takes absolute paths, and protects where they lead too.
 func (p *Policy) protectFiles(files []string, ofNested bool) error {
+	var names []string
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(files))) {
-		for _, name := range append(linkTargets(file), file) {
-			rel, inside := relativeTo(p.dir, name)
-			if !inside || rel == "." {
-				continue
+		for _, name := range append(linkTargets("/", file), file) {
+			if rel, inside := relativeTo(p.dir, name); inside {
+				names = append(names, filepath.Join(p.dir, rel))
 			}
+		}
+	}
+	return p.protectPaths(names, ofNested)
+}
+
+// protectPaths takes absolute paths as the guard will see them, and leaves out those that are not in the root.
+func (p *Policy) protectPaths(names []string, ofNested bool) error {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if rel, inside := paths.Relative(name, p.dir); inside && rel != "." {
 			if err := p.protect(".", protectedName{pattern: glob.Escape(rel), ofNested: ofNested}); err != nil {
 				return err
 			}
@@ -226,23 +238,18 @@ func (p *Policy) protectFiles(files []string, ofNested bool) error {
 	return nil
 }
 
-// linkTargets returns where name leads, and the links directly in it, if elsewhere.
-func linkTargets(name string) (targets []string) {
-	names := []string{name}
-	if info, err := os.Stat(name); err == nil && info.IsDir() {
-		entries, _ := os.ReadDir(name)
-		for _, entry := range entries {
-			if entry.Type() == os.ModeSymlink {
-				names = append(names, filepath.Join(name, entry.Name()))
-			}
+// linkTargets returns where name in the resolved folder leads, and the links directly in it, if elsewhere.
+func linkTargets(folder, name string) (targets []string) {
+	spellings := follow(folder, name)
+	end := spellings[len(spellings)-1]
+	entries, _ := os.ReadDir(end) // Most are no folders.
+	for _, entry := range entries {
+		if entry.Type() == os.ModeSymlink {
+			targets = append(targets, follow(end, entry.Name())[1:]...)
 		}
 	}
-	for _, name := range names {
-		if target, err := paths.Resolve(name); err == nil && target != name {
-			targets = append(targets, target)
-		}
-	}
-	return targets
+	targets = append(targets, spellings...)
+	return slices.DeleteFunc(targets, func(target string) bool { return target == filepath.Join(folder, name) })
 }
 
 func (p *Policy) protectAll(root string, names []protectedName) error {

@@ -69,14 +69,12 @@ func (p *Policy) addRoot(root Root) error {
 
 // attach makes a further root, with the patterns that reach it.
 func (p *Policy) attach(root Root) *Policy {
-	// One without a scan is never only observed, or a trial of the project's rules would put the home folder at risk.
-	added := newPolicy(root, p.observe && root.Scanned)
-	added.home = p.home
+	added := p.rootedAt(root.Path)
+	added.scanned = root.Scanned
 	added.isGit = root.Path == p.repository || isGitFolder(root.Path)
+	// One without a scan is never only observed, or a trial of the project's rules would put the home folder at risk.
+	added.observe = p.observe && root.Scanned
 	p.further = append(p.further, added)
-	for _, s := range p.spreads {
-		s.reach(added)
-	}
 	if casefold.At(added.dir) {
 		added.folded = added.foldedCopy()
 	}

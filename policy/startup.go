@@ -3,8 +3,6 @@ package policy
 import (
 	"os"
 	"path/filepath"
-
-	"github.com/roguard/roguard/internal/config"
 )
 
 // These are the names outside a project that make a later, unguarded process run code.
@@ -22,14 +20,19 @@ var (
 	}
 )
 
-// startupFiles returns the user's as absolute paths. A variable may move some of them, but another
-// session may not have that variable, so the usual place counts too.
+// startupFiles returns the user's, and where they lead, as the guard will see them. A variable may move
+// some of them, but a later process may not have that variable, so the usual place counts too.
 func startupFiles(home string) (files []string) {
 	add := func(folder string, names []string) {
+		if !filepath.IsAbs(folder) {
+			return
+		}
+		spellings := follow("/", folder)
 		for _, name := range names {
-			if filepath.IsAbs(folder) {
-				files = append(files, filepath.Join(folder, name))
+			for _, spelling := range spellings {
+				files = append(files, filepath.Join(spelling, name))
 			}
+			files = append(files, linkTargets(spellings[len(spellings)-1], name)...)
 		}
 	}
 	add(home, startupInHome)
@@ -37,5 +40,5 @@ func startupFiles(home string) (files []string) {
 	add(os.Getenv("ZDOTDIR"), startupOfZsh)
 	add(filepath.Join(home, ".config"), startupInConfig)
 	add(os.Getenv("XDG_CONFIG_HOME"), startupInConfig)
-	return append(files, config.UserFiles()...)
+	return files
 }

@@ -8,6 +8,11 @@ import (
 	"github.com/roguard/roguard/internal/lib/glob"
 )
 
+// DecideUngated judges a resolved, absolute path by the patterns that start outside Dir, whether a root holds it or not.
+func (p *Policy) DecideUngated(access Access, name string) Decision {
+	return p.rootedAt("/").Decide(access, fromTop(name))
+}
+
 // Unwritable returns the absolute paths that the deny rules name outside the scanned roots, for a sandbox to keep
 // read-only where no gate does. A plain name need not exist. Wildcards are held against the disk as it is now.
 // open are the folders that the command can write past the gate, with their links resolved.

@@ -14,7 +14,7 @@ func explainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "explain PATH",
 		Short:   "Show what the rules decide for a path, and which rule decides it",
-		Example: "  roguard explain config/prod.yaml --allow src/auth",
+		Example: "  roguard explain config/prod.yaml --allow src/auth\n  roguard explain ~/notes/todo.md --allow ~/notes",
 		Args:    takes(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			p, err := policy.Load(dir, options)
@@ -24,12 +24,8 @@ func explainCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			lines, err := console.Explain(p, args[0])
-			if err != nil {
-				return err
-			}
 			warn(p.Warnings())
-			return printLines(lines...)
+			return printLines(console.Explain(p, args[0], run.Writable(p))...)
 		},
 	}
 	cmd.Flags().StringVarP(&dir, "directory", "C", ".", "the guarded `DIR`, which a relative PATH starts from")

@@ -1,9 +1,12 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/roguard/roguard/audit"
@@ -11,31 +14,65 @@ import (
 	"github.com/roguard/roguard/policy"
 )
 
-// Explain says what the rules decide for a path, and why.
-func Explain(p *policy.Policy, given string) ([]string, error) {
+// Explain says what the rules decide for a path, and why. open are the folders that a run leaves writable past the gate.
+func Explain(p *policy.Policy, given string, open []string) []string {
 	named := paths.Absolute(p.Dir(), given)
+	if first, rest, _ := strings.Cut(given, "/"); first == "~" && p.Home() != "" {
+		named = filepath.Join(p.Home(), rest)
+	}
 	// The guard judges real names, after the kernel has followed links.
 	resolved, err := paths.Resolve(named)
 	if err != nil {
 		resolved = named
 	}
-	rel, inside := paths.Relative(resolved, p.Dir())
-	if !inside {
-		return nil, fmt.Errorf("%s is outside %s, where the rules do not reach; "+
-			"name a path inside it, or another folder with -C", resolved, p.Dir())
+	show := func(name string) string {
+		rel, _ := paths.Relative(name, p.Dir())
+		return cmp.Or(rel, name)
 	}
-	lines := []string{rel}
-	if asGiven, inside := paths.Relative(named, p.Dir()); inside && asGiven != rel {
-		lines[0] += " (where the symbolic link in " + asGiven + " leads)"
+	title := show(resolved)
+	if named != resolved && (paths.Within(named, p.Dir()) || !paths.Within(resolved, p.Dir())) {
+		title += " (where the symbolic link in " + show(named) + " leads)"
 	}
+	root, rel := p.Holding(resolved)
+	hole := slices.IndexFunc(open, func(folder string) bool {
+		return paths.Within(resolved, folder) && (root == nil || !paths.Within(root.Dir(), folder))
+	})
+	switch {
+	case hole >= 0 && (root == nil || !root.Root().Scanned):
+		return append([]string{title}, explainUngated(p, resolved, open[hole])...)
+	case root == nil:
+		return append([]string{title}, explainUngated(p, resolved, "")...)
+	}
+	return append([]string{title}, explainGated(root, rel)...)
+}
+
+// explainUngated is for a path that no gate covers. writable is the folder that makes it writable, or "".
+func explainUngated(p *policy.Policy, name, writable string) []string {
+	read, write := p.DecideUngated(policy.Read, name), p.DecideUngated(policy.Write, name)
+	byDefault := "it is outside the guarded folders, so it is read-only"
+	if write.Allowed || write.Rule.Kind == "" {
+		write = policy.Decision{Allowed: writable != ""}
+	}
+	if writable != "" {
+		byDefault = "it is in " + writable + ", which a run may write"
+	}
+	return []string{
+		decisionLine(false, "read", read, "no deny-read rule covers it"),
+		decisionLine(false, "write", write, byDefault),
+		"  it does not pass the gate, so nothing that is done to it is logged",
+	}
+}
+
+// explainGated takes the policy of one root, and a path relative to that.
+func explainGated(p *policy.Policy, rel string) (lines []string) {
 	write, granting := p.Decide(policy.Write, rel), "allow rule"
 	if slices.ContainsFunc(p.Rules(), func(rule policy.Rule) bool { return rule.Kind == policy.Preset }) {
 		granting += " or preset"
 	}
 	lines = append(lines,
-		decisionLine(p, "read", p.Decide(policy.Read, rel), "no deny-read rule covers it"),
-		decisionLine(p, "write", write, "no "+granting+" covers it, so it is read-only by default"))
-	info, err := os.Lstat(resolved)
+		decisionLine(p.Observe(), "read", p.Decide(policy.Read, rel), "no deny-read rule covers it"),
+		decisionLine(p.Observe(), "write", write, "no "+granting+" covers it, so it is read-only by default"))
+	info, err := os.Lstat(filepath.Join(p.Dir(), rel))
 	folder := p.Decide(policy.Folder, rel)
 	if folder.Allowed && !write.Allowed && (err != nil || info.IsDir()) {
 		why := "it is on the way to " + folder.Rule.Pattern
@@ -50,21 +87,24 @@ func Explain(p *policy.Policy, given string) ([]string, error) {
 				fmt.Sprintf("  it has %d hard links, and can be read or changed only if all of them may", stat.Nlink))
 		}
 	}
-	return lines, nil
+	return lines
 }
 
-func decisionLine(p *policy.Policy, access string, decision policy.Decision, byDefault string) string {
+var liftedBy = map[policy.Kind]string{
+	policy.Protected:     "; an allow rule that spells out the name lifts this",
+	audit.RuleCredential: "; --allow-read lifts this",
+}
+
+func decisionLine(isObserved bool, access string, decision policy.Decision, byDefault string) string {
 	answer, why := audit.Deny, byDefault
 	if decision.Allowed {
 		answer = audit.Allow
-	} else if p.Observe() {
+	} else if isObserved {
 		answer = audit.WouldDeny
 	}
 	if rule := decision.Rule; rule.Kind != "" {
 		why = fmt.Sprintf("%s (%s)", rule, rule.Origin)
-		if rule.Kind == policy.Protected {
-			why += "; an allow rule that spells out the name lifts this"
-		}
+		why += liftedBy[rule.Kind]
 	}
 	return fmt.Sprintf("  %-6s %-6s %s", access, answer, why)
 }

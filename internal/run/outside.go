@@ -12,6 +12,12 @@ import (
 	"github.com/roguard/roguard/policy"
 )
 
+// Writable returns the folders that any run under rules may write past the gate, with their links resolved.
+func Writable(rules *policy.Policy) []string {
+	cache, _ := os.UserCacheDir() // Without one, there is none to write in.
+	return slices.Concat(resolved("/tmp", "/dev/shm", os.TempDir(), cache), rules.Caches(), rules.AllowOutside())
+}
+
 // bindOutside tells the sandbox what the rules say of the paths that the command reaches past the gate.
 func bindOutside(spec *sandbox.Spec, rules *policy.Policy) {
 	spec.Allow = slices.Concat(spec.Allow, rules.AllowOutside())
@@ -20,8 +26,7 @@ func bindOutside(spec *sandbox.Spec, rules *policy.Policy) {
 	if spec.OutsideWritable {
 		opened = []string{"/"}
 	}
-	cache, _ := os.UserCacheDir() // Without one, there is none to write in.
-	writable := slices.Concat(opened, resolved("/tmp", "/dev/shm", os.TempDir(), cache))
+	writable := slices.Concat(opened, Writable(rules))
 	for _, state := range spec.State {
 		writable = append(writable, resolved(state.Path)...)
 	}
