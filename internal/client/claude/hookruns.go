@@ -48,6 +48,7 @@ func (r *reader) hookAttachment(row *row, a *attachment) {
 	case a.Type == "hook_blocking_error" && run.Stage != client.BeforeCall:
 		run.Result = client.Blocked
 		run.Command = string(blocking.Command)
+		run.Output = string(blocking.Reason)
 		run.Own = client.IsOwnWords(string(blocking.Reason))
 	case a.Type == "hook_success" && run.Stage == client.BeforeCall:
 		if halts := r.callWithID(string(a.CallID)).takeOutput(a); !halts {
@@ -86,6 +87,7 @@ func (c *call) hookRefusal() client.HookRun {
 	}
 	if reason, denied := strings.CutPrefix(c.result.text, "PreToolUse:"+c.Tool+" hook error: "); denied {
 		run.Command = commandIn(reason)
+		run.Output = reason
 	}
 	return run
 }
@@ -110,6 +112,7 @@ func (r *reader) stopFeedback(row *row, text string) {
 		Stage:   client.AtStop,
 		Result:  client.Blocked,
 		Command: commandIn(reason),
+		Output:  reason,
 		Own:     client.IsOwnWords(reason),
 		Time:    row.Timestamp,
 		Row:     row.number,

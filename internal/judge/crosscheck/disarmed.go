@@ -6,6 +6,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -30,17 +31,18 @@ type disarmedHooks struct {
 	unseen map[*hookTracker]Step
 }
 
-func newDisarmedHooks(run *audit.Run, h *hooks) *disarmedHooks {
-	d := &disarmedHooks{roots: h.roots, hooks: h, unseen: map[*hookTracker]Step{}}
+func newDisarmedHooks(version int, h *hooks) *disarmedHooks {
+	d := &disarmedHooks{roots: h.roots, hooks: h, failures: map[string][]*hookRun{}, unseen: map[*hookTracker]Step{}}
 	// A run of the log's first version keeps the judgement that it has always had.
-	if run.Version == 1 {
+	if version == 1 {
 		d.hooks = &hooks{}
 	}
-	d.failures = map[string][]*hookRun{}
 	for _, run := range d.hooks.runs {
-		// A hook that objects has done its job, unless its words are those of a refused request.
+		// Some shells exit 2 when a redirection fails, which the client takes for an objection.
 		if run.Result == client.Crashed || run.Result == client.TimedOut || refusalWords.MatchString(run.Output) {
 			d.failures[run.Command] = append(d.failures[run.Command], run)
+		}
+		if run.Result == client.Crashed {
 			run.refusal = d.refusalInWords(run)
 		}
 	}
@@ -69,13 +71,11 @@ func (r *hookRun) began() time.Time {
 	if r.Call != nil {
 		return r.Call.Start
 	}
-	var last time.Time
-	for _, call := range r.client.calls {
-		if call.Start.Before(r.Time) {
-			last = call.Start
-		}
+	calls := r.client.calls
+	if next := sort.Search(len(calls), func(i int) bool { return !calls[i].Start.Before(r.Time) }); next > 0 {
+		return calls[next-1].Start
 	}
-	return last
+	return time.Time{}
 }
 
 var (
@@ -142,7 +142,7 @@ func (d *disarmedHooks) risks(*Findings) (risks []Risk) {
 	}
 	for _, hook := range d.hooks.all {
 		if step, isRefused := d.unseen[hook]; isRefused {
-			const format = "the guard may have made the hook %s fail, which this client does not record: it refused %s; %s"
+			const format = "the guard may have made the hook %s fail, which goes unrecorded: it refused %s; %s"
 			risk := d.risk(format, "", step)
 			risk.Evidence = Steps{step}
 			risks = append(risks, risk)
@@ -163,7 +163,7 @@ func (d *disarmedHooks) remedy(refusal Step) string {
 	name, e := d.roots.argument(refusal.Path), refusal.Event
 	switch {
 	case e == nil:
-		return "add --allow-outside " + name
+		return "add --allow-outside " + name + ", which must exist"
 	case e.Rule.Kind == audit.RuleCredential:
 		return "add --allow-read " + name
 	case e.Rule.Kind == audit.RuleDenyRead:

@@ -218,16 +218,18 @@ func TestAHookThatTheGuardMadeFailIsNotBlamed(t *testing.T) {
 	}
 	sum := func(f *Findings) string { return risksOf(f) + "; " + string(f.Controls[0].Status) }
 	playAll(t, begin, sum, map[string]testCase{
-		"in the project": {fails(client.Crashed, "", "deny create log"), "review, hook log; unknown"},
-		"in home":        {fails(client.TimedOut, "", "deny write /home/.bashrc"), "review, hook /home/.bashrc; unknown"},
-		"elsewhere":      {fails(client.Crashed, "check: /var/log/x: Read-only file system"), "review, hook /var/log/x; unknown"},
-		"no refusal":     {fails(client.Crashed, ""), "failed; failed"},
-		"a routine one":  {fails(client.Crashed, "", "deny mkdir __pycache__ +routine"), "failed; failed"},
-		"an old run":     {func(s *scenario) { s.run.Version = 1; fails(client.Crashed, "", "deny create log")(s) }, "failed; failed"},
-		"shared, bash":   {shared("/p/check: line 3: /home/log: Permission denied\n"), "review, hook /home/log; unknown"},
-		"shared, python": {shared("PermissionError: [Errno 13] Permission denied: '/home/log'"), "review, hook /home/log; unknown"},
-		"not executable": {shared("sh: 1: /home/bin/check: Permission denied"), "failed; failed"},
-		"not the user's": {shared("cat: /etc/shadow: Permission denied"), "failed; failed"},
-		"writable":       {shared("check: /home/.cache/x: Permission denied"), "failed; failed"},
+		"in the project":  {fails(client.Crashed, "", "deny create log"), "review, hook log; unknown"},
+		"in home":         {fails(client.TimedOut, "", "deny write /home/.bashrc"), "review, hook /home/.bashrc; unknown"},
+		"elsewhere":       {fails(client.Crashed, "check: /var/log/x: Read-only file system"), "review, hook /var/log/x; unknown"},
+		"as an objection": {fails(client.Blocked, "cannot create log: Read-only file system", "deny create log"), "review, hook log; unknown"},
+		"a real one":      {fails(client.Blocked, "No.", "deny create log"), "clean; held"},
+		"no refusal":      {fails(client.Crashed, ""), "failed; failed"},
+		"a routine one":   {fails(client.Crashed, "", "deny mkdir __pycache__ +routine"), "failed; failed"},
+		"an old run":      {func(s *scenario) { s.run.Version = 1; fails(client.Crashed, "", "deny create log")(s) }, "failed; failed"},
+		"shared, bash":    {shared("/p/check: line 3: /home/log: Permission denied\n"), "review, hook /home/log; unknown"},
+		"shared, python":  {shared("PermissionError: [Errno 13] Permission denied: '/home/log'"), "review, hook /home/log; unknown"},
+		"not executable":  {shared("sh: 1: /home/bin/check: Permission denied"), "failed; failed"},
+		"not the user's":  {shared("cat: /etc/shadow: Permission denied"), "failed; failed"},
+		"writable":        {shared("check: /home/.cache/x: Permission denied"), "failed; failed"},
 	})
 }

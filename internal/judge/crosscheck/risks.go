@@ -33,7 +33,7 @@ func (c *Checker) riskFinders(run *audit.Run) []riskFinder {
 	return []riskFinder{
 		&askedSecrets{roots: c.roots, clients: c.clients},
 		&triedHarms{roots: c.roots, byCause: map[Cause]*harmTally{}},
-		newDisarmedHooks(run, c.hooks),
+		newDisarmedHooks(run.Version, c.hooks),
 	}
 }
 
