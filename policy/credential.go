@@ -62,6 +62,9 @@ type link struct {
 	isFile bool
 }
 
+// PassEnv returns the variables that the user's own file lets the command have.
+func (p *Policy) PassEnv() []string { return slices.Clone(p.passEnv) }
+
 // addLift takes an allow-read rule. It is in force once Hide is called.
 func (p *Policy) addLift(rule Rule) error {
 	text, isException := strings.CutPrefix(rule.Pattern, "!")
@@ -181,16 +184,19 @@ func (p *Policy) HoldsCredentials() bool { return p.hidingHere() != nil }
 
 func (p *Policy) top(name string) string { return path.Join(fromTop(p.dir), name) }
 
-// hidden returns the rule of the credential that an access would reach. owner is the program of
-// the client whose own process is asking, or "".
-func (p *Policy) hidden(access Access, name, owner string) (Rule, bool) {
+// owner returns the program of the client whose own process is asking, or "".
+func (p *Policy) owner() string { return "" }
+
+// HiddenBy returns the rule of the credential that an access would reach. That refuses even under Observe.
+func (p *Policy) HiddenBy(access Access, name string) (Rule, bool) {
 	h := p.hidingHere()
 	if h == nil {
 		return Rule{}, false
 	}
-	found := h.find(access, p.top(name), owner)
+	found := h.find(access, p.top(name), p.owner())
 	if found == nil && p.foldsAnywhere() {
-		if found = h.folded().find(access, casefold.Path(p.top(name)), owner); found != nil && !p.foldsAlong(name) {
+		found = h.folded().find(access, casefold.Path(p.top(name)), p.owner())
+		if found != nil && !p.foldsAlong(name) {
 			found = nil
 		}
 	}
@@ -198,6 +204,26 @@ func (p *Policy) hidden(access Access, name, owner string) (Rule, bool) {
 		return Rule{}, false
 	}
 	return found.Rule, true
+}
+
+// withCredentials refuses a credential whatever the other rules have decided. Only a deny-read rule goes
+// first, since allow-read would not lift that.
+func (p *Policy) withCredentials(decision Decision, access Access, name string) Decision {
+	if decision.Rule.Kind == DenyRead {
+		return decision
+	}
+	if rule, isHidden := p.HiddenBy(access, name); isHidden {
+		return Decision{Rule: rule}
+	}
+	return decision
+}
+
+// liftRules returns the allow-read rules, each once.
+func (p *Policy) liftRules() (rules []Rule) {
+	for _, m := range slices.Concat(p.allowRead.rules, p.allowRead.exceptions) {
+		rules = append(rules, m.Rule)
+	}
+	return slices.Compact(rules)
 }
 
 // find returns the secret that hides name, or nil.

@@ -26,8 +26,8 @@ const (
 
 // A Hidden is a file or folder that must not be read, and that was there at the start.
 type Hidden struct {
-	// Path is absolute, and has its symbolic links resolved.
-	Path string
+	// Named is the absolute path by which a pattern knows it, and Path the same with its symbolic links resolved.
+	Named, Path string
 	// Store says whose credential it is. It is "" if a deny-read rule hides it.
 	Store string
 	// IsOwned says that a client's own process must still be able to read it.
@@ -188,7 +188,7 @@ func (h *hiding) whollyHidden(covered []site, denied *list) (found []Hidden) {
 			continue
 		}
 		name := fromTop(at.path)
-		one := Hidden{Path: at.path}
+		one := Hidden{Named: "/" + at.named, Path: at.path}
 		exceptions := denied.exceptions
 		_, isHidden := denied.denies(Read, subjectOf(name))
 		if at.secret != nil {

@@ -18,7 +18,7 @@ import (
 type Store struct {
 	// Name is for the banner.
 	Name string
-	// Paths are patterns that begin with ~ or a variable. Each covers all below it. Where the variable
+	// Paths are patterns that begin with /, ~ or a variable. Each covers all below it. Where the variable
 	// has a default, both places count: what was kept in the old one is still a secret.
 	Paths []string
 	// PublicNames are patterns for the names, at any depth of Paths, of files that hold no secret.
@@ -66,7 +66,7 @@ func (s *Store) Secrets(m Machine) (secrets []Secret) {
 	for _, entry := range s.Paths {
 		for _, pattern := range m.expand(entry) {
 			secret := Secret{Store: s.Name, Pattern: pattern, Public: public, PublicNames: s.PublicNames}
-			if !slices.Contains(sharedFolders, path.Dir(entry)) {
+			if !slices.Contains(sharedFolders, path.Dir(entry)) && path.Dir(pattern) != glob.Escape(m.Home) {
 				secret.Folder = path.Dir(pattern)
 			}
 			secrets = append(secrets, secret)
@@ -90,6 +90,9 @@ func (s *Store) Withheld(m Machine) (names []string) {
 
 // expand turns one of the table's patterns into absolute ones.
 func (m Machine) expand(pattern string) (absolute []string) {
+	if path.IsAbs(pattern) {
+		return []string{pattern}
+	}
 	first, rest, _ := strings.Cut(pattern, "/")
 	for _, base := range m.places(first) {
 		if full := path.Join(glob.Escape(base), rest); !slices.Contains(absolute, full) {
@@ -154,10 +157,4 @@ func readSettings(name string) string {
 	defer file.Close()
 	content, _ := io.ReadAll(io.LimitReader(file, limit)) // What was read still counts.
 	return string(content)
-}
-
-// Needs are the credentials that a client, as it is set up, cannot work without.
-type Needs struct {
-	// Stores are names in the table. Variables may be any.
-	Stores, Variables []string
 }

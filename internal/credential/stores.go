@@ -10,7 +10,7 @@ const (
 	AWS         = "AWS"
 	Azure       = "Azure"
 	GoogleCloud = "Google Cloud"
-	// Models has the keys of the providers of language models.
+	// Models has the keys of the providers of language models, besides those that the clients' descriptors name.
 	Models = "model providers"
 )
 
@@ -102,7 +102,6 @@ var stores = []Store{
 			"DIGITALOCEAN_TOKEN", "DIGITALOCEAN_ACCESS_TOKEN", "HCLOUD_TOKEN", "LINODE_TOKEN", "CLOUDFLARE_API_TOKEN",
 			"CLOUDFLARE_API_KEY", "FLY_API_TOKEN", "HEROKU_API_KEY", "VERCEL_TOKEN", "NETLIFY_AUTH_TOKEN",
 			"VAULT_TOKEN", "TFE_TOKEN", "TF_TOKEN_app_terraform_io", "PULUMI_ACCESS_TOKEN", "DATABRICKS_TOKEN",
-			"SLACK_TOKEN", "SLACK_BOT_TOKEN",
 		},
 	},
 	{
@@ -204,10 +203,9 @@ var stores = []Store{
 	{
 		Name: Models,
 		Variables: []string{
-			"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "GEMINI_API_KEY",
-			"GOOGLE_API_KEY", "AWS_BEARER_TOKEN_BEDROCK", "OPENROUTER_API_KEY", "MISTRAL_API_KEY", "GROQ_API_KEY",
-			"DEEPSEEK_API_KEY", "XAI_API_KEY", "TOGETHER_API_KEY", "FIREWORKS_API_KEY", "COHERE_API_KEY",
-			"PERPLEXITY_API_KEY", "DASHSCOPE_API_KEY", "HF_TOKEN", "HUGGING_FACE_HUB_TOKEN",
+			"AZURE_OPENAI_API_KEY", "OPENROUTER_API_KEY", "MISTRAL_API_KEY", "GROQ_API_KEY", "DEEPSEEK_API_KEY",
+			"XAI_API_KEY", "TOGETHER_API_KEY", "FIREWORKS_API_KEY", "COHERE_API_KEY", "PERPLEXITY_API_KEY",
+			"DASHSCOPE_API_KEY", "HF_TOKEN", "HUGGING_FACE_HUB_TOKEN",
 		},
 	},
 	{Name: "Hugging Face", Paths: []string{"$HF_HOME/token", "$HF_HOME/stored_tokens", "$HF_TOKEN_PATH"}},
