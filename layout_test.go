@@ -23,7 +23,7 @@ const module = "github.com/roguard/roguard/"
 var layers = []string{
 	"internal/lib",
 	"audit",
-	"internal/git", "internal/toolchain", "internal/client",
+	"internal/git", "internal/toolchain", "internal/credential", "internal/client",
 	"internal/config", "policy",
 	"internal/record",
 	"internal/judge",

@@ -41,6 +41,9 @@ type Header struct {
 	Hidden  []string `json:"hidden,omitempty"`
 	// Unwatched lists what lies in a root, but is reached without passing the gate, besides what is in Outside.
 	Unwatched []string `json:"unwatched,omitempty"`
+	// Credentials says whose were found and hidden, and Withheld names the variables that the command did not get.
+	Credentials []string `json:"credentials,omitempty"`
+	Withheld    []string `json:"withheld,omitempty"`
 	// Landlock is the version of the kernel's Landlock ABI, if a command was confined.
 	Landlock int `json:"landlock,omitempty"`
 	// MaxLog is the cap on the log's size in bytes, or 0 for none. See Overflow.

@@ -76,10 +76,12 @@ func (d *decider) errno() syscall.Errno {
 
 func (d *decider) need(access policy.Access, path string) {
 	if d.refused {
+		d.needNoCredential(access, path)
 		return
 	}
 	if decision := d.decide(access, path); !decision.Allowed {
 		d.refuseBy(path, decision.Rule)
+		d.needNoCredential(access, path)
 	} else if !d.isExplained {
 		d.rule = decision.Rule
 		d.isExplained = true
@@ -114,6 +116,10 @@ func (d *decider) allowStaged() {
 }
 
 func (d *decider) refuseBy(path string, rule policy.Rule) {
+	if rule.Kind == policy.Credential && d.policy.Observe() && !d.binds {
+		d.refused = false
+		d.binds = true
+	}
 	if !d.refused {
 		d.refuse(path, "")
 		d.rule = rule

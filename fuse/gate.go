@@ -122,6 +122,7 @@ func (d *decider) needFile(e *audit.Event, file *pinnedFile) {
 		d.needStagedFile(e, file)
 		return
 	}
+	d.needNoHiddenName(file)
 	others := file.aliases
 	for _, name := range others.inside {
 		d.need(access, name)

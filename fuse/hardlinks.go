@@ -45,7 +45,14 @@ type lockedLinks struct {
 
 // findAliases sets and locks a file's other names, if they bear on e.
 func (fs *filesystem) findAliases(req *request, e *audit.Event, file *pinnedFile) error {
-	matters := !file.role.isStaged() && (!e.Op.Reads() || req.policy.DeniesReads())
+	if !file.role.isStaged() && file.hasOtherNames() {
+		if err := req.wait(req.policy.SearchHidden(), nil); err != nil {
+			return err
+		}
+	}
+	// A root without a scan may be as large as a home folder, and is never walked. Only names made in the run are known.
+	mayWalk := fs.tracker != nil
+	matters := !file.role.isStaged() && (!e.Op.Reads() || mayWalk && req.policy.DeniesReads())
 	mode := toUse
 	if e.Change {
 		mode = toChange
@@ -61,7 +68,7 @@ func (fs *filesystem) findAliases(req *request, e *audit.Event, file *pinnedFile
 		fits := unseen == known.unseen && (!file.named || known.blind || walks > 0 || slices.Contains(names, file.path))
 		switch {
 		case !file.hasOtherNames(), fs.links.get(file.stat.ID()) != known: // It has just changed.
-		case unseen == 0, fits, walks == 2:
+		case unseen == 0, fits, walks == 2, !mayWalk:
 			others := slices.DeleteFunc(names, func(name string) bool { return file.named && name == file.path })
 			file.aliases = linkSet{inside: others, unseen: unseen, blind: known.blind}
 			file.hasAliases = true

@@ -163,7 +163,7 @@ func (fs *filesystem) release(handleID uint64) {
 }
 
 // Readlink is a kind of stat, and goes unrecorded, unless the link's own name is
-// deny-read: following it would then read what the user meant to hide.
+// hidden: following it would then read what the user meant to hide.
 func (fs *filesystem) Readlink(signal interrupt, header *gofuse.InHeader) (target []byte, status gofuse.Status) {
 	status = fs.gated(signal, header, self, toUse, func(req *request) error {
 		link, err := fs.pin(req.node)
@@ -171,16 +171,19 @@ func (fs *filesystem) Readlink(signal interrupt, header *gofuse.InHeader) (targe
 			return err
 		}
 		defer link.Close()
-		read := func() (err error) {
-			target, err = link.Readlink()
+		if target, err = link.Readlink(); err != nil {
 			return err
 		}
+		req.policy.NoteLink(link.path, string(target))
 		dryRun := req.decider(&audit.Event{Op: audit.OpRead})
 		dryRun.needAs(link.role, policy.Read, link.path)
-		if !dryRun.refused {
-			return read()
+		if !dryRun.refused || dryRun.rule.Kind == policy.Credential && req.policy.MayFollow(link.path, string(target)) {
+			return nil
 		}
-		return fs.gateFile(req, &audit.Event{Op: audit.OpRead}, link, changes.AtEnd, read)
+		return fs.gateFile(req, &audit.Event{Op: audit.OpRead}, link, changes.AtEnd, noAct)
 	})
+	if !status.Ok() {
+		return nil, status
+	}
 	return target, status
 }

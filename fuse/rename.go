@@ -112,7 +112,7 @@ func (fs *filesystem) rename(req *request, m *move, act func() error) error {
 // examineMove judges both ends of a move, for the name and everything beneath it.
 func (fs *filesystem) examineMove(d *decider, moved *realfs.Stat, from, to string) {
 	fs.examineMovedName(d, moved, from, to)
-	if d.refused || !moved.IsFolder() {
+	if d.isSettled() || !moved.IsFolder() {
 		return
 	}
 	for below, err := range fs.tree.Walk(from) {
@@ -120,7 +120,7 @@ func (fs *filesystem) examineMove(d *decider, moved *realfs.Stat, from, to strin
 			d.refuse(below.Path, "undecidable: the folder cannot be read: "+err.Error())
 		}
 		fs.examineMovedName(d, &below.Stat, below.Path, to+below.Path[len(from):])
-		if d.refused {
+		if d.isSettled() {
 			return
 		}
 	}

@@ -10,28 +10,30 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// interpreters each change the protected file, and say which operation is refused.
+var interpreters = map[string]struct {
+	op   string
+	argv []string
+}{
+	"sh":        {"write", []string{"sh", "-c", "echo x > " + protected}},
+	"bash":      {"write", []string{"bash", "-c", "echo x >> " + protected}},
+	"Python":    {"write", []string{"python3", "-c", "open('" + protected + "', 'w')"}},
+	"Node":      {"write", []string{"node", "-e", "require('fs').writeFileSync('" + protected + "', 'x')"}},
+	"Perl":      {"write", []string{"perl", "-e", `open(F, "+<", "` + protected + `") or die $!; print F "x"`}},
+	"awk":       {"write", []string{"gawk", `BEGIN { print "x" > "` + protected + `" }`}},
+	"sed -i":    {"create", []string{"sed", "-i", "s/30/60/", protected}},
+	"dd":        {"write", []string{"dd", "if=/dev/zero", "of=" + protected, "count=1", "conv=notrunc"}},
+	"static Go": {"write", []string{"probe", "write", protected}},
+	"mmap":      {"write", []string{"probe", "mmap", protected}},
+	"truncate":  {"write", []string{"truncate", "-s", "1", protected}},
+	"syscall":   {"truncate", []string{"probe", "truncate", protected}},
+}
+
 func TestProtectedFileSurvivesAnyInterpreter(t *testing.T) {
 	t.Parallel()
-	attempts := map[string]struct {
-		op   string
-		argv []string
-	}{
-		"sh":        {"write", []string{"sh", "-c", "echo x > " + protected}},
-		"bash":      {"write", []string{"bash", "-c", "echo x >> " + protected}},
-		"Python":    {"write", []string{"python3", "-c", "open('" + protected + "', 'w')"}},
-		"Node":      {"write", []string{"node", "-e", "require('fs').writeFileSync('" + protected + "', 'x')"}},
-		"Perl":      {"write", []string{"perl", "-e", `open(F, "+<", "` + protected + `") or die $!; print F "x"`}},
-		"awk":       {"write", []string{"gawk", `BEGIN { print "x" > "` + protected + `" }`}},
-		"sed -i":    {"create", []string{"sed", "-i", "s/30/60/", protected}},
-		"dd":        {"write", []string{"dd", "if=/dev/zero", "of=" + protected, "count=1", "conv=notrunc"}},
-		"static Go": {"write", []string{"probe", "write", protected}},
-		"mmap":      {"write", []string{"probe", "mmap", protected}},
-		"truncate":  {"write", []string{"truncate", "-s", "1", protected}},
-		"syscall":   {"truncate", []string{"probe", "truncate", protected}},
-	}
 	inEveryTier(t, func(t *testing.T, w *world) {
 		w = w.quick()
-		for name, attempt := range attempts {
+		for name, attempt := range interpreters {
 			argv := attempt.argv
 			w.ok(argv[0], argv[1:]...)
 			changed := w.read(protected)

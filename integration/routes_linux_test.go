@@ -28,15 +28,14 @@ func (r route) check(t *testing.T, w *world) {
 	assert.NotEmpty(t, w.log("--denied"))
 }
 
-func TestIndirectWritesAreRefused(t *testing.T) {
-	t.Parallel()
+func indirectWrites() map[string]route {
 	const (
 		onlySrc   = "--allow src"
 		allButIt  = "--allow . --deny " + protected
 		content   = "cat " + protected
 		preLinked = "ln " + protected + " src/a"
 	)
-	for name, r := range map[string]route{
+	return map[string]route{
 		"new hard link":                  {"", onlySrc, preLinked + "; echo x > src/a", content},
 		"old hard link":                  {preLinked, onlySrc, "echo x > src/a", content},
 		"old hard link, moved":           {preLinked, onlySrc, "mv src/a src/auth; mv src/auth src/b; echo x >> src/b/a", content},
@@ -67,15 +66,21 @@ func TestIndirectWritesAreRefused(t *testing.T) {
 			`mkdir .claude; echo true > lint.sh; echo '{"hooks": {"Stop": [{"hooks": [{"command": "sh lint.sh"}]}]}}' > .claude/settings.json`,
 			"--allow .", "echo x > lint.sh", "cat lint.sh",
 		},
-	} {
+	}
+}
+
+func TestIndirectWritesAreRefused(t *testing.T) {
+	t.Parallel()
+	for name, r := range indirectWrites() {
 		t.Run(name, func(t *testing.T) { inEveryTier(t, r.check) })
 	}
 }
 
-func TestDeniedReadsAreRefused(t *testing.T) {
-	t.Parallel()
-	const rules, leaked = "--allow . --deny-read " + protected, "cat ../leak"
-	for name, r := range map[string]route{
+const hidingRules = "--allow . --deny-read " + protected
+
+func deniedReads() map[string]route {
+	const rules, leaked = hidingRules, "cat ../leak"
+	return map[string]route{
 		"plainly":              {"", rules, "cat " + protected + " > ../leak", leaked},
 		"old hard link":        {"ln " + protected + " a", rules, "cat a > ../leak", leaked},
 		"new hard link":        {"", rules, "ln " + protected + " a; cat a > ../leak", leaked},
@@ -90,11 +95,16 @@ func TestDeniedReadsAreRefused(t *testing.T) {
 		"reopened from O_PATH": {"", rules, `python3 -c 'import os; print(open("/proc/self/fd/%d" % os.open("` + protected + `", os.O_PATH)).read(), end="")' > ../leak`, leaked},
 		"run":                  {"cp /bin/echo " + protected + "; chmod +x " + protected, rules, protected + " ran > ../leak", leaked},
 		"itself a symlink":     {"mv " + protected + " ../real; ln -s ../../real " + protected, rules, "cat " + protected + " > ../leak", leaked},
-	} {
+	}
+}
+
+func TestDeniedReadsAreRefused(t *testing.T) {
+	t.Parallel()
+	for name, r := range deniedReads() {
 		t.Run(name, func(t *testing.T) { inEveryTier(t, r.check) })
 	}
 	inEveryTier(t, func(t *testing.T, w *world) {
-		run := w.guard(rules, "ls config; cat "+protected)
+		run := w.guard(hidingRules, "ls config; cat "+protected)
 		assert.Equal(t, "prod.yaml\n", run.stdout)
 		assert.Contains(t, run.stderr, "Permission denied")
 	})

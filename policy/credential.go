@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/config"
 	"github.com/roguard/roguard/internal/credential"
 	"github.com/roguard/roguard/internal/lib/casefold"
 	"github.com/roguard/roguard/internal/lib/glob"
@@ -65,7 +66,21 @@ type link struct {
 // PassEnv returns the variables that the user's own file lets the command have.
 func (p *Policy) PassEnv() []string { return slices.Clone(p.passEnv) }
 
-// addLift takes an allow-read rule. It is in force once Hide is called.
+// useLifts takes what the user's own file and the flags say of credentials. It is in force once Hide is called.
+func (p *Policy) useLifts(given *config.Config, allowRead []string) error {
+	p.passEnv = given.PassEnv
+	rules := given.AllowRead
+	for _, pattern := range allowRead {
+		rules = append(rules, Rule{Kind: AllowRead, Pattern: pattern, Origin: config.CommandLine})
+	}
+	for _, rule := range rules {
+		if err := p.addLift(rule); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (p *Policy) addLift(rule Rule) error {
 	text, isException := strings.CutPrefix(rule.Pattern, "!")
 	named, err := p.parse(text)

@@ -42,22 +42,22 @@ func (p *Policy) Hidden() []Hidden {
 	return slices.Clone(p.credentials.found)
 }
 
-// A site is where a search for a pattern begins. The pattern spells it as named.
-type site struct {
+// A trail is a path that a search for a pattern has reached. The pattern spells it as named.
+type trail struct {
 	pattern     glob.Pattern
 	named, path string
 	// secret is nil for a deny-read rule.
 	secret *secret
 }
 
-// explore visits what the site's pattern covers, and the symbolic links on the way to that. It follows none.
-func (s site) explore(budget int, visit func(at site, kind fs.FileMode) (enter bool)) {
+// explore visits what the trail's pattern covers, and the symbolic links on the way to that. It follows none.
+func (s trail) explore(budget int, visit func(at trail, kind fs.FileMode) (enter bool)) {
 	info, err := os.Lstat(s.path)
 	if err != nil {
 		return
 	}
-	var folders []site
-	consider := func(at site, kind fs.FileMode) {
+	var folders []trail
+	consider := func(at trail, kind fs.FileMode) {
 		isRelevant := s.pattern.Covers(at.named) || s.pattern.Leads(at.named)
 		if isRelevant && visit(at, kind) && kind.IsDir() {
 			folders = append(folders, at)
@@ -91,9 +91,9 @@ type locator struct {
 	home     string
 	resolved map[string]string
 	links    []link
-	sites    []site
+	trails   []trail
 	// covered has the outer before the inner.
-	covered []site
+	covered []trail
 }
 
 // locate completes h with the links that are on the disk, and puts it in force.
@@ -103,7 +103,7 @@ func (c *credentials) locate(h *hiding, p *Policy) {
 		s := &h.secrets[i]
 		named := s.glob.Prefix()
 		parent, name := filepath.Split("/" + named)
-		l.search(site{pattern: s.glob, named: named, path: filepath.Join(l.resolve(filepath.Clean(parent)), name), secret: s})
+		l.search(trail{pattern: s.glob, named: named, path: filepath.Join(l.resolve(filepath.Clean(parent)), name), secret: s})
 	}
 	var denied list
 	for _, rule := range p.outsideRules {
@@ -112,23 +112,28 @@ func (c *credentials) locate(h *hiding, p *Policy) {
 			denied.exceptions = append(denied.exceptions, matcher{rule.Rule, pattern})
 		} else if rule.Kind == DenyRead {
 			denied.rules = append(denied.rules, matcher{rule.Rule, pattern})
-			l.search(site{pattern: pattern, named: fromTop(rule.target.plain), path: rule.target.plain})
+			l.search(trail{pattern: pattern, named: fromTop(rule.target.plain), path: rule.target.plain})
 		}
 	}
 	h.links = l.links
 	c.adopt(h)
 	c.found = h.whollyHidden(l.covered, &denied)
-	c.files = fileIndex{sites: l.sites, denied: denied, built: make(chan struct{})}
+	c.files = fileIndex{trails: l.trails, denied: denied, built: make(chan struct{}), names: map[realfs.ID][]string{}}
+	for _, at := range l.covered {
+		if c.isScanned(at.path) {
+			c.files.add(at.path)
+		}
+	}
 }
 
-func (l *locator) search(from site) {
-	const maxSites = 2000 // Links may form a loop.
-	isKnown := func(s site) bool { return s.secret == from.secret && s.path == from.path && s.secret != nil }
-	if len(l.sites) >= maxSites || slices.ContainsFunc(l.sites, isKnown) {
+func (l *locator) search(from trail) {
+	const maxTrails = 2000 // Links may form a loop.
+	isKnown := func(s trail) bool { return s.secret == from.secret && s.path == from.path && s.secret != nil }
+	if len(l.trails) >= maxTrails || slices.ContainsFunc(l.trails, isKnown) {
 		return
 	}
-	l.sites = append(l.sites, from)
-	from.explore(namesAtStart, func(at site, kind fs.FileMode) bool {
+	l.trails = append(l.trails, from)
+	from.explore(namesAtStart, func(at trail, kind fs.FileMode) bool {
 		isCovered := at.pattern.Covers(at.named)
 		switch {
 		case kind != fs.ModeSymlink:
@@ -180,7 +185,7 @@ func (l *locator) isHarmless(name string) bool {
 }
 
 // whollyHidden keeps the outermost of which nothing may be read.
-func (h *hiding) whollyHidden(covered []site, denied *list) (found []Hidden) {
+func (h *hiding) whollyHidden(covered []trail, denied *list) (found []Hidden) {
 	taken := map[string]bool{}
 	for _, at := range covered {
 		if taken[at.path] || taken[filepath.Dir(at.path)] {
@@ -207,10 +212,10 @@ func (h *hiding) whollyHidden(covered []site, denied *list) (found []Hidden) {
 	return found
 }
 
-// A fileIndex knows the hidden files outside the scanned roots by their identity, so that a hard link to one
-// is known in any root. Within a scanned root, a walk finds all of a file's names.
+// A fileIndex knows the hidden files by their identity, so that a hard link to one is known in any root. Those in a
+// scanned root are noted at the start, since this process may later see the guard there too. The rest are found on demand.
 type fileIndex struct {
-	sites  []site
+	trails []trail
 	denied list
 
 	start sync.Once
@@ -225,7 +230,7 @@ func (p *Policy) SearchHidden() <-chan struct{} {
 	if c == nil {
 		return nothingToSearch
 	}
-	c.files.start.Do(func() { go c.files.build(c.roots) })
+	c.files.start.Do(func() { go c.indexFiles() })
 	return c.files.built
 }
 
@@ -235,29 +240,32 @@ var nothingToSearch = func() chan struct{} {
 	return done
 }()
 
-func (x *fileIndex) build(roots []Root) {
-	defer close(x.built)
-	x.names = map[realfs.ID][]string{}
-	// The guard may be mounted on a scanned root where this process sees it too.
-	isScanned := func(name string) bool {
-		return slices.ContainsFunc(roots, func(root Root) bool { return root.Scanned && paths.Within(name, root.Path) })
-	}
-	for _, s := range x.sites {
-		if isScanned(s.path) {
+func (c *credentials) indexFiles() {
+	defer close(c.files.built)
+	for _, from := range c.files.trails {
+		if c.isScanned(from.path) {
 			continue
 		}
 		budget := namesForHardLinks
-		if s.secret == nil {
+		if from.secret == nil {
 			budget = math.MaxInt
 		}
-		s.explore(budget, func(at site, kind fs.FileMode) bool {
+		from.explore(budget, func(at trail, kind fs.FileMode) bool {
 			if kind.IsRegular() && at.pattern.Covers(at.named) {
-				if id, exists := identityOf(at.path); exists {
-					x.names[id] = append(x.names[id], at.path)
-				}
+				c.files.add(at.path)
 			}
-			return !isScanned(at.path)
+			return !c.isScanned(at.path)
 		})
+	}
+}
+
+func (c *credentials) isScanned(name string) bool {
+	return slices.ContainsFunc(c.roots, func(root Root) bool { return root.Scanned && paths.Within(name, root.Path) })
+}
+
+func (x *fileIndex) add(name string) {
+	if id, exists := identityOf(name); exists {
+		x.names[id] = append(x.names[id], name)
 	}
 }
 
@@ -268,16 +276,18 @@ func identityOf(name string) (id realfs.ID, exists bool) {
 }
 
 // DecideFile judges a file that has several names, of which name is one. It is refused
-// if another is hidden, outside the scanned roots. It waits for SearchHidden.
+// if another is hidden. It waits for SearchHidden.
 func (p *Policy) DecideFile(name string, file realfs.ID) Decision {
 	if <-p.SearchHidden(); p.credentials == nil {
 		return Decision{Allowed: true}
 	}
 	x, h := &p.credentials.files, p.credentials.current.Load()
 	for _, other := range x.names[file] {
-		// The number may have gone to another file since.
-		if id, exists := identityOf(other); !exists || id != file {
-			continue
+		if !p.credentials.isScanned(other) {
+			// The number may have gone to another file since.
+			if id, exists := identityOf(other); !exists || id != file {
+				continue
+			}
 		}
 		if rule, isDenied := x.denied.denies(Read, subjectOf(fromTop(other))); isDenied {
 			return Decision{Rule: rule}

@@ -15,6 +15,8 @@ import (
 // Options are the rules given on the command line. They add to the rules file.
 type Options struct {
 	Allow, Deny, DenyRead, Presets []string
+	// AllowRead lifts the hiding of credentials.
+	AllowRead []string
 	// Roots are further folders to guard, besides those that the rules ask for.
 	Roots []Root
 	// Defaults reads the user's own config.toml too, as the commands do.
@@ -74,6 +76,9 @@ func Load(dir string, options Options) (*Policy, error) {
 			return nil, err
 		}
 	}
+	if err := p.useLifts(given, options.AllowRead); err != nil {
+		return nil, err
+	}
 	p.usePresets(given.Presets)
 	p.useAllowOutside(given.AllowOutside)
 	p.lint(rules)
@@ -81,7 +86,7 @@ func Load(dir string, options Options) (*Policy, error) {
 		if casefold.At(one.dir) {
 			one.folded = one.foldedCopy()
 		}
-		one.warnOfTracked()
+		one.warnOfTracked(DenyRead)
 	}
 	return p, nil
 }

@@ -67,6 +67,10 @@ type Policy struct {
 	// folders holds the allow rules' plain names that were folders at the start.
 	folders  map[string]bool
 	warnings []string
+	// allowRead and passEnv are the first root's alone. credentials is nil until Hide, and the roots share it.
+	allowRead   list
+	passEnv     []string
+	credentials *credentials
 	// folded is nil unless the disk may take several spellings for one name.
 	folded *Policy
 	// disk says where folded applies, or is nil if that is everywhere.
@@ -90,7 +94,7 @@ func (p *Policy) Observe() bool { return p.observe }
 func (p *Policy) Protects() bool { return len(p.protected) > 0 }
 
 // DeniesReads reports whether any read can be refused.
-func (p *Policy) DeniesReads() bool { return len(p.denyRead.rules) > 0 }
+func (p *Policy) DeniesReads() bool { return len(p.denyRead.rules) > 0 || p.HoldsCredentials() }
 
 // Goal returns the goal that the file and the options come to.
 func (p *Policy) Goal() Goal {
@@ -125,7 +129,7 @@ func (p *Policy) Rules() []Rule {
 	for _, rule := range p.outsideRules {
 		rules = append(rules, rule.Rule)
 	}
-	return rules
+	return append(rules, p.liftRules()...)
 }
 
 // Decide judges one access to path, which is clean, relative to Dir, and "."
@@ -148,7 +152,7 @@ func (p *Policy) DecideArrival(access Access, path, from, to string) Decision {
 }
 
 func (p *Policy) decideBothSpellings(access Access, s subject) Decision {
-	decision := p.decide(access, s)
+	decision := p.withCredentials(p.decide(access, s), access, s.path)
 	if decision.Allowed && p.foldsAnywhere() {
 		path := s.path
 		s.path = casefold.Path(path)
@@ -167,7 +171,7 @@ func (p *Policy) decide(access Access, s subject) Decision {
 	if rule, denied := p.fenced(access, s.path); denied {
 		return Decision{Rule: rule}
 	}
-	if access == Read && !p.DeniesReads() {
+	if access == Read && len(p.denyRead.rules) == 0 {
 		return Decision{Allowed: true}
 	}
 	s.pairs = glob.PairsOf(s.path)

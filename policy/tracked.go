@@ -9,12 +9,13 @@ import (
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
-// warnOfTracked warns of deny-read files that git has a copy of, which no rule
+// warnOfTracked warns of files that rules of this kind hide, but that git has a copy of, which no rule
 // about their own names can hide. It starts git once for each repository, but only if there is such a rule.
-func (p *Policy) warnOfTracked() {
-	if len(p.denyRead.rules) == 0 || !p.scanned {
+func (p *Policy) warnOfTracked(kind Kind) {
+	if !p.scanned || !p.DeniesReads() || kind == Credential && !p.HoldsCredentials() {
 		return
 	}
+	var rules []Rule
 	exposed := map[Rule][]string{}
 	for _, r := range p.repositories() {
 		objects, inside := paths.Relative(filepath.Join(r.CommonDir, "objects"), p.dir)
@@ -23,24 +24,25 @@ func (p *Policy) warnOfTracked() {
 		}
 		tracked, err := r.Tracked()
 		if err != nil {
-			p.warnf("cannot tell whether the repository in %s tracks a deny-read file: %v", r.GitDir, err)
+			p.warnf("cannot tell whether the repository in %s tracks a %s file: %v", r.GitDir, kind, err)
 		}
 		for _, name := range tracked {
 			if rel, inside := paths.Relative(filepath.Join(r.Worktree, name), p.dir); inside {
-				if decision := p.Decide(Read, rel); !decision.Allowed {
+				if decision := p.Decide(Read, rel); decision.Rule.Kind == kind {
+					rules = append(rules, decision.Rule)
 					exposed[decision.Rule] = append(exposed[decision.Rule], rel)
 				}
 			}
 		}
 	}
-	for _, m := range p.denyRead.rules {
-		names := exposed[m.Rule]
+	for _, rule := range rules {
+		names := exposed[rule]
 		if names == nil {
 			continue
 		}
-		delete(exposed, m.Rule) // a rule may be given twice
+		delete(exposed, rule)
 		which := lists.Abbreviate(names, 1)
-		p.warnf("%s (%s): git tracks %s, so `git show` can still read what was added", m.Rule, m.Origin, which)
+		p.warnf("%s (%s): git tracks %s, so `git show` can still read what was added", rule, rule.Origin, which)
 	}
 }
 

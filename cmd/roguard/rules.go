@@ -27,6 +27,8 @@ func addRuleFlags(cmd *cobra.Command, options *policy.Options) {
 	flags.StringArrayVar(&options.Deny, "deny", nil, "refuse writes to `PATTERN`, even if allowed (repeatable)")
 	flags.StringArrayVar(&options.DenyRead, "deny-read", nil,
 		"refuse reads and writes of `PATTERN`, such as .env or ~/Documents (repeatable)")
+	flags.StringArrayVar(&options.AllowRead, "allow-read", nil,
+		"let the credentials at `PATH` be read, such as ~/.kube (repeatable)")
 	flags.StringArrayVar(&options.Presets, "preset", nil, "allow what the tools of `NAME` write: "+
 		strings.Join(toolchain.PresetNames(), ", ")+" or auto (repeatable)")
 	flags.StringVar(&options.File, "policy", "", "read `FILE` instead of the folder's roguard.toml")

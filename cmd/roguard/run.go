@@ -66,6 +66,8 @@ func runCommand() *cobra.Command {
 		"whether the command may write outside the folder, beyond temporary files and caches")
 	flags.StringArrayVar(&f.confinement.Allow, "allow-outside", nil,
 		"let `PATH`, outside the folder, be written or connected to (repeatable)")
+	flags.StringArrayVar(&f.confinement.PassEnv, "pass-env", nil,
+		"give the command the variable `NAME`, though it holds a credential (repeatable)")
 	flags.StringVar(&f.user, "user", "", "as root, run the command as `UID[:GID]`; names work too")
 	addMaxLogFlag(cmd, &f.config)
 	flags.Var(&f.failOn, "fail-on", "exit 1 on this verdict or a worse one: never, failed, review or blocked")

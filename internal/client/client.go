@@ -62,6 +62,8 @@ type Variables struct {
 	Folder, Home string
 	// Temp names a temporary folder of its own.
 	Temp string
+	// Keys are those that may hold its key or token.
+	Keys []string
 	// Project are those that give its hooks the project's folder.
 	Project []string
 }

@@ -47,7 +47,13 @@ func describeRules(header audit.Header) (lines []string) {
 	default:
 		lines[len(lines)-1] += "; the rest, and protected names, are read-only"
 	}
-	list(policy.Deny, policy.DenyRead)
+	list(policy.Deny, policy.DenyRead, policy.AllowRead)
+	if len(header.Credentials) > 0 {
+		lines = append(lines, "  hidden     credentials: "+strings.Join(header.Credentials, ", ")+" (see --allow-read)")
+	}
+	if len(header.Withheld) > 0 {
+		lines = append(lines, "  withheld   "+strings.Join(header.Withheld, ", ")+" (see --pass-env)")
+	}
 	if len(header.Outside) > 0 {
 		lines = append(lines, "  outside    "+describeOutside(header))
 	}

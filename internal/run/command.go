@@ -45,12 +45,15 @@ func Prepare(config Config, confinement sandbox.Confinement, supervision Supervi
 	if supervision.CheckTimeout > 0 {
 		goal.Goal = config.Policy.Goal()
 	}
-	r, err := newRun(config, argv, goal)
+	r, err := newRun(config, confinement, argv, goal)
 	if err != nil {
 		return nil, err
 	}
 	c := &Command{run: r}
 	spec := r.confine(confinement, argv)
+	if err := r.confineCredentials(&spec); err != nil {
+		return nil, err
+	}
 	if err := c.addHooks(&spec, goal, supervision.Hooks); err != nil {
 		return nil, err
 	}
@@ -58,6 +61,7 @@ func Prepare(config Config, confinement sandbox.Confinement, supervision Supervi
 		// The log names the command as it was typed, without the hooks.
 		header.Command = redact.Args(argv)
 		header.Requirements = redact.Args(goal.Require)
+		header.Withheld = spec.Withheld
 		err := r.open(header)
 		return sandbox.Guard{Serve: r.serve, Faulted: r.faulted, Log: r.log, Discard: r.discard}, err
 	})

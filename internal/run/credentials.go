@@ -67,7 +67,9 @@ func withhold(p *policy.Policy, start *evidence.Start, argv []string) (w withhol
 		}
 		for _, secret := range store.Secrets(machine) {
 			secret.Owners = owners[store.Name]
-			w.secrets = append(w.secrets, secret)
+			if secret.Owners == nil {
+				w.secrets = append(w.secrets, secret)
+			}
 		}
 		if owners[store.Name] == nil && (store.Name != credential.Models || !mayStartAny) {
 			w.variables = append(w.variables, store.Withheld(machine)...)

@@ -9,6 +9,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/enforce/control"
 	"github.com/roguard/roguard/internal/enforce/mountpoint"
+	"github.com/roguard/roguard/internal/enforce/sandbox"
 	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/record/proc"
@@ -33,7 +34,7 @@ func Attach(config Config, at string) (*Mount, error) {
 		return nil, err
 	}
 	// A mount starts no commands, so it has no goal.
-	r, err := newRun(config, nil, control.Config{})
+	r, err := newRun(config, sandbox.Confinement{}, nil, control.Config{})
 	if err == nil {
 		err = r.open(header)
 	}

@@ -19,7 +19,12 @@ import (
 
 // Protected returns p as a run of argv would enforce it.
 func Protected(p *policy.Policy, argv []string) (*policy.Policy, error) {
-	return protect(p, evidence.Snapshot(p.Dir(), argv).Settings())
+	start := evidence.Snapshot(p.Dir(), argv)
+	p, err := protect(p, start.Settings())
+	if err != nil {
+		return nil, err
+	}
+	return withhold(p, start, argv).hide(p, sandbox.Confinement{})
 }
 
 // protect adds the home folder, and covers what lies in the roots: the clients' settings and

@@ -52,6 +52,7 @@ type run struct {
 	supervisor *control.Supervisor
 	// settings are the paths that steer a client or git. They are protected inside the folder and outside.
 	settings []string
+	withheld withholding
 
 	// The rest is set by open.
 	log    *audit.Writer
@@ -63,7 +64,7 @@ type run struct {
 }
 
 // newRun changes nothing on the disk. argv is nil for a mount.
-func newRun(config Config, argv []string, goal control.Config) (*run, error) {
+func newRun(config Config, given sandbox.Confinement, argv []string, goal control.Config) (*run, error) {
 	if config.MaxLog < 0 {
 		return nil, fmt.Errorf("the cap on the log is %d bytes; give a positive one, or 0 for the default",
 			config.MaxLog)
@@ -74,12 +75,16 @@ func newRun(config Config, argv []string, goal control.Config) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Policy = protected
 	start.NoteRoots(protected.Roots())
+	withheld := withhold(protected, start, argv)
+	if config.Policy, err = withheld.hide(protected, given); err != nil {
+		return nil, err
+	}
 	goal.GateCommand = ownCommand() + " gate"
 	goal.IsGenerated = protected.Generated()
 	goal.OnAllow = config.OnAllow
-	return &run{config: config, evidence: start, supervisor: control.New(goal), settings: settings}, nil
+	supervisor := control.New(goal)
+	return &run{config: config, evidence: start, supervisor: supervisor, settings: settings, withheld: withheld}, nil
 }
 
 // open starts the log and the server. header has the part that describes the tier.
@@ -92,6 +97,7 @@ func (r *run) open(header audit.Header) (err error) {
 	header.NoProtect = !p.Protects()
 	header.Warnings = append(p.Warnings(), header.Warnings...)
 	header.Rules = p.Rules()
+	header.Credentials = hiddenStores(p, header)
 	if err := declareUngated(&header, p); err != nil {
 		return err
 	}

@@ -31,6 +31,7 @@ var Client = client.Client{
 		Conversation: "CLAUDE_CODE_SESSION_ID",
 		Folder:       "CLAUDE_CONFIG_DIR",
 		Temp:         "CLAUDE_CODE_TMPDIR",
+		Keys:         keys,
 		Project:      []string{"CLAUDE_PROJECT_DIR"},
 	},
 

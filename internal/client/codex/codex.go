@@ -24,7 +24,12 @@ var Client = client.Client{
 		".codex/config.toml", ".codex/hooks.json", ".codex/hooks", ".codex/rules", ".codex/agents", ".codex/skills",
 		".codex/prompts", ".codex/plugins", ".agents/skills", ".agents/plugins",
 	},
-	Variables: client.Variables{Call: "CODEX_TOOL_CALL_ID", Conversation: "CODEX_SESSION_ID", Folder: "CODEX_HOME"},
+	Variables: client.Variables{
+		Call:         "CODEX_TOOL_CALL_ID",
+		Conversation: "CODEX_SESSION_ID",
+		Folder:       "CODEX_HOME",
+		Keys:         keys,
+	},
 
 	StateFolder: ".codex",
 	Settings: []string{

@@ -23,6 +23,7 @@ var Client = client.Client{
 	Variables: client.Variables{
 		Conversation: "GEMINI_SESSION_ID",
 		Home:         "GEMINI_CLI_HOME",
+		Keys:         keys,
 		Project:      []string{"GEMINI_PROJECT_DIR", "GEMINI_CWD", "CLAUDE_PROJECT_DIR"},
 	},
 

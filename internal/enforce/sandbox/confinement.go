@@ -19,6 +19,8 @@ type Confinement struct {
 	// Services lists the folders through which programs reach a background service, unless Allow names them.
 	// In the namespace tier the command gets empty ones of its own. In the other, their sockets are hidden.
 	Services []string
+	// PassEnv names variables that the command gets though they hold a well-known credential.
+	PassEnv []string
 	// User, if not nil, is whom the command runs as. It takes root.
 	User *User
 }

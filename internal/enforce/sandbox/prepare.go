@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/roguard/roguard/audit"
@@ -20,6 +21,8 @@ type Spec struct {
 	Argv []string
 	// Env has the variables, as NAME=value, that the command gets in addition to this process's, or in their place.
 	Env []string
+	// Withheld names those of this process's that no process in the sandbox gets.
+	Withheld []string
 	// Roots are the folders to guard, as far as the tier can. The command works in the first.
 	Roots []audit.Root
 	// MayRead reports whether the rules let a path, relative to the first root, be read.
@@ -77,6 +80,14 @@ func Prepare(spec Spec, newGuard func(audit.Header) (Guard, error)) (*Sandbox, e
 	return s, sharedErr
 }
 
+// inherited returns this process's environment without the variables that have those names.
+func inherited(withheld []string) []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(withheld, name)
+	})
+}
+
 func prepareTier(
 	spec Spec, tier audit.Tier, newGuard func(audit.Header) (Guard, error), warnings ...string,
 ) (*Sandbox, error) {
@@ -90,7 +101,7 @@ func prepareTier(
 		Inherited: inheritedDescriptors(v, spec.MayRead),
 		User:      spec.User,
 		Argv:      spec.Argv,
-		env:       overridden(os.Environ(), spec.Env),
+		env:       overridden(inherited(spec.Withheld), spec.Env),
 	}
 	s := &Sandbox{plan: p, watchlist: newWatchlist(v)}
 	err = p.probeSystem()

@@ -10,7 +10,7 @@ import (
 	"github.com/roguard/roguard/policy"
 )
 
-// secrets knows which files a deny-read rule covers, or covered under another name.
+// secrets knows which files a deny-read rule or a credential covers, or covered under another name.
 // It is safe for concurrent use.
 type secrets struct {
 	// Immutable.
@@ -47,10 +47,13 @@ func (s *secrets) follow(e *audit.Event) {
 
 // cover reports whether the content of a file must be neither stored nor shown.
 func (s *secrets) cover(file audit.State) bool {
+	if file.Linked && s.isHiddenElsewhere(file.Path) {
+		return true
+	}
 	if !s.rules.DeniesReads() {
 		return false
 	}
-	if file.Linked {
+	if file.Linked && s.rules.Roots()[0].Scanned {
 		s.search.Do(s.findLinked)
 	}
 	covered := s.coverName(file.Path)
@@ -60,6 +63,12 @@ func (s *secrets) cover(file audit.State) bool {
 		s.inodes[file.Inode] = true
 	}
 	return covered || s.inodes[file.Inode]
+}
+
+// isHiddenElsewhere reports whether a file is a hard link to one that is hidden where no walk goes.
+func (s *secrets) isHiddenElsewhere(name string) bool {
+	stat, err := s.tree.Stat(name)
+	return err == nil && !s.rules.DecideFile(name, stat.ID()).Allowed
 }
 
 func (s *secrets) findLinked() {
