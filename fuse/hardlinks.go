@@ -45,12 +45,14 @@ type lockedLinks struct {
 
 // findAliases sets and locks a file's other names, if they bear on e.
 func (fs *filesystem) findAliases(req *request, e *audit.Event, file *pinnedFile) error {
-	if !file.role.isStaged() && file.hasOtherNames() {
+	// A folder's new mode could keep the search from what lies in it.
+	mayObstruct := e.Change && file.stat.IsFolder() && req.policy.DeniesReads()
+	if !file.role.isStaged() && (file.hasOtherNames() || mayObstruct) {
 		if err := req.wait(req.policy.SearchHidden(), nil); err != nil {
 			return err
 		}
 	}
-	// A root without a scan may be as large as a home folder, and is never walked. Only names made in the run are known.
+	// A root without a scan may be as large as a home folder. It is never walked, so only new links are known in it.
 	mayWalk := fs.tracker != nil
 	matters := !file.role.isStaged() && (!e.Op.Reads() || mayWalk && req.policy.DeniesReads())
 	mode := toUse

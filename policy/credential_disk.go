@@ -119,6 +119,9 @@ func (c *credentials) locate(h *hiding, p *Policy) {
 	c.adopt(h)
 	c.found = h.whollyHidden(l.covered, &denied)
 	c.files = fileIndex{trails: l.trails, denied: denied, built: make(chan struct{}), names: map[realfs.ID][]string{}}
+	for _, hidden := range c.found {
+		c.files.add(hidden.Path)
+	}
 	for _, at := range l.covered {
 		if c.isScanned(at.path) {
 			c.files.add(at.path)
@@ -212,8 +215,8 @@ func (h *hiding) whollyHidden(covered []trail, denied *list) (found []Hidden) {
 	return found
 }
 
-// A fileIndex knows the hidden files by their identity, so that a hard link to one is known in any root. Those in a
-// scanned root are noted at the start, since this process may later see the guard there too. The rest are found on demand.
+// A fileIndex knows the hidden files by their identity, so that a hard link to one is known in any root. What lies deep
+// in a hidden folder is searched only on demand, but not in a scanned root, where this process may meet the guard too.
 type fileIndex struct {
 	trails []trail
 	denied list
@@ -264,15 +267,15 @@ func (c *credentials) isScanned(name string) bool {
 }
 
 func (x *fileIndex) add(name string) {
-	if id, exists := identityOf(name); exists {
+	if id, err := identityOf(name); err == nil && !slices.Contains(x.names[id], name) {
 		x.names[id] = append(x.names[id], name)
 	}
 }
 
-func identityOf(name string) (id realfs.ID, exists bool) {
+func identityOf(name string) (realfs.ID, error) {
 	var stat realfs.Stat
 	err := unix.Lstat(name, (*unix.Stat_t)(&stat))
-	return stat.ID(), err == nil
+	return stat.ID(), err
 }
 
 // DecideFile judges a file that has several names, of which name is one. It is refused
@@ -285,7 +288,7 @@ func (p *Policy) DecideFile(name string, file realfs.ID) Decision {
 	for _, other := range x.names[file] {
 		if !p.credentials.isScanned(other) {
 			// The number may have gone to another file since.
-			if id, exists := identityOf(other); !exists || id != file {
+			if id, err := identityOf(other); realfs.IsGone(err) || err == nil && id != file {
 				continue
 			}
 		}
