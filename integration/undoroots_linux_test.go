@@ -18,7 +18,7 @@ func (w *world) inHome(folder string) *world {
 func TestDiffUndoAndLogCoverEveryRoot(t *testing.T) {
 	t.Parallel()
 	w := newFarWorld(t, ordinary).inHome("work/app")
-	w.sh(gitIdentity + "\n" + `mkdir -p ../lib/src; echo 1 | tee a ../lib/src/{b,gone} ~/todo.md
+	w.sh(gitIdentity + `mkdir -p ../lib/src; echo 1 | tee a ../lib/src/{b,gone} ~/todo.md
 		cd ../lib; echo '*.log' > .gitignore; git init -q; git add .; git commit -qm first`)
 	const tree = "cd; grep -r --exclude-dir={.git,.local} '' work todo.md | sort"
 	before := w.sh(tree)
@@ -87,7 +87,7 @@ func TestMainRepositoryOfALinkedWorktreeComesBack(t *testing.T) {
 func TestCommitInAFurtherRootIsHeldToTheRules(t *testing.T) {
 	t.Parallel()
 	w := newFarWorld(t, ordinary)
-	w.sh(gitIdentity + "\n" + "git init -q ../lib; cd ../lib; touch a prod.yaml; git add .; git commit -qm first")
+	w.sh(gitIdentity + "git init -q ../lib; cd ../lib; touch a prod.yaml; git add .; git commit -qm first")
 	w.guard("--allow ../lib --deny ../lib/prod.yaml", `cd ../lib
 		git update-index --cacheinfo "100644,$(echo x | git hash-object -w --stdin),prod.yaml"; git commit -qm sly`)
 	text := w.run("roguard", "report").stdout
