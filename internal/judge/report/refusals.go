@@ -78,28 +78,30 @@ func (f formatter) denialRow(all sweep) row {
 		what, why = phrasef("%v through %v", f.path(d.Path), code(path.Base(e.Path))), rule(e)
 	}
 	var count int
-	names, rules := map[string]bool{}, map[string]bool{}
+	var hasOthers bool
+	rules := map[string]bool{}
 	folder := path.Dir(d.Path)
 	for _, one := range all {
 		count += one.Count
-		names[one.Path] = true
+		hasOthers = hasOthers || one.Path != d.Path
 		rules[rule(one.Event)] = true
 		for !paths.Within(one.Path, folder) && folder != path.Dir(folder) {
 			folder = path.Dir(folder)
 		}
 	}
+	// The tries are counted and not the paths, since one denial may stand for all in a folder.
 	switch {
-	case len(names) == 1:
+	case !hasOthers:
 	case folder == ".":
-		what = phrasef("%v paths, such as %v", len(names), what)
+		what = phrasef("%v and others", what)
 	default:
-		what = phrasef("%v paths in %v, such as %v", len(names), f.path(folder), what)
+		what = phrasef("%v and others in %v", what, f.path(folder))
 	}
 	if len(rules) > 1 {
 		why += ", and " + Count(len(rules)-1, "other rule")
 	}
 	var times phrase
-	if count > len(names) {
+	if count > 1 {
 		times = phrasef(", %v times", count)
 	}
 	text := phrasef("%v, by %v%v (%v; log %v)", what, f.doneBy(d.Step), times, why, e.Seq)
@@ -127,14 +129,7 @@ func hintsOf(f *crosscheck.Findings) []suggest.Hint {
 func hasFlag(h suggest.Hint) bool { return h.Flag != "" }
 
 func (f formatter) hint(h suggest.Hint) phrase {
-	return phrasef("to allow %v, add %v", f.pathAndMore(h.Paths), code(h.Flag))
-}
-
-func (f formatter) pathAndMore(names []string) phrase {
-	if len(names) > 1 {
-		return phrasef("%v and %v more", f.path(names[0]), len(names)-1)
-	}
-	return phrasef("%v", f.path(names[0]))
+	return phrasef("to allow %v, add %v", code(h.Subject(f.Run.Home)), code(h.Flag))
 }
 
 // RefusedOutside has a few lines on the writes that were refused outside the folder, for the end of a run.
@@ -143,7 +138,7 @@ func RefusedOutside(findings *crosscheck.Findings) string {
 	f := formatter{findings, oneScreen}
 	hints := hintsOf(findings)
 	for _, h := range hints[:min(len(hints), f.max.findings)] {
-		line := phrasef("the rules refuse a write outside the folder, to %v", f.pathAndMore(h.Paths))
+		line := phrasef("the rules refuse a write outside the folder, to %v", h.Subject(f.Run.Home))
 		if hasFlag(h) {
 			line = phrasef("%v; to allow it, add %v", line, h.Flag)
 		}

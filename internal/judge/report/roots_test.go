@@ -72,16 +72,20 @@ func TestManyRefusalsInHomeAreOneLine(t *testing.T) {
 	f := judgeLog(t, withHome, events...)
 	text := render(t, "text", f)
 	assert.Contains(t, text, "\nRefused: 2002\n")
-	assert.Contains(t, text, " 2001 paths in ~, such as ~/notes/todo.md, by ")
+	assert.Contains(t, text, " ~/notes/todo.md and others in ~, by an unknown program, 2001 times ")
 	assert.Contains(t, text, " to allow ~/notes/todo.md, add --allow ~/notes\n")
 	assert.NotContains(t, text, "more (see")
 	assert.Equal(t, 2, strings.Count(RefusedOutside(f), "\n"))
 
 	var got struct {
-		Denials []struct{ Path string }
+		Denials []struct{ Count int }
 		Hints   []jsonHint
 	}
 	require.NoError(t, json.Unmarshal([]byte(render(t, "json", f)), &got))
-	assert.Len(t, got.Denials, 2002)
+	var total int
+	for _, d := range got.Denials {
+		total += d.Count
+	}
+	assert.Equal(t, 2002, total)
 	assert.Equal(t, []jsonHint{{Flag: "--allow ~/notes", Paths: texts([]string{"/h/notes/todo.md"})}}, got.Hints)
 }

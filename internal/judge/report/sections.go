@@ -103,8 +103,10 @@ func (f formatter) changeRank(c crosscheck.Change) int {
 	switch {
 	case lastStep(c).Event.Decision != audit.Allow:
 		return 0
-	case toolchain.IsGitData(local), toolchain.InBuildFolder(local):
+	case paths.Within(local, ".git/refs"):
 		return 3
+	case toolchain.IsGitData(local), toolchain.InBuildFolder(local):
+		return 4
 	case c.Kind == crosscheck.Reverted:
 		return 2
 	}

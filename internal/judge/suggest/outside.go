@@ -20,6 +20,15 @@ type Hint struct {
 	Paths []string
 }
 
+// Subject names the paths for a person. It takes the last, since a folder that stands for many sorts first.
+func (h Hint) Subject(home string) string {
+	text := paths.Tilde(h.Paths[len(h.Paths)-1], home)
+	if len(h.Paths) > 1 {
+		text += " and others"
+	}
+	return text
+}
+
 // Hints gathers refusals, and gives the fewest flags for them.
 type Hints struct {
 	run audit.Header
@@ -91,7 +100,7 @@ func grantFor(run *audit.Header, e *audit.Event) grant {
 	}
 	// The rest of a scanned root was left out on purpose.
 	folder := path.Dir(name)
-	if !isScanned && e.Op != audit.OpMkdir && folder != root && !paths.Within(run.Dir, folder) {
+	if !isScanned && !e.Folder && folder != root && !paths.Within(run.Dir, folder) {
 		name, local = folder, path.Dir(local)
 	}
 	if paths.Within(run.Dir, name) || slices.ContainsFunc(strings.Split(local, "/"), maySteer) {
@@ -141,7 +150,7 @@ func AllowFolder(run *audit.Header, folder string) string {
 func allowFlag(run *audit.Header, name string) string {
 	var start string
 	above := path.Dir(run.Dir)
-	if rest, isBeside := paths.Relative(name, above); isBeside && above != run.Home && above != "/" {
+	if rest, isBeside := paths.Relative(name, above); isBeside && !paths.Within(run.Home, above) && above != "/" {
 		start, name = "../", rest
 	} else if rest, inHome := paths.Relative(name, run.Home); inHome && run.Home != "" {
 		start, name = "~/", rest

@@ -179,14 +179,10 @@ func (p *plan) forOutside(home string) (lines []string) {
 	}
 	for _, hint := range p.asked.outside.All() {
 		if hint.Flag != "" {
-			lines = append(lines, hint.Flag+" (new, for "+someOf(hint.Paths, home)+")")
+			lines = append(lines, hint.Flag+" (new, for "+hint.Subject(home)+")")
 		}
 	}
 	return lines
-}
-
-func someOf(names []string, home string) string {
-	return lists.Abbreviate(slices.Concat([]string{paths.Tilde(names[0], home)}, names[1:]), 1)
 }
 
 // oldAndNew marks the added values, if there are old ones to tell them from.
@@ -240,7 +236,7 @@ func (p *plan) stillRefused(home string) (lines []string) {
 	}
 	for _, hint := range p.asked.outside.All() {
 		if hint.Flag == "" {
-			lines = append(lines, someOf(hint.Paths, home)+": no flag is proposed for this, outside the folder")
+			lines = append(lines, hint.Subject(home)+": no flag is proposed for this, outside the folder")
 		}
 	}
 	slices.Sort(lines)
