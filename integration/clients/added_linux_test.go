@@ -24,7 +24,7 @@ func TestClaudeEditsAnAddedFolderWithTheFlagThatTheNoteNames(t *testing.T) {
 	_, note, _ := strings.Cut(refused.output, "claude also works in ~/lib, which is read-only; ")
 	note, _, _ = strings.Cut(note, "\n")
 	_, flag, _ := strings.Cut(note, ", add ")
-	require.Regexp(t, `^--allow \S+/lib$`, flag)
+	require.Equal(t, "--allow ~/lib", flag)
 
 	o := w.guarded(flag, append(edit, say("I edited "+file+"."))...)
 	assert.NotContains(t, o.output, "also works in")

@@ -83,7 +83,10 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	files := layers.Files()
 	commands := append(client.CommandsOf(c.Setup(files).Controls), helperCommands(layers.Sources)...)
 	scripts := launch.ScriptsOf(commands, Client.Variables.ForHooks(launch.Dir)...)
-	return client.Snapshot{Files: files, HookScripts: scripts, AddedFolders: newBuilder(files).addedFolders()}
+	stored := newBuilder(files)
+	stored.options.AddedFolders = nil // The options are stored only beside settings.
+	added := append(launch.Paths(o.AddedFolders), stored.addedFolders()...)
+	return client.Snapshot{Files: files, HookScripts: scripts, AddedFolders: added}
 }
 
 func (c controls) addManaged(layers *client.Layers) {
