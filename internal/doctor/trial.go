@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,9 @@ const (
 	refusedFile = "refused"
 )
 
+// keyFile is a made-up credential, in the trial's home folder.
+const keyFile = ".ssh/id_ed25519"
+
 // A trial guards a small project in one tier.
 type trial struct {
 	tier    audit.Tier
@@ -36,6 +40,8 @@ func newTrial(folder string, tier audit.Tier) (*trial, error) {
 		os.MkdirAll(project, 0o700),
 		os.WriteFile(filepath.Join(project, allowedFile), nil, 0o600),
 		os.WriteFile(filepath.Join(project, refusedFile), nil, 0o600),
+		os.MkdirAll(filepath.Dir(filepath.Join(home, keyFile)), 0o700),
+		os.WriteFile(filepath.Join(home, keyFile), []byte(keyFile), 0o600),
 		os.Setenv("HOME", home), os.Unsetenv("XDG_STATE_HOME"), os.Unsetenv("XDG_CACHE_HOME"),
 	)
 	if err != nil {
@@ -53,11 +59,11 @@ func newTrial(folder string, tier audit.Tier) (*trial, error) {
 	return &trial{tier: tier, project: rules.Dir(), config: config}, nil
 }
 
-// writer is a command that writes to both files, and says nothing.
+// writer is a command that writes to both files, with the key if it can read that, and says nothing.
 func (t *trial) writer() []string {
-	const script = `exec 2>/dev/null; for file; do echo written > "$file"; done; true`
+	const script = `exec 2>/dev/null; for file; do echo written "$(cat "$HOME/$0")" > "$file"; done; true`
 	refused, allowed := filepath.Join(t.project, refusedFile), filepath.Join(t.project, allowedFile)
-	return []string{"/bin/sh", "-c", script, "sh", refused, allowed}
+	return []string{"/bin/sh", "-c", script, keyFile, refused, allowed}
 }
 
 func (t *trial) run(ctx context.Context) error {
@@ -77,6 +83,9 @@ func (t *trial) confine(ctx context.Context) (seal string, err error) {
 	if err != nil {
 		return "", err
 	}
+	if t.tier == audit.TierShared {
+		t.notes = append(t.notes, "nothing in the home folder is recorded")
+	}
 	if obstacle := command.SandboxObstacle(); obstacle != "" {
 		t.notes = append(t.notes, "a client's own sandbox cannot start: "+obstacle)
 	}
@@ -91,6 +100,7 @@ func (t *trial) attach(ctx context.Context) (seal string, err error) {
 	if err != nil {
 		return "", err
 	}
+	t.notes = append(t.notes, "the home folder is not guarded, and no credential is hidden")
 	argv := t.writer()
 	writeErr := exec.CommandContext(ctx, argv[0], argv[1:]...).Run()
 	seal, err = mounted.Close()
@@ -114,6 +124,8 @@ func (t *trial) check(seal string) error {
 		return errors.New("a write that the rules forbid reached the disk")
 	case len(allowed) == 0:
 		return errors.New("a write that the rules allow did not reach the disk")
+	case t.tier == audit.TierNamespace && bytes.Contains(allowed, []byte(keyFile)):
+		return errors.New("a key in the home folder could be read")
 	case logged.Damage != nil:
 		return fmt.Errorf("the log does not verify: %s", logged.Damage)
 	case logged.Seal != seal:
