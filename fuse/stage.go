@@ -87,7 +87,7 @@ func (s *stage) create(req *request, c *creation, at *dentry, as *role) (stat re
 	}
 	mode := c.mode &^ c.umask
 	err = s.fs.gate(req, &c.event, func(d *decider) { s.needRoom(d, at.path, 0) }, func() error {
-		return s.fill(as, c.event.Seq, func(in realfs.Folder, name string) error {
+		return s.fill(as, &c.event, func(in realfs.Folder, name string) error {
 			err := s.fs.asCaller(req, func() error { return c.act(in, name, mode) })
 			if err == nil {
 				_, err = finishMode(in, name, mode)
@@ -102,16 +102,16 @@ func (s *stage) create(req *request, c *creation, at *dentry, as *role) (stat re
 	return stat, err
 }
 
-// fill has create make the file of a staged role, in the slot of event seq.
-func (s *stage) fill(r *role, seq uint64, create func(in realfs.Folder, name string) error) error {
+// fill has create make the file of a staged role, in the slot of the event that makes it.
+func (s *stage) fill(r *role, e *audit.Event, create func(in realfs.Folder, name string) error) error {
 	folder, err := s.tree.MakeFolders(changes.StagingFolder)
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
-	name := strconv.FormatUint(seq, 10)
+	name := strconv.FormatUint(e.Seq, 10)
 	r.slot = path.Join(changes.StagingFolder, name)
-	r.usage = &usage{}
+	r.usage = &usage{maker: e.Process}
 	err = create(folder, name)
 	if err != nil {
 		s.discard(r)

@@ -19,6 +19,7 @@ var stagingFull = fmt.Sprintf("staging is full (%d MiB or %d names); allow the f
 // usage is what one staged file counts for. Guarded by nodeTable.mu.
 type usage struct {
 	size, xattrs int64
+	maker        *audit.Process
 	synced       bool // its maker asked for it to be on the disk
 }
 

@@ -57,7 +57,13 @@ func (s *stage) materialise(req *request, n *node) error {
 	if err := s.materialise(req, parent); err != nil {
 		return err
 	}
-	at, err := s.fs.dentryOf(req, parent, placeholder.name, toRename)
+	return s.enterTree(req, placeholder, parent)
+}
+
+// enterTree gates the making of a staged name, without what is in it, in its real folder.
+func (s *stage) enterTree(req *request, staged stagedName, parent *node) error {
+	n := staged.node
+	at, err := s.fs.dentryOf(req, parent, staged.name, toRename)
 	if err != nil {
 		return err
 	}
@@ -70,7 +76,7 @@ func (s *stage) materialise(req *request, n *node) error {
 	defer t.close()
 	err = s.fs.gate(req, &e,
 		func(d *decider) { d.need(accessToName(n.fileType), at.path) },
-		func() error { return t.intoTree(placeholder, at.Folder, at.name, false) })
+		func() error { return t.intoTree(staged, at.Folder, at.name, false) })
 	if err != nil {
 		return err
 	}

@@ -169,7 +169,7 @@ func (s *stage) backUp(req *request, e *audit.Event, n *node, as *role, moved *d
 		d.needFile(read, file)
 		s.needRoom(d, e.To, file.stat.Size)
 	}, func() error {
-		return s.fill(as, e.Seq, func(folder realfs.Folder, name string) error {
+		return s.fill(as, e, func(folder realfs.Folder, name string) error {
 			as.usage.size = file.stat.Size
 			// If the real name goes, this is the only copy.
 			err := t.copy(copySource{node: n, file: file.File, stat: &file.stat, sync: moved != nil}, folder, name)

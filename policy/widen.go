@@ -51,7 +51,7 @@ func (a *Authority) Widen(origin string, patterns []string) (outcomes []Widening
 
 // with returns the policy with one more rule, unless that could have no effect in the run that log is of.
 func (p *Policy) with(rule Rule, log *audit.Writer) (*Policy, error) {
-	name, _, err := p.startOf(rule)
+	name, rest, err := p.startOf(rule)
 	if err == nil && isAllow(rule) {
 		err = checkBehindGate(name, log)
 	}
@@ -62,8 +62,13 @@ func (p *Policy) with(rule Rule, log *audit.Writer) (*Policy, error) {
 	if err != nil || !isAllow(rule) {
 		return next, err
 	}
-	if obstacle := next.obstacleAt(name); obstacle != "" {
-		return nil, ruleError(rule, errors.New("it would have no effect: "+obstacle))
+	obstacle := next.obstacleAt(name)
+	// A wildcard also matches its own text, which so serves as an example of what it names.
+	if same := next.obstacleAt(path.Join(name, rest)); same.Pattern == rule.Pattern {
+		obstacle = same
+	}
+	if obstacle != (Rule{}) {
+		return nil, ruleError(rule, errors.New("it would have no effect: "+wayPast(obstacle)))
 	}
 	return next, nil
 }
@@ -99,7 +104,8 @@ func checkBehindGate(name string, log *audit.Writer) error {
 	case liesIn(append(audit.Folders(), log.Folder())):
 		return errors.New("runs are kept there, which the command may never change; name another path")
 	case liesIn(header.Outside):
-		return errors.New("it is in a path that is writable anyway, and is not watched, so no rule applies there")
+		return errors.New("it is in a path that the run leaves writable and does not watch, " +
+			"so no added rule applies there")
 	case liesIn(header.Unwatched):
 		return errors.New("it is in a path that this run has made read-only, and does not watch; " +
 			"start a new run with that --allow")
@@ -110,18 +116,24 @@ func checkBehindGate(name string, log *audit.Writer) error {
 	return nil
 }
 
-// obstacleAt says what refuses an absolute path and all below it, whatever the allow rules are. It is "" for nothing.
-func (p *Policy) obstacleAt(name string) string {
+// obstacleAt returns the rule that refuses an absolute path and all below it, whatever is allowed, or the zero Rule.
+func (p *Policy) obstacleAt(name string) Rule {
 	root, rel := p.Holding(name)
 	// A folder may be on the way to an exception, and of .git only the name itself is protected.
 	own, below := root.Decide(Folder, rel), root.Decide(Write, path.Join(rel, "*"))
-	switch rule := below.Rule; {
-	case own.Allowed || below.Allowed || own.Rule == Rule{} || rule == Rule{} || rel == ".":
-		return ""
-	case rule.Kind == Protected || rule.Kind == audit.RuleState:
+	if own.Allowed || below.Allowed || own.Rule == (Rule{}) || rel == "." {
+		return Rule{}
+	}
+	return below.Rule
+}
+
+// wayPast says why an added rule does not lift another, and what would.
+func wayPast(rule Rule) string {
+	switch rule.Kind {
+	case Protected, audit.RuleState:
 		return rule.Pattern + " is a protected name, which only the rules of the start can lift; " +
 			"start a new run with an --allow that names it"
-	case rule.Kind == audit.RuleCredential:
+	case audit.RuleCredential:
 		return rule.Pattern + " is a hidden credential; start a new run with --allow-read for it"
 	default:
 		return fmt.Sprintf("%s (%s) comes first; start a new run without that rule", rule, rule.Origin)
@@ -151,9 +163,8 @@ func (p *Policy) outcomeOf(rule Rule, before *Policy) Widening {
 	if !scratch.warnOfSymlink(matcher{Rule: rule}, rel) && !exists(name) {
 		scratch.warnf("%s matches nothing yet", rule)
 	}
-	// A wildcard also matches its own text, which so serves as an example of what it names.
-	if obstacle := p.obstacleAt(outcome.Path); obstacle != "" {
-		scratch.warnf("%s may have no effect: %s", rule, obstacle)
+	if obstacle := p.obstacleAt(outcome.Path); obstacle != (Rule{}) {
+		scratch.warnf("%s may have no effect: %s", rule, wayPast(obstacle))
 	}
 	outcome.Warnings = scratch.warnings
 	return outcome

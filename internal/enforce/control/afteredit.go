@@ -72,7 +72,7 @@ func (s *Supervisor) afterEdit(ctx context.Context, template, script, file strin
 // asArgument keeps a name from being taken for an option, or for @file.
 func asArgument(file string) string {
 	first := []rune(file)[0]
-	if first == '.' || first == '_' || unicode.IsLetter(first) || unicode.IsDigit(first) {
+	if strings.ContainsRune("./_", first) || unicode.IsLetter(first) || unicode.IsDigit(first) {
 		return file
 	}
 	return "./" + file

@@ -166,6 +166,7 @@ func (s *Supervisor) widen(patterns []string) allowReply {
 			s.config.OnAllow(outcome.Rule)
 		}
 	}
+	s.server.Unstage()
 	return allowReply{Outcomes: outcomes}
 }
 
@@ -178,13 +179,14 @@ func (s *Supervisor) refuseStranger(caller peer, patterns []string) allowReply {
 	return allowReply{Refused: true}
 }
 
-// refuseInsider logs the attempt as a refusal of the caller's. Under `roguard mount` nobody is inside.
+// refuseInsider logs the attempt as a refusal of the caller's. It is a read, as the question was, and so
+// does not count against a client's sandbox. Under `roguard mount` nobody is inside.
 func (s *Supervisor) refuseInsider(caller *audit.Process) Answer {
 	if s.log.Header().Tier == audit.TierMount {
 		return Answer{}
 	}
 	e := audit.Event{
-		Op: audit.OpXattr, Path: ".", Xattr: "roguard.allow", Process: caller,
+		Op: audit.OpRead, Path: ".", Xattr: "roguard.allow", Process: caller,
 		Decision: audit.Deny, Reason: "only the user can widen the rules",
 	}
 	_ = s.log.Record(&e) // A failure is kept, and reported by the seal.

@@ -23,6 +23,7 @@ import (
 // A Server is the fuse.Server of a run.
 type Server interface {
 	Authority() *policy.Authority
+	Unstage()
 	Scan() (audit.Scan, error)
 	Digest() (digest uint64, whole bool)
 }
@@ -97,7 +98,7 @@ func (s *Supervisor) Start(server Server, log *audit.Writer, exec func(context.C
 // Notice takes each event that breaks the rules or changes the tree.
 func (s *Supervisor) Notice(e audit.Event) {
 	switch {
-	case e.Routine:
+	case e.Routine, e.IsHousekeeping(), e.Decision == audit.Allow && e.Rule.Kind == audit.RuleHook:
 	case e.Decision == audit.Deny:
 		s.inbox.addRefusal(e)
 	case e.Change:

@@ -51,6 +51,7 @@ func newFakeRun(t *testing.T, goal policy.Goal) *fakeRun {
 }
 
 func (r *fakeRun) Authority() *policy.Authority { return r.authority }
+func (r *fakeRun) Unstage()                     {}
 func (r *fakeRun) Scan() (audit.Scan, error)    { return audit.Scan{}, nil }
 
 func (r *fakeRun) Digest() (uint64, bool) {
