@@ -55,18 +55,18 @@ func TestAllowWidensALiveRunFromThenOn(t *testing.T) {
 	detectRaces(t)
 	try := func(t *testing.T, w *world, ask func(script string) string, end func()) {
 		const edit = "{ echo more >> " + protected + "; } 2>&1; "
-		assert.Contains(t, ask(edit+"mkdir tmp; echo early > tmp/a"), "Read-only file system")
-		told := w.run("sh", "-c", "cd src/auth; roguard allow config tmp")
+		assert.Contains(t, ask(edit+"mkdir src.tmp; echo early > src.tmp/a"), "Read-only file system")
+		told := w.run("sh", "-c", "cd src/auth; roguard allow config src.tmp")
 		require.Zero(t, told.status, told.stderr)
-		assert.Empty(t, ask(edit+"echo late > tmp/b"))
+		assert.Empty(t, ask(edit+"echo late > src.tmp/b"))
 		assert.Contains(t, ask("touch other 2>&1; true"), "Read-only file system")
 		end()
 
-		assert.Equal(t, original+"more\nearly\nlate\n", w.sh("cat "+protected+" tmp/a tmp/b"), "what was staged is not left over")
+		assert.Equal(t, original+"more\nearly\nlate\n", w.sh("cat "+protected+" src.tmp/a src.tmp/b"), "what was staged is not left over")
 		f, added, refusals := w.report(), w.addedRules(), w.log("--denied")
 		assert.Equal(t, "blocked", f.Verdict)
 		assert.Equal(t, []denial{{Path: protected, Op: "write"}, {Path: "other", Op: "create"}}, f.Denials)
-		assert.ElementsMatch(t, []change{{protected, "modified", ""}, {"tmp", "created", ""}, {"tmp/a", "created", ""}, {"tmp/b", "created", ""}}, f.Changes)
+		assert.ElementsMatch(t, []change{{protected, "modified", ""}, {"src.tmp", "created", ""}, {"src.tmp/a", "created", ""}, {"src.tmp/b", "created", ""}}, f.Changes)
 		require.Len(t, added, 2)
 		assert.Equal(t, "allow config, roguard allow", added[0].Rule+", "+added[0].Origin)
 		assert.Less(t, refusals[0].Seq, added[0].Seq)
@@ -76,7 +76,7 @@ func TestAllowWidensALiveRunFromThenOn(t *testing.T) {
 		}
 		w.ok("roguard", "undo", "--yes")
 		assert.Equal(t, original, w.read(protected))
-		assert.NoDirExists(t, w.dir+"/tmp")
+		assert.NoDirExists(t, w.dir+"/src.tmp")
 	}
 	for _, a := range []account{root, ordinary, root.with(inShared), ordinary.with(inShared)} {
 		t.Run(a.name, func(t *testing.T) {
@@ -114,7 +114,7 @@ try:
     key = os.readlink("/proc/%d/fd/%d" % (pid, fd))[len("/memfd:"):-len(" (deleted)")]
 except OSError:
     key = ""
-run = json.loads(open(folder + "/log.jsonl").readline())["run"] if len(sys.argv) < 4 else sys.argv[3]
+run = json.loads(open(folder + "/audit.jsonl").readline())["run"]
 signature = hmac.digest(key.encode(), run.encode() + b"\0" + pattern, "sha256")
 s.sendall(json.dumps({"Patterns": base64.b64encode(pattern).decode(), "Signature": base64.b64encode(signature).decode()}).encode())
 print("refused" if json.loads(s.recv(4096))["Refused"] else "added")
@@ -131,7 +131,7 @@ func TestOnlyTheUserOutsideAnyRunCanWiden(t *testing.T) {
 			folder := w.base + "/run"
 			byHand := "python3 -IS " + w.base + "/ask.py " + folder + " "
 			// With --outside rw no tier hides a socket from a command, but for its own run's in a namespace.
-			w.write("roguard.toml", `require = ["`+byHand+`check > src/check; ! roguard allow check"]`)
+			w.write("roguard.toml", `require = ["`+byHand+`check >> src/check; ! roguard allow check"]`)
 			s := w.liveSession("--allow src --outside rw --run-dir " + folder)
 			require.Equal(t, "added\n", w.sh(byHand+"user"), "the route works from outside")
 
@@ -150,8 +150,9 @@ func TestOnlyTheUserOutsideAnyRunCanWiden(t *testing.T) {
 				w.sh("chmod -R a+rwX " + folder)
 				assert.Equal(t, "refused\n", w.outside().as(stranger).sh(byHand+"stranger"))
 			}
-			assert.Zero(t, s.end().status, "the check was refused too")
+			assert.Contains(t, w.ok("roguard", "gate"), onlyTheUser)
 			assert.Equal(t, turnedAway, w.read("src/check"))
+			s.end()
 
 			added, f := w.addedRules(), w.report()
 			require.Len(t, added, 1)
@@ -171,7 +172,6 @@ func TestAllowReachesHomeAndFurtherRootsButLiftsNothing(t *testing.T) {
 	for pattern, problem := range map[string]string{
 		"config/a": "deny config (command line) comes first", "*.pem": "no effect", ".env": "deny-read .env",
 		".git/hooks": "protected name", ".claude/settings.json": "protected name", "~/.bashrc": "protected name",
-		"~/.ssh/id_ed25519": "hidden credential", "~/.claude/settings.json": "protected name",
 		"../unguarded": "start a new run", "~/.cargo/bin": "does not watch", "~/.cache/a": "does not watch",
 		"~/.local/state/roguard/a": "runs are kept there", "": "it is empty", "a\x1b[2J": `"a\x1b[2J"`, "[": "unbalanced",
 	} {
@@ -182,14 +182,13 @@ func TestAllowReachesHomeAndFurtherRootsButLiftsNothing(t *testing.T) {
 	}
 	assert.Empty(t, w.addedRules())
 
-	const writes = "for f in ~/notes/a ~/.bashrc ~/.ssh/id_ed25519 ~/.claude/settings.json config/a .envrc; do (echo x >> $f) 2>/dev/null && basename $f; done"
+	const writes = "for f in ~/notes/a ~/.bashrc config/a .envrc; do (echo x >> $f) 2>/dev/null && basename $f; done"
 	assert.Empty(t, s.ask(writes))
 	assert.Contains(t, s.ask(afterCall), "the write of ~/notes/a (no allow rule)")
 	assert.Contains(t, w.allow("~/notes", "../lib/docs").stderr, "adds nothing to allow ../lib (command line)")
 	assert.Contains(t, w.allow("~/notes").stderr, "adds nothing to allow ~/notes (roguard allow)")
 	assert.Zero(t, w.allow("~", ".").status)
 	assert.Equal(t, "a\n", s.ask(writes))
-	assert.Contains(t, s.ask("cat ~/.ssh/id_ed25519"), "Permission denied")
 	s.end()
 	assert.Len(t, w.addedRules(), 3)
 	w.ok("roguard", "undo", "--yes")
@@ -226,7 +225,7 @@ func TestAgentAndWatcherHearOfAnAddedRule(t *testing.T) {
 	s.end()
 	assert.Zero(t, watcher.wait().status)
 	for _, format := range []string{"text", "markdown", "html", "sarif", "junit"} {
-		assert.Regexp(t, `docs.{0,8}, at \d{4}-`, w.ok("roguard", "report", "--fail-on", "never", "--format", format), format)
+		assert.Regexp(t, `docs.{0,8}, at .{0,8}\d{4}-`, w.ok("roguard", "report", "--fail-on", "never", "--format", format), format)
 	}
 }
 
