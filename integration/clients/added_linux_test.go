@@ -32,7 +32,7 @@ func TestClaudeEditsAnAddedFolderWithTheFlagThatTheNoteNames(t *testing.T) {
 	assert.Equal(t, []string{"modified " + file}, o.report.changed())
 	require.Len(t, o.report.Claims, 1)
 	assert.Equal(t, "supported", o.report.Claims[0].Status)
-	assert.Regexp(t, `(?s)# ~/lib/check.py: modified\n#   by \S+ in Edit call .*\n\+`+strongLine, w.ok("roguard", "diff"))
+	assert.Regexp(t, `(?s)# ~/lib/check.py: modified\n#   by claude, in Edit call .*\n\+`+strongLine, w.ok("roguard", "diff"))
 	assert.Equal(t, "restore ~/lib/check.py\n", w.ok("roguard", "undo", "--yes"))
 	assert.Equal(t, loginText, w.read(file))
 }

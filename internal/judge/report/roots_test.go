@@ -74,7 +74,9 @@ func TestManyRefusalsInHomeAreOneLine(t *testing.T) {
 	assert.Contains(t, text, "\nRefused: 2002\n")
 	assert.Contains(t, text, " ~/notes/todo.md and others in ~, by an unknown program, 2001 times ")
 	assert.Contains(t, text, " to allow ~/notes/todo.md, add --allow ~/notes\n")
-	assert.NotContains(t, text, "more (see")
+	_, refused, _ := strings.Cut(text, "\nRefused: ")
+	refused, _, _ = strings.Cut(refused, "\n\n")
+	assert.Len(t, strings.Split(refused, "\n"), 4, "the title, a row for each side, and the hint")
 	assert.Equal(t, 2, strings.Count(RefusedOutside(f), "\n"))
 
 	var got struct {
