@@ -1,20 +1,42 @@
 package policy
 
 import (
+	"fmt"
+
 	"github.com/roguard/roguard/internal/lib/casefold"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
-// A fence keeps a further root out of a folder in it that is not its to serve: an inner root, or the store of runs.
-// Another mount covers that folder, so the fence is met only if that mount is detached. No rule lifts it.
+// A fence keeps a further root out of a folder in it that is not its to serve: an inner root, or one where runs are
+// kept. Another mount covers that folder, so the fence is met only if that mount is detached. No rule lifts it.
 type fence struct {
 	// folder is relative to the root.
 	folder string
 	rule   Rule
 }
 
+// WithRunFolder returns the policy with the further roots kept out of a run's folder that is not in the store.
+func (p *Policy) WithRunFolder(named string) (*Policy, error) {
+	if named == "" {
+		return p, nil
+	}
+	folder, err := paths.Resolve(named)
+	if err != nil {
+		return p, nil //nolint:nilerr // The log cannot be made there either, and says so.
+	}
+	if root := p.innermost(folder); root != nil && root != p && (root.scanned || root.dir == folder) {
+		return nil, fmt.Errorf("the run folder %s is inside the guarded folder %s; name one outside it with --run-dir",
+			folder, root.dir)
+	}
+	return p.changed(func(next *Policy) error {
+		next.runFolder = folder
+		next.fenceRoots()
+		return nil
+	})
+}
+
 func (p *Policy) fenceRoots() {
-	folders := []string{findStore()}
+	folders := []string{findStore(), p.runFolder}
 	for _, root := range p.perRoot() {
 		folders = append(folders, root.dir)
 	}

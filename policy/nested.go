@@ -51,7 +51,8 @@ func (p *Policy) newNested(s *survey) *nested {
 	}
 	for _, text := range toolSettings {
 		name := atAnyDepth(text)
-		name.atRootOnly = slices.Contains(rootSettings, text)
+		// Without a survey, any folder may be the top of a working tree.
+		name.atRootOnly = p.scanned && slices.Contains(rootSettings, text)
 		n.tools = append(n.tools, name)
 	}
 	for _, setting := range gitSettings {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/config"
@@ -21,6 +22,8 @@ type site struct {
 	dir, home string
 	// store is where runs are kept, or "".
 	store string
+	// runs returns the folders of the runs that are kept elsewhere too. It walks the store.
+	runs func() []string
 	// temporary are the folders that every command may write in.
 	temporary []string
 	// cache is the user's, which is writable too.
@@ -28,7 +31,7 @@ type site struct {
 }
 
 func (p *Policy) site() site {
-	s := site{dir: p.dir, home: p.home, store: findStore()}
+	s := site{dir: p.dir, home: p.home, store: findStore(), runs: sync.OnceValue(audit.Folders)}
 	for _, name := range []string{"/tmp", "/dev/shm", os.Getenv("TMPDIR")} {
 		if folder, err := paths.Resolve(name); err == nil && name != "" {
 			s.temporary = append(s.temporary, folder)
@@ -82,7 +85,7 @@ func (s site) rootFor(rule Rule, target absolute) (Root, error) {
 // rootToWrite returns the root through which name can be written.
 func (s site) rootToWrite(name string) (Root, error) {
 	folder := nearestFolder(name)
-	if s.store != "" && paths.Within(name, s.store) {
+	if s.store != "" && paths.Within(name, s.store) || withinAny(name, s.runs()) {
 		return Root{}, errors.New("runs are kept there, which the command may never change; name another path")
 	}
 	// A scanned root is guarded whole, so it cannot hold another root, nor what has to be reached past the gate.

@@ -176,6 +176,7 @@ func TestProtectedNamesHoldInFurtherRoots(t *testing.T) {
 		"../lib/sub/.claude":            {"lib/sub/.claude/x", "lib/sub/.claude/settings.json"},
 		"../lib/.github":                {"lib/.github/x", "lib/.github/workflows/ci.yml"},
 		"../lib/tools":                  {"lib/tools/x", "lib/tools/githooks/pre-commit"},
+		"..":                            {"lib/a", "lib/.git/hooks/x lib/.github/workflows/ci.yml lib/.claude/settings.json"},
 		"../lib/.envrc":                 {"lib/.envrc", ""},
 		"../bare":                       {"bare/refs/heads/config", "bare/config bare/hooks/update"},
 		"../shared":                     {"shared/x", "shared/envrc"},
@@ -220,6 +221,7 @@ func TestUsersDefaults(t *testing.T) {
 	const file = "home/.config/roguard/config.toml"
 	m.write(file, `allow = ["docs", "~/notes", "~/gone/x", "../gone", "/gone"]
 		deny_read = [".env", "/gone"]
+		presets = ["git", "auto"]
 		allow_outside = ["~/code", "~/gone", "~/notes"]`)
 	p := m.load("app", policy.Options{Defaults: true})
 	assert.Equal(t, "home/notes", m.roots(p))

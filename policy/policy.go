@@ -47,6 +47,8 @@ type Policy struct {
 	spreads      []spread
 	outsideRules []outsideRule
 	reached      []string
+	// runFolder is where this run is kept, if that is not in the store.
+	runFolder string
 	// allowOutside is from the user's own file.
 	allowOutside          []string
 	fences                []fence

@@ -4,17 +4,22 @@ import (
 	"os"
 
 	"github.com/roguard/roguard/internal/config"
+	"github.com/roguard/roguard/internal/git"
 	"github.com/roguard/roguard/internal/toolchain"
 )
 
 // usePresets puts the named presets in force, each once and in the order of toolchain's table.
 func (p *Policy) usePresets(uses []config.Preset) {
 	// The command line comes last and wins, because it can grant more than a file.
-	origins := map[string]string{}
+	byName := map[string]config.Preset{}
 	for _, use := range uses {
-		origins[use.Name] = use.Origin
+		byName[use.Name] = use
 	}
-	autoOrigin, auto := origins[toolchain.AutoPreset]
+	// A default is meant for every project, and need not suit this one.
+	if _, found := git.Find(p.dir); !found && byName[toolchain.GitPreset].IsDefault {
+		delete(byName, toolchain.GitPreset)
+	}
+	autoUse, auto := byName[toolchain.AutoPreset]
 	picked := false
 	for _, tool := range toolchain.WithPresets() {
 		var marker string
@@ -22,15 +27,15 @@ func (p *Policy) usePresets(uses []config.Preset) {
 			marker = tool.Preset.MarkerIn(os.DirFS(p.dir))
 		}
 		picked = picked || marker != ""
-		if origin, named := origins[tool.Name]; named {
-			p.usePreset(tool, origin)
+		if use, named := byName[tool.Name]; named {
+			p.usePreset(tool, use.Origin)
 		} else if marker != "" {
 			p.usePreset(tool, "auto: "+marker)
 		}
 	}
-	if auto && !picked {
+	if auto && !picked && !autoUse.IsDefault {
 		p.warnf("preset auto (%s) picked nothing: the folder has no go.mod, package.json, pyproject.toml, "+
-			"Cargo.toml or the like", autoOrigin)
+			"Cargo.toml or the like", autoUse.Origin)
 	}
 }
 

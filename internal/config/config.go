@@ -45,8 +45,9 @@ type Rule struct {
 
 // A Preset is a preset's name as the user gave it, and where.
 type Preset struct {
-	Name, Origin    string
-	MayGrantOutside bool
+	Name, Origin string
+	// These are as in a Rule.
+	MayGrantOutside, IsDefault bool
 }
 
 // CommandLine is the origin of whatever a flag asks for.
@@ -67,7 +68,7 @@ func Read(dir, file string, flags Flags) (*Config, error) {
 	c.addRules(audit.RuleDeny, flags.Deny)
 	c.addRules(audit.RuleDenyRead, flags.DenyRead)
 	for _, name := range flags.Presets {
-		c.Presets = append(c.Presets, Preset{name, CommandLine, true})
+		c.Presets = append(c.Presets, Preset{Name: name, Origin: CommandLine, MayGrantOutside: true})
 	}
 	known := append([]string{toolchain.AutoPreset}, toolchain.PresetNames()...)
 	for _, preset := range c.Presets {

@@ -130,7 +130,8 @@ func (f *fileParser) entry(node *unstable.Node) error {
 		return f.userEntry(position, key, value)
 	case "presets":
 		return f.eachString(position, key, value, func(text, origin string) {
-			f.Presets = append(f.Presets, Preset{text, origin, f.mayGrantOutside})
+			preset := Preset{Name: text, Origin: origin, MayGrantOutside: f.mayGrantOutside, IsDefault: f.isUsers}
+			f.Presets = append(f.Presets, preset)
 		})
 	case "require":
 		return f.eachCommand(position, key, value, f.Goal.require)

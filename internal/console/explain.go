@@ -65,6 +65,10 @@ func explainUngated(p *policy.Policy, name, writable string) []string {
 
 // explainGated takes the policy of one root, and a path relative to that.
 func explainGated(p *policy.Policy, rel string) (lines []string) {
+	// No other protected name keeps a reader out.
+	if p.Decide(policy.Read, rel).Rule.Kind == policy.Protected {
+		return []string{"  runs are kept there, which the command can neither read nor change"}
+	}
 	write, granting := p.Decide(policy.Write, rel), "allow rule"
 	if slices.ContainsFunc(p.Rules(), func(rule policy.Rule) bool { return rule.Kind == policy.Preset }) {
 		granting += " or preset"

@@ -75,6 +75,9 @@ func newRun(config Config, given sandbox.Confinement, argv []string, goal contro
 	if err != nil {
 		return nil, err
 	}
+	if protected, err = protected.WithRunFolder(config.RunDir); err != nil {
+		return nil, err
+	}
 	start.NoteRoots(protected.Roots())
 	withheld := withhold(protected, start, argv)
 	if config.Policy, err = withheld.hide(protected, given); err != nil {

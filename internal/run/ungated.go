@@ -43,8 +43,13 @@ func declareUngated(header *audit.Header, rules *policy.Policy) error {
 
 func declareGrant(header *audit.Header, rule policy.PlacedRule) error {
 	if !isOpen(header, rule.Path) && header.Tier == audit.TierShared {
-		return errors.New("outside the folder, the shared tier can guard only a whole folder that exists; " +
-			"name one, or give --allow-outside for this, which is not watched")
+		const cause = "outside the folder, the shared tier can guard only a whole folder that exists"
+		if rule.Origin == config.CommandLine {
+			return errors.New(cause + "; name one, or give --allow-outside for this, which is not watched")
+		}
+		// One of the user's defaults must not stop every run.
+		header.Warnings = append(header.Warnings, fmt.Sprintf("%s (%s) is left out: %s", rule.Rule, rule.Origin, cause))
+		return nil
 	}
 	const format = "what %s covers in a writable path is not recorded, and cannot be undone"
 	header.Limits = append(header.Limits, fmt.Sprintf(format, rule.Rule))
