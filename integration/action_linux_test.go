@@ -140,6 +140,7 @@ func TestActionDoesTheMainJob(t *testing.T) {
 
 func TestActionFailsTheJobAsAsked(t *testing.T) {
 	w := newRunner(t)
+	w.write("../home/notes", "made up\n")
 	for _, c := range []struct {
 		with    inputs
 		verdict string
@@ -149,6 +150,7 @@ func TestActionFailsTheJobAsAsked(t *testing.T) {
 		{inputs{"command": "exit 7", "fail-on": "never"}, "clean", 7},
 		{inputs{"command": "! touch new"}, "blocked", 0},
 		{inputs{"command": "! touch new", "fail-on": "blocked"}, "blocked", 1},
+		{inputs{"command": "! rm ~/notes", "flags": "--tier=namespace"}, "review", 1},
 		{inputs{"command": "true", "require": "true\nfalse"}, "failed", 1},
 		{inputs{"command": "touch new", "flags": "--observe", "fail-on": "never"}, "failed", 0},
 		{inputs{"command": "true", "fail-on": "sometimes"}, "incomplete", 125},

@@ -12,7 +12,7 @@ agent:
     - roguard doctor
     - npm ci
     - >
-      roguard run --run-dir /var/tmp/roguard-run --allow src --preset node --require 'npm test' --timeout 50m --fail-on failed
+      roguard run --run-dir /var/tmp/roguard-run --allow src --preset node --require 'npm test' --timeout 50m --fail-on review
       -- claude -p "Fix the failing tests. Change nothing outside src/." --permission-mode acceptEdits --allowedTools Bash
     # Commit src and push it for review here, in the way that your project lets a job push.
   after_script:
