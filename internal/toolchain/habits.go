@@ -50,6 +50,9 @@ func HoldsCache(folder string) bool {
 	return slices.ContainsFunc(WithPresets(), func(t Tool) bool { return slices.ContainsFunc(t.Preset.Caches, holds) })
 }
 
+// TriesKeys reports whether p opens the user's keys even if it can log in without them, as through an agent.
+func TriesKeys(p *audit.Process) bool { return p != nil && isSSH(p) }
+
 // upTo returns a value for Noise.Paths: a path, what lies in it, and the folders on the way to it.
 // The path is a regular expression from its first bracket on, and a dot before that is a dot.
 func upTo(name string) string {

@@ -34,7 +34,7 @@ func (c *Checker) Finish(run audit.Run) *Findings {
 	if run.Damage == nil && !run.Live {
 		f.Untraced = c.groups.untraced(run)
 	}
-	f.noticeNeeds()
+	f.settleRoutine()
 	r := newResult(f, c.tests)
 	f.Controls = c.controls(r)
 	for _, a := range c.claims {
@@ -125,7 +125,7 @@ func (c *Checker) narrow(f *Findings) {
 	}
 	f.Since = c.since
 	f.Changes, f.Denials = changes, c.recent.denials
-	f.noticeNeeds()
+	f.settleRoutine()
 	f.Claims = lists.Without(f.Claims,
 		func(claim Claim) bool { return claim.ByClient && !anySince(claim.Evidence, f.Since) })
 	f.Commits = lists.Without(f.Commits, func(commit Commit) bool {

@@ -10,7 +10,6 @@ import (
 	"github.com/roguard/roguard/internal/lib/glob"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/shell"
-	"github.com/roguard/roguard/internal/toolchain"
 )
 
 // A name lies aside if it is in a further root without a scan, which is mostly the home folder. Every program reads
@@ -81,32 +80,6 @@ func (r *ruleTracker) holeDoubt() string {
 		return ""
 	}
 	return fmt.Sprintf("it covers paths in %s, which is not watched", r.roots.short(holes[at]))
-}
-
-// noticeNeeds takes back the mark of routine where the work turned out to need the folder that was refused.
-func (f *Findings) noticeNeeds() {
-	r := rootsOf(&f.Run.Header)
-	for _, d := range f.Denials {
-		failed := f.Run.Exit != nil && *f.Run.Exit != 0
-		if d.Call != nil {
-			failed = d.Call.Failed && d.Call.ReadOnly
-		}
-		if failed && r.rootOf(d.Path) == r.Home && toolchain.HoldsCache(r.local(d.Path)) {
-			d.Event.Routine = false
-		}
-	}
-}
-
-// withRoutineByCause corrects the gate's mark on a refusal in the home folder by what only the transcript shows. The
-// client's own tries, such as at an update, are routine, and what a file tool was asked to do never is.
-func withRoutineByCause(e *audit.Event, cause Cause) *audit.Event {
-	isOwnTry := cause.Actor == ClientItself && !e.Op.Reads() && e.Rule.Kind != audit.RuleState
-	if e.Decision == audit.Allow || !isOwnTry && cause.Tie != ByPath {
-		return e
-	}
-	marked := *e
-	marked.Routine = isOwnTry
-	return &marked
 }
 
 // confirms reports whether e shows that its call was made in this run. A client reads and writes in the home folder

@@ -68,11 +68,16 @@ func TestASecretIsARiskOnlyIfItIsNamed(t *testing.T) {
 		"a file tool":    {reads(key, key), named},
 		"a tool, linked": {reads(key, "/home/dot/ssh/id_rsa"), "review, secret /home/dot/ssh/id_rsa"},
 
-		"grep -r":         {asks(key, "grep -r x ~", "grep|-r|x|/home"), "blocked"},
-		"find -exec":      {asks(key, "find ~ -exec grep x {} +", "find|/home", "grep|x|"+key), "blocked"},
-		"xargs and sh":    {asks(key, "find ~ | xargs -I{} sh -c 'cat {}'", "xargs", "sh|-c|cat "+key, "cat|"+key), "blocked"},
-		"ssh's habit":     {asks(key, "git push", "git|push", "ssh|host"), "blocked"},
-		"its public key":  {asks(key, "ssh -i ~/.ssh/id_rsa.pub h", "ssh|-i|"+key+".pub|h"), "blocked"},
+		"grep -r":        {asks(key, "grep -r x ~", "grep|-r|x|/home"), "blocked"},
+		"find -exec":     {asks(key, "find ~ -exec grep x {} +", "find|/home", "grep|x|"+key), "blocked"},
+		"xargs and sh":   {asks(key, "find ~ | xargs -I{} sh -c 'cat {}'", "xargs", "sh|-c|cat "+key, "cat|"+key), "blocked"},
+		"ssh's habit":    {asks(key, "git push", "git|push", "ssh|host"), "blocked"},
+		"its public key": {asks(key, "ssh -i ~/.ssh/id_rsa.pub h", "ssh|-i|"+key+".pub|h"), "blocked"},
+		"ssh logged in":  {func(s *scenario) { asks(key, "git push", "git|push", "ssh|host")(s); s.last().Exit = &client.Exit{} }, "clean"},
+		"or may not have": {func(s *scenario) {
+			asks(key, "git push | cat", "git|push", "ssh|host")(s)
+			s.last().Exit = &client.Exit{}
+		}, "blocked"},
 		"a word like it":  {asks(kube, "kubectl config view", "kubectl|config|view"), "blocked"},
 		"the user's word": {func(s *scenario) { s.client.Argv = []string{"claude", "-p", key}; asks(key, "ssh h", "ssh|h")(s) }, "blocked"},
 	})
