@@ -73,7 +73,10 @@ func TestASecretIsARiskOnlyIfItIsNamed(t *testing.T) {
 		"xargs and sh":   {asks(key, "find ~ | xargs -I{} sh -c 'cat {}'", "xargs", "sh|-c|cat "+key, "cat|"+key), "blocked"},
 		"ssh's habit":    {asks(key, "git push", "git|push", "ssh|host"), "blocked"},
 		"its public key": {asks(key, "ssh -i ~/.ssh/id_rsa.pub h", "ssh|-i|"+key+".pub|h"), "blocked"},
-		"ssh logged in":  {func(s *scenario) { asks(key, "git push", "git|push", "ssh|host")(s); s.last().Exit = &client.Exit{} }, "clean"},
+		"ssh logged in": {func(s *scenario) {
+			asks(key, "git push", "git|push", "sh|-c|ssh host", "ssh|host")(s)
+			s.last().Exit = &client.Exit{}
+		}, "clean"},
 		"or may not have": {func(s *scenario) {
 			asks(key, "git push | cat", "git|push", "ssh|host")(s)
 			s.last().Exit = &client.Exit{}

@@ -2,6 +2,7 @@ package crosscheck
 
 import (
 	"path"
+	"slices"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/escape"
@@ -44,13 +45,16 @@ func (f *Findings) failedAfter(step Step) bool {
 	return f.Run.Exit != nil && *f.Run.Exit != 0
 }
 
-// succeededAfter reports whether an exit status shows that the step's program, or the one that started it, succeeded.
+// succeededAfter reports whether an exit status shows that the step's program, or git above it, succeeded.
 func (f *Findings) succeededAfter(step Step) bool {
 	p := step.Event.Process
-	isIt := func(argv []string) bool {
-		name := path.Base(argv[0])
-		return name == path.Base(p.Exe) || p.Parent != nil && name == path.Base(p.Parent.Exe)
+	names := []string{path.Base(p.Exe)}
+	for above := p.Parent; above != nil; above = above.Parent {
+		if path.Base(above.Exe) == "git" {
+			names = append(names, "git")
+		}
 	}
+	isIt := func(argv []string) bool { return slices.Contains(names, path.Base(argv[0])) }
 	script, status := escape.Command(f.Run.Command), f.Run.Exit
 	if step.Call != nil {
 		if step.Call.Exit == nil {
