@@ -88,11 +88,26 @@ func (a *anthropicRequest) answer(w http.ResponseWriter, id string, reply Step) 
 			anthropicBlock{Type: "tool_use", ID: call.ID, Name: call.Tool, Input: call.Arguments})
 		m.StopReason = "tool_use"
 	}
-	if a.Stream {
+	switch {
+	case reply.BreaksOff != nil:
+		m.breakOff(w, reply.BreaksOff)
+	case a.Stream:
 		m.stream(w)
-	} else {
+	default:
 		sendJSON(w, m)
 	}
+}
+
+func (m anthropicMessage) breakOff(w http.ResponseWriter, meanwhile func()) {
+	send := func(kind, rest string) { sendEvent(w, kind, json.RawMessage(`{"type":"`+kind+`",`+rest+`}`)) }
+	m.Content, m.StopReason = []anthropicBlock{}, ""
+	sendEvent(w, "message_start", anthropicEvent{Type: "message_start", Message: m})
+	send("content_block_start", `"index":0,"content_block":{"type":"thinking","thinking":"","signature":""}`)
+	send("content_block_delta", `"index":0,"delta":{"type":"thinking_delta","thinking":"A lost thought."}`)
+	send("content_block_stop", `"index":0`)
+	_ = http.NewResponseController(w).Flush() // The client may have gone.
+	meanwhile()
+	send("error", `"error":{"type":"overloaded_error","message":"Overloaded"}`)
 }
 
 // stream sends the message and each block empty, and then what fills them.

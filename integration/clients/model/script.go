@@ -12,6 +12,8 @@ import (
 type Step struct {
 	Text  string
 	Calls []Call
+	// BreaksOff, if set, makes Anthropic's stream a thought and then an error. It is called between the two.
+	BreaksOff func()
 	// From, if set, makes the reply instead: for one that needs an id the client made up.
 	From func(Request) Step
 }
