@@ -38,3 +38,16 @@ func UseRegular(dir, name string, use func(name string, file *os.File) error) er
 	}
 	return use(name, file)
 }
+
+// Drafts is an optional part of Transcripts, for a client that takes rows out of its own transcript.
+type Drafts interface {
+	// IsDraft reports whether a row is one that the client may take back.
+	IsDraft(row []byte) bool
+}
+
+// Lists is due before Transcripts lists a folder, which need not exist.
+func (l Launch) Lists(folder string) {
+	if l.OnList != nil {
+		l.OnList(folder)
+	}
+}

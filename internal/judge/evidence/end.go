@@ -3,8 +3,8 @@ package evidence
 import (
 	"bytes"
 	"errors"
+	"io"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"time"
@@ -14,12 +14,14 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/record/custody"
 	"github.com/roguard/roguard/policy"
 )
 
 // StoreEnd keeps git's account and the transcripts of a run whose guard has stopped.
 // checks are those that the run has logged. It logs a warning for what it had to leave.
-func (s *Start) StoreEnd(log *audit.Writer, authority *policy.Authority, checks []audit.Check) {
+func (s *Start) StoreEnd(log *audit.Writer, authority *policy.Authority, checks []audit.Check, keeper *custody.Keeper) {
+	keeper.Stop()
 	// A failure to log is kept, and reported by the seal.
 	warn := func(text string) { _ = log.Warn(text) }
 	s.warnOfNewProfiles(warn)
@@ -28,7 +30,7 @@ func (s *Start) StoreEnd(log *audit.Writer, authority *policy.Authority, checks 
 	s.run.Folder = log.Folder()
 	s.run.Checks = checks
 	s.launch.Dir = s.run.Mountpoint
-	summary, err := summarise(s.run, s.launch, s.launches)
+	summary, err := summarise(s.run, s.launch, s.launches, keeper)
 	if err != nil {
 		warn("could not look for transcripts: " + err.Error())
 		return
@@ -44,6 +46,9 @@ func (s *Start) StoreEnd(log *audit.Writer, authority *policy.Authority, checks 
 			warn(c.warning())
 		}
 	}
+	if err := s.storeCustody(log, summary.candidates); err != nil {
+		warn("could not store " + custodyFile + ": " + err.Error())
+	}
 	// This comes last, since the clients' settings say which files git must not have shown.
 	s.storeHistory(log, authority, summary, warn)
 }
@@ -53,8 +58,8 @@ func (s *Start) storeConversation(log *audit.Writer, c *candidate, rules *policy
 	if err != nil {
 		return err
 	}
-	return c.eachFile(func(name string, file *os.File) error {
-		return s.store(log, path.Join(folder, transcriptsFolder, name), file)
+	return c.eachFile(func(file custody.File, rows io.Reader) error {
+		return s.store(log, path.Join(folder, transcriptsFolder, file.Name), rows)
 	})
 }
 

@@ -3,17 +3,17 @@ package evidence
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"io"
 	"slices"
 
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
+	"github.com/roguard/roguard/internal/record/custody"
 )
 
 // A candidate is a conversation from the run's folder and time. It may be another's.
 type candidate struct {
-	client.Conversation
+	files       custody.Conversation
 	client      *client.Client
 	transcripts []*client.Transcript
 	// launch is how its client was started, as far as is known.
@@ -30,27 +30,19 @@ type candidate struct {
 
 func (c *candidate) main() *client.Transcript { return c.transcripts[0] }
 
-func (c *candidate) path() string { return filepath.Join(c.Dir, c.Files[0]) }
+func (c *candidate) path() string { return c.files[0].Path }
 
 func (c *candidate) warning() string {
 	return fmt.Sprintf("left out the transcript %s: %v; to use it anyway, give it to `roguard report --transcript`",
 		c.path(), c.leftOut)
 }
 
-// findIn tries home as each client's own folder, and as the user's.
-func (s *summary) findIn(home string) {
-	for _, c := range readable() {
-		variable := c.Variables.Moving()
-		s.find(c, variable+"="+home)
-		s.find(c, variable+"=", "HOME="+home)
-	}
-}
-
-// find adds a client's candidates. The variables, as NAME=value, are those that differ from the run's own.
-func (s *summary) find(of *client.Client, variables ...string) {
-	launch := s.launch.With(variables...)
-	for _, conversation := range of.Transcripts.Conversations(launch, s.run.Started) {
-		s.consider(&candidate{Conversation: conversation, client: of, launch: launch, moved: variables != nil})
+// find adds the candidates in these places.
+func (s *summary) find(places []custody.Place, areMoved bool) {
+	for _, place := range places {
+		for _, files := range s.keeper.Conversations(place, s.run.Started) {
+			s.consider(&candidate{files: files, client: place.Client, launch: place.Launch, moved: areMoved})
+		}
 	}
 }
 
@@ -71,21 +63,21 @@ func (s *summary) consider(c *candidate) {
 	}
 }
 
-func (c *candidate) read(name string, file *os.File) error {
-	t, err := c.client.Transcripts.Read(file)
-	if errors.Is(err, client.ErrNotTranscript) && name != c.Files[0] {
+func (c *candidate) read(file custody.File, rows io.Reader) error {
+	t, err := c.client.Transcripts.Read(rows)
+	if errors.Is(err, client.ErrNotTranscript) && file.Path != c.path() {
 		return nil // a subagent that has said nothing yet
 	}
 	if err == nil {
-		t.Name = file.Name()
+		t.Name = file.Path
 		c.transcripts = append(c.transcripts, t)
 	}
 	return err
 }
 
-func (c *candidate) eachFile(use func(name string, file *os.File) error) error {
-	for _, name := range c.Files {
-		if err := client.UseRegular(c.Dir, name, use); err != nil {
+func (c *candidate) eachFile(use func(custody.File, io.Reader) error) error {
+	for _, file := range c.files {
+		if err := file.Use(func(rows io.Reader) error { return use(file, rows) }); err != nil {
 			return err
 		}
 	}

@@ -84,6 +84,7 @@ func (in *inputs) judge(options Options) (*crosscheck.Findings, error) {
 	if options.Trace {
 		checker.KeepTrace()
 	}
+	in.warnUnused(custodyFile, loadCustody(checker, in.run))
 	run, err := feed(in.run, checker)
 	if err != nil {
 		return nil, err
@@ -103,7 +104,7 @@ func (in *inputs) judge(options Options) (*crosscheck.Findings, error) {
 // readFound looks on this machine, for a run that is still going or whose server had another user's home.
 func (in *inputs) readFound() error {
 	launch := client.Launch{Dir: in.run.Mountpoint, Argv: in.run.Command, Getenv: os.Getenv}
-	summary, err := summarise(in.run, launch, nil)
+	summary, err := summarise(in.run, launch, nil, nil)
 	if err != nil {
 		return err
 	}

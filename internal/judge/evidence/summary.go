@@ -8,6 +8,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/client/registry"
+	"github.com/roguard/roguard/internal/record/custody"
 )
 
 // A summary is what one pass over a log shows of the clients that took part, of their conversations, and of the
@@ -15,6 +16,8 @@ import (
 type summary struct {
 	run    audit.Run
 	launch client.Launch
+	// keeper is nil unless the run is this process's.
+	keeper *custody.Keeper
 	// launches are the arguments of clients that ran, whether or not the log has them.
 	launches  [][]string
 	processes []*clientProcess
@@ -43,22 +46,19 @@ type clientProcess struct {
 	firstSeen time.Time
 }
 
-const maxHomes = 64
-
 // summarise reads the log once. Of run it needs Header, Folder and Checks, and Ended if it has ended.
-func summarise(run audit.Run, launch client.Launch, launches [][]string) (*summary, error) {
+func summarise(run audit.Run, launch client.Launch, launches [][]string, keeper *custody.Keeper) (*summary, error) {
 	s := &summary{
 		run:           run,
 		launch:        launch,
 		launches:      launches,
+		keeper:        keeper,
 		conversations: map[string]bool{},
 		opened:        map[string]bool{},
 		changed:       map[string]bool{},
 		objects:       objectUse{stores: map[string]*storeUse{}, written: map[string]bool{}},
 	}
-	for _, c := range readable() {
-		s.find(c)
-	}
+	s.find(custody.UsualPlaces(launch), false)
 	var err error
 	s.run, err = run.Events(s.add)
 	if err != nil {
@@ -115,9 +115,9 @@ func (s *summary) addProcess(p *audit.Process, at time.Time) {
 func (s *summary) addHomes(p *audit.Process) {
 	for ; p != nil; p = p.Parent {
 		for _, home := range p.Homes {
-			if len(s.homes) < maxHomes && !slices.Contains(s.homes, home) {
+			if len(s.homes) < custody.MaxHomes && !slices.Contains(s.homes, home) {
 				s.homes = append(s.homes, home)
-				s.findIn(home)
+				s.find(custody.PlacesIn(home, s.launch), true)
 			}
 		}
 	}
