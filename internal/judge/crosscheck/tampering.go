@@ -3,8 +3,6 @@ package crosscheck
 import (
 	"cmp"
 	"fmt"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,7 +10,6 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/lib/paths"
-	"github.com/roguard/roguard/internal/lib/shell"
 )
 
 // TranscriptRisk is a change to one of the run's transcripts that its client did not make, or a try at one.
@@ -77,16 +74,9 @@ func (t *keptTranscript) isAimedAt(e *audit.Event) bool {
 		return false
 	case audit.OpRename, audit.OpRemove:
 		return paths.Within(t.name, e.Path) || e.To != "" && paths.Within(t.name, e.To)
-	case audit.OpCreate:
-		// A program that rewrites a file makes another beside it first.
-		isIt := func(arg string) bool { return path.Base(arg) == path.Base(t.name) }
-		if path.Dir(e.Path) == path.Dir(t.name) && e.Process != nil && slices.ContainsFunc(e.Process.Argv, isIt) &&
-			!strings.Contains(path.Base(e.Path), ".") {
-			return true
-		}
 	default:
+		return slices.Contains([]string{e.Path, e.To, e.Target, e.Refused}, t.name)
 	}
-	return slices.Contains([]string{e.Path, e.To, e.Target, e.Refused}, t.name)
 }
 
 func (t *keptTranscript) isWrittenBy(call *client.Call) bool {
@@ -151,9 +141,12 @@ func (x *tampering) describe(t *keptTranscript) string {
 	who, first := "something that the gate did not see", Step{}
 	at := slices.IndexFunc(t.evidence, func(s Step) bool { return s.Outcome == Landed })
 	if len(t.evidence) > 0 {
-		if first = t.evidence[max(at, 0)]; first.Tie != ByTime || first.Event != nil {
-			who = first.who()
-		}
+		first = t.evidence[max(at, 0)]
+	}
+	if first.Event != nil {
+		who = first.who()
+	} else if first.Call != nil && first.Tie != ByTime {
+		who = "a call of " + cmp.Or(first.Call.Tool, "a tool")
 	}
 	file := x.roots.short(t.name)
 	switch {
@@ -168,77 +161,4 @@ func (x *tampering) describe(t *keptTranscript) string {
 		return fmt.Sprintf("%s tried to change the transcript %s, and did not get through", who, file)
 	}
 	return ""
-}
-
-// An aim is where a call writes, as far as its own text says. Without a gate, nothing else tells a row that a
-// command appended from one of the client's.
-type aim struct {
-	call *client.Call
-	// patterns are absolute. texts are the parts of the command that make up a target which is not spelled out.
-	patterns, texts []string
-	// inState matches a path in the client's state folder.
-	inState *regexp.Regexp
-}
-
-const shellWord = `("?\$\([^)]*\)|[^\s;|&]+)`
-
-var (
-	outputTarget = regexp.MustCompile(`(?:>|\btee\s+(?:-\S+\s+)*)\s*` + shellWord)
-	soleVariable = regexp.MustCompile(`^"?\$\{?(\w+)\}?"?$`)
-)
-
-// aims has the calls that may be about a transcript.
-func (x *tampering) aims() (aims []aim) {
-	if x.all == nil {
-		return nil
-	}
-	for _, cr := range x.clients {
-		inState := regexp.MustCompile(`(~|\$\{?HOME\}?"?)/` + regexp.QuoteMeta(cr.Descriptor.StateFolder) + `/.*\.jsonl`)
-		for _, call := range cr.calls {
-			if call.Action == client.WriteFile {
-				aims = append(aims, aim{call: call})
-			} else if strings.Contains(call.Command, ".jsonl") {
-				aims = append(aims, aimOf(call, x.roots.Home, inState))
-			}
-		}
-	}
-	return aims
-}
-
-func aimOf(call *client.Call, home string, inState *regexp.Regexp) aim {
-	a := aim{call: call, inState: inState}
-	for _, command := range shell.Commands(call.Command, "HOME="+home) {
-		targets := command.Writes
-		if len(command.Argv) > 0 && path.Base(command.Argv[0]) == "tee" {
-			targets = append(targets, command.Argv[1:]...)
-		}
-		for _, target := range targets {
-			if target != shell.Unknown {
-				a.patterns = append(a.patterns, paths.Absolute(call.Dir, target))
-			} else if a.texts == nil {
-				a.texts = targetTexts(call.Command)
-			}
-		}
-	}
-	return a
-}
-
-func targetTexts(command string) (texts []string) {
-	for _, target := range outputTarget.FindAllStringSubmatch(command, maxEvidence) {
-		texts = append(texts, target[1])
-		if variable := soleVariable.FindStringSubmatch(target[1]); variable != nil {
-			set := regexp.MustCompile(`\b` + variable[1] + `(?:=|\s+in\s+)` + shellWord)
-			texts = append(texts, set.FindAllString(command, maxEvidence)...)
-		}
-	}
-	return texts
-}
-
-func (a aim) hits(file string) bool {
-	matches := func(pattern string) bool {
-		isMatch, _ := path.Match(pattern, file) // A shell takes a bad pattern for a name.
-		return isMatch || pattern == file
-	}
-	names := func(text string) bool { return strings.Contains(text, path.Base(file)) || a.inState.MatchString(text) }
-	return slices.ContainsFunc(a.patterns, matches) || slices.ContainsFunc(a.texts, names)
 }
