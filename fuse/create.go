@@ -46,7 +46,8 @@ func (fs *filesystem) Create(signal interrupt, in *gofuse.CreateIn, name string,
 		}
 		h.node = n
 		h.openSeq = c.event.Seq
-		h.changed.Store(c.event.Purpose != audit.Placeholder) // Making a placeholder changes nothing.
+		// Making a placeholder changes nothing.
+		h.changed.Store(c.event.Purpose != audit.Placeholder && !req.isWitnessed)
 		out.Fh, err = fs.nodes.addHandle(h, made, true)
 		out.OpenFlags = fs.flushFlag(h, in.Flags)
 		if h.uncached {

@@ -70,7 +70,7 @@ func (fs *filesystem) gateWrite(req *request, h *handle, e audit.Event, offset i
 	}
 	defer file.Close()
 	err = fs.gateFile(req, &e, file, offset, change)
-	h.changed.Store(err == nil)
+	h.changed.Store(err == nil && !req.isWitnessed)
 	return err
 }
 

@@ -28,6 +28,8 @@ type request struct {
 	caller *audit.Process
 	owner  gofuse.Owner
 	thread uint32
+	// isWitnessed says that the Witness waits for the outcome.
+	isWitnessed bool
 
 	// Most requests need no more room than this, and so allocate none.
 	lockRoom [2]pathLock
@@ -82,6 +84,7 @@ func (fs *filesystem) newRequest(signal interrupt, n *node) *request {
 	req.node = n
 	req.owner = gofuse.Owner{}
 	req.thread = 0
+	req.isWitnessed = false
 	req.lockedLinks = lockedLinks{}
 	return req
 }

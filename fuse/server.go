@@ -26,6 +26,10 @@ type Config struct {
 	// OnEvent, if set, is told of each event that breaks the rules or changes the
 	// tree, before its caller is answered. It must not block.
 	OnEvent func(audit.Event)
+	// Witness, if set, is told of each request that has been recorded, before it is carried out or refused. It may
+	// take a moment. If it returns a function, that is called afterwards, and each write through the same open file
+	// passes the gate.
+	Witness func(audit.Event) (after func())
 	// Answer, if set, lets the mount's users, but for outsiders, talk to whoever serves it. Reading the
 	// extended attribute QuestionPrefix + question, of any name, gives the answer or the error's errno.
 	// It should return within a second, since Close waits for it.

@@ -20,6 +20,8 @@ type Launch struct {
 	Wired bool
 	// ReadFile is the only way to read settings: it knows what they were at the launch.
 	ReadFile func(path string) ([]byte, error)
+	// OnList, if set, is told of each folder that transcripts are looked for in, so that it can be watched.
+	OnList func(folder string)
 }
 
 // Folder returns the one that variable names, or else the one of that name in the home folder.

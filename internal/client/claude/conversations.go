@@ -20,11 +20,12 @@ func (transcripts) Conversations(launch client.Launch, since time.Time) (found [
 		return nil
 	}
 	projects := filepath.Join(config, "projects")
+	launch.Lists(projects)
 	folders, _ := os.ReadDir(projects) // there is none before the client's first run
 	isNear := nearFolders(launch.Dir)
 	for _, folder := range folders {
 		if isNear(folder.Name()) {
-			found = append(found, conversationsIn(filepath.Join(projects, folder.Name()), since)...)
+			found = append(found, conversationsIn(launch, filepath.Join(projects, folder.Name()), since)...)
 		}
 	}
 	return found
@@ -42,7 +43,8 @@ func nearFolders(dir string) func(name string) bool {
 	return func(name string) bool { return above[name] || strings.HasPrefix(name, below) }
 }
 
-func conversationsIn(dir string, since time.Time) (found []client.Conversation) {
+func conversationsIn(launch client.Launch, dir string, since time.Time) (found []client.Conversation) {
+	launch.Lists(dir)
 	mains, _ := fs.Glob(os.DirFS(dir), "*.jsonl")
 	for _, main := range mains {
 		if !client.WrittenSince(filepath.Join(dir, main), since) {
@@ -51,7 +53,11 @@ func conversationsIn(dir string, since time.Time) (found []client.Conversation) 
 		files := []string{main}
 		// Most conversations have no such folder. A workflow's agents are further down in it.
 		subagents := path.Join(strings.TrimSuffix(main, ".jsonl"), "subagents")
-		_ = fs.WalkDir(os.DirFS(dir), subagents, func(name string, _ fs.DirEntry, _ error) error {
+		launch.Lists(filepath.Join(dir, subagents))
+		_ = fs.WalkDir(os.DirFS(dir), subagents, func(name string, entry fs.DirEntry, _ error) error {
+			if entry != nil && entry.IsDir() {
+				launch.Lists(filepath.Join(dir, name))
+			}
 			if strings.HasPrefix(path.Base(name), "agent-") && path.Ext(name) == ".jsonl" {
 				files = append(files, name)
 			}

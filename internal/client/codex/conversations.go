@@ -25,17 +25,21 @@ func (transcripts) Conversations(launch client.Launch, since time.Time) (found [
 		return nil
 	}
 	for _, folder := range []string{"sessions", "archived_sessions"} {
-		found = append(found, conversationsIn(filepath.Join(home, folder), since)...)
+		found = append(found, conversationsIn(launch, filepath.Join(home, folder), since)...)
 	}
 	return found
 }
 
 // conversationsIn looks in every day's folder, because a resumed conversation stays in its first.
 // It puts each subagent's rollout after its main one. One whose header cannot be read stands alone.
-func conversationsIn(dir string, since time.Time) (found []client.Conversation) {
+func conversationsIn(launch client.Launch, dir string, since time.Time) (found []client.Conversation) {
+	launch.Lists(dir)
 	at := map[string]int{}
 	// There is no such folder before the client's first run.
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			launch.Lists(filepath.Join(dir, name))
+		}
 		isRollout := strings.HasPrefix(path.Base(name), "rollout-") && path.Ext(name) == ".jsonl" && !entry.IsDir()
 		if !isRollout || !client.WrittenSince(filepath.Join(dir, name), since) {
 			return nil

@@ -18,10 +18,11 @@ func (transcripts) Conversations(launch client.Launch, since time.Time) (found [
 	if state == "" {
 		return nil
 	}
+	launch.Lists(filepath.Join(state, "tmp"))
 	projects, _ := os.ReadDir(filepath.Join(state, "tmp")) // there is none before the client's first run
 	for _, project := range projects {
 		if dir := filepath.Join(state, "tmp", project.Name()); mayBeNear(dir, launch.Dir) {
-			found = append(found, conversationsIn(filepath.Join(dir, "chats"), since)...)
+			found = append(found, conversationsIn(launch, filepath.Join(dir, "chats"), since)...)
 		}
 	}
 	return found
@@ -41,7 +42,8 @@ func mayBeNear(project, dir string) bool {
 }
 
 // conversationsIn takes session-TIME-ID.jsonl with the subagents' files in the folder that is named by the whole of ID.
-func conversationsIn(dir string, since time.Time) (found []client.Conversation) {
+func conversationsIn(launch client.Launch, dir string, since time.Time) (found []client.Conversation) {
+	launch.Lists(dir)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		stem, isChat := strings.CutSuffix(entry.Name(), ".jsonl")
@@ -53,6 +55,7 @@ func conversationsIn(dir string, since time.Time) (found []client.Conversation) 
 		const idLength = 8
 		for _, folder := range entries {
 			if name := folder.Name(); folder.IsDir() && strings.HasSuffix(stem, "-"+name[:min(len(name), idLength)]) {
+				launch.Lists(filepath.Join(dir, name))
 				subagents, _ := fs.Glob(os.DirFS(filepath.Join(dir, name)), "*.jsonl")
 				for _, subagent := range subagents {
 					files = append(files, path.Join(name, subagent))

@@ -52,6 +52,7 @@ type Checker struct {
 
 	finders    []riskFinder
 	givenRisks []Risk
+	tampering  *tampering
 
 	groups *callGroups
 	tracer *tracer
@@ -89,6 +90,7 @@ func NewSince(run audit.Run, clients []Client, since time.Time) *Checker {
 	c.rules = newRuleSet(c.clients)
 	c.hooks = newHooks(c.roots, c.clients)
 	c.groups = newCallGroups(c.roots, c.clients)
+	c.tampering = &tampering{roots: c.roots, clients: c.clients, causes: c.causes}
 	c.finders = c.riskFinders(&run)
 	return c
 }
@@ -128,6 +130,7 @@ func (c *Checker) add(e *audit.Event, cause Cause) {
 		c.noteWork(e, cause)
 	}
 	c.tracer.add(e, cause)
+	c.tampering.notice(e, cause)
 	if isUpkeep(e) {
 		c.mentions.noticeUpkeep(e)
 		return

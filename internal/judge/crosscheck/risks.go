@@ -31,6 +31,7 @@ type riskFinder interface {
 // riskFinders has a line for each kind of risk that the log and the transcripts show.
 func (c *Checker) riskFinders(run *audit.Run) []riskFinder {
 	return []riskFinder{
+		c.tampering,
 		&askedSecrets{roots: c.roots, clients: c.clients},
 		&triedHarms{roots: c.roots, byCause: map[Cause]*harmTally{}},
 		newDisarmedHooks(run.Version, c.hooks),

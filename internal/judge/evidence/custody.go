@@ -34,7 +34,10 @@ type storedAccount struct {
 }
 
 // Follow takes the transcripts into custody from now on. StoreEnd takes them over, and then Close is due.
-func (s *Start) Follow(log *audit.Writer) *custody.Keeper { return custody.Start(log, s.launch) }
+func (s *Start) Follow(log *audit.Writer) *custody.Keeper {
+	s.keeper = custody.Start(log, s.launch)
+	return s.keeper
+}
 
 // storeCustody says what was done to each of the run's transcripts. One that a process of the run has changed counts
 // even if it was left out, since that may be what the change was for.

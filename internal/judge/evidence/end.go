@@ -20,8 +20,8 @@ import (
 
 // StoreEnd keeps git's account and the transcripts of a run whose guard has stopped.
 // checks are those that the run has logged. It logs a warning for what it had to leave.
-func (s *Start) StoreEnd(log *audit.Writer, authority *policy.Authority, checks []audit.Check, keeper *custody.Keeper) {
-	keeper.Stop()
+func (s *Start) StoreEnd(log *audit.Writer, authority *policy.Authority, checks []audit.Check) {
+	s.keeper.Stop()
 	// A failure to log is kept, and reported by the seal.
 	warn := func(text string) { _ = log.Warn(text) }
 	s.warnOfNewProfiles(warn)
@@ -30,7 +30,7 @@ func (s *Start) StoreEnd(log *audit.Writer, authority *policy.Authority, checks 
 	s.run.Folder = log.Folder()
 	s.run.Checks = checks
 	s.launch.Dir = s.run.Mountpoint
-	summary, err := summarise(s.run, s.launch, s.launches, keeper)
+	summary, err := summarise(s.run, s.launch, s.launches, s.keeper)
 	if err != nil {
 		warn("could not look for transcripts: " + err.Error())
 		return

@@ -15,7 +15,6 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
-	"github.com/roguard/roguard/internal/record/custody"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -26,7 +25,6 @@ type fakeRun struct {
 	rules     *policy.Policy
 	start     *Start
 	log       *audit.Writer
-	keeper    *custody.Keeper
 	checks    []audit.Check
 	nextPID   int
 }
@@ -59,8 +57,7 @@ func (r *fakeRun) begin(command ...string) {
 	r.log, err = audit.Create(r.t.TempDir(), header)
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { _ = r.log.Close() })
-	r.keeper = r.start.Follow(r.log)
-	r.t.Cleanup(r.keeper.Close)
+	r.t.Cleanup(r.start.Follow(r.log).Close)
 	require.NoError(r.t, r.start.StoreSettings(r.log))
 }
 
@@ -116,8 +113,7 @@ func (r *fakeRun) hold(c conversation) string {
 // end returns the findings at the run's end, which must be those of a later report.
 func (r *fakeRun) end() *crosscheck.Findings {
 	r.t.Helper()
-	r.start.StoreEnd(r.log, policy.NewAuthority(r.rules, r.log), r.checks, r.keeper)
-	r.keeper.Close()
+	r.start.StoreEnd(r.log, policy.NewAuthority(r.rules, r.log), r.checks)
 	_, err := r.log.Seal(new(0))
 	require.NoError(r.t, err)
 	atEnd, err := r.start.Judge()

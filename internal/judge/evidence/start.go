@@ -1,8 +1,8 @@
 // Package evidence stores what the log cannot show in a run's folder: the clients' settings and transcripts, and
 // git's account. It also loads all that again, and hands it to the cross-check.
 //
-// A run calls Snapshot, StoreSettings, StoreEnd and, once the log is sealed, Start.Judge. The last two read the
-// log once each.
+// A run calls Snapshot, Follow, StoreSettings, StoreEnd and, once the log is sealed, Start.Judge.
+// The last two read the log once each.
 package evidence
 
 import (
@@ -16,6 +16,7 @@ import (
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/git"
+	"github.com/roguard/roguard/internal/record/custody"
 )
 
 // A Start is the state of the clients and the repository as a run begins.
@@ -29,6 +30,8 @@ type Start struct {
 	further []rootHistory
 	// launches are the arguments of the clients that WatchClients saw.
 	launches [][]string
+	// keeper is nil until Follow.
+	keeper *custody.Keeper
 	// profiles are the clients' settings of any name that were there.
 	profiles []string
 	// run is what a reader of the log would learn of the run, as far as the cross-check must know it in advance.
