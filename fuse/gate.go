@@ -20,7 +20,7 @@ func (fs *filesystem) gate(req *request, e *audit.Event, examine func(*decider),
 	saveAndAct := func() error { return fs.saveAndAct(req, &d, act) }
 	switch {
 	case e.Op.Reads() || e.Decision == audit.Deny:
-		return fs.recordAndAct(&d, act)
+		return fs.recordAndAct(req, &d, act)
 	case d.file != nil:
 		return fs.tracker.FollowFile(e, d.file.File, saveAndAct)
 	}
@@ -41,17 +41,17 @@ func (fs *filesystem) saveAndAct(req *request, d *decider, act func() error) err
 	writes := d.event.Open != 0 || d.event.Op == audit.OpTruncate
 	endangers := d.event.Change || edit != nil && (writes || fs.journal.Endangers(d.file.stat.ID(), d.offset))
 	if !endangers || fs.log.Full() || d.event.IsHousekeeping() {
-		return fs.recordAndAct(d, act)
+		return fs.recordAndAct(req, d, act)
 	}
 	change, err := fs.journal.Before(req, d.event, edit)
 	if refusal, isRefused := errors.AsType[*changes.Refusal](err); isRefused {
 		fs.refuseUnsaved(d, refusal)
-		return fs.recordAndAct(d, act)
+		return fs.recordAndAct(req, d, act)
 	}
 	if err != nil {
 		return err // The caller has given up, and nothing has changed.
 	}
-	outcome := fs.recordAndAct(d, act)
+	outcome := fs.recordAndAct(req, d, act)
 	change.End(outcome == nil)
 	return outcome
 }
@@ -67,13 +67,14 @@ func (fs *filesystem) refuseUnsaved(d *decider, refusal *changes.Refusal) {
 }
 
 // recordAndAct records a request that has been decided, and carries it out unless it is denied.
-func (fs *filesystem) recordAndAct(d *decider, act func() error) error {
+func (fs *filesystem) recordAndAct(req *request, d *decider, act func() error) error {
 	e := d.event
 	if err := fs.log.Record(e); errors.Is(err, audit.ErrFull) {
 		d.overrule(syscall.ENOSPC, e.Path, err.Error())
 	} else if err != nil {
 		return fs.server.stop(err)
 	}
+	defer fs.witnessed(req, e)()
 	if e.Decision == audit.Deny {
 		fs.server.config.OnEvent(fs.log.Named(*e))
 		return d.errno()

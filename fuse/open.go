@@ -49,7 +49,7 @@ func (fs *filesystem) Open(signal interrupt, in *gofuse.OpenIn, out *gofuse.Open
 		fs.stage.opened(req, file, emptied)
 		h := &handle{node: req.node, file: opened, opener: req.caller, openSeq: e.Seq}
 		h.fills = e.Change && fs.fills(in.Flags)
-		h.changed.Store(emptied)
+		h.changed.Store(emptied && !req.isWitnessed)
 		out.Fh, err = fs.nodes.addHandle(h, file.stat.ID(), !e.Op.Reads())
 		if err == nil {
 			out.OpenFlags = fs.revalidate(h, &file.stat) | fs.flushFlag(h, in.Flags)

@@ -2,7 +2,7 @@
 //
 //  1. Read the clients' settings, and protect them along with their scripts, this program and the runs' folders.
 //  2. Start the log and the server, and mount: for all to see (Attach), or around one command (Prepare).
-//  3. Answer the hooks and `roguard gate` while the run is going.
+//  3. Copy the transcripts, and answer the hooks and `roguard gate`, while the run is going.
 //  4. Stop the server, store the transcripts and git's account, and seal the log.
 //  5. Judge what was stored.
 package run
@@ -21,6 +21,7 @@ import (
 	"github.com/roguard/roguard/internal/enforce/sandbox"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/judge/evidence"
+	"github.com/roguard/roguard/internal/record/custody"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -55,8 +56,9 @@ type run struct {
 	withheld withholding
 
 	// The rest is set by open.
-	log    *audit.Writer
-	server *fuse.Server
+	log         *audit.Writer
+	server      *fuse.Server
+	transcripts *custody.Keeper
 	// faulted is closed once the server has to refuse everything.
 	faulted chan struct{}
 	// stopServer gives the same answer each time.
@@ -110,15 +112,18 @@ func (r *run) open(header audit.Header) (err error) {
 		return err
 	}
 	r.faulted = make(chan struct{})
+	r.transcripts = r.evidence.Follow(r.log)
 	r.server, err = fuse.New(fuse.Config{
 		Policy:  p,
 		Log:     r.log,
 		Streams: streams,
 		OnEvent: r.onEvent,
-		Answer:  r.supervisor.Answer,
+		Answer:  r.answer,
+		Witness: r.transcripts.Witness,
 		OnFault: r.onFault,
 	})
 	if err != nil {
+		r.transcripts.Close()
 		r.log.Discard()
 		return err
 	}
@@ -131,6 +136,12 @@ func (r *run) onEvent(e audit.Event) {
 	if r.config.OnEvent != nil {
 		r.config.OnEvent(e)
 	}
+}
+
+// answer has the transcripts in custody before a hook returns, and so before the agent's next call.
+func (r *run) answer(caller *audit.Process, question string) ([]byte, error) {
+	r.transcripts.CatchUp()
+	return r.supervisor.Answer(caller, question)
 }
 
 func (r *run) onFault(err error) {
@@ -165,15 +176,18 @@ func (r *run) Judge() (*crosscheck.Findings, error) { return r.evidence.Judge() 
 // discard undoes a run that never started.
 func (r *run) discard() {
 	_ = r.stopServer() // The reason for giving up is already on its way to the user.
+	r.transcripts.Close()
 	r.log.Discard()
 }
 
 // finish follows the supervisor's Close. It stops the server, stores the evidence and, but for a fault, seals the log.
 func (r *run) finish(exit *int) (seal string, err error) {
 	if fault := r.stopServer(); fault != nil {
-		_ = r.log.Close() // It would most likely report the same fault again.
+		r.transcripts.Stop() // The copies stay, as after a crash.
+		_ = r.log.Close()    // It would most likely report the same fault again.
 		return "", fmt.Errorf("the guard had to refuse everything, and the log is unsealed: %w", fault)
 	}
 	r.evidence.StoreEnd(r.log, r.Authority(), r.supervisor.Checks())
+	r.transcripts.Close()
 	return r.log.Seal(exit)
 }
