@@ -20,7 +20,9 @@ import (
 
 // These bound the names that are listed for one pattern, the nearest first. A browser's profile has tens of thousands.
 const (
-	namesAtStart      = 600
+	namesAtStart = 600
+	// namesInWhole is for a folder that is hidden whole, in which only symbolic links are looked for.
+	namesInWhole      = 100
 	namesForHardLinks = 5000
 )
 
@@ -89,6 +91,7 @@ func someEntries(folder string, most int) []fs.DirEntry {
 // A locator gathers the links that the patterns lead through, and what they cover.
 type locator struct {
 	home     string
+	lifts    []matcher
 	resolved map[string]string
 	links    []link
 	trails   []trail
@@ -98,7 +101,7 @@ type locator struct {
 
 // locate completes h with the links that are on the disk, and puts it in force.
 func (c *credentials) locate(h *hiding, p *Policy) {
-	l := locator{home: p.home, resolved: map[string]string{"/": "/"}}
+	l := locator{home: p.home, lifts: h.lifts.rules, resolved: map[string]string{"/": "/"}}
 	for i := range h.secrets {
 		s := &h.secrets[i]
 		named := s.glob.Prefix()
@@ -136,7 +139,11 @@ func (l *locator) search(from trail) {
 		return
 	}
 	l.trails = append(l.trails, from)
-	from.explore(namesAtStart, func(at trail, kind fs.FileMode) bool {
+	budget := namesAtStart
+	if from.secret != nil && from.pattern.Matches(from.named) && leading(l.lifts, from.named) == nil {
+		budget = namesInWhole
+	}
+	from.explore(budget, func(at trail, kind fs.FileMode) bool {
 		isCovered := at.pattern.Covers(at.named)
 		switch {
 		case kind != fs.ModeSymlink:

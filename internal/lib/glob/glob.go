@@ -70,7 +70,11 @@ func Compile(text string) (Pattern, error) {
 		return p, nil
 	}
 	for name := range strings.SplitSeq(text, "/") {
-		switch plain := escaped.ReplaceAllString(name, "$1"); {
+		plain := name
+		if strings.Contains(name, `\`) {
+			plain = escaped.ReplaceAllString(name, "$1")
+		}
+		switch {
 		case name == "**":
 			p.segments = append(p.segments, segment{text: name, kind: anyDepth})
 		case Escape(plain) == name:
