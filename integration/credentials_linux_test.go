@@ -158,11 +158,13 @@ func TestARefusedCredentialIsLoggedAndNamesItsFlag(t *testing.T) {
 	const flag = "--allow-read ~/.ssh/id_ed25519"
 	assert.Contains(t, run.stderr, flag)
 	assert.Contains(t, w.run("roguard", "report").stdout, flag)
+	assert.Contains(t, w.ok("roguard", "suggest"), "# "+"  ~/.ssh/id_ed25519: a hidden credential; "+flag)
 	var seen []string
 	for _, e := range w.log() {
 		seen = append(seen, strings.TrimSpace(strings.TrimPrefix(e.Path, w.base)+" "+e.Decision+" "+e.Rule))
 	}
 	assert.Subset(t, seen, []string{"/home/.npmrc allow default", "/home/.ssh/id_ed25519 deny credential ~/.ssh/*"})
+	assert.Contains(t, w.guard("", "grep -rs made-up ~/.ssh").stderr, flag, "a search that does not name it")
 
 	w.write("roguard.toml", `allow_read = "~/.ssh"`)
 	assert.Empty(t, w.guard("", "cat ~/.ssh/id_ed25519").stdout)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/judge/suggest"
 	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
@@ -136,6 +137,10 @@ func Refusals(header audit.Header, refused []audit.Event) string {
 	}
 	if slices.ContainsFunc(refused, func(e audit.Event) bool { return path.IsAbs(e.Path) && !e.Op.Reads() }) {
 		allowed = append(allowed, "Outside "+header.Mountpoint+" "+outside.writable(temporaryFiles)+".")
+	}
+	if i := slices.IndexFunc(refused, func(e audit.Event) bool { return suggest.AllowRead(&header, &e) != "" }); i >= 0 {
+		allowed = append(allowed, "Only the user can give you a credential, by starting a new run with `"+
+			suggest.AllowRead(&header, &refused[i])+"`.")
 	}
 	return client.OwnWords + escape.Inert(fmt.Sprintf(
 		"the guard refused %s. This is deliberate: the user set that rule, it binds every program, "+

@@ -2,6 +2,7 @@ package report
 
 import (
 	"path"
+	"slices"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
@@ -21,7 +22,7 @@ func (f formatter) denials() section {
 		s.Rows = append(s.Rows, row{Label: "only counted", Text: text})
 	}
 	hints, _ := firstFew(filtered(hintsOf(f.Findings), hasFlag), f.max.findings, f.hint)
-	s.Notes = append(s.Notes, hints...)
+	s.Notes = slices.Concat(s.Notes, hints, f.credentialNotes())
 	return s
 }
 
@@ -132,7 +133,8 @@ func (f formatter) hint(h suggest.Hint) phrase {
 	return phrasef("to allow %v, add %v", code(h.Subject(f.Run.Home)), code(h.Flag))
 }
 
-// RefusedOutside has a few lines on the writes that were refused outside the folder, for the end of a run.
+// RefusedOutside has a few lines on the writes that were refused outside the folder, and on credentials, for
+// the end of a run.
 func RefusedOutside(findings *crosscheck.Findings) string {
 	var p page
 	f := formatter{findings, oneScreen}
@@ -143,6 +145,9 @@ func RefusedOutside(findings *crosscheck.Findings) string {
 			line = phrasef("%v; to allow it, add %v", line, h.Flag)
 		}
 		p.line("%s", line)
+	}
+	for _, note := range f.credentialNotes() {
+		p.line("%s", note)
 	}
 	return p.String()
 }

@@ -23,11 +23,18 @@ type demand struct {
 	// discarded has the first request for each temporary that was refused, or was removed without being saved.
 	discarded []*audit.Event
 	// outside has the writes that were refused in the other roots.
-	outside *Hints
+	outside     *Hints
+	credentials Credentials
 }
 
 func (d *demand) add(e audit.Event) error {
 	switch isRefused := e.Decision != audit.Allow && !e.Routine; {
+	case e.Rule.Kind == policy.Credential && e.Op.Reads():
+		d.credentials.Add(&d.outside.run, &e)
+		return nil
+	case e.Rule.Kind == policy.Credential && isRefused && !path.IsAbs(e.Path):
+		d.unfixable[cmp.Or(e.Refused, e.Path)] = "it is a hidden credential"
+		return nil
 	case path.IsAbs(e.Path):
 		d.outside.Add(&e)
 		return nil

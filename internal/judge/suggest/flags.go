@@ -48,6 +48,9 @@ func (a *Adviser) Flags(e *audit.Event) string {
 	if e.Decision == audit.Allow || e.Reason != "" {
 		return ""
 	}
+	if e.Rule.Kind == policy.Credential {
+		return AllowRead(&a.run, e)
+	}
 	if path.IsAbs(e.Path) {
 		return grantFor(&a.run, e).flag(&a.run)
 	}

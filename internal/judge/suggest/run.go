@@ -23,8 +23,8 @@ import (
 func ForRun(folder string) (text string, run audit.Run, err error) {
 	start, _ := audit.Peek(folder) // Reading the log says what is wrong with it.
 	asked := &demand{
-		outside: NewHints(start.Header),
-		needs:   map[need]bool{}, refusedBy: map[string]policy.Rule{},
+		outside: NewHints(start.Header), credentials: Credentials{},
+		needs: map[need]bool{}, refusedBy: map[string]policy.Rule{},
 		unfixable: map[string]string{}, temporaries: map[string]*audit.Event{},
 	}
 	run, err = audit.Read(folder, asked.add)
@@ -238,6 +238,10 @@ func (p *plan) stillRefused(home string) (lines []string) {
 		if hint.Flag == "" {
 			lines = append(lines, hint.Subject(home)+": no flag is proposed for this, outside the folder")
 		}
+	}
+	for _, hint := range p.asked.credentials.Hints() {
+		name := paths.Tilde(hint.Paths[0], home)
+		lines = append(lines, name+": a hidden credential; "+hint.Flag+" would give it to the command")
 	}
 	slices.Sort(lines)
 	if len(lines) > maxShown {
