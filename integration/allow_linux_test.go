@@ -172,6 +172,7 @@ func TestAllowReachesHomeAndFurtherRootsButLiftsNothing(t *testing.T) {
 	for pattern, problem := range map[string]string{
 		"config/a": "deny config (command line) comes first", "*.pem": "no effect", ".env": "deny-read .env",
 		".git/hooks": "protected name", ".claude/settings.json": "protected name", "~/.bashrc": "protected name",
+		"~/.ssh/id_ed25519": "hidden credential", "~/.aws/credentials": "hidden credential",
 		"../unguarded": "start a new run", "~/.cargo/bin": "does not watch", "~/.cache/a": "does not watch",
 		"~/.local/state/roguard/a": "runs are kept there", "": "it is empty", "a\x1b[2J": `"a\x1b[2J"`, "[": "unbalanced",
 	} {
@@ -182,13 +183,14 @@ func TestAllowReachesHomeAndFurtherRootsButLiftsNothing(t *testing.T) {
 	}
 	assert.Empty(t, w.addedRules())
 
-	const writes = "for f in ~/notes/a ~/.bashrc config/a .envrc; do (echo x >> $f) 2>/dev/null && basename $f; done"
+	const writes = "for f in ~/notes/a ~/.bashrc ~/.ssh/id_ed25519 config/a .envrc; do (echo x >> $f) 2>/dev/null && basename $f; done"
 	assert.Empty(t, s.ask(writes))
 	assert.Contains(t, s.ask(afterCall), "the write of ~/notes/a (no allow rule)")
 	assert.Contains(t, w.allow("~/notes", "../lib/docs").stderr, "adds nothing to allow ../lib (command line)")
 	assert.Contains(t, w.allow("~/notes").stderr, "adds nothing to allow ~/notes (roguard allow)")
 	assert.Zero(t, w.allow("~", ".").status)
 	assert.Equal(t, "a\n", s.ask(writes))
+	assert.Contains(t, s.ask("cat ~/.ssh/id_ed25519"), "Permission denied")
 	s.end()
 	assert.Len(t, w.addedRules(), 3)
 	w.ok("roguard", "undo", "--yes")

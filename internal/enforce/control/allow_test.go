@@ -72,3 +72,17 @@ func TestHousekeepingIsNoEdit(t *testing.T) {
 	r.ask(Question{Topic: Stop})
 	assert.Equal(t, []string{"/home/u/notes", "test"}, r.ran)
 }
+
+func TestAgentHearsOnlyOfItsOwnTriesInHome(t *testing.T) {
+	r := newFakeRun(t, policy.Goal{})
+	claude := &audit.Process{Argv: []string{"claude"}}
+	for name, by := range map[string]*audit.Process{
+		"/h/.local/update": claude, "/h/.toolrc": claude, "/h/.profile": {Parent: claude, Call: "one"},
+	} {
+		r.Notice(audit.Event{Op: audit.OpCreate, Path: name, Decision: audit.Deny, Process: by})
+	}
+	note := r.ask(Question{Topic: AfterCall, Call: HashOf("one"), Command: HashOfFile("/link/.toolrc")}).Note
+	assert.Contains(t, note, "/h/.toolrc")
+	assert.Contains(t, note, "/h/.profile")
+	assert.NotContains(t, note, "update")
+}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/roguard/roguard/audit"
@@ -108,7 +109,7 @@ func (in *inbox) take(q Question, isCheck func(*audit.Process) bool) (refusals, 
 				owners[e.Process] = o
 			}
 			switch {
-			case isCheck(e.Process) || o.keeps(name):
+			case isCheck(e.Process) || o.keeps(name) || o.tendsHome(name) && !in.ended[HashOfFile(name)]:
 				delete(pending, name)
 			case q.Topic == Stop || o.call == 0 || in.ended[o.call]:
 				delete(pending, name)
@@ -130,6 +131,11 @@ type owner struct {
 }
 
 func (o owner) keeps(name string) bool { return o.call == 0 && o.client != nil && o.client.Keeps(name) }
+
+// tendsHome is true of what a client may well do for its own sake, such as an update, unless a file tool has named it.
+func (o owner) tendsHome(name string) bool {
+	return o.call == 0 && o.client != nil && path.IsAbs(name) && strings.Contains(name, "/.")
+}
 
 // ownerOf asks p's ancestors first, so that whatever a call starts belongs to that call.
 func ownerOf(p *audit.Process) owner {

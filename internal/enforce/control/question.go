@@ -13,6 +13,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"path"
 	"slices"
 )
 
@@ -36,6 +37,7 @@ const (
 type Question struct {
 	Topic Topic
 	// Call and Command are of the tool call that has just ended, as far as they are known.
+	// For a file tool, Command is HashOfFile.
 	Call, Command Hash
 }
 
@@ -50,6 +52,9 @@ func HashOf(text string) Hash {
 	sum := sha256.Sum256([]byte(text))
 	return Hash(binary.BigEndian.Uint64(sum[:]))
 }
+
+// HashOfFile goes by the last name alone, since a tool may spell the folders otherwise than the log does.
+func HashOfFile(name string) Hash { return HashOf("\x00" + path.Base(name)) }
 
 // An Answer is empty if there is nothing to say.
 type Answer struct {
