@@ -68,7 +68,8 @@ func (a absolute) compile() (glob.Pattern, error) {
 	return compile(path.Join(glob.Escape(fromTop(a.plain)), a.rest), false)
 }
 
-var otherHome = regexp.MustCompile(`^~[\pL_][\pL\pN_.-]*$`)
+// unexpanded matches what a shell would have made a folder of. Taken for a name in Dir, it would guard nothing.
+var unexpanded = regexp.MustCompile(`^(~[\pL_][\pL\pN_.-]*|\$\{?(HOME|TMPDIR|XDG_\w+)\}?)$`)
 
 // parse takes a pattern that starts from "/", from "~" or from Dir. It follows no link.
 func (p *Policy) parse(text string) (absolute, error) {
@@ -83,9 +84,9 @@ func (p *Policy) parse(text string) (absolute, error) {
 		return absolute{}, errors.New("there is no home folder for ~ to stand for; set HOME, or write the path out")
 	case first == "~":
 		base, text = p.home, "./"+rest
-	case otherHome.MatchString(first) && !exists(filepath.Join(p.dir, first)):
-		return absolute{}, fmt.Errorf("only ~/ stands for a home folder; "+
-			"write that user's out, or ./%s for a name in the guarded folder", first)
+	case unexpanded.MatchString(first) && !exists(filepath.Join(p.dir, first)):
+		return absolute{}, fmt.Errorf("%s is not expanded, only ~/ is; "+
+			"write the path out, or ./%[1]s for a name in the guarded folder", first)
 	}
 	text = path.Clean(text)
 	pattern, err := glob.Compile(text)

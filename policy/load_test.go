@@ -80,7 +80,7 @@ func TestUnreadableFileIsNotAnEmptyOne(t *testing.T) {
 func TestBadPattern(t *testing.T) {
 	for pattern, want := range map[string]string{
 		"": "empty", "!": "empty", "src/[a": "unbalanced", "{a,b": "unbalanced", "{a/b,c}": "one pattern for each",
-		"../[a": "unbalanced", "~bob/.ssh": "only ~/ stands for a home folder", `src\auth`: "separate folders with /",
+		"../[a": "unbalanced", "~bob/.ssh": "only ~/ is", `src\auth`: "separate folders with /",
 	} {
 		_, err := policy.Load(t.TempDir(), policy.Options{Deny: []string{pattern}})
 		require.ErrorContains(t, err, want, pattern)

@@ -110,7 +110,7 @@ func TestPlaceThatCannotBeARoot(t *testing.T) {
 		"/": "the system needs", "/no-such-name": "the system needs", "/proc/sys": "the system needs",
 		"/dev/null": "the system needs", "/etc/hosts": "the system needs",
 		"/tmp": "writable anyway", os.TempDir() + "/*.log": "writable anyway",
-		"~/.local/state/roguard/runs": "runs are kept there", "~bob": "only ~/ stands for",
+		"~/.local/state/roguard/runs": "runs are kept there", "~bob": "not expanded", "$HOME/x": "not expanded",
 	} {
 		_, err := policy.Load(m.base+"/app", rules(pattern, "", ""))
 		require.ErrorContains(t, err, want, pattern)

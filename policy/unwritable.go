@@ -5,11 +5,19 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/glob"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
-// DecideUngated judges a resolved, absolute path by the patterns that start outside Dir, whether a root holds it or not.
+// DecideUngated judges a resolved, absolute path as the sandbox is told to: by the patterns
+// that start outside Dir, and by the credentials that were found at the start.
 func (p *Policy) DecideUngated(access Access, name string) Decision {
+	for _, hidden := range p.Hidden() {
+		if hidden.Store != "" && !hidden.IsOwned && paths.Within(name, hidden.Path) {
+			return Decision{Rule: Rule{Kind: audit.RuleCredential, Pattern: hidden.Named, Origin: builtIn}}
+		}
+	}
 	return p.rootedAt("/").Decide(access, fromTop(name))
 }
 

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // FileName is the name of a project's rules file.
@@ -172,7 +173,7 @@ func (f *fileParser) userEntry(position, key string, value *unstable.Node) error
 		case key == "pass_env":
 			f.PassEnv = append(f.PassEnv, text)
 		default:
-			f.AllowOutside = append(f.AllowOutside, expandHome(text))
+			f.AllowOutside = append(f.AllowOutside, paths.Untilde(text, os.Getenv("HOME")))
 		}
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/roguard/roguard/internal/lib/paths"
@@ -29,10 +28,8 @@ func (c *Config) readUserFile(dir string) error {
 	if len(files) == 0 {
 		return nil
 	}
-	file, shown := files[0], files[0]
-	if rel, inside := paths.Relative(file, filepath.Clean(os.Getenv("HOME"))); inside && os.Getenv("HOME") != "" {
-		shown = "~/" + rel
-	}
+	file := files[0]
+	shown := paths.Tilde(file, filepath.Clean(os.Getenv("HOME")))
 	// Under another user's HOME, as after su, the folder cannot even be entered.
 	_, err := os.Lstat(file)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR) {
@@ -53,12 +50,4 @@ func leadsThrough(dir, file string) bool {
 		}
 	}
 	return false
-}
-
-// expandHome does for a path in a file what the shell does for one in a flag.
-func expandHome(name string) string {
-	if first, rest, _ := strings.Cut(name, "/"); first == "~" && os.Getenv("HOME") != "" {
-		return filepath.Join(os.Getenv("HOME"), rest)
-	}
-	return name
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/roguard/roguard/audit"
@@ -16,10 +15,7 @@ import (
 
 // Explain says what the rules decide for a path, and why. open are the folders that a run leaves writable past the gate.
 func Explain(p *policy.Policy, given string, open []string) []string {
-	named := paths.Absolute(p.Dir(), given)
-	if first, rest, _ := strings.Cut(given, "/"); first == "~" && p.Home() != "" {
-		named = filepath.Join(p.Home(), rest)
-	}
+	named := paths.Absolute(p.Dir(), paths.Untilde(given, p.Home()))
 	// The guard judges real names, after the kernel has followed links.
 	resolved, err := paths.Resolve(named)
 	if err != nil {
