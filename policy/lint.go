@@ -22,7 +22,7 @@ func (p *Policy) warnf(format string, args ...any) {
 func (p *Policy) lint(rules []config.Rule) {
 	// A default is meant for every project, and need not suit this one.
 	isOwn := func(rule Rule) bool {
-		return slices.ContainsFunc(rules, func(given config.Rule) bool { return given.Rule == rule && !given.IsDefault })
+		return slices.ContainsFunc(rules, func(r config.Rule) bool { return r.Rule == rule && !r.IsDefault })
 	}
 	for _, m := range p.allow.rules {
 		prefix := m.glob.Prefix()

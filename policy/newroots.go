@@ -89,8 +89,9 @@ func (s site) rootToWrite(name string) (Root, error) {
 		return Root{}, errors.New("runs are kept there, which the command may never change; name another path")
 	}
 	// A scanned root is guarded whole, so it cannot hold another root, nor what has to be reached past the gate.
-	isScanned := folder == name && !slices.ContainsFunc(append([]string{s.dir, s.home, s.store, s.cache}, s.temporary...),
-		func(other string) bool { return paths.Within(other, folder) })
+	others := append([]string{s.dir, s.home, s.store, s.cache}, s.temporary...)
+	isHeld := func(other string) bool { return paths.Within(other, folder) }
+	isScanned := folder == name && !slices.ContainsFunc(others, isHeld)
 	if !isScanned && s.isInHome(name) {
 		return Root{Path: s.home}, nil
 	}

@@ -18,10 +18,15 @@ func (p *Policy) AllowOutside() []string { return slices.Clone(p.allowOutside) }
 
 // useAllowOutside leaves out the defaults that this machine lacks, and those that this run guards whole.
 func (p *Policy) useAllowOutside(names []string) {
+	isScanned := func(a absolute) bool {
+		root := p.innermost(a.plain)
+		return root != nil && root.scanned
+	}
 	for _, name := range names {
-		name = absolute{plain: paths.Absolute(p.dir, name)}.resolved().plain
-		if root := p.innermost(name); exists(name) && (root == nil || !root.scanned) {
-			p.allowOutside = append(p.allowOutside, name)
+		// Every spelling counts, so that a link in Dir cannot lead the grant elsewhere.
+		spellings := absolute{plain: paths.Absolute(p.dir, name)}.spellings()
+		if target := spellings[len(spellings)-1].plain; exists(target) && !slices.ContainsFunc(spellings, isScanned) {
+			p.allowOutside = append(p.allowOutside, target)
 		}
 	}
 }

@@ -222,7 +222,8 @@ func TestUsersDefaults(t *testing.T) {
 	m.write(file, `allow = ["docs", "~/notes", "~/gone/x", "../gone", "/gone"]
 		deny_read = [".env", "/gone"]
 		presets = ["git", "auto"]
-		allow_outside = ["~/code", "~/gone", "~/notes"]`)
+		allow_outside = ["~/code", "~/gone", "~/notes", "out"]`)
+	m.link("app/out", "../lib")
 	p := m.load("app", policy.Options{Defaults: true})
 	assert.Equal(t, "home/notes", m.roots(p))
 	assert.Empty(t, p.Warnings())

@@ -9,7 +9,8 @@ import (
 var (
 	startupInHome = []string{
 		".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".bashrc.d",
-		".kshrc", ".cshrc", ".tcshrc", ".login", ".xprofile", ".xinitrc", ".xsession", ".xsessionrc", ".pam_environment",
+		".kshrc", ".cshrc", ".tcshrc", ".login",
+		".xprofile", ".xinitrc", ".xsession", ".xsessionrc", ".pam_environment",
 		".ssh/config", ".ssh/config.d", ".ssh/rc", ".ssh/environment", ".ssh/authorized_keys", ".ssh/authorized_keys2",
 		".gitconfig", "bin", ".local/bin", ".local/share/systemd", "Library/LaunchAgents",
 	}

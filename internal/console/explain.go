@@ -13,7 +13,7 @@ import (
 	"github.com/roguard/roguard/policy"
 )
 
-// Explain says what the rules decide for a path, and why. open are the folders that a run leaves writable past the gate.
+// Explain says what the rules decide for a path, and why. open are the folders that are writable past the gate.
 func Explain(p *policy.Policy, given string, open []string) []string {
 	named := paths.Absolute(p.Dir(), paths.Untilde(given, p.Home()))
 	// The guard judges real names, after the kernel has followed links.
