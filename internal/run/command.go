@@ -62,6 +62,7 @@ func Prepare(config Config, confinement sandbox.Confinement, supervision Supervi
 		header.Command = redact.Args(argv)
 		header.Requirements = redact.Args(goal.Require)
 		header.Withheld = spec.Withheld
+		header.Limits = append(header.Limits, homeLimits(confinement.User, config.Policy.Home())...)
 		err := r.open(header)
 		return sandbox.Guard{Serve: r.serve, Faulted: r.faulted, Log: r.log, Discard: r.discard}, err
 	})

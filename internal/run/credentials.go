@@ -27,6 +27,8 @@ import (
 type withholding struct {
 	secrets   []credential.Secret
 	variables []string
+	// stores are the names of those that no process of the command may read.
+	stores []string
 }
 
 // withhold leaves the command what it needs to log in. A client that it only may start can use its own
@@ -64,6 +66,9 @@ func withhold(p *policy.Policy, start *evidence.Start, argv []string) (w withhol
 		isNamed := func(program string) bool { return slices.Contains(programs, program) }
 		if slices.Contains(needed, store.Name) || slices.ContainsFunc(store.Programs, isNamed) {
 			continue
+		}
+		if owners[store.Name] == nil {
+			w.stores = append(w.stores, store.Name)
 		}
 		for _, secret := range store.Secrets(machine) {
 			secret.Owners = owners[store.Name]
@@ -127,7 +132,7 @@ func (w withholding) hide(p *policy.Policy, given sandbox.Confinement) (*policy.
 			opened = append(opened, absolute)
 		}
 	}
-	return p.Hide(w.secrets, opened)
+	return p.Hide(slices.Concat(w.secrets, w.secretsIn(borrowedHomes(given.User, p.Home()))), opened)
 }
 
 // confineCredentials has the tier do what no gate can.
@@ -157,7 +162,8 @@ func hiddenStores(p *policy.Policy, header audit.Header) (names []string) {
 		isGated := slices.ContainsFunc(header.Roots, func(root audit.Root) bool {
 			return paths.Within(hidden.Path, root.Path)
 		})
-		isMasked := header.Tier != audit.TierMount && !hidden.IsOwned
+		isExposed := isUnderLandlock(&header) && isOpen(&header, filepath.Dir(hidden.Path))
+		isMasked := header.Tier != audit.TierMount && !hidden.IsOwned && !isExposed
 		if hidden.Store != "" && (isGated || isMasked) && !slices.Contains(names, hidden.Store) {
 			names = append(names, hidden.Store)
 		}

@@ -59,7 +59,7 @@ func declareGrant(header *audit.Header, rule policy.PlacedRule) error {
 func declareRestriction(header *audit.Header, rule policy.PlacedRule) error {
 	isMount := header.Tier == audit.TierMount
 	// Landlock can take nothing back from a writable path. No tier does that for an exception to an allow rule.
-	yieldsToOpen := isMount || header.Tier == audit.TierShared && header.Landlock > 0 || rule.Kind == policy.Allow
+	yieldsToOpen := isMount || isUnderLandlock(header) || rule.Kind == policy.Allow
 	isVoid := yieldsToOpen && isOpen(header, rule.Path)
 	meetsOpen := isMount || overlapsAny(rule.Path, header.Outside)
 	switch {
@@ -75,6 +75,11 @@ func declareRestriction(header *audit.Header, rule policy.PlacedRule) error {
 		header.Limits = append(header.Limits, fmt.Sprintf(format, rule.Rule))
 	}
 	return nil
+}
+
+// isUnderLandlock reports whether Landlock stands in for the mounts of the namespace tier.
+func isUnderLandlock(header *audit.Header) bool {
+	return header.Tier == audit.TierShared && header.Landlock > 0
 }
 
 // isGated reports whether path, and all beneath it, passes the gate.

@@ -1,7 +1,9 @@
 package run
 
 import (
+	"cmp"
 	"os"
+	"path/filepath"
 
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/toolchain"
@@ -17,5 +19,18 @@ func (r *run) unwatched() (folders []string) {
 			folders = append(folders, folder)
 		}
 	}
-	return folders
+	return append(folders, r.keyrings()...)
+}
+
+// keyrings returns gpg's public ones. It does without their locks only where it finds that it cannot write
+// them, and a file behind the gate seems writable until it is opened.
+func (r *run) keyrings() (files []string) {
+	folder := cmp.Or(os.Getenv("GNUPGHOME"), filepath.Join(r.config.Policy.Home(), ".gnupg"))
+	for _, name := range []string{"pubring.kbx", "pubring.gpg", "trustdb.gpg"} {
+		file, err := filepath.EvalSymlinks(filepath.Join(folder, name))
+		if err == nil && r.config.Policy.MayGoUnwatched(file) {
+			files = append(files, file)
+		}
+	}
+	return files
 }
