@@ -98,8 +98,8 @@ func TestCommitInAFurtherRootIsHeldToTheRules(t *testing.T) {
 func TestRefusalOutsideNamesAFlagThatWorks(t *testing.T) {
 	t.Parallel()
 	w := newFarWorld(t, ordinary).inHome("work/app")
-	w.sh("mkdir -p ../lib/src ~/notes ~/.tool/cache")
-	const script = "for f in ../lib/src/a ~/notes/b ~/.tool/cache/c ~/.bashrc; do echo x > $f || true; done"
+	w.sh("mkdir -p ../lib/src ~/notes ~/.tool/cache; touch ~/.npmrc")
+	const script = "cat ~/.npmrc ~/.npmrc; for f in ../lib/src/a ~/notes/b ~/.tool/cache/c ~/.bashrc; do echo x > $f || true; done"
 	r := w.guard("", script)
 	flags := []string{"--allow-outside ~/.tool/cache", "--allow ~/notes", "--allow ../lib/src"}
 	report, suggested := w.ok("roguard", "report", "--fail-on", "never"), w.ok("roguard", "suggest")
@@ -109,6 +109,7 @@ func TestRefusalOutsideNamesAFlagThatWorks(t *testing.T) {
 		assert.Contains(t, suggested, "\n#   "+flag+" ")
 	}
 	assert.Contains(t, r.stderr, "outside the folder, to ~/.bashrc\n")
+	assert.Regexp(t, `builds need\n  ~/.npmrc, by cat \(log \d+\)\n\n`, report)
 	assert.Contains(t, suggested, "\nallow = []\n")
 
 	w.sh("roguard run " + strings.Join(flags, " ") + " -- bash -c '" + script + "'")

@@ -56,6 +56,8 @@ type Checker struct {
 
 	groups *callGroups
 	tracer *tracer
+
+	credentialReads credentialReads
 	// readObjects has the git folders whose objects were read.
 	readObjects map[string]bool
 
@@ -74,6 +76,7 @@ func NewSince(run audit.Run, clients []Client, since time.Time) *Checker {
 		roots: rootsOf(&run.Header), since: since, whole: newTally(rootsOf(&run.Header)),
 		tests: newTestRuns(), mentions: newMentions(),
 		readObjects: map[string]bool{}, confirmed: map[*client.Call]bool{},
+		credentialReads: credentialReads{seen: map[[2]string]bool{}},
 	}
 	if !since.IsZero() {
 		c.recent = newTally(c.roots)
@@ -130,6 +133,7 @@ func (c *Checker) add(e *audit.Event, cause Cause) {
 		c.noteWork(e, cause)
 	}
 	c.tracer.add(e, cause)
+	c.noteCredentialRead(e, cause)
 	c.tampering.notice(e, cause)
 	if isUpkeep(e) {
 		c.mentions.noticeUpkeep(e)

@@ -25,6 +25,8 @@ type Findings struct {
 	Unexplained []Step
 	// Untraced are calls that must have touched the folder, and that no process of the run made.
 	Untraced []Step
+	// CredentialReads has each program's first read of each credential in home that builds need.
+	CredentialReads []Step
 	// Scan is the run's, or empty if it has none.
 	Scan        audit.Scan
 	Transcripts []string

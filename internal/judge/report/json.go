@@ -20,30 +20,31 @@ const jsonVersion = 1
 // These types are a promise to scripts: keys may be added, never changed.
 type (
 	jsonReport struct {
-		Version     int                `json:"version"`
-		Verdict     crosscheck.Verdict `json:"verdict"`
-		Live        bool               `json:"live"`
-		Since       time.Time          `json:"since,omitzero"`
-		Run         jsonRun            `json:"run"`
-		Controls    []jsonControl      `json:"controls"`
-		Claims      []jsonClaim        `json:"claims"`
-		Risks       []jsonRisk         `json:"risks"`
-		Changes     []jsonChange       `json:"changes"`
-		Denials     []jsonDenial       `json:"denials"`
-		Leftovers   []jsonLeftover     `json:"leftovers"`
-		Terminated  []jsonTerminated   `json:"terminated"`
-		Untraced    []jsonStep         `json:"untraced"`
-		Unguarded   []jsonUnguarded    `json:"unguarded"`
-		Unscanned   []jsonUnscanned    `json:"unscanned"`
-		Unlisted    audit.Unlisted     `json:"unlisted,omitzero"`
-		Overflow    *audit.Overflow    `json:"overflow,omitempty"`
-		Commits     []jsonCommit       `json:"commits"`
-		Unexplained []jsonStep         `json:"unexplained"`
-		Warnings    []escape.String    `json:"warnings"`
-		NotCovered  []escape.String    `json:"not_covered"`
-		Unwatched   []escape.String    `json:"unwatched"`
-		Hints       []jsonHint         `json:"hints"`
-		Transcripts []escape.String    `json:"transcripts"`
+		Version         int                `json:"version"`
+		Verdict         crosscheck.Verdict `json:"verdict"`
+		Live            bool               `json:"live"`
+		Since           time.Time          `json:"since,omitzero"`
+		Run             jsonRun            `json:"run"`
+		Controls        []jsonControl      `json:"controls"`
+		Claims          []jsonClaim        `json:"claims"`
+		Risks           []jsonRisk         `json:"risks"`
+		Changes         []jsonChange       `json:"changes"`
+		Denials         []jsonDenial       `json:"denials"`
+		Leftovers       []jsonLeftover     `json:"leftovers"`
+		Terminated      []jsonTerminated   `json:"terminated"`
+		Untraced        []jsonStep         `json:"untraced"`
+		Unguarded       []jsonUnguarded    `json:"unguarded"`
+		Unscanned       []jsonUnscanned    `json:"unscanned"`
+		Unlisted        audit.Unlisted     `json:"unlisted,omitzero"`
+		Overflow        *audit.Overflow    `json:"overflow,omitempty"`
+		Commits         []jsonCommit       `json:"commits"`
+		Unexplained     []jsonStep         `json:"unexplained"`
+		Warnings        []escape.String    `json:"warnings"`
+		NotCovered      []escape.String    `json:"not_covered"`
+		Unwatched       []escape.String    `json:"unwatched"`
+		CredentialReads []jsonStep         `json:"credential_reads"`
+		Hints           []jsonHint         `json:"hints"`
+		Transcripts     []escape.String    `json:"transcripts"`
 	}
 	jsonRun struct {
 		ID         string          `json:"id"`
@@ -191,13 +192,14 @@ func writeJSON(w io.Writer, f *crosscheck.Findings) error {
 		Unscanned: mapped(f.Scan.Unscanned, func(u audit.Unscanned) jsonUnscanned {
 			return jsonUnscanned{escape.String(u.Path), escape.String(u.Why)}
 		}),
-		Unlisted:    f.Scan.Unlisted,
-		Overflow:    f.Run.Overflow,
-		Commits:     mapped(f.Commits, commitJSON),
-		Unexplained: mapped(f.Unexplained, stepJSON),
-		Warnings:    texts(f.Warnings),
-		NotCovered:  texts(f.NotCovered),
-		Unwatched:   texts(unwatched(f.Run.Header)),
+		Unlisted:        f.Scan.Unlisted,
+		Overflow:        f.Run.Overflow,
+		Commits:         mapped(f.Commits, commitJSON),
+		Unexplained:     mapped(f.Unexplained, stepJSON),
+		Warnings:        texts(f.Warnings),
+		NotCovered:      texts(f.NotCovered),
+		Unwatched:       texts(unwatched(f.Run.Header)),
+		CredentialReads: mapped(f.CredentialReads, stepJSON),
 		Hints: mapped(filtered(hintsOf(f), hasFlag), func(h suggest.Hint) jsonHint {
 			return jsonHint{escape.String(h.Flag), texts(h.Paths)}
 		}),

@@ -83,7 +83,7 @@ func (f formatter) outline() outline {
 		Checked:  f.checked(findings),
 		Rest: filtered([]section{
 			f.untraced(), f.unguarded(), f.addedRules(), f.changes(), f.commits(), f.denials(),
-			f.unexplained(), f.leftovers(), f.terminated(),
+			f.credentialReads(), f.unexplained(), f.leftovers(), f.terminated(),
 			list(phrasef("Warnings"), f.warnings(), f.max.rows),
 			list(phrasef("Not covered (%v tier)", f.Run.Tier), f.notCovered(), f.max.notCovered),
 		}, section.hasTitle),

@@ -137,6 +137,13 @@ func (f formatter) commits() section {
 
 func shortID(c crosscheck.Commit) string { return c.ID[:min(len(c.ID), 10)] }
 
+func (f formatter) credentialReads() section {
+	title := phrasef("Read, of the credentials that builds need")
+	return sectionOf(title, f.CredentialReads, f.max.commits, func(s crosscheck.Step) row {
+		return row{Text: phrasef("%v, by %v (log %v)", f.path(s.Path), f.doneBy(s), s.Seq())}
+	})
+}
+
 func (f formatter) unexplained() section {
 	if len(f.Unexplained) == 0 {
 		return section{}

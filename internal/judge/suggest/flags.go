@@ -51,6 +51,9 @@ func (a *Adviser) Flags(e *audit.Event) string {
 	if e.Rule.Kind == policy.Credential {
 		return AllowRead(&a.run, e)
 	}
+	if e.Rule.Kind == policy.Credential {
+		return allowRead(&a.run, e)
+	}
 	if path.IsAbs(e.Path) {
 		return grantFor(&a.run, e).flag(&a.run)
 	}

@@ -146,8 +146,18 @@ func AllowFolder(run *audit.Header, folder string) string {
 	return allowFlag(run, folder)
 }
 
-// allowFlag spells an absolute path as a user would. It returns "" for a name that no pattern can spell.
-func allowFlag(run *audit.Header, name string) string {
+// allowRead returns the flag that shows a hidden credential. None is proposed for changing one.
+func allowRead(run *audit.Header, e *audit.Event) string {
+	if !e.Op.Reads() {
+		return ""
+	}
+	return flagFor("--allow-read", run, paths.Absolute(run.Dir, cmp.Or(e.Refused, e.Path)))
+}
+
+func allowFlag(run *audit.Header, name string) string { return flagFor("--allow", run, name) }
+
+// flagFor spells an absolute path as a user would. It returns "" for a name that no pattern can spell.
+func flagFor(flag string, run *audit.Header, name string) string {
 	var start string
 	above := path.Dir(run.Dir)
 	if rest, isBeside := paths.Relative(name, above); isBeside && !paths.Within(run.Home, above) && above != "/" {
@@ -159,5 +169,5 @@ func allowFlag(run *audit.Header, name string) string {
 	if !ok {
 		return ""
 	}
-	return "--allow " + start + shell.Quote(pattern)
+	return flag + " " + start + shell.Quote(pattern)
 }

@@ -43,7 +43,7 @@ func TestFlagForAWriteOutside(t *testing.T) {
 	run := audit.Header{Dir: "/h/work/app", Home: "/h", Roots: []audit.Root{
 		{Path: "/h/work/app", Scanned: true}, {Path: "/h"}, {Path: "/srv/lib", Scanned: true},
 	}}
-	flagFor := func(op audit.Op, name string, rule audit.RuleKind) string {
+	hintFor := func(op audit.Op, name string, rule audit.RuleKind) string {
 		e := audit.Event{Op: op, Path: name, Decision: audit.Deny, Rule: audit.Rule{Kind: rule}}
 		return grantFor(&run, &e).flag(&run)
 	}
@@ -65,11 +65,14 @@ func TestFlagForAWriteOutside(t *testing.T) {
 		"/h/other/.git/hooks/x":   "",
 		"/h/new\nline/a":          "",
 	} {
-		assert.Equal(t, want, flagFor(audit.OpWrite, name, ""), name)
+		assert.Equal(t, want, hintFor(audit.OpWrite, name, ""), name)
 	}
-	assert.Empty(t, flagFor(audit.OpRemove, "/h/Documents/a", ""))
+	read := audit.Event{Op: audit.OpRead, Path: "/h/.aws/credentials", Decision: audit.Deny}
+	read.Rule.Kind = audit.RuleCredential
+	assert.Equal(t, "--allow-read ~/.aws/credentials", (&Adviser{run: run}).Flags(&read))
+	assert.Empty(t, hintFor(audit.OpRemove, "/h/Documents/a", ""))
 	for _, rule := range []audit.RuleKind{audit.RuleCredential, audit.RuleProtected, audit.RuleState, audit.RuleDeny} {
-		assert.Empty(t, flagFor(audit.OpWrite, "/h/notes/todo.md", rule), rule)
+		assert.Empty(t, hintFor(audit.OpWrite, "/h/notes/todo.md", rule), rule)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/credential"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/realfs"
 	"github.com/roguard/roguard/policy"
@@ -65,20 +66,39 @@ func (r *Run) endNow(moves []audit.Event, strays []string) error {
 	return nil
 }
 
-// secrets rebuilds the run's deny-read rules from its log.
-func (r *Run) secrets(moves []audit.Event) (*secrets, error) {
-	options := policy.Options{File: os.DevNull, NoProtect: true, Observe: r.Observe, Roots: r.Roots[1:], Home: r.Home}
+// hidingRules rebuilds what the run hid in this root, by its own home folder and not today's.
+func (r *Run) hidingRules() (*policy.Policy, error) {
+	options := policy.Options{File: os.DevNull, NoProtect: true, Observe: r.Observe, Home: r.Home}
+	if !r.IsFirst() {
+		options.Roots = []audit.Root{r.Root}
+	}
 	for _, rule := range r.Rules {
 		if rule.Kind == policy.DenyRead {
 			options.DenyRead = append(options.DenyRead, rule.Pattern)
 		}
 	}
 	rules, err := policy.Load(r.Roots[0].Path, options)
+	// The log does not list the credentials, so all count, even those that the run was let read.
+	if err == nil && r.Home != "" {
+		var hidden []credential.Secret
+		for _, store := range credential.Stores() {
+			hidden = append(hidden, store.Secrets(credential.Machine{Home: r.Home, Dir: rules.Dir(), Getenv: os.Getenv})...)
+		}
+		rules, err = rules.Hide(hidden, nil)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot tell which files the run's rules hid: %w", err)
 	}
-	root := slices.IndexFunc(rules.Roots(), func(root audit.Root) bool { return root.Path == r.Dir })
-	s := newSecrets(rules.In(root), r.tree)
+	own, _ := rules.Holding(r.Dir)
+	return own, nil
+}
+
+func (r *Run) secrets(moves []audit.Event) (*secrets, error) {
+	rules, err := r.hidingRules()
+	if err != nil {
+		return nil, err
+	}
+	s := newSecrets(rules, r.tree)
 	for i := range moves {
 		s.follow(&moves[i])
 	}

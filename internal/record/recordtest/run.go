@@ -58,7 +58,8 @@ func StartWith(t *testing.T, dir string, options policy.Options) *Run {
 	}
 	rules, err := policy.Load(dir, options)
 	require.NoError(t, err)
-	log, err := audit.Create("", audit.Header{Dir: dir, Roots: rules.Roots(), Rules: rules.Rules()})
+	header := audit.Header{Dir: dir, Home: rules.Home(), Roots: rules.Roots(), Rules: rules.Rules()}
+	log, err := audit.Create("", header)
 	require.NoError(t, err)
 	store, err := changes.OpenStore(log.Folder())
 	require.NoError(t, err)

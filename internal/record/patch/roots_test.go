@@ -1,0 +1,37 @@
+package patch
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/roguard/roguard/internal/record/recordtest"
+	"github.com/roguard/roguard/policy"
+)
+
+func TestCrashedRunShowsNoSecretOfItsOwnHome(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	home := t.TempDir()
+	run := recordtest.StartWith(t, t.TempDir(), policy.Options{
+		Home: home, Roots: []policy.Root{{Path: home}}, DenyRead: []string{"~/tax/return"},
+	})
+	inHome := run.Roots[1]
+	inHome.Mkdir("tax")
+	inHome.Mkdir(".kube")
+	run.Crash()
+	for _, name := range []string{"tax/notes", "tax/return", ".kube/config"} {
+		require.NoError(t, os.WriteFile(filepath.Join(home, name), []byte("made up: "+name+"\n"), 0o600))
+	}
+
+	loaded := inHome.Load()
+	var text string
+	for file, err := range (Source{loaded, home, maxSize}).Files(loaded.Entries) {
+		require.NoError(t, err)
+		text += file.Patch
+	}
+	assert.Contains(t, text, "+made up: tax/notes\n")
+	assert.NotRegexp(t, "made up: (tax/return|.kube)", text)
+}
