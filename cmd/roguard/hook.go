@@ -53,6 +53,9 @@ func hook(name string) error {
 	}
 	dialect := named.Hooks.Dialect()
 	question := control.Question{Call: control.HashOf(call.ID), Command: control.HashOf(redact.Text(call.Command))}
+	if call.Command == "" && call.File != "" {
+		question.Command = control.HashOfFile(call.File)
+	}
 	switch {
 	case call.Event == dialect.Start:
 		question.Topic = control.Start

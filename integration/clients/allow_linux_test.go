@@ -11,6 +11,7 @@ import (
 
 func TestAgentHearsOfAnAddedRuleAndItsRetryLands(t *testing.T) {
 	w := newWorld(t, claude)
+	w.moreClaudeFlags("--settings", `{"permissions": {"allow": ["Edit(~/.toolrc)"]}}`)
 	givesUp := model.Step{From: func(model.Request) model.Step {
 		output, err := w.command("roguard", "allow", "NOTES.md").CombinedOutput()
 		assert.NoError(t, err, "%s", output)

@@ -92,8 +92,8 @@ type Dialect struct {
 // A HookCall is what a hook is told.
 type HookCall struct {
 	Event string
-	// ID and Command are those of the tool call, as far as it has them.
-	ID, Command string
+	// ID, Command and File are those of the tool call, as far as it has them.
+	ID, Command, File string
 }
 
 // ReadHookCall parses a hook's input.
@@ -112,7 +112,11 @@ func ReadHookCall(input []byte) (HookCall, error) {
 	}
 	var shell Command
 	_ = Decode(call.Input, &shell)
-	return HookCall{call.Event, call.ID, shell.Command}, nil
+	var file struct {
+		Path string `json:"file_path"`
+	}
+	_ = Decode(call.Input, &file)
+	return HookCall{Event: call.Event, ID: call.ID, Command: shell.Command, File: file.Path}, nil
 }
 
 // Reply returns what a hook prints to give the agent a note or an objection, or the user an aside. It is nil for none.
