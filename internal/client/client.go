@@ -22,23 +22,41 @@ type Client struct {
 	Protected []string
 	Variables Variables
 
-	// StateFolder is where it keeps its state, relative to the home folder. The command may write there.
+	// StateFolder is where it keeps its state, relative to the home folder. It may write there.
+	// docs/clients/state.md says what the fields below come to. A pattern is as in the rules.
 	StateFolder string
 	// Settings are the names in StateFolder that steer later runs or run in them, and so stay read-only.
 	// A folder's name ends in a slash.
 	Settings []string
 	// Logins are the names in StateFolder that hold its user's tokens and keys.
 	Logins []string
-	// Blanks has the content that sets nothing, for those of Settings that are made if they are missing.
+	// Private are further names that no command may change. These and Logins cover all that begins with them.
+	Private []string
+	// Records are patterns for its conversations, which it only adds to.
+	Records []string
+	// Memory is a pattern for the folder in which it keeps notes on a project.
+	// MemoryOf returns that folder for the project in dir. folder is State.Folder, and the result is relative to it.
+	Memory   string
+	MemoryOf func(folder, dir string) string
+	// ForHooks are patterns for what it has its hooks write.
+	ForHooks []string
+	// Upkeep are patterns for what it writes among Settings of its own accord. Refusing it that is routine.
+	Upkeep []string
+	// Databases is a pattern for the SQLite databases that all its running copies share.
+	Databases string
+	// Blanks has the content that sets nothing, for those of Settings that are made where no gate covers them.
 	Blanks map[string]string
 	// ProfileSuffix ends the names of further settings in StateFolder, which the user chooses.
 	ProfileSuffix string
-	// Data are folders within Settings that hold no settings, and that the client must write.
+	// Data are folders that the programs which it starts must write, even if they lie within Settings.
 	Data []string
 	// ConfigFile is a JSON file in the home folder that it rewrites at every start, unless Variables.Folder is set.
 	ConfigFile string
 	// Service describes its background process, for the user with this id. folder is State.Folder.
 	Service func(launch Launch, folder string, uid int) Service
+
+	// KeepsHooksInSession says that it starts a new session for each tool call, but none for a hook.
+	KeepsHooksInSession bool
 
 	// Temporaries are regular expressions for the names that it draws at random to save a file through.
 	// The group in each is that file's name.
@@ -66,6 +84,8 @@ type Variables struct {
 	Keys []string
 	// Project are those that give its hooks the project's folder.
 	Project []string
+	// Plugin is set for what a plugin has it run.
+	Plugin string
 }
 
 // Moving returns the variable that moves the state folder, in either way.

@@ -15,8 +15,8 @@ import (
 // A Snapshot is a client's settings at one moment.
 type Snapshot struct {
 	Files []File
-	// HookScripts are the absolute paths of the programs that its hooks, status line and the like run.
-	HookScripts []string
+	// Hooks are what the settings have it run.
+	Hooks []HookCommand
 	// TrustAdvice is set if the client, on a terminal, would ask whether the user trusts the folder.
 	// It says how to avoid that.
 	TrustAdvice string

@@ -20,17 +20,20 @@ import (
 // Protected returns p as a run of argv would enforce it.
 func Protected(p *policy.Policy, argv []string) (*policy.Policy, error) {
 	start := evidence.Snapshot(p.Dir(), argv)
-	p, err := protect(p, start.Settings())
+	p, err := protect(p, start, start.Settings())
 	if err != nil {
 		return nil, err
 	}
 	return withhold(p, start, argv).hide(p, sandbox.Confinement{})
 }
 
-// protect adds the home folder, and covers what lies in the roots: the clients' settings and
+// protect adds the home folder and the clients' state, and covers what lies in the roots: the clients' settings and
 // the scripts that they name, the runs' folders, and this program.
-func protect(p *policy.Policy, settings []string) (*policy.Policy, error) {
+func protect(p *policy.Policy, start *evidence.Start, settings []string) (*policy.Policy, error) {
 	p, err := p.WithHome()
+	if err == nil {
+		p, err = p.WithClients(start.Presences())
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +57,6 @@ func (r *run) confine(given sandbox.Confinement, argv []string) sandbox.Spec {
 		RunDir:      r.config.RunDir,
 		Unwatched:   r.unwatched(),
 	}
-	spec.Allow = slices.Concat(given.Allow, r.evidence.Data())
 	spec.State = slices.Concat(r.writableState(), given.State)
 	spec.Services = slices.Concat(given.Services, services.Folders)
 	spec.Protect = slices.Clone(given.Protect)
@@ -77,21 +79,26 @@ func (r *run) writableState() (states []sandbox.State) {
 	for _, folder := range r.config.Policy.Caches() {
 		states = append(states, sandbox.State{Path: folder})
 	}
-	states = append(states, sandbox.State{Except: r.settings})
+	states = append(states, sandbox.State{Except: r.settings, Exempt: r.evidence.Data()})
 	for _, state := range r.evidence.States() {
 		states = append(states, stateOf(state)...)
 	}
 	return states
 }
 
-// stateOf returns what a client must write, and its missing settings: only what exists can be made read-only.
+// stateOf returns what a client must write where no gate covers it, and its missing settings: only what exists can
+// be made read-only.
 func stateOf(state client.State) []sandbox.State {
-	states := []sandbox.State{{Path: state.Folder}, {Path: state.Config, Initial: "{}\n"}, {Path: state.Temp}}
+	states := []sandbox.State{
+		{Path: state.Temp},
+		{Path: state.Folder, UnlessGated: true},
+		{Path: state.Config, Initial: "{}\n", UnlessGated: true},
+	}
 	for _, name := range state.Settings {
 		file := filepath.Join(state.Folder, name)
 		_, err := os.Lstat(file)
 		if blank := state.Blanks[name]; err != nil && (blank != "" || strings.HasSuffix(name, "/")) {
-			states = append(states, sandbox.State{Path: file, Initial: blank})
+			states = append(states, sandbox.State{Path: file, Initial: blank, UnlessGated: true})
 		}
 	}
 	return states

@@ -33,6 +33,7 @@ var Client = client.Client{
 		Temp:         "CLAUDE_CODE_TMPDIR",
 		Keys:         keys,
 		Project:      []string{"CLAUDE_PROJECT_DIR"},
+		Plugin:       "CLAUDE_PLUGIN_ROOT",
 	},
 
 	StateFolder: ".claude",
@@ -43,7 +44,15 @@ var Client = client.Client{
 		// they are not made: the client takes them for a sign of being installed.
 		"local", "chrome",
 	},
-	Logins:     []string{".credentials.json"},
+	Logins: []string{".credentials.json"},
+	Private: []string{
+		".claude.json", ".config.json", "backups", "remote-settings.json", ".oauth_refresh.lock", ".storage-write.lock",
+	},
+	Records:    []string{"projects/**/*.jsonl"},
+	Memory:     "projects/*/memory",
+	MemoryOf:   func(_, dir string) string { return path.Join("projects", projectFolder(dir), "memory") },
+	ForHooks:   []string{"session-env"},
+	Upkeep:     []string{"plugins/*.json*", "plugins/*.lock", "plugins/cache/*/*/*/.*"},
 	Data:       []string{"plugins/data"},
 	ConfigFile: ".claude.json",
 	Service:    service,

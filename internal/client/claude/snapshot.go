@@ -82,11 +82,11 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	}
 	files := layers.Files()
 	commands := append(client.CommandsOf(c.Setup(files).Controls), helperCommands(layers.Sources)...)
-	scripts := launch.ScriptsOf(commands, Client.Variables.ForHooks(launch.Dir)...)
+	hooks := launch.HooksOf(commands, Client.Variables.ForHooks(launch.Dir)...)
 	stored := newBuilder(files)
 	stored.options.AddedFolders = nil // The options are stored only beside settings.
 	added := append(launch.Paths(o.AddedFolders), stored.addedFolders()...)
-	return client.Snapshot{Files: files, HookScripts: scripts, AddedFolders: added}
+	return client.Snapshot{Files: files, Hooks: hooks, AddedFolders: added}
 }
 
 func (c controls) addManaged(layers *client.Layers) {

@@ -33,7 +33,7 @@ func TestSettingsFromSnapshotToControls(t *testing.T) {
 	}, "claude", "--settings", "ignored.json", "--settings", `{"permissions":{"deny":["Edit(a)"]}}`,
 		"--disallowedTools", "Write,Bash(git commit:*)", "Edit(b)", "-p", "Hello")
 	snapshot := controls{}.Snapshot(l)
-	assert.Equal(t, []string{l.Dir + "/bin/check", l.Dir + "/tools/lint.py"}, snapshot.HookScripts)
+	assert.Equal(t, []string{l.Dir + "/bin/check", l.Dir + "/tools/lint.py"}, snapshot.HookScripts())
 	assert.Contains(t, string(snapshot.Files[0].Content), `{"MY_API_KEY": "***", "EDITOR": "***"}`)
 
 	setup := controls{}.Setup(snapshot.Files)

@@ -36,7 +36,11 @@ var Client = client.Client{
 		"config.toml", "managed_config.toml", "hooks.json", "AGENTS.md", "AGENTS.override.md", ".env",
 		"hooks/", "rules/", "agents/", "skills/", "prompts/", "plugins/", "packages/",
 	},
-	Logins:        []string{"auth.json", ".credentials.json", "secrets"},
+	Logins:  []string{"auth.json", ".credentials.json", "secrets"},
+	Records: []string{"sessions", "archived_sessions"},
+	// It saves config.toml through a temporary of that form. A patch names the file itself.
+	Upkeep:        []string{".tmp??????", "skills/.system"},
+	Databases:     "*.sqlite",
 	ProfileSuffix: ".config.toml",
 	Service:       service,
 

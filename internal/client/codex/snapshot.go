@@ -81,7 +81,7 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	for _, source := range s.sources {
 		commands = append(commands, source.notifier())
 	}
-	snapshot := client.Snapshot{Files: files, HookScripts: launch.ScriptsOf(commands, "CODEX_HOME="+home)}
+	snapshot := client.Snapshot{Files: files, Hooks: launch.HooksOf(commands, "CODEX_HOME="+home)}
 	snapshot.AddedFolders = launch.Paths(launch.Flag("--add-dir"))
 	if !isDecided && !s.hasFlag("exec") {
 		snapshot.TrustAdvice = "answer it once without roguard"

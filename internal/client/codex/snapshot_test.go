@@ -67,7 +67,7 @@ func TestSettingsFromSnapshotToControls(t *testing.T) {
 		"p/other/.codex/rules/a.rules": forbids("other"),
 	}, "codex", bypass, "-C", "sub", "-p", "work", "-c", "model=not toml", "-c", "hooks.Stop=[{hooks=[{type='command', command='flag'}]}]")
 	snapshot := snapshotOf(l)
-	assert.Equal(t, []string{l.Getenv("HOME") + "/.codex/check"}, snapshot.HookScripts)
+	assert.Equal(t, []string{l.Getenv("HOME") + "/.codex/check"}, snapshot.HookScripts())
 	for _, file := range snapshot.Files {
 		assert.NotContains(t, string(file.Content), "hunter2", file.Name)
 	}

@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"encoding/json"
 	"io/fs"
 	"os"
 	"path"
@@ -26,6 +27,20 @@ func (transcripts) Conversations(launch client.Launch, since time.Time) (found [
 		}
 	}
 	return found
+}
+
+// memoryOf looks up the short name that the client has given the project. It returns "" if there is none yet.
+func memoryOf(state, dir string) (folder string) {
+	var known struct {
+		Projects map[string]string `json:"projects"`
+	}
+	_ = client.UseRegular(state, "projects.json", func(_ string, file *os.File) error {
+		return json.NewDecoder(file).Decode(&known)
+	})
+	if name := known.Projects[dir]; filepath.IsLocal(name) {
+		return path.Join("tmp", name, "memory")
+	}
+	return ""
 }
 
 const maxPathBytes = 4096

@@ -38,7 +38,15 @@ var Client = client.Client{
 		"oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json", "mcp-oauth-tokens-v2.json",
 		"a2a-oauth-tokens.json",
 	},
+	Private:  []string{"google_accounts.json", "trusted_hooks.json"},
+	Records:  []string{"tmp/*/chats"},
+	Memory:   "tmp/*/memory",
+	MemoryOf: memoryOf,
+	// It has git keep its checkpoints there.
+	Data:   []string{"history"},
 	Blanks: map[string]string{"trustedFolders.json": "{}\n"},
+
+	KeepsHooksInSession: true,
 
 	Temporaries: []string{`(.+)\.[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\.tmp`},
 	IsOwnName:   isOwnName,

@@ -59,7 +59,7 @@ const fullSettings = "\ufeff" + `{ // A comment.` + "\r\n" + `
 func TestSettingsFromSnapshotToControls(t *testing.T) {
 	m := newMachine(t, files{userSettings: fullSettings, projectSettings: `{"tools": {"exclude": ["glob", "web_fetch"]}}`}, "--approval-mode=plan", "-p", "Go.")
 	snapshot := m.Snapshot(m.Launch)
-	assert.Equal(t, []string{m.Dir + "/check"}, snapshot.HookScripts)
+	assert.Equal(t, []string{m.Dir + "/check"}, snapshot.HookScripts())
 	for _, file := range snapshot.Files {
 		assert.NotContains(t, string(file.Content), "hunter2")
 	}

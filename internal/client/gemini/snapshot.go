@@ -61,7 +61,7 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	}
 	return client.Snapshot{
 		Files:        files,
-		HookScripts:  launch.ScriptsOf(commands, Client.Variables.ForHooks(s.Dir)...),
+		Hooks:        launch.HooksOf(commands, Client.Variables.ForHooks(s.Dir)...),
 		AddedFolders: launch.Paths(folders),
 		TrustAdvice:  trustAdvice(launch, user),
 	}

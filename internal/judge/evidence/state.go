@@ -16,7 +16,7 @@ import (
 
 // Settings returns the paths, in the project or not, that steer any client or git, or that they run.
 func (s *Start) Settings() []string {
-	settings := registry.Collect(func(c *client.Client) []string { return s.snapshots[c][0].HookScripts })
+	settings := registry.Collect(func(c *client.Client) []string { return s.snapshots[c][0].HookScripts() })
 	settings = append(settings, s.profiles...)
 	for _, state := range s.allStates() {
 		for _, name := range state.Settings {
@@ -105,7 +105,7 @@ func ScriptsBelow(folder string) []string {
 		}
 		return readRegular(name)
 	}}
-	return registry.Collect(func(c *client.Client) []string { return c.Snapshot(launch).HookScripts })
+	return registry.Collect(func(c *client.Client) []string { return c.Snapshot(launch).HookScripts() })
 }
 
 func (s *Start) allStates() (all []client.State) {
@@ -121,10 +121,8 @@ func (s *Start) allStates() (all []client.State) {
 func (s *Start) States() []client.State {
 	all := s.allStates()
 	argv := s.launch.Argv
-	for _, state := range all {
-		if len(argv) > 0 && filepath.Base(argv[0]) == state.Program {
-			return []client.State{state}
-		}
+	if only := s.onlyClient(); only != nil {
+		return slices.DeleteFunc(all, func(state client.State) bool { return state.Client != only })
 	}
 	// A script may start any that is installed.
 	return slices.DeleteFunc(all, func(state client.State) bool {
@@ -132,6 +130,12 @@ func (s *Start) States() []client.State {
 		_, missing := exec.LookPath(state.Program)
 		return unused != nil && missing != nil && !slices.ContainsFunc(argv, state.IsNamedBy)
 	})
+}
+
+// onlyClient returns the client that the command plainly is, or nil.
+func (s *Start) onlyClient() *client.Client {
+	argv := s.launch.Argv
+	return registry.Find(func(c *client.Client) bool { return len(argv) > 0 && filepath.Base(argv[0]) == c.Program })
 }
 
 // Services returns, as one, the background services of every client: a script or an agent may start any of them.

@@ -20,6 +20,9 @@ const (
 type stat struct {
 	parent, session int
 	identity        identity
+	// started tells the process from a later one with its id. isFork says that it has not called exec.
+	started int64
+	isFork  bool
 }
 
 // An identity changes when a process calls exec or setsid, or its id is reused.
@@ -48,6 +51,8 @@ type Holder struct {
 type ancestry struct {
 	kernel kernel
 	init   int
+	// cast is nil if every process is a command.
+	cast *cast
 
 	// mu is never held while asking the kernel.
 	mu        sync.Mutex
@@ -78,6 +83,7 @@ func (a *ancestry) process(pid, tid, ancestors int) *audit.Process {
 	hasOtherRoot := a.init > 1 && stat.parent <= 1 && !a.kernel.mayBeOrphanOf(a.init, pid)
 	p.Outsider = hasOtherRoot || p.Parent != nil && p.Parent.Outsider
 	mark(p, program.environment)
+	a.assign(p, stat, program.environment)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if len(a.processes) >= maxProcesses {

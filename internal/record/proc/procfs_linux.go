@@ -67,9 +67,9 @@ func (k kernel) stat(pid int) (stat, error) {
 
 // Field numbers from proc_pid_stat(5).
 const (
-	fieldParent, fieldSession, fieldStartTime = 4, 6, 22
-	fieldStartCode, fieldStartStack           = 26, 28
-	fieldArgStart, fieldEnvEnd                = 48, 51
+	fieldParent, fieldSession, fieldFlags, fieldStartTime = 4, 6, 9, 22
+	fieldStartCode, fieldStartStack                       = 26, 28
+	fieldArgStart, fieldEnvEnd                            = 48, 51
 )
 
 // readStat makes the identity from the name, the start time and where the program lies in memory.
@@ -105,6 +105,10 @@ func readStat(file *os.File) (s stat, err error) {
 	fields := func(from, to int) []byte { return buf[starts[from] : starts[to+1]-1] }
 	s.parent, _ = strconv.Atoi(string(fields(fieldParent, fieldParent)))
 	s.session, _ = strconv.Atoi(string(fields(fieldSession, fieldSession)))
+	s.started, _ = strconv.ParseInt(string(fields(fieldStartTime, fieldStartTime)), 10, 64)
+	const forkNoExec = 0x40 // PF_FORKNOEXEC
+	flags, _ := strconv.Atoi(string(fields(fieldFlags, fieldFlags)))
+	s.isFork = flags&forkNoExec != 0
 	hashed := append(buf[:nameEnd], fields(fieldSession, fieldSession)...) // over what has been read already
 	hashed = append(hashed, fields(fieldStartTime, fieldStartTime)...)
 	hashed = append(hashed, fields(fieldStartCode, fieldStartStack)...)

@@ -45,7 +45,10 @@ func (kernel) stat(pid int) (stat, error) {
 	}{name: info.Proc.P_comm, started: info.Proc.P_starttime.Nano()}
 	facts.session, _ = unix.Getsid(pid)
 	pidInfo(pid, infoIdentifiers, facts.identifiers[:])
-	return stat{int(info.Eproc.Ppid), max(facts.session, 0), identity(maphash.Comparable(identitySeed, facts))}, nil
+	return stat{
+		parent: int(info.Eproc.Ppid), session: max(facts.session, 0), started: facts.started,
+		identity: identity(maphash.Comparable(identitySeed, facts)),
+	}, nil
 }
 
 func (kernel) program(pid int) program {

@@ -1,0 +1,42 @@
+package fuse
+
+import (
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/record/changes"
+	"github.com/roguard/roguard/policy"
+)
+
+// decideForCaller is decide, with what the policy makes of who is calling.
+func (d *decider) decideForCaller(access policy.Access, name string) policy.Decision {
+	attempt := policy.Attempt{By: policy.ActorOf(d.event.Process), Access: access, Effect: d.effectOn(name)}
+	return d.policy.Amend(d.decide(access, name), attempt, name)
+}
+
+// effectOn returns what the event would do to one of the names that it needs.
+func (d *decider) effectOn(name string) policy.Effect {
+	e := d.event
+	var makes, adds bool
+	switch e.Op {
+	case audit.OpCreate, audit.OpMkdir, audit.OpSymlink, audit.OpMknod:
+		makes = name == e.Path
+	case audit.OpLink:
+		makes = name == e.To
+	case audit.OpRename:
+		makes = !e.Replaces && paths.Within(name, e.To)
+	case audit.OpWrite:
+		// A file that was opened to write, and has been removed since, is nothing that a name could lose.
+		makes = e.Open != 0 && d.file != nil && !d.file.named && name == d.file.path
+		adds = d.offset == changes.AtEnd
+	case audit.OpSetattr:
+		adds = true
+	default:
+	}
+	switch {
+	case makes:
+		return policy.Makes
+	case adds:
+		return policy.Adds
+	}
+	return policy.Alters
+}
