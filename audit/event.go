@@ -134,6 +134,8 @@ type Process struct {
 	// Outsider says that it is not the wrapped command or a descendant, where the mount lets others in.
 	Outsider bool
 	Parent   *Process
+	// Actor is known only during the run.
+	Actor Actor
 
 	// Guarded by the lock of the one Writer that the Process is given to.
 	seq uint64

@@ -65,6 +65,8 @@ func (t *nodeTable) attrTimeLocked(n *node, stat *realfs.Stat) time.Duration {
 	case stat.IsLinked(), t.removed.shared[stat.ID()] > 0:
 		// The kernel takes the names for separate files, and would not see a change through one in another.
 		return 0
+	case n.isShared:
+		return 0
 	case n.folder != nil:
 		return n.cacheTimeLocked()
 	case n.detached:

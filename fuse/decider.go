@@ -79,7 +79,7 @@ func (d *decider) need(access policy.Access, path string) {
 		d.needNoCredential(access, path)
 		return
 	}
-	if decision := d.decide(access, path); !decision.Allowed {
+	if decision := d.decideForCaller(access, path); !decision.Allowed {
 		d.refuseBy(path, decision.Rule)
 		d.needNoCredential(access, path)
 	} else if !d.isExplained {
@@ -94,7 +94,8 @@ func (d *decider) needAs(as *role, access policy.Access, path string) {
 		d.allowStaged()
 		return
 	}
-	if as != nil && as.draft && as.target != "" && access != policy.Read && !d.policy.Decide(access, path).Allowed {
+	if as != nil && as.draft && as.target != "" && access != policy.Read &&
+		!d.decideForCaller(access, path).Allowed {
 		d.need(policy.Write, as.target)
 	}
 	d.need(access, path)

@@ -1,6 +1,12 @@
 package fuse
 
-import "github.com/roguard/roguard/internal/lib/paths"
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/internal/lib/paths"
+)
 
 // The connections to a SQLite database in WAL mode share an index, by mapping its -shm file. The mount's
 // pages are not the real file's, so no lock can make that work across the mount: the database must be in
@@ -14,17 +20,14 @@ var (
 
 // sharesWALIndex reports whether l is one of those locks.
 func sharesWALIndex(l fileLock) bool {
-	if l.mode != readLocked {
+	if l.mode != readLocked || l.via.sharesIndex {
 		return false
 	}
 	switch l.byteRange {
 	case sqliteIndexInUse:
 		return l.via.isSQLiteSidecar
 	case sqliteShared:
-		const magic, readVersionOffset, walVersion = "SQLite format 3\x00", 19, 2
-		var header [readVersionOffset + 1]byte
-		_, err := l.via.file.ReadAt(header[:], 0)
-		return err == nil && string(header[:len(magic)]) == magic && header[readVersionOffset] == walVersion
+		return paths.IsWALDatabase(l.via.file)
 	}
 	return false
 }
@@ -34,4 +37,14 @@ func sharesWALIndex(l fileLock) bool {
 func isSQLiteSidecar(name string) bool {
 	_, is := paths.SQLiteDatabase(name)
 	return is
+}
+
+// sharesIndex reports whether name is a database whose -shm file is reached past the mount, or the log of one.
+// Its connections need not take turns with those outside, so long as the kernel caches nothing of it.
+func (fs *filesystem) sharesIndex(name string) bool {
+	database := strings.TrimSuffix(name, "-wal")
+	return slices.ContainsFunc(fs.log.Header().Outside, func(hole string) bool {
+		rest, isIndex := strings.CutSuffix(hole, "-shm")
+		return isIndex && strings.HasSuffix(rest, database) && rest == path.Join(fs.rules.Now().Dir(), database)
+	})
 }

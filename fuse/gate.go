@@ -17,6 +17,7 @@ func (fs *filesystem) gate(req *request, e *audit.Event, examine func(*decider),
 	d := req.decider(e)
 	examine(&d)
 	d.describe()
+	e.Routine = e.Routine || d.policy.IsUpkeep(e)
 	saveAndAct := func() error { return fs.saveAndAct(req, &d, act) }
 	switch {
 	case e.Op.Reads() || e.Decision == audit.Deny:
@@ -88,6 +89,7 @@ func (fs *filesystem) recordAndAct(req *request, d *decider, act func() error) e
 	}
 	if outcome == nil && e.Change {
 		fs.followRepositories(d.policy, e)
+		d.policy.NoteChange(e)
 		fs.countUnscanned(e)
 	}
 	if outcome == nil && (d.refused || e.Change) {

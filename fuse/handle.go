@@ -22,6 +22,8 @@ type handle struct {
 	writes          bool
 	// isSQLiteSidecar goes by the name under which it was opened. It is set by addHandle.
 	isSQLiteSidecar bool
+	// sharesIndex says that it is a database, or its log, that is in use on both sides of the mount at once.
+	sharesIndex bool
 
 	// skipsFlush says that the kernel does not tell when it is closed, but for the last time.
 	skipsFlush atomic.Bool
@@ -66,7 +68,8 @@ func (t *nodeTable) addHandle(h *handle, file realfs.ID, writes bool) (uint64, e
 	if h.isSQLiteSidecar && len(h.node.handles) == 0 {
 		h.node.opened = outdated // Two commits within a tick of the clock can leave the same size and times.
 	}
-	h.uncached = h.fills && len(h.node.handles) == 0 ||
+	h.node.isShared = h.sharesIndex
+	h.uncached = h.sharesIndex || h.fills && len(h.node.handles) == 0 ||
 		slices.ContainsFunc(h.node.handles, func(other *handle) bool { return other.uncached && other.writes })
 	t.lastID++
 	t.handles[t.lastID] = h

@@ -24,6 +24,7 @@ type node struct {
 	// Guarded by nodeTable.mu.
 	detached  bool // the name is gone, or is another file's; parent and name stay, as its last
 	hadWriter bool // since it last had no handle
+	isShared  bool // its last handle had sharesIndex
 	suspected bool // a watch has reported a change to it
 	file      realfs.ID
 	parent    *node // nil for the root

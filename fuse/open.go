@@ -48,6 +48,7 @@ func (fs *filesystem) Open(signal interrupt, in *gofuse.OpenIn, out *gofuse.Open
 		}
 		fs.stage.opened(req, file, emptied)
 		h := &handle{node: req.node, file: opened, opener: req.caller, openSeq: e.Seq}
+		h.sharesIndex = fs.sharesIndex(file.path)
 		h.fills = e.Change && fs.fills(in.Flags)
 		h.changed.Store(emptied && !req.isWitnessed)
 		out.Fh, err = fs.nodes.addHandle(h, file.stat.ID(), !e.Op.Reads())
@@ -135,7 +136,7 @@ func (fs *filesystem) revalidate(h *handle, stat *realfs.Stat) (openFlags uint32
 	var isCurrent, attrIsCurrent bool
 	fs.nodes.with(func() {
 		isCurrent = n.opened == now
-		attrIsCurrent = n.shownSize == uint64(stat.Size) && (isCurrent || n.opened == neverOpened)
+		attrIsCurrent = !h.sharesIndex && n.shownSize == uint64(stat.Size) && (isCurrent || n.opened == neverOpened)
 		n.opened = now
 		if h.uncached {
 			n.opened = outdated

@@ -121,6 +121,7 @@ func (s *Server) Serve(conn Connection) error {
 	}
 	if s.callers == nil {
 		s.callers = proc.NewCallers(conn.Proc, conn.Init)
+		s.callers.Recognise(s.config.Policy.Clients())
 		s.proc = procFolder{conn.Proc}
 	} else {
 		conn.Proc.Close()

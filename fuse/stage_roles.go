@@ -15,7 +15,8 @@ import (
 
 // forecast returns what the gate would decide. It is the stage's one way to look ahead, and lets nothing through.
 func (req *request) forecast(access policy.Access, path string) policy.Decision {
-	return req.policy.Decide(access, path)
+	attempt := policy.Attempt{By: policy.ActorOf(req.caller), Access: access, Effect: policy.Makes}
+	return req.policy.Amend(req.policy.Decide(access, path), attempt, path)
 }
 
 func (req *request) mayWrite(path string) bool { return req.forecast(policy.Write, path).Allowed }

@@ -5,6 +5,7 @@ package policy
 import (
 	"slices"
 
+	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/lib/casefold"
 	"github.com/roguard/roguard/internal/lib/glob"
 	"github.com/roguard/roguard/internal/lib/paths"
@@ -73,6 +74,9 @@ type Policy struct {
 	allowRead   list
 	passEnv     []string
 	credentials *credentials
+	// clients is the first root's alone. keeping is nil in a root that holds no state and no hook's files.
+	clients []client.Presence
+	keeping *keeping
 	// folded is nil unless the disk may take several spellings for one name.
 	folded *Policy
 	// disk says where folded applies, or is nil if that is everywhere.

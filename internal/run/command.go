@@ -22,6 +22,7 @@ type Command struct {
 	// hooksFile holds the settings that add roguard's hooks, if they need a file.
 	hooksFile string
 	notes     []string
+	databases databases
 	// exit is nil until the command has run.
 	exit *int
 	met  bool
@@ -57,6 +58,7 @@ func Prepare(config Config, confinement sandbox.Confinement, supervision Supervi
 	if err := c.addHooks(&spec, goal, supervision.Hooks); err != nil {
 		return nil, err
 	}
+	c.databases = r.shareDatabases(&spec)
 	c.confined, err = sandbox.Prepare(spec, func(header audit.Header) (sandbox.Guard, error) {
 		// The log names the command as it was typed, without the hooks.
 		header.Command = redact.Args(argv)
@@ -68,6 +70,7 @@ func Prepare(config Config, confinement sandbox.Confinement, supervision Supervi
 	})
 	if err != nil {
 		c.removeHooks()
+		c.databases.release()
 		return nil, err
 	}
 	if err := r.begin(c.Exec); err != nil {
@@ -135,6 +138,7 @@ func (c *Command) Met() bool { return c.met }
 // Close seals the log and returns the seal. Without a Run, it discards the run.
 func (c *Command) Close() (seal string, err error) {
 	defer c.removeHooks()
+	defer c.databases.release()
 	if c.exit == nil {
 		c.supervisor.Close()
 		c.confined.Close()

@@ -73,7 +73,7 @@ func newRun(config Config, given sandbox.Confinement, argv []string, goal contro
 	}
 	start := evidence.Snapshot(config.Policy.Dir(), argv)
 	settings := start.Settings()
-	protected, err := protect(config.Policy, settings)
+	protected, err := protect(config.Policy, start, settings)
 	if err != nil {
 		return nil, err
 	}

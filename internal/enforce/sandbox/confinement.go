@@ -32,6 +32,10 @@ type State struct {
 	Path, Initial string
 	// Except lists what stays read-only, here or in any other writable path, unless Allow names it.
 	Except []string
+	// Exempt lists what is writable all the same within Except, unless it passes the gate. Each must exist.
+	Exempt []string
+	// UnlessGated leaves Path as it is if it lies in a root, whose gate then decides.
+	UnlessGated bool
 }
 
 // A User is an account, by its numbers.

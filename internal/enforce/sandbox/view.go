@@ -112,6 +112,8 @@ func temporaryFolders() []string { return []string{"/tmp", "/dev/shm", os.Getenv
 // restrict narrows Writable to the temporary folders, the states and what is allowed. It makes the
 // states that are missing, because the command could not.
 func (v *view) restrict(states []State, allowed []string, as *User) {
+	states, exempt := v.withoutGated(states, allowed, as)
+	allowed = slices.Concat(allowed, exempt)
 	writable := temporaryFolders()
 	var excepted []string
 	for _, state := range states {
