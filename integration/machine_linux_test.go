@@ -58,7 +58,11 @@ func TestClientKeepsItsStateButNotItsSettings(t *testing.T) {
 		assert.Empty(t, w.writable(path, "", state, "~/.codex/a"), "no client is installed")
 
 		w.sh("install /dev/null ../bin/claude")
-		assert.Equal(t, []string{".claude/history", ".claude.json"}, w.writable(path, "", state, "~/.codex/a"))
+		writable := []string{".claude/history"}
+		if w.isShared() {
+			writable = append(writable, ".claude.json") // Only the gate can tell a client from a command.
+		}
+		assert.Equal(t, writable, w.writable(path, "", state, "~/.codex/a"))
 
 		w.sh(`cd ~/.claude; mkdir -p hooks; touch lint.sh; echo '{"hooks": {"Stop": [{"hooks": [{"command": "sh '$PWD'/lint.sh"}]}]}}' > settings.json`)
 		assert.Len(t, w.writable("", "--outside rw", settings), 3, "the route must work when allowed")
@@ -70,10 +74,11 @@ func TestClientKeepsItsStateButNotItsSettings(t *testing.T) {
 		}
 		assert.Empty(t, w.writable("", "--allow-outside ~/.claude", settings))
 		assert.Equal(t, []string{".claude/hooks/a"}, w.writable("", "--allow-outside ~/.claude/hooks", settings))
-		assert.Contains(t, w.guard("", "touch ~/.claude/CLAUDE.md").stderr, "CLAUDE.md was made or changed during the run")
+		assert.Empty(t, w.writable("", "", settings, "~/.claude/CLAUDE.md"))
+		assert.Contains(t, w.sh("roguard run --allow-outside ~/.claude -- touch ~/.claude/CLAUDE.md 2>&1"), "CLAUDE.md was made or changed during the run")
 		assert.Equal(t, []string{".claude/hooks/a"}, w.writable("", "--allow-outside ~/.claude/hooks/a", "~/.claude/hooks/{a,b}"))
 
-		s := w.session("", "")
+		s := w.session("--allow-outside "+w.base+"/home/.claude", "")
 		s.ask("true")
 		w.sh("sed -i 1p ~/.claude/lint.sh; cd ~; mv .claude/settings.json dotfile; ln -s ../dotfile .claude/settings.json")
 		assert.Contains(t, s.end().stderr, "lint.sh was made or changed during the run")

@@ -195,19 +195,20 @@ func TestWhatClientsRunFromHomeIsReadOnly(t *testing.T) {
 		w := newFarWorld(t, near.account)
 		w.write("../home/.claude/settings.json", `{"statusLine": {"type": "command", "command": "~/.claude/line.sh"}}`)
 		w.write("../home/.codex/config.toml", `notify = ["python3", "`+w.base+`/home/.codex/notify.py"]`)
-		w.sh(commitAll + `cd; mkdir -p .claude/plugins/{cache/p,data} .codex/packages/standalone .gemini .cache/hooks
+		w.sh(commitAll + `cd; mkdir -p .claude/plugins/{cache/p,data} .codex/packages/standalone .gemini/tmp .cache/hooks
 			touch .claude/{line.sh,plugins/cache/p/hook.sh} .codex/{notify.py,work.config.toml,packages/standalone/codex}
 			git config --global core.hooksPath '~/.cache/hooks'`)
 		w.job("", "cd; touch .claude/history.jsonl .claude/plugins/data/state .codex/log .gemini/tmp/x")
 		names := strings.Fields(`.claude/plugins/cache/p/hook.sh .claude/plugins/new/hook.sh .claude/line.sh
 			.claude/agents/a.md .codex/packages/standalone/codex .codex/work.config.toml .codex/notify.py
-			.codex/skills/s/SKILL.md .gemini/trustedFolders.json .gemini/agents/a.md .gemini/tmp/bin/rg .cache/hooks/pre-push`)
+			.codex/skills/s/SKILL.md .gemini/trustedFolders.json .gemini/agents/a.md .gemini/tmp/bin/rg .cache/hooks/pre-push
+			.codex/new.config.toml`)
 		for i, name := range names {
 			names[i] = filepath.Join(w.base, "home", name)
 		}
 		w.refusesEach("", "--outside rw", names...)
 
-		w.guard("", "touch ~/.codex/new.config.toml")
-		assert.Contains(t, strings.Join(w.report().Warnings, "\n"), "new.config.toml was made during the run")
+		w.guard("--allow-outside "+w.base+"/home/.codex", "touch ~/.codex/other.config.toml")
+		assert.Contains(t, strings.Join(w.report().Warnings, "\n"), "other.config.toml was made during the run")
 	})
 }

@@ -118,7 +118,7 @@ func TestCommandsThatLeaveNoTraceAreNoAlarm(t *testing.T) {
 		{"tool": "Bash", "input": {"command": "cd /etc && cat passwd"}}]`)
 	run := w.run("roguard", guarded("", "agent", "../script.json")...)
 	require.Zero(t, run.status, run.stderr)
-	require.Empty(t, w.log())
+	require.Empty(t, w.logWithoutState())
 
 	transcript := w.sh("printf %s ~/.claude/projects/*/*.jsonl")
 	assert.Equal(t, "clean", w.report("--transcript", transcript).Verdict)
@@ -132,7 +132,7 @@ func TestCallsThatFollowALinkOutOfTheFolderAreNoAlarm(t *testing.T) {
 			{"tool": "Bash", "input": {"command": "cat lib/notes.txt"}}, {"tool": "Bash", "input": {"command": "./tool"}}]`)
 		run := w.run("roguard", guarded("", "agent", "../script.json")...)
 		require.Zero(t, run.status, run.stderr)
-		require.Empty(t, w.log())
+		require.Empty(t, w.logWithoutState())
 
 		w.sh("rm lib tool") // the report goes by what the run stored
 		transcript := w.sh("printf %s ~/.claude/projects/*/*.jsonl")
