@@ -28,6 +28,8 @@ func (d *decider) effectOn(name string) policy.Effect {
 		// A file that was opened to write, and has been removed since, is nothing that a name could lose.
 		makes = e.Open != 0 && d.file != nil && !d.file.named && name == d.file.path
 		adds = d.offset == changes.AtEnd
+	case audit.OpRemove:
+		return policy.Removes
 	case audit.OpSetattr:
 		adds = true
 	default:

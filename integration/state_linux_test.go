@@ -74,7 +74,7 @@ except OSError: pass`, own)
 		f := w.report()
 		assert.Equal(t, "clean", f.Verdict)
 		assert.Empty(t, f.Changes)
-		w.ok("roguard", "undo")
+		w.ok("roguard", "undo", "--yes")
 		want := []string{
 			".credentials.json=new", "history.jsonl=oldnew", "snapshot=", "projects/-other/memory/MEMORY.md=old",
 			"projects/-other/old.jsonl=old", own + "/memory/MEMORY.md=new", own + "/new.jsonl=new", own + "/old.jsonl=oldnew",
@@ -90,7 +90,7 @@ except OSError: pass`, own)
 		overwrite := "for name in '" + strings.Join(names, " ") + "'.split(): put(name, 'lost')"
 		refused := w.client("roguard run --deny '~/.claude/history.jsonl' --", overwrite)
 		assert.Equal(t, strings.Join(names, " Read-only file system\n")+" Read-only file system\n", refused)
-		assert.Equal(t, "blocked", w.report().Verdict)
+		assert.Equal(t, "review", w.report().Verdict)
 		assert.ElementsMatch(t, want, w.contents("~/.claude"))
 		assert.Empty(t, w.client("", overwrite), "the route must work unguarded")
 	})
@@ -118,7 +118,7 @@ func TestCommandsCannotDestroyAClientsState(t *testing.T) {
 				own+"/live.jsonl")
 			assert.Equal(t, "b\n", w.client(prefix+"roguard run --", code))
 			assert.NotEqual(t, "clean", w.report().Verdict)
-			w.ok("roguard", "undo") // The project's own memory was saved first.
+			w.ok("roguard", "undo", "--yes") // The project's own memory was saved first.
 			assert.ElementsMatch(t, append(before, own+"/live.jsonl=live"), w.contents(state))
 			assert.Equal(t, "old\n", w.sh("cat ~/.claude.json"))
 
@@ -189,7 +189,7 @@ func TestHooksKeepTheirLogsAndCommandsDoNot(t *testing.T) {
 		require.Equal(t, "2\n2\n", w.client("roguard run --", fmt.Sprintf("hook(%q); hook(%q)", commands[0], commands[1])))
 		assert.Equal(t, "old\nran\n1old\nnew", w.sh("cd; cat hook.log .myhook/runs/count .claude/logs/*"))
 		assert.Equal(t, "clean", w.report().Verdict)
-		w.ok("roguard", "undo")
+		w.sh("roguard undo --yes ~/hook.log ~/.myhook ~/.claude/logs")
 		assert.Equal(t, "old\nold\n", w.sh("cd; cat hook.log .claude/logs/*; test ! -e .myhook"))
 
 		targets := ".bashrc .ssh/authorized_keys Documents/a.txt .claude/.credentials.json .claude/settings.json .claude/projects/-other/old.jsonl"

@@ -16,8 +16,10 @@ type Effect uint8
 
 // The effects.
 const (
-	// Alters may destroy what is there: it overwrites, truncates, replaces, moves or removes it.
+	// Alters may destroy what is there: it overwrites, truncates, replaces or moves it.
 	Alters Effect = iota
+	// Removes takes the name away.
+	Removes
 	// Makes brings the name into being.
 	Makes
 	// Adds keeps the content that is there: it opens to write, appends, or sets a mode or times.

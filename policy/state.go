@@ -196,7 +196,10 @@ func (k *keeping) decide(s *state, byRules Decision, a Attempt, name string) Dec
 	case s.InUse && a.Access == Folder && a.Effect == Makes && slices.Contains(s.settingsFolders, name):
 		return answer(true, "folder")
 	case s.InUse && covers(s.data, name) && !isClient && !mayTouch:
-		return Decision{Allowed: true, Rule: Rule{Kind: audit.RuleHook, Pattern: s.Name + " data", Origin: builtIn}}
+		if a.Effect == Removes && a.By.Role != audit.AsHook {
+			return saved(Allow, s.Name+" data")
+		}
+		return saved(audit.RuleHook, s.Name+" data")
 	case s.InUse && covers(s.data, name):
 		return answer(true, "data")
 	case isProtected:
@@ -206,19 +209,24 @@ func (k *keeping) decide(s *state, byRules Decision, a Attempt, name string) Dec
 	case covers(s.private, name):
 		return answer(s.InUse && isClient, "login")
 	case covers(s.records, name):
-		isKept := a.Effect != Alters || isNew || a.Access == Folder
+		isKept := a.Effect == Makes || a.Effect == Adds || isNew || a.Access == Folder
 		return answer(s.InUse && (isClient && isKept || mayTouch), "transcripts")
 	case covers(s.memory, name) && (!s.InUse || !k.isOwnMemory(s, name)):
 		return answer(s.InUse && isClient && a.Access == Folder && a.Effect == Makes, "memory of another project")
 	case covers(s.memory, name) && !isClient && !mayTouch && a.Access != Symlink:
 		// The agent may tidy its memory with a command. Unlike housekeeping, that can be undone.
-		return Decision{Allowed: true, Rule: Rule{Kind: Allow, Pattern: s.Name + " memory", Origin: builtIn}}
+		return saved(Allow, s.Name+" memory")
 	}
 	if forHook := k.decideForHook(a, name); forHook.Allowed {
 		return forHook
 	}
 	isForHook := a.By.Role == audit.AsHook && covers(s.forHooks, name)
 	return answer(s.InUse && (isClient || a.By.Role == audit.AsGuest || isForHook || mayTouch), "files")
+}
+
+// saved allows a change that is no housekeeping, so that what it destroys is kept.
+func saved(kind Kind, why string) Decision {
+	return Decision{Allowed: true, Rule: Rule{Kind: kind, Pattern: why, Origin: builtIn}}
 }
 
 // isOwnMemory also takes the memory of a project whose folder the run has made.

@@ -51,7 +51,7 @@ func (k *keeping) decideForHook(a Attempt, name string) Decision {
 	if why == "" {
 		return Decision{}
 	}
-	return Decision{Allowed: true, Rule: Rule{Kind: audit.RuleHook, Pattern: why, Origin: builtIn}}
+	return saved(audit.RuleHook, why)
 }
 
 func isLog(name string, effect Effect) bool {
