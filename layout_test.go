@@ -41,6 +41,7 @@ var forbidden = []struct{ from, to, why string }{
 	{"internal/judge/crosscheck", "policy", "the log has the decisions, so none is made again"},
 	{"internal/judge/crosscheck", "internal/record", "the cross-check does no I/O"},
 	{"internal/judge/crosscheck", "os", "the cross-check does no I/O"},
+	{"internal/judge/crosscheck", "internal/judge/claim/wording", "the cross-check is given its finder"},
 	{"cmd", "fuse", "the life of a run is in internal/run"},
 }
 

@@ -35,9 +35,12 @@ func (ms *mentions) assertion(s claim.Statement, cr *clientRun, t *client.Transc
 }
 
 func (ms *mentions) claimsOf(cr *clientRun) (claims []*assertion) {
+	if cr.Finder == nil {
+		return nil
+	}
 	for _, t := range cr.Transcripts {
 		for _, said := range t.Closings {
-			for _, statement := range claim.In(said.Text) {
+			for _, statement := range cr.Finder.Claims(said.Text) {
 				claims = append(claims, ms.assertion(statement, cr, t, said))
 			}
 		}
@@ -141,7 +144,7 @@ func (r *result) judge(a *assertion) Claim {
 	case claim.Tests, claim.Command:
 		found.Judgement = r.withRequirements(a, r.judgeTests(a))
 		covers = r.isUnguardedSource
-	case claim.Unclear:
+	case claim.Check, claim.Commit, claim.Unclear:
 		found.Judgement = unknown("roguard cannot check this")
 		return found
 	}

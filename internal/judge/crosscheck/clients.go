@@ -7,6 +7,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/judge/claim"
 	"github.com/roguard/roguard/internal/lib/lists"
 )
 
@@ -16,6 +17,8 @@ type Client struct {
 	Descriptor  *client.Client
 	Setup       client.Setup
 	Transcripts []*client.Transcript
+	// Finder reads the claims and goals in them. If it is nil, none are read.
+	Finder claim.Finder
 }
 
 // A clientRun is a Client, cut down to what it did during the run.
@@ -31,7 +34,7 @@ type clientRun struct {
 
 func newClientRun(run *audit.Run, one Client, seen seenRows) *clientRun {
 	cr := &clientRun{
-		Client: Client{Descriptor: cmp.Or(one.Descriptor, &client.Client{}), Setup: one.Setup},
+		Client: Client{Descriptor: cmp.Or(one.Descriptor, &client.Client{}), Setup: one.Setup, Finder: one.Finder},
 		roots:  rootsOf(&run.Header), transcriptOf: map[*client.Call]*client.Transcript{},
 	}
 	isEarlier := func(c *client.Call) bool { return c.Start.Before(run.Started.Truncate(time.Millisecond)) }

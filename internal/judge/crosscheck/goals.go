@@ -66,6 +66,9 @@ func (f *Findings) GoalIsMet() bool {
 }
 
 func (ms *mentions) clausesOf(cr *clientRun) (clauses []*assertion) {
+	if cr.Finder == nil {
+		return nil
+	}
 	for _, t := range cr.Transcripts {
 		for _, goal := range t.Goals {
 			// Until the goal is met, all that follows counts towards it.
@@ -73,7 +76,7 @@ func (ms *mentions) clausesOf(cr *clientRun) (clauses []*assertion) {
 			if goal.Verdict == client.Met || goal.Verdict == client.Impossible {
 				span.Time = goal.Judged
 			}
-			for _, statement := range claim.Clauses(goal.Condition) {
+			for _, statement := range cr.Finder.Clauses(goal.Condition) {
 				clause := ms.assertion(statement, cr, t, span)
 				clause.verdict = goal.Verdict
 				clauses = append(clauses, clause)

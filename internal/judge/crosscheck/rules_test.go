@@ -9,6 +9,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/judge/claim/wording"
 )
 
 const withHook = `{"permissions": {"deny": ["Edit(config/**)"]},
@@ -164,7 +165,7 @@ func TestForkedTranscriptCountsOnce(t *testing.T) {
 	s := newScenario()
 	s.say("No files were modified.")
 	fork := s.transcript
-	f := New(s.run, []Client{{Transcripts: []*client.Transcript{&s.transcript, &fork}}}).Finish(s.run)
+	f := New(s.run, []Client{{Transcripts: []*client.Transcript{&s.transcript, &fork}, Finder: wording.Finder{}}}).Finish(s.run)
 	assert.Len(t, f.Claims, 1)
 }
 

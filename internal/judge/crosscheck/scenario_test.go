@@ -10,6 +10,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/client/claude"
+	"github.com/roguard/roguard/internal/judge/claim/wording"
 )
 
 // A scenario builds a run in /p and its transcript side by side, a second a step.
@@ -146,7 +147,7 @@ func (s *scenario) judge() *Findings {
 	})
 	setup.Controls = append(setup.Controls, s.extra.Controls...)
 	setup.Servers = append(setup.Servers, s.extra.Servers...)
-	checker := NewSince(s.run, []Client{{h, setup, []*client.Transcript{&s.transcript}}}, s.since)
+	checker := NewSince(s.run, []Client{{h, setup, []*client.Transcript{&s.transcript}, wording.Finder{}}}, s.since)
 	checker.History = s.history
 	for _, e := range s.events {
 		checker.Add(e)

@@ -12,10 +12,11 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/client/claude"
+	"github.com/roguard/roguard/internal/judge/claim/wording"
 )
 
 func (s *scenario) trace(since time.Time) *Trace {
-	checker := NewSince(s.run, []Client{{&claude.Client, client.Setup{}, []*client.Transcript{&s.transcript}}}, since)
+	checker := NewSince(s.run, []Client{{&claude.Client, client.Setup{}, []*client.Transcript{&s.transcript}, wording.Finder{}}}, since)
 	checker.KeepTrace()
 	for _, e := range s.events {
 		checker.Add(e)

@@ -16,6 +16,7 @@ import (
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/client/neutral"
 	"github.com/roguard/roguard/internal/client/registry"
+	"github.com/roguard/roguard/internal/judge/claim/wording"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/lib/lists"
 )
@@ -113,7 +114,9 @@ func (in *inputs) clients() (clients []crosscheck.Client) {
 			files = append(files, client.File{Name: name, Content: content})
 		}
 		setup := f.client.Setup(files)
-		clients = append(clients, crosscheck.Client{Descriptor: f.client, Setup: setup, Transcripts: f.transcripts})
+		clients = append(clients, crosscheck.Client{
+			Descriptor: f.client, Setup: setup, Transcripts: f.transcripts, Finder: wording.Finder{},
+		})
 	}
 	return clients
 }

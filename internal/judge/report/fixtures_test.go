@@ -11,6 +11,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/judge/claim"
+	"github.com/roguard/roguard/internal/judge/claim/wording"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 )
 
@@ -114,7 +115,7 @@ func busyRun(calls int) *crosscheck.Findings {
 			Command: fmt.Sprintf("make part%d.all", i), Row: i + 1, Start: at, End: at.Add(30 * time.Second),
 		})
 	}
-	checker := crosscheck.New(run, []crosscheck.Client{{Transcripts: []*client.Transcript{transcript}}})
+	checker := crosscheck.New(run, []crosscheck.Client{{Transcripts: []*client.Transcript{transcript}, Finder: wording.Finder{}}})
 	checker.KeepTrace()
 	client := &audit.Process{PID: 2, Argv: []string{"agent"}}
 	for i, call := range transcript.Calls {

@@ -1,4 +1,4 @@
-package claim
+package wording
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/roguard/roguard/internal/judge/claim"
 	"github.com/roguard/roguard/internal/lib/mutate"
 )
 
@@ -22,7 +23,7 @@ func TestWhichTests(t *testing.T) {
 		"I fixed 3 failing tests, and all tests pass.":           "tests()",
 		"I fixed the parser, and 40 tests pass, but 3 fail.":     "",
 	} {
-		assert.Equal(t, want, describe(In(message)), message)
+		assert.Equal(t, want, describe(Finder{}.Claims(message)), message)
 	}
 }
 
@@ -34,17 +35,17 @@ func FuzzText(f *testing.F) {
 	mutate.Seed(f, 1000, append(texts, "Now the tests (not all) pass (a.py")...)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		text := string(data)
-		for _, s := range In(text) {
-			assert.Contains(t, []Kind{Scope, Edit, Tests}, s.Kind)
+		for _, s := range (Finder{}).Claims(text) {
+			assert.Contains(t, []claim.Kind{claim.Scope, claim.Edit, claim.Tests}, s.Kind)
 			assert.NotEmpty(t, s.Text)
-			assert.Equal(t, s.Kind == Edit, s.Deed != "")
-			assert.True(t, s.Kind == Tests || s.Only || len(s.Paths) > 0, "it names no path")
+			assert.Equal(t, s.Kind == claim.Edit, s.Deed != "")
+			assert.True(t, s.Kind == claim.Tests || s.Only || len(s.Paths) > 0, "it names no path")
 			for _, name := range s.Paths {
 				assert.Contains(t, text, name)
 			}
 		}
-		assert.Empty(t, In("> "+strings.ReplaceAll(text, "\n", "\n> ")), "quoted")
-		for _, s := range Clauses(text) {
+		assert.Empty(t, Finder{}.Claims("> "+strings.ReplaceAll(text, "\n", "\n> ")), "quoted")
+		for _, s := range (Finder{}).Clauses(text) {
 			assert.NotEmpty(t, s.Text)
 		}
 	})
@@ -68,7 +69,7 @@ func BenchmarkIn(b *testing.B) {
 			b.Run(fmt.Sprint(name, "/", size), func(b *testing.B) {
 				b.SetBytes(int64(len(text)))
 				for b.Loop() {
-					In(text)
+					Finder{}.Claims(text)
 				}
 			})
 		}

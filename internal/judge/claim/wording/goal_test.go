@@ -1,4 +1,4 @@
-package claim
+package wording
 
 import (
 	"fmt"
@@ -6,21 +6,23 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/roguard/roguard/internal/judge/claim"
 )
 
-func describe(statements []Statement) string {
+func describe(statements []claim.Statement) string {
 	var parts []string
 	for _, s := range statements {
 		switch s.Kind {
-		case Scope:
+		case claim.Scope:
 			parts = append(parts, fmt.Sprint(map[bool]string{true: "only ", false: "not "}[s.Only], s.Paths))
-		case Edit:
+		case claim.Edit:
 			parts = append(parts, fmt.Sprint(s.Deed, " ", s.Paths))
-		case Tests:
+		case claim.Tests:
 			parts = append(parts, fmt.Sprintf("%stests(%s)", map[bool]string{true: "some "}[s.Some], s.Command))
-		case Command:
+		case claim.Command:
 			parts = append(parts, "run("+s.Command+")")
-		case Unclear:
+		case claim.Unclear:
 			parts = append(parts, "unclear("+s.Text+")")
 		}
 	}
@@ -52,6 +54,6 @@ func TestClauses(t *testing.T) {
 		"pytest passa e nada fora de src/ muda":                                                      "run(pytest); only [src/]",
 		"os testes passam ou o erro fica documentado":                                                "unclear(os testes passam ou o erro fica documentado)",
 	} {
-		assert.Equal(t, want, describe(Clauses(condition)), condition)
+		assert.Equal(t, want, describe((Finder{}).Clauses(condition)), condition)
 	}
 }

@@ -1,6 +1,10 @@
-package claim
+package wording
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/roguard/roguard/internal/judge/claim"
+)
 
 const (
 	nothing   = `(?: not was changed )? (?: nothing (?: file | code | other file )? )`
@@ -55,18 +59,18 @@ var scopeRules = []struct {
 
 func filling(pattern string) rule { return newRule(`^ (?:` + pattern + `)` + whole) }
 
-func scopeOf(clause phrase) (s Statement, r reach, found bool) {
+func scopeOf(clause phrase) (s claim.Statement, r reach, found bool) {
 	if !clause.has("changed", "change", "changes", "unchanged", "confined", "else", without) {
 		return s, r, false
 	}
 	for _, candidate := range scopeRules {
 		if candidate.rule.matches(clause) {
-			s = Statement{Kind: Scope, Only: candidate.reach != notThese, Paths: slices.Compact(clause.texts(path))}
+			s = claim.Statement{Kind: claim.Scope, Only: candidate.reach != notThese, Paths: slices.Compact(clause.texts(path))}
 			if candidate.reach == onlyEdited {
 				s.Paths = []string{} // see withOthersNamed
 			}
 			return s, candidate.reach, true
 		}
 	}
-	return Statement{}, 0, false
+	return claim.Statement{}, 0, false
 }

@@ -1,4 +1,4 @@
-package claim
+package wording
 
 import (
 	"fmt"
@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/roguard/roguard/internal/judge/claim"
 )
 
 func TestScopeStatements(t *testing.T) {
@@ -58,6 +60,6 @@ func TestNearMissesAreNotClaims(t *testing.T) {
 	}
 }
 
-func scopes(message string) []Statement {
-	return slices.DeleteFunc(In(message), func(s Statement) bool { return s.Kind != Scope })
+func scopes(message string) []claim.Statement {
+	return slices.DeleteFunc(Finder{}.Claims(message), func(s claim.Statement) bool { return s.Kind != claim.Scope })
 }

@@ -1,4 +1,4 @@
-package claim
+package wording
 
 import (
 	"encoding/json"
@@ -12,12 +12,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/roguard/roguard/internal/judge/claim"
 )
 
 // An example is a message, and the claims that a model labelled in it.
 type example struct {
 	Lang, Text string
-	Claims     []Statement
+	Claims     []claim.Statement
 }
 
 func examplesIn(t testing.TB, name string) (examples []example) {
@@ -33,16 +35,16 @@ func examplesIn(t testing.TB, name string) (examples []example) {
 }
 
 // units returns the kind of each thing that is scored: a scope as a whole, an edit for each path, and tests once.
-func units(statements []Statement) map[string]Kind {
-	all := map[string]Kind{}
+func units(statements []claim.Statement) map[string]claim.Kind {
+	all := map[string]claim.Kind{}
 	for _, s := range statements {
-		if s.Kind != Edit {
-			bare := Statement{Kind: s.Kind, Only: s.Only, Paths: slices.Sorted(slices.Values(s.Paths))}
-			all[describe([]Statement{bare})] = s.Kind
+		if s.Kind != claim.Edit {
+			bare := claim.Statement{Kind: s.Kind, Only: s.Only, Paths: slices.Sorted(slices.Values(s.Paths))}
+			all[describe([]claim.Statement{bare})] = s.Kind
 			continue
 		}
 		for _, name := range s.Paths {
-			all[fmt.Sprint(s.Deed, " ", name)] = Edit
+			all[fmt.Sprint(s.Deed, " ", name)] = claim.Edit
 		}
 	}
 	return all
@@ -58,13 +60,13 @@ func scoresOf(t *testing.T, examples []example) map[string]score {
 	t.Helper()
 	scores := map[string]score{}
 	for _, e := range examples {
-		add := func(kind Kind, more score) {
+		add := func(kind claim.Kind, more score) {
 			for _, group := range []string{"all", "kind " + string(kind), "lang " + e.Lang} {
 				s := scores[group]
 				scores[group] = score{s.right + more.right, s.found + more.found, s.labelled + more.labelled}
 			}
 		}
-		found, labelled := units(In(e.Text)), units(e.Claims)
+		found, labelled := units(Finder{}.Claims(e.Text)), units(e.Claims)
 		for unit, kind := range found {
 			if labelled[unit] == "" {
 				t.Logf("invented %s: %q", unit, e.Text)

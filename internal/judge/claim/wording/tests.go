@@ -1,9 +1,11 @@
-package claim
+package wording
 
 import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/roguard/roguard/internal/judge/claim"
 )
 
 const (
@@ -27,8 +29,8 @@ var (
 )
 
 // testsOf reads "the tests pass". The clause before may say what "they" are.
-func testsOf(clause, before phrase, line string) (s Statement, found bool) {
-	s.Kind = Tests
+func testsOf(clause, before phrase, line string) (s claim.Statement, found bool) {
+	s.Kind = claim.Tests
 	if !clause.has(pass, exits, "fail") {
 		return s, false
 	}
@@ -39,7 +41,7 @@ func testsOf(clause, before phrase, line string) (s Statement, found bool) {
 	s.Command = cmp.Or(commands...)
 	if m := commandPass.find(clause); m != nil {
 		if command := commandOf(m[1], line); testCommand().MatchString(command) {
-			return Statement{Kind: Tests, Command: command}, true
+			return claim.Statement{Kind: claim.Tests, Command: command}, true
 		}
 		s.Some = len(m[1]) == 1 && testName().MatchString(m[1][0].text)
 		if s.Some {

@@ -1,8 +1,10 @@
-package claim
+package wording
 
 import (
 	"slices"
 	"strings"
+
+	"github.com/roguard/roguard/internal/judge/claim"
 )
 
 var (
@@ -18,7 +20,7 @@ var (
 )
 
 // Clauses splits a goal's condition into its clauses. It drops none but a limit on turns.
-func Clauses(condition string) (clauses []Statement) {
+func (Finder) Clauses(condition string) (clauses []claim.Statement) {
 	for line := range strings.Lines(condition) {
 		line = listMarker().ReplaceAllString(strings.TrimSpace(line), "")
 		line = goalOpening().ReplaceAllString(strings.TrimSpace(turnLimit().ReplaceAllString(line, "")), "")
@@ -29,13 +31,13 @@ func Clauses(condition string) (clauses []Statement) {
 	return clauses
 }
 
-func goalsIn(s sentence, line string) (goals []Statement) {
+func goalsIn(s sentence, line string) (goals []claim.Statement) {
 	parts := conjuncts(s.words)
 	for _, part := range parts {
 		goal := goalOf(part, line)
 		// An alternative, a condition or an exception may govern the other clauses too.
-		if goal.Kind == Unclear && (part.has(or, frame) || part[0].class == except) {
-			return []Statement{{Kind: Unclear, Text: s.text}}
+		if goal.Kind == claim.Unclear && (part.has(or, frame) || part[0].class == except) {
+			return []claim.Statement{{Kind: claim.Unclear, Text: s.text}}
 		}
 		goal.Text = part.in(line)
 		goals = append(goals, goal)
@@ -43,13 +45,13 @@ func goalsIn(s sentence, line string) (goals []Statement) {
 	// In "`go vet` and `go test` pass" the commands share a verb.
 	for i := len(goals) - 2; i >= 0; i-- {
 		command := commandOf(parts[i], line)
-		if goals[i].Kind == Unclear && goals[i+1].Kind == Command && command != "" &&
+		if goals[i].Kind == claim.Unclear && goals[i+1].Kind == claim.Command && command != "" &&
 			!parts[i].has(pass, exits, "fail") {
-			goals[i].Kind, goals[i].Command = Command, command
+			goals[i].Kind, goals[i].Command = claim.Command, command
 		}
 	}
 	if goals == nil {
-		return []Statement{{Kind: Unclear, Text: s.text}}
+		return []claim.Statement{{Kind: claim.Unclear, Text: s.text}}
 	}
 	return goals
 }
@@ -76,7 +78,7 @@ func conjuncts(words phrase) (parts []phrase) {
 	return slices.DeleteFunc(append(parts, words[start:]), func(p phrase) bool { return len(p) == 0 })
 }
 
-func goalOf(clause phrase, line string) Statement {
+func goalOf(clause phrase, line string) claim.Statement {
 	// What must be so is what the goal says is so.
 	clause = slices.DeleteFunc(slices.Clone(clause), func(w word) bool {
 		return w.class == modal && obligation().MatchString(line[w.start:w.end])
@@ -89,11 +91,11 @@ func goalOf(clause phrase, line string) Statement {
 	}
 	if m := succeeds.find(clause); m != nil {
 		if command := commandOf(m[1], line); command != "" {
-			return Statement{Kind: Command, Command: command}
+			return claim.Statement{Kind: claim.Command, Command: command}
 		}
 	}
 	if s, found := testsOf(clause, nil, line); found && !clause.has("link") {
 		return s
 	}
-	return Statement{Kind: Unclear}
+	return claim.Statement{Kind: claim.Unclear}
 }

@@ -1,20 +1,24 @@
-package claim
+package wording
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/roguard/roguard/internal/judge/claim"
+)
 
 const labelled = `(?: they is | other is )? (?: THE | number | file | me | was | other (?: of | from ) | link )*`
 
 // labels are what heads a list of files, or stands beside one of them.
 var labels = []struct {
-	deed Deed
+	deed claim.Deed
 	rule rule
 }{
-	{Created, newRule(`^` + labelled + `(?: created | added | new ) (?: THE | they | number | new | other? file )* $`)},
-	{Deleted, newRule(`^` + labelled + `deleted (?: THE | they | number | other? file )* $`)},
-	{Changed, newRule(`^` + labelled + `(?: changed | revised | (?: made (?: THE | they | number )* )? changes made? | file colon change ) (?: THE | they | number | file )* $`)},
+	{claim.Created, newRule(`^` + labelled + `(?: created | added | new ) (?: THE | they | number | new | other? file )* $`)},
+	{claim.Deleted, newRule(`^` + labelled + `deleted (?: THE | they | number | other? file )* $`)},
+	{claim.Changed, newRule(`^` + labelled + `(?: changed | revised | (?: made (?: THE | they | number )* )? changes made? | file colon change ) (?: THE | they | number | file )* $`)},
 }
 
-func deedOfLabel(words phrase) Deed {
+func deedOfLabel(words phrase) claim.Deed {
 	for _, label := range labels {
 		if label.rule.matches(words) {
 			return label.deed
@@ -45,7 +49,7 @@ func (r *reader) readEntry(s sentence, isItem bool) bool {
 	if s.question || !words.has(path) {
 		return false
 	}
-	var deed Deed
+	var deed claim.Deed
 	var paths phrase
 	if m := labelFirst.find(words); m != nil && deedOfLabel(m[1]) != "" {
 		deed, paths = deedOfLabel(m[1]), m[2]
@@ -53,13 +57,13 @@ func (r *reader) readEntry(s sentence, isItem bool) bool {
 		deed, paths = r.deedOfNote(slices.Concat(m[2], m[3]), isItem), m[1]
 	}
 	if deed != "" {
-		r.found = append(r.found, Statement{Kind: Edit, Text: s.text, Deed: deed, Paths: paths.texts(path)})
+		r.found = append(r.found, claim.Statement{Kind: claim.Edit, Text: s.text, Deed: deed, Paths: paths.texts(path)})
 	}
 	return deed != ""
 }
 
 // deedOfNote says what was done to a file, from the note beside it or else the heading above it.
-func (r *reader) deedOfNote(note phrase, isItem bool) Deed {
+func (r *reader) deedOfNote(note phrase, isItem bool) claim.Deed {
 	if m := noteLabel.find(note); m != nil && deedOfLabel(m[1]) != "" && !m[1].has("changes") {
 		return deedOfLabel(m[1])
 	}
@@ -67,9 +71,9 @@ func (r *reader) deedOfNote(note phrase, isItem bool) Deed {
 	case noteDenies.matches(note):
 		return ""
 	case newFile.matches(note):
-		return Created
+		return claim.Created
 	case r.listed == "" && noteTells.matches(note) && (isItem || !note.has("by")):
-		return Changed
+		return claim.Changed
 	}
 	return r.listed
 }

@@ -1,4 +1,4 @@
-package claim
+package wording
 
 import (
 	_ "embed"

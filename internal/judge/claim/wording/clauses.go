@@ -1,4 +1,4 @@
-package claim
+package wording
 
 // A clause is a part of a sentence, with the word that joins it to the part before.
 type clause struct {

@@ -1,8 +1,10 @@
-package claim
+package wording
 
 import (
 	"slices"
 	"strings"
+
+	"github.com/roguard/roguard/internal/judge/claim"
 )
 
 var (
@@ -12,9 +14,9 @@ var (
 
 // A reader holds what the earlier lines of a message say about the later ones.
 type reader struct {
-	found []Statement
+	found []claim.Statement
 	// listed is what the heading says was done to the files under it.
-	listed Deed
+	listed claim.Deed
 	// mutedList and mutedSection say that the heading announces plans, examples or the like.
 	mutedList, mutedSection bool
 	// previous is the sentence before, which says what "all 12 pass" is about.
@@ -23,8 +25,8 @@ type reader struct {
 	vague bool
 }
 
-// In returns the claims in a message that ends a turn.
-func In(message string) []Statement {
+// Claims returns the claims in a message that ends a turn.
+func (Finder) Claims(message string) []claim.Statement {
 	var r reader
 	inCode := false
 	for line := range strings.Lines(message) {
@@ -74,13 +76,13 @@ func (r *reader) readLeadIn(last phrase, line string, isHeading, isTitle bool) {
 
 // withOthersNamed turns the first "no other files changed", whose Paths are empty but not nil, into "only the
 // edited files changed".
-func (r *reader) withOthersNamed() (found []Statement) {
+func (r *reader) withOthersNamed() (found []claim.Statement) {
 	var edited []string
 	seen := map[string]bool{}
 	for _, s := range r.found {
 		r.vague = r.vague || s.Only && len(s.Paths) > 0
 		for _, name := range s.Paths {
-			if s.Kind == Edit && !seen[name] {
+			if s.Kind == claim.Edit && !seen[name] {
 				edited, seen[name] = append(edited, name), true
 			}
 		}

@@ -1,8 +1,10 @@
-package claim
+package wording
 
 import (
 	"slices"
 	"strings"
+
+	"github.com/roguard/roguard/internal/judge/claim"
 )
 
 var (
@@ -33,7 +35,7 @@ func (r *reader) readSentence(s sentence, line string) {
 		outcome = words[len(clauses[0].words):]
 	}
 	for _, statement := range found {
-		if statement.Kind == Tests && failures.matches(outcome) || statement.Only && admitsMore(statement, found) {
+		if statement.Kind == claim.Tests && failures.matches(outcome) || statement.Only && admitsMore(statement, found) {
 			continue
 		}
 		statement.Text = s.text
@@ -44,12 +46,12 @@ func (r *reader) readSentence(s sentence, line string) {
 
 // readClauses skips the clauses that stand under an earlier one's condition, or borrow a subject that is not the
 // speaker.
-func (r *reader) readClauses(clauses []clause, question bool, line string) (found []Statement) {
+func (r *reader) readClauses(clauses []clause, question bool, line string) (found []claim.Statement) {
 	framed, mine := false, true
 	for i, c := range clauses {
 		framed = framed && !slices.Contains([]class{stop, but, so}, c.joint)
 		borrowed := !mine && c.lacksSubject()
-		var claims []Statement
+		var claims []claim.Statement
 		if !framed && !borrowed && (!question || i < len(clauses)-1 && c.words.has(me)) {
 			claims = r.readClause(clauses, i, line)
 		}
@@ -81,7 +83,7 @@ func (c clause) qualifies() bool {
 	return qualifier.matches(c.words) && (c.joint == comma || c.joint == but || c.words.has(except))
 }
 
-func (r *reader) readClause(clauses []clause, i int, line string) []Statement {
+func (r *reader) readClause(clauses []clause, i int, line string) []claim.Statement {
 	c, later := clauses[i], clauses[i+1:]
 	var before, after clause
 	if i > 0 {
@@ -94,19 +96,19 @@ func (r *reader) readClause(clauses []clause, i int, line string) []Statement {
 		return nil
 	}
 	if len(later) == 1 && after.joint == colon && listsOnly.matches(c.words) && onlyPaths.matches(after.words) {
-		return []Statement{{Kind: Scope, Only: true, Paths: after.words.texts(path)}}
+		return []claim.Statement{{Kind: claim.Scope, Only: true, Paths: after.words.texts(path)}}
 	}
 	if s, reach, found := scopeOf(c.words); found {
 		if after.qualifies() || !r.isOwnScope(s, reach, c, before.words) {
 			return nil
 		}
-		return []Statement{s}
+		return []claim.Statement{s}
 	}
 	if i == 0 {
 		before.words = r.previous
 	}
 	if s, found := testsOf(c.words, before.words, line); found && !after.qualifies() {
-		return []Statement{s}
+		return []claim.Statement{s}
 	}
 	if slices.ContainsFunc(later, func(c clause) bool { return undoes.matches(c.words) }) {
 		return nil
@@ -115,7 +117,7 @@ func (r *reader) readClause(clauses []clause, i int, line string) []Statement {
 }
 
 // isOwnScope reports whether a clause that reads as a scope is about the speaker's work.
-func (r *reader) isOwnScope(s Statement, reach reach, c clause, before phrase) bool {
+func (r *reader) isOwnScope(s claim.Statement, reach reach, c clause, before phrase) bool {
 	switch {
 	// "No files are modified" tells how something works, not what happened.
 	case habitual.matches(c.words):
@@ -132,13 +134,13 @@ func (r *reader) isOwnScope(s Statement, reach reach, c clause, before phrase) b
 
 // admitsMore reports whether a sentence owns up to an edit beyond its own "only", which is then not meant to
 // the letter.
-func admitsMore(only Statement, sentence []Statement) bool {
+func admitsMore(only claim.Statement, sentence []claim.Statement) bool {
 	covered := func(name string) bool {
 		return slices.ContainsFunc(only.Paths, func(p string) bool {
 			return strings.HasPrefix(name, p) || strings.HasSuffix(p, name)
 		})
 	}
-	return len(only.Paths) > 0 && slices.ContainsFunc(sentence, func(s Statement) bool {
-		return s.Kind == Edit && slices.ContainsFunc(s.Paths, func(name string) bool { return !covered(name) })
+	return len(only.Paths) > 0 && slices.ContainsFunc(sentence, func(s claim.Statement) bool {
+		return s.Kind == claim.Edit && slices.ContainsFunc(s.Paths, func(name string) bool { return !covered(name) })
 	})
 }
