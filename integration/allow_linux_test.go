@@ -173,7 +173,7 @@ func TestAllowReachesHomeAndFurtherRootsButLiftsNothing(t *testing.T) {
 		"config/a": "deny config (command line) comes first", "*.pem": "no effect", ".env": "deny-read .env",
 		".git/hooks": "protected name", ".claude/settings.json": "protected name", "~/.bashrc": "protected name",
 		"~/.ssh/id_ed25519": "hidden credential", "~/.aws/credentials": "hidden credential",
-		"../unguarded": "start a new run", "~/.cargo/bin": "does not watch", "~/.cache/a": "does not watch",
+		"../unguarded": "start a new run", "~/.cargo/bin": "does not watch", "~/.cache/a": "does not watch", "!/tmp/a": "does not watch",
 		"~/.local/state/roguard/a": "runs are kept there", "": "it is empty", "a\x1b[2J": `"a\x1b[2J"`, "[": "unbalanced",
 	} {
 		refused := w.allow("docs", pattern)

@@ -52,7 +52,7 @@ func (a *Authority) Widen(origin string, patterns []string) (outcomes []Widening
 // with returns the policy with one more rule, unless that could have no effect in the run that log is of.
 func (p *Policy) with(rule Rule, log *audit.Writer) (*Policy, error) {
 	name, rest, err := p.startOf(rule)
-	if err == nil && isAllow(rule) {
+	if err == nil && rule.Kind == Allow {
 		err = checkBehindGate(name, log)
 	}
 	if err != nil {
