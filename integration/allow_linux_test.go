@@ -173,6 +173,7 @@ func TestAllowReachesHomeAndFurtherRootsButLiftsNothing(t *testing.T) {
 		"config/a": "deny config (command line) comes first", "*.pem": "no effect", ".env": "deny-read .env",
 		".git/hooks": "protected name", ".claude/settings.json": "protected name", "~/.bashrc": "protected name",
 		"~/.ssh/id_ed25519": "hidden credential", "~/.aws/credentials": "hidden credential",
+		"~/.claude": "state of Claude Code", "~/.claude/settings.json": "state of Claude Code", "~/.codex/config.toml": "state of Codex",
 		"../unguarded": "start a new run", "~/.cargo/bin": "does not watch", "~/.cache/a": "does not watch", "!/tmp/a": "does not watch",
 		"~/.local/state/roguard/a": "runs are kept there", "": "it is empty", "a\x1b[2J": `"a\x1b[2J"`, "[": "unbalanced",
 	} {
@@ -183,16 +184,16 @@ func TestAllowReachesHomeAndFurtherRootsButLiftsNothing(t *testing.T) {
 	}
 	assert.Empty(t, w.addedRules())
 
-	const writes = "for f in ~/notes/a ~/.bashrc ~/.ssh/id_ed25519 config/a .envrc; do (echo x >> $f) 2>/dev/null && basename $f; done"
+	const writes = "for f in ~/notes/a ~/.bashrc ~/.ssh/id_ed25519 ~/.claude/settings.json ~/.claude.json config/a .envrc; do (echo x >> $f) 2>/dev/null && basename $f; done"
 	assert.Empty(t, s.ask(writes))
 	assert.Contains(t, s.ask(afterCall), "the write of ~/notes/a (no allow rule)")
 	assert.Contains(t, w.allow("~/notes", "../lib/docs").stderr, "adds nothing to allow ../lib (command line)")
 	assert.Contains(t, w.allow("~/notes").stderr, "adds nothing to allow ~/notes (roguard allow)")
-	assert.Zero(t, w.allow("~", ".").status)
+	assert.Zero(t, w.allow("~/*/*.json", "~", ".").status)
 	assert.Equal(t, "a\n", s.ask(writes))
 	assert.Contains(t, s.ask("cat ~/.ssh/id_ed25519"), "Permission denied")
 	s.end()
-	assert.Len(t, w.addedRules(), 3)
+	assert.Len(t, w.addedRules(), 4)
 	w.ok("roguard", "undo", "--yes")
 	assert.NoFileExists(t, w.base+"/home/notes/a")
 }

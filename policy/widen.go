@@ -62,6 +62,10 @@ func (p *Policy) with(rule Rule, log *audit.Writer) (*Policy, error) {
 	if err != nil || !isAllow(rule) {
 		return next, err
 	}
+	if s := next.stateNamedBy(rule); s != nil {
+		return nil, ruleError(rule, fmt.Errorf("it is among the settings and state of %s, which only the rules "+
+			"of the start can open; start a new run with that --allow", s.Title))
+	}
 	obstacle := next.obstacleAt(name)
 	// A wildcard also matches its own text, which so serves as an example of what it names.
 	if same := next.obstacleAt(path.Join(name, rest)); same.Pattern == rule.Pattern {
@@ -116,6 +120,21 @@ func checkBehindGate(name string, log *audit.Writer) error {
 	return nil
 }
 
+// stateNamedBy returns the client's state that rule spells out, and so would open to every command. It is nil for none.
+func (p *Policy) stateNamedBy(rule Rule) *state {
+	for _, root := range p.perRoot() {
+		for _, m := range root.allow.rules {
+			if m.Rule != rule || root.keeping == nil {
+				continue
+			}
+			if s := root.keeping.stateOf(m.glob.Prefix()); s != nil {
+				return s
+			}
+		}
+	}
+	return nil
+}
+
 // obstacleAt returns the rule that refuses an absolute path and all below it, whatever is allowed, or the zero Rule.
 func (p *Policy) obstacleAt(name string) Rule {
 	root, rel := p.Holding(name)
@@ -130,7 +149,7 @@ func (p *Policy) obstacleAt(name string) Rule {
 // wayPast says why an added rule does not lift another, and what would.
 func wayPast(rule Rule) string {
 	switch rule.Kind {
-	case Protected, audit.RuleState:
+	case Protected:
 		return rule.Pattern + " is a protected name, which only the rules of the start can lift; " +
 			"start a new run with an --allow that names it"
 	case audit.RuleCredential:

@@ -71,7 +71,7 @@ func sign(key, runID string, patterns []byte) []byte {
 func Widen(ctx context.Context, run audit.Run, patterns []string) ([]policy.Widening, error) {
 	request := allowRequest{Patterns: []byte(strings.Join(patterns, "\x00"))}
 	if len(request.Patterns) > maxPatternBytes {
-		return nil, PatternError(fmt.Sprintf("the patterns are longer than %d bytes; give fewer at once", maxPatternBytes))
+		return nil, PatternError(fmt.Sprintf("the patterns are over %d bytes; give fewer at once", maxPatternBytes))
 	}
 	conn, err := dial(ctx, run.Folder, allowSocket)
 	if errors.Is(err, os.ErrPermission) {

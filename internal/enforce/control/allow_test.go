@@ -78,6 +78,7 @@ func TestAgentHearsOnlyOfItsOwnTriesInHome(t *testing.T) {
 	claude := &audit.Process{Argv: []string{"claude"}}
 	for name, by := range map[string]*audit.Process{
 		"/h/.local/update": claude, "/h/.toolrc": claude, "/h/.profile": {Parent: claude, Call: "one"},
+		"/h/update.log": {Parent: claude, Actor: audit.Actor{Role: audit.AsHook}},
 	} {
 		r.Notice(audit.Event{Op: audit.OpCreate, Path: name, Decision: audit.Deny, Process: by})
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/redact"
+	"github.com/roguard/roguard/policy"
 )
 
 // Past these, an inbox takes no more until it has been emptied.
@@ -44,6 +45,9 @@ func newInbox(isGenerated func(string) bool) *inbox {
 func isByOutsider(e audit.Event) bool { return e.Process != nil && e.Process.Outsider }
 
 func (in *inbox) addRefusal(e audit.Event) {
+	if policy.ActorOf(e.Process).Role == audit.AsHook {
+		return // That is for the user to hear of, and the report says it.
+	}
 	name := cmp.Or(e.Refused, e.Path)
 	in.mu.Lock()
 	defer in.mu.Unlock()

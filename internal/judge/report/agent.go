@@ -138,7 +138,8 @@ func Refusals(header audit.Header, refused []audit.Event) string {
 	if slices.ContainsFunc(refused, func(e audit.Event) bool { return path.IsAbs(e.Path) && !e.Op.Reads() }) {
 		allowed = append(allowed, "Outside "+header.Mountpoint+" "+outside.writable(temporaryFiles)+".")
 	}
-	if i := slices.IndexFunc(refused, func(e audit.Event) bool { return suggest.AllowRead(&header, &e) != "" }); i >= 0 {
+	isCredential := func(e audit.Event) bool { return suggest.AllowRead(&header, &e) != "" }
+	if i := slices.IndexFunc(refused, isCredential); i >= 0 {
 		allowed = append(allowed, "Only the user can give you a credential, by starting a new run with `"+
 			suggest.AllowRead(&header, &refused[i])+"`.")
 	}
