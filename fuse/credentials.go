@@ -14,7 +14,7 @@ func (d *decider) needNoCredential(access policy.Access, path string) {
 	if d.isSettled() {
 		return
 	}
-	if rule, isHidden := d.policy.HiddenBy(access, path); isHidden {
+	if rule, isHidden := d.policy.HiddenBy(policy.ActorOf(d.event.Process), access, path); isHidden {
 		d.refuseBy(path, rule)
 	}
 }
@@ -24,7 +24,8 @@ func (d *decider) needNoHiddenName(file *pinnedFile) {
 	if !file.hasOtherNames() {
 		return
 	}
-	if decision := d.policy.DecideFile(file.path, file.stat.ID()); !decision.Allowed {
+	by := policy.ActorOf(d.event.Process)
+	if decision := d.policy.DecideFile(by, file.path, file.stat.ID()); !decision.Allowed {
 		d.refuseBy(file.path, decision.Rule)
 	}
 }

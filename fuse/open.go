@@ -176,9 +176,10 @@ func (fs *filesystem) Readlink(signal interrupt, header *gofuse.InHeader) (targe
 			return err
 		}
 		req.policy.NoteLink(link.path, string(target))
-		dryRun := req.decider(&audit.Event{Op: audit.OpRead})
+		dryRun := req.decider(&audit.Event{Op: audit.OpRead, Process: req.caller})
 		dryRun.needAs(link.role, policy.Read, link.path)
-		if !dryRun.refused || dryRun.rule.Kind == policy.Credential && req.policy.MayFollow(link.path, string(target)) {
+		isCredential := dryRun.rule.Kind == policy.Credential
+		if !dryRun.refused || isCredential && req.policy.MayFollow(link.path, string(target)) {
 			return nil
 		}
 		return fs.gateFile(req, &audit.Event{Op: audit.OpRead}, link, changes.AtEnd, noAct)

@@ -42,8 +42,9 @@ func ActorOf(process *audit.Process) Actor {
 }
 
 // Amend takes what the rules decide about path, and returns the decision for one caller. The two differ only in a
-// client's state, and for a hook. A rule of the user's that denies always stands.
+// client's state and credentials, and for a hook. A rule of the user's that denies always stands.
 func (p *Policy) Amend(decision Decision, a Attempt, path string) Decision {
+	decision = p.forOwner(decision, a, path)
 	if a.Access == Read || p.keeping == nil || !decision.Allowed && !yields(decision.Rule) {
 		return decision
 	}

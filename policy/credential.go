@@ -199,18 +199,15 @@ func (p *Policy) HoldsCredentials() bool { return p.hidingHere() != nil }
 
 func (p *Policy) top(name string) string { return path.Join(fromTop(p.dir), name) }
 
-// owner returns the program of the client whose own process is asking, or "".
-func (p *Policy) owner() string { return "" }
-
 // HiddenBy returns the rule of the credential that an access would reach. That refuses even under Observe.
-func (p *Policy) HiddenBy(access Access, name string) (Rule, bool) {
+func (p *Policy) HiddenBy(by Actor, access Access, name string) (Rule, bool) {
 	h := p.hidingHere()
 	if h == nil {
 		return Rule{}, false
 	}
-	found := h.find(access, p.top(name), p.owner())
+	found := h.find(access, p.top(name), by)
 	if found == nil && p.foldsAnywhere() {
-		found = h.folded().find(access, casefold.Path(p.top(name)), p.owner())
+		found = h.folded().find(access, casefold.Path(p.top(name)), by)
 		if found != nil && !p.foldsAlong(name) {
 			found = nil
 		}
@@ -223,14 +220,22 @@ func (p *Policy) HiddenBy(access Access, name string) (Rule, bool) {
 
 // withCredentials refuses a credential whatever the other rules have decided. Only a deny-read rule goes
 // first, since allow-read would not lift that.
-func (p *Policy) withCredentials(decision Decision, access Access, name string) Decision {
+func (p *Policy) withCredentials(decision Decision, access Access, s subject) Decision {
 	if decision.Rule.Kind == DenyRead {
 		return decision
 	}
-	if rule, isHidden := p.HiddenBy(access, name); isHidden {
+	if rule, isHidden := p.HiddenBy(s.by, access, s.path); isHidden {
 		return Decision{Rule: rule}
 	}
 	return decision
+}
+
+// forOwner decides again about a credential, for a caller whose own it may be.
+func (p *Policy) forOwner(decision Decision, a Attempt, name string) Decision {
+	if decision.Rule.Kind != Credential || a.By.Role == audit.AsCommand {
+		return decision
+	}
+	return p.decideBothSpellings(a.Access, subject{path: name, by: a.By})
 }
 
 // liftRules returns the allow-read rules, each once.
@@ -242,14 +247,14 @@ func (p *Policy) liftRules() (rules []Rule) {
 }
 
 // find returns the secret that hides name, or nil.
-func (h *hiding) find(access Access, name, owner string) *secret {
+func (h *hiding) find(access Access, name string, by Actor) *secret {
 	var room [4]subject
 	names := h.namesOf(name, room[:0])
 	var found *secret
 	for i := range h.secrets {
 		switch s := &h.secrets[i]; {
 		case !s.hides(access, names):
-		case slices.Contains(s.owners, owner):
+		case s.isOwnedBy(by):
 			return nil
 		case found == nil:
 			found = s
@@ -290,6 +295,11 @@ func (s *secret) hides(access Access, names []subject) (isHidden bool) {
 		}
 	}
 	return isHidden
+}
+
+// isOwnedBy also takes the user's hooks, such as a status line that asks how much of the plan is used.
+func (s *secret) isOwnedBy(by Actor) bool {
+	return by.Role == audit.AsClient && slices.Contains(s.owners, by.Client) || by.Role == audit.AsHook && s.owners != nil
 }
 
 func (s *secret) isPublic(name subject) bool {
@@ -366,6 +376,6 @@ func (p *Policy) MayFollow(name, target string) bool {
 		if l.name != wanted.name {
 			return false
 		}
-		return l.target == "" || l.target == wanted.target && (!l.isFile || h.find(Read, l.target, "") == nil)
+		return l.target == "" || l.target == wanted.target && (!l.isFile || h.find(Read, l.target, Actor{}) == nil)
 	})
 }

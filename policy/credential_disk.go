@@ -207,7 +207,7 @@ func (h *hiding) whollyHidden(covered []trail, denied *list) (found []Hidden) {
 		exceptions := denied.exceptions
 		_, isHidden := denied.denies(Read, subjectOf(name))
 		if at.secret != nil {
-			isHidden = h.find(Read, name, "") != nil
+			isHidden = h.find(Read, name, Actor{}) != nil
 			exceptions = slices.Concat(h.lifts.rules, at.secret.public)
 			one.Store = at.secret.store
 			one.IsOwned = at.secret.owners != nil
@@ -287,7 +287,7 @@ func identityOf(name string) (realfs.ID, error) {
 
 // DecideFile judges a file that has several names, of which name is one. It is refused
 // if another is hidden. It waits for SearchHidden.
-func (p *Policy) DecideFile(name string, file realfs.ID) Decision {
+func (p *Policy) DecideFile(by Actor, name string, file realfs.ID) Decision {
 	if <-p.SearchHidden(); p.credentials == nil {
 		return Decision{Allowed: true}
 	}
@@ -302,7 +302,7 @@ func (p *Policy) DecideFile(name string, file realfs.ID) Decision {
 		if rule, isDenied := x.denied.denies(Read, subjectOf(fromTop(other))); isDenied {
 			return Decision{Rule: rule}
 		}
-		if s := h.find(Read, fromTop(other), p.owner()); s != nil && !h.isLifted(h.namesOf(p.top(name), nil)) {
+		if s := h.find(Read, fromTop(other), by); s != nil && !h.isLifted(h.namesOf(p.top(name), nil)) {
 			return Decision{Rule: s.Rule}
 		}
 	}

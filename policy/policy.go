@@ -158,7 +158,7 @@ func (p *Policy) DecideArrival(access Access, path, from, to string) Decision {
 }
 
 func (p *Policy) decideBothSpellings(access Access, s subject) Decision {
-	decision := p.withCredentials(p.decide(access, s), access, s.path)
+	decision := p.withCredentials(p.decide(access, s), access, s)
 	if decision.Allowed && p.foldsAnywhere() {
 		path := s.path
 		s.path = casefold.Path(path)

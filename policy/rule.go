@@ -41,6 +41,8 @@ type subject struct {
 	removed string
 	// isCarried says that the name arrives in a repository that the run made, and is now moving.
 	isCarried bool
+	// by matters only for a credential that has an owner.
+	by Actor
 }
 
 func subjectOf(path string) subject { return subject{path: path, pairs: glob.PairsOf(path)} }

@@ -14,7 +14,6 @@ var logins = map[string]string{"claude": ".claude/.credentials.json", "codex": "
 func TestUnderAScriptOnlyAClientItselfReadsItsLogin(t *testing.T) {
 	for _, c := range everyClient {
 		t.Run(c.name, func(t *testing.T) {
-			t.Parallel()
 			w := newWorld(t, c)
 			for _, name := range logins {
 				w.write(w.inHome(name), `{"note": "made-up login"}`)

@@ -53,7 +53,7 @@ type Secret struct {
 	Folder string
 	// Public and PublicNames are the exceptions, the latter as in Store.
 	Public, PublicNames []string
-	// Owners are the programs of the clients whose own process may use it all the same.
+	// Owners are the names of the clients whose own process may use it all the same.
 	Owners []string
 }
 

@@ -55,7 +55,7 @@ func withhold(p *policy.Policy, start *evidence.Start, argv []string) (w withhol
 			needed = append(needed, own...)
 		case mayStartAny:
 			for _, store := range own {
-				owners[store] = append(owners[store], c.Program)
+				owners[store] = append(owners[store], c.Name)
 			}
 		default:
 			continue
@@ -72,9 +72,7 @@ func withhold(p *policy.Policy, start *evidence.Start, argv []string) (w withhol
 		}
 		for _, secret := range store.Secrets(machine) {
 			secret.Owners = owners[store.Name]
-			if secret.Owners == nil {
-				w.secrets = append(w.secrets, secret)
-			}
+			w.secrets = append(w.secrets, secret)
 		}
 		if owners[store.Name] == nil && (store.Name != credential.Models || !mayStartAny) {
 			w.variables = append(w.variables, store.Withheld(machine)...)

@@ -68,7 +68,7 @@ func (s *secrets) cover(file audit.State) bool {
 // isHiddenElsewhere reports whether a file is a hard link to one that is hidden where no walk goes.
 func (s *secrets) isHiddenElsewhere(name string) bool {
 	stat, err := s.tree.Stat(name)
-	return err == nil && !s.rules.DecideFile(name, stat.ID()).Allowed
+	return err == nil && !s.rules.DecideFile(policy.Actor{}, name, stat.ID()).Allowed
 }
 
 func (s *secrets) findLinked() {
