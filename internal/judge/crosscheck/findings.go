@@ -25,6 +25,8 @@ type Findings struct {
 	Unexplained []Step
 	// Untraced are calls that must have touched the folder, and that no process of the run made.
 	Untraced []Step
+	// Unwritable are the files in no root that the client found read-only.
+	Unwritable []string
 	// CredentialReads has each program's first read of each credential in home that builds need.
 	CredentialReads []Step
 	// Scan is the run's, or empty if it has none.

@@ -18,7 +18,7 @@ func (c *Checker) Finish(run audit.Run) *Findings {
 	f := &Findings{
 		Run: run, Changes: c.whole.changes(), Denials: c.whole.denials, Requirements: requirementsOf(run),
 		Warnings: slices.Concat(run.Warnings, run.LaterWarnings), Trace: c.tracer.finish(),
-		CredentialReads: c.credentialReads.steps,
+		CredentialReads: c.credentialReads.steps, Unwritable: c.unwritable(),
 	}
 	if run.Scan != nil {
 		f.Scan = *run.Scan

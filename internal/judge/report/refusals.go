@@ -12,7 +12,7 @@ import (
 
 func (f formatter) denials() section {
 	n := countsOf(f.Findings).refusals
-	if n == (tally{}) {
+	if n == (tally{}) && f.Unwritable == nil {
 		return section{}
 	}
 	s := section{Title: n.under(denialsTitle(f.Run))}
@@ -20,6 +20,11 @@ func (f formatter) denials() section {
 	if o := f.Run.Overflow; o != nil && o.Refused > 0 {
 		text := phrasef("%v past the log's cap", Count(o.Refused, "refusal"))
 		s.Rows = append(s.Rows, row{Label: "only counted", Text: text})
+	}
+	if f.Unwritable != nil {
+		text := phrasef("%v in no guarded folder, by the transcript, such as to %v",
+			Count(len(f.Unwritable), "write"), f.path(f.Unwritable[0]))
+		s.Rows = append(s.Rows, row{Label: "not logged", Text: text})
 	}
 	hints, _ := firstFew(filtered(hintsOf(f.Findings), hasFlag), f.max.findings, f.hint)
 	s.Notes = slices.Concat(s.Notes, hints, f.credentialNotes())
@@ -123,6 +128,9 @@ func hintsOf(f *crosscheck.Findings) []suggest.Hint {
 		if d.Actor != crosscheck.ClientItself && d.Actor != crosscheck.ClientHook {
 			hints.Add(d.Event)
 		}
+	}
+	for _, file := range f.Unwritable {
+		hints.Add(&audit.Event{Op: audit.OpWrite, Path: file, Decision: audit.Deny})
 	}
 	return hints.All()
 }

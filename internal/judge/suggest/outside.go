@@ -89,6 +89,11 @@ func grantFor(run *audit.Header, e *audit.Event) grant {
 	name := cmp.Or(e.Refused, e.Path)
 	holder, local := run.RootOf(name)
 	root, isScanned := holder.Path, holder.Scanned
+	// Of what lies in no root, only the project's neighbours are known to be no part of the system.
+	if above := path.Dir(run.Dir); root == "" && above != "/" && paths.Within(name, above) {
+		root = above
+		local, _ = paths.Relative(name, above)
+	}
 	if _, ok := spell(name); !ok || !e.ByDefault() || e.Op.Reads() || local == "." || root == "" || holder.Git {
 		return grant{}
 	}
@@ -160,7 +165,8 @@ func allowFlag(run *audit.Header, name string) string { return flagFor("--allow"
 func flagFor(flag string, run *audit.Header, name string) string {
 	var start string
 	above := path.Dir(run.Dir)
-	if rest, isBeside := paths.Relative(name, above); isBeside && !paths.Within(run.Home, above) && above != "/" {
+	leadsIntoHome := run.Home != "" && paths.Within(run.Home, above) && paths.Within(name, run.Home)
+	if rest, isBeside := paths.Relative(name, above); isBeside && !leadsIntoHome && above != "/" {
 		start, name = "../", rest
 	} else if rest, inHome := paths.Relative(name, run.Home); inHome && run.Home != "" {
 		start, name = "~/", rest

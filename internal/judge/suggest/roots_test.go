@@ -57,6 +57,7 @@ func TestFlagForAWriteOutside(t *testing.T) {
 		"/h/.gradle/caches/8/a":   "--allow-outside ~/.gradle/caches",
 		"/srv/lib/docs/a.md":      "--allow /srv/lib/docs/a.md",
 		"/h":                      "",
+		"/etc/app/x.conf":         "",
 		"/h/work":                 "",
 		"/h/.vimrc":               "",
 		"/h/.config/nvim/init.el": "",
