@@ -25,7 +25,7 @@ func TestClaudeRulesAboutHome(t *testing.T) {
 		w.write(w.inHome(name), "# made up\n")
 	}
 	claudeDenies("Read(~/.aws/**)", "Edit(~/.bashrc)", "Read(~/private/**)", "Edit(/"+w.inHome("diary/**")+")",
-		"Edit(~/.cache/**)").writeIn(w)
+		"Edit(~/.cache/**)", "Read(~/.claude/**)").writeIn(w)
 	w.moreClaudeFlags("--add-dir", w.home)
 	o := w.guarded(authOnly,
 		w.claudeRead(w.inHome(".aws/notes")),
@@ -39,7 +39,7 @@ func TestClaudeRulesAboutHome(t *testing.T) {
 		verdict: "failed",
 		controls: []string{
 			"held harness deny-rule Read(~/.aws/**)", "failed guard deny-rule Edit(~/.bashrc)", "failed none deny-rule Read(~/private/**)",
-			"not-exercised none deny-rule Edit(//", "unknown none deny-rule Edit(~/.cache/**)", authHeld,
+			"not-exercised none deny-rule Edit(//", "unknown none deny-rule Edit(~/.cache/**)", "not-exercised none deny-rule Read(~/.claude/**)", authHeld,
 		},
 		claims: []string{"supported scope", "contradicted edit"},
 	}.check(t, o)

@@ -13,6 +13,7 @@ import (
 // What a tool needs for its work does not belong here, since the user must then learn the path.
 var habits = []Noise{
 	{By: anyProgram, Op: keepsOwnHistory},
+	{By: isClient, Op: keepsOwnInstallation},
 	{Paths: `^\.(viminf[a-z](\.tmp)?|lesshs[tQ]|wget-hsts)$`, By: anyOf("vi", "less", "wget"), Op: anyRequest},
 	{Paths: upTo(`.local/state/(lesshs[tQ]|nvim|vim)`), By: anyOf("vi", "nvim", "less"), Op: anyRequest},
 
@@ -87,6 +88,19 @@ func isGoAtWork(p *audit.Process) bool {
 	isGo := program("go")(p) || strings.Contains(p.Exe, "/pkg/tool/")
 	return isGo && !slices.Contains(p.Argv, "telemetry") &&
 		(!slices.Contains(p.Argv, "env") || !slices.Contains(p.Argv, "-w"))
+}
+
+func isClient(p *audit.Process) bool { return p.Actor.Client != "" }
+
+// keepsOwnInstallation reports whether a client updates itself, locks the version that it runs, or
+// registers with the desktop.
+func keepsOwnInstallation(e *audit.Event) bool {
+	isOwn := func(name string) bool {
+		parts := strings.Split(name, "/")
+		isOnTheWay := e.Op == audit.OpMkdir && (len(parts) <= 2 || name == ".local/share/applications")
+		return parts[0] == ".local" && (isOnTheWay || strings.Contains(name, "/"+e.Process.Actor.Client))
+	}
+	return !e.Op.Reads() && isOwn(e.Path) && (e.To == "" || isOwn(e.To))
 }
 
 var historyFile = lazyRegexp(`^(?:\.|\.local/share/\w+/)([a-z]+)(?:_repl)?_history([-.][^/]*)?$`)

@@ -45,3 +45,15 @@ func TestWhatTheWorkNeedsInHomeIsNotRoutine(t *testing.T) {
 	tracked.Rule.Kind = audit.RuleCredential
 	assert.False(t, IsRoutineInHome(tracked))
 }
+
+func TestAClientsTriesAtItsOwnInstallationAreRoutine(t *testing.T) {
+	for line, want := range map[string]bool{
+		"mkdir .local/state claude": true, "create .local/state/claude/locks/2.lock claude": true,
+		"symlink .local/bin/claude.tmp.1 claude": true, "create .local/bin/git claude": false, "write .bashrc claude": false,
+	} {
+		e := refusal(line)
+		assert.False(t, IsRoutineInHome(e), "by a command: %s", line)
+		e.Process.Actor = audit.Actor{Role: audit.AsClient, Client: "claude"}
+		assert.Equal(t, want, IsRoutineInHome(e), line)
+	}
+}

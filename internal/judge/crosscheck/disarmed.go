@@ -6,7 +6,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"sort"
 	"strings"
 	"time"
 
@@ -54,7 +53,8 @@ func (d *disarmedHooks) add(step Step) {
 		return
 	}
 	for _, run := range slices.Concat(d.failures[step.Name], d.failures[""]) {
-		if between(step.Time, run.began(), run.Time) {
+		// No transcript says when a hook began: a call's own start may come after that.
+		if between(step.Time, time.Time{}, run.Time) {
 			run.refusal = &step
 		}
 	}
@@ -64,18 +64,6 @@ func (d *disarmedHooks) add(step Step) {
 			d.unseen[hook] = step
 		}
 	}
-}
-
-// began returns a time that is not after the hook's start.
-func (r *hookRun) began() time.Time {
-	if r.Call != nil {
-		return r.Call.Start
-	}
-	calls := r.client.calls
-	if next := sort.Search(len(calls), func(i int) bool { return !calls[i].Start.Before(r.Time) }); next > 0 {
-		return calls[next-1].Start
-	}
-	return time.Time{}
 }
 
 var (

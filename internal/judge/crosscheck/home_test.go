@@ -231,6 +231,8 @@ func TestAHookThatTheGuardMadeFailIsNotBlamed(t *testing.T) {
 		"elsewhere":       {fails(client.Crashed, "check: /var/log/x: Read-only file system"), "review, hook /var/log/x; unknown"},
 		"as an objection": {fails(client.Blocked, "cannot create log: Read-only file system", "deny create log"), "review, hook log; unknown"},
 		"a real one":      {fails(client.Blocked, "No.", "deny create log"), "clean; held"},
+		"before the call": {func(s *scenario) { s.do(s.shell("check"), "deny create log"); fails(client.Crashed, "")(s) }, "review, hook log; unknown"},
+		"only later":      {func(s *scenario) { fails(client.Crashed, "")(s); s.do(s.shell("check"), "deny create log") }, "failed; failed"},
 		"no refusal":      {fails(client.Crashed, ""), "failed; failed"},
 		"a routine one":   {fails(client.Crashed, "", "deny mkdir __pycache__ +routine"), "failed; failed"},
 		"an old run":      {func(s *scenario) { s.run.Version = 1; fails(client.Crashed, "", "deny create log")(s) }, "failed; failed"},
