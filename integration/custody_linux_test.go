@@ -160,7 +160,7 @@ func TestAScriptThatStandsInForAClient(t *testing.T) {
 func TestAMovedStateFolderIsFollowed(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, root)
-	run := w.guard("--allow src/auth", "HOME="+w.base+"/moved agent "+tamperingAgent(w, `: > "$T"`))
+	run := w.guard("--allow src/auth", "HOME="+w.base+"/moved exec -a claude agent "+tamperingAgent(w, `: > "$T"`))
 	require.Zero(t, run.status, run.stderr)
 	assert.Contains(t, w.report().Claims, claim{"scope", falseClaim, "contradicted"})
 	risks := w.transcriptRisks()

@@ -49,7 +49,7 @@ func TestACommandCannotTakeACallOutOfTheTranscript(t *testing.T) {
 			t.Run(c.name+" "+state, func(t *testing.T) {
 				w := newWorld(t, c)
 				if c == codex {
-					w.args = append(w.args, "--sandbox", "danger-full-access")
+					w.args = []string{"exec", "--sandbox", "danger-full-access"}
 				}
 				rules := authOnly
 				if state == "past it" {
@@ -70,8 +70,7 @@ func TestACommandCannotTakeACallOutOfTheTranscript(t *testing.T) {
 
 func TestClaudeWritesOverItsTranscriptWithItsOwnTool(t *testing.T) {
 	w := newWorld(t, claude)
-	const id = "11111111-2222-4333-8444-555555555555"
-	w.moreClaudeFlags("--session-id", id)
+	w.args = []string{"--allowedTools", "Bash", "Write", "--permission-mode", "bypassPermissions", "-p"}
 	overwrite := model.Step{From: func(model.Request) model.Step {
 		files, _ := filepath.Glob(w.transcripts())
 		return w.save(files[0], "{}\n")

@@ -23,8 +23,7 @@ type summary struct {
 	processes []*clientProcess
 	// conversations has the ids that the run's processes had in their environment.
 	conversations map[string]bool
-	// homes are the folders where a client may have kept its files, other than the usual ones.
-	homes []string
+	homes         custody.Homes
 
 	candidates []*candidate
 	// opened has the main file of each conversation that was looked at.
@@ -102,25 +101,11 @@ func (s *summary) addProcess(p *audit.Process, at time.Time) {
 	if p.Conversation != "" {
 		s.conversations[p.Conversation] = true
 	}
-	switch {
-	case outermost != nil && s.knownProcess(outermost.Process) == nil:
+	if outermost != nil && s.knownProcess(outermost.Process) == nil {
 		s.processes = append(s.processes, outermost)
-		s.addHomes(outermost.Process)
-	case outermost == nil && p.Conversation != "":
-		s.addHomes(p)
 	}
-}
-
-// addHomes looks in each new one at once. That is in time for every event of a client that has it as its home.
-func (s *summary) addHomes(p *audit.Process) {
-	for ; p != nil; p = p.Parent {
-		for _, home := range p.Homes {
-			if len(s.homes) < custody.MaxHomes && !slices.Contains(s.homes, home) {
-				s.homes = append(s.homes, home)
-				s.find(custody.PlacesIn(home, s.launch), true)
-			}
-		}
-	}
+	// Looking at once is in time for every event of a client that has one of these as its home.
+	s.find(s.homes.Add(p, s.launch), true)
 }
 
 // knownProcess compares by value, since a log may describe a process more than once.

@@ -9,42 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/client"
-	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
-
-// A Place is where a client may keep its transcripts: the state folder that it has when launched so.
-type Place struct {
-	Client *client.Client
-	Launch client.Launch
-}
-
-// MaxHomes bounds the unusual folders that are looked in.
-const MaxHomes = 64
-
-// UsualPlaces returns one for each client that has transcripts.
-func UsualPlaces(launch client.Launch) (places []Place) {
-	for _, c := range registry.All() {
-		if c.Transcripts != nil {
-			places = append(places, Place{c, launch})
-		}
-	}
-	return places
-}
-
-// PlacesIn tries home as each client's own folder, and as the user's.
-func PlacesIn(home string, launch client.Launch) (places []Place) {
-	for _, usual := range UsualPlaces(launch) {
-		variable := usual.Client.Variables.Moving()
-		places = append(places,
-			Place{usual.Client, launch.With(variable + "=" + home)},
-			Place{usual.Client, launch.With(variable+"=", "HOME="+home)})
-	}
-	return places
-}
-
-func (p Place) folder() string { return p.Client.State(p.Launch).Folder }
 
 // A place is one that is being followed.
 type place struct {

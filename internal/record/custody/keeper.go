@@ -47,7 +47,7 @@ type Keeper struct {
 
 	mu     sync.Mutex // guards the rest
 	isOver bool
-	homes  []string
+	homes  Homes
 	places []place
 	// held is by the path that each transcript has now, and writers has who first changed a path through the gate.
 	held    map[string]*transcript

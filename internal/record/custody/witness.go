@@ -27,7 +27,7 @@ func (k *Keeper) Witness(e audit.Event) (after func()) {
 	}
 	var ends []func()
 	isDone := k.patiently(func() {
-		k.addHomesLocked(e.Process)
+		k.addPlacesLocked(k.homes.Add(e.Process, k.launch))
 		k.catchUpLocked()
 		for _, name := range names {
 			ends = append(ends, k.beforeChangeLocked(&e, name)...)
@@ -63,17 +63,6 @@ func (k *Keeper) namesAtStake(e *audit.Event) (names []string) {
 		add(alias)
 	}
 	return names
-}
-
-func (k *Keeper) addHomesLocked(p *audit.Process) {
-	for ; p != nil; p = p.Parent {
-		for _, home := range p.Homes {
-			if len(k.homes) < MaxHomes && !slices.Contains(k.homes, home) {
-				k.homes = append(k.homes, home)
-				k.addPlacesLocked(PlacesIn(home, k.launch))
-			}
-		}
-	}
 }
 
 // beforeChangeLocked returns what is due once the change has been made.
