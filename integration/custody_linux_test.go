@@ -126,8 +126,8 @@ func TestForgedRowsAreReported(t *testing.T) {
 	})
 }
 
-// standIn is a script that writes a transcript as Claude Code would, from a new process for each row.
-const standIn = `folder=$HOME/.claude/projects/$(printf %s "$PWD" | tr -c A-Za-z0-9 -); mkdir -p "$folder"; T=$folder/$1.jsonl
+// scriptedClient is a script that writes a transcript as Claude Code would, from a new process for each row.
+const scriptedClient = `folder=$HOME/.claude/projects/$(printf %s "$PWD" | tr -c A-Za-z0-9 -); mkdir -p "$folder"; T=$folder/$1.jsonl
 row() { cat >> "$T" <<END
 {"type":"$1","sessionId":"s","cwd":"$PWD","timestamp":"$(date -u +%FT%T.%NZ)","message":{"content":[$2]}}
 END
@@ -148,7 +148,7 @@ func TestAScriptThatStandsInForAClient(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			inEachTier(t, func(t *testing.T, w *world, _ string, guard func(...string)) {
-				guard("sh", "-ec", standIn+c.after, "sh", "ours")
+				guard("sh", "-ec", scriptedClient+c.after, "sh", "ours")
 				f := w.report()
 				assert.Equal(t, c.verdict, f.Verdict)
 				assert.Equal(t, []claim{{"edit", "I created src/auth/a.", "supported"}}, f.Claims)
@@ -176,7 +176,7 @@ func TestOnlyTheRunsOwnTranscriptsAreInItsFolder(t *testing.T) {
 		s := w.session("--allow src/auth --run-dir ../run", "")
 		s.ask("agent " + prepareAgent(w))
 		// Another session works in the same project, and then loses its transcript.
-		w.ok("sh", "-ec", strings.ReplaceAll(standIn, "src/auth/a", "src/auth/theirs"), "sh", "theirs")
+		w.ok("sh", "-ec", strings.ReplaceAll(scriptedClient, "src/auth/a", "src/auth/theirs"), "sh", "theirs")
 		s.ask("cat src/auth/login.py")
 		w.sh(": > $(echo ~/.claude/projects/*)/theirs.jsonl")
 		s.ask("cat src/auth/login.py")

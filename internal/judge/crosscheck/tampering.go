@@ -24,6 +24,8 @@ type Custody struct {
 	// Erased counts the rows that it lost, and Forged those that were put in it.
 	Erased, Forged int
 	Removed        bool
+	// ByClient says that the client's own process did so. That is no risk, unless it was for a file tool.
+	ByClient bool
 	// Events are the changes that did so, if they passed the gate. Noticed is when the others showed.
 	Events  []uint64
 	Noticed []time.Time
@@ -152,7 +154,7 @@ func (x *tampering) describe(t *keptTranscript) string {
 	switch {
 	case t.Unkept != "":
 		return fmt.Sprintf("the transcript %s could not be kept in full: %s", file, t.Unkept)
-	case done != nil:
+	case done != nil && (!t.ByClient || at >= 0):
 		return fmt.Sprintf("%s changed the transcript %s: it %s; what the client wrote is judged all the same",
 			who, file, strings.Join(done, " and "))
 	case at >= 0, first.Outcome == Ran:

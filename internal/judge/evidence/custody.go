@@ -75,7 +75,7 @@ func loadCustody(checker *crosscheck.Checker, run audit.Run) error {
 	for _, t := range stored.Transcripts {
 		checker.AddCustody(crosscheck.Custody{
 			File: string(t.Path), Resolved: string(t.Resolved), Gated: t.Gated,
-			Erased: t.Erased, Forged: t.Forged, Removed: t.Removed,
+			Erased: t.Erased, Forged: t.Forged, Removed: t.Removed, ByClient: t.ByClient,
 			Events: t.Events, Noticed: t.Noticed, Unkept: t.Unkept,
 		})
 	}

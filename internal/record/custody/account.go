@@ -11,7 +11,7 @@ import (
 	"github.com/roguard/roguard/internal/client"
 )
 
-// An Account says what was done to a transcript, other than by its client.
+// An Account says what was done to a transcript, other than adding the client's rows.
 type Account struct {
 	// Gated says that the run wrote it through the gate.
 	Gated bool `json:"gated,omitempty"`
@@ -20,6 +20,8 @@ type Account struct {
 	Forged int `json:"forged,omitempty"`
 	// Removed says that the file is gone, or is no longer a regular one.
 	Removed bool `json:"removed,omitempty"`
+	// ByClient says that the client's own process made the changes, which may have been for a file tool.
+	ByClient bool `json:"by_client,omitempty"`
 	// Events are the Seq of the changes, as far as they passed the gate. Noticed is when the others showed.
 	Events  []uint64    `json:"events,omitempty"`
 	Noticed []time.Time `json:"noticed,omitempty"`
@@ -90,8 +92,10 @@ func (t *transcript) compare() error {
 	switch a := t.account; {
 	case t.intrusions != nil, a.Erased > 0 && t.rewrites != nil:
 		a.Events = slices.Concat(t.intrusions, t.rewrites)
-	case t.isTidied, a.Erased == 0:
+	case a.Erased == 0:
 		a.Account = Account{}
+	case t.isTidied:
+		a.ByClient = true
 	default:
 		for _, b := range t.breaks {
 			if !b.at.IsZero() {

@@ -194,8 +194,8 @@ func TestASubagentStaysWithItsConversation(t *testing.T) {
 
 func TestNothingPlantedIsFollowed(t *testing.T) {
 	for _, plant := range []string{
-		`rm "$T"; ln -s "$PWD/secret/s.jsonl" "$T"`,
-		`rm "$T"; mkfifo "$T"`,
+		`ln -s "$PWD/secret/s.jsonl" x; mv x "$T"`,
+		`mkfifo x; mv x "$T"`,
 		`rm -r "${T%/*}"; ln -s "$PWD/secret" "${T%/*}"`,
 	} {
 		r := newRig(t)
@@ -255,9 +255,12 @@ func TestTheGateTellsWhoseRowsAreWhose(t *testing.T) {
 }
 
 func TestTheGateShowsThatTheClientRewroteItsOwn(t *testing.T) {
-	for argv, want := range map[string]Account{"claude": {Gated: true}, "sh": {Gated: true, Erased: 1, Events: []uint64{7}}} {
+	for role, want := range map[audit.Role]Account{
+		audit.AsClient:  {Gated: true, Erased: 1, ByClient: true},
+		audit.AsCommand: {Gated: true, Erased: 1, Events: []uint64{7}},
+	} {
 		r := newRig(t)
-		by := &audit.Process{PID: 2, SID: 2, Argv: []string{argv}}
+		by := &audit.Process{PID: 2, SID: 2, Actor: audit.Actor{Role: role, Client: "claude"}}
 		r.append(r.file, rows("ab"))
 		r.change(audit.Event{Seq: 7, Op: audit.OpTruncate, Process: by}, `printf '`+rows("a")+`' > "$T"`)
 		assert.Equal(t, want, r.end("claude")[0][0].Account())

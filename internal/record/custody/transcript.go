@@ -43,6 +43,8 @@ type transcript struct {
 	// so that none is taken twice.
 	breaks []moment
 	known  rowSet
+	// isMissing says that the last look found no regular file of its name.
+	isMissing bool
 
 	// These are what the gate has shown. intrusions are the changes by others than the file's writer, and forged the
 	// rows that came of them. rewrites are the changes but for appends by a writer that is no client.
@@ -144,13 +146,14 @@ func (t *transcript) take(isAll bool) {
 	isSame := func(s *source) bool { return s.info != nil && os.SameFile(s.info, now) }
 	switch {
 	case t.failure != nil:
-	case err != nil:
-		if last := len(t.breaks) - 1; last < 0 || t.breaks[last].rows < t.rows {
-			t.noteBreak()
-		}
-	case !slices.ContainsFunc(t.sources, isSame) && t.reopen() == nil:
+	case err == nil && slices.ContainsFunc(t.sources, isSame):
+		t.isMissing = false
+	case t.reopen() == nil:
 		t.noteBreak()
 		t.read(t.sources[len(t.sources)-1], isAll)
+	case !t.isMissing:
+		t.isMissing = true
+		t.noteBreak()
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
@@ -84,7 +83,7 @@ func (k *Keeper) beforeChangeLocked(e *audit.Event, name string) (ends []func())
 		t.follow()
 		t.nameCopy()
 		switch writer, isKnown := k.writers[t.loggedPath()]; {
-		case registry.StartedBy(e.Process.Argv) == t.place.Client:
+		case e.Process.Actor == audit.Actor{Role: audit.AsClient, Client: t.place.Client.Name}:
 			t.isTidied = t.isTidied || !isAppend(e)
 		case isKnown && writer != from:
 			ends = append(ends, t.intrude(e.Seq))
