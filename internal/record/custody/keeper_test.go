@@ -255,12 +255,12 @@ func TestTheGateTellsWhoseRowsAreWhose(t *testing.T) {
 }
 
 func TestTheGateShowsThatTheClientRewroteItsOwn(t *testing.T) {
-	for role, want := range map[audit.Role]Account{
-		audit.AsClient:  {Gated: true, Erased: 1, ByClient: true},
-		audit.AsCommand: {Gated: true, Erased: 1, Events: []uint64{7}},
+	for actor, want := range map[audit.Actor]Account{
+		{Role: audit.AsClient, Client: "claude"}: {Gated: true, Erased: 1, ByClient: true},
+		{Role: audit.AsCommand}:                  {Gated: true, Erased: 1, Events: []uint64{7}},
 	} {
 		r := newRig(t)
-		by := &audit.Process{PID: 2, SID: 2, Actor: audit.Actor{Role: role, Client: "claude"}}
+		by := &audit.Process{PID: 2, SID: 2, Actor: actor}
 		r.append(r.file, rows("ab"))
 		r.change(audit.Event{Seq: 7, Op: audit.OpTruncate, Process: by}, `printf '`+rows("a")+`' > "$T"`)
 		assert.Equal(t, want, r.end("claude")[0][0].Account())

@@ -83,7 +83,7 @@ func (k *Keeper) beforeChangeLocked(e *audit.Event, name string) (ends []func())
 		t.follow()
 		t.nameCopy()
 		switch writer, isKnown := k.writers[t.loggedPath()]; {
-		case e.Process.Actor == audit.Actor{Role: audit.AsClient, Client: t.place.Client.Name}:
+		case e.Process.Actor.Client == t.place.Client.Name:
 			t.isTidied = t.isTidied || !isAppend(e)
 		case isKnown && writer != from:
 			ends = append(ends, t.intrude(e.Seq))
