@@ -2,9 +2,11 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/roguard/roguard/internal/judge/report"
 	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/lib/term"
+	"github.com/roguard/roguard/internal/record/changes"
 	"github.com/roguard/roguard/internal/record/undo"
 )
 
@@ -183,39 +186,44 @@ func (f *undoFlags) confirmAndApply(plans []*undo.Plan, paths string) error {
 	return nil
 }
 
-// applyAll lets no root that fails stop the others, as no step does.
-func applyAll(plans []*undo.Plan) error {
+// applyAll lets no root that fails stop the others, as no step does. only is the error of a lone plan.
+func applyAll(plans []*undo.Plan) (only error) {
 	var failed int
+	var kept string
 	for _, plan := range plans {
 		// What was killed may have left something to clear away.
 		if !hasActs(plan) && !plan.Resumes && !plan.Run().Unfinished {
 			continue
 		}
-		failures, err := apply(plan)
-		failed += failures
-		if err != nil && len(plans) == 1 {
-			return err
+		outcome, err := apply(plan)
+		failed += len(outcome.Failures)
+		if kept != "" && outcome.Kept != "" {
+			outcome.Kept = filepath.Join(plan.Run().Folder, changes.UndoneFolder)
+		}
+		kept = cmp.Or(outcome.Kept, kept)
+		if len(plans) == 1 {
+			only = err
 		} else if err != nil {
 			say("in %s: %v", plan.Run().Dir, err)
-			failed += max(1, countOf([]*undo.Plan{plan}, (*undo.Step).Acts)-failures)
+			failed += max(1, countOf([]*undo.Plan{plan}, (*undo.Step).Acts)-len(outcome.Failures))
 		}
 	}
-	if failed == 0 {
-		return nil
+	if kept != "" {
+		say("what was overwritten or removed is kept in %s", kept)
+	}
+	if only != nil || failed == 0 {
+		return only
 	}
 	paths := report.Count(failed, "path")
 	return &exitError{exitFailed, fmt.Errorf("could not finish %s; fix the cause, and run undo again", paths)}
 }
 
-func apply(plan *undo.Plan) (failures int, err error) {
+func apply(plan *undo.Plan) (undo.Outcome, error) {
 	progress := beginProgress("undoing")
 	outcome, err := plan.Apply(progress.Set)
 	progress.End()
 	for _, failure := range outcome.Failures {
 		say("%s: %v", plan.Run().Shown(failure.Path), failure.Err)
 	}
-	if outcome.Kept != "" {
-		say("what was overwritten or removed is kept in %s", outcome.Kept)
-	}
-	return len(outcome.Failures), err
+	return outcome, err
 }

@@ -144,6 +144,7 @@ func (l *loader) finish(run audit.Run, all Roots) (err error) {
 	l.tree, err = OpenTree(l.Dir)
 	switch {
 	case !l.Unfinished: // Only a diff of large files needs the tree.
+	case err != nil && !l.IsFirst(): // All in it counts as gone, and the other roots can still be undone.
 	case err != nil:
 		return fmt.Errorf("the run's log does not say how it ended, and roguard %w", err)
 	default:

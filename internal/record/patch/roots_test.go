@@ -35,3 +35,14 @@ func TestCrashedRunShowsNoSecretOfItsOwnHome(t *testing.T) {
 	assert.Contains(t, text, "+made up: tax/notes\n")
 	assert.NotRegexp(t, "made up: (tax/return|.kube)", text)
 }
+
+func TestCrashedRunOpensWithoutAFurtherRoot(t *testing.T) {
+	further := t.TempDir()
+	run := recordtest.Start(t, t.TempDir(), further)
+	run.Write("a", "new\n")
+	run.Roots[1].Write("b", "new\n")
+	run.Crash()
+	require.NoError(t, os.RemoveAll(further))
+	assert.True(t, run.Load().At("a").Changed())
+	assert.False(t, run.Roots[1].Load().At("b").Changed())
+}
