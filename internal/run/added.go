@@ -20,7 +20,8 @@ func (c *Command) addedFolderNotes() (notes []string) {
 	header, rules := c.log.Header(), c.Authority().Now()
 	for _, folder := range paths.Outermost(resolved(c.evidence.AddedFolders(started)...)) {
 		// One such as /tmp is writable on purpose, and no rule can guard it.
-		if paths.Within(folder, header.Dir) || slices.Contains(header.Outside, folder) || isGranted(folder, &header, rules) {
+		isOpen := slices.Contains(header.Outside, folder)
+		if isOpen || paths.Within(folder, header.Dir) || isGranted(folder, &header, rules) {
 			continue
 		}
 		state := "read-only"

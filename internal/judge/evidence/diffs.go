@@ -66,7 +66,8 @@ func addDiffs(folder string, trace *crosscheck.Trace) error {
 func filesOf(roots changes.Roots) iter.Seq2[patch.File, error] {
 	return func(yield func(patch.File, error) bool) {
 		for _, run := range roots {
-			for file, err := range (patch.Source{Run: run, Base: run.Dir, MaxSize: maxDiffBytes}).Files(run.Select(nil)) {
+			source := patch.Source{Run: run, Base: run.Dir, MaxSize: maxDiffBytes}
+			for file, err := range source.Files(run.Select(nil)) {
 				if !yield(file, err) {
 					return
 				}

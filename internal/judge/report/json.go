@@ -41,9 +41,9 @@ type (
 		Unexplained     []jsonStep         `json:"unexplained"`
 		Warnings        []escape.String    `json:"warnings"`
 		NotCovered      []escape.String    `json:"not_covered"`
-		Unwatched       []escape.String    `json:"unwatched"`
-		CredentialReads []jsonStep         `json:"credential_reads"`
-		Hints           []jsonHint         `json:"hints"`
+		Unwatched       []escape.String    `json:"unwatched,omitempty"`
+		CredentialReads []jsonStep         `json:"credential_reads,omitempty"`
+		Hints           []jsonHint         `json:"hints,omitempty"`
 		Transcripts     []escape.String    `json:"transcripts"`
 	}
 	jsonRun struct {

@@ -83,7 +83,8 @@ func (f formatter) changes() section {
 	changes := ranked(filtered(f.Changes, func(c crosscheck.Change) bool { return !c.Routine }), f.changeRank)
 	s := section{Title: countsOf(f.Findings).changes.under("Changes")}
 	s.Rows, s.Notes = firstFew(changes, f.max.rows, func(c crosscheck.Change) row {
-		text := phrasef("%v%v, by %v", code(MovedName(c.From, c.Path, f.Run.Home)), hiddenFromGit(c), f.doneBy(lastStep(c)))
+		name := MovedName(c.From, c.Path, f.Run.Home)
+		text := phrasef("%v%v, by %v", code(name), hiddenFromGit(c), f.doneBy(lastStep(c)))
 		return row{Label: string(c.Kind), Text: text}
 	})
 	return s

@@ -23,8 +23,8 @@ func rulesOf(header audit.Header, added ...policy.Rule) (rules policy.Options, e
 	}
 	for _, rule := range slices.Concat(header.Rules, added) {
 		pattern := relative(rule.Pattern, header.Dir, header.Home)
-		target := path.Clean(strings.TrimPrefix(pattern, "!"))
-		isOutside := path.IsAbs(target) || paths.Within(target, "..") || paths.Within(strings.TrimPrefix(pattern, "!"), "~")
+		target := strings.TrimPrefix(pattern, "!")
+		isOutside := path.IsAbs(target) || paths.Within(path.Clean(target), "..") || paths.Within(target, "~")
 		switch list := lists[rule.Kind]; {
 		case list == nil && rule.Kind != audit.RuleAllowRead:
 		case isOutside || list == nil:

@@ -81,8 +81,9 @@ func (r *Run) hidingRules() (*policy.Policy, error) {
 	// The log does not list the credentials, so all count, even those that the run was let read.
 	if err == nil && r.Home != "" {
 		var hidden []credential.Secret
+		machine := credential.Machine{Home: r.Home, Dir: rules.Dir(), Getenv: os.Getenv}
 		for _, store := range credential.Stores() {
-			hidden = append(hidden, store.Secrets(credential.Machine{Home: r.Home, Dir: rules.Dir(), Getenv: os.Getenv})...)
+			hidden = append(hidden, store.Secrets(machine)...)
 		}
 		rules, err = rules.Hide(hidden, nil)
 	}

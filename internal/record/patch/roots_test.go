@@ -3,6 +3,7 @@ package patch
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,13 +28,13 @@ func TestCrashedRunShowsNoSecretOfItsOwnHome(t *testing.T) {
 	}
 
 	loaded := inHome.Load()
-	var text string
+	var text strings.Builder
 	for file, err := range (Source{loaded, home, maxSize}).Files(loaded.Entries) {
 		require.NoError(t, err)
-		text += file.Patch
+		text.WriteString(file.Patch)
 	}
-	assert.Contains(t, text, "+made up: tax/notes\n")
-	assert.NotRegexp(t, "made up: (tax/return|.kube)", text)
+	assert.Contains(t, text.String(), "+made up: tax/notes\n")
+	assert.NotRegexp(t, "made up: (tax/return|.kube)", text.String())
 }
 
 func TestCrashedRunOpensWithoutAFurtherRoot(t *testing.T) {
