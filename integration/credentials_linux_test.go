@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -237,4 +238,17 @@ func TestCredentialVariablesAreWithheld(t *testing.T) {
 		assert.Equal(t, "GH_TOKEN\nMY_KEY\n", run.stdout)
 		assert.Contains(t, run.stderr, "withheld   AWS_SECRET_ACCESS_KEY (see --pass-env)")
 	})
+}
+
+// A walk of home would meet the closed folder, and could then vouch for no file that has a name elsewhere.
+func TestHardLinksAreJudgedWithoutAWalkOfHome(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ordinary).quick()
+	w.putInHome("diary/2026/june", "store/index.js", ".password-store/web/mail.gpg")
+	w.sh(`ln ~/diary/2026/june ~/june; ln ~/june june; ln ~/.password-store/web/mail.gpg mail
+		ln ~/store/index.js index.js; mkdir -m 0 ~/closed`)
+	t.Cleanup(func() { _ = os.Remove(w.base + "/home/closed") }) // The world's own cleanup reports a failure.
+	const words = "~/june june mail ~/store/index.js index.js"
+	assert.Equal(t, []string{"june", "june", "store/index.js", "index.js"}, w.canRead("", words))
+	assert.Equal(t, []string{"store/index.js", "index.js"}, w.canRead("--deny-read ~/diary", words))
 }
