@@ -1,6 +1,9 @@
 package fuse
 
-import "github.com/roguard/roguard/policy"
+import (
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/policy"
+)
 
 // A credential is hidden even if the rules are only observed: a trial of the project's rules must not give it away.
 
@@ -19,7 +22,18 @@ func (d *decider) needNoCredential(access policy.Access, path string) {
 	}
 }
 
-// needNoHiddenName is for a file with several names, of which another root may hide one. findAliases has waited.
+// awaitHiddenNames has the hidden files searched, if e depends on that. The search is made once.
+func (req *request) awaitHiddenNames(e *audit.Event, file *pinnedFile) error {
+	// A folder's new mode could keep the search from what lies in it.
+	mayObstruct := e.Change && file.stat.IsFolder() && req.policy.DeniesReads()
+	if file.role.isStaged() || !file.hasOtherNames() && !mayObstruct {
+		return nil
+	}
+	return req.wait(req.policy.SearchHidden(), nil)
+}
+
+// needNoHiddenName is for a file with several names, of which another root may hide one.
+// It follows awaitHiddenNames.
 func (d *decider) needNoHiddenName(file *pinnedFile) {
 	if !file.hasOtherNames() {
 		return

@@ -45,12 +45,8 @@ type lockedLinks struct {
 
 // findAliases sets and locks a file's other names, if they bear on e.
 func (fs *filesystem) findAliases(req *request, e *audit.Event, file *pinnedFile) error {
-	// A folder's new mode could keep the search from what lies in it.
-	mayObstruct := e.Change && file.stat.IsFolder() && req.policy.DeniesReads()
-	if !file.role.isStaged() && (file.hasOtherNames() || mayObstruct) {
-		if err := req.wait(req.policy.SearchHidden(), nil); err != nil {
-			return err
-		}
+	if err := req.awaitHiddenNames(e, file); err != nil {
+		return err
 	}
 	// A root without a scan may be as large as a home folder. It is never walked, so only new links are known in it.
 	mayWalk := fs.tracker != nil

@@ -113,7 +113,8 @@ func (p *Policy) Hide(secrets []credential.Secret, opened []string) (*Policy, er
 	for _, given := range secrets {
 		s, err := p.compileSecret(given)
 		if err != nil {
-			return nil, fmt.Errorf("cannot hide %s: %w; move it, or unset the variable that names it", given.Pattern, err)
+			return nil, fmt.Errorf("cannot hide %s: %w; move it, or unset the variable that names it",
+				given.Pattern, err)
 		}
 		// A variable may name any folder.
 		if p.home == "" || !s.glob.Covers(fromTop(p.home)) {
@@ -299,7 +300,10 @@ func (s *secret) hides(access Access, names []subject) (isHidden bool) {
 
 // isOwnedBy also takes the user's hooks, such as a status line that asks how much of the plan is used.
 func (s *secret) isOwnedBy(by Actor) bool {
-	return by.Role == audit.AsClient && slices.Contains(s.owners, by.Client) || by.Role == audit.AsHook && s.owners != nil
+	if by.Role == audit.AsHook {
+		return s.owners != nil
+	}
+	return by.Role == audit.AsClient && slices.Contains(s.owners, by.Client)
 }
 
 func (s *secret) isPublic(name subject) bool {

@@ -106,7 +106,8 @@ func (c *credentials) locate(h *hiding, p *Policy) {
 		s := &h.secrets[i]
 		named := s.glob.Prefix()
 		parent, name := filepath.Split("/" + named)
-		l.search(trail{pattern: s.glob, named: named, path: filepath.Join(l.resolve(filepath.Clean(parent)), name), secret: s})
+		start := filepath.Join(l.resolve(filepath.Clean(parent)), name)
+		l.search(trail{pattern: s.glob, named: named, path: start, secret: s})
 	}
 	var denied list
 	for _, rule := range p.outsideRules {

@@ -155,7 +155,9 @@ var stores = []Store{
 			inSettings("op", "1Password", "Bitwarden", "Bitwarden CLI", "sops/age", "gopass/age"),
 			inData("gopass/stores", "rbw", "lpass"),
 		),
-		Variables: []string{"OP_SERVICE_ACCOUNT_TOKEN", "OP_CONNECT_TOKEN", "BW_SESSION", "BW_PASSWORD", "SOPS_AGE_KEY"},
+		Variables: []string{
+			"OP_SERVICE_ACCOUNT_TOKEN", "OP_CONNECT_TOKEN", "BW_SESSION", "BW_PASSWORD", "SOPS_AGE_KEY",
+		},
 	},
 	{
 		Name: "keyrings",
@@ -228,8 +230,10 @@ var stores = []Store{
 		Programs: []string{"qwen", "qwen-code"},
 	},
 	{
-		Name:      "Cursor",
-		Paths:     append(inSettings("cursor/auth.json", "Cursor/User/globalStorage/state.vscdb*"), "~/.cursor/auth.json"),
+		Name: "Cursor",
+		Paths: append(
+			inSettings("cursor/auth.json", "Cursor/User/globalStorage/state.vscdb*"), "~/.cursor/auth.json",
+		),
 		Variables: []string{"CURSOR_API_KEY"},
 		Programs:  []string{"cursor-agent", "agent"},
 	},

@@ -43,8 +43,8 @@ func withhold(p *policy.Policy, start *evidence.Start, argv []string) (w withhol
 	owners := map[string][]string{}
 	for _, c := range registry.All() {
 		state, needs := start.Needs(c)
-		stores = append(stores, loginOf(state, needs))
-		own := append(needs.Stores, c.Title)
+		stores = append(stores, loginOf(state, needs, p.Home()))
+		own := append([]string{c.Title}, needs.Stores...)
 		for _, store := range stores {
 			if slices.Contains(store.Programs, c.Program) {
 				own = append(own, store.Name)
@@ -83,12 +83,16 @@ func withhold(p *policy.Policy, start *evidence.Start, argv []string) (w withhol
 }
 
 // loginOf describes a client's login as a store. The patterns take in its backups and temporary copies.
-func loginOf(state client.State, needs client.Needs) credential.Store {
+func loginOf(state client.State, needs client.Needs, home string) credential.Store {
 	store := credential.Store{Name: state.Title, Variables: state.Variables.Keys}
 	files := needs.Logins
 	for _, name := range state.Logins {
 		if state.Folder != "" {
 			files = append(files, filepath.Join(state.Folder, name))
+		}
+		// A login that was left in the usual folder is still a secret.
+		if usual := filepath.Join(home, state.StateFolder); home != "" && usual != state.Folder {
+			files = append(files, filepath.Join(usual, name))
 		}
 	}
 	for _, file := range files {

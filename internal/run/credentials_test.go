@@ -45,6 +45,7 @@ func TestACommandKeepsOnlyWhatItLogsInWith(t *testing.T) {
 		"Bedrock, a project": {words{"claude"}, words{claude}, words{anthropic}, "project/.claude/settings.json", bedrock},
 		"another's Bedrock":  {words{"codex"}, words{codex}, words{openAI}, ".claude/settings.json", bedrock},
 		"Vertex":             {words{"gemini"}, words{gemini, gcloud}, words{google}, ".gemini/settings.json", `{"security": {"auth": {"selectedType": "vertex-ai"}}}`},
+		"a moved folder":     {words{"claude"}, words{claude}, words{anthropic}, "CODEX_HOME", "../elsewhere"},
 		"a provider":         {words{"codex"}, words{codex}, words{openAI, router}, ".codex/config.toml", provider},
 		"a provider, a flag": {argv: words{"codex", "-c", "model_providers.x.env_key=" + router}, readable: words{codex}, passed: words{openAI, router}},
 		"a project's one":    {words{"codex"}, words{codex}, words{openAI}, "project/.codex/config.toml", provider},

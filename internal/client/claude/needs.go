@@ -46,7 +46,11 @@ func (c controls) Needs(launch client.Launch) (needs client.Needs) {
 func (c controls) ownVariables(launch client.Launch) (variables []string) {
 	sources, _ := filepath.Glob(strings.TrimSuffix(c.managed, ".json") + ".d/*.json") // The pattern is constant.
 	flag, _ := launch.LastFlag(settingsFlag)
-	for _, source := range append(sources, c.managed, flag, filepath.Join(Client.State(launch).Folder, "settings.json")) {
+	sources = append(sources, c.managed, flag)
+	if folder := Client.State(launch).Folder; folder != "" {
+		sources = append(sources, filepath.Join(folder, "settings.json"))
+	}
+	for _, source := range sources {
 		content := []byte(source)
 		if !isInline(source) {
 			content, _ = launch.ReadFile(paths.Absolute(launch.Dir, source))

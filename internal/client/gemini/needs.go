@@ -10,8 +10,9 @@ import (
 var keys = []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}
 
 // choosesCloud finds, in settings or in a .env, the ways to log in that take the cloud's own credentials.
-var choosesCloud = regexp.MustCompile(`(?m)"(selected|enforced)(Auth)?Type"\s*:\s*"(vertex-ai|compute-default-credentials)"|` +
-	`^\s*(export\s+)?GOOGLE_GENAI_USE_VERTEXAI\s*=\s*["']?true`)
+var choosesCloud = regexp.MustCompile(
+	`(?m)"(selected|enforced)(Auth)?Type"\s*:\s*"(vertex-ai|compute-default-credentials)"|` +
+		`^\s*(export\s+)?GOOGLE_GENAI_USE_VERTEXAI\s*=\s*["']?true`)
 
 // Needs implements client.Needy.
 func (c controls) Needs(launch client.Launch) (needs client.Needs) {
