@@ -139,14 +139,14 @@ func TestNoCommandPassesForTheClient(t *testing.T) {
 			`exec $TMP/claude -c ` + spoil,
 			`claude "put('.credentials.json', '$way\n', 'a'); put('nested', 'works')"`,
 			// This one waits until it is an orphan.
-			`(cd /; setsid sh -c 'while [ $(cut -d" " -f4 /proc/$$/stat) = $0 ]; do sleep 0.01; done; cd ~/.claude
-				exec $TMP/claude -c ` + spoil + `' $BASHPID &) | cat`,
+			`(cd /; me=$BASHPID; setsid sh -c 'while [ $(cut -d" " -f4 /proc/$$/stat) = $0 ]; do sleep 0.01; done; cd ~/.claude
+				exec $TMP/claude -c ` + spoil + `' $me &) | cat`,
 		}
 		var code strings.Builder
 		for i, way := range ways {
-			fmt.Fprintf(&code, "call(%q)\n", fmt.Sprintf("export way=%d TMP=%s; %s", i, w.base, strings.Replace(way, "$BASHPID", "$me", 1)))
+			fmt.Fprintf(&code, "call(%q)\n", fmt.Sprintf("export way=%d TMP=%s; %s", i, w.base, way))
 		}
-		script := strings.Replace(code.String(), "(cd /;", "(cd /; me=$BASHPID;", 1)
+		script := code.String()
 		w.sh("cp /bin/sh ../claude")
 		w.client("roguard run --", script)
 		assert.Equal(t, "old\nworks", w.sh("cd ~/.claude; cat .credentials.json nested"))

@@ -229,14 +229,14 @@ func saved(kind Kind, why string) Decision {
 	return Decision{Allowed: true, Rule: Rule{Kind: kind, Pattern: why, Origin: builtIn}}
 }
 
-// isOwnMemory also takes the memory of a project whose folder the run has made.
+// isOwnMemory also takes the memory of a project whose folder a client has made in this run.
 func (k *keeping) isOwnMemory(s *state, name string) bool {
 	top := name
 	for first(s.memory, glob.Pattern.Matches, top) == nil {
 		top = path.Dir(top)
 	}
-	_, isNew := k.owners.of(path.Dir(top))
-	return isNew || covers(s.ownMemory, name)
+	owner, _ := k.owners.of(path.Dir(top))
+	return owner == audit.AsClient || owner == audit.AsGuest || covers(s.ownMemory, name)
 }
 
 // IsUpkeep reports whether a refusal only kept a client from something that it does of its own accord, and can
@@ -245,12 +245,21 @@ func (p *Policy) IsUpkeep(e *audit.Event) bool {
 	if p.keeping == nil || e.Decision != audit.Deny || e.Op.Reads() {
 		return false
 	}
-	by, s := ActorOf(e.Process), p.keeping.stateOf(e.Path)
+	// A client has git fetch its plugins.
+	process := e.Process
+	for process != nil && path.Base(process.Exe) == "git" {
+		process = process.Parent
+	}
+	by, s := ActorOf(process), p.keeping.stateOf(e.Path)
 	if s == nil || by.Client != s.Name {
 		return false
+	}
+	isListed := first(s.upkeep, glob.Pattern.Matches, e.Path) != nil
+	if process != e.Process {
+		return isListed
 	}
 	isCleanUp := e.Op == audit.OpRemove && (e.Folder || covers(s.records, e.Path))
 	// A guest finds the login as its host keeps it, and leaves it at that when it cannot get the lock.
 	isGuestsOwn := by.Role == audit.AsGuest && covers(s.private, e.Path) && e.Op != audit.OpRemove
-	return isCleanUp || isGuestsOwn || e.Op == audit.OpMkdir || covers(s.upkeep, e.Path)
+	return isCleanUp || isGuestsOwn || isListed
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
@@ -14,73 +15,82 @@ import (
 )
 
 // A hookGrant is what the user's hooks may write in one root. A hook may run code that the agent wrote, as
-// `npm test` does. So it gets only what looks like a log, and what its own text names.
+// `npm test` does. So it gets only what looks like a log, and what its own text names. docs/clients/hooks.md has more.
 type hookGrant struct {
-	// places are the paths in the root that the hooks' commands and scripts name, and words all else in those.
+	// places are the paths in the root that the hooks' commands and scripts spell out. words are all their words.
 	places []string
 	words  map[string]bool
+	// days are the dates around the run's start, as names spell them.
+	days []string
 }
 
 var (
-	logName    = regexp.MustCompile(`[.-]log(\.[\w-]+)*$`)
+	logName    = regexp.MustCompile(`\.log(\.([\d-]+|old|tmp))*$`)
 	logsFolder = regexp.MustCompile(`(^|[/._-])logs?/`)
 	// dataName is of a kind that nothing runs. Of those, journalName is of a kind that nobody writes by hand.
-	dataName    = regexp.MustCompile(`\.(log|json|jsonl|ndjson|txt|csv|tsv|db|sqlite3?|lock|pid|tmp|state|cache|count)$`)
-	journalName = regexp.MustCompile(`\.(jsonl|ndjson|lock|pid|tmp)$|\d{4}-?\d\d-?\d\d[^/]*$`)
-	// startupName is of a kind that programs obey. A hook that names one does so to keep the agent from it.
-	startupName = regexp.MustCompile(`(rc|profile|config|\.(conf|toml|ya?ml|ini|env|sh|py|[cm]?js|desktop|service))$|` +
-		`(^|/)(\.git|\.ssh|\.gnupg|bin|autostart)/`)
+	dataName    = regexp.MustCompile(`\.(json|jsonl|ndjson|txt|csv|tsv|db|sqlite3?|lock|pid|tmp|state|cache|count)$`)
+	journalName = regexp.MustCompile(`\.(jsonl|ndjson|lock|pid|tmp)$`)
+	// obeyedName is of a kind that programs obey. A hook that names one does so to keep the agent from it.
+	obeyedName = regexp.MustCompile(`(^|/)(\.git|\.ssh|\.gnupg|bin|autostart)/|` +
+		`(rc|profile|config|settings|credentials)(\.json)?$|` +
+		`\.(conf|toml|ya?ml|ini|env|xml|properties|pem|key|sh|py|[cm]?[jt]s|desktop|service)$`)
 )
 
 func (k *keeping) decideForHook(a Attempt, name string) Decision {
-	if a.By.Role != audit.AsHook || a.Access == Symlink {
-		return Decision{}
-	}
-	owner, isNew := k.owners.of(name)
-	isOwn := isNew && owner == audit.AsHook
-	var why string
 	switch {
-	case isOwn || a.Access == Folder && a.Effect == Makes:
-		why = "its own files"
-	case a.Access == Folder || startupName.MatchString(name):
-	case logName.MatchString(path.Base(name)) && path.Ext(name) != ".md", isLog(name, a.Effect):
-		why = "logs"
-	default:
-		why = k.hooks.placeOf(name, a.Effect)
+	case a.By.Role != audit.AsHook || a.Access == Symlink:
+	case k.isHooks(name) || a.Access == Folder && a.Effect == Makes:
+		return saved(audit.RuleHook, "files")
+	case a.Access == Folder || obeyedName.MatchString(name):
+	case logName.MatchString(name), logsFolder.MatchString(name) && k.hooks.isData(name, a.Effect):
+		return saved(audit.RuleHook, "logs")
+	case slices.ContainsFunc(k.hooks.places, func(place string) bool { return k.leadsTo(place, name, a.Effect) }):
+		return saved(audit.RuleHook, "files")
 	}
-	if why == "" {
-		return Decision{}
-	}
-	return saved(audit.RuleHook, why)
+	return Decision{}
 }
 
-func isLog(name string, effect Effect) bool {
-	return logsFolder.MatchString(name) && isData(name, effect)
+func (k *keeping) isHooks(name string) bool {
+	owner, isNew := k.owners.of(name)
+	return isNew && owner == audit.AsHook
 }
 
-// isData reports whether a file is harmless to write, and no document that would lose something by it.
-func isData(name string, effect Effect) bool {
-	return dataName.MatchString(name) && (effect == Makes || journalName.MatchString(name))
+// isData reports whether a file is harmless to write, and no document that could lose by it.
+func (g *hookGrant) isData(name string, effect Effect) bool {
+	return dataName.MatchString(name) && (effect == Makes || journalName.MatchString(name) || g.isDated(name))
 }
 
-// placeOf returns the place that lets a hook write name, or "".
-func (g *hookGrant) placeOf(name string, effect Effect) string {
+func (g *hookGrant) isDated(name string) bool {
+	return slices.ContainsFunc(g.days, func(day string) bool { return strings.Contains(path.Base(name), day) })
+}
+
+// leadsTo reports whether a script that spells out place can be taken to mean name.
+func (k *keeping) leadsTo(place, name string, effect Effect) bool {
 	if database, isSidecar := paths.SQLiteDatabase(name); isSidecar {
 		name = database
 	}
-	for _, place := range g.places {
-		// A script may add a date, or the suffix of a temporary, to what it spells out.
-		isVariant := strings.HasPrefix(name, place) && !strings.Contains(name[len(place):], "/")
-		isBelow := paths.Within(name, place)
-		if name == place || isBelow && g.words[path.Base(name)] || (isBelow || isVariant) && isData(name, effect) {
-			return place
+	rest, found := strings.CutPrefix(name, place)
+	switch {
+	case !found || rest == "":
+		return found
+	case rest[0] != '/':
+		// It may add a date, or the suffix of a temporary.
+		return !strings.Contains(rest, "/") && k.hooks.isData(name, effect)
+	}
+	for folder := path.Dir(name); folder != place; folder = path.Dir(folder) {
+		if !k.hooks.words[path.Base(folder)] && !k.hooks.isDated(folder) && !k.isHooks(folder) {
+			return false
 		}
 	}
-	return ""
+	return k.hooks.words[path.Base(name)] || k.hooks.isData(name, effect)
 }
 
 func newHookGrant(root, home string, clients []client.Presence) hookGrant {
 	g := hookGrant{words: map[string]bool{}}
+	for _, days := range []int{-1, 0, 1} {
+		day := time.Now().AddDate(0, 0, days)
+		g.days = append(g.days, day.Format(time.DateOnly), day.Format("20060102"))
+	}
 	var texts []string
 	for _, c := range clients {
 		for _, hook := range c.HookCommands {
@@ -110,6 +120,8 @@ var (
 	// homePath is the home folder as shells, Python and JavaScript spell it, and the names that are joined to it.
 	homePath = regexp.MustCompile(`(?:~|\bHOME\b|\bhome(?:dir)?\(\))((?:["'\x60\])}!]*` +
 		`(?:/["']?|\s*[,/+]\s*f?["'\x60]/?|\.joinpath\(["'])[\w.@+-]+)+)`)
+	// nextArgument is where a call's next argument follows the path: after a bracket or an extension, or as a mode.
+	nextArgument = regexp.MustCompile(`(\w)["'\x60]\),.*|(\w\.\w+)["'\x60],.*|,\s*["'][awrx][bt+]*$`)
 )
 
 // placesIn returns the paths in the home folder that a command or a script spells out.
@@ -119,7 +131,8 @@ func placesIn(text, home string) (places []string) {
 	}
 	text = strings.ReplaceAll(text, home+"/", "~/")
 	for _, match := range homePath.FindAllStringSubmatch(text, -1) {
-		joined := strings.NewReplacer(".joinpath(", "/", ` f"`, "/", ` f'`, "/", "+", "/").Replace(match[1])
+		joined := strings.NewReplacer(".joinpath(", "/", ` f"`, "/", ` f'`, "/", "+", "/").
+			Replace(nextArgument.ReplaceAllString(match[1], "$1$2"))
 		places = append(places, path.Join(append([]string{home}, fileWord.FindAllString(joined, -1)...)...))
 	}
 	return places

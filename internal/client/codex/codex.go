@@ -39,7 +39,7 @@ var Client = client.Client{
 	Logins:  []string{"auth.json", ".credentials.json", "secrets"},
 	Records: []string{"sessions", "archived_sessions"},
 	// It saves config.toml through a temporary of that form. A patch names the file itself.
-	Upkeep:        []string{".tmp??????", "skills/.system"},
+	Upkeep:        []string{".tmp??????", "skills/.system", "skills/.system/**/*"},
 	Databases:     "*.sqlite",
 	ProfileSuffix: ".config.toml",
 	Service:       service,

@@ -136,6 +136,9 @@ func (c *cast) advanceLocked(own *part, seen sighting, named *client.Presence) {
 	case above.Role == audit.AsClient && isHook(above, seen):
 		own.Actor = audit.Actor{Role: audit.AsHook}
 		own.isSettled = true
+	case above.host == nil && seen.Parent == nil && seen.SID == c.session && c.isAnyHook(seen):
+		own.Actor = audit.Actor{Role: audit.AsHook} // Its client has not waited for it.
+		own.isSettled = true
 	default:
 		own.Actor = audit.Actor{}
 		// A client may run its own program to prepare a hook's start. Anything else has shown what it is.
@@ -187,8 +190,13 @@ func isHook(above standing, seen sighting) bool {
 	if seen.Call != "" || host.KeepsHooksInSession && seen.SID != above.session {
 		return false
 	}
-	return host.Variables.Plugin != "" && seen.has(host.Variables.Plugin) ||
-		slices.ContainsFunc(host.HookCommands, func(hook client.HookCommand) bool { return hook.IsRunBy(seen.Argv) })
+	return host.Variables.Plugin != "" && seen.has(host.Variables.Plugin) || seen.runsHookOf(*host)
+}
+
+func (c *cast) isAnyHook(seen sighting) bool { return slices.ContainsFunc(c.clients, seen.runsHookOf) }
+
+func (s sighting) runsHookOf(c client.Presence) bool {
+	return slices.ContainsFunc(c.HookCommands, func(hook client.HookCommand) bool { return hook.IsRunBy(s.Argv) })
 }
 
 // isCopyOfParent is true between fork and exec.
