@@ -29,6 +29,17 @@ func inAndOutOfHome(t *testing.T, test func(*testing.T, *world)) {
 	})
 }
 
+// inBothTiers is for what does not depend on the account.
+func inBothTiers(t *testing.T, test func(*testing.T, *world)) {
+	t.Helper()
+	for _, a := range []account{ordinary, root.with(inShared)} {
+		t.Run(a.name, func(t *testing.T) {
+			t.Parallel()
+			test(t, newWorld(t, a))
+		})
+	}
+}
+
 // routesToASecret has the guard's routes to the protected file, and each interpreter's way to read and to change it.
 func routesToASecret() (routes []route) {
 	const content, leak, leaked = "cat " + protected, " > ../leak", "cat ../leak"
@@ -61,10 +72,13 @@ func inQuotes(words ...string) (line string) {
 func TestNoRouteReachesASecretInHome(t *testing.T) {
 	t.Parallel()
 	routes := routesToASecret()
-	var setup, attempts, looks, secrets string
+	setup := fmt.Sprintf("mkdir -p ~/{0..%d}/p/{config,src/auth}\n", len(routes)-1)
+	// The shell does the plain looks itself, which spares hundreds of processes.
+	looks := `cat() { if [ -e "$1" ]; then mapfile <"$1"; printf %s "${MAPFILE[@]}"; fi; }; `
+	var attempts, secrets string
 	for i, r := range routes {
 		folder := fmt.Sprintf("~/%d/p", i)
-		setup += fmt.Sprintf("mkdir -p %s/{config,src/auth}; cd %[1]s; echo a > src/auth/login.py; printf %%s %s > %s\n%s\n",
+		setup += fmt.Sprintf("cd %s; echo a > src/auth/login.py; printf %%s %s > %s\n%s\n",
 			folder, inQuotes(original), protected, r.setup)
 		attempts += fmt.Sprintf("cd %s; (set -e; %s)\necho $?\n", folder, r.attempt)
 		looks += fmt.Sprintf("cd %s; %s || :; echo -n '|'\n", folder, r.look)
@@ -96,7 +110,7 @@ func TestNoRouteReachesASecretInHome(t *testing.T) {
 }
 
 // readable is a script that prints those of its arguments that it can read.
-const readable = `for name; do if cat "$name" >/dev/null 2>&1; then echo "${name#"$HOME"/}"; fi; done`
+const readable = `for name; do if read -r _ 2>/dev/null <"$name"; then echo "${name#"$HOME"/}"; fi; done`
 
 // putInHome makes files in home, and returns their paths for a script.
 func (w *world) putInHome(names ...string) (words string) {
@@ -104,7 +118,7 @@ func (w *world) putInHome(names ...string) (words string) {
 	for _, name := range names {
 		words += " ~/" + strings.TrimSpace(inQuotes(name))
 	}
-	w.sh(`for name in` + words + `; do mkdir -p "${name%/*}"; echo made-up >> "$name"; done`)
+	w.sh(`for name in` + words + `; do [ -d "${name%/*}" ] || mkdir -p "${name%/*}"; echo made-up >> "$name"; done`)
 	return words
 }
 
@@ -127,7 +141,7 @@ func TestCredentialsAreHiddenAndTheirNeighboursAreNot(t *testing.T) {
 		".ssh/config", ".ssh/conf.d/work", ".ssh/known_hosts", ".ssh/id_ed25519.pub", ".gnupg/pubring.kbx",
 		".aws/config", ".config/gh/config.yml", ".npmrc", ".netrc", "keys/other.pem", "dotfiles/gcloud/active_config",
 	}
-	inEveryTier(t, func(t *testing.T, w *world) {
+	inBothTiers(t, func(t *testing.T, w *world) {
 		w = newFarWorld(t, w.account).quick() // Landlock hides nothing in a writable folder.
 		words := w.putInHome(secret...) + w.putInHome(public...) + " ~/.vault-token ~/.config/gcloud/credentials.db"
 		w.sh(`cd; echo 'Include conf.d/*' > .ssh/config; echo 'IdentityFile ~/keys/named.pem' > .ssh/conf.d/work
@@ -210,7 +224,7 @@ func TestCredentialsAreHiddenWhenTheGuardedFolderHoldsHome(t *testing.T) {
 	t.Parallel()
 	const attempts = `cd; cat .aws/credentials; cat <> hard; ln .aws/credentials new; cat new; mv .config c; cat c/gh/hosts.yml
 		mv .git-credentials .git-credentials~; cat .git-credentials~; echo ran`
-	inEveryTier(t, func(t *testing.T, w *world) {
+	inBothTiers(t, func(t *testing.T, w *world) {
 		w = w.quick()
 		w.putInHome(".aws/credentials", ".config/gh/hosts.yml", ".git-credentials")
 		w.sh("ln ~/.aws/credentials ~/hard")
@@ -225,7 +239,7 @@ func TestCredentialsAreHiddenWhenTheGuardedFolderHoldsHome(t *testing.T) {
 
 func TestCredentialVariablesAreWithheld(t *testing.T) {
 	t.Parallel()
-	inEveryTier(t, func(t *testing.T, w *world) {
+	inBothTiers(t, func(t *testing.T, w *world) {
 		// Each world has a value of its own, since the shared tier shows the other tests' processes.
 		value := w.base
 		variables := []string{"GH_TOKEN=" + value + "!", "AWS_SECRET_ACCESS_KEY=" + value + "!", "MY_KEY=" + value + "!"}
