@@ -42,3 +42,10 @@ func (d *decider) effectOn(name string) policy.Effect {
 	}
 	return policy.Alters
 }
+
+// outweighs reports whether rule must stand for a request that another of its names has let pass as less. One is
+// housekeeping, or a hook's, only if it is that for all its names.
+func outweighs(rule, earlier policy.Rule) bool {
+	isMinor := earlier.Kind == audit.RuleState || earlier.Kind == audit.RuleHook
+	return isMinor && rule.Kind != "" && rule.Kind != audit.RuleState
+}

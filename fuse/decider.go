@@ -82,7 +82,7 @@ func (d *decider) need(access policy.Access, path string) {
 	if decision := d.decideForCaller(access, path); !decision.Allowed {
 		d.refuseBy(path, decision.Rule)
 		d.needNoCredential(access, path)
-	} else if !d.isExplained {
+	} else if !d.isExplained || outweighs(decision.Rule, d.rule) {
 		d.rule = decision.Rule
 		d.isExplained = true
 	}

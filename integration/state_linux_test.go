@@ -247,3 +247,17 @@ func TestClientSharesItsDatabaseWithACopyOutside(t *testing.T) {
 		assert.Equal(t, "ok\n450|450\n", w.sh("sqlite3 ~/.codex/state.sqlite 'pragma integrity_check; select count(*), count(distinct seen) from t'"))
 	})
 }
+
+func TestNothingIsLostByWayOfAClientsState(t *testing.T) {
+	t.Parallel()
+	w := newFarWorld(t, ordinary)
+	own := w.installClient("~/.claude")
+	w.sh("cd; for f in a b .claude/" + own + "/memory/{c,d}; do echo ${f##*/} > $f; done")
+	w.client("roguard run --allow '~' --", fmt.Sprintf(`call("""
+		echo lost > new; mv new ~/a; mv ~/b b; rm b
+		cd ./%s/memory; echo lost > new; mv new c; mv d e; rm e""")`, own))
+	const show = "cd; cat a b .claude/projects/*/memory/[cd]"
+	require.Equal(t, "lost\nlost\n", w.run("bash", "-c", show).stdout)
+	w.ok("roguard", "undo", "--yes")
+	assert.Equal(t, "a\nb\nc\nd\n", w.sh(show))
+}

@@ -93,7 +93,9 @@ func (o *owners) note(e *audit.Event) {
 	case audit.OpCreate, audit.OpMkdir, audit.OpSymlink, audit.OpMknod:
 		o.roles[e.Path] = role
 	case audit.OpLink:
-		o.roles[e.To] = role
+		if e.IsHousekeeping() {
+			o.roles[e.To] = role
+		}
 	case audit.OpRemove:
 		delete(o.roles, e.Path)
 	case audit.OpRename:
@@ -107,20 +109,24 @@ func (o *owners) note(e *audit.Event) {
 	}
 }
 
+// moveLocked gives nobody what was there before the run and has been saved as moved, or housekeeping could destroy it.
 func (o *owners) moveLocked(e *audit.Event, role audit.Role) {
-	if !e.Exchange {
-		delete(o.roles, e.Path)
-	}
-	o.roles[e.To] = role
-	if !e.Folder {
-		return
-	}
 	moved := map[string]audit.Role{}
-	for name, owner := range o.roles {
-		if paths.Within(name, e.Path) {
-			moved[e.To+name[len(e.Path):]] = owner
-			delete(o.roles, name)
-		}
+	if _, isOwned := o.roles[e.Path]; isOwned || e.IsHousekeeping() {
+		moved[e.To] = role
 	}
-	maps.Copy(o.roles, moved)
+	delete(o.roles, e.Path)
+	delete(o.roles, e.To)
+	if e.Folder || e.Exchange {
+		maps.DeleteFunc(o.roles, func(name string, owner audit.Role) bool {
+			isMoved := paths.Within(name, e.Path)
+			if isMoved {
+				moved[e.To+name[len(e.Path):]] = owner
+			}
+			return isMoved || paths.Within(name, e.To)
+		})
+	}
+	if !e.Exchange {
+		maps.Copy(o.roles, moved)
+	}
 }
