@@ -46,6 +46,11 @@ func (d *demand) add(e audit.Event) error {
 	case isRefused && !e.ByDefault():
 		d.refusedBy[cmp.Or(e.Refused, e.Path)] = e.Rule
 	}
+	d.addNeeds(e)
+	return nil
+}
+
+func (d *demand) addNeeds(e audit.Event) {
 	own, needs := needsOf(&e)
 	switch {
 	case e.Purpose == audit.Temporary && !e.Op.Reads():
@@ -59,7 +64,6 @@ func (d *demand) add(e audit.Event) error {
 			d.needs[n] = d.needs[n] || e.Decision != audit.Allow
 		}
 	}
-	return nil
 }
 
 // follow finds out what became of a temporary. One that was saved asks nothing but its new name.
