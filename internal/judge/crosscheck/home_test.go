@@ -243,3 +243,17 @@ func TestAHookThatTheGuardMadeFailIsNotBlamed(t *testing.T) {
 		"writable":        {shared("check: /home/.cache/x: Permission denied"), "failed; failed"},
 	})
 }
+
+func TestARefusedHookIsARiskWhereItsCrashWouldNotShow(t *testing.T) {
+	refused := func(crashesUnseen bool) func(*scenario) {
+		return func(s *scenario) {
+			spec := &client.HookSpec{Stage: client.BeforeCall, Command: "check", CrashesUnseen: crashesUnseen}
+			s.extra.Controls = []client.Control{{Kind: client.Hook, Hook: spec}}
+			s.do(s.shell("check"), "deny create log")
+		}
+	}
+	playAll(t, (*scenario).guardHome, risksOf, map[string]testCase{
+		"unseen": {refused(true), "review, hook log"},
+		"seen":   {refused(false), "clean"},
+	})
+}
