@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // habits is the noise in the home folder, by paths relative to that: what tools try there, and do as well without.
@@ -20,6 +21,8 @@ var habits = []Noise{
 	// Each of Go's programs counts its starts.
 	{Paths: `^\.config/go/telemetry/(local|upload)(/|$)`, By: anyProgram, Op: changes},
 	{Paths: upTo(`.config/go/telemetry/local`), By: isGoAtWork, Op: changes},
+	// go build notes the version of the main module in the module cache, if it can.
+	{Paths: `^go(/pkg(/mod)?)?$`, By: isGoBuilding, Op: changes},
 	{Paths: upTo(`.npm/(_logs|_update-notifier-last-checked)`), By: program("node"), Op: changes},
 	{Paths: upTo(`.config/configstore/update-notifier-.+`), By: program("node"), Op: changes},
 	// Cargo goes on without its locks, and without its record of what was last used.
@@ -44,10 +47,11 @@ func IsRoutineInHome(e *audit.Event) bool {
 	return isAmong(knownHabits, e) || e.Rule.Kind != audit.RuleCredential && IsRoutine(e)
 }
 
-// HoldsCache reports whether a preset's cache lies directly in this folder of the home folder. A tool makes
+// HoldsCache reports whether a path in the home folder is, or leads to, a preset's cache. A tool makes
 // such a folder both for what it can do without and for what it cannot.
 func HoldsCache(folder string) bool {
-	holds := func(c Cache) bool { return c.Parts != nil && slices.Contains(c.From, "$HOME/"+folder) }
+	isWithin := func(place string) bool { return paths.Within(place, "$HOME/"+folder) }
+	holds := func(c Cache) bool { return slices.ContainsFunc(c.From, isWithin) }
 	return slices.ContainsFunc(WithPresets(), func(t Tool) bool { return slices.ContainsFunc(t.Preset.Caches, holds) })
 }
 
@@ -62,11 +66,11 @@ func upTo(name string) string {
 		plain = name[:at]
 	}
 	dir, _ := path.Split(plain)
-	pattern := regexp.QuoteMeta(dir) + name[len(dir):] + `(/.*)?`
+	patterns := []string{regexp.QuoteMeta(dir) + name[len(dir):] + `(/.*)?`}
 	for dir = path.Clean(dir); dir != "."; dir = path.Dir(dir) {
-		pattern += "|" + regexp.QuoteMeta(dir)
+		patterns = append(patterns, regexp.QuoteMeta(dir))
 	}
-	return `^(` + pattern + `)$`
+	return `^(` + strings.Join(patterns, "|") + `)$`
 }
 
 func anyProgram(*audit.Process) bool { return true }
@@ -88,6 +92,11 @@ func isGoAtWork(p *audit.Process) bool {
 	isGo := program("go")(p) || strings.Contains(p.Exe, "/pkg/tool/")
 	return isGo && !slices.Contains(p.Argv, "telemetry") &&
 		(!slices.Contains(p.Argv, "env") || !slices.Contains(p.Argv, "-w"))
+}
+
+func isGoBuilding(p *audit.Process) bool {
+	verbs := strings.Fields("build run test vet list")
+	return path.Base(p.Exe) == "go" && len(p.Argv) > 1 && slices.Contains(verbs, p.Argv[1])
 }
 
 func isClient(p *audit.Process) bool { return p.Actor.Client != "" }

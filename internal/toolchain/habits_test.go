@@ -18,7 +18,7 @@ func refusal(line string) *audit.Event {
 
 func TestHabitsAreRoutineInHomeAlone(t *testing.T) {
 	for _, line := range []string{
-		"mkdir .config go build", "write .config/go/telemetry/local/go.count compile", "mkdir .npm node",
+		"mkdir go go build", "mkdir .config go build", "write .config/go/telemetry/local/go.count compile", "mkdir .npm node",
 		"create .npm/_update-notifier-last-checked node", "write .cargo/.package-cache cargo build",
 		"read .bash_history bash", "write .bash_history bash -ic x", "create .python_history-00342.tmp python3.11",
 		"write .node_repl_history node", "create .sqlite_history sqlite3 app.db", "create .lesshsQ less",

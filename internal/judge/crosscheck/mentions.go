@@ -77,12 +77,7 @@ func (ms *mentions) of(r roots, word string) *mention {
 	strict, err := glob.Compile(literalBrackets.Replace(local))
 	loose, looseErr := glob.Compile(path.Join("**", literalBrackets.Replace(local)))
 	isOutside := path.IsAbs(name) && !namesRoot || paths.Within(name, "..") || strings.HasPrefix(name, "~")
-	meetsHole := func(hole string) bool {
-		holder, hole := r.Locate(hole)
-		return holder == root && (strict.Passes(hole) || strict.Covers(hole))
-	}
-	if err != nil || looseErr != nil || isOutside || namesRoot && !r.watches(r.path(name)) ||
-		slices.ContainsFunc(r.holes(), meetsHole) {
+	if err != nil || looseErr != nil || isOutside || r.hasHole(root, strict) {
 		return m
 	}
 	m.root, m.namesRoot = root, namesRoot
@@ -99,6 +94,14 @@ func (ms *mentions) of(r roots, word string) *mention {
 		ms.doubted[base] = append(ms.doubted[base], m)
 	}
 	return m
+}
+
+// hasHole reports whether a pattern in a root names a hole, what lies in one, or a folder above one.
+func (r roots) hasHole(root string, pattern glob.Pattern) bool {
+	return slices.ContainsFunc(r.holes(), func(hole string) bool {
+		holder, local := r.Locate(hole)
+		return holder == root && (pattern.Passes(local) || pattern.Covers(local))
+	})
 }
 
 // In prose, app/[id]/page.tsx is a name.

@@ -37,10 +37,10 @@ func (f *Findings) settleRoutine() {
 	}
 }
 
-// failedAfter reports whether the step's call failed over a refusal, or for lack of a call, the command failed.
+// failedAfter reports whether the step's call complained of a refusal, or for lack of a call, the command failed.
 func (f *Findings) failedAfter(step Step) bool {
 	if step.Call != nil {
-		return step.Call.Failed && step.Call.ReadOnly
+		return step.Call.ReadOnly
 	}
 	return f.Run.Exit != nil && *f.Run.Exit != 0
 }
