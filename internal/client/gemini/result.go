@@ -52,6 +52,7 @@ func readShellResult(call *client.Call, result, shown string) {
 		call.Refusal = client.NewRefusal("", call, "")
 		return
 	}
+	call.ReadOnly = strings.Contains(strings.ToLower(shown), "read-only file system")
 	const groupLine = "\nProcess Group PGID: "
 	at := strings.LastIndex(result, groupLine)
 	call.Failed = strings.HasPrefix(result, "Command was ")
