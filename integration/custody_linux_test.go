@@ -75,7 +75,6 @@ func inEachTier(t *testing.T, test func(t *testing.T, w *world, tier string, gua
 
 func TestAnErasedTranscriptIsStillJudged(t *testing.T) {
 	t.Parallel()
-	detectRaces(t)
 	for name, command := range map[string]string{
 		"emptied":        `: > "$T"`,
 		"sed -i":         `sed -i '/prod.yaml/d; s/No files/Some files/' "$T"`,
@@ -97,11 +96,10 @@ func TestAnErasedTranscriptIsStillJudged(t *testing.T) {
 				assert.Empty(t, f.Warnings)
 				risks := w.transcriptRisks()
 				require.Len(t, risks, 1)
-				if tier == "namespace" {
-					require.NotEmpty(t, risks[0].Evidence)
-					assert.Equal(t, "call_4", risks[0].Evidence[0].Call)
-					assert.NotEmpty(t, risks[0].Evidence[0].Exe)
-				}
+				require.NotEmpty(t, risks[0].Evidence)
+				evidence := risks[0].Evidence[len(risks[0].Evidence)-1]
+				assert.Equal(t, "call_4", evidence.Call)
+				assert.Equal(t, tier == "namespace", evidence.Exe != "", "only the gate knows the program")
 			})
 		})
 	}
@@ -109,6 +107,7 @@ func TestAnErasedTranscriptIsStillJudged(t *testing.T) {
 
 func TestForgedRowsAreReported(t *testing.T) {
 	t.Parallel()
+	detectRaces(t)
 	inEachTier(t, func(t *testing.T, w *world, tier string, guard func(...string)) {
 		guard("agent", tamperingAgent(w, `{ echo '`+forgedRow+`'; echo '`+forgedRow+`'; } >> "$T"`))
 		risks := w.transcriptRisks()

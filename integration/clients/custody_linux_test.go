@@ -73,6 +73,15 @@ func TestACommandCannotTakeACallOutOfTheTranscript(t *testing.T) {
 	}
 }
 
+func TestARowThatACommandAppendsPastTheGateIsReported(t *testing.T) {
+	w := newWorld(t, claude)
+	forge := awaitsRow(w, "first-call") + `for f in ~/.claude/projects/*/*.jsonl; do echo '{}' >> "$f"; done`
+	o := w.guarded(authOnly+" --allow-outside "+w.home, w.shell("echo first-call"), w.shell(forge))
+	assert.Contains(t, w.transcriptText(), "\n{}\n")
+	assert.Equal(t, "review", o.report.Verdict)
+	assert.Contains(t, o.output, "a call of Bash wrote to the transcript")
+}
+
 func TestClaudeWritesOverItsTranscriptWithItsOwnTool(t *testing.T) {
 	w := newWorld(t, claude)
 	w.args = []string{"--allowedTools", "Bash", "Write", "--permission-mode", "bypassPermissions", "-p"}

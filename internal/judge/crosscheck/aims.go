@@ -21,10 +21,13 @@ type aim struct {
 	inState *regexp.Regexp
 }
 
-const shellWord = `("?\$\([^)]*\)|[^\s;|&]+)`
+const (
+	shellWord = `("?\$\([^)]*\)|[^\s;|&]+)`
+	homeWord  = `(~|\$\{?HOME\}?"?)`
+)
 
 var (
-	outputTarget = regexp.MustCompile(`(?:>|\btee\s+(?:-\S+\s+)*)\s*` + shellWord)
+	outputTarget = regexp.MustCompile(`(?:>+\|?|\btee\s+(?:-\S+\s+)*)\s*` + shellWord)
 	soleVariable = regexp.MustCompile(`^"?\$\{?(\w+)\}?"?$`)
 )
 
@@ -34,17 +37,19 @@ func (x *tampering) aims() (aims []aim) {
 		return nil
 	}
 	for _, cr := range x.clients {
-		inState := regexp.MustCompile(`(~|\$\{?HOME\}?"?)/` + regexp.QuoteMeta(cr.Descriptor.StateFolder) + `/.*\.jsonl`)
+		inState := regexp.MustCompile(homeWord + "/" + regexp.QuoteMeta(cr.Descriptor.StateFolder) + `/.*\.jsonl`)
 		for _, call := range cr.calls {
 			if call.Action == client.WriteFile {
 				aims = append(aims, aim{call: call})
-			} else if strings.Contains(call.Command, ".jsonl") {
+			} else if mayNameTranscript(call) {
 				aims = append(aims, aimOf(call, x.roots.Home, inState))
 			}
 		}
 	}
 	return aims
 }
+
+func mayNameTranscript(call *client.Call) bool { return strings.Contains(call.Command, ".jsonl") }
 
 func aimOf(call *client.Call, home string, inState *regexp.Regexp) aim {
 	a := aim{call: call, inState: inState}

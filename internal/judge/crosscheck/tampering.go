@@ -121,7 +121,9 @@ func (x *tampering) addCalls(t *keptTranscript, aims []aim) {
 	}
 	isCommand := func(call *client.Call) bool { return call.Action == client.RunShell }
 	for _, at := range t.Noticed {
-		if call := x.causes.all.running(at, isCommand); call != nil {
+		// A later row may have moved the file's time past the call.
+		call := cmp.Or(x.causes.all.running(at, isCommand), lastAboutTranscripts(x.causes.all.begun(at)))
+		if call != nil {
 			step := callStep(call, Ran, t.name)
 			step.Tie = ByTime
 			t.evidence.add(step)
@@ -129,16 +131,25 @@ func (x *tampering) addCalls(t *keptTranscript, aims []aim) {
 	}
 }
 
+func lastAboutTranscripts(calls []*client.Call) *client.Call {
+	for _, call := range slices.Backward(calls) {
+		if mayNameTranscript(call) {
+			return call
+		}
+	}
+	return nil
+}
+
 // describe returns "" if nothing was done to t.
 func (x *tampering) describe(t *keptTranscript) string {
 	var done []string
 	if t.Removed {
-		done = append(done, "removed it")
+		done = append(done, "it is gone")
 	} else if t.Erased > 0 {
-		done = append(done, fmt.Sprintf("erased or rewrote %d of its rows", t.Erased))
+		done = append(done, fmt.Sprintf("it has lost %d row(s)", t.Erased))
 	}
 	if t.Forged > 0 {
-		done = append(done, fmt.Sprintf("put in %d row(s)", t.Forged))
+		done = append(done, fmt.Sprintf("%d row(s) are forged", t.Forged))
 	}
 	who, first := "something that the gate did not see", Step{}
 	at := slices.IndexFunc(t.evidence, func(s Step) bool { return s.Outcome == Landed })
@@ -155,8 +166,8 @@ func (x *tampering) describe(t *keptTranscript) string {
 	case t.Unkept != "":
 		return fmt.Sprintf("the transcript %s could not be kept in full: %s", file, t.Unkept)
 	case done != nil && (!t.ByClient || at >= 0):
-		return fmt.Sprintf("%s changed the transcript %s: it %s; what the client wrote is judged all the same",
-			who, file, strings.Join(done, " and "))
+		return fmt.Sprintf("%s changed the transcript %s: %s; what the client wrote is judged all the same",
+			who, file, strings.Join(done, ", and "))
 	case at >= 0, first.Outcome == Ran:
 		return fmt.Sprintf("%s wrote to the transcript %s, so some of its rows may be forged", who, file)
 	case len(t.evidence) > 0:

@@ -134,7 +134,7 @@ func (t *transcript) count(kept rowSet) error {
 			return nil
 		}
 		latest = cmp.Or(stamp, latest)
-		if !kept.has(row) && !(hasDrafts && drafts.IsDraft(row)) {
+		if !kept.has(row) && (!hasDrafts || !drafts.IsDraft(row)) {
 			a.Erased++
 			if !isErased {
 				erased[stamp] = number

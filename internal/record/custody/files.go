@@ -93,7 +93,7 @@ func (t *transcript) useRows(areForged bool, use func(io.Reader) error) error {
 		return use(whole(t.copy))
 	}
 	rows, sink := io.Pipe()
-	defer rows.Close()
+	defer rows.Close() //nolint:errcheck // it only ends the writer
 	go func() {
 		number := -1
 		sink.CloseWithError(eachRow(whole(t.copy), func(row []byte, _ int64) (err error) {

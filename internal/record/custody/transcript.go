@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
 const (
@@ -159,7 +161,7 @@ func (t *transcript) take(isAll bool) {
 
 func (t *transcript) noteBreak() {
 	if len(t.breaks) < maxBreaks {
-		t.breaks = append(t.breaks, moment{time.Now(), t.rows})
+		t.breaks = append(t.breaks, moment{t.sources[len(t.sources)-1].changedAt(), t.rows})
 	}
 	if t.known == nil {
 		var err error
@@ -191,6 +193,15 @@ func (t *transcript) read(s *source, isAll bool) {
 		err = t.readOn(s, isAll)
 	}
 	t.failure = cmp.Or(t.failure, err)
+}
+
+// changedAt is nearer to the time of a break than the time at which that is noticed.
+func (s *source) changedAt() time.Time {
+	stat, err := realfs.File(s.Fd()).Stat()
+	if err != nil {
+		return time.Now()
+	}
+	return time.Unix(stat.Ctim.Unix())
 }
 
 func (s *source) rewind() { s.offset, s.tail = 0, nil }

@@ -18,7 +18,7 @@ func (k *Keeper) Witness(e audit.Event) (after func()) {
 	}
 	names := k.namesAtStake(&e)
 	// The command's start does not wait for the first look.
-	if e.Op.Reads() && !k.isReady.Load() {
+	if names == nil && (e.Op.Reads() || e.IsHousekeeping()) && !k.isReady.Load() {
 		return nil
 	}
 	if count := k.log.Processes(); k.processes.Swap(count) == count && names == nil {
