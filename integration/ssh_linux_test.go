@@ -60,7 +60,8 @@ func (m sshMachine) serve() int {
 func TestGitOverSSHWithTheAgentsSocket(t *testing.T) {
 	t.Parallel()
 	m := newSSHMachine(t)
-	m.sh(commitAll + fmt.Sprintf("git init -q --bare ../remote; git remote add origin ssh://forge:%d%s/remote", m.serve(), m.base))
+	port := m.serve()
+	m.sh(commitAll + fmt.Sprintf("git init -q --bare ../remote; git remote add origin ssh://forge:%d%s/remote", port, m.base))
 	socket := m.base + "/home/.ssh/agent/s"
 	m.sh("mkdir ~/.ssh/agent")
 	agent := m.start(m.command("ssh-agent", "-Da", socket))
@@ -88,14 +89,23 @@ func TestGitOverSSHWithTheAgentsSocket(t *testing.T) {
 		run = push(flags+" --allow-outside "+socket, branch)
 		assert.Zero(t, run.status, run.stderr)
 	}
+	control := m.base + "/home/.ssh/master"
+	master := m.start(m.command("ssh", "-vMNS", control, "-p", fmt.Sprint(port), "forge"))
+	master.stderr.await(t, "Entering interactive session")
+	m.sh("git config core.sshCommand 'ssh -S " + control + "'")
+	run = push("--allow-outside "+control, "master")
+	assert.Zero(t, run.status, "it needs neither the key nor the agent: %s", run.stderr)
+	_, _ = master.Process.Kill(), master.Wait()
+	m.sh("git config --unset core.sshCommand")
+
 	run = push("--allow-outside "+socket, "known-host")
 	assert.Equal(t, "clean", m.report().Verdict, run.stderr)
-	assert.Equal(t, "known-host\nnew-host\nrw\nshared\n", m.sh("git -C ../remote branch --format '%(refname:short)'"))
+	assert.Equal(t, "known-host\nmaster\nnew-host\nrw\nshared\n", m.sh("git -C ../remote branch --format '%(refname:short)'"))
 }
 
 func TestSignedCommitWithTheAgentsSocketInHome(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, ordinary)
+	w := newFarWorld(t, ordinary)
 	defer w.run("gpgconf", "--kill", "gpg-agent")
 	w.sh(commitAll + `gpg -q --batch --passphrase '' --quick-gen-key made-up ed25519; gpg -q --check-trustdb`)
 	socket := strings.TrimSpace(w.sh("gpgconf --list-dirs agent-socket"))
@@ -104,6 +114,10 @@ func TestSignedCommitWithTheAgentsSocketInHome(t *testing.T) {
 	run := w.guard("--preset git --allow-outside "+socket, sign)
 	assert.Zero(t, run.status, run.stderr)
 	assert.Equal(t, "clean", w.report().Verdict, run.stderr)
+
+	w.sh("echo lock-never > ~/.gnupg/gpg.conf")
+	run = w.guard("--tier shared --preset git --allow-outside "+socket, sign)
+	assert.Zero(t, run.status, run.stderr)
 }
 
 func TestAnAccountsOwnHomeIsHiddenOrNamed(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"sync"
 
 	"github.com/roguard/roguard/audit"
@@ -116,6 +117,9 @@ func (s site) check(folder string) error {
 			"name a folder that exists, or use --allow-outside, which is not watched", folder)
 	}
 	opened, err := os.Open(folder)
+	if errors.Is(err, syscall.ENOTCONN) {
+		return fmt.Errorf("%s is a mount whose server has died; run `roguard unmount` on it first", folder)
+	}
 	if err != nil {
 		return fmt.Errorf("cannot guard %s: %w; name a folder that you can read", folder, errors.Unwrap(err))
 	}

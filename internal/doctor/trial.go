@@ -100,7 +100,7 @@ func (t *trial) attach(ctx context.Context) (seal string, err error) {
 	if err != nil {
 		return "", err
 	}
-	t.notes = append(t.notes, "the home folder is not guarded, and no credential is hidden")
+	t.notes = append(t.notes, "the home folder is not guarded, and no credential is hidden there")
 	argv := t.writer()
 	writeErr := exec.CommandContext(ctx, argv[0], argv[1:]...).Run()
 	seal, err = mounted.Close()

@@ -59,7 +59,7 @@ func Attach(config Config, at string) (*Mount, error) {
 func planMounts(rules *policy.Policy, at string) (header audit.Header, points []string, err error) {
 	header = audit.Header{Tier: audit.TierMount, Limits: []string{
 		"only what comes through the mount is guarded, and its owner can remove it",
-		"nothing else is guarded or recorded, and no credential is hidden",
+		"nothing else is guarded or recorded, and no credential is hidden there",
 	}}
 	header.Limits = append(header.Limits, mountpoint.Limits...)
 	header.Roots = lists.Without(rules.Roots(), func(root audit.Root) bool { return !root.Scanned })
