@@ -22,7 +22,7 @@ func rulesOf(header audit.Header, added ...policy.Rule) (rules policy.Options, e
 		policy.DenyRead: &rules.DenyRead, policy.Preset: &rules.Presets,
 	}
 	for _, rule := range slices.Concat(header.Rules, added) {
-		pattern := relative(rule.Pattern, header.Dir, header.Home)
+		pattern := relative(rule.Pattern, &header)
 		target := strings.TrimPrefix(pattern, "!")
 		isOutside := path.IsAbs(target) || paths.Within(path.Clean(target), "..") || paths.Within(target, "~")
 		switch list := lists[rule.Kind]; {
@@ -36,22 +36,34 @@ func rulesOf(header audit.Header, added ...policy.Rule) (rules policy.Options, e
 	return rules, elsewhere
 }
 
-// relative respells an absolute pattern that lies in dir as one that starts from dir.
-func relative(pattern, dir, home string) string {
+// relative respells an absolute pattern that lies in the run's folder as one that starts from there.
+func relative(pattern string, header *audit.Header) string {
 	text := strings.TrimPrefix(pattern, "!")
 	sign := strings.TrimSuffix(pattern, text)
-	text = paths.Untilde(text, home)
+	text = paths.Untilde(text, header.Home)
 	if !path.IsAbs(text) {
 		return pattern
 	}
-	// The user may have spelled dir through a symbolic link.
-	for prefix := path.Clean(text); prefix != "/"; prefix = path.Dir(prefix) {
-		if resolved, _ := paths.Resolve(prefix); prefix == dir || resolved == dir {
-			rel, _ := paths.Relative(path.Clean(text), prefix)
-			return sign + "./" + rel
+	// The user may have spelled the folder through a symbolic link. The search stops short of a root: under
+	// `roguard mount` this process serves that, and cannot be killed while it waits for its own answer.
+	isRoot := func(folder string) bool {
+		return folder == header.Dir || slices.Contains(header.Roots, audit.Root{Path: folder, Scanned: true})
+	}
+	folder, rest := "/", path.Clean(text)[1:]
+	for rest != "" && !isRoot(folder) {
+		var name string
+		name, rest, _ = strings.Cut(rest, "/")
+		if folder = path.Join(folder, name); isRoot(folder) {
+			break
+		}
+		if resolved, err := paths.Resolve(folder); err == nil {
+			folder = resolved
 		}
 	}
-	return pattern
+	if folder != header.Dir {
+		return pattern
+	}
+	return sign + "./" + path.Clean(rest)
 }
 
 // load leaves out the folder's own file: a run's rules have what it said then.
