@@ -57,6 +57,9 @@ func describeRules(header audit.Header) (lines []string) {
 	if len(header.Outside) > 0 {
 		lines = append(lines, "  outside    "+describeOutside(header))
 	}
+	if slices.Contains(header.Roots, audit.Root{Path: header.Home}) {
+		lines = append(lines, "  home       "+describeHome(header))
+	}
 	return lines
 }
 
@@ -84,6 +87,14 @@ func FromHome(folders ...string) string {
 		}
 	}
 	return strings.Join(shown, ", ")
+}
+
+func describeHome(header audit.Header) string {
+	const guarded = "guarded, and each read is logged"
+	if len(header.Unwatched) == 0 {
+		return guarded
+	}
+	return guarded + "; not watched: " + FromHome(header.Unwatched...)
 }
 
 func describeOutside(header audit.Header) string {
