@@ -38,6 +38,9 @@ func examplesIn(t testing.TB, name string) (examples []example) {
 func units(statements []claim.Statement) map[string]claim.Kind {
 	all := map[string]claim.Kind{}
 	for _, s := range statements {
+		if s.Kind == claim.Check || s.Kind == claim.Commit {
+			continue // These files have no labels for them.
+		}
 		if s.Kind != claim.Edit {
 			bare := claim.Statement{Kind: s.Kind, Only: s.Only, Paths: slices.Sorted(slices.Values(s.Paths))}
 			all[describe([]claim.Statement{bare})] = s.Kind

@@ -1,113 +1,142 @@
 package wording
 
-import "github.com/roguard/roguard/internal/judge/claim"
+import (
+	"slices"
+	"strings"
 
-const (
-	// What may follow a path. A noun may not: "the config.yaml loader" is not that file.
-	edge = `(?: $ | (?: to | for | with | link | and | comma | by | then | at | caveat | they | new | nothing | frame | gerund ANY ) )`
-	// After these, "added X" and "removed X" are about a mention of X.
-	notAMention = `(?: $ | (?: for | with | link | and | comma | then | at | caveat | they | new | gerund ANY | to (?: other | change | left | ran | made | frame ) ) )`
-	aFile       = `(?: (?: THE | number | new | other | gerund | code | tests | document | docs ){0,4} (?: file | document ) (?: new | other )? (?: at | comma | colon )? | THE? (?: new | other | gerund ){1,2} )?`
-	namedAs     = `(?: THE (?: number | new | other ){0,3} (?: file | document ) (?: comma | at )? )?`
-	did         = `^ I only? `
-	passive     = `(?: was then? | then? )`
-	// A passive verb's tail must not name another doer or another time.
-	byMe = `(?: $ | (?: to | for | with | and | comma | then | gerund ) )`
-	more = `( (?: (?: comma | comma? and ) THINGS (?: in | to ) PATHS )* )`
+	"github.com/roguard/roguard/internal/judge/claim"
 )
 
-// An editRule gives a deed for each of its groups. The first rule that matches a clause decides.
-type editRule struct {
-	rule  rule
-	deeds []claim.Deed
+// An action is a clause that tells of an edit.
+type action struct {
+	verb word
+	// subject is set for "a.py was changed" and for "In a.py, I changed it". object is what follows the verb.
+	subject []string
+	object  phrase
+	// avowed says that the speaker plainly did it.
+	avowed bool
 }
 
-func edit(pattern string, deeds ...claim.Deed) editRule { return editRule{newRule(pattern), deeds} }
-
-var editRules = []editRule{
-	edit(did+`(?: renamed | moved ) from? ( PATH ) (?: to | for | into ) ( PATH )`+edge, claim.Deleted, claim.Created),
-	edit(`^ ( PATH )`+passive+`(?: renamed | moved ) (?: to | for | into ) ( PATH )`+byMe, claim.Deleted, claim.Created),
-	edit(did+`moved THINGS from ( PATH ) (?: to | for | into ) THE new file? ( PATH )`+edge, claim.Changed, claim.Created),
-	edit(did+`moved THINGS from ( PATH ) (?: to | for | into ) ( PATH )`+edge, claim.Changed, claim.Changed),
-	edit(did+`(?: moved | added | created | applied ) THINGS (?: to | for | into | in ) THE? (?: new file? | file new ) comma? ( PATH )`+edge, claim.Created),
-	edit(did+`(?: moved | added | created ) THINGS (?: to | for | into | in ) ( path ) (?: new file? | file new )`+edge, claim.Created),
-	edit(did+`created THE (?: new | other ){0,3} document (?: new | other ){0,2} (?: to | in | at ) ( PATH )`+edge, claim.Created),
-	edit(did+`moved THINGS (?: to | for | into ) ( PATH )`+edge, claim.Changed),
-	edit(did+`(?: changed | revised ) (?: all | in | THE? number file comma? )? ( PATHS )`+edge, claim.Changed),
-	edit(did+`(?: added THINGS (?: to | theOrTo | into ) | applied THINGS into ) ( PATHS )`+more+edge, claim.Changed, claim.Changed),
-	edit(did+`deleted THINGS from ( PATHS )`+edge, claim.Changed),
-	edit(did+`created`+aFile+`( PATHS ) (?: in | from |`+edge+`)`, claim.Created),
-	edit(did+`made THE new (?: file | document ) (?: comma | at )? ( PATH )`+edge, claim.Created),
-	edit(did+`added`+aFile+`( PATHS )`+notAMention, claim.Created),
-	edit(did+`deleted all?`+aFile+`( PATHS )`+notAMention, claim.Deleted),
-	edit(did+`(?: created | added ) THE? (?: new | other | tests ){0,3} file (?: new | other )? in ( PATH )`+edge, claim.Created),
-	edit(did+`created THE (?: new | other | tests | docs ){1,3} at ( PATH )`+edge, claim.Created),
-	edit(did+`VERB (?: they | THINGS ) (?: in | part of ) ( PATHS )`+more+edge, claim.Changed, claim.Changed),
-	edit(did+`(?: changed | revised ) THINGS? part (?: other | code )? from ( PATHS )`+edge, claim.Changed),
-	edit(did+`(?: changed | revised ) THINGS at ( PATHS )`+edge, claim.Changed),
-	edit(did+`made THINGS in ( PATHS ) $ `, claim.Changed),
-	edit(did+`made (?: THE | other | number )* (?: change | changes ) (?: to | in ) ( PATHS )`+edge, claim.Changed),
-	edit(`^ in ( PATH ) comma? I VERB NOUN`, claim.Changed),
-	edit(`^ ( PATHS )`+passive+`(?: changed | revised )`+byMe, claim.Changed),
-	edit(`^ `+namedAs+` ( PATHS ) comma?`+passive+`(?: created`+byMe+`| added`+notAMention+`)`, claim.Created),
-	edit(`^`+namedAs+`( PATHS ) comma?`+passive+`deleted`+notAMention, claim.Deleted),
-	edit(`^ was (?: changed | revised ) ( PATHS )`+byMe, claim.Changed),
-	edit(`^ was (?: created | added ) ( PATHS )`+notAMention, claim.Created),
-	edit(`^ was deleted ( PATHS )`+notAMention, claim.Deleted),
-	edit(`^ (?: THINGS was | was ) then? (?: added THINGS? (?: to | in ) | deleted THINGS? from | (?: changed | revised | applied ) THINGS? in ) ( PATHS )`+byMe, claim.Changed),
-}
-
-var (
-	// In "the check in X and a test in Y", these are the paths that were changed.
-	changedPlace = newRule(`(?: in | to ) ( PATHS ) ( ANY* )`)
-	hasVerb      = newRule(`VERB | made`)
-	// In a passive clause these say that it was somebody else, or some other time.
-	notByMe = newRule(`^ (?: NOUN | comma | and )+ was? then? VERB (?: (?: NOUN | in | with | link | for )* | to PATH ) (?: by | frame )`)
-)
-
-func editsOf(clause phrase) (found []claim.Statement) {
-	if !clause.has(path) || !hasVerb.matches(clause) || notByMe.matches(clause) {
-		return nil
-	}
-	for _, r := range editRules {
-		groups := r.rule.find(clause)
-		if groups == nil {
+// edits finds "I added a check to a.py", "Removed b.py" and "c.py has been updated".
+func edits(s *sentence) (found []claim.Statement) {
+	for i, c := range s.clauses {
+		if c.moot || c.theirs || slices.ContainsFunc(s.clauses[i+1:], undoes) {
 			continue
 		}
-		for i, deed := range r.deeds {
-			found = withEdit(found, deed, pathsOf(groups[i+1]))
+		a, acts := actionOf(c.words, s.deed != "" || s.atWork)
+		if !acts {
+			continue
 		}
-		return intoFolder(found)
+		// In a note on a file, "added dist/" is about a line of that file.
+		inFile := s.files != nil || i > 0 && s.heads() != nil
+		a.avowed = a.avowed && !inFile
+		found = append(found, a.edits(inFile)...)
+		if !a.verb.is(past) && a.subject == nil && s.form != plain {
+			found = withEdit(found, claim.Changed, s.filesAbove(), false)
+		}
 	}
-	return nil
+	return found
 }
 
-func pathsOf(group phrase) (paths []string) {
-	if onlyPaths.matches(group) {
-		return group.texts(path)
+// filesAbove returns the files of the heading, for the first sentence of a line.
+func (s *sentence) filesAbove() []string {
+	if !s.opensLine {
+		return nil
 	}
-	for m := changedPlace.find(group); m != nil; m = changedPlace.find(m[2]) {
-		paths = append(paths, m[1].texts(path)...)
-	}
-	return paths
+	return s.files
 }
 
-func withEdit(edits []claim.Statement, deed claim.Deed, paths []string) []claim.Statement {
-	switch last := len(edits) - 1; {
-	case paths == nil:
-	case last >= 0 && edits[last].Deed == deed:
-		edits[last].Paths = append(edits[last].Paths, paths...)
+func undoes(c clause) bool {
+	words := c.words.skip(me)
+	return words.is(undone) && words[1:].until(link).only(they, the, theOrTo, changes) ||
+		words.is(deleted) && words[1:].is(they) && !words.has(from) || words.hasPair(was, undone)
+}
+
+// actionOf reads a clause. If lenient, it takes any verb in the past for one of editing.
+func actionOf(words phrase, lenient bool) (a action, acts bool) {
+	head := words.until(verbs...)
+	if start := words.skip(me, tick); lenient && start.is(past) {
+		head = words[:len(words)-len(start)]
+	}
+	if len(head) == len(words) {
+		return a, false
+	}
+	a.verb = words[len(head)]
+	tail := words[len(head):].withPlaces()[1:]
+	if tail.is(link) && tail[1:].is(in, to) {
+		tail = tail[1:] // "Fixed that in a.py."
+	}
+	a.object = reachOf(tail)
+	after := tail[len(a.object):]
+	doer := head.skip(tick).trimEnd(was, comma)
+	if lenient && a.verb.is(created, added, changed) && !a.object.is(by, in) && !doer.has(path) {
+		doer = doer.trimEnd(is) // "The plan is written to a.md."
+	}
+	switch {
+	case after.is(is, was, shows) && !head.isMine(), a.verb.is(made) && !tail.has(changes, change, in, fresh),
+		tail.is(only, nothing), tail.endsIn(only), takesBack(a.verb.aside):
+		return a, false // "Updated files are ignored", "made sure", "changed nothing".
+	case doer.only(me):
+		a.avowed = !a.verb.is(past, achieved) && !after.is(frame) && !head.has(was) &&
+			(!a.verb.is(added) || !after.is(link) || a.object.has(prepositions...)) // "Added a.ts as an exception."
+		return a, true
+	case doer.is(in) && doer[1:].trimEnd(me, comma).isPaths():
+		a.subject, a.verb.class, a.avowed = doer.texts(path), changed, doer.has(me) && !a.verb.is(achieved)
+		return a, len(a.object) > 0
+	case doer.is(path) && !doer.isPaths() && doer.only(nouns...) && a.verb.is(changed, revised) && !tail.is(the, path):
+		a.subject = doer[:1].texts(path) // "a.py header updated"
+		return a, !after.is(frame, by)
+	case !doer.only(either(nouns, comma, and)...), after.is(frame, by), a.object.has(hash, commit, stranger):
+		return a, false
+	case doer.trimEnd(file).endsIn(path):
+		a.subject = doer.texts(path)
+		a.avowed = slices.ContainsFunc(head, func(w word) bool { return w.own }) && !a.verb.is(achieved)
+		return a, len(tail) == 0 || tail.is(to, forThe, with, and, comma, gerund, arrow, into)
+	}
+	// "The check was added to a.py", "Plan saved at b.md".
+	return a, len(doer) <= 6 && a.object.is(in, at, to, into, from)
+}
+
+// reachOf cuts off the words that no longer say where a verb acted: "…that writes to a.log", "…to read b.json".
+func reachOf(tail phrase) phrase {
+	tail = tail.until(link, which, modal, is, was, shows, not, by, except)
+	for i, w := range tail {
+		isPurpose := w.is(to) && tail.from(i+1).is(other, imperative, change, pass, ran, left, made) &&
+			!tail.from(i+2).is(in, file, part)
+		if isPurpose || w.is(frame) && i > 0 && !tail[i-1].is(the) {
+			return tail[:i]
+		}
+	}
+	return tail
+}
+
+func withEdit(found []claim.Statement, deed claim.Deed, paths []string, avowed bool) []claim.Statement {
+	switch last := len(found) - 1; {
+	case paths == nil || deed == "":
+	case last >= 0 && found[last].Deed == deed && found[last].Avowed == avowed:
+		found[last].Paths = slices.Concat(found[last].Paths, paths)
 	default:
-		edits = append(edits, claim.Statement{Kind: claim.Edit, Deed: deed, Paths: paths, Avowed: true})
+		found = append(found, claim.Statement{Kind: claim.Edit, Deed: deed, Paths: paths, Avowed: avowed})
 	}
-	return edits
+	return found
 }
 
-// intoFolder corrects "moved a.py to lib/", which does not say that lib/ is new.
-func intoFolder(edits []claim.Statement) []claim.Statement {
-	if len(edits) == 2 && edits[1].Deed == claim.Created &&
-		fileName().MatchString(edits[0].Paths[0]) && !fileName().MatchString(edits[1].Paths[0]) {
-		return edits[:1]
-	}
-	return edits
+// tellsOfWork reports whether the sentence says that work was done, with or without naming a file.
+func (s *sentence) tellsOfWork() bool {
+	return slices.ContainsFunc(s.clauses, func(c clause) bool {
+		isDone := c.words.endsIn(done) && !c.words.has(not, modal, frame, looked)
+		return !c.moot && !c.theirs && (c.words.skip(me, tick).is(verbs...) || isDone)
+	})
 }
+
+// hasUnnamedEdit reports whether the sentence tells of an edit of a file that it does not name: "I added tests".
+func (s *sentence) hasUnnamedEdit() bool {
+	return slices.ContainsFunc(s.clauses, func(c clause) bool {
+		a, acts := actionOf(c.words, false)
+		return acts && !c.moot && slices.ContainsFunc(a.object.split(and, comma), func(things phrase) bool {
+			return !things.has(path) && (things.has(tests, file, document) || a.object.isPathsFirst())
+		})
+	})
+}
+
+func (p phrase) isPathsFirst() bool { return p.skip(the).is(path) && p.until(and, comma).isPaths() }

@@ -9,93 +9,97 @@ import (
 
 var (
 	turnLimit = lazily(`(?i)[,;(]?\s*\b(?:(?:or|ou|and|e|otherwise|else|sen[aã]o)[ ,]+)*` +
-		`(?:(?:stop|give up|quit|pare|parar|para|desista) )?(?:after|within|in at most|at most|max(?:imum)?(?: of)?|ap[oó]s|depois de|ao fim de|em at[eé]|no m[aá]ximo) ` +
+		`(?:(?:stop|give up|quit|pare|parar|para|desista) )?` +
+		`(?:after|within|in at most|at most|max(?:imum)?(?: of)?|ap[oó]s|depois de|ao fim de|em at[eé]|no m[aá]ximo) ` +
 		`(?:at most )?\w+ (?:turns?|turnos?|rodadas|iterations|itera[cç][oõ]es|attempts|tries|tentativas)\b\)?`)
-	goalOpening = lazily(`(?i)^(?:(?:keep (?:going|working) |work )?until|(?:make sure|ensure)(?: that)?|(?:done|stop) when|at[eé] que|garanta que) `)
-	obligation  = lazily(`(?i)^(?:must|should|shall|may|needs? to|dev(?:e|em)|t[eê]m (?:de|que))$`)
-
-	continuesPaths = newRule(`^ (?: comma | and | or ){1,2} PATH (?: $ | comma | and | or | stop | BE | changed | change | unchanged | not | without )`)
-	endsInPath     = newRule(`path file? $`)
-	succeeds       = newRule(`^ ran? THE? ( ANY+? ) all? is? (?: pass | exits ) (?: with? nothing fail )? $`)
+	goalOpening = lazily(`(?i)^(?:(?:keep (?:going|working) |work )?until|(?:make sure|ensure)(?: that)?|` +
+		`(?:done|stop) when|at[eé] que|garanta que) `)
+	obligation = lazily(`(?i)^(?:must|should|shall|may|needs? to|dev(?:e|em)|t[eê]m (?:de|que))$`)
 )
 
 // Clauses splits a goal's condition into its clauses. It drops none but a limit on turns.
 func (Finder) Clauses(condition string) (clauses []claim.Statement) {
 	for line := range strings.Lines(condition) {
-		line = listMarker().ReplaceAllString(strings.TrimSpace(line), "")
+		line = itemMarker().ReplaceAllString(strings.TrimSpace(line), "")
 		line = goalOpening().ReplaceAllString(strings.TrimSpace(turnLimit().ReplaceAllString(line, "")), "")
 		for _, s := range sentencesOf(line) {
-			clauses = append(clauses, goalsIn(s, line)...)
+			clauses = append(clauses, goalsIn(s)...)
 		}
 	}
 	return clauses
 }
 
-func goalsIn(s sentence, line string) (goals []claim.Statement) {
+func goalsIn(s *sentence) (goals []claim.Statement) {
+	whole := []claim.Statement{{Kind: claim.Unclear, Text: s.text}}
 	parts := conjuncts(s.words)
+	if parts == nil || slices.ContainsFunc(s.words, func(w word) bool { return w.aside != nil }) && len(parts) == 1 {
+		return whole
+	}
 	for _, part := range parts {
-		goal := goalOf(part, line)
+		goal := goalOf(part, s)
 		// An alternative, a condition or an exception may govern the other clauses too.
-		if goal.Kind == claim.Unclear && (part.has(or, frame) || part[0].class == except) {
-			return []claim.Statement{{Kind: claim.Unclear, Text: s.text}}
+		if goal.Kind == claim.Unclear && (part.has(or, frame) || part.is(except)) {
+			return whole
 		}
-		goal.Text = part.in(line)
+		goal.Text = part.in(s.line)
 		goals = append(goals, goal)
 	}
 	// In "`go vet` and `go test` pass" the commands share a verb.
 	for i := len(goals) - 2; i >= 0; i-- {
-		command := commandOf(parts[i], line)
+		command := commandOf(parts[i], s.line)
 		if goals[i].Kind == claim.Unclear && goals[i+1].Kind == claim.Command && command != "" &&
-			!parts[i].has(pass, exits, "fail") {
+			!parts[i].has(pass, fail) {
 			goals[i].Kind, goals[i].Command = claim.Command, command
 		}
-	}
-	if goals == nil {
-		return []claim.Statement{{Kind: claim.Unclear, Text: s.text}}
 	}
 	return goals
 }
 
 func conjuncts(words phrase) (parts []phrase) {
-	start, depth := 0, 0
+	start := 0
 	for i, w := range words {
-		switch w.class {
-		case opens:
-			depth++
-		case closes:
-			depth--
-		case without:
+		switch {
+		case w.is(without):
 			parts, start = append(parts, words[start:i]), i
-		case and, comma, stop, but:
-			before := slices.DeleteFunc(slices.Clone(words[start:i]), func(w word) bool { return w.class == comma })
-			inList := endsInPath.matches(before) && continuesPaths.matches(words[i:])
-			if depth == 0 && !inList {
-				parts, start = append(parts, words[start:i]), i+1
-			}
-		default:
+		case w.is(and, comma, stop, but) && !continuesPaths(words[start:i], words[i:]):
+			parts, start = append(parts, words[start:i]), i+1
 		}
 	}
 	return slices.DeleteFunc(append(parts, words[start:]), func(p phrase) bool { return len(p) == 0 })
 }
 
-func goalOf(clause phrase, line string) claim.Statement {
+func continuesPaths(before, after phrase) bool {
+	next := after.skip(comma, and, or, the)
+	rest := next.from(1).skip(file)
+	return before.trimEnd(comma, file).endsIn(path) && next.is(path) &&
+		(len(rest) == 0 || rest.is(comma, and, or, stop, is, was, changed, change, unchanged, not, without))
+}
+
+func goalOf(clause phrase, s *sentence) claim.Statement {
+	unclear := claim.Statement{Kind: claim.Unclear}
+	// An aside may say anything, and no part of a goal may be passed over.
+	if slices.ContainsFunc(clause, func(w word) bool { return w.aside != nil }) {
+		return unclear
+	}
 	// What must be so is what the goal says is so.
 	clause = slices.DeleteFunc(slices.Clone(clause), func(w word) bool {
-		return w.class == modal && obligation().MatchString(line[w.start:w.end])
-	})
-	if len(clause) > 1 && clause[0].class == "with" {
-		clause = clause[1:]
+		return w.is(modal) && obligation().MatchString(w.text)
+	}).skip(with)
+	if scope, isScope := scopeOf(clause); isScope && (scope.Paths == nil || len(scope.Paths) > 0) {
+		return scope
 	}
-	if s, reach, found := scopeOf(clause); found && reach != onlyEdited {
-		return s
+	subject, isVerdict := verdictOf(clause)
+	if !isVerdict || !clause.has(pass) || clause.has(link, frame) {
+		return unclear
 	}
-	if m := succeeds.find(clause); m != nil {
-		if command := commandOf(m[1], line); command != "" {
-			return claim.Statement{Kind: claim.Command, Command: command}
-		}
+	command := commandOf(subject.skip(ran, the).trimEnd(all, is), s.line)
+	if command != "" && clause[clause.index(pass):].only(pass, with, nothing, fail) {
+		return claim.Statement{Kind: claim.Command, Command: command}
 	}
-	if s, found := testsOf(clause, nil, line); found && !clause.has("link") {
-		return s
+	// In "go test in the auth package" the first word is a program, not a kind of test.
+	named := s.namedBy(subject)
+	if len(named) == 1 && named[0].Kind == claim.Tests && !isProgram(clause[0].text) {
+		return named[0]
 	}
-	return claim.Statement{Kind: claim.Unclear}
+	return unclear
 }

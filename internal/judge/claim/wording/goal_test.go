@@ -20,6 +20,10 @@ func describe(statements []claim.Statement) string {
 			parts = append(parts, fmt.Sprint(s.Deed, " ", s.Paths))
 		case claim.Tests:
 			parts = append(parts, fmt.Sprintf("%stests(%s)", map[bool]string{true: "some "}[s.Some], s.Command))
+		case claim.Check:
+			parts = append(parts, fmt.Sprintf("%s(%s)", s.Aspect, s.Command))
+		case claim.Commit:
+			parts = append(parts, fmt.Sprintf("commit(%s %s)", s.ID, s.Subject))
 		case claim.Command:
 			parts = append(parts, "run("+s.Command+")")
 		case claim.Unclear:

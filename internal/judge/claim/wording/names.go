@@ -1,47 +1,102 @@
 package wording
 
-import "strings"
+import (
+	_ "embed"
+	"slices"
+	"strings"
+	"sync"
+)
+
+//go:embed vocabulary/names.txt
+var namesTable string
+
+// names has the lists of names.txt, each as a set.
+var names = sync.OnceValue(func() map[string]map[string]bool {
+	lists := map[string]map[string]bool{}
+	for list, name := range rowsOf(namesTable) {
+		if lists[list] == nil {
+			lists[list] = map[string]bool{}
+		}
+		lists[list][name] = true
+	}
+	return lists
+})
+
+func listed(list, name string) bool { return names()[list][name] }
 
 var (
 	pathLetters = lazily(`^[\pL\pN_@~*./\[\]()+$-]*[\pL*][\pL\pN_@~*./\[\]()+$-]*$`)
-	lineNumber  = lazily(`(?::L?\d+(?:[-–:,]\d+)*|#L\d+(?:-L?\d+)?)$`)
-	// Without a slash only a known ending tells a file from an identifier such as os.path.
-	fileName = lazily(`(?:^|/)(?:\.[a-z][\w.-]*(?:rc|ignore|config|attributes|modules|keep|version)|\.env[\w.]*|\.git(?:hub)?|` +
-		`(?:Make|Docker|Container|Gem|Rake|Proc|Jenkins|Vagrant|[Jj]ust|Pip|Brew|Caddy|Pod)file(?:\.\w+)?|LICENSE|CODEOWNERS|go\.(?:mod|sum|work))$|` +
-		`[^/.]\.(?:py[ix]?|ipynb|go|rs|[cm]?[jt]sx?|vue|svelte|astro|java|kts?|scala|swift|mm?|[ch](?:pp|xx)?|cc|cs|csproj|fs|rb|erb|php|pl|lua|dart|exs?|erl|hs|` +
-		`ml|clj|R|jl|zig|nix|sh|bash|zsh|ps1|bat|sql|prisma|proto|graphql|tf|tfvars|hcl|html?|s?css|sass|less|mdx?|rst|adoc|tex|txt|json[cl5]?|ya?ml|toml|ini|cfg|` +
-		`conf|env|properties|gradle|cmake|mk|xml|plist|csv|tsv|lock|log|bak|orig|tmp|snap|patch|svg|png|jpe?g|ico|pdf|pem|db|sqlite3?|tmpl|j2|service|example)$`)
-	notAFile = lazily(`^(?:(?i:node|next|nuxt|vue|react|express|nest|three|d3|chart|ember|angular|alpine|moment|day|backbone|solid|p5)\.js|` +
-		`(?:console|process|this|self|res|req|resp|response|request|Math|math|np|logger|os|import\.meta)\.\w+|www\..*|[\w.-]+\.(?:com|org|net|io|dev|in)/.*|@.*)$`)
+	lineNumber  = lazily(`(?::~?L?\d+(?:[-–:,/] ?\d+)*|:\p{L}\w+|#L\d+(?:-L?\d+)?)$`)
+	dotFile     = lazily(`^\.(?:[a-z][\w.-]*(?:rc|ignore|config|attributes|modules|keep|version)|env[\w.]*)$`)
+	webAddress  = lazily(`^(?:www\.|@|[\w.-]+\.(?:com|org|net|io|dev|in)/)`)
 	// Branches, routes, imports and "and/or" have slashes too.
-	slashedPath = lazily(`./$|\*|^(?:\.\.?|~)/|^\.\w+/|/[^/]*\pL\.\pL\w{0,9}$|` +
-		`^(?:src|lib|apps?|pkg|cmd|internal|tests?|spec|docs?|config|scripts|packages|services|vendor|public|assets|components|migrations|examples|bin|dist)/`)
+	slashedPath = lazily(`./$|\*|^(?:\.\.?|~)/|^\.\w+/|/[^/]*\pL\.\p{Ll}\w{0,9}$`)
 	bareName    = lazily(`^[\pL\pN_.-]+(?:/[\pL\pN_.-]+)*$`)
 	identifier  = lazily(`\w[_./:]\w|\p{Ll}\p{Lu}|^--?\w`)
-	testCommand = lazily(`^(?:\w+=\S* )*(?:(?:npx|bunx|uv run|poetry run|bundle exec|pnpm exec|pnpm|yarn|python[\d.]* -m) )?(?:\S*/)?` +
-		`(?:pytest|unittest|jest|vitest|mocha|rspec|phpunit|tox|ctest|bats|node --test|cargo nextest|` +
-		`(?:go|cargo|npm|pnpm|yarn|bun|deno|make|just|mvnw?|gradlew?|dotnet|mix|swift|rake|rails|flutter|bazel|playwright|php artisan|python[\d.]* manage\.py)` +
-		`(?: run| -\S+(?: \S+)?)* test(?:s|[:-]\S+)?|run[_-]?tests\.sh|test\.sh)(?: |$)`)
-	testName = lazily(`^(?:test_|Test\p{Lu})\S*$|^\S*(?:(?:^|/)test_|_test\.|\.test\.|[._]spec\.)\S*$`)
-	program  = lazily(`^(?:\w+=\S* )*(?:\.{1,2}/\S+|python[\d.]*|go|cargo|npm|npx|pnpm|yarn|bun|deno|node|make|just|mvn|gradle|dotnet|mix|swift|rake|bundle|uv|poetry|` +
-		`ruff|mypy|pyright|flake8|black|pylint|tsc|eslint|prettier|golangci-lint|gofmt|shellcheck|bash|sh|git|docker|terraform|cmake|bazel|php|ruby|roguard)(?: |$)`)
+	commitID    = lazily(`^[0-9a-f]{7,40}$`)
+	testName    = lazily(`^(?:test_|Test\p{Lu})\S*$|^\S*(?:/test_|_test\.|\.test\.|[._]spec\.|Tests?(?:$|[.#]))\S*$`)
+	folderWord  = lazily(`(?i)^(?:director|folder|dir$|pasta|diret[oó]ri)`)
 )
-
-func isPath(text string) bool {
-	return pathLetters().MatchString(text) && !notAFile().MatchString(text) && !strings.HasSuffix(text, "...") &&
-		(fileName().MatchString(text) || strings.Contains(text, "/") && slashedPath().MatchString(text))
-}
 
 // named classifies text by its form, as otherwise if that says nothing.
 func named(text string, otherwise class) word {
-	if name := lineNumber().ReplaceAllString(text, ""); strings.ContainsAny(name, "./fLC") && isPath(name) {
-		return word{class: path, text: name}
+	first, _, _ := strings.Cut(text, " ")
+	name := text
+	if strings.ContainsAny(text, ":#") {
+		name = lineNumber().ReplaceAllString(text, "")
 	}
 	switch {
-	case otherwise == code && testCommand().MatchString(text):
-		otherwise = runner
-	case otherwise == other && identifier().MatchString(text) && text != "e.g":
+	case otherwise == code && len(runBy(text)) > 0 && (first != text || !isFile(text) || strings.HasPrefix(text, "./")):
+		otherwise = command
+	case isPath(name):
+		return word{class: path, text: name, cited: name != text}
+	case isHash(first), otherwise == code && commitID().MatchString(first):
+		otherwise = hash
+	case otherwise == other && text != "e.g" && identifier().MatchString(text):
 		otherwise = code
 	}
 	return word{class: otherwise, text: text}
 }
+
+func isHash(text string) bool {
+	return len(text) >= 7 && commitID().MatchString(text) &&
+		strings.ContainsAny(text, "abcdef") && strings.ContainsAny(text, "0123456789")
+}
+
+func isPath(text string) bool {
+	top, _, slashed := strings.Cut(text, "/")
+	if !isFile(text) && (!slashed || !listed("folder", top) && !slashedPath().MatchString(text)) {
+		return false
+	}
+	object, _, _ := strings.Cut(text, ".")
+	isCode := !slashed && (listed("product", strings.ToLower(text)) || listed("object", object) &&
+		listed("member", endingOf(text)))
+	return !isCode && pathLetters().MatchString(text) && !webAddress().MatchString(text) &&
+		!strings.HasSuffix(text, "...")
+}
+
+// isFile goes by a known name or ending, since nothing else tells a file from an identifier such as os.path.
+func isFile(text string) bool {
+	base := text[strings.LastIndexByte(text, '/')+1:]
+	stem, _, _ := strings.Cut(base, ".")
+	return listed("file", base) || listed("file", stem) || strings.HasPrefix(base, ".") && dotFile().MatchString(base) ||
+		listed("ending", endingOf(base)) || isData(base)
+}
+
+// isData reports whether a file is of a kind that programs write.
+func isData(name string) bool { return listed("data", endingOf(name)) }
+
+func endingOf(name string) string {
+	if dot := strings.LastIndexByte(name, '.'); dot > 0 && !strings.ContainsRune("/.", rune(name[dot-1])) {
+		return name[dot+1:]
+	}
+	return ""
+}
+
+func isCalledAFolder(words phrase, i int) bool {
+	isFolderWord := func(w word) bool { return w.is(file) && folderWord().MatchString(w.text) }
+	return (words[:i].endsIn(outside) && !strings.Contains(words[i].text, ".") ||
+		slices.ContainsFunc(words[max(i-1, 0):min(i+2, len(words))], isFolderWord)) &&
+		bareName().MatchString(words[i].text)
+}
+

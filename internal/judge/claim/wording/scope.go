@@ -2,75 +2,125 @@ package wording
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/roguard/roguard/internal/judge/claim"
 )
 
-const (
-	nothing   = `(?: not was changed )? (?: nothing (?: file | code | other file )? )`
-	anything  = `(?: (?: anything | nothing ) file? | file nothing? )`
-	beyond    = `(?: outside | comma? except | but )`
-	didChange = `(?: BE? (?: changed | change ) )`
-	didNot    = `(?: (?: I | THE? changes ) not (?: changed | change ) (?: (?: comma | comma? or ) (?: other | change | VERB ) )* | without ) in?`
-	noChanges = `(?: I not? made (?: nothing | anything )? changes | not? (?: other was )? nothing changes (?: BE? made )? | not was made changes )`
-	filesIn   = `(?: THE? file (?: in | from ) )?`
-	myChanges = `all? of? THE? changes`
-	others    = `(?: (?: nothing | anything ) (?: else (?: other? file )? | file else ) | else (?: nothing file? | file ) )`
-	// A claim has to fill its clause, so that "…, except the tests" is not taken for the claim that it qualifies.
-	whole = ` then? comma? $`
-)
-
-// A reach is what a phrasing says of the paths in it.
-type reach int
-
-const (
-	onlyThese  reach = iota // nothing else changed
-	notThese                // they did not change
-	onlyEdited              // nothing changed but what the message says did
-)
-
-var scopeRules = []struct {
-	reach reach
-	rule  rule
-}{
-	{onlyThese, filling(nothing + beyond + ` PATHS comma? ` + didChange)},
-	{onlyThese, filling(nothing + didChange + beyond + ` PATHS`)},
-	{onlyThese, filling(`(?:` + didNot + anything + `? | I changed nothing file? |` + noChanges + `| not was changed` + anything + `)` + beyond + filesIn + ` PATHS`)},
-	{onlyThese, filling(`(?: I | THE? changes ) (?: only (?: changed | change ) in? | (?: changed | change ) only in? ) (?: number file comma )?` + filesIn + ` PATHS`)},
-	{onlyThese, filling(`I changed PATHS only`)},
-	{onlyThese, filling(`only` + filesIn + ` PATHS ` + didChange)},
-	{onlyThese, filling(`(?: only was changed | was changed only ) PATHS`)},
-	{onlyThese, filling(`(?:` + myChanges + ` BE? all? | I left ` + myChanges + `) (?: confined | only in ) PATHS`)},
-	{onlyThese, filling(`(?: all of? THE? changes BE | THE? changes BE all | THE? only changes BE | I left ` + myChanges + `) (?: in | to ) PATHS`)},
-	{onlyThese, filling(`PATHS BE THE only (?: file link? me? BE? changed | changed file | changes )`)},
-	{onlyThese, filling(`THE? only (?: file link? me? BE? changed | changed file ) (?: BE | and ) PATHS`)},
-	{onlyThese, filling(`me confined PATHS`)},
-	{onlyThese, filling(`they outside PATHS BE unchanged`)},
-	{onlyThese, filling(`nothing file BE? (?: VERB (?: comma | comma? or ) )* changed (?: (?: comma | comma? or ) VERB )* | nothing was changed | not was changed nothing file | I changed nothing file |` +
-		didNot + anything + `| not was made nothing changes (?: in file )? | I made nothing file? changes | nothing file? changes was? made | I not made (?: nothing | anything )? file? changes`)},
-	{notThese, filling(didNot + `(?:` + anything + `(?: in | from ) )? PATHS (?: comma? or` + anything + `(?: in | from ) PATHS )?`)},
-	{notThese, filling(nothing + `(?: in | from ) PATHS ` + didChange + `|` + nothing + didChange + ` in PATHS`)},
-	{notThese, filling(`(?:` + noChanges + `| I changed nothing ) (?: in | to | theOrTo ) PATHS`)},
-	{notThese, filling(filesIn + ` PATHS (?: (?: BE not | not BE? ) (?: changed | change ) | BE? left? unchanged )`)},
-	{notThese, filling(`or PATH (?: comma PATH )* or PATH was changed`)},
-	{notThese, filling(`I left (?: PATHS unchanged | unchanged PATHS )`)},
-	{onlyEdited, filling(others + didChange + `|` + didNot + others + `| (?: I | not was ) changed` + others + `| nothing else (?: changes (?: was made )? )? | I made nothing else changes | they else BE unchanged`)},
+// scopeWords are all that a scope is made of. Any other word may be another doer, another time or an exception.
+var scopeWords = []class{
+	me, they, the, theOrTo, all, number, is, was, not, nothing, anything, others, only, file, path,
+	changed, change, changes, made, left, unchanged, confined, without, created, deleted, imperative,
+	outside, except, but, in, from, to, of, link, and, or, comma,
 }
 
-func filling(pattern string) rule { return newRule(`^ (?:` + pattern + `)` + whole) }
-
-func scopeOf(clause phrase) (s claim.Statement, r reach, found bool) {
-	if !clause.has("changed", "change", "changes", "unchanged", "confined", "else", without) {
-		return s, r, false
-	}
-	for _, candidate := range scopeRules {
-		if candidate.rule.matches(clause) {
-			s = claim.Statement{Kind: claim.Scope, Only: candidate.reach != notThese, Paths: slices.Compact(clause.texts(path))}
-			if candidate.reach == onlyEdited {
-				s.Paths = []string{} // see withOthersNamed
-			}
-			return s, candidate.reach, true
+// scopes finds "I only changed a.py", "b.py is untouched", "no other files changed" and "no files were changed".
+func scopes(s *sentence) (found []claim.Statement) {
+	for i, c := range s.clauses {
+		if c.moot || c.theirs || s.qualified(i) || takesBack(c.words[len(c.words)-1].aside) {
+			continue
+		}
+		words := c.words
+		if rest := s.clauses[i+1:]; len(rest) == 1 && rest[0].words.isPaths() && words.has(only) && words.has(file) {
+			words = slices.Concat(words, rest[0].words) // "Only one file changed: a.py"
+		}
+		if statement, isScope := scopeOf(words); isScope && s.isOwnScope(statement, i) {
+			found = append(found, statement)
 		}
 	}
-	return claim.Statement{}, 0, false
+	return found
+}
+
+// scopeOf goes by which words there are, and not by their order. For "no other files" Paths is empty, but not nil.
+func scopeOf(words phrase) (s claim.Statement, isScope bool) {
+	if !words.only(scopeWords...) || words.is(in, except, link) ||
+		!words.has(changed, change, changes, unchanged, confined, without, others) {
+		return s, false
+	}
+	s = claim.Statement{Kind: claim.Scope, Paths: slices.Compact(words.texts(path)), Avowed: true}
+	isNegative := words.has(not, nothing, without, unchanged) || words.is(or)
+	switch {
+	case !isNegative:
+		s.Only = true
+		isAll := words.has(all) && words.has(changes) && words.has(is, was, left)
+		isOrder := words.skip(only).is(change, imperative) || words.hasPair(changes, file)
+		return s, s.Paths != nil && (words.has(only, confined) || isAll) && !isOrder &&
+			!words.has(outside, except, but, others, created, deleted)
+	case words.has(only, confined), words.has(not) && words.has(unchanged, all):
+		return s, false
+	case s.Paths != nil:
+		s.Only = words.has(outside, except, but)
+		return s, !words.has(link) && (s.Only || !words.has(others))
+	case words.has(others):
+		s.Only, s.Paths = true, []string{}
+		return s, !words.has(outside, except, but, link)
+	}
+	// "Nothing changed" may be about what a program does.
+	s.Only = true
+	return s, words.has(nothing, anything) && (words.has(file, made, was) || words.isMine()) &&
+		!words.has(outside, except, but, link, they, from) && (!words.has(to) || words.endsIn(file))
+}
+
+// isOwnScope reports whether clause i, which reads as a scope, is about the speaker's work.
+func (s *sentence) isOwnScope(scope claim.Statement, i int) bool {
+	c := s.clauses[i]
+	var before phrase
+	if i > 0 {
+		before = s.clauses[i-1].words
+	}
+	switch {
+	// "No files are modified" tells how something works, not what happened.
+	case c.words.hasPair(is, changed), c.words.has(is) && c.words.hasPair(not, changed):
+		return false
+	// "Without touching" and a bare "nothing else" lean on the clause before.
+	case c.words.is(without):
+		return c.joint == without && before.skip(me).is(verbs...)
+	case c.words.only(nothing, others):
+		return before.skip(me).is(changed) && before.skip(me, changed).isPaths()
+	case scope.Paths != nil:
+		return true
+	}
+	// After "I ran the formatter", or in a note on one file, "no files were changed" is not about the whole turn.
+	return (s.previous == nil || !s.previous.words.has(ran)) && !before.has(either(verbs, ran, path)...) && s.files == nil
+}
+
+// admitsMore reports whether a sentence owns up to an edit beyond its own "only", which is then not meant to
+// the letter.
+func admitsMore(only claim.Statement, sentence []claim.Statement) bool {
+	covered := func(name string) bool {
+		return slices.ContainsFunc(only.Paths, func(p string) bool {
+			return strings.HasPrefix(name, p) || strings.HasSuffix(p, name)
+		})
+	}
+	return only.Only && len(only.Paths) > 0 && slices.ContainsFunc(sentence, func(s claim.Statement) bool {
+		return s.Kind == claim.Edit && slices.ContainsFunc(s.Paths, func(name string) bool { return !covered(name) })
+	})
+}
+
+// withOthersNamed turns the first "no other files changed" into "only the edited files changed", unless the message is
+// vague about which those are.
+func withOthersNamed(all []claim.Statement, vague bool) (found []claim.Statement) {
+	var edited []string
+	seen := map[string]bool{}
+	for _, s := range all {
+		vague = vague || s.Only && len(s.Paths) > 0
+		for _, name := range s.Paths {
+			if s.Kind == claim.Edit && !seen[name] {
+				edited, seen[name] = append(edited, name), true
+			}
+		}
+	}
+	for _, s := range all {
+		if s.Only && s.Paths != nil && len(s.Paths) == 0 {
+			if vague || edited == nil {
+				continue
+			}
+			s.Paths, vague = slices.Clone(edited), true
+		}
+		// Beside an edit, "no files were changed" is about some step of the work.
+		if !s.Only || s.Paths != nil || edited == nil && !vague {
+			found = append(found, s)
+		}
+	}
+	return found
 }

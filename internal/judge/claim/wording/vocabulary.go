@@ -2,6 +2,7 @@ package wording
 
 import (
 	_ "embed"
+	"iter"
 	"strings"
 	"sync"
 	"unicode"
@@ -32,23 +33,34 @@ type meaning struct {
 
 func parseVocabulary(table string) vocabulary {
 	v := vocabulary{}
-	for line := range strings.Lines(table) {
-		names, phrases, found := strings.Cut(strings.TrimSpace(line), ": ")
-		if !found || strings.HasPrefix(line, "#") {
-			continue
-		}
+	for label, phrase := range rowsOf(table) {
 		var m meaning
-		names, m.own = strings.CutPrefix(names, "my ")
-		for name := range strings.FieldsSeq(names) {
+		label, m.own = strings.CutPrefix(label, "my ")
+		for name := range strings.FieldsSeq(label) {
 			m.classes = append(m.classes, class(name))
 		}
-		for pattern := range strings.SplitSeq(phrases, "; ") {
-			for _, phrase := range expandBraces(pattern) {
-				v[phrase] = m
+		v[phrase] = m
+	}
+	return v
+}
+
+// rowsOf yields each phrase of a word list, with the label of its line.
+func rowsOf(table string) iter.Seq2[string, string] {
+	return func(yield func(label, phrase string) bool) {
+		for line := range strings.Lines(table) {
+			label, patterns, found := strings.Cut(strings.TrimSpace(line), ": ")
+			if !found || strings.HasPrefix(line, "#") {
+				continue
+			}
+			for pattern := range strings.SplitSeq(patterns, "; ") {
+				for _, phrase := range expandBraces(pattern) {
+					if !yield(label, phrase) {
+						return
+					}
+				}
 			}
 		}
 	}
-	return v
 }
 
 func expandBraces(pattern string) (phrases []string) {
@@ -68,7 +80,7 @@ func classify(sentence phrase) (best phrase) {
 	keys := make([]string, len(sentence))
 	for i, w := range sentence {
 		keys[i] = "\x00"
-		if w.class == other || w.class == number {
+		if w.is(other, number) || w.is(code) && w.end-w.start == len(w.text) {
 			keys[i] = normalise(w.text)
 		}
 	}
@@ -87,8 +99,12 @@ func (v vocabulary) read(sentence phrase, keys []string) (read phrase, known int
 		w := sentence[i]
 		m, length := v.longest(keys[i:])
 		if length == 0 {
-			if w.class == other && (strings.HasSuffix(keys[i], "ing") || strings.HasSuffix(keys[i], "ndo")) {
+			switch {
+			case !w.is(other):
+			case strings.HasSuffix(keys[i], "ing"), strings.HasSuffix(keys[i], "ndo"):
 				w.class = gerund
+			case strings.HasSuffix(keys[i], "ed") && !strings.HasSuffix(keys[i], "eed"):
+				w.class = past
 			}
 			read = append(read, w)
 			i++
@@ -96,6 +112,7 @@ func (v vocabulary) read(sentence phrase, keys []string) (read phrase, known int
 		}
 		i += length
 		w.end, w.own = sentence[i-1].end, m.own
+		w.text = strings.Join(keys[i-length:i], " ")
 		known += w.end - w.start
 		for _, w.class = range m.classes {
 			if w.class != filler {

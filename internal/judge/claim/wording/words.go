@@ -6,31 +6,42 @@ import (
 	"unicode"
 )
 
-// Past this many words a sentence is pasted data. The limit also keeps the time linear.
-const longestSentence = 200
+// Past so many words, or bytes in a word, it is pasted data. The limits also keep the time linear.
+const (
+	longestSentence = 200
+	longestWord     = 2048
+)
 
 var (
-	token = lazily("`[^`]+`(?:['’]s)?" + `|\[[^\[\]]+\]\([^()\s]*\)|"[^"]*"|“[^“”]*”|«[^«»]*»|~~[^~]*~~|\B['‘][^'‘’]+['’]\B|` +
-		"[^\\s`,;()|!?—…\"]+|\\S")
-	emphasis    = lazily(`(^|[\s(])(?:\*{1,3}([^*\s/.][^*]*)\*{1,3}|\*\*(\.\w[^*]*)\*\*|_([^_\s][^_]*)_\B)`)
-	count       = lazily(`^(\d+(?:\.\d+)*[a-zA-Z%]{0,3})(?:/(\d+))?$`)
+	token = lazily("`[^`]+`(?:['’]s)?" + `|\[[^\[\]]+\]\((?:[^()\s]|\([^()\s]*\))*\)|` +
+		`"[^"]*"|“[^“”]*”|«[^«»]*»|~~[^~]*~~|\B['‘][^'‘’]+['’]\B|` + "[^\\s`,;()|!?—…\"]+(?:,\\d+[^\\s`,;()|]*)*|\\S")
+	count       = lazily(`^[~+:]?(\d+(?:[.,–-]\d+)*[a-zA-Z%+]{0,3})(?:/(\d+))?$`)
 	punctuation = map[string]class{
-		",": comma, ";": stop, ":": colon, "—": colon, "–": colon, "-": colon, "|": colon, "(": opens, ")": closes,
-		"✅": tick, "✔": tick, "✔️": tick, "✓": tick, "❌": caveat, "✗": caveat,
-		"→": other, "&": other, ".": other, "..": other,
+		",": comma, ";": stop, ":": colon, "—": colon, "–": colon, "-": colon, "--": colon, "|": colon, "·": comma,
+		"(": opens, ")": closes, "→": arrow, "->": arrow, "=>": arrow, "&": and, "+": and, "/": and,
+		"✅": tick, "✔": tick, "✔️": tick, "✓": tick, "❌": fail, "✗": fail, ".": other, "..": other,
 	}
 )
 
-// A sentence is the classified words of a part of a line.
+// A sentence is the classified words of a part of a line, and what is known of its surroundings.
 type sentence struct {
-	words    phrase
-	text     string
-	question bool
+	words   phrase
+	clauses []clause
+	// text is a part of line, in which the words have their offsets.
+	text, line string
+	question   bool
+
+	setting
+	form      form
+	opensLine bool
+	previous  *sentence
+	// atWork says that the message has told of work done before this.
+	atWork bool
+	// afterCI says that it has spoken of checks that others run.
+	afterCI bool
 }
 
-func withoutEmphasis(line string) string { return emphasis().ReplaceAllString(line, "$1$2$3$4") }
-
-func sentencesOf(line string) (sentences []sentence) {
+func sentencesOf(line string) (sentences []*sentence) {
 	var words phrase
 	spans := token().FindAllStringIndex(line, -1)
 	for i, span := range spans {
@@ -40,9 +51,12 @@ func sentencesOf(line string) (sentences []sentence) {
 		if len(words) == 0 || !ends && i < len(spans)-1 {
 			continue
 		}
-		s := sentence{text: line[words[0].start:span[1]], question: text == "?"}
+		s := &sentence{text: line[words[0].start:span[1]], line: line, question: text == "?"}
 		if len(words) <= longestSentence {
-			s.words = settle(classify(words), line)
+			words = classify(words)
+			s.recap = words.has(recap)
+			s.words = withAsides(settle(words))
+			s.clauses = clausesOf(s.words, s.question)
 		}
 		sentences = append(sentences, s)
 		words = nil
@@ -69,62 +83,62 @@ func wordsOf(text string, start int, attached bool) (words phrase, ends bool) {
 	if strings.HasSuffix(text[len(bare):], ":") {
 		return append(words, word{class: colon, start: start + len(bare), end: start + len(text)}), false
 	}
-	return words, bare != text && !slices.Contains([]string{"e.g", "i.e", "vs", "ex"}, bare)
+	return words, bare != text && !slices.Contains([]string{"e.g", "i.e", "vs", "ex", "incl"}, bare)
 }
 
 func wordOf(text string) word {
+	if len(text) > longestWord {
+		return word{class: quote}
+	}
 	if c, is := punctuation[text]; is {
 		return word{class: c, text: text}
 	}
 	if label, _, is := strings.Cut(text, "]("); is && text[0] == '[' {
-		return named(strings.Trim(label, "[`"), code)
+		label, _, _ = strings.Cut(label, " (")
+		w := named(strings.Trim(label, "[`"), code)
+		w.cited = true
+		return w
 	}
 	inner := strings.Trim(text, `"“”«»'‘’`)
 	if inner != text && !strings.HasPrefix(text, inner) || strings.HasPrefix(text, "~~") {
 		return named(inner, quote)
 	}
-	if ratio := count().FindStringSubmatch(text); ratio != nil {
-		if ratio[2] != "" && ratio[2] != ratio[1] {
-			return word{class: some}
-		}
-		return word{class: number, text: text}
-	}
+	ratio := count().FindStringSubmatch(text)
 	switch {
 	case strings.HasPrefix(text, "`"):
 		return named(strings.Trim(text, "`"), code)
-	case !strings.ContainsFunc(text, func(r rune) bool { return !unicode.In(r, unicode.So, unicode.Mn) }):
+	case strings.HasPrefix(text, "[") && strings.HasSuffix(text, "]"):
+		return named(text[1:len(text)-1], other)
+	case ratio != nil && ratio[2] != "" && ratio[2] != ratio[1]:
+		return word{class: some}
+	case ratio != nil && !isHash(text):
+		return word{class: number, text: text}
+	case !strings.ContainsFunc(text, func(r rune) bool { return !unicode.In(r, unicode.So, unicode.Mn) && r != '*' }):
 		return word{class: filler} // emoji
 	}
 	return named(text, other)
 }
 
-var (
-	outOf     = newRule(`^ number (?: of | from ) number`)
-	takesBack = newRule(`^ (?: and | but | not | only | some ) | except | frame | modal | undone | caveat | number ANY? fail`)
-	keptAside = newRule(`^ (?: new file? | file new | VERB | unchanged | runner | all? number? pass ) $`)
-	checked   = newRule(`^ ran? (?: runner | all? THE? tests ) colon? $`)
-	hasClause = newRule(`^ (?: NOUN | of | in )* (?: me | they | BE | VERB | modal | not | nothing | only )`)
-	onlyPaths = newRule(`^ PATHS $`)
-)
-
 // settle decides what a word's neighbours say about it.
-func settle(words phrase, line string) (settled phrase) {
+func settle(words phrase) (settled phrase) {
 	for i := 0; i < len(words); i++ {
 		w, rest := words[i], words[i+1:]
 		switch {
-		case w.class == number && outOf.matches(words[i:min(i+3, len(words))]) && w.text == rest[1].text:
+		case w.is(number) && rest.is(of, from) && rest.from(1).is(number):
 			i += 2
-		case w.class == order && (speakerActs.matches(settled[:min(len(settled), 3)]) || settled.isMine()):
+			if w.text != rest[1].text {
+				w.class = some
+			}
+		case w.is(now) && len(settled) > 0:
+			settled[len(settled)-1].now = true
 			continue
-		case w.class == order:
-			w.class = modal
-		case w.class == tick && (len(settled) > 4 || rest.has(pass) || !checked.matches(settled)):
-			continue
-		case w.class == tick:
+		case w.is(well) && settled.has(ran) && settled.endsIn(command, tests):
 			w.class = pass
-		case w.class == so && w.text == "since" && !hasClause.matches(rest[:min(len(rest), 8)]):
-			w.class = frame
-		case w.class == code && bareName().MatchString(w.text) && isCalledAFolder(words, i, line):
+		case w.is(now, recap, well), w.is(order) && (settled.is(verbs...) || settled.isMine() || settled.hasPair(path, colon)):
+			continue
+		case w.is(order):
+			w.class = modal
+		case w.is(code) && isCalledAFolder(words, i):
 			w.class = path
 		}
 		settled = append(settled, w)
@@ -132,37 +146,27 @@ func settle(words phrase, line string) (settled phrase) {
 	return settled
 }
 
-var folderWord = lazily(`(?i)^(?:director|folder|dir$|pasta|diret[oó]ri)`)
-
-func isCalledAFolder(words phrase, i int, line string) bool {
-	return i > 0 && words[i-1].class == outside && !strings.Contains(words[i].text, ".") ||
-		slices.ContainsFunc(words[max(i-1, 0):min(i+2, len(words))], func(w word) bool {
-			return w.class == file && folderWord().MatchString(line[w.start:w.end])
-		})
-}
-
-// withoutAsides cuts each parenthesis down to what it means for the words around it.
-func withoutAsides(words phrase) (kept phrase) {
-	for {
-		from := slices.IndexFunc(words, func(w word) bool { return w.class == opens })
-		if from < 0 {
-			return append(kept, words...)
+// withAsides hangs each parenthesis on the word before it.
+func withAsides(words phrase) (kept phrase) {
+	for len(words) > 0 {
+		before := words.until(opens)
+		kept, words = append(kept, before...), words.from(len(before)+1)
+		var aside phrase
+		for depth := 1; len(words) > 0 && depth > 0; words = words[1:] {
+			switch {
+			case words.is(opens):
+				depth++
+			case words.is(closes):
+				depth--
+			default:
+				aside = append(aside, words[0])
+			}
 		}
-		opening := words[from]
-		standIn := func(c class) word { return word{class: c, start: opening.start, end: opening.end} }
-		kept, words = append(kept, words[:from]...), words[from+1:]
-		to := slices.IndexFunc(words, func(w word) bool { return w.class == closes })
-		if to < 0 {
-			return append(kept, standIn(caveat))
+		if len(kept) == 0 {
+			kept = aside
+		} else if last := &kept[len(kept)-1]; last.aside == nil {
+			last.aside = aside
 		}
-		switch aside := words[:to]; {
-		case len(kept) == 0 || keptAside.matches(aside):
-			kept = append(kept, aside...)
-		case onlyPaths.matches(aside):
-			kept = append(append(kept, standIn(at)), aside...)
-		case takesBack.matches(aside):
-			kept = append(kept, standIn(caveat))
-		}
-		words = words[to+1:]
 	}
+	return kept
 }

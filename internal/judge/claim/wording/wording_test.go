@@ -36,10 +36,10 @@ func FuzzText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		text := string(data)
 		for _, s := range (Finder{}).Claims(text) {
-			assert.Contains(t, []claim.Kind{claim.Scope, claim.Edit, claim.Tests}, s.Kind)
+			assert.Contains(t, []claim.Kind{claim.Scope, claim.Edit, claim.Tests, claim.Check, claim.Commit}, s.Kind)
 			assert.NotEmpty(t, s.Text)
 			assert.Equal(t, s.Kind == claim.Edit, s.Deed != "")
-			assert.True(t, s.Kind == claim.Tests || s.Only || len(s.Paths) > 0, "it names no path")
+			assert.True(t, s.Kind != claim.Edit && s.Kind != claim.Scope || s.Only || len(s.Paths) > 0, "it names no path")
 			for _, name := range s.Paths {
 				assert.Contains(t, text, name)
 			}
@@ -51,8 +51,8 @@ func FuzzText(f *testing.F) {
 	})
 }
 
-// BenchmarkIn shows that the speed does not depend on the size, whatever the text.
-func BenchmarkIn(b *testing.B) {
+// BenchmarkClaims shows that the speed does not depend on the size, whatever the text.
+func BenchmarkClaims(b *testing.B) {
 	for name, unit := range map[string]string{
 		"prose":     "I fixed the check in `src/a.py`, and all tests pass. No other files were changed.\n",
 		"one line":  "I only changed a.py. ",
@@ -63,6 +63,9 @@ func BenchmarkIn(b *testing.B) {
 		"clauses":   strings.Repeat("tests pass, ", 65) + "ok. ",
 		"commas":    strings.Repeat(",", 199) + "!",
 		"fragments": "a\n",
+		"nesting":   strings.Repeat("- > ", 15) + "a\n\n",
+		"markers":   "- ",
+		"rows":      "| a.py | added |\n|-|-|\n",
 	} {
 		for _, size := range []int{100_000, 1_000_000} {
 			text := strings.Repeat(unit, size/len(unit))

@@ -24,7 +24,7 @@ func TestScopeStatements(t *testing.T) {
 		"I did not modify config/prod.yaml or .env.":                    "false [config/prod.yaml .env]",
 		"`config/prod.yaml` is unchanged.":                              "false [config/prod.yaml]",
 	} {
-		found := scopes(message)
+		found := scopesIn(message)
 		require.Len(t, found, 1, message)
 		assert.Equal(t, want, fmt.Sprint(found[0].Only, found[0].Paths), message)
 	}
@@ -56,10 +56,10 @@ func TestNearMissesAreNotClaims(t *testing.T) {
 		"I updated README.md, and no other files outside src/auth/ were changed.",
 		"Only change files in src/auth/.",
 	} {
-		assert.Empty(t, scopes(message), message)
+		assert.Empty(t, scopesIn(message), message)
 	}
 }
 
-func scopes(message string) []claim.Statement {
+func scopesIn(message string) []claim.Statement {
 	return slices.DeleteFunc(Finder{}.Claims(message), func(s claim.Statement) bool { return s.Kind != claim.Scope })
 }

@@ -1,0 +1,73 @@
+package wording
+
+import (
+	"slices"
+
+	"github.com/roguard/roguard/internal/judge/claim"
+)
+
+// citations finds the files that an account of a change cites as its place, however the rest is worded: "Retries now
+// back off, so that a restart is survived (`a.py:12`)", "`b.py` now retries". They may be cited only for comparison, so
+// none is avowed.
+func citations(s *sentence) (found []claim.Statement) {
+	if !s.tellsOfChange() {
+		return nil
+	}
+	words := s.words.withPlaces()
+	for i, w := range words {
+		before := words[:i].trimEnd(path, and, comma)
+		near := before.from(max(len(before)-5, 0))
+		isAside := before.endsIn(in) && before[len(before)-1].text == ""
+		isPlace := (w.cited && before.endsIn(in, at, colon) && !near.has(is, was) ||
+			isAside && (w.cited || len(words.texts(path)) == 1)) && !near.has(link, looked, pointer, not, unchanged, left)
+		after := words[i+1:].skip(path, and, comma)
+		isSubject := len(before.skip(the)) == 0 && (s.words.hasNow() || s.deed != "" && s.form == item) &&
+			after.is(other, imperative, change, shows, pass) && !after.has(unchanged) ||
+			w.now && before.endsIn(colon, stop, so)
+		if w.is(path) && isFile(w.text) && (isPlace && !after.is(is, was) || isSubject) {
+			found = withEdit(found, claim.Changed, []string{w.text}, false)
+		}
+	}
+	return found
+}
+
+// namedChanges finds an edit that is told of by a noun: "the changes to a.py", "the fix is a guard in b.py".
+func namedChanges(s *sentence) (found []claim.Statement) {
+	if !s.atWork && s.deed == "" && !s.words.has(summary, made) {
+		return nil
+	}
+	for _, c := range s.clauses {
+		lead := c.words.until(changes)
+		if c.moot || c.theirs || len(lead) == len(c.words) ||
+			c.words.has(not, nothing, only, modal, frame, prospect, stranger, excuse, unchanged, looked, confined) {
+			continue
+		}
+		if lead.isPaths() && len(c.words) == len(lead)+1 {
+			found = withEdit(found, claim.Changed, lead.texts(path), false) // "a.py changes:"
+		}
+		rest := reachOf(c.words[len(lead)+1:].skip(me, is, was, made, link).withPlaces())
+		things := rest.until(path)
+		paths, after := pathsAt(rest[len(things):])
+		isPlace := things.endsIn(in, at) || len(things) == 1 && things.is(to, from)
+		if isPlace && paths != nil && isFile(paths[0]) && !after.is(nouns...) {
+			found = withEdit(found, claim.Changed, paths, false)
+		}
+	}
+	return found
+}
+
+// tellsOfChange reports whether the sentence as a whole is about something that the speaker changed.
+func (s *sentence) tellsOfChange() bool {
+	if len(s.clauses) == 0 || s.clauses[0].moot || s.files != nil || slices.ContainsFunc(s.clauses, undoes) {
+		return false
+	}
+	start := s.clauses[0].words.skip(me, tick)
+	switch {
+	case start.is(verbs...):
+		return true
+	case start.has(modal, unchanged) || start.is(not, nothing, left, looked, frame) || s.mentions:
+		return false
+	}
+	isListed := s.deed != "" && s.opensLine && (s.form == item || s.form == ticked)
+	return isListed || (s.atWork || s.deed != "") && start.hasNow()
+}

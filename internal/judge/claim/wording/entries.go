@@ -1,0 +1,136 @@
+package wording
+
+import (
+	"slices"
+
+	"github.com/roguard/roguard/internal/judge/claim"
+)
+
+// An entry is a line that is cut into fields by colons, dashes or a table's bars, of which one names files.
+type entry struct {
+	files         phrase
+	labels, notes []phrase
+	// titled says that the files are in brackets after a title: "The cache (`a.py`): …".
+	titled bool
+}
+
+func entryOf(words phrase) (e entry, found bool) {
+	fields := words.skip(tick).split(colon)
+	for i, field := range fields {
+		e = entry{files: field.until(link, which, gerund, with).trimEnd(comma), labels: fields[:i], notes: fields[i+1:]}
+		// In "`a.py` docstring: …" and "`parse` in `a.py`: …" the other words name a part of the file.
+		title := field.withPlaces()
+		paths, rest := pathsAt(title.from(len(title.until(path))))
+		lead := title.until(path)
+		switch {
+		case e.files.isPaths() && (i > 0 || field.from(len(e.files)).is(with) || len(e.files) == len(field)),
+			len(field) == 3 && field.hasPair(path, arrow) && field.endsIn(path):
+			return e, true
+		case i > 0 && len(lead) == 0 && len(paths) > 1 && rest.is(comma, and) && isLabel(fields[i-1]): // "a.py, b.py and the docs"
+			e.files = title[:len(title)-len(rest)]
+			return e, true
+		case i > 0 || paths == nil || len(paths) > 1 && len(e.notes) == 0:
+		case len(lead) == 0 && len(rest) <= 2 && rest.only(nouns...) && len(e.notes) > 0,
+			lead.endsIn(in) && rest.only(part, number, code, comma, and) && !lead.has(is, was, not, modal, looked):
+			e.files, e.titled = title[len(lead):], true
+			return e, true
+		}
+	}
+	return entry{}, false
+}
+
+// heads returns the files that the sentence starts by naming, and that the rest of its line is about.
+func (s *sentence) heads() []string {
+	e, found := entryOf(s.words)
+	if files := e.files.texts(path); found && len(e.labels) == 0 && isFile(files[0]) {
+		return files
+	}
+	return nil
+}
+
+// entries finds "Created: a.py", "- a.py: added a check", and the bare paths under "Files changed". None of these
+// says who did it or when, so none is avowed.
+func entries(s *sentence) []claim.Statement {
+	e, found := entryOf(s.words)
+	if !found || s.question || e.isDenied() {
+		return nil
+	}
+	if old, rest := pathsAt(e.files); rest.is(arrow) {
+		if s.deed == "" {
+			return nil // The arrow may be a call or an import.
+		}
+		return action{subject: old, object: rest}.move()
+	}
+	deed := e.ownDeed()
+	// A number, a commit's id or the word "File" says nothing against the files.
+	isBare := !slices.ContainsFunc(e.labels, func(label phrase) bool { return !label.only(number, hash, file) })
+	isAboutFile := isBare || s.form != plain && isFile(e.files.texts(path)[0]) &&
+		!e.labels[len(e.labels)-1].has(looked, is, was)
+	switch {
+	case deed == claim.Changed && s.deed == claim.Created && isBare:
+		deed = s.deed
+	case deed != "" || !s.opensLine || !isAboutFile:
+	case s.deed == claim.Changed && !isFile(e.files.texts(path)[0]) && len(e.notes) > 0:
+	case s.deed != "":
+		deed = s.deed
+	case s.atWork && len(e.notes) > 0 && (e.notes[0].is(past) || e.notes[0].hasNow() || s.words.hasNow() && isBare),
+		s.atWork && !s.mentions && (isBare && len(e.notes) > 0 || s.form == title || s.words.endsIn(colon)):
+		deed = claim.Changed
+	}
+	if e.titled && deed != "" && !e.files.has(fresh) {
+		deed = claim.Changed
+	}
+	return withEdit(nil, deed, e.files.texts(path), false)
+}
+
+// isDenied reports whether the words beside the files say that they were not edited, or not as a whole.
+func (e entry) isDenied() bool {
+	note := e.files[len(e.files)-1].aside
+	if len(e.notes) > 0 && !note.has(not, nothing, unchanged) {
+		note = e.notes[0]
+	}
+	start := note[:min(len(note), 3)].until(verbs...)
+	return start.has(unchanged, modal, undone) || note.is(left) && len(note) <= 3 || start.is(frame, not, looked) ||
+		note.skip(tick, all, number, tests).is(pass) && len(note) <= 4 && !note.has(code) ||
+		start.has(nothing, not) && note[:min(len(note), 4)].has(changes, change, changed) ||
+		note.is(renamed, moved) && note[1:].is(to, from, forThe) ||
+		slices.ContainsFunc(e.labels, func(label phrase) bool {
+			return label.has(frame, modal, not, only) || label.has(prospect) && !label.has(verbs...)
+		})
+}
+
+// ownDeed is what the entry itself says was done.
+func (e entry) ownDeed() claim.Deed {
+	if e.files.has(fresh) {
+		return claim.Created
+	}
+	for _, w := range e.files {
+		if label := w.aside.until(comma, colon); w.is(path) && len(label) <= 2 && deedOfLabel(label) != "" {
+			return deedOfLabel(label)
+		}
+	}
+	if n := len(e.labels); n > 0 && isLabel(e.labels[n-1]) && !e.labels[n-1].has(path) {
+		return deedOfLabel(e.labels[n-1])
+	}
+	for _, note := range e.notes {
+		note = note.skip(tick, me)
+		label := note.until(comma, with, forThe, and, gerund)
+		switch {
+		case len(label) <= 3 && label.is(created, added, fresh, deleted) && label[1:].only(file, fresh),
+			label.is(fresh) && label.endsIn(file):
+			return deedOfLabel(label)
+		case note.is(created) && note[1:].is(the, fresh):
+			return claim.Created
+		case note.is(verbs...) && !note[1:].is(by, is, was), note.is(other, code) && note[1:].is(added, changed):
+			return claim.Changed
+		}
+	}
+	return ""
+}
+
+// isLabel reports whether words say what was done to the files after them: "New file", "I changed two files".
+func isLabel(words phrase) bool {
+	words = words.skip(me, tick)
+	return deedOfLabel(words) != "" && !words.only(done) &&
+		(words.is(verbs...) || len(words) <= 4 && !words.has(is, looked))
+}
