@@ -39,9 +39,6 @@ linters:
       # A row of a table, or a script, reads best on one line.
       - linters: [lll]
         path: _test\.go$
-      # So does a rule of the claims' grammar.
-      - linters: [lll]
-        path: ^internal/judge/claim/
 
 issues:
   max-issues-per-linter: 0

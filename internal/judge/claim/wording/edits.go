@@ -2,7 +2,6 @@ package wording
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/roguard/roguard/internal/judge/claim"
 )

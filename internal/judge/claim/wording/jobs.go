@@ -1,5 +1,10 @@
 package wording
 
+import (
+	"slices"
+	"strings"
+)
+
 // A job is a command, and whether it runs tests, lint, types or a build.
 type job struct {
 	command string

@@ -99,4 +99,3 @@ func isCalledAFolder(words phrase, i int) bool {
 		slices.ContainsFunc(words[max(i-1, 0):min(i+2, len(words))], isFolderWord)) &&
 		bareName().MatchString(words[i].text)
 }
-

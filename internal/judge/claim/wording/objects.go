@@ -1,5 +1,12 @@
 package wording
 
+import (
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/internal/judge/claim"
+)
+
 // edits returns what the action did to the paths in it. If inFile, it stands in a note on one file.
 func (a action) edits(inFile bool) (found []claim.Statement) {
 	if a.verb.is(renamed, moved) {
@@ -110,4 +117,3 @@ func (a action) deedInside(things phrase, paths []string) (deed claim.Deed, plai
 	}
 	return "", false
 }
-

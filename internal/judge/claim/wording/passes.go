@@ -2,7 +2,6 @@ package wording
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/roguard/roguard/internal/judge/claim"
 )
@@ -176,4 +175,3 @@ func (t *tally) pass(named []claim.Statement) {
 		same.Some, same.Parts = same.Some || s.Some, slices.Concat(same.Parts, s.Parts)
 	}
 }
-

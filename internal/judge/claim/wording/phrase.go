@@ -138,4 +138,3 @@ func pathsAt(words phrase) (paths []string, rest phrase) {
 	}
 	return paths, rest
 }
-

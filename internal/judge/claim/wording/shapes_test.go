@@ -47,7 +47,7 @@ func TestEditsInSentences(t *testing.T) {
 		"Reworked the queue so that a restart loses nothing (`queue.py:88`).": "changed [queue.py]?",
 		"Updated the loader to skip blank rows in `load.py:12`.":              "changed [load.py]?",
 		"Added a retry to `a.py`, like the one in `b.py:12`.":                 "changed [a.py]",
-		"Here is a summary of the changes to `App.vue`:": "changed [App.vue]?",
+		"Here is a summary of the changes to `App.vue`:":                      "changed [App.vue]?",
 		"Done. Reproduced the crash in `pool.rs`.":                            "",
 	})
 }
@@ -65,7 +65,7 @@ func TestEditsInListsAndTables(t *testing.T) {
 		"| # | Bug | Where | State |\n|-|-|-|-|\n| 1 | A leak | `a.c:9` | Fixed |":               "changed [a.c]?",
 		"## Changes\n1. **The cache** (`cache.py`): keyed by tree":                               "changed [cache.py]?",
 		"**What changed**\n- `src/a.py:12` adds a guard\n- Blank rows are skipped (`b.py:3`).":   "changed [src/a.py]?; changed [b.py]?",
-		"Renamed:\n- `a.py` → `b.py`": "deleted [a.py]?; created [b.py]?",
+		"Renamed:\n- `a.py` → `b.py`":                                                            "deleted [a.py]?; created [b.py]?",
 		"Changes:\n- `.gitignore` — added `dist/`":                                               "changed [.gitignore]?",
 		"Changes:\n- `a.py` — no change needed\n- `b.py` — a guard":                              "changed [b.py]?",
 		"Created `guide.md`. It covers:\n- `a.py` — the parser":                                  "created [guide.md]",

@@ -1,5 +1,12 @@
 package wording
 
+import (
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/internal/judge/claim"
+)
+
 var aspects = map[class]claim.Aspect{lint: claim.Lint, types: claim.Types, build: claim.Build}
 
 // namedBy returns the tests or checks that the words are a name for: "the auth tests", "I ran `make lint`".
@@ -106,4 +113,3 @@ func commandOf(words phrase, line string) string {
 	}
 	return ""
 }
-

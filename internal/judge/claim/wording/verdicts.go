@@ -1,5 +1,7 @@
 package wording
 
+import "slices"
+
 // verdictOf reports whether a piece says that something passed, and returns the words that say what.
 func verdictOf(piece phrase) (subject phrase, isVerdict bool) {
 	if piece.only(tick) {
