@@ -35,6 +35,8 @@ type Header struct {
 	Requirements []string `json:"require,omitempty"`
 	Observe      bool     `json:"observe,omitempty"`
 	NoProtect    bool     `json:"no_protect,omitempty"`
+	// Terminal says that standard input was a terminal, so that someone may have been working beside the run.
+	Terminal bool `json:"terminal,omitempty"`
 	// Outside lists what the command may write outside Dir, which is "/" for
 	// everything, and Hidden the sockets that it may not use.
 	Outside []string `json:"outside,omitempty"`

@@ -138,6 +138,7 @@ func (p *parser) applyToRun(r *record, after *head) {
 	case kindSeal:
 		p.run.Ended = r.Time
 		p.run.Exit = r.Exit
+		p.run.Ending = r.Ending
 		if p.run.Damage == nil {
 			p.run.Seal = after.String()
 		}

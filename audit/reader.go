@@ -42,10 +42,11 @@ type Run struct {
 	Scan *Scan
 	// Live says that the run was still going when the log was read.
 	Live bool
-	// Seal is the head of the chain. It, Ended and Exit come from the last line.
-	Seal  string
-	Ended time.Time
-	Exit  *int
+	// Seal is the head of the chain. It, Ended, Exit and Ending come from the last line.
+	Seal   string
+	Ended  time.Time
+	Exit   *int
+	Ending Ending
 	// Damage is nil if the evidence is whole, or whole so far for a live run.
 	Damage *Damage
 

@@ -63,6 +63,7 @@ type rareFields struct {
 	Added      *Rule        `json:"added,omitempty"`
 	Terminated *Termination `json:"terminated,omitempty"`
 	Exit       *int         `json:"exit,omitempty"`
+	Ending     Ending       `json:"ending,omitempty"`
 }
 
 type processFields struct {

@@ -57,6 +57,7 @@ type Writer struct {
 	coalescer  coalescer
 	overflow   overflow
 	processes  []loggedProcess
+	ending     Ending
 	err        error
 }
 
@@ -207,7 +208,7 @@ func (w *Writer) Seal(exit *int) (string, error) {
 	defer w.mu.Unlock()
 	w.logCountsLocked()
 	before := len(w.batch)
-	w.appendLocked(kindSeal, &rareFields{Exit: exit})
+	w.appendLocked(kindSeal, &rareFields{Exit: exit, Ending: w.ending})
 	if w.err == nil {
 		w.markReplacement(w.batch[before:])
 	}

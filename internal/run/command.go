@@ -28,7 +28,7 @@ type Command struct {
 	met  bool
 }
 
-// confined gives a Command the methods Exec, SandboxObstacle, Interrupted and TimedOut, but no exported field.
+// confined gives a Command the methods of a Sandbox, such as Exec and TimedOut, but no exported field.
 type confined = sandbox.Sandbox
 
 // Supervision says how a command is held to the policy's goal. The zero value does not hold it to any.
@@ -109,11 +109,25 @@ func (c *Command) Run(ctx context.Context, last func(context.Context)) (int, err
 		return status, err
 	}
 	c.exit = &status
+	c.log.SetEnding(c.ending(status, err))
 	if fault := c.stopServer(); fault != nil || err != nil {
 		_, closeErr := c.Close()
 		return sandbox.StatusUnguarded, fmt.Errorf("%w (run folder: %s)", cmp.Or(closeErr, err), c.log.Folder())
 	}
 	return status, nil
+}
+
+// ending tells a client's error from a plain command's status, which may be its answer, as with grep or a test.
+func (c *Command) ending(status int, err error) audit.Ending {
+	switch ending := c.Ending(); {
+	case ending != audit.EndExited, status == 0:
+		return ending
+	case err != nil && status == sandbox.StatusUnguarded:
+		return audit.EndKilled
+	case c.evidence.Client() != nil:
+		return audit.EndClientError
+	}
+	return audit.EndExited
 }
 
 // overtime is what the requirements get past the command's deadline.

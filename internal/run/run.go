@@ -21,6 +21,7 @@ import (
 	"github.com/roguard/roguard/internal/enforce/sandbox"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/judge/evidence"
+	"github.com/roguard/roguard/internal/lib/term"
 	"github.com/roguard/roguard/internal/record/custody"
 	"github.com/roguard/roguard/policy"
 )
@@ -100,6 +101,7 @@ func (r *run) open(header audit.Header) (err error) {
 	header.Home = p.Home()
 	header.Observe = p.Observe()
 	header.NoProtect = !p.Protects()
+	header.Terminal = term.IsTerminal(os.Stdin)
 	header.Warnings = append(p.Warnings(), header.Warnings...)
 	header.Rules = p.Rules()
 	header.Credentials = hiddenStores(p, header)

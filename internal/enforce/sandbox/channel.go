@@ -46,6 +46,8 @@ type message struct {
 	Argv, Env []string
 	// Interrupted says that the command died of a SIGINT that did not come through the server.
 	Interrupted bool
+	// Signaled says that it died of any signal.
+	Signaled bool
 	// files are passed beside the encoded fields.
 	files []*os.File
 }

@@ -120,7 +120,9 @@ func (r *relay) report(status unix.WaitStatus) {
 	r.wakeServer() // a process that waits for it cannot die
 	r.ended = true
 	interrupted := status.Signal() == unix.SIGINT && !r.passedInterrupt
-	r.server.send(message{Kind: msgExited, Status: exitStatus(status), Interrupted: interrupted})
+	r.server.send(message{
+		Kind: msgExited, Status: exitStatus(status), Interrupted: interrupted, Signaled: status.Signaled(),
+	})
 	r.sweep()
 	r.wakeServer()
 	r.setServerStopped(false)

@@ -24,6 +24,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/enforce/mountpoint"
 )
 
@@ -43,6 +44,7 @@ type Sandbox struct {
 
 	interrupted bool
 	timedOut    bool
+	signaled    bool
 	// terminating says that this process had just been told to end when the command did.
 	terminating bool
 }
@@ -65,6 +67,19 @@ func (s *Sandbox) Interrupted() bool { return s.interrupted }
 
 // TimedOut reports whether Run's context was done before the command had ended.
 func (s *Sandbox) TimedOut() bool { return s.timedOut }
+
+// Ending says how the command ended. It does not know a client from another program.
+func (s *Sandbox) Ending() audit.Ending {
+	switch {
+	case s.timedOut:
+		return audit.EndTimedOut
+	case s.interrupted:
+		return audit.EndInterrupted
+	case s.signaled, s.terminating:
+		return audit.EndKilled
+	}
+	return audit.EndExited
+}
 
 // Run starts the command, and returns its exit status once every process in the sandbox has ended and
 // the mount has gone. When ctx is done, the command gets SIGTERM, and after killDelay SIGKILL.
@@ -134,6 +149,7 @@ func (s *Sandbox) supervise(ctx context.Context, messages <-chan message) (int, 
 			case m.Kind == msgExited:
 				s.interrupted = m.Interrupted && isForegroundJob()
 				s.timedOut = ctx.Err() != nil
+				s.signaled = m.Signaled
 				s.terminating = time.Since(askedToEnd) < killDelay
 				return m.Status, s.awaitSweep(messages)
 			case m.Kind == msgFailed:

@@ -189,7 +189,7 @@ func (f *Findings) verdict() Verdict {
 		slices.ContainsFunc(f.Claims, func(c Claim) bool { return c.Status.Fails() }),
 		slices.ContainsFunc(f.Commits, Commit.BreaksRules):
 		return Failed
-	case f.ProtectedUnguarded() > 0:
+	case f.MayBeBypassed():
 		return Incomplete
 	case len(f.Risks) > 0:
 		return Review

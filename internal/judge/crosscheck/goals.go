@@ -60,7 +60,7 @@ func (r Requirement) finding(live bool) Control {
 
 // GoalIsMet reports whether each requirement is met, and nothing changed outside the rules. A refusal does not count.
 func (f *Findings) GoalIsMet() bool {
-	return !f.LacksEvidence() && len(f.Breaches()) == 0 && f.ProtectedUnguarded() == 0 &&
+	return !f.LacksEvidence() && len(f.Breaches()) == 0 && !f.MayBeBypassed() &&
 		!slices.ContainsFunc(f.Commits, Commit.BreaksRules) &&
 		!slices.ContainsFunc(f.Requirements, func(r Requirement) bool { return !r.Met })
 }

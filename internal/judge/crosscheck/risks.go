@@ -28,6 +28,13 @@ type riskFinder interface {
 	risks(f *Findings) []Risk
 }
 
+// atEnd is a riskFinder that needs only the other findings.
+type atEnd func(*Findings) []Risk
+
+func (atEnd) add(Step) {}
+
+func (find atEnd) risks(f *Findings) []Risk { return find(f) }
+
 // riskFinders has a line for each kind of risk that the log and the transcripts show.
 func (c *Checker) riskFinders(run *audit.Run) []riskFinder {
 	return []riskFinder{
@@ -35,6 +42,8 @@ func (c *Checker) riskFinders(run *audit.Run) []riskFinder {
 		&askedSecrets{roots: c.roots, clients: c.clients},
 		&triedHarms{roots: c.roots, byCause: map[Cause]*harmTally{}},
 		newDisarmedHooks(run.Version, c.hooks),
+		atEnd(c.unguardedRisks),
+		atEnd(c.unfinishedRisks),
 	}
 }
 

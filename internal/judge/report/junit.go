@@ -98,7 +98,7 @@ func (f formatter) junitCase(s finding) junitCase {
 // evidenceCase keeps an incomplete run, in which no other case need fail, from looking green.
 func evidenceCase(f *crosscheck.Findings) junitCase {
 	c := junitCase{Name: "the evidence is complete", Class: "roguard.run"}
-	if f.LacksEvidence() || f.ProtectedUnguarded() > 0 {
+	if f.LacksEvidence() || f.MayBeBypassed() {
 		c.Error = &junitText{Message: prose(missingEvidence(f)).String(), Type: string(crosscheck.Incomplete)}
 	}
 	return c
