@@ -13,7 +13,7 @@ import (
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
-// This file decides about the clients' state, in the roots without a scan. docs/clients/state.md has the table.
+// This file finds the names of the clients' state, in the roots without a scan.
 
 // keeping is what one root holds of the clients' state and the hooks' files. All versions of a policy share it.
 type keeping struct {
@@ -158,108 +158,3 @@ func (s *state) holds(name string) bool {
 }
 
 func covers(in []matcher, name string) bool { return first(in, glob.Pattern.Covers, name) != nil }
-
-// decideState takes what the rules decide, which is by no deny rule.
-func (p *Policy) decideState(s *state, byRules Decision, a Attempt, name string) Decision {
-	if a.By.Client != s.Name && a.By.Role != audit.AsHook {
-		a.By = Actor{} // One client is a command to another.
-	}
-	isSpelledOut := byRules.Allowed && p.spellsOut(s, name)
-	if isSpelledOut && a.By.Role != audit.AsClient {
-		return byRules
-	}
-	decision := p.keeping.decide(s, byRules, a, name)
-	if isSpelledOut && !decision.Allowed {
-		return byRules
-	}
-	return decision
-}
-
-// spellsOut reports whether an allow rule is about the state, and does not only take it in with all the home folder.
-func (p *Policy) spellsOut(s *state, name string) bool {
-	return slices.ContainsFunc(p.allow.rules, func(m matcher) bool {
-		return m.glob.Covers(name) && (s.holds(m.glob.Prefix()) || covers(s.private, m.glob.Prefix()))
-	})
-}
-
-func (k *keeping) decide(s *state, byRules Decision, a Attempt, name string) Decision {
-	answer := func(isAllowed bool, what string) Decision {
-		return Decision{Allowed: isAllowed, Rule: stateRule(s.Presence, what)}
-	}
-	owner, isNew := k.owners.of(name)
-	isClient := a.By.Role == audit.AsClient
-	isTheirs := isNew && (owner == a.By.Role || owner == audit.AsCommand || owner == audit.AsGuest)
-	// An unguarded client would later write through a link.
-	mayTouch := isTheirs || a.Effect == Makes && (a.Access != Symlink || a.By.Role == audit.AsGuest)
-	isProtected := byRules.Rule.Kind == Protected
-	switch {
-	case s.InUse && a.Access == Folder && a.Effect == Makes && slices.Contains(s.settingsFolders, name):
-		return answer(true, "folder")
-	case s.InUse && covers(s.data, name) && !isClient && !mayTouch:
-		if a.Effect == Removes && a.By.Role != audit.AsHook {
-			return saved(Allow, s.Name+" data")
-		}
-		return saved(audit.RuleHook, s.Name+" data")
-	case s.InUse && covers(s.data, name):
-		return answer(true, "data")
-	case isProtected:
-		return byRules
-	case covers(s.settings, name), a.Access == Symlink && passing(s.settings, name) != nil:
-		return answer(false, "settings")
-	case covers(s.private, name):
-		return answer(s.InUse && isClient, "login")
-	case covers(s.records, name):
-		isKept := a.Effect == Makes || a.Effect == Adds || isNew || a.Access == Folder
-		return answer(s.InUse && (isClient && isKept || mayTouch), "transcripts")
-	case covers(s.memory, name) && (!s.InUse || !k.isOwnMemory(s, name)):
-		return answer(s.InUse && isClient && a.Access == Folder && a.Effect == Makes, "memory of another project")
-	case covers(s.memory, name) && !isClient && !mayTouch && a.Access != Symlink:
-		// The agent may tidy its memory with a command. Unlike housekeeping, that can be undone.
-		return saved(Allow, s.Name+" memory")
-	}
-	if forHook := k.decideForHook(a, name); forHook.Allowed {
-		return forHook
-	}
-	isForHook := a.By.Role == audit.AsHook && covers(s.forHooks, name)
-	return answer(s.InUse && (isClient || a.By.Role == audit.AsGuest || isForHook || mayTouch), "files")
-}
-
-// saved allows a change that is no housekeeping, so that what it destroys is kept.
-func saved(kind Kind, why string) Decision {
-	return Decision{Allowed: true, Rule: Rule{Kind: kind, Pattern: why, Origin: builtIn}}
-}
-
-// isOwnMemory also takes the memory of a project whose folder a client has made in this run.
-func (k *keeping) isOwnMemory(s *state, name string) bool {
-	top := name
-	for first(s.memory, glob.Pattern.Matches, top) == nil {
-		top = path.Dir(top)
-	}
-	owner, _ := k.owners.of(path.Dir(top))
-	return owner == audit.AsClient || owner == audit.AsGuest || covers(s.ownMemory, name)
-}
-
-// IsUpkeep reports whether a refusal only kept a client from something that it does of its own accord, and can
-// do without: clearing out old conversations, or refreshing what it keeps among its settings.
-func (p *Policy) IsUpkeep(e *audit.Event) bool {
-	if p.keeping == nil || e.Decision != audit.Deny || e.Op.Reads() {
-		return false
-	}
-	// A client has git fetch its plugins.
-	process := e.Process
-	for process != nil && path.Base(process.Exe) == "git" {
-		process = process.Parent
-	}
-	by, s := ActorOf(process), p.keeping.stateOf(e.Path)
-	if s == nil || by.Client != s.Name {
-		return false
-	}
-	isListed := first(s.upkeep, glob.Pattern.Matches, e.Path) != nil
-	if process != e.Process {
-		return isListed
-	}
-	isCleanUp := e.Op == audit.OpRemove && (e.Folder || covers(s.records, e.Path))
-	// A guest finds the login as its host keeps it, and leaves it at that when it cannot get the lock.
-	isGuestsOwn := by.Role == audit.AsGuest && covers(s.private, e.Path) && e.Op != audit.OpRemove
-	return isCleanUp || isGuestsOwn || isListed
-}

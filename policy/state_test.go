@@ -72,11 +72,11 @@ func TestStateIsDecidedForItsCaller(t *testing.T) {
 			p := homeWithClients(t, "", options)
 			var got []string
 			for _, by := range []policy.Actor{theClient, guest, command, another} {
-				word := ""
+				var word []string
 				for _, effect := range []policy.Effect{policy.Makes, policy.Adds, policy.Alters, policy.Removes} {
-					word += outcome(p, by, effect, name)
+					word = append(word, outcome(p, by, effect, name))
 				}
-				got = append(got, word)
+				got = append(got, strings.Join(word, ""))
 			}
 			assert.Equal(t, want, strings.Join(got[:3], " "), name)
 			assert.Equal(t, got[2], got[3], "another client is a command to %s", name)
