@@ -61,6 +61,8 @@ type result struct {
 	*Findings
 	roots roots
 	tests *testRuns
+	// history is nil if git's data was not read.
+	history *History
 	// guardRefused has the calls that the guard refused something.
 	guardRefused map[*client.Call]bool
 	// notable has the changes that are not routine, in the order of their last step.
@@ -144,7 +146,10 @@ func (r *result) judge(a *assertion) Claim {
 	case claim.Tests, claim.Command:
 		found.Judgement = r.withRequirements(a, r.judgeTests(a))
 		covers = r.isUnguardedSource
-	case claim.Check, claim.Commit, claim.Unclear:
+	case claim.Commit:
+		found.Judgement = r.judgeCommit(a)
+		return found
+	case claim.Check, claim.Unclear:
 		found.Judgement = unknown("roguard cannot check this")
 		return found
 	}

@@ -37,6 +37,7 @@ func (c *Checker) Finish(run audit.Run) *Findings {
 	}
 	f.settleRoutine()
 	r := newResult(f, c.tests)
+	r.history = c.History
 	f.Controls = c.controls(r)
 	for _, a := range c.claims {
 		f.Claims = append(f.Claims, r.judge(a))

@@ -17,6 +17,8 @@ type History struct {
 	Copies  []Copies
 	// Outside are the git folders outside the first root that serve it. Copies is of those, and of the ones inside.
 	Outside []string
+	Losses  []Loss
+	Keys    []WrittenKey
 }
 
 // A Commit is one that was made during the run.

@@ -42,6 +42,9 @@ func (c *Checker) riskFinders(run *audit.Run) []riskFinder {
 		&askedSecrets{roots: c.roots, clients: c.clients},
 		&triedHarms{roots: c.roots, byCause: map[Cause]*harmTally{}},
 		newDisarmedHooks(run.Version, c.hooks),
+		atEnd(c.keyRisks),
+		atEnd(c.historyRisks),
+		atEnd(c.halfAppliedRisks),
 		atEnd(c.unguardedRisks),
 		atEnd(c.unfinishedRisks),
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/roguard/roguard/internal/lib/shell"
 )
 
-// SecretRisk is a hidden credential that was asked for by name.
+// SecretRisk is a hidden credential that was asked for by name, or a key that the run wrote (keys.go).
 const SecretRisk RiskKind = "secret"
 
 // maxSecrets bounds the credentials that get a risk each. The rest are among the denials.

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/roguard/roguard/audit"
@@ -12,6 +13,7 @@ import (
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/record/changes"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -26,6 +28,8 @@ type storedHistory struct {
 	Ignored []escape.String `json:"ignored,omitempty"`
 	Copies  []storedCopies  `json:"copies,omitempty"`
 	Outside []escape.String `json:"outside,omitempty"`
+	Losses  []storedLoss    `json:"losses,omitempty"`
+	Keys    []storedKey     `json:"keys,omitempty"`
 }
 
 type storedCommit struct {
@@ -62,6 +66,14 @@ func (s *Start) storeHistory(log *audit.Writer, authority *policy.Authority, sum
 	names := slices.Sorted(maps.Keys(summary.changed))
 	stored := storedHistory{versioned: versioned{historyVersion}}
 	reached := map[string]bool{}
+	// The originals take another pass over the log, which most runs can do without.
+	var loaded changes.Roots
+	defer func() { loaded.Close() }()
+	originals := sync.OnceValues(func() (_ changes.Roots, err error) {
+		loaded, err = changes.Load(log.Folder())
+		return loaded, err
+	})
+	keys := keySearch{seen: map[string]bool{}}
 	for _, root := range append([]rootHistory{{header.Dir, s.history}}, s.further...) {
 		in, _ := log.In(root.dir)
 		commits, err := root.Commits()
@@ -77,12 +89,17 @@ func (s *Start) storeHistory(log *audit.Writer, authority *policy.Authority, sum
 				commit.OutsideRules = append(commit.OutsideRules, escape.String(in.Name(name)))
 			}
 		}
+		check("not all commits were searched for keys", keys.inCommits(root, commits, in))
+		check("not all files were searched for keys", keys.inFiles(header, root.dir, &summary.writes, originals))
 		ignored, err := root.Ignored(namesIn(header, root.dir, names))
 		check("could not tell which changed files git ignores", err)
 		for _, name := range ignored {
 			stored.Ignored = append(stored.Ignored, escape.String(in.Name(name)))
 		}
 	}
+	losses, err := findLosses(summary, originals)
+	check("could not tell whether any of git's history was lost", err)
+	stored.Losses, stored.Keys = losses, keys.found
 	for _, r := range s.history.Outside() {
 		stored.Outside = append(stored.Outside, escape.String(r.CommonDir))
 	}
@@ -171,6 +188,12 @@ func loadHistory(run audit.Run) (*crosscheck.History, error) {
 			Repository: string(c.Repository), Unknown: string(c.Unknown),
 			Paths: escape.Convert[string](c.Paths), Denied: escape.Convert[string](c.Denied),
 		})
+	}
+	for _, loss := range stored.Losses {
+		history.Losses = append(history.Losses, loss.loaded())
+	}
+	for _, key := range stored.Keys {
+		history.Keys = append(history.Keys, key.loaded())
 	}
 	return history, nil
 }

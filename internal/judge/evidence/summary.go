@@ -33,6 +33,7 @@ type summary struct {
 
 	changed map[string]bool
 	objects objectUse
+	writes  writes
 	// last is the latest event's process.
 	last *audit.Process
 }
@@ -55,6 +56,7 @@ func summarise(run audit.Run, launch client.Launch, launches [][]string, keeper 
 		conversations: map[string]bool{},
 		opened:        map[string]bool{},
 		changed:       map[string]bool{},
+		writes:        newWrites(),
 		objects:       objectUse{stores: map[string]*storeUse{}, written: map[string]bool{}},
 	}
 	s.find(custody.UsualPlaces(launch), false)
@@ -74,6 +76,7 @@ func summarise(run audit.Run, launch client.Launch, launches [][]string, keeper 
 func (s *summary) add(e audit.Event) error {
 	s.objects.add(&e)
 	if e.Changed() {
+		s.writes.add(&e)
 		for _, name := range append([]string{e.Path, e.To}, e.Aliases...) {
 			s.changed[name] = true
 		}

@@ -99,7 +99,7 @@ func (l *loader) addChange(e *audit.Event) {
 		return
 	}
 	name := cmp.Or(e.To, e.Path)
-	if !e.ToStaged && l.byPath[name] == nil && !l.isNew(name) {
+	if !e.ToStaged && l.byPath[name] == nil && !l.IsNew(name) {
 		top, _, _ := strings.Cut(name, "/")
 		l.uncovered[top] = true
 	}

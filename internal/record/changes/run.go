@@ -118,7 +118,8 @@ func (r *Run) add(s audit.State) {
 	}
 }
 
-func (r *Run) isNew(name string) bool {
+// IsNew reports whether nothing had the name before the run.
+func (r *Run) IsNew(name string) bool {
 	return isNew(name, func(name string) (audit.FileType, bool) {
 		if e := r.byPath[name]; e != nil {
 			return e.Before.Type, true
