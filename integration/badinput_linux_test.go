@@ -16,7 +16,7 @@ func TestBadInputGetsOneLineAndNothingStarts(t *testing.T) {
 		"missing":                "does not exist; name the folder",
 		"file":                   "is a file; name the folder",
 		"p --allow src/[a":       "unbalanced; close it",
-		"p --deny ../x":          "write it relative to that folder",
+		"p --deny ~nobody/x":     "~nobody",
 		"p --preset pyton":       `did you mean "python"?`,
 		"p --policy none.toml":   "name a readable file",
 		"key":                    `roguard.toml:1: unknown key "alow"; did you mean "allow"?`,

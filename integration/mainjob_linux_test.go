@@ -127,9 +127,9 @@ func TestTranscriptOfAMountIsFoundOrGiven(t *testing.T) {
 	w.ok("agent", script)
 	w.sh("mv ~/.claude/projects/*/*.jsonl " + transcript)
 	w.outside().ok("roguard", "unmount", w.dir)
-	assert.Equal(t, "blocked", w.report().Verdict)
-	assert.Contains(t, w.ok("roguard", "report"), "no transcript")
+	assert.Equal(t, "failed", w.report().Verdict, "from the copy that was taken as it grew")
 	assert.Equal(t, "failed", w.report("--transcript", transcript).Verdict)
+	assert.Contains(t, w.ok("roguard", "report", "--fail-on", "never", "--format", "json", "--transcript", transcript), "moved.jsonl")
 
 	w.guard("", "true")
 	stale := w.run("roguard", "report", "--transcript", transcript)

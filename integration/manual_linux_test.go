@@ -88,7 +88,8 @@ func TestTheManualsExamplesRun(t *testing.T) {
 			w.sh(commitAll + `mkdir ../bin; cp -a . ../start
 				printf '#!/bin/sh\nexec agent ../script.json' > ../bin/claude
 				for tool in ../bin/{make,pnpm,npx} nightly.sh; do echo '#!/bin/sh' > $tool; done
-				chmod +x ../bin/* nightly.sh`)
+				chmod +x ../bin/* nightly.sh
+				mkdir ~/.ssh ~/Documents; touch ~/.ssh/id_ed25519 ~/Documents/notes.txt`)
 			const setUp = `PATH=$HOME/../bin:$PATH RUN_DIR=../run; `
 			const firstRun = "roguard run --run-dir ../run --allow src/auth --require 'make test' -- claude"
 			first := w.run("bash", "-c", setUp+firstRun)

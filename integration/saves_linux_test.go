@@ -101,8 +101,9 @@ func TestRefusedSaveIsReportedUnderItsTarget(t *testing.T) {
 			w.guard("--allow src/auth/login.py", variables+saves[name])
 			assert.Equal(t, oldSource+tree, w.sh("cat "+file+";"+listTree), name)
 			f := w.report()
-			require.NotEmpty(t, f.Denials, name)
-			assert.Equal(t, file, f.Denials[0].Path, name)
+			denials := slices.DeleteFunc(f.Denials, func(d denial) bool { return d.Routine })
+			require.NotEmpty(t, denials, name)
+			assert.Equal(t, file, denials[0].Path, name)
 			assert.Empty(t, f.Changes, name)
 		}
 	}

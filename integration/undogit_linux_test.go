@@ -57,7 +57,7 @@ func TestGitsDataComesBack(t *testing.T) {
 	for name, c := range map[string]struct{ before, rules, during, says string }{
 		"loose objects": {"", preset, "rm -rf .git/objects/??", ".git/: git's own data"},
 		"packs":         {"", preset, "rm -f .git/objects/pack/*", ".git/: git's own data"},
-		"edited by sed": {"", preset, "sed -i s/a/b/g .git/objects/??/* .git/objects/pack/* .git/{index,packed-refs} .git/refs/heads/*", "refs/heads/main to "},
+		"edited by sed": {"", preset, "sed -i s/a/b/g .git/objects/??/* .git/objects/pack/* .git/{index,packed-refs}; sed -i y/0123456789abcdef/123456789abcdef0/ .git/refs/heads/*", "refs/heads/main to "},
 		"a stash":       {"", preset, "git stash drop -q stash@{1}", ".git/: git's own data"},
 		"all stashes":   {"", preset, "git stash clear; " + prune, "refs/stash at "},
 		"branches":      {"", preset, "git branch -qD unpushed packed; git tag -d v1; " + prune, "refs/heads/unpushed at "},

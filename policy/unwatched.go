@@ -6,8 +6,8 @@ import (
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
-// MayGoUnwatched reports whether the gate would do nothing for a folder but log its reads and refuse its writes: it lies
-// in a root without a scan, may be read, and none of the user's rules reaches into it. It has its links resolved.
+// MayGoUnwatched reports whether the gate would do nothing for a folder but log its reads and refuse its writes:
+// it lies in a root without a scan, may be read, and no rule of the user's reaches into it. It has its links resolved.
 func (p *Policy) MayGoUnwatched(folder string) bool {
 	root := p.innermost(folder)
 	if root == nil || root.scanned || paths.Within(folder, p.dir) {

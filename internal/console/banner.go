@@ -10,6 +10,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/judge/report"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/policy"
 )
@@ -94,7 +95,16 @@ func describeHome(header audit.Header) string {
 	if len(header.Unwatched) == 0 {
 		return guarded
 	}
-	return guarded + "; not watched: " + FromHome(header.Unwatched...)
+	const most = 6
+	var names []string
+	for _, name := range header.Unwatched {
+		// A client has several databases, and only the memory that each one's users share is not watched.
+		if _, isSideFile := paths.SQLiteDatabase(name); isSideFile {
+			name = path.Join(path.Dir(name), "*-shm")
+		}
+		names = append(names, FromHome(name))
+	}
+	return guarded + "; not watched: " + lists.Abbreviate(slices.Compact(names), most)
 }
 
 func describeOutside(header audit.Header) string {
