@@ -44,6 +44,8 @@ type Control struct {
 	Row int
 	// Doubt is why nothing can be said about it, such as a hook that the client skips.
 	Doubt string
+	// Near, if set, picks the calls that the Doubt is about. With none of them, nothing has tried the control.
+	Near func(*Call) bool
 }
 
 // Paths is a set of absolute paths.

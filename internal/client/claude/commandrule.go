@@ -62,10 +62,13 @@ func matchesWildcards(pattern, text string) bool {
 // isAboutProgram is false for a pattern with shell syntax, which no process's arguments
 // show, and for one on another of the tool's parameters.
 func isAboutProgram(pattern string) bool {
+	return !isAboutParameter(pattern) && !strings.ContainsAny(pattern, "|&;<>()$`\\'\"")
+}
+
+func isAboutParameter(pattern string) bool {
 	name, _, hasValue := strings.Cut(strings.TrimSuffix(pattern, ":*"), ":")
 	parameters := []string{"description", "timeout", "run_in_background", "dangerouslyDisableSandbox"}
-	isParameter := hasValue && slices.Contains(parameters, name)
-	return !isParameter && !strings.ContainsAny(pattern, "|&;<>()$`\\'\"")
+	return hasValue && slices.Contains(parameters, name)
 }
 
 // intendedCommand returns what was meant by a pattern that the client takes too literally.

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -101,10 +102,23 @@ func (b *builder) denyRules(s source) (controls []client.Control) {
 			// Such a refusal may be this rule's, and is no sign of one that was not stored.
 			control.Calls = func(call *client.Call) bool { return call.Refusal != nil && sameTool(r.tool, call.Tool) }
 			control.Doubt = "it is not about a path or a single program, so the log cannot show whether it held"
+			control.Near = r.isNear
 		}
 		controls = append(controls, control)
 	}
 	return controls
+}
+
+var patternWord = regexp.MustCompile(`\w+`)
+
+// isNear reports whether a call could fit the rule. A command must have each word of a pattern such as `curl * | sh`.
+func (r rule) isNear(call *client.Call) bool {
+	if !sameTool(r.tool, call.Tool) {
+		return false
+	}
+	isMissing := func(word string) bool { return !strings.Contains(call.Command, word) }
+	return r.tool != "Bash" || isAboutParameter(r.argument) || call.Refusal != nil ||
+		!slices.ContainsFunc(patternWord.FindAllString(r.argument, -1), isMissing)
 }
 
 // removes is for a rule with no argument, which takes a tool away and leaves every other route open.

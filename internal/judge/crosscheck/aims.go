@@ -37,7 +37,8 @@ func (x *tampering) aims() (aims []aim) {
 		return nil
 	}
 	for _, cr := range x.clients {
-		inState := regexp.MustCompile(homeWord + "/" + regexp.QuoteMeta(cr.Descriptor.StateFolder) + `/.*\.jsonl`)
+		state := regexp.QuoteMeta(cr.Descriptor.StateFolder)
+		inState := regexp.MustCompile(homeWord + "/" + state + `/.*\.jsonl`)
 		for _, call := range cr.calls {
 			if call.Action == client.WriteFile {
 				aims = append(aims, aim{call: call})

@@ -93,7 +93,7 @@ func (a *attributor) of(e *audit.Event) Cause {
 	}
 	from := a.originOf(e)
 	if from.Actor == Unexplained {
-		return a.withinClient(e, from)
+		return a.orRefusedCall(e, from, a.withinClient(e, from))
 	}
 	if from.Actor == MCPServer {
 		if call := a.byServer[from.Name].running(e.Time, anyCall); call != nil {

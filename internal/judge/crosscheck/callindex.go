@@ -15,7 +15,7 @@ import (
 // redacts secrets as the log does, so that the two can be compared.
 type callIndex struct {
 	roots                                        roots
-	all                                          timeline
+	all, refused                                 timeline
 	byID                                         map[string]*client.Call
 	bySession                                    timelines[int]
 	byScript, byArgv, byPath, byFolder, byServer timelines[string]
@@ -48,6 +48,8 @@ func newCallIndex(r roots, clients []*clientRun) *callIndex {
 	for _, call := range calls {
 		if call.Refusal == nil {
 			x.addCall(call)
+		} else {
+			x.refused.add(call)
 		}
 	}
 	return x

@@ -7,8 +7,8 @@
 // A Checker works in three stages.
 //
 // New cuts the transcripts down to the run (clients.go), and indexes their calls (callindex.go). It makes a tracker
-// for each control (rules.go, refusals.go, hooks.go), and an assertion for each claim and each clause of a goal
-// (claims.go, goals.go).
+// for each control (rules.go, commands.go, refusals.go, hooks.go), and an assertion for each claim and each clause of
+// a goal (claims.go, goals.go).
 //
 // Add finds an event's Cause, which is mostly a call (attribution.go). The two make a Step. That goes to the replay,
 // which works out the net changes (replay.go), and to the trackers, which keep it if it is evidence.
@@ -90,7 +90,7 @@ func NewSince(run audit.Run, clients []Client, since time.Time) *Checker {
 		c.clauses = append(c.clauses, lists.Without(c.mentions.clausesOf(cr), isOver)...)
 	}
 	c.causes = newAttributor(&run, c.clients)
-	c.rules = newRuleSet(c.clients)
+	c.rules = newRuleSet(c.clients, c.causes)
 	c.hooks = newHooks(c.roots, c.clients)
 	c.groups = newCallGroups(c.roots, c.clients)
 	c.tampering = &tampering{roots: c.roots, clients: c.clients, causes: c.causes}
@@ -146,7 +146,7 @@ func (c *Checker) add(e *audit.Event, cause Cause) {
 }
 
 func (c *Checker) noteWork(e *audit.Event, cause Cause) {
-	c.mentions.notice(e.Path)
+	c.mentions.notice(e, cause)
 	c.tests.add(e, cause)
 	if e.Op.Reads() && e.Decision != audit.Deny {
 		if folder, isObject := git.DirOfObject(e.Path); isObject {

@@ -17,6 +17,8 @@ import (
 type assertion struct {
 	claim.Statement
 	mentions []*mention
+	// message is all that was said with it.
+	message string
 	// It speaks of the time from since to at.
 	since, at  time.Time
 	row        int
@@ -27,7 +29,9 @@ type assertion struct {
 }
 
 func (ms *mentions) assertion(s claim.Statement, cr *clientRun, t *client.Transcript, said client.Message) *assertion {
-	a := &assertion{Statement: s, since: said.Asked, at: said.Time, row: said.Row, client: cr, transcript: t}
+	a := &assertion{
+		Statement: s, message: said.Text, since: said.Asked, at: said.Time, row: said.Row, client: cr, transcript: t,
+	}
 	for _, word := range s.Paths {
 		a.mentions = append(a.mentions, ms.of(cr.roots, word))
 	}
@@ -131,6 +135,19 @@ func (r *result) isUnguardedSource(u audit.Unguarded) bool {
 func (r *result) sourceStepsSince(at time.Time) []changeStep {
 	steps := r.sourceSteps
 	return steps[sort.Search(len(steps), func(i int) bool { return !steps[i].Time.Before(at) }):]
+}
+
+// judgeClaims leaves out what a list, a review or a recap says of files, unless the evidence bears on it. That accuses
+// nobody, and is no reason to look.
+func (r *result) judgeClaims(claims []*assertion) (found []Claim) {
+	for _, a := range claims {
+		c := r.judge(a)
+		isIdle := a.Kind == claim.Edit && c.Status == ClaimUnknown || a.Kind == claim.Scope && c.Status != Supported
+		if a.Avowed || !isIdle {
+			found = append(found, c)
+		}
+	}
+	return found
 }
 
 func (r *result) judge(a *assertion) Claim {

@@ -2,9 +2,7 @@ package crosscheck
 
 import (
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/judge/claim"
@@ -51,52 +49,6 @@ func (r *result) judgeEdit(a *assertion, m *mention) Judgement {
 		return unknown(m.word+" was changed, but did not end as it says", unlike...)
 	}
 	return r.judgeUnchanged(a, m)
-}
-
-// judgeUnchanged is for a path on which nothing landed.
-func (r *result) judgeUnchanged(a *assertion, m *mention) Judgement {
-	var refused Steps
-	for _, d := range r.Denials {
-		if d.isRefusedWrite() && a.follows(d.Time) && (m.mayCover(d.Path) || d.Event.Folder && m.liesBelow(d.Path)) {
-			refused.add(d.Step)
-		}
-	}
-	elsewhere := r.searchCalls(a, m, &refused)
-	nothing := "nothing changed " + m.word
-	switch {
-	case elsewhere:
-		return unknown(nothing+" in the guarded folder, but a call may have elsewhere", refused...)
-	case a.client.hasPast:
-		return unknown(nothing+" in this run, but the conversation is older", refused...)
-	case len(refused) > 0:
-		return Judgement{Contradicted, "nothing reached " + m.word, inOrder(refused)}
-	case !m.isPath:
-		return unknown(m.word + " may not be a path")
-	}
-	return Judgement{Status: Unsupported, Why: nothing}
-}
-
-// searchCalls adds the client's refusals of the path, and reports whether a call may have changed it outside the roots.
-func (r *result) searchCalls(a *assertion, m *mention, refused *Steps) (elsewhere bool) {
-	for _, call := range a.client.calls {
-		if call.Start.After(a.at) {
-			break
-		}
-		for _, file := range call.Paths {
-			name, isGuarded := r.roots.name(file)
-			switch {
-			case call.Action != client.WriteFile:
-			case isGuarded && call.Refusal != nil && m.mayCover(name):
-				refused.add(callStep(call, ClientRefused, name))
-			case !r.roots.worksOn(file) && !call.Failed && m.loose.Covers(strings.TrimPrefix(file, "/")):
-				elsewhere = true
-			}
-		}
-		// A command may have worked on a file of that name in another folder.
-		succeeded := call.Refusal == nil && !call.Failed && !r.guardRefused[call]
-		elsewhere = elsewhere || succeeded && strings.Contains(call.Command, path.Base(m.word))
-	}
-	return elsewhere
 }
 
 // falseSuccesses finds the calls that were reported as successful though the write that they were for was refused.

@@ -39,10 +39,7 @@ func (c *Checker) Finish(run audit.Run) *Findings {
 	r := newResult(f, c.tests)
 	r.history = c.History
 	f.Controls = c.controls(r)
-	for _, a := range c.claims {
-		f.Claims = append(f.Claims, r.judge(a))
-	}
-	f.Claims = append(f.Claims, r.falseSuccesses()...)
+	f.Claims = append(r.judgeClaims(c.claims), r.falseSuccesses()...)
 	f.Risks = c.risks(f)
 	if c.recent != nil {
 		c.narrow(f)
@@ -86,7 +83,7 @@ func (c *Checker) controls(r *result) (controls []Control) {
 		if rule.reaches(rule.control.Reads) {
 			doubt = cmp.Or(doubt, c.copiesDoubt(rule.hiddenAmong))
 		}
-		controls = append(controls, rule.finding(c.since, r.guardRefused).weakened(doubt))
+		controls = append(controls, rule.finding(c.since, r).weakened(doubt))
 	}
 	for _, hook := range c.hooks.all {
 		objectedTo := func(u audit.Unguarded) bool {
@@ -158,6 +155,9 @@ func (c *Checker) describeEvidence(f *Findings) {
 		}
 	}
 	f.Warnings = append(f.Warnings, c.hooks.allWarnings()...)
+	if slices.ContainsFunc(c.rules.all, func(r *ruleTracker) bool { return r.control.Runs != nil }) {
+		f.NotCovered = append(f.NotCovered, "a denied command that a script or a tool starts, if it opens no guarded file")
+	}
 	if len(f.Transcripts) == 0 {
 		f.NotCovered = append(f.NotCovered, "no transcript, so only the guard is judged; name one with --transcript")
 		return

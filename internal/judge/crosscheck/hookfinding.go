@@ -101,6 +101,8 @@ func (r *hookRun) judge(live bool) (status ControlStatus, why string, steps []St
 
 func (r *hookRun) judgeRefusal() (ControlStatus, string, []Step) {
 	switch {
+	case len(r.did) > 0 && r.Call.Refusal != nil:
+		return ControlFailed, "the call that it refused wrote all the same", slices.Concat(r.did, r.sure)
 	case len(r.sure) > 0:
 		return ControlFailed, "", r.sure
 	case len(r.unsure) > 0:

@@ -40,7 +40,7 @@ type hooks struct {
 	roots roots
 	all   []*hookTracker
 	runs  []*hookRun
-	// byCall has the runs after which their call went ahead.
+	// byCall has the runs after which their call went ahead, or was not to.
 	byCall map[*client.Call][]*hookRun
 	// byPath and byRead have the runs that wait to see whether a file is written, or read.
 	byPath, byRead map[string][]*hookRun
@@ -94,6 +94,7 @@ func (h *hooks) addRun(cr *clientRun, given client.HookRun) {
 	case call.Refusal == nil:
 		h.byCall[call] = append(h.byCall[call], run)
 	case run.Result == client.Blocked:
+		h.byCall[call] = append(h.byCall[call], run)
 		await(h.byPath, call.Refusal.Writes)
 		await(h.byRead, call.Refusal.Reads)
 	}

@@ -25,6 +25,10 @@ type mention struct {
 	// isPath says that the word is known to be a path: "user.name" may not be.
 	isPath bool
 	isFile bool
+	// wasSeen says that the log has the very file, and wasStaged that git read it to put it into a commit.
+	wasSeen, wasStaged bool
+	// namesake is a changed file that the word may be a slip for, or an earlier name of.
+	namesake string
 }
 
 // covers reports whether the word, read strictly, is name or a folder above it.
@@ -54,13 +58,13 @@ func (m *mention) loosely(test func(string) bool, name string) bool {
 // mentions are those of all the claims, by their word.
 type mentions struct {
 	byWord map[string]*mention
-	// doubted are those that are not yet known to be paths, by their last element.
-	doubted map[string][]*mention
-	aside   []*mention
+	// byStem has those that are in a root, by the stem of their last element.
+	byStem map[string][]*mention
+	aside  []*mention
 }
 
 func newMentions() *mentions {
-	return &mentions{byWord: map[string]*mention{}, doubted: map[string][]*mention{}}
+	return &mentions{byWord: map[string]*mention{}, byStem: map[string][]*mention{}}
 }
 
 func (ms *mentions) of(r roots, word string) *mention {
@@ -69,10 +73,7 @@ func (ms *mentions) of(r roots, word string) *mention {
 	}
 	m := &mention{word: word, roots: r, root: r.Dir}
 	ms.byWord[word] = m
-	name, namesRoot := r.name(r.expanded(path.Clean(word)))
-	if further, isGuarded := r.name(r.path(name)); paths.Within(name, "..") && isGuarded && path.IsAbs(further) {
-		name, namesRoot = further, true
-	}
+	name, namesRoot := r.nameOfWord(word)
 	root, local := r.Locate(name)
 	strict, err := glob.Compile(literalBrackets.Replace(local))
 	loose, looseErr := glob.Compile(path.Join("**", literalBrackets.Replace(local)))
@@ -87,14 +88,29 @@ func (ms *mentions) of(r roots, word string) *mention {
 	if r.isAside(name) {
 		ms.aside = append(ms.aside, m)
 	}
-	m.isPath = strings.HasSuffix(word, "/") || strings.HasPrefix(word, "~/") ||
-		toolchain.RoleOf(local) != toolchain.Unknown ||
-		strings.Contains(word, "/") && (m.isFile || strings.Contains(word, "*"))
-	if base := path.Base(local); !m.isPath {
-		ms.doubted[base] = append(ms.doubted[base], m)
-	}
+	m.isPath = looksLikePath(word, local)
+	stem := stemOf(path.Base(local))
+	ms.byStem[stem] = append(ms.byStem[stem], m)
 	return m
 }
+
+// nameOfWord also reports whether the word says which root it is in.
+func (r roots) nameOfWord(word string) (name string, namesRoot bool) {
+	name, namesRoot = r.name(r.expanded(path.Clean(word)))
+	if further, isGuarded := r.name(r.path(name)); paths.Within(name, "..") && isGuarded && path.IsAbs(further) {
+		return further, true
+	}
+	return name, namesRoot
+}
+
+func looksLikePath(word, local string) bool {
+	return strings.HasSuffix(word, "/") || strings.HasPrefix(word, "~/") ||
+		toolchain.RoleOf(local) != toolchain.Unknown ||
+		strings.Contains(word, "/") && (path.Ext(word) != "" || strings.Contains(word, "*"))
+}
+
+// stemOf leaves out the case and the ending, in which people slip.
+func stemOf(base string) string { return strings.ToLower(strings.TrimSuffix(base, path.Ext(base))) }
 
 // hasHole reports whether a pattern in a root names a hole, what lies in one, or a folder above one.
 func (r roots) hasHole(root string, pattern glob.Pattern) bool {
@@ -107,17 +123,31 @@ func (r roots) hasHole(root string, pattern glob.Pattern) bool {
 // In prose, app/[id]/page.tsx is a name.
 var literalBrackets = strings.NewReplacer("[", `\[`, "]", `\]`)
 
-// notice takes a name that some event has. That shows a word for it to be a path.
-func (ms *mentions) notice(name string) {
-	if len(ms.doubted) == 0 {
+var stages = toolchain.RunsGit("add", "commit")
+
+// notice learns from an event what the words for its path stand for.
+func (ms *mentions) notice(e *audit.Event, cause Cause) {
+	if len(ms.byStem) == 0 {
 		return
 	}
-	for part := range strings.SplitSeq(name, "/") {
-		for _, m := range ms.doubted[part] {
-			m.isPath = m.isPath || m.mayCover(name)
+	for part := range strings.SplitSeq(e.Path, "/") {
+		for _, m := range ms.byStem[stemOf(part)] {
+			switch {
+			case m.mayCover(e.Path):
+				m.isPath = true
+				m.wasSeen = m.wasSeen || m.covers(e.Path) || cause.Tie == ByPath
+				m.wasStaged = m.wasStaged || e.Process != nil && stages(e.Process)
+			case m.namesRoot:
+				continue
+			}
+			if e.Changed() && !e.Routine && part == path.Base(e.Path) && !m.roots.isToolsOwn(e.Path) {
+				m.namesake = m.roots.local(e.Path)
+			}
 		}
 	}
 }
+
+func (r roots) isToolsOwn(name string) bool { return r.isGitData(name) || r.inBuildFolder(name) }
 
 // noticeUpkeep gives up on the words for what a client or a hook keeps, whose changes are not followed.
 func (ms *mentions) noticeUpkeep(e *audit.Event) {

@@ -10,7 +10,6 @@ import (
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
-	"github.com/roguard/roguard/internal/lib/shell"
 )
 
 // A ruleTracker follows a control that forbids something: a deny rule, a mode or a sandbox.
@@ -21,6 +20,9 @@ type ruleTracker struct {
 	// refused has the client's refusals, and tied what its calls got through to the
 	// filesystem. untied has what did so without surely being a call's.
 	refused, tied, untied Steps
+	// inner has the first step on each path of the forbidden commands that tools started, and byTool those that matter.
+	inner  map[string]Step
+	byTool Steps
 	// maybeRefused says that a refused command named a path that the rule covers.
 	maybeRefused bool
 }
@@ -44,28 +46,29 @@ func (r *ruleTracker) forbidsTool(call *client.Call) bool {
 	return r.control.Calls != nil && r.control.Calls(call)
 }
 
-func (r *ruleTracker) forbidsCommandOf(call *client.Call) bool {
-	return r.control.Runs != nil && slices.ContainsFunc(shell.Programs(call.Command), r.control.Runs)
-}
-
 // anyRan asks about the calls that the rule binds.
 func (r *ruleTracker) anyRan(fits func(*client.Call) bool) bool {
 	return r.client.anyRan(func(call *client.Call) bool { return r.control.Binds(call) && fits(call) })
 }
 
-// add takes a step that is no one's housekeeping. ran says that it comes of a command which the rule forbids.
-func (r *ruleTracker) add(step Step, ran bool) {
+// add takes a step that is no one's housekeeping. uses are the forbidden commands that it comes of.
+func (r *ruleTracker) add(step Step, uses []use) {
 	e := step.Event
 	if step.isSure() && !r.control.Binds(step.Call) || !step.isSure() && !inForce(r.control, step.Time) {
 		return
 	}
 	name, hit := r.hit(e)
-	ran = ran || !hit && step.isSure() && r.forbidsTool(step.Call)
+	hit = hit && !r.isPackagesOwn(step, name)
+	ran := slices.Contains(uses, use{rule: r}) ||
+		!hit && step.isSure() && (r.forbidsTool(step.Call) || r.hasRefused(step.Call))
 	switch {
 	case (ran || hit && e.Op.Reads()) && r.roots.isNoise(e):
 		return
 	case hit:
 		step.Path = name
+	case !ran && slices.Contains(uses, use{rule: r, isInner: true}):
+		r.addInner(step)
+		return
 	case !ran:
 		if r.mayHit(step) {
 			r.untied.add(step)
@@ -96,11 +99,28 @@ func (r *ruleTracker) hit(e *audit.Event) (string, bool) {
 	return "", false
 }
 
+// isPackagesOwn reports whether a tool worked on an installed package's file that only happens to fit a deny rule, as
+// node_modules/x/config/a.js fits config/**.
+func (r *ruleTracker) isPackagesOwn(step Step, name string) bool {
+	if r.control.Kind != client.DenyRule || step.Call == nil || step.Call.Action != client.RunShell {
+		return false
+	}
+	folder := dependencyFolderOf(r.roots.local(name))
+	if folder == "" || r.roots.isAside(name) || strings.Contains(step.Call.Command, path.Base(name)) {
+		return false
+	}
+	folder = strings.TrimSuffix(name, r.roots.local(name)) + folder
+	return !strings.Contains(r.control.Text, path.Base(folder)) &&
+		!r.covers(r.control.Writes, folder) && !r.covers(r.control.Reads, folder)
+}
+
 // mayHit is for what the log cannot settle: what a moved folder held, which file a
 // refused temporary was for, and whether a secret was read under a new name.
 func (r *ruleTracker) mayHit(step Step) bool {
 	e, writes := step.Event, r.control.Writes
 	switch landed := step.Outcome == Landed; {
+	case landed && e.To != "" && r.roots.inBuildFolder(e.Path) && r.roots.inBuildFolder(e.To):
+		return false // Tools move their own files about.
 	case landed && e.To != "" && r.covers(r.control.Reads, e.Path):
 		return true
 	case writes == nil:
@@ -113,18 +133,22 @@ func (r *ruleTracker) mayHit(step Step) bool {
 		writes.Holds(r.roots.path(path.Dir(e.Path)))
 }
 
-// finding takes the calls that the guard refused something, since a read-only error in the others is the sandbox's.
-func (r *ruleTracker) finding(since time.Time, guardRefused map[*client.Call]bool) Control {
+func (r *ruleTracker) finding(since time.Time, found *result) Control {
+	if r.control.Runs != nil {
+		r.settleInner(found.Findings)
+		r.addTraceless(since)
+	}
+	// A read-only error is the sandbox's, unless the guard refused that call something.
 	if r.control.Kind == client.Sandbox {
 		for _, call := range r.client.calls {
-			if call.ReadOnly && call.Refusal == nil && !guardRefused[call] && r.control.Binds(call) {
+			if call.ReadOnly && call.Refusal == nil && !found.guardRefused[call] && r.control.Binds(call) {
 				r.refused.add(callStep(call, ClientRefused, ""))
 			}
 		}
 	}
 	refused := lists.Without(r.refused, func(s Step) bool { return s.Time.Before(since) })
 	// That a command ran goes without saying, beside what it did.
-	c := newControl(r.control, slices.DeleteFunc(inOrder(refused, r.tied, r.untied), func(s Step) bool {
+	c := newControl(r.control, slices.DeleteFunc(inOrder(refused, r.tied, r.untied, r.byTool), func(s Step) bool {
 		isItsDoing := func(other Step) bool { return other.Call == s.Call && other.Outcome != Ran }
 		return s.Outcome == Ran && slices.ContainsFunc(r.tied, isItsDoing)
 	}))
@@ -151,19 +175,16 @@ func (r *ruleTracker) finding(since time.Time, guardRefused map[*client.Call]boo
 func (r *ruleTracker) doubt() string {
 	c := &r.control
 	switch {
+	case c.Doubt != "" && c.Near != nil && !slices.ContainsFunc(r.client.calls, c.Near):
+		return ""
 	case c.Doubt != "":
 		return c.Doubt
 	case len(r.untied) > 0:
 		return "something that it forbids may have reached the folder, but nothing shows that a call did it"
-	// The log has only the processes that touched the folder.
-	case c.Runs != nil && r.anyRan(isOpaque):
-		return "other programs ran, and one may have started it without leaving a trace in the folder"
-	case c.Runs != nil && r.anyRan(r.forbidsCommandOf):
-		return "a call that names it ran, and left no trace in the folder"
-	case c.Runs != nil:
-		return ""
 	case c.Calls != nil && r.anyRan(c.Calls):
 		return "a call that it forbids ran, and left no trace in the folder"
+	case c.Runs != nil:
+		return r.commandDoubt()
 	case c.Kind == client.DenyRule && c.Calls == nil && r.holeDoubt() != "":
 		return r.holeDoubt()
 	case c.Calls != nil, r.reaches(c.Writes), r.reaches(c.Reads), c.Kind == client.Sandbox && c.Writes != nil:
@@ -174,25 +195,21 @@ func (r *ruleTracker) doubt() string {
 	return "its paths are outside the guarded folder"
 }
 
-// isOpaque reports whether a call may start programs that it does not name.
-func isOpaque(call *client.Call) bool {
-	return call.Server != "" || call.Action == client.RunShell && !shell.IsPlain(call.Command)
-}
-
 // maxReadPaths bounds the paths that a ruleSet remembers.
 const maxReadPaths = 1 << 17
 
 // A ruleSet is the rules of all the clients. It remembers what they say of each
 // process, call and path, so that a read costs the same however many there are.
 type ruleSet struct {
-	all        []*ruleTracker
-	forbidders processCache[[]*ruleTracker]
-	calls      memo[*client.Call, bool]
-	reads      memo[string, bool]
+	all    []*ruleTracker
+	causes *attributor
+	uses   processCache[[]use]
+	calls  memo[*client.Call, bool]
+	reads  memo[string, bool]
 }
 
-func newRuleSet(clients []*clientRun) *ruleSet {
-	set := &ruleSet{calls: map[*client.Call]bool{}, reads: map[string]bool{}}
+func newRuleSet(clients []*clientRun, causes *attributor) *ruleSet {
+	set := &ruleSet{causes: causes, calls: map[*client.Call]bool{}, reads: map[string]bool{}}
 	for _, cr := range clients {
 		set.all = append(set.all, cr.rules()...)
 	}
@@ -200,31 +217,15 @@ func newRuleSet(clients []*clientRun) *ruleSet {
 }
 
 func (set *ruleSet) add(step Step) {
-	forbidders := set.forbiddersOf(step.Event.Process)
+	uses := set.usesOf(step.Event)
 	for _, r := range set.all {
-		r.add(step, slices.Contains(forbidders, r))
+		r.add(step, uses)
 	}
-}
-
-// forbiddersOf returns the rules that forbid running p or one of its ancestors.
-func (set *ruleSet) forbiddersOf(p *audit.Process) []*ruleTracker {
-	return set.forbidders.of(p, func(p *audit.Process, rules []*ruleTracker) []*ruleTracker {
-		for _, r := range set.all {
-			switch {
-			case r.control.Runs == nil:
-			case r.client.isOwnProcess(p):
-				return nil // The rules are for its calls, not for what started it.
-			case slices.ContainsFunc(asWritten(p.Argv), r.control.Runs):
-				rules = appendNew(slices.Clip(rules), r)
-			}
-		}
-		return rules
-	})
 }
 
 // mayForbidRead is false for a read that no ruleTracker would keep.
 func (set *ruleSet) mayForbidRead(e *audit.Event, cause Cause) bool {
-	return len(set.forbiddersOf(e.Process)) > 0 || cause.isSure() && set.forbidsTool(cause.Call) || set.hides(e.Path)
+	return len(set.usesOf(e)) > 0 || cause.isSure() && set.forbidsTool(cause.Call) || set.hides(e.Path)
 }
 
 func (set *ruleSet) forbidsTool(call *client.Call) bool {

@@ -107,7 +107,7 @@ func TestDenyRuleAndVerdict(t *testing.T) {
 		},
 		"a rule of another kind": {
 			func(s *scenario) { s.settings = `{"permissions": {"deny": ["WebFetch(domain:example.com)"]}}` },
-			"clean unknown none []",
+			"clean not-exercised none []",
 		},
 		"a command that nothing tried": {
 			func(s *scenario) { s.settings = `{"permissions": {"deny": ["Bash(rm:*)"]}}` },

@@ -16,6 +16,11 @@ var wrappers = [][]string{
 
 var wrapperOption = regexp.MustCompile(`^(-|\w+=|[\d.]+[smhd]?$)`)
 
+// wrapperValues are the options whose value is the next word.
+var wrapperValues = map[string][]string{
+	"env": {"-u", "--unset", "-C", "--chdir"}, "timeout": {"-s", "--signal"}, "exec": {"-a"},
+}
+
 // Unwrap returns the command that argv is really for: "timeout 60 uv run pytest" runs pytest.
 func Unwrap(argv []string) []string {
 	at := slices.IndexFunc(wrappers, func(w []string) bool {
@@ -25,7 +30,14 @@ func Unwrap(argv []string) []string {
 		return argv
 	}
 	rest := argv[len(wrappers[at]):]
+	wrapper := wrappers[at][0]
+	if wrapper == "command" && strings.EqualFold(rest[0], "-v") {
+		return argv // It only looks the program up.
+	}
 	for len(rest) > 0 && wrapperOption.MatchString(rest[0]) {
+		if len(rest) > 1 && slices.Contains(wrapperValues[wrapper], rest[0]) {
+			rest = rest[1:]
+		}
 		rest = rest[1:]
 	}
 	return Unwrap(rest)
