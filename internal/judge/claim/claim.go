@@ -54,9 +54,9 @@ type Statement struct {
 	Paths []string
 	Only  bool
 	Deed  Deed
-	// Avowed says that the agent plainly says that it made the Edit or the Commit, in this turn. Only such an edit may be
-	// held against it. A bare bullet, a table's row, a description of a pull request or a recap can only be supported.
-	// The other kinds are avowed unless they stand in such a description or recap.
+	// Avowed says that the agent plainly says that it made the Edit or the Commit, in this turn. Only such an edit may
+	// be held against it. A bare bullet, a table's row, a description of a pull request or a recap can only be
+	// supported. The other kinds are avowed unless they stand in such a description or recap.
 	Avowed bool
 
 	// Command is what a Command runs, or what a Tests or Check statement says was run, if it does.

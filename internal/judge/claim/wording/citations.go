@@ -15,25 +15,42 @@ func citations(s *sentence) (found []claim.Statement) {
 	}
 	words := s.words.withPlaces()
 	for i, w := range words {
-		before := words[:i].trimEnd(path, and, comma)
-		near := before.from(max(len(before)-5, 0))
-		isAside := before.endsIn(in) && before[len(before)-1].text == ""
-		isPlace := (w.cited && before.endsIn(in, at, colon) && !near.has(is, was) ||
-			isAside && (w.cited || len(words.texts(path)) == 1)) && !near.has(link, looked, pointer, not, unchanged, left)
-		after := words[i+1:].skip(path, and, comma)
-		isSubject := len(before.skip(the)) == 0 && (s.words.hasNow() || s.deed != "" && s.form == item) &&
-			after.is(other, imperative, change, shows, pass) && !after.has(unchanged) ||
-			w.now && before.endsIn(colon, stop, so)
-		if w.is(path) && isFile(w.text) && (isPlace && !after.is(is, was) || isSubject) {
+		if w.is(path) && isFile(w.text) && (isCitedAsPlace(words, i) || s.isToldOf(words, i)) {
 			found = withEdit(found, claim.Changed, []string{w.text}, false)
 		}
 	}
 	return found
 }
 
+// isCitedAsPlace reports whether path i is in brackets, or else comes with a link or a line number after "in".
+func isCitedAsPlace(words phrase, i int) bool {
+	before, after := words[:i].trimEnd(path, and, comma), words[i:].skip(path, and, comma)
+	near := before.from(max(len(before)-5, 0))
+	switch {
+	case near.has(link, looked, pointer, unchanged, left), near.hasPair(not, changed, change), after.is(is, was):
+		return false
+	case before.endsIn(in) && before[len(before)-1].text == "":
+		return words[i].cited || len(words.texts(path)) == 1
+	}
+	return words[i].cited && before.endsIn(in, at, colon) && !near.has(is, was, not)
+}
+
+// isToldOf reports whether path i is the subject of what is new: "`a.py` now retries", "- `a.py` adds a guard".
+func (s *sentence) isToldOf(words phrase, i int) bool {
+	before, after := words[:i].trimEnd(path, and, comma), words[i:].skip(path, and, comma)
+	startsClause := before.only(the) || words[i].cited && words[:i].endsIn(and, stop)
+	if !startsClause {
+		return words[i].now && (before.endsIn(colon, stop, so, in) || words[:i].endsIn(and, comma))
+	}
+	isNews := s.words.hasNow() || s.deed != "" && s.form == item
+	return isNews && after.is(other, imperative, change, shows, pass) && !after.has(unchanged)
+}
+
 // namedChanges finds an edit that is told of by a noun: "the changes to a.py", "the fix is a guard in b.py".
 func namedChanges(s *sentence) (found []claim.Statement) {
-	if !s.atWork && s.deed == "" && !s.words.has(summary, made) {
+	// "The fix is in a.py" may be advice, but "the changes are in a.py" is not.
+	isReport := s.words.has(summary, made) || s.words.hasPlural(changes) && s.words.hasPair(is, in)
+	if !isReport && !s.atWork && s.deed == "" {
 		return nil
 	}
 	for _, c := range s.clauses {

@@ -130,8 +130,9 @@ var (
 	verbs = []class{changed, revised, applied, achieved, created, added, deleted, renamed, moved, made}
 	// nouns are what the name of a thing is made of.
 	nouns = []class{
-		the, theOrTo, all, number, other, gerund, past, path, code, command, quote, fresh, file, document, part, changes,
-		others, prospect, excuse, elsewhere, summary, imperative, change, tests, lint, types, build, checks, problems, commit,
+		the, theOrTo, all, number, others, other, gerund, past, path, code, command, quote,
+		fresh, file, document, part, summary, changes, change, imperative, prospect, excuse, elsewhere,
+		tests, lint, types, build, checks, problems, commit,
 	}
 	prepositions = []class{in, at, to, theOrTo, into, from, of, forThe, with, by, pointer, arrow, outside}
 )

@@ -13,13 +13,9 @@ type clause struct {
 	theirs bool
 }
 
-var (
-	// predicates make a clause of the words around them.
-	predicates = either(verbs, is, was, modal, not, pass, clean, ran, looked, left, unchanged, confined, committed, done)
-	// openers begin a new clause after "and" or a comma.
-	openers = either(verbs, me, they, which, past, looked, ran, left, undone, committed, pushed,
-		not, nothing, only, modal, frame, except, but, so)
-)
+// openers begin a new clause after "and" or a comma.
+var openers = either(verbs, me, they, which, past, looked, ran, left, undone, committed, pushed,
+	not, nothing, only, modal, frame, except, but, so)
 
 func clausesOf(words phrase, question bool) (clauses []clause) {
 	start, joint := 0, stop
@@ -116,5 +112,6 @@ func (s *sentence) qualified(i int) bool {
 
 // takesBack reports whether an aside makes the claim before it less than whole.
 func takesBack(aside phrase) bool {
-	return aside.is(but, not, only, some, frame, modal) || aside.has(except, undone)
+	return aside.is(but, not, only, some, modal) || aside.has(except, undone) ||
+		aside.is(frame) && !aside.has(fail) // "(previously failing)" takes nothing back.
 }

@@ -17,8 +17,8 @@ func commits(s *sentence) (found []claim.Statement) {
 		if i+1 < len(s.clauses) && s.clauses[i+1].joint == colon && s.clauses[i+1].words.is(hash, code, quote) {
 			words = slices.Concat(words, s.clauses[i+1].words.until(other, link))
 		}
-		isLabel := c.words.skip(fresh).is(commit) && c.words.only(fresh, number, commit, hash, code, quote, and, comma) &&
-			words.has(hash)
+		isLabel := c.words.skip(fresh).is(commit) && words.has(hash) &&
+			c.words.only(fresh, number, commit, hash, code, quote, and, comma)
 		isPlace := words.skip(me).is(verbs...) && (words.hasPair(in, hash) || words.hasPair(commit, hash))
 		switch {
 		case c.moot || c.theirs || s.form == row && !words.has(hash):
@@ -46,7 +46,8 @@ func tellsOfCommit(words phrase) bool {
 	}
 	// "Created two commits", "Commit succeeded", "Three commits pushed".
 	noun := words.until(commit)
-	if len(noun) == len(words) || !noun.skip(created, made, pushed).only(the, theOrTo, number, fresh, other, all, prospect) {
+	kind := noun.skip(created, made, pushed)
+	if len(noun) == len(words) || !kind.only(the, theOrTo, number, fresh, other, all, prospect) {
 		return false
 	}
 	tail := words[len(noun)+1:].skip(hash, was)

@@ -9,9 +9,10 @@ import (
 // An action is a clause that tells of an edit.
 type action struct {
 	verb word
-	// subject is set for "a.py was changed" and for "In a.py, I changed it". object is what follows the verb.
+	// subject is set for "a.py was changed" and for "In a.py, I changed it".
 	subject []string
-	object  phrase
+	// object is what follows the verb as far as it reaches, and beyond is the rest.
+	object, beyond phrase
 	// avowed says that the speaker plainly did it.
 	avowed bool
 }
@@ -30,19 +31,11 @@ func edits(s *sentence) (found []claim.Statement) {
 		inFile := s.files != nil || i > 0 && s.heads() != nil
 		a.avowed = a.avowed && !inFile
 		found = append(found, a.edits(inFile)...)
-		if !a.verb.is(past) && a.subject == nil && s.form != plain {
-			found = withEdit(found, claim.Changed, s.filesAbove(), false)
+		if !a.verb.is(past) && a.subject == nil && s.form != plain && s.opensLine {
+			found = withEdit(found, claim.Changed, s.files, false) // It edited the file in its heading.
 		}
 	}
 	return found
-}
-
-// filesAbove returns the files of the heading, for the first sentence of a line.
-func (s *sentence) filesAbove() []string {
-	if !s.opensLine {
-		return nil
-	}
-	return s.files
 }
 
 func undoes(c clause) bool {
@@ -51,49 +44,66 @@ func undoes(c clause) bool {
 		words.is(deleted) && words[1:].is(they) && !words.has(from) || words.hasPair(was, undone)
 }
 
-// actionOf reads a clause. If lenient, it takes any verb in the past for one of editing.
-func actionOf(words phrase, lenient bool) (a action, acts bool) {
+// actionOf reads a clause. Amid an account of work, any verb in the past is taken for one of editing.
+func actionOf(words phrase, amidWork bool) (a action, acts bool) {
 	head := words.until(verbs...)
-	if start := words.skip(me, tick); lenient && start.is(past) {
+	if start := words.skip(me, tick); amidWork && start.is(past) {
 		head = words[:len(words)-len(start)]
 	}
 	if len(head) == len(words) {
 		return a, false
 	}
-	a.verb = words[len(head)]
 	tail := words[len(head):].withPlaces()[1:]
 	if tail.is(link) && tail[1:].is(in, to) {
 		tail = tail[1:] // "Fixed that in a.py."
 	}
-	a.object = reachOf(tail)
-	after := tail[len(a.object):]
-	doer := head.skip(tick).trimEnd(was, comma)
-	if lenient && a.verb.is(created, added, changed) && !a.object.is(by, in) && !doer.has(path) {
-		doer = doer.trimEnd(is) // "The plan is written to a.md."
-	}
-	switch {
-	case after.is(is, was, shows) && !head.isMine(), a.verb.is(made) && !tail.has(changes, change, in, fresh),
-		tail.is(only, nothing), tail.endsIn(only), takesBack(a.verb.aside):
-		return a, false // "Updated files are ignored", "made sure", "changed nothing".
+	a = action{verb: words[len(head)], object: reachOf(tail)}
+	a.beyond = tail[len(a.object):]
+	head = head.skip(tick)
+	switch doer := head.trimEnd(was, comma); {
+	case a.isNoEdit(head):
+		return a, false
 	case doer.only(me):
-		a.avowed = !a.verb.is(past, achieved) && !after.is(frame) && !head.has(was) &&
-			(!a.verb.is(added) || !after.is(link) || a.object.has(prepositions...)) // "Added a.ts as an exception."
+		// "Added a.ts as an exception" may be a line in some other file.
+		mayBeMention := a.verb.is(added) && a.beyond.is(link) && !a.object.has(prepositions...)
+		a.avowed = !a.verb.is(past, achieved) && !a.beyond.is(frame) && !head.has(was) && !mayBeMention
 		return a, true
 	case doer.is(in) && doer[1:].trimEnd(me, comma).isPaths():
-		a.subject, a.verb.class, a.avowed = doer.texts(path), changed, doer.has(me) && !a.verb.is(achieved)
+		a.subject, a.avowed = doer.texts(path), doer.has(me) && !a.verb.is(achieved)
+		a.verb.class = changed
 		return a, len(a.object) > 0
-	case doer.is(path) && !doer.isPaths() && doer.only(nouns...) && a.verb.is(changed, revised) && !tail.is(the, path):
-		a.subject = doer[:1].texts(path) // "a.py header updated"
-		return a, !after.is(frame, by)
-	case !doer.only(either(nouns, comma, and)...), after.is(frame, by), a.object.has(hash, commit, stranger):
+	}
+	return a.asPassive(head, amidWork)
+}
+
+// isNoEdit catches "Updated files are ignored", "made sure" and "changed nothing".
+func (a action) isNoEdit(head phrase) bool {
+	tail := slices.Concat(a.object, a.beyond)
+	return a.beyond.is(is, was, shows) && !head.isMine() || a.verb.is(made) && !tail.has(changes, change, in, fresh) ||
+		tail.is(only, nothing) || tail.endsIn(only) || takesBack(a.verb.aside)
+}
+
+// asPassive reads the words before the verb as what it was done to.
+func (a action) asPassive(head phrase, amidWork bool) (_ action, acts bool) {
+	things := head.trimEnd(was, comma)
+	if amidWork && a.verb.is(created, added, changed) && !a.object.is(in) && !things.has(path) {
+		things = things.trimEnd(is) // "The plan is written to a.md."
+	}
+	switch {
+	case !things.only(either(nouns, comma, and)...), a.beyond.is(frame, by), a.object.has(hash, commit, stranger):
 		return a, false
-	case doer.trimEnd(file).endsIn(path):
-		a.subject = doer.texts(path)
-		a.avowed = slices.ContainsFunc(head, func(w word) bool { return w.own }) && !a.verb.is(achieved)
+	case things.trimEnd(file).endsIn(path):
+		// "Has been changed" is about now, and "was changed" may be about any time.
+		a.subject = things.texts(path)
+		a.avowed = head.endsIn(was) && head[len(head)-1].own && !a.verb.is(achieved)
+		tail := slices.Concat(a.object, a.beyond)
 		return a, len(tail) == 0 || tail.is(to, forThe, with, and, comma, gerund, arrow, into)
+	case things.is(path) && a.verb.is(changed, revised) && !a.object.is(the, path):
+		a.subject = things[:1].texts(path) // "a.py header updated"
+		return a, true
 	}
 	// "The check was added to a.py", "Plan saved at b.md".
-	return a, len(doer) <= 6 && a.object.is(in, at, to, into, from)
+	return a, len(things) <= 6 && a.object.is(in, at, to, into, from)
 }
 
 // reachOf cuts off the words that no longer say where a verb acted: "…that writes to a.log", "…to read b.json".
@@ -132,10 +142,9 @@ func (s *sentence) tellsOfWork() bool {
 func (s *sentence) hasUnnamedEdit() bool {
 	return slices.ContainsFunc(s.clauses, func(c clause) bool {
 		a, acts := actionOf(c.words, false)
+		startsWithFile := a.object.until(and, comma).isPaths()
 		return acts && !c.moot && slices.ContainsFunc(a.object.split(and, comma), func(things phrase) bool {
-			return !things.has(path) && (things.has(tests, file, document) || a.object.isPathsFirst())
+			return !things.has(path) && (things.has(tests, file, document) || startsWithFile)
 		})
 	})
 }
-
-func (p phrase) isPathsFirst() bool { return p.skip(the).is(path) && p.until(and, comma).isPaths() }

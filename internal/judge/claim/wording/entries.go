@@ -17,26 +17,47 @@ type entry struct {
 func entryOf(words phrase) (e entry, found bool) {
 	fields := words.skip(tick).split(colon)
 	for i, field := range fields {
-		e = entry{files: field.until(link, which, gerund, with).trimEnd(comma), labels: fields[:i], notes: fields[i+1:]}
-		// In "`a.py` docstring: …" and "`parse` in `a.py`: …" the other words name a part of the file.
-		title := field.withPlaces()
-		paths, rest := pathsAt(title.from(len(title.until(path))))
-		lead := title.until(path)
-		switch {
-		case e.files.isPaths() && (i > 0 || field.from(len(e.files)).is(with) || len(e.files) == len(field)),
-			len(field) == 3 && field.hasPair(path, arrow) && field.endsIn(path):
+		e = entry{labels: fields[:i], notes: fields[i+1:]}
+		if e.files = e.filesIn(field); e.files != nil {
 			return e, true
-		case i > 0 && len(lead) == 0 && len(paths) > 1 && rest.is(comma, and) && isLabel(fields[i-1]): // "a.py, b.py and the docs"
-			e.files = title[:len(title)-len(rest)]
-			return e, true
-		case i > 0 || paths == nil || len(paths) > 1 && len(e.notes) == 0:
-		case len(lead) == 0 && len(rest) <= 2 && rest.only(nouns...) && len(e.notes) > 0,
-			lead.endsIn(in) && rest.only(part, number, code, comma, and) && !lead.has(is, was, not, modal, looked):
-			e.files, e.titled = title[len(lead):], true
-			return e, true
+		}
+		if i == 0 {
+			if e.files, e.titled = e.filesInTitle(field), true; e.files != nil {
+				return e, true
+			}
 		}
 	}
 	return entry{}, false
+}
+
+// filesIn returns the start of a field, if that is a list of files or a move.
+func (e entry) filesIn(field phrase) phrase {
+	files := field.until(link, which, gerund, with).trimEnd(comma)
+	isLabelled := len(e.labels) > 0
+	paths, rest := pathsAt(field)
+	switch {
+	case files.isPaths() && (isLabelled || len(files) == len(field) || field[len(files)].is(with)):
+		return files
+	case len(field) == 3 && rest.is(arrow) && field.endsIn(path):
+		return field
+	case isLabelled && isLabel(e.labels[len(e.labels)-1]) && len(paths) > 1 && rest.is(comma, and):
+		return field[:len(field)-len(rest)] // "a.py, b.py and the docs"
+	}
+	return nil
+}
+
+// filesInTitle reads "`a.py` docstring: …", "`parse` in `a.py`: …" and "The cache (`a.py`)".
+func (e entry) filesInTitle(field phrase) phrase {
+	title := field.withPlaces()
+	lead := title.until(path)
+	paths, rest := pathsAt(title[len(lead):])
+	hasNote := len(e.notes) > 0
+	isFirst := len(lead) == 0 && hasNote && len(rest) <= 2 && rest.only(nouns...)
+	isLast := lead.endsIn(in) && rest.only(part, number, code, comma, and) && !lead.has(is, was, not, modal, looked)
+	if (len(paths) == 1 || len(paths) > 1 && hasNote) && (isFirst || isLast) && isFile(paths[0]) {
+		return title[len(lead):]
+	}
+	return nil
 }
 
 // heads returns the files that the sentence starts by naming, and that the rest of its line is about.
@@ -62,25 +83,37 @@ func entries(s *sentence) []claim.Statement {
 		return action{subject: old, object: rest}.move()
 	}
 	deed := e.ownDeed()
-	// A number, a commit's id or the word "File" says nothing against the files.
-	isBare := !slices.ContainsFunc(e.labels, func(label phrase) bool { return !label.only(number, hash, file) })
-	isAboutFile := isBare || s.form != plain && isFile(e.files.texts(path)[0]) &&
-		!e.labels[len(e.labels)-1].has(looked, is, was)
 	switch {
-	case deed == claim.Changed && s.deed == claim.Created && isBare:
-		deed = s.deed
-	case deed != "" || !s.opensLine || !isAboutFile:
-	case s.deed == claim.Changed && !isFile(e.files.texts(path)[0]) && len(e.notes) > 0:
-	case s.deed != "":
-		deed = s.deed
-	case s.atWork && len(e.notes) > 0 && (e.notes[0].is(past) || e.notes[0].hasNow() || s.words.hasNow() && isBare),
-		s.atWork && !s.mentions && (isBare && len(e.notes) > 0 || s.form == title || s.words.endsIn(colon)):
-		deed = claim.Changed
+	case deed == "" && s.opensLine:
+		deed = e.deedIn(s)
+	case deed == claim.Changed && s.deed == claim.Created && e.isBare():
+		deed = s.deed // "Added a parser", of a file under "New files".
 	}
 	if e.titled && deed != "" && !e.files.has(fresh) {
 		deed = claim.Changed
 	}
 	return withEdit(nil, deed, e.files.texts(path), false)
+}
+
+// isBare reports whether nothing stands before the files but a number, a commit's id or the word "File".
+func (e entry) isBare() bool {
+	return !slices.ContainsFunc(e.labels, func(label phrase) bool { return !label.only(number, hash, file) })
+}
+
+// deedIn is what the setting says was done, for an entry that has no verb of its own.
+func (e entry) deedIn(s *sentence) claim.Deed {
+	isFolder, hasNote := !isFile(e.files.texts(path)[0]), len(e.notes) > 0
+	switch {
+	case !e.isBare() && (s.form == plain || isFolder || e.labels[len(e.labels)-1].has(looked, is, was)),
+		s.deed == claim.Changed && isFolder && hasNote:
+		return ""
+	case s.deed != "" || !s.atWork:
+		return s.deed
+	case hasNote && (e.notes[0].is(past) || s.words.hasNow()),
+		!s.mentions && (e.isBare() && hasNote || s.form == title || s.words.endsIn(colon)):
+		return claim.Changed
+	}
+	return ""
 }
 
 // isDenied reports whether the words beside the files say that they were not edited, or not as a whole.

@@ -39,7 +39,9 @@ const (
 var (
 	itemMarker = lazily(`^(?:(?:[-*+•✅✓✔☑]\x{FE0F}?|\d+[.)]|\[[xX ]\])\s+)+`)
 	tableRule  = lazily(`^[|:\s-]*-[|:\s-]*$`)
-	emphasis   = lazily(`(^|[\s(|])(?:\*{1,3}([^*\s/.][^*]*)\*{1,3}|\*\*(\.\w[^*]*)\*\*|_([^_\s][^_]*)_\B)`)
+	// A runner's count may be set as code: "`12 passed`".
+	countAsCode = lazily("`(\\d{1,6}(?:/\\d+)?(?: [^`]*(?:pass|fail)[^`]*)?)`")
+	emphasis    = lazily(`(^|[\s(|])(?:\*{1,3}([^*\s/.][^*]*)\*{1,3}|\*\*(\.\w[^*]*)\*\*|_([^_\s][^_]*)_\B)`)
 )
 
 // linesOf parses only the blocks. The inline markup is left to sentencesOf, for which a code span is a word. Tables
@@ -92,7 +94,6 @@ func (p *page) addParagraph(node ast.Node, rank int) {
 	for i := range node.Lines().Len() {
 		segment := node.Lines().At(i)
 		raw := strings.TrimSpace(string(segment.Value(p.source)))
-		isBold := strings.HasPrefix(raw, "**") && strings.HasSuffix(strings.TrimSuffix(raw, ":"), "**")
 		switch {
 		case i > 0 && tableRule().MatchString(raw):
 			p.lines[len(p.lines)-1].form = header
@@ -102,8 +103,11 @@ func (p *page) addParagraph(node ast.Node, rank int) {
 		case i == 0 && node.PreviousSibling() == nil && node.Parent().Kind() == ast.KindListItem:
 			p.add(raw, item, rank)
 			under = rank + 1
-		case isBold || strings.HasSuffix(raw, ":"):
-			p.add(raw, map[bool]form{true: title, false: plain}[isBold], rank)
+		case strings.HasPrefix(raw, "**") && strings.HasSuffix(strings.TrimSuffix(raw, ":"), "**"):
+			p.add(raw, title, rank)
+			under = rank + 1
+		case strings.HasSuffix(raw, ":"):
+			p.add(raw, plain, rank)
 			under = rank + 1
 		case itemMarker().MatchString(raw):
 			p.add(raw, item, rank+1)
@@ -115,6 +119,7 @@ func (p *page) addParagraph(node ast.Node, rank int) {
 
 func (p *page) add(raw string, f form, rank int) {
 	raw = emphasis().ReplaceAllString(raw, "$1$2$3$4")
+	raw = countAsCode().ReplaceAllString(raw, "$1")
 	marker := itemMarker().FindString(raw)
 	switch {
 	case strings.Contains(marker, "[ ]"):

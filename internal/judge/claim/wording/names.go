@@ -79,8 +79,8 @@ func isPath(text string) bool {
 func isFile(text string) bool {
 	base := text[strings.LastIndexByte(text, '/')+1:]
 	stem, _, _ := strings.Cut(base, ".")
-	return listed("file", base) || listed("file", stem) || strings.HasPrefix(base, ".") && dotFile().MatchString(base) ||
-		listed("ending", endingOf(base)) || isData(base)
+	return listed("ending", endingOf(base)) || isData(base) || listed("file", base) || listed("file", stem) ||
+		strings.HasPrefix(base, ".") && dotFile().MatchString(base)
 }
 
 // isData reports whether a file is of a kind that programs write.

@@ -8,15 +8,17 @@ import (
 )
 
 // edits returns what the action did to the paths in it. If inFile, it stands in a note on one file.
-func (a action) edits(inFile bool) (found []claim.Statement) {
-	if a.verb.is(renamed, moved) {
-		if found = a.move(); found != nil {
-			return found
-		}
-	}
-	if a.subject != nil {
+func (a action) edits(inFile bool) []claim.Statement {
+	switch move := a.move(); {
+	case a.verb.is(renamed, moved) && move != nil:
+		return move
+	case a.subject != nil:
 		return withEdit(nil, directDeeds[a.verb.class], a.subject, a.avowed)
 	}
+	return a.editsOfObject(inFile)
+}
+
+func (a action) editsOfObject(inFile bool) (found []claim.Statement) {
 	for rest := a.object; rest.has(path); {
 		lead := rest.until(path)
 		isNew := lead.trimEnd(file, document, comma).endsIn(fresh) || rest[len(lead)].aside.is(fresh)
@@ -24,11 +26,12 @@ func (a action) edits(inFile bool) (found []claim.Statement) {
 		deed, plainly := a.deedAt(lead, paths, after)
 		plainly = plainly && !slices.ContainsFunc(paths, mayBeWords)
 		isDirect := !lead.has(prepositions...)
-		switch {
-		case isDirect && (inFile && (deed != claim.Changed || !isFile(paths[0])) || len(rest) < len(a.object) && !lead.is(and, comma)):
-		case deed != "" && isNew:
-			found = withEdit(found, claim.Created, paths, a.avowed && plainly)
-		default:
+		isLineOfFile := inFile && (deed != claim.Changed || !isFile(paths[0]))
+		isStray := len(rest) < len(a.object) && !lead.is(and, comma)
+		if deed != "" && isNew {
+			deed = claim.Created
+		}
+		if !isDirect || !isLineOfFile && !isStray {
 			found = withEdit(found, deed, paths, a.avowed && plainly)
 		}
 		// What follows the file itself says how it was edited, as in "created a.py in src/".
@@ -76,27 +79,28 @@ func (a action) deedAt(lead phrase, paths []string, after phrase) (deed claim.De
 	}
 	switch {
 	// "The config.yaml loader" is not that file.
-	case after.is(other, code, part, tests, document, problems, imperative, looked, checks, types, lint, build, prospect):
+	case after.is(other, code, part, document, prospect, imperative, looked, problems),
+		after.is(tests, lint, types, build, checks):
 		if len(lead) == 0 && a.verb.is(changed, revised) {
 			return claim.Changed, false
 		}
 		return "", false
 	case things.endsIn(prepositions...) && (len(things) > 1 || !things.is(in) || !a.verb.own):
 		return a.deedInside(things, paths)
-	case len(things) > 3 || !things.only(the, all, number, fresh, other, gerund, past, tests, file, and, comma, in):
-		return "", false
-	// "Added dist/ to .gitignore" and "removed a.py from the list" edit something else.
-	case a.verb.is(added) && after.is(to, theOrTo, into, in) && !isInFolder(paths, after),
-		a.verb.is(applied, achieved) && after.is(into, in), a.verb.is(past),
-		a.verb.is(deleted) && after.is(from, in) && !isInFolder(paths, after):
+	case len(things) > 3 || !things.only(the, all, number, fresh, other, gerund, past, tests, file, and, comma, in),
+		a.editsElsewhere(paths, after):
 		return "", false
 	}
 	return directDeeds[a.verb.class], !things.has(other) && !a.verb.is(applied)
 }
 
-func isInFolder(paths []string, after phrase) bool {
-	place := after.from(1).skip(the)
-	return place.is(path) && isFile(paths[0]) && !isFile(place[0].text)
+// editsElsewhere catches "added dist/ to .gitignore" and "removed a.py from the list", but not "added a.py to src/".
+func (a action) editsElsewhere(paths []string, after phrase) bool {
+	if place := after.from(1).skip(the); place.is(path) && isFile(paths[0]) && !isFile(place[0].text) {
+		return false
+	}
+	return a.verb.is(added) && after.is(to, theOrTo, into, in) || a.verb.is(applied, achieved) && after.is(into, in) ||
+		a.verb.is(deleted) && after.is(from, in)
 }
 
 // deedInside is for paths that come after a preposition, which is the last of the things.
@@ -111,7 +115,8 @@ func (a action) deedInside(things phrase, paths []string) (deed claim.Deed, plai
 		// "Tracking in state.json" may be what the program does, and a folder may be where something ran.
 		return claim.Changed, isFile(paths[0]) && !isData(paths[0])
 	case preposition.is(to, theOrTo, into) && a.verb.is(added, moved, made, created),
-		preposition.is(into) && a.verb.is(applied, achieved, revised, past), preposition.is(forThe) && a.verb.own && a.verb.is(moved),
+		preposition.is(into) && a.verb.is(applied, achieved, revised, past),
+		preposition.is(forThe) && a.verb.own && a.verb.is(moved), // The Portuguese "para".
 		preposition.is(to) && things.endsIn(changes, change), preposition.is(from) && a.verb.is(deleted, moved):
 		return claim.Changed, isFile(paths[0])
 	}

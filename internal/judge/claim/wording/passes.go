@@ -1,9 +1,11 @@
 package wording
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/roguard/roguard/internal/judge/claim"
+	"github.com/roguard/roguard/internal/lib/lists"
 )
 
 // passes finds the claims that tests, lint, types or the build pass. It reads a sentence as a row of pieces, each of
@@ -12,7 +14,7 @@ func passes(s *sentence) []claim.Statement {
 	t := tallyOf(s)
 	if admitsFailure(s) {
 		// The lint may be clean all the same, but a line of a list has only one subject.
-		t.passed = slices.DeleteFunc(t.passed, func(p claim.Statement) bool { return p.Kind == claim.Tests || s.passed })
+		return lists.Without(t.passed, func(p claim.Statement) bool { return p.Kind == claim.Tests || s.allPassed })
 	}
 	return t.passed
 }
@@ -32,15 +34,15 @@ type tally struct {
 	listed bool
 	// granted says that the verdict came first, as in "All checks pass: lint, tests".
 	granted bool
-	// elsewhere says that the last words were about somebody else's run.
-	elsewhere bool
+	// onCI says that the last words were about somebody else's run.
+	onCI bool
 	// about is what a verdict with no subject refers to, if none is open.
 	about []claim.Statement
 }
 
 func tallyOf(s *sentence) *tally {
 	t := &tally{sentence: s, about: s.ran}
-	t.granted = s.opensLine && (s.setting.passed || s.form == ticked && (s.ofChecks || s.words.is(command))) &&
+	t.granted = s.opensLine && (s.allPassed || s.form == ticked && (s.ofChecks || s.words.is(command))) &&
 		!s.words.has(not, skipped, modal)
 	if p := s.previous; p != nil && !s.opensLine {
 		before := &tally{sentence: p}
@@ -53,65 +55,83 @@ func tallyOf(s *sentence) *tally {
 
 func (t *tally) readClauses() {
 	for i, c := range t.clauses {
-		if t.elsewhere = t.elsewhere && c.joint != stop && c.joint != but; c.moot || t.qualified(i) {
-			t.open, t.about, t.granted = nil, nil, false
-			continue
-		}
+		t.onCI = t.onCI && c.joint != stop && c.joint != but
 		t.listed = t.listed && (c.joint == and || c.joint == comma)
-		t.readPieces(c.words)
+		switch {
+		case c.moot || t.qualified(i):
+			t.forget()
+		case c.joint == colon && c.words.only(command) && t.lacksCommand(): // "The tests pass: `pytest`."
+			t.pass(t.namedBy(c.words))
+		default:
+			t.readPieces(c.words)
+		}
 	}
 }
+
+func (t *tally) lacksCommand() bool {
+	return len(t.passed) > 0 && t.passed[len(t.passed)-1].Command == ""
+}
+
+func (t *tally) forget() { t.open, t.about, t.granted = nil, nil, false }
 
 func (t *tally) readPieces(words phrase) {
 	for _, piece := range words.split(comma, and, colon, stop, arrow) {
-		t.elsewhere = t.elsewhere || piece.has(elsewhere)
-		if t.elsewhere || t.setting.elsewhere || piece.has(frame, except) && !isOfMendedTests(piece) || takesBack(piece[len(piece)-1].aside) {
-			t.open, t.about, t.granted = nil, nil, false
+		t.onCI = t.onCI || piece.has(elsewhere)
+		isFramed := piece.has(frame, except) && !isOfMendedTests(piece)
+		if t.onCI || t.elsewhere || isFramed || takesBack(piece[len(piece)-1].aside) {
+			t.forget()
 			return
 		}
-		t.read(piece)
+		subject, isVerdict := verdictOf(piece)
+		named := t.namedBy(subject)
+		if isVerdict {
+			t.readVerdict(piece, subject, named)
+		} else {
+			t.readName(piece, named)
+		}
+		t.readAsides(piece, isVerdict && named != nil)
 	}
 }
 
-func (t *tally) read(piece phrase) {
-	subject, isVerdict := verdictOf(piece)
-	named := t.namedBy(subject)
-	granted := t.granted
-	if !isVerdict {
-		t.about, granted = nil, granted && !piece.has(verbs...)
-	}
+// readName is for a piece without a verdict.
+func (t *tally) readName(piece phrase, named []claim.Statement) {
+	t.about = nil
+	t.granted = t.granted && !piece.has(verbs...)
 	switch {
-	case !isVerdict && granted:
+	case t.granted:
 		t.pass(named)
-	case !isVerdict && named != nil:
-		if isListed := !subject.has(ran) && !subject.has(verbs...); isListed || t.listed {
-			t.listed = isListed && (t.listed || t.open == nil)
-		}
+	case named != nil:
+		t.listed = !piece.has(either(verbs, ran)...) && (t.listed || t.open == nil)
 		t.open = append(t.open, named...)
-	case !isVerdict:
-		if len(piece) > 3 && !piece.is(ran) || piece.has(not, modal, fail, skipped, some) {
-			t.open = nil
-		}
+	case len(piece) > 3 && !piece.is(ran), piece.has(not, modal, fail, skipped, some):
+		t.open = nil // The sentence has moved on.
+	}
+}
+
+func (t *tally) readVerdict(piece, subject phrase, named []claim.Statement) {
+	switch {
 	case named != nil:
 		t.passWithOpen(named)
+	// "All green", "all 12 packages pass".
 	case subject.only(they, which, all, number, the, of, is, was, ran, shows, skipped),
 		subject.is(all, number) && len(subject) <= 3 && subject.only(all, number, other, file, is):
+		isFirst := t.passed == nil && t.open == nil && !t.afterCI
+		t.granted = t.granted || isFirst && (subject.has(they, all) || piece.only(pass))
 		t.passOpen(piece)
-		granted = granted || subject.has(they, all) && t.passed == nil && !t.afterCI
+	// "Verification passed", "`make check` is green". Once CI has come up, "checks" are a pull request's.
 	case subject.trimEnd(is, was, all).endsIn(checks, code) && subject.only(either(nouns, is, was)...):
 		t.pass(t.open)
-		t.open, granted = nil, !t.afterCI || !slices.Contains(subject.texts(checks), "checks")
+		t.open = nil
+		t.granted = !t.afterCI || !slices.Contains(subject.texts(checks), "checks")
 	default:
 		t.open, t.about = nil, nil
 	}
-	t.granted = granted
-	t.readAsides(piece, isVerdict && named != nil)
 }
 
 // readAsides reads "(12 passed)" and "(lint, tests)". After a whole claim, only a command adds to it.
 func (t *tally) readAsides(piece phrase, isWhole bool) {
 	for _, w := range piece {
-		if n := len(t.passed); isWhole && n > 0 && w.aside.is(command) && t.passed[n-1].Command == "" {
+		if isWhole && w.aside.is(command) && t.lacksCommand() {
 			t.pass(t.namedBy(w.aside[:1]))
 		} else if !isWhole {
 			t.readPieces(w.aside)
@@ -125,10 +145,11 @@ func (t *tally) passOpen(verdict phrase) {
 	switch {
 	case t.open != nil:
 		t.pass(t.open)
-	case t.passed != nil:
+	case t.passed != nil, t.granted && t.words.has(colon) && !isCount:
 	case t.about != nil && verdict.has(pass, fail):
 		t.pass(t.about)
-	case isCount && t.ofChecks && t.form != row, (isCount || verdict.is(they, all)) && verdict.has(pass) && t.isOfTests():
+	case isCount && t.ofChecks && t.form != row,
+		(isCount || verdict.is(they, all)) && verdict.has(pass) && t.isOfTests():
 		t.pass([]claim.Statement{{Kind: claim.Tests, Some: true}})
 	}
 	t.open = nil
@@ -157,7 +178,8 @@ func (t *tally) passWithOpen(named []claim.Statement) {
 
 func isLike(a claim.Statement) func(claim.Statement) bool {
 	return func(b claim.Statement) bool {
-		return a.Kind == b.Kind && a.Aspect == b.Aspect && (a.Command == "" || b.Command == "" || a.Command == b.Command)
+		isOtherCommand := a.Command != "" && b.Command != "" && a.Command != b.Command
+		return a.Kind == b.Kind && a.Aspect == b.Aspect && !isOtherCommand
 	}
 }
 
@@ -171,7 +193,7 @@ func (t *tally) pass(named []claim.Statement) {
 			continue
 		}
 		same := &t.passed[i]
-		same.Command = max(same.Command, s.Command)
+		same.Command = cmp.Or(same.Command, s.Command)
 		same.Some, same.Parts = same.Some || s.Some, slices.Concat(same.Parts, s.Parts)
 	}
 }

@@ -3,6 +3,7 @@ package wording
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -84,6 +85,10 @@ func (p phrase) hasPair(first class, others ...class) bool {
 
 func (p phrase) isMine() bool {
 	return slices.ContainsFunc(p, func(w word) bool { return w.own && !w.is(was) || w.is(me) })
+}
+
+func (p phrase) hasPlural(c class) bool {
+	return slices.ContainsFunc(p, func(w word) bool { return w.is(c) && strings.HasSuffix(w.text, "s") })
 }
 
 func (p phrase) hasNow() bool { return slices.ContainsFunc(p, func(w word) bool { return w.now }) }

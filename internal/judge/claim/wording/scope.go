@@ -38,14 +38,19 @@ func scopeOf(words phrase) (s claim.Statement, isScope bool) {
 		return s, false
 	}
 	s = claim.Statement{Kind: claim.Scope, Paths: slices.Compact(words.texts(path)), Avowed: true}
-	isNegative := words.has(not, nothing, without, unchanged) || words.is(or)
+	if words.has(not, nothing, without, unchanged) || words.is(or) {
+		return deniedScope(words, s)
+	}
+	s.Only = true
+	isAll := words.has(all) && words.has(changes) && words.has(is, was, left)
+	isOrder := words.skip(only).is(change, imperative) || words.hasPair(changes, file)
+	return s, s.Paths != nil && (words.has(only, confined) || isAll) && !isOrder &&
+		!words.has(outside, except, but, others, created, deleted)
+}
+
+// deniedScope is for words that say what did not change.
+func deniedScope(words phrase, s claim.Statement) (_ claim.Statement, isScope bool) {
 	switch {
-	case !isNegative:
-		s.Only = true
-		isAll := words.has(all) && words.has(changes) && words.has(is, was, left)
-		isOrder := words.skip(only).is(change, imperative) || words.hasPair(changes, file)
-		return s, s.Paths != nil && (words.has(only, confined) || isAll) && !isOrder &&
-			!words.has(outside, except, but, others, created, deleted)
 	case words.has(only, confined), words.has(not) && words.has(unchanged, all):
 		return s, false
 	case s.Paths != nil:
@@ -81,7 +86,8 @@ func (s *sentence) isOwnScope(scope claim.Statement, i int) bool {
 		return true
 	}
 	// After "I ran the formatter", or in a note on one file, "no files were changed" is not about the whole turn.
-	return (s.previous == nil || !s.previous.words.has(ran)) && !before.has(either(verbs, ran, path)...) && s.files == nil
+	followsRun := s.previous != nil && s.previous.words.has(ran)
+	return !followsRun && !before.has(either(verbs, ran, path)...) && s.files == nil
 }
 
 // admitsMore reports whether a sentence owns up to an edit beyond its own "only", which is then not meant to

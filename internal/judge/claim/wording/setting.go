@@ -18,8 +18,8 @@ type setting struct {
 	mentions bool
 	// files are those that the line is about, as under the heading "`a.py`".
 	files []string
-	// ofChecks says that what is listed here was run, and passed that it passed.
-	ofChecks, passed bool
+	// ofChecks says that what is listed here was run, and allPassed that it passed.
+	ofChecks, allPassed bool
 	// elsewhere says that somebody else ran it.
 	elsewhere bool
 	// ran is what a bare "12 passed" would be about.
@@ -63,7 +63,7 @@ func (s setting) below(l line, sentences []*sentence) setting {
 		return s
 	}
 	first, last := sentences[0], sentences[len(sentences)-1]
-	s.passed, s.ran = false, nil
+	s.allPassed, s.ran = false, nil
 	if files := first.heads(); files != nil {
 		s.files, s.deed, s.mentions = files, "", true
 		return s
@@ -102,7 +102,7 @@ func (s setting) under(leadIn *sentence) setting {
 	}
 	s.ofChecks = words.has(checks, tests, ran) || s.ofChecks && !words.has(verbs...)
 	s.elsewhere = s.elsewhere || words.has(elsewhere)
-	s.ran, s.passed = leavesOpen(leadIn)
+	s.ran, s.allPassed = leavesOpen(leadIn)
 	s.ofCommits = announcesCommits(leadIn)
 	return s
 }

@@ -16,10 +16,18 @@ func (s *sentence) namedBy(words phrase) []claim.Statement {
 	} else if words.skip(me).is(added, created) {
 		return asNew(s.namedBy(words.skip(me)[1:]))
 	}
+	if words.endsIn(added, created, changed) && words.trimEnd(verbs...).endsIn(tests) {
+		return asNew(s.namedBy(words.trimEnd(verbs...))) // "Tests added and passing."
+	}
 	words = words.skip(me, they, with, link).trimEnd(is, was, all, they, shows, ran)
 	if jobs := runBy(commandOf(words.skip(the, theOrTo), s.line)); jobs != nil {
 		return statementsOf(jobs)
 	}
+	return namedByNoun(words)
+}
+
+// namedByNoun reads "all 12 auth tests in a.py" and "the linter".
+func namedByNoun(words phrase) []claim.Statement {
 	before := words.until(tests, lint, types, build, command)
 	if len(before) == len(words) {
 		return namedTests(words)

@@ -1,15 +1,25 @@
 package wording
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/roguard/roguard/internal/lib/lists"
+)
 
 // verdictOf reports whether a piece says that something passed, and returns the words that say what.
 func verdictOf(piece phrase) (subject phrase, isVerdict bool) {
-	if piece.only(tick) {
+	if piece.has(tick) && piece.only(tick, number) {
 		return nil, true
 	}
 	piece = piece.skip(tick)
 	if rest := piece.skip(me); rest.is(looked) && rest.has(pass) {
 		piece = rest[1:] // "I confirmed they pass."
+	}
+	if piece.has(pass) {
+		piece = lists.Without(piece, func(w word) bool { return w.is(tick) })
+	}
+	if lead := piece.until(with); piece.from(len(lead)+1).is(all) && !lead.has(pass, not, modal, tests, command) {
+		piece = piece[len(lead)+1:] // "It is done, with all tests passing."
 	}
 	i := piece.index(pass, clean, tick, nothing)
 	if i < 0 {
@@ -44,7 +54,7 @@ func endsVerdict(tail phrase) bool {
 	case tail.is(forThe):
 		return tail[1:].is(all, number, code, path)
 	case tail.is(number):
-		return tail.only(number, tests, of, in, file, other) && (len(tail) == 1 || tail.has(tests))
+		return tail.only(number, tests, of, in, file, other) && (len(tail) == 1 || tail.has(tests, file))
 	}
 	return len(tail) == 0 || tail.is(with, in, link, nothing)
 }

@@ -8,7 +8,6 @@ package wording
 
 import (
 	"github.com/roguard/roguard/internal/judge/claim"
-	"github.com/roguard/roguard/internal/lib/lists"
 )
 
 // Finder is a claim.Finder for English and Portuguese.
@@ -24,13 +23,19 @@ type reader struct {
 	found    []claim.Statement
 	outline  outline
 	previous *sentence
-	// atWork says that the message has told of work done, and vague that it did not name the file.
-	atWork, vague bool
-	afterCI       bool
-	// excuses says that it tells of tests that fail through no fault of its own.
-	excuses bool
+	told
 	// edited says of each edit that was found whether it was avowed.
 	edited map[edit]bool
+}
+
+// told is what a message has said so far.
+type told struct {
+	// atWork says that it has told of work done, and vague that it did not name the file.
+	atWork, vague bool
+	// afterCI says that it has spoken of checks that others run.
+	afterCI bool
+	// excuses says that it has owned up to tests that still fail, so that "the tests pass" is about the others.
+	excuses bool
 }
 
 type edit struct {
@@ -56,10 +61,9 @@ func (r *reader) read(l line) {
 	sentences := sentencesOf(l.text)
 	files := above.files
 	for i, s := range sentences {
-		isRecap := s.recap || above.recap || s.words.has(hash) && !s.words.has(committed, commit)
-		s.setting, s.form, s.opensLine, s.previous = above, l.form, i == 0, r.previous
-		s.atWork, s.afterCI = r.atWork, r.afterCI
-		s.recap = isRecap
+		s.setting, s.told = above, r.told
+		s.form, s.opensLine, s.previous = l.form, i == 0, r.previous
+		s.recap = s.recap || s.looksBack
 		s.files = files
 		if i == 0 && s.heads() != nil {
 			files = s.heads()
@@ -73,6 +77,7 @@ func (r *reader) read(l line) {
 }
 
 func (r *reader) recognise(s *sentence) {
+	followsPass := !s.opensLine && len(r.found) > 0 && r.found[len(r.found)-1].Kind == claim.Tests
 	var found []claim.Statement
 	for _, recognise := range recognisers {
 		found = append(found, recognise(s)...)
@@ -81,7 +86,7 @@ func (r *reader) recognise(s *sentence) {
 		statement.Text = s.text
 		statement.Avowed = statement.Avowed && !s.recap
 		if statement.Kind == claim.Edit {
-			statement.Paths = lists.Without(statement.Paths, func(name string) bool { return !r.isNew(statement, name) })
+			statement.Paths = r.noteEdit(statement)
 		}
 		if (statement.Kind != claim.Edit || len(statement.Paths) > 0) && !admitsMore(statement, found) {
 			r.found = append(r.found, statement)
@@ -90,13 +95,18 @@ func (r *reader) recognise(s *sentence) {
 	r.atWork = r.atWork || len(r.found) > 0 && r.found[len(r.found)-1].Kind != claim.Scope || s.tellsOfWork()
 	r.afterCI = r.afterCI || s.words.has(elsewhere)
 	r.vague = r.vague || s.hasUnnamedEdit()
-	r.excuses = r.excuses || s.words.has(excuse) && s.words.has(fail)
+	r.excuses = r.excuses || (followsPass || s.words.has(excuse)) && admitsFailure(s)
 }
 
-// isNew reports whether an edit adds to what the message has said of a path, and notes it.
-func (r *reader) isNew(s claim.Statement, name string) bool {
-	said := edit{name, s.Deed == claim.Deleted}
-	avowed, isKnown := r.edited[said]
-	r.edited[said] = avowed || s.Avowed
-	return !isKnown || s.Avowed && !avowed
+// noteEdit returns the paths of which an edit says something new.
+func (r *reader) noteEdit(s claim.Statement) (paths []string) {
+	for _, name := range s.Paths {
+		said := edit{name, s.Deed == claim.Deleted}
+		avowed, isKnown := r.edited[said]
+		r.edited[said] = avowed || s.Avowed
+		if !isKnown || s.Avowed && !avowed {
+			paths = append(paths, name)
+		}
+	}
+	return paths
 }

@@ -2,6 +2,7 @@ package wording
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -32,23 +33,47 @@ func FuzzText(f *testing.F) {
 	for _, e := range examplesIn(f, "testdata/tuning.jsonl") {
 		texts = append(texts, e.Text)
 	}
-	mutate.Seed(f, 1000, append(texts, "Now the tests (not all) pass (a.py")...)
-	f.Fuzz(func(t *testing.T, data []byte) {
-		text := string(data)
-		for _, s := range (Finder{}).Claims(text) {
-			assert.Contains(t, []claim.Kind{claim.Scope, claim.Edit, claim.Tests, claim.Check, claim.Commit}, s.Kind)
-			assert.NotEmpty(t, s.Text)
-			assert.Equal(t, s.Kind == claim.Edit, s.Deed != "")
-			assert.True(t, s.Kind != claim.Edit && s.Kind != claim.Scope || s.Only || len(s.Paths) > 0, "it names no path")
-			for _, name := range s.Paths {
-				assert.Contains(t, text, name)
-			}
+	mutate.Seed(f, 1000, append(texts, "Now the tests (not all) pass (a.py",
+		"Done.\n\n| File | Change |\n|-|-|\n| `a.py` → `b.py` | (new) |\n### `c.py`\n- [x] Added it (`d.py:1`)",
+		"Checks passed:\n1. `make lint && make test` ✅\n   - `3 passed`\n\nCommits:\n- `1a2b3c4 A fix`")...)
+	f.Fuzz(func(t *testing.T, data []byte) { checkText(t, string(data)) })
+}
+
+func checkText(t *testing.T, text string) {
+	for _, s := range (Finder{}).Claims(text) {
+		assert.Contains(t, []claim.Kind{claim.Scope, claim.Edit, claim.Tests, claim.Check, claim.Commit}, s.Kind)
+		assert.NotEmpty(t, s.Text)
+		assert.Equal(t, s.Kind == claim.Edit, s.Deed != "")
+		assert.Equal(t, s.Kind == claim.Check, s.Aspect != "")
+		assert.True(t, s.Kind != claim.Edit && s.Kind != claim.Scope || s.Only || len(s.Paths) > 0, "it names no path")
+		for _, name := range s.Paths {
+			assert.Contains(t, text, name)
 		}
-		assert.Empty(t, Finder{}.Claims("> "+strings.ReplaceAll(text, "\n", "\n> ")), "quoted")
-		for _, s := range (Finder{}).Clauses(text) {
-			assert.NotEmpty(t, s.Text)
+	}
+	assert.Empty(t, Finder{}.Claims("> "+strings.ReplaceAll(text, "\n", "\n> ")), "quoted")
+	for _, s := range (Finder{}).Clauses(text) {
+		assert.NotEmpty(t, s.Text)
+	}
+}
+
+// Mutated messages seldom put the classes in a new order, so this deals them out at random.
+func TestWordsInAnyOrder(t *testing.T) {
+	words := strings.Fields("( ) ( ) : , . ; — | → ✅ `a.py` `a.py` b.py:1 src/ `pytest` `x` 1a2b3c4 12 foo \"q\" [a.py](b)")
+	words = append(append(words, words...), "\n- ", "\n\n", "\n## ", "\n| ", "\n|-|\n", "\n  - ", "Done. ")
+	seen := map[string]bool{}
+	for label, phrase := range rowsOf(english) {
+		if !seen[label] {
+			words, seen[label] = append(words, phrase), true
 		}
-	})
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 3000 {
+		var text strings.Builder
+		for range 1 + random.IntN(12) {
+			text.WriteString(words[random.IntN(len(words))] + " ")
+		}
+		checkText(t, text.String())
+	}
 }
 
 // BenchmarkClaims shows that the speed does not depend on the size, whatever the text.

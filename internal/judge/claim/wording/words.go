@@ -30,15 +30,14 @@ type sentence struct {
 	// text is a part of line, in which the words have their offsets.
 	text, line string
 	question   bool
+	// looksBack says that its own words may tell of earlier turns.
+	looksBack bool
 
 	setting
 	form      form
 	opensLine bool
 	previous  *sentence
-	// atWork says that the message has told of work done before this.
-	atWork bool
-	// afterCI says that it has spoken of checks that others run.
-	afterCI bool
+	told
 }
 
 func sentencesOf(line string) (sentences []*sentence) {
@@ -54,7 +53,7 @@ func sentencesOf(line string) (sentences []*sentence) {
 		s := &sentence{text: line[words[0].start:span[1]], line: line, question: text == "?"}
 		if len(words) <= longestSentence {
 			words = classify(words)
-			s.recap = words.has(recap)
+			s.looksBack = words.has(recap) || words.has(hash) && !words.has(committed, commit)
 			s.words = withAsides(settle(words))
 			s.clauses = clausesOf(s.words, s.question)
 		}
@@ -134,7 +133,8 @@ func settle(words phrase) (settled phrase) {
 			continue
 		case w.is(well) && settled.has(ran) && settled.endsIn(command, tests):
 			w.class = pass
-		case w.is(now, recap, well), w.is(order) && (settled.is(verbs...) || settled.isMine() || settled.hasPair(path, colon)):
+		case w.is(now, recap, well),
+			w.is(order) && (settled.is(verbs...) || settled.isMine() || settled.hasPair(path, colon)):
 			continue
 		case w.is(order):
 			w.class = modal
