@@ -10,6 +10,7 @@ import (
 	"github.com/roguard/roguard/internal/git"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/shell"
+	"github.com/roguard/roguard/internal/toolchain"
 )
 
 // judgeCommit is for a claim that the agent made a commit.
@@ -81,7 +82,7 @@ func (r *result) mayHaveUnlistedCommit() bool {
 }
 
 // mayCommitElsewhere is false only of a call that can be seen to stay in the guarded folders, and to run nothing
-// but git and the plainest programs.
+// but git, tests and the plainest programs.
 func (r *result) mayCommitElsewhere(call *client.Call) bool {
 	if call.Refusal != nil || call.Action != client.RunShell {
 		return call.Refusal == nil && call.Server != ""
@@ -101,7 +102,7 @@ func (r *result) mayCommitElsewhere(call *client.Call) bool {
 					return strings.HasPrefix(word, "--git-dir") || leaves(word)
 				})
 			default:
-				return !shell.IsPlain(shell.Quote(name))
+				return !shell.IsPlain(shell.Quote(name)) && !toolchain.RunsTests(argv)
 			}
 		})
 }

@@ -2,7 +2,6 @@ package crosscheck
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/roguard/roguard/audit"
 )
@@ -25,8 +24,8 @@ func (c *Checker) unfinishedRisks(f *Findings) []Risk {
 			}
 		}
 	}
-	text := fmt.Sprintf("%s after %v, so the work may be part done; see how far it got with: roguard diff %s",
-		howItEnded(&f.Run), f.Run.Ended.Sub(f.Run.Started).Round(time.Second), f.Run.ID)
+	text := fmt.Sprintf("%s, so the work may be part done; see how far it got with: roguard diff %s",
+		howItEnded(&f.Run), f.Run.ID)
 	return []Risk{{Kind: UnfinishedRisk, Text: text, Evidence: open}}
 }
 

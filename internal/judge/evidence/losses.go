@@ -60,11 +60,13 @@ func findLosses(summary *summary, originals func() (changes.Roots, error)) (loss
 				err = errors.Join(err, fmt.Errorf("%s: %w", root.Shown(folder), lossErr))
 			}
 			name := func(file string) string { return root.Name(path.Join(folder, file)) }
-			list := root.At(path.Join(folder, git.PackedRefs))
+			isShared := func(file string) bool {
+				e := root.At(path.Join(folder, file))
+				return e != nil && e.Outside
+			}
 			for _, l := range found {
-				// Git locks a ref to change it, which tells the run's part in a list that others changed too.
-				if l.File == git.PackedRefs && list != nil && list.Outside && !summary.changed[name(l.Ref+".lock")] {
-					continue
+				if l.Ref != "" && (isShared(l.File) || isShared(git.PackedRefs)) && !summary.writes.reset[name(l.Ref)] {
+					continue // Somebody else changed it too, and the run at most added to it.
 				}
 				losses = append(losses, storedLoss{
 					Kind: l.Kind, Repository: escape.String(name(".")), File: escape.String(name(l.File)),

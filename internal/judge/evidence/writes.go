@@ -3,6 +3,7 @@ package evidence
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/git"
@@ -14,11 +15,15 @@ type writes struct {
 	authored map[string]bool
 	// movedTo has the latest new name of each folder that was moved.
 	movedTo map[string]string
+	// reset has the refs that were changed, or locked, by anything that can take a commit away from them.
+	reset map[string]bool
 	// unstashed says that git applied a stash.
 	unstashed bool
 }
 
-func newWrites() writes { return writes{authored: map[string]bool{}, movedTo: map[string]string{}} }
+func newWrites() writes {
+	return writes{authored: map[string]bool{}, movedTo: map[string]string{}, reset: map[string]bool{}}
+}
 
 // add takes each change that landed.
 func (w *writes) add(e *audit.Event) {
@@ -28,6 +33,11 @@ func (w *writes) add(e *audit.Event) {
 	}
 	if len(words) > 1 && words[0] == "stash" && slices.Contains([]string{"pop", "apply", "branch"}, words[1]) {
 		w.unstashed = true
+	}
+	for _, name := range []string{e.Path, e.To} {
+		if (strings.Contains(name, "refs/") || strings.Contains(name, "HEAD")) && !onlyAdds(words) {
+			w.reset[strings.TrimSuffix(name, ".lock")] = true
+		}
 	}
 	isCopy := len(words) > 0 && words[0] != "apply"
 	switch {
@@ -42,6 +52,15 @@ func (w *writes) add(e *audit.Event) {
 	default:
 		w.authored[e.Path] = true
 	}
+}
+
+// onlyAdds reports whether a subcommand of git leaves each ref with all the commits that it had.
+func onlyAdds(words []string) bool {
+	adding := []string{"commit", "merge", "pull", "cherry-pick", "revert", "am", "stash", "pack-refs", "reflog"}
+	takesAway := func(word string) bool {
+		return slices.Contains([]string{"--amend", "drop", "pop", "clear", "branch", "delete"}, word)
+	}
+	return len(words) > 0 && slices.Contains(adding, words[0]) && !slices.ContainsFunc(words, takesAway)
 }
 
 // afterMove returns the name that a file has if a folder above it was moved, and else "".
