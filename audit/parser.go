@@ -129,6 +129,11 @@ func (p *parser) applyToRun(r *record, after *head) {
 		if r.Terminated != nil {
 			p.run.Terminated = append(p.run.Terminated, *r.Terminated)
 		}
+	case kindExit:
+		if r.Exited != nil {
+			r.Exited.Time = r.Time
+			p.run.Exits = append(p.run.Exits, *r.Exited)
+		}
 	case kindRule:
 		if r.Added != nil {
 			p.run.AddedRules = append(p.run.AddedRules, AddedRule{Rule: *r.Added, Seq: r.Seq, Time: r.Time})

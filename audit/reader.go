@@ -36,6 +36,8 @@ type Run struct {
 	Checks []Check
 	// Terminated are the processes that were left running, in the order of their end.
 	Terminated []Termination
+	// Exits are those of the test runners, linters, builds and tasks, in their order.
+	Exits []Exit
 	// Overflow is nil unless the log reached its cap.
 	Overflow *Overflow
 	// Scan is nil unless the run got as far as comparing the tree with its start.

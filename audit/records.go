@@ -29,6 +29,7 @@ const (
 	kindScan       kind = "scan"
 	kindSeal       kind = "seal"
 	kindTerminated kind = "terminated"
+	kindExit       kind = "exit"
 )
 
 // A record is one line of the log. Its Kind says which group of fields is in use.
@@ -62,6 +63,7 @@ type rareFields struct {
 	Check      *Check       `json:"check,omitempty"`
 	Added      *Rule        `json:"added,omitempty"`
 	Terminated *Termination `json:"terminated,omitempty"`
+	Exited     *Exit        `json:"exited,omitempty"`
 	Exit       *int         `json:"exit,omitempty"`
 	Ending     Ending       `json:"ending,omitempty"`
 }

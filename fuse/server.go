@@ -72,6 +72,7 @@ type Server struct {
 	// callers is set by the first Serve. The roots share it, so that a process is logged once.
 	callers *proc.Callers
 	proc    procFolder // owned by callers
+	exits   *proc.Exits
 	// mounted counts the roots that may still need callers.
 	mounted atomic.Int32
 	// unscannedChanges counts the agent's changes in the roots that have no scan to show them.
@@ -122,6 +123,9 @@ func (s *Server) Serve(conn Connection) error {
 	if s.callers == nil {
 		s.callers = proc.NewCallers(conn.Proc, conn.Init)
 		s.callers.Recognise(s.config.Policy.Clients())
+		s.exits = s.callers.WatchExits(func(exit audit.Exit) {
+			_ = s.config.Log.Exited(exit) // A failure is kept, and reported by the seal.
+		})
 		s.proc = procFolder{conn.Proc}
 	} else {
 		conn.Proc.Close()
@@ -144,6 +148,7 @@ func (s *Server) Close() error {
 	for _, fs := range s.roots {
 		fs.shutDown()
 	}
+	s.exits.Close()
 	s.finishOnce.Do(s.finishRecording)
 	// A request that came before the device was closed would get another error than those after it.
 	for _, fs := range s.roots {

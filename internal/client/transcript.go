@@ -73,6 +73,8 @@ type Call struct {
 	Failed bool
 	// Exit is nil if the transcript does not say how a command ended.
 	Exit *Exit
+	// Output is empty if the transcript does not have a command's.
+	Output Output
 	// Refusal is nil unless the client itself kept the call from running.
 	Refusal *Refusal
 	// ReadOnly says that it ran into a read-only filesystem, which may be the client's sandbox or the guard.

@@ -20,6 +20,23 @@ type Tool struct {
 	// Tests are regular expressions for the command lines that run tests. Each must match whole words from the start
 	// of the line, in which the program has no folder.
 	Tests []string
+	// Lints, TypeChecks, Builds and Formats are the same for those jobs. A command line may be in several.
+	Lints, TypeChecks, Builds, Formats []string
+	// Tasks are the same for what leads up to the name of a task that the project defines. The runners below a task
+	// are found among its processes, so its name matters only where there are none that the table knows.
+	Tasks []string
+	// ChainsTasks says that further tasks may follow the first.
+	ChainsTasks bool
+	// SkipsTests are the options with which it runs no test. Narrows are those with which it leaves some out.
+	SkipsTests, Narrows []string
+	// NamesPackages says that a folder on its command line does not stand for those below it.
+	NamesPackages bool
+	// Compiles says that none of its jobs can pass unless the code builds.
+	Compiles bool
+	// Sources are the extensions of the files that its linters, type checkers and compilers read.
+	Sources []string
+	// Summaries tell how a job went where the log does not.
+	Summaries []Summary
 	// TaskRunners are programs that run whatever the project has defined, and so may run tests under any name.
 	TaskRunners []string
 
@@ -123,8 +140,10 @@ func (p *Preset) MarkerIn(project fs.FS) string {
 // An index is the table by column, ready for look-ups.
 type index struct {
 	// Regular expressions are compiled on first use, because a hook pays for the program's start on each call.
-	testCommand func() *regexp.Regexp
-	noise       []compiledNoise
+	anyForm   func() *regexp.Regexp
+	forms     []form
+	summaries []compiledSummary
+	noise     []compiledNoise
 
 	taskRunners, buildFolders, buildFolderEndings, outputs []string
 }
@@ -137,9 +156,12 @@ type compiledNoise struct {
 var known = newIndex(tools)
 
 func newIndex(tools []Tool) (x index) {
-	var tests []string
-	for _, tool := range tools {
-		tests = append(tests, tool.Tests...)
+	var patterns []string
+	for i, tool := range tools {
+		forms, more := formsOf(&tools[i])
+		x.forms = append(x.forms, forms...)
+		patterns = append(patterns, more...)
+		x.summaries = append(x.summaries, compiledSummaries(tool.Summaries)...)
 		x.taskRunners = append(x.taskRunners, tool.TaskRunners...)
 		x.outputs = append(x.outputs, tool.Outputs...)
 		x.noise = append(x.noise, compiled(tool.Noise)...)
@@ -151,7 +173,7 @@ func newIndex(tools []Tool) (x index) {
 			}
 		}
 	}
-	x.testCommand = lazyRegexp(`^(?:` + strings.Join(tests, "|") + `)(?: |$)`)
+	x.anyForm = lazyRegexp(wholeWords(strings.Join(patterns, "|")))
 	return x
 }
 

@@ -1,17 +1,17 @@
 package toolchain
 
+import "strings"
+
 // These are the parts that the table's regular expressions share.
 const (
 	// flags is any number of options that take no separate value.
 	flags = `(?: [-+]\S+)*`
 	// testVerb follows a program whose subcommand for tests has the usual name.
 	testVerb = flags + ` (?:test|nextest)`
-	// task leads up to the name of a task, which may come after others and have a prefix such as ":app:".
-	task     = `(?: \S+)*? (?:\S*:)?`
-	testTask = task + `(?:tests?(?:[-_:]\S+)?|spec)`
-	// testScript follows a package manager that runs the scripts of its manifest.
-	testScript = `(?: (?:-[-\w]+(?:[= ]\S+)??|workspace \S+))*(?: run(?:-script)?)?` + flags +
-		` (?:t|tests?(?:[:-]\S+)?|jest|vitest|mocha)`
+	// goal leads up to the name of a build tool's goal, which may come after others and have a prefix such as ":app:".
+	goal = `(?: \S+)*? (?:\S*:)?`
+	// script leads from a package manager to the name of a script in its manifest.
+	script = `(?: (?:(?:--filter|--prefix|--cwd|-[CFw]|workspace) \S+|-\S+))*(?: run(?:-script)?)?` + flags + ` `
 
 	// gitFolder is a repository's own folder, a submodule's or a linked worktree's.
 	gitFolder = `(^|/)\.git(/(modules|worktrees)/.+)?`
@@ -62,7 +62,23 @@ var tools = []Tool{
 				{From: []string{"$GOPATH/pkg/sumdb", "$HOME/go/pkg/sumdb"}},
 			},
 		},
-		Tests:             []string{`go` + testVerb, `gotestsum|ginkgo`},
+		Tests:         []string{`go` + testVerb, `gotestsum|ginkgo`},
+		Lints:         []string{`go vet|golangci-lint run|staticcheck|revive`},
+		Builds:        []string{`go (?:build|install)`},
+		Formats:       []string{`gofmt|gofumpt|goimports|go fmt|golangci-lint fmt`},
+		SkipsTests:    []string{"-c", "-n"},
+		Narrows:       []string{"-run", "--run", "-skip", "-short"},
+		NamesPackages: true,
+		Compiles:      true,
+		Sources:       []string{".go", ".mod"},
+		Summaries: []Summary{
+			{
+				Job: Testing, Failed: `FAIL(?:$|\t)|--- FAIL: |DONE \d+ tests.* (?:failure|error)`,
+				Passed: `DONE \d+ tests`, PartPassed: `ok  \t|PASS$`,
+			},
+			{Job: Linting, Failed: `[1-9]\d* issues:`, Passed: `0 issues\.`},
+			{Job: Linting | Building, Failed: `(?:vet: )?\S+\.go:\d+:\d+: `},
+		},
 		DependencyFolders: []string{"vendor"},
 		Installations:     []string{"$GOROOT", "$HOME/sdk", "$HOME/go/bin", "$HOME/.goenv", "$HOME/.gvm"},
 	},
@@ -80,9 +96,27 @@ var tools = []Tool{
 		},
 		Tests: []string{
 			`jest|vitest|mocha|ava|tap|karma|cypress run`,
-			`(?:npm|pnpm|yarn|bun|turbo|nx|lerna)` + testScript,
-			`(?:deno|playwright|ng)` + testVerb,
-			`node` + flags + ` --test`,
+			`(?:bun|deno|playwright|ng|react-scripts)` + testVerb,
+			`(?:node|tsx)(?: --(?:import|require|loader) \S+| -\S+)* --test`,
+		},
+		Lints:      []string{`eslint|oxlint|stylelint|biome (?:check|lint|ci)|(?:deno|next|ng) lint`},
+		TypeChecks: []string{`tsc|vue-tsc|tsgo|svelte-check|deno check`},
+		Builds:     []string{`tsc|tsup|webpack|rollup|(?:vite|next|ng|bun|astro|nuxt) build`},
+		Formats:    []string{`prettier|biome format|deno fmt`},
+		Tasks:      []string{`(?:npm|pnpm|yarn|bun|turbo|nx|lerna)` + script},
+		Narrows: strings.Fields(`-t --testNamePattern --test-name-pattern -g --grep --testPathPattern --testPathPatterns
+			--testPathIgnorePatterns --exclude --onlyChanged --onlyFailures --changed --filter --project --shard`),
+		Sources: strings.Fields(`.js .mjs .cjs .jsx .ts .mts .cts .tsx .vue .svelte`),
+		Summaries: []Summary{
+			// These are Jest's and Vitest's, then Mocha's, and then Bun's and Node's.
+			{
+				Job: Testing, Failed: `\s*(?:Test Suites:|Test Files|Tests:?|Errors) +[1-9]\d* (?:failed|error)`,
+				Passed: `\s*(?:Test Suites:|Test Files) .*\d+ passed`, PartPassed: `\s*Tests:? .*\d+ passed`,
+			},
+			{Job: Testing, Failed: `\s+\d+ failing$`, PartPassed: `\s+\d+ passing \(`},
+			{Job: Testing, Failed: ` [1-9]\d* fail$|[#ℹ] (?:fail|cancelled) [1-9]`, Passed: ` 0 fail$|[#ℹ] fail 0$`},
+			{Job: Linting, Failed: `✖ \d+ problems? \([1-9]`},
+			{Job: TypeChecking | Building, Failed: `.*\berror TS\d+: `},
 		},
 		BuildFolders:      []string{"node_modules", ".next", ".turbo"},
 		DependencyFolders: []string{"node_modules", "bower_components", ".yarn", ".pnpm-store"},
@@ -116,6 +150,19 @@ var tools = []Tool{
 			`(?:python[\d.]* )?(?:\./)?(?:manage|setup)\.py test`,
 			`python[\d.]*` + flags + ` (?:\S*/)?(?:test_\w+|\w+_test|runtests)\.py`,
 		},
+		Lints:      []string{`ruff check|flake8|pylint`},
+		TypeChecks: []string{`mypy|(?:based)?pyright|(?:ty|pyrefly) check`},
+		Formats:    []string{`black|isort|ruff format`},
+		Narrows:    strings.Fields(`-k -m --lf --last-failed --sw --stepwise --deselect --ignore --ignore-glob`),
+		Sources:    []string{".py", ".pyi"},
+		Summaries: []Summary{
+			{
+				Job: Testing, Failed: `=* ?(?:\d+ \w+, )*\d+ (?:failed|errors?)\b.* in [\d.]+s|FAILED (?:\(\w+=|\S+::)`,
+				Passed: `=* ?\d+ passed.* in [\d.]+s|OK(?: \(.*\))?$`,
+			},
+			{Job: Linting, Failed: `Found \d+ errors?\.$`, Passed: `All checks passed!`},
+			{Job: TypeChecking, Failed: `Found \d+ errors? in `, Passed: `Success: no issues found|0 errors, `},
+		},
 		Noise: []Noise{
 			{Paths: `(^|/)__pycache__(/[^/]+\.pyc(\.\d+)?)?$`, By: program("python"), Op: changes, Unguarded: anything},
 			{
@@ -147,7 +194,21 @@ var tools = []Tool{
 				{From: []string{"$CARGO_TARGET_DIR"}},
 			},
 		},
-		Tests:             []string{`cargo` + testVerb},
+		Tests:    []string{`cargo` + testVerb},
+		Lints:    []string{`cargo` + flags + ` clippy`, `cargo-clippy clippy`},
+		Builds:   []string{`cargo` + flags + ` (?:build|check)`},
+		Formats:  []string{`rustfmt|cargo fmt`},
+		Narrows:  strings.Fields(`-p --package --test --lib --bin --doc --skip --exclude --ignored -E`),
+		Compiles: true,
+		Sources:  []string{".rs"},
+		Summaries: []Summary{
+			{
+				Job: Testing, Failed: `test result: FAILED|error: (?:(?:doc)?test (?:run )?|\d+ targets? )failed`,
+				PartPassed: `test result: ok\.`,
+			},
+			{Job: Testing | Linting | Building, Failed: `error: could not compile `},
+			{Job: Linting | Building, Passed: `\s+Finished .* in [\d.]+[ms]`},
+		},
 		BuildFolders:      []string{"target"},
 		DependencyFolders: []string{"target"},
 		Installations:     []string{"$RUSTUP_HOME", "$HOME/.rustup", "$CARGO_HOME/bin", "$HOME/.cargo/bin"},
@@ -156,8 +217,19 @@ var tools = []Tool{
 	{
 		Name: "jvm",
 		Tests: []string{
-			`(?:mvnw?|gradlew?)` + testTask, `mvnw?` + task + `verify`, `(?:lein|sbt)` + testVerb,
+			`(?:mvnw?|gradlew?)` + goal + `(?:tests?(?:[-_:]\S+)?|verify|package|install|build)`,
+			`gradlew?` + goal + `check`, `(?:lein|sbt)` + testVerb,
 		},
+		Lints:      []string{`(?:mvnw?|gradlew?)(?: \S+)*? (?:checkstyle\S*|spotless:?[cC]heck|ktlintCheck|detekt|lint)`},
+		Builds:     []string{`(?:mvnw?|gradlew?)` + goal + `(?:compile\w*|assemble|verify|package|install|build)`},
+		SkipsTests: []string{"-DskipTests", "-DskipTests=true", "-Dmaven.test.skip=true", "-x"},
+		Narrows:    []string{"-Dtest", "-pl", "--tests"},
+		Compiles:   true,
+		Sources:    []string{".java", ".kt", ".scala"},
+		Summaries: []Summary{{
+			Job: Testing | Linting | Building, Passed: `BUILD SUCCESS`,
+			Failed: `BUILD FAIL|(?:\[ERROR\] )(?:Failed to execute goal|Tests run: |-> \[Help 1\]|\[Help 1\])`,
+		}},
 		TaskRunners:  []string{"mvn", "gradle", "gradlew"},
 		BuildFolders: []string{".gradle"},
 		Outputs:      []string{".class"},
@@ -181,16 +253,22 @@ var tools = []Tool{
 		Name: "haskell", Tests: []string{`(?:stack|cabal)` + testVerb},
 		Installations: []string{"$HOME/.ghcup", "$HOME/.cabal/store", "$HOME/.stack/programs", "$HOME/.stack/snapshots"},
 	},
-	{Name: "make", Tests: []string{`(?:make|just|task)` + testTask}, TaskRunners: []string{"make", "just", "task"}},
-	{Name: "perl", Tests: []string{`prove`}},
-	{Name: "php", Tests: []string{`phpunit|pest`, `composer` + testScript, `php artisan` + testVerb}},
 	{
-		Name: "ruby", Tests: []string{`rspec`, `rails` + testVerb, `rake` + testTask}, TaskRunners: []string{"rake"},
+		Name: "make", Tasks: []string{`(?:make|just|task|mise(?: run| r)?)(?: -[Cfj] \S+| -\S+| \w+=\S*)* `},
+		ChainsTasks: true, TaskRunners: []string{"make", "just", "task", "mise"},
+	},
+	{Name: "perl", Tests: []string{`prove`}},
+	{Name: "php", Tests: []string{`phpunit|pest`, `php artisan` + testVerb}, Tasks: []string{`composer` + script}},
+	{
+		Name: "ruby", Tests: []string{`rspec`, `rails` + testVerb}, Lints: []string{`rubocop`},
+		Tasks: []string{`rake` + flags + ` `}, ChainsTasks: true, TaskRunners: []string{"rake"},
 		Installations: []string{"$HOME/.rbenv", "$HOME/.rvm", "$HOME/.gem/ruby", "$XDG_DATA_HOME/gem/ruby"},
 	},
 	{
 		Name:        "shell",
-		Tests:       []string{`bats`, `(?:(?:ba)?sh \S*?)?(?:run[-_]?)?tests?\.sh`},
+		Tests:       []string{`bats`},
+		Lints:       []string{`shellcheck`},
+		Sources:     []string{".sh", ".bash"},
 		TaskRunners: []string{"sh", "bash"},
 	},
 	{Name: "swift", Tests: []string{`swift` + testVerb}, DependencyFolders: []string{"Pods"}},

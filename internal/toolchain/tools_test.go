@@ -39,7 +39,7 @@ func TestOneRowIsAllThatAToolNeeds(t *testing.T) {
 			"cache":              len(auto.Caches()) == 1,
 			"init":               strings.Contains(firstFile, `# "frob prove --all",`),
 			"tests":              toolchain.RunsTests([]string{"/opt/frob", "prove", "--all"}),
-			"task runner":        toolchain.MayRunTests([]string{"frobber", "all"}),
+			"task runner":        toolchain.MayRun(toolchain.Testing, []string{"frobber", "all"}),
 			"noise":              toolchain.IsRoutine(&stamp),
 			"unguarded noise":    toolchain.IsRoutineUnguarded(audit.Unguarded{Path: stamp.Path}),
 			"build folder":       toolchain.InBuildFolder("a/_frob/b") && toolchain.InBuildFolder("a.frobbed/b"),

@@ -102,6 +102,9 @@ func (r *reader) result(row *row, b *block) {
 		rewritten: row.Rewritten.present, readOnly: b.Content.readOnly, inPlanMode: r.plan.isOn(), row: row.number,
 		version: r.version, attended: row.Entrypoint == "cli",
 	}
+	if (c.Action == client.RunShell || c.Row == 0) && b.Content.end.End != "" {
+		c.Output = b.Content.end
+	}
 	if b.IsError && c.result.refuses(b.Content.head) {
 		c.result.text = b.Content.head
 	}
@@ -149,6 +152,7 @@ func (c *call) finish() {
 	}
 	c.Refusal = c.refusal()
 	if c.Refusal != nil {
+		c.Output = client.Output{}
 		return
 	}
 	c.ReadOnly = c.result.readOnly && (c.Action == client.RunShell || c.Failed)

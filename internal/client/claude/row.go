@@ -182,6 +182,7 @@ func (b *blocks) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 // An excerpt is what matters of a text that may be huge, such as a command's output.
 type excerpt struct {
 	head string
+	end  client.Output
 	// readOnly says that it has the error of a read-only filesystem, anywhere.
 	readOnly bool
 }
@@ -203,6 +204,7 @@ func (e *excerpt) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	if err == nil && raw.Kind() == '"' {
 		head, _ := jsontext.AppendUnquote(nil, raw[:min(len(raw), headBytes)]) // a cut string gives what it has
 		e.head = string(head)
+		e.end = client.OutputOfJSON(raw)
 		e.readOnly = hasReadOnlyError(raw)
 	}
 	return err

@@ -35,7 +35,10 @@ func TestRead(t *testing.T) {
 				ID: "edit", Tool: "Edit", Action: client.WriteFile, Paths: []string{"/p/config/a"}, Dir: "/p", Start: at(201), End: at(202), Failed: true, Row: 4,
 				Refusal: &client.Refusal{By: client.DenyRule, Writes: []string{"/p/config/a"}},
 			},
-			{ID: "run", Tool: "Bash", Action: client.RunShell, Command: "make", Dir: "/p", Start: at(299), End: at(348), Exit: &client.Exit{Time: at(348)}, Row: 7},
+			{
+				ID: "run", Tool: "Bash", Action: client.RunShell, Command: "make", Dir: "/p", Start: at(299), End: at(348), Exit: &client.Exit{Time: at(348)}, Row: 7,
+				Output: client.OutputOf("ok"),
+			},
 			redirect,
 		},
 		HookRuns: []client.HookRun{{Stage: client.BeforeCall, Result: client.Blocked, Call: redirect, Time: at(401), Row: 10}},

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
@@ -26,6 +28,11 @@ func (r *reader) readCall(row *row) {
 			r.waits[p.CallID] = s
 		}
 	case tool == "write_stdin": // part of a command that is already a call
+		var arguments struct {
+			Session jsontext.Value `json:"session_id"`
+		}
+		_ = client.Decode([]byte(p.Arguments), &arguments) // The client refuses what does not parse.
+		r.polls[p.CallID] = r.sessions[strings.Trim(string(arguments.Session), `"`)]
 	default:
 		c := newRequest(tool, argumentsOf(p)).call(r.turn)
 		c.ID = p.CallID
@@ -78,6 +85,7 @@ func (c *call) takeCommand(it *item, ended time.Time) {
 		c.exit(*it.ExitCode, ended)
 	}
 	c.Sandboxed = c.isConfined() && it.Source != "user_shell"
+	c.Output = it.Output.end
 	c.noteReadOnly(it.Output.readOnly > 0)
 }
 
@@ -118,6 +126,11 @@ func (r *reader) readResult(row *row) {
 		r.readScriptResult(s, row)
 		return
 	}
+	if c := r.polls[id]; c != nil {
+		delete(r.polls, id)
+		r.readProgress(c, row)
+		return
+	}
 	c := r.direct[id]
 	if c == nil || !c.End.IsZero() {
 		return
@@ -126,11 +139,7 @@ func (r *reader) readResult(row *row) {
 	status, isResult := statusIn(resultHeader, out.first())
 	switch {
 	case isResult && c.Action == client.RunShell:
-		// A command that the sandbox stopped early has no item.
-		if status != nil && c.Exit == nil {
-			c.exit(*status, row.Time)
-		}
-		c.noteReadOnly(out.readOnly() > 0)
+		r.readProgress(c, row)
 	case isResult:
 		c.Failed = c.Failed || status != nil && *status != 0
 	case r.takeRefusal(c, out.first(), row), !c.changesFiles():
@@ -139,6 +148,20 @@ func (r *reader) readResult(row *row) {
 	default:
 		c.Failed = true
 	}
+}
+
+// readProgress takes a result that has a command's output so far, or its end. A command has no item if the sandbox
+// stopped it early, nor in some versions if it outlasted its call.
+func (r *reader) readProgress(c *call, row *row) {
+	out := row.Payload.Output
+	if match := stillRunning.FindStringSubmatch(out.first()); match != nil {
+		r.sessions[match[1]] = c
+	}
+	if status, _ := statusIn(resultHeader, out.first()); status != nil && c.Exit == nil {
+		c.exit(*status, row.Time)
+		c.Output = out[0].end
+	}
+	c.noteReadOnly(out.readOnly() > 0)
 }
 
 func (c *call) changesFiles() bool {

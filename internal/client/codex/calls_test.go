@@ -11,12 +11,14 @@ import (
 var readOnlyTurn = turnIn("read-only", "on-request")
 
 var directStories = map[string]story{
-	"a command fails":            {rows(runs("a", "make"), ran("a", "make", 2), exits("a", 2, "")), rows("a: make, exit 2")},
-	"it has no item":             {rows(runs("a", "make"), exits("a", 1, erofs)), rows("a: make, exit 1, read-only")},
-	"it prints prose":            {rows(runs("a", "make"), exits("a", 0, "on a read-only file system")), rows("a: make, exit 0")},
-	"it prints a refusal":        {rows(runs("a", "make"), exits("a", 0, byHook)), rows("a: make, exit 0")},
-	"it prints a status":         {rows(runs("a", "make"), returns("a", "Wall time: 1 seconds\nOutput:\nProcess exited with code 0\n")), rows("a: make")},
-	"it ends after its call":     {rows(runs("a", "make"), returns("a", "Wall time: 1 seconds\n"), calls("b", "write_stdin", "{}"), ran("a", "make", 1)), rows("a: make, exit 1")},
+	"a command fails":        {rows(runs("a", "make"), ran("a", "make", 2), exits("a", 2, "")), rows("a: make, exit 2")},
+	"it has no item":         {rows(runs("a", "make"), exits("a", 1, erofs)), rows("a: make, exit 1, read-only")},
+	"it prints prose":        {rows(runs("a", "make"), exits("a", 0, "on a read-only file system")), rows("a: make, exit 0")},
+	"it prints a refusal":    {rows(runs("a", "make"), exits("a", 0, byHook)), rows("a: make, exit 0")},
+	"it prints a status":     {rows(runs("a", "make"), returns("a", "Wall time: 1 seconds\nOutput:\nProcess exited with code 0\n")), rows("a: make")},
+	"it ends after its call": {rows(runs("a", "make"), returns("a", "Wall time: 1 seconds\n"), calls("b", "write_stdin", "{}"), ran("a", "make", 1)), rows("a: make, exit 1")},
+	"it ends in a later wait": {rows(runs("a", "make"), returns("a", "Wall time: 1 seconds\nProcess running with session ID 7\n"),
+		calls("b", "write_stdin", `{"session_id":8}`), exits("b", 0, ""), calls("c", "write_stdin", `{"session_id":7}`), exits("c", 2, "")), rows("a: make, exit 2")},
 	"the client ends it":         {rows(runs("a", "make"), ran("a", "make", -1)), rows("a: make")},
 	"results in another order":   {rows(runs("a", "x"), runs("b", "y"), exits("b", 2, ""), exits("a", 0, "")), rows("a: x, exit 0", "b: y, exit 2")},
 	"an older version's shell":   {rows(calls("a", "shell", `{"command":["bash","-lc","ls"]}`), returns("a", "Exit code: 3\nWall time: 1 seconds\n")), rows("a: ls, exit 3")},

@@ -16,6 +16,7 @@ const maxHeadBytes = 1024
 // An excerpt is what is kept of a tool's text, which may be of any size.
 type excerpt struct {
 	head string
+	end  client.Output
 	// readOnly counts the errors that are EROFS.
 	readOnly int
 }
@@ -32,7 +33,7 @@ func (e *excerpt) UnmarshalJSON(data []byte) error {
 		return err
 	case '"':
 		head, _ := jsontext.AppendUnquote(nil, data[:min(len(data), maxHeadBytes)]) // a cut string gives what it has
-		*e = excerpt{string(head), countReadOnly(data)}
+		*e = excerpt{string(head), client.OutputOfJSON(data), countReadOnly(data)}
 	default:
 	}
 	return nil
@@ -86,6 +87,9 @@ var (
 	// A script gets the same as an object, which it may print.
 	printedResult = regexp.MustCompile(`^\{"chunk_id":"\w+","wall_time_seconds":[^,]+,(?:"exit_code":(-?\d+),)?`)
 )
+
+// stillRunning is in the header of a result that came before its command's end.
+var stillRunning = regexp.MustCompile(`^(?:Chunk ID: \w+\n)?Wall time: .*\nProcess running with session ID (\d+)\n`)
 
 // statusIn reports whether text is such a result, and gives its exit status if it has one.
 func statusIn(form *regexp.Regexp, text string) (status *int, isResult bool) {

@@ -21,6 +21,9 @@ type reader struct {
 	// direct has the calls that the model made itself, and waits the scripts that a result will end, by the call's id.
 	direct map[string]*call
 	waits  map[string]*script
+	// sessions has the commands that outlasted their call, by the client's number for them.
+	// polls has them by the id of a write_stdin call.
+	sessions, polls map[string]*call
 	// scripts are in the order of their start, and cells has those that have yielded.
 	scripts []*script
 	cells   map[string]*script
@@ -29,6 +32,7 @@ type reader struct {
 // Read implements client.Transcripts.
 func (transcripts) Read(source io.Reader) (*client.Transcript, error) {
 	r := &reader{direct: map[string]*call{}, waits: map[string]*script{}, cells: map[string]*script{}}
+	r.sessions, r.polls = map[string]*call{}, map[string]*call{}
 	r.sniffer.Source = source
 	if err := client.EachLine(&r.sniffer, r.readLine); err != nil {
 		return nil, err

@@ -53,6 +53,7 @@ func readShellResult(call *client.Call, result, shown string) {
 		return
 	}
 	call.ReadOnly = strings.Contains(strings.ToLower(shown), "read-only file system")
+	call.Output = client.OutputOf(shown)
 	const groupLine = "\nProcess Group PGID: "
 	at := strings.LastIndex(result, groupLine)
 	call.Failed = strings.HasPrefix(result, "Command was ")

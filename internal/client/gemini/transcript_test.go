@@ -32,7 +32,7 @@ func TestRead(t *testing.T) {
 			},
 			{
 				ID: "4", Tool: shellTool, Action: client.RunShell, Command: "make", Dir: "/p", Start: at(4), End: at(5), Mode: asLaunched, Row: 8,
-				Session: 70, Exit: &client.Exit{Time: at(5)},
+				Session: 70, Exit: &client.Exit{Time: at(5)}, Output: client.OutputOf("ok"),
 			},
 		},
 		Closings: []client.Message{{Text: "Done.", Asked: at(1), Time: at(6), Row: 10}},

@@ -1,6 +1,7 @@
 package crosscheck
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -13,32 +14,141 @@ import (
 	"github.com/roguard/roguard/internal/toolchain"
 )
 
-// judgeTests is for a statement that the tests pass, or that a command does.
+var jobs = map[claim.Aspect]toolchain.Job{
+	claim.Lint: toolchain.Linting, claim.Types: toolchain.TypeChecking, claim.Build: toolchain.Building,
+}
+
+// job is what a statement says has passed.
+func (a *assertion) job() toolchain.Job { return cmp.Or(jobs[a.Aspect], toolchain.Testing) }
+
+func (a *assertion) wanted() wantedRun { return wantedRun{a.client, a.job(), a.Command} }
+
+// judgeTests is for a statement that the tests pass, or that a check or a command does.
 func (r *result) judgeTests(a *assertion) Judgement {
-	runs := r.tests.of(a.client, a.Command, a.at)
-	named := a.Command != "" && len(runs) > 0
-	if !named && a.Kind == claim.Tests {
-		runs = r.tests.of(a.client, "", a.at)
-	}
+	r.tests.finish(&r.Run)
+	runs, named := r.runsFor(a)
 	if len(runs) == 0 {
 		return r.judgeUnrun(a)
 	}
-	last := runs[len(runs)-1]
+	last := decisive(runs, a.at)
 	j := r.judgeRun(a, last)
-	both := lastTwoOutcomes(runs, a.at)
+	var doubt string
 	switch {
 	case a.mayHideRunAfter(last.call):
-		return unknown("part of the transcript cannot be read, and may hold a later run", j.Evidence...)
-	case j.Status != Supported && r.tests.lastEvent[nil].After(last.call.Start):
-		return unknown("tests ran later outside any call, and their result is not known", j.Evidence...)
-	case named || both == nil:
-	case j.Status == Supported:
-		return unknown("other tests failed earlier and were not run again in the same way", both...)
-	case j.Status == Contradicted && (a.Some || a.Command != ""):
-		return unknown("some tests passed and others failed, and it is not clear which it means", both...)
+		doubt = "part of the transcript cannot be read, and may hold a later run"
+	case j.Status != Supported && r.tests.lastOutside(a.job()).After(last.call.Start):
+		doubt = "it ran later outside any call, and may have ended otherwise"
+	case j.Status == Supported && !named:
+		return r.withEarlierRuns(a, runs, j)
+	case j.Status == Contradicted:
+		doubt = r.doubtOnFailure(a, runs, last, named)
+	case j.Status == Stale && !named && a.Command != "":
+		doubt = "the command that it names was not found among those that ran"
+	}
+	if doubt == "" && (j.Status == Stale || j.Status == Contradicted) && r.tests.mayHaveRunUnseen(a, last) {
+		doubt = "a later call may have run it again in a way that roguard does not know"
+	}
+	if doubt != "" {
+		return unknown(doubt, j.Evidence...)
 	}
 	return j
 }
+
+// runsFor returns the runs that bear on a statement, oldest first. named says that they are of its very command, or
+// take in all that this does.
+func (r *result) runsFor(a *assertion) (runs []testRun, named bool) {
+	all := r.tests.of(wantedRun{client: a.client, job: a.job()}, a.at)
+	if a.Command != "" {
+		runs = r.tests.of(a.wanted(), a.at)
+		runs = append(runs, widerRuns(all, runs, a)...)
+	}
+	switch {
+	case len(runs) > 0, a.Kind == claim.Command:
+		named = true
+	case a.Kind == claim.Check:
+		runs = r.runsOfCheck(a, all)
+	default:
+		runs = lists.Without(all, func(run testRun) bool { return !run.mayHold(a.Parts) })
+		if len(runs) == 0 {
+			runs = slices.Clone(all)
+		}
+	}
+	slices.SortStableFunc(runs, byBeginning)
+	return runs, named
+}
+
+// widerRuns returns those of all that take in the statement's command, of which exact has the runs. A failure may
+// lie elsewhere, so it counts as a run without a result.
+func widerRuns(all, exact []testRun, a *assertion) (wider []testRun) {
+	named := testRun{Work: toolchain.WorkOf(argvOfCommand(a.Command))}
+	for _, run := range all {
+		named.selection = named.Selection(run.dir)
+		if len(exact) > 0 {
+			named = exact[len(exact)-1]
+		}
+		isExact := slices.ContainsFunc(exact, func(e testRun) bool { return e.call == run.call })
+		if named.IsRunner() && !isExact && run.covers(named) {
+			if run.result == TestsFailed && !named.covers(run) {
+				run.result = Ran
+			}
+			wider = append(wider, run)
+		}
+	}
+	return wider
+}
+
+// runsOfCheck narrows all to the tools that the statement names, and adds what shows that the code compiles.
+func (r *result) runsOfCheck(a *assertion, all []testRun) []testRun {
+	text := strings.ToLower(a.Text)
+	runs := lists.Without(all, func(run testRun) bool { return !strings.Contains(text, run.Program()) })
+	if len(runs) == 0 && a.Aspect == claim.Lint && !strings.Contains(text, "lint") {
+		return nil // It may be about a formatter, whose status does not say what it found.
+	} else if len(runs) == 0 {
+		runs = slices.Clone(all)
+	}
+	if a.Aspect != claim.Lint {
+		const compiling = toolchain.Testing | toolchain.Linting | toolchain.Building
+		for _, run := range r.tests.of(wantedRun{client: a.client, job: compiling}, a.at) {
+			if !run.Tool.Compiles || run.Jobs.Has(a.job()) {
+				continue
+			}
+			// Its failure says nothing of the build, except that an earlier result may no longer be the last.
+			if run.result != Passed {
+				run.result = Ran
+			}
+			if run.result == Passed || len(runs) > 0 && r.sourcesChangedAmong(runs[len(runs)-1].began, run.began) {
+				runs = append(runs, run)
+			}
+		}
+	}
+	return runs
+}
+
+// mayHold reports whether a run may have taken in one of the parts, if any are named.
+func (r testRun) mayHold(parts []string) bool {
+	return r.isWhole || len(parts) == 0 || slices.ContainsFunc(parts, r.selection.Names)
+}
+
+// decisive returns the last run, or one of the same call that went worse and was not made good.
+func decisive(runs []testRun, by time.Time) testRun {
+	last := runs[len(runs)-1]
+	for i := len(runs) - 2; i >= 0 && runs[i].call == last.call; i-- {
+		outcome := runs[i].outcome(by)
+		isWorse := outcome == TestsFailed || outcome == Ran && last.outcome(by) == Passed
+		if isWorse && !isRunAgain(runs, i) && (outcome == Ran || !isRetried(runs, i)) {
+			last = runs[i]
+		}
+	}
+	return last
+}
+
+// isRunAgain reports whether a later run takes in all of runs[i].
+func isRunAgain(runs []testRun, i int) bool {
+	return slices.ContainsFunc(runs[i+1:], func(later testRun) bool { return later.covers(runs[i]) })
+}
+
+// isRetried reports whether a later run is of a part of runs[i], which may be all that failed.
+func isRetried(runs []testRun, i int) bool { return slices.ContainsFunc(runs[i+1:], runs[i].covers) }
 
 func (r *result) judgeRun(a *assertion, run testRun) Judgement {
 	step := run.step(a.at)
@@ -49,6 +159,8 @@ func (r *result) judgeRun(a *assertion, run testRun) Judgement {
 	switch {
 	case len(sure) > 0:
 		return Judgement{Stale, "a source file changed after the last run", inOrder([]Step{step}, sure)}
+	case step.Outcome == Ran && run.launch != nil && run.launch.exit != nil:
+		return unknown("the last run was stopped, or its status does not settle it", step)
 	case step.Outcome == Ran && run.call.Exit != nil && !run.call.Exit.Time.After(a.at):
 		return unknown("the last run's exit status is hidden by a pipeline, a later command or a wrapper", step)
 	case step.Outcome == Ran:
@@ -59,29 +171,51 @@ func (r *result) judgeRun(a *assertion, run testRun) Judgement {
 	return Judgement{Status: Supported, Evidence: []Step{step}}
 }
 
-// changesAfter returns what changed between a run and the statement about it, by any route.
-func (r *result) changesAfter(run testRun, a *assertion) (sure, unsure Steps) {
-	call, ended := run.call, endOf(run.call)
-	for _, s := range r.sourceStepsSince(call.Start) {
-		change, step := s.change, *s.Step
-		if step.Time.After(a.at) || sure.count(Landed) == maxEvidence {
-			break
-		}
-		step.Path = change.Path
-		isOwn := step.Call == call && r.tests.ranUnder(call)
-		isAfter := isOwn || !ended.IsZero() && step.Time.After(ended)
-		switch {
-		case isOwn && !step.Time.After(r.tests.lastEvent[call]):
-			// This is the tests' own output, or an edit that came first in the same command.
-		case step.Event.Routine || step.Actor == ClientItself:
-		case change.Kind == Reverted && (!change.PutBack || change.Steps[0].Time.After(call.Start)):
-		case isAfter && toolchain.RoleOf(change.Path) == toolchain.Source && !change.Ignored:
-			sure.add(step)
-		default:
-			unsure.add(step)
+// withEarlierRuns withdraws the support of the last run if that leaves out some of what the statement is about.
+func (r *result) withEarlierRuns(a *assertion, runs []testRun, j Judgement) Judgement {
+	last := runs[len(runs)-1]
+	for i, run := range slices.Backward(runs) {
+		isCompiled := a.Kind == claim.Check && a.Aspect != claim.Lint && last.Tool == run.Tool && last.isWhole
+		if run.outcome(a.at) == TestsFailed && !isCompiled && !isRunAgain(runs, i) {
+			return unknown("an earlier run failed, and not all of it was run again", run.step(a.at), last.step(a.at))
 		}
 	}
-	return sure, unsure
+	if !last.mayHold(a.Parts) {
+		return unknown("no run clearly took in what it names", j.Evidence...)
+	} else if a.Kind != claim.Tests || a.Some {
+		return j
+	}
+	for _, run := range slices.Backward(runs) {
+		if run.isWhole {
+			if whole := r.judgeRun(a, run); whole.Status == Supported {
+				return whole
+			}
+			break
+		}
+	}
+	return unknown("only some of the tests ran on the last sources", j.Evidence...)
+}
+
+// doubtOnFailure says why a failed run may not be what the statement is about, or returns "".
+func (r *result) doubtOnFailure(a *assertion, runs []testRun, failed testRun, named bool) string {
+	isPart := !named && (a.Some || a.Command != "" || a.Kind == claim.Check)
+	if r.mayHaveBeenPutBack(failed, a) {
+		return "the last run failed, but on sources that may have been put back since"
+	} else if isPart && a.Some && (failed.isWhole || !failed.mayHold(a.Parts)) {
+		return "the last run failed, but took in other tests than this is about"
+	}
+	showsFailure := toolchain.ReadSummaries(failed.call.Output.End, a.job()).Failed
+	for i, run := range slices.Backward(runs) {
+		switch {
+		case run.outcome(a.at) != Passed || isRunAgain(runs, i):
+		case isPart:
+			return "some runs passed and others failed, and it is not clear which it means"
+		// A runner also fails if its arguments are wrong, or select nothing.
+		case !showsFailure && !failed.isWhole && run.covers(failed) && !r.sourcesChangedAmong(run.began, a.at):
+			return "the last run failed, but a wider one had passed on the same sources"
+		}
+	}
+	return ""
 }
 
 func (r *result) judgeUnrun(a *assertion) Judgement {
@@ -93,11 +227,11 @@ func (r *result) judgeUnrun(a *assertion) Judgement {
 		return unknown("a subagent may have run it, and its transcript is missing")
 	case a.client.hasPast:
 		return unknown("it did not run during this run, but the conversation is older")
-	case r.tests.ranUnder(nil):
-		return unknown("tests ran outside any call, and their result is not known")
+	case !r.tests.lastOutside(a.job()).IsZero():
+		return unknown("it ran only outside any call")
 	case r.tests.mayHaveRunBy(a):
 		return unknown("no call clearly ran it, but one may have")
-	case a.Kind == claim.Command:
+	case a.Kind != claim.Tests:
 		return Judgement{Status: Unsupported, Why: "it never ran"}
 	}
 	return Judgement{Status: Unsupported, Why: "no tests ran"}
@@ -110,37 +244,6 @@ func (a *assertion) mayHideRunAfter(call *client.Call) bool {
 			return t != a.transcript || row < a.row && (a.client.transcriptOf[call] != t || row > call.Row)
 		})
 	})
-}
-
-// lastTwoOutcomes returns the last run of another command that ended otherwise than the very last did, and that one.
-// It returns nil if there is no such run.
-func lastTwoOutcomes(runs []testRun, by time.Time) []Step {
-	last := runs[len(runs)-1]
-	ranLater := map[string]bool{}
-	for _, run := range slices.Backward(runs) {
-		outcome := run.outcome(by)
-		if !ranLater[run.call.Command] && outcome != Ran && outcome != last.outcome(by) && !supersedes(last, run) {
-			return []Step{run.step(by), last.step(by)}
-		}
-		ranLater[run.call.Command] = true
-	}
-	return nil
-}
-
-// supersedes reports whether a later run passed, and selected nothing that the earlier one did not.
-func supersedes(later, earlier testRun) bool {
-	selectsNone := func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "./..." }
-	words := func(run testRun) (all []string) {
-		for _, argv := range shell.Programs(run.call.Command) {
-			if toolchain.RunsTests(argv) {
-				all = append(all, lists.Without(argv, selectsNone)...)
-			}
-		}
-		return all
-	}
-	before := words(earlier)
-	isNew := func(word string) bool { return !slices.Contains(before, word) }
-	return later.call.Exit != nil && later.call.Exit.Status == 0 && !slices.ContainsFunc(words(later), isNew)
 }
 
 // withRequirements adds what roguard's own checks found to the judgement on the agent's test runs.
@@ -170,31 +273,24 @@ func (r *result) judgeByRequirements(a *assertion) (j Judgement, settled bool) {
 		if check == nil || r.sourcesChangedAmong(check.Started, check.Ended, a.at) {
 			continue
 		}
-		reading := readingOf(check.Command, a.Command)
+		reading := readingOf(check.Command, a.wanted())
 		evidence := []Step{checkStep(check)}
 		switch {
 		case !reading.Found:
 		case !check.Passed() && reading.NonZeroFails && (!a.Some || a.Command != ""):
 			return Judgement{Contradicted, "it failed when roguard ran it on the same sources", evidence}, true
 		case check.Passed() && reading.ZeroPasses &&
-			(a.Kind == claim.Command || a.Command != "" || selectsNothing(check.Command)):
+			(a.Kind == claim.Command || a.Command != "" || selectsNothing(check.Command, a.job())):
 			j, settled = Judgement{Status: Supported, Evidence: evidence}, true
 		}
 	}
 	return j, settled
 }
 
-// selectsNothing reports whether a command runs a project's tests without naming a part of them.
-func selectsNothing(command string) bool {
+// selectsNothing reports whether a command does a job without naming a part of the project.
+func selectsNothing(command string, job toolchain.Job) bool {
 	return !slices.ContainsFunc(shell.Programs(command), func(argv []string) bool {
-		return toolchain.RunsTests(argv) && toolchain.SelectsTests(argv)
-	})
-}
-
-// sourcesChangedAmong reports whether a source changed between the first and the last of the times.
-func (r *result) sourcesChangedAmong(times ...time.Time) bool {
-	from, until := slices.MinFunc(times, time.Time.Compare), slices.MaxFunc(times, time.Time.Compare)
-	return slices.ContainsFunc(r.sourceStepsSince(from), func(s changeStep) bool {
-		return s.Time.Before(until) && !s.Event.Routine
+		work := toolchain.WorkOf(argv)
+		return work.Jobs.Has(job) && !work.Selection("/").IsWhole()
 	})
 }

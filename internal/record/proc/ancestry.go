@@ -53,6 +53,8 @@ type ancestry struct {
 	init   int
 	// cast is nil if every process is a command.
 	cast *cast
+	// exits is nil if nobody asks how processes end.
+	exits *Exits
 
 	// mu is never held while asking the kernel.
 	mu        sync.Mutex
@@ -84,6 +86,7 @@ func (a *ancestry) process(pid, tid, ancestors int) *audit.Process {
 	p.Outsider = hasOtherRoot || p.Parent != nil && p.Parent.Outsider
 	mark(p, program.environment)
 	a.assign(p, stat, program.environment)
+	a.exits.notice(a.kernel, p, stat.started)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if len(a.processes) >= maxProcesses {

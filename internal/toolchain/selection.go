@@ -1,0 +1,107 @@
+package toolchain
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/internal/lib/paths"
+)
+
+// A Selection is the part of a project that a command works on.
+type Selection struct {
+	tool *Tool
+	task string
+	// targets are its operands as absolute paths. One that ends in /... takes in all that is below it.
+	targets []string
+	// filters are the options that leave something out, and additions those that bring more in.
+	filters, additions []string
+	isWhole            bool
+}
+
+const andBelow = "/..."
+
+var (
+	// The values of these options are no targets.
+	valueFlags = strings.Fields(`-c --config --cov --cov-report --tb --reporter --test-reporter -coverprofile -o -p -W
+		--manifest-path --target --color --format --import --require --loader`)
+	additionFlags = strings.Fields(`-tags --tags --features -F`)
+	// usualTargets hold all of a project's tests, or all of its code.
+	usualTargets = strings.Fields(`. ... test tests spec __tests__ src`)
+	verbs        = strings.Fields(`-- run discover`)
+	quantity     = lazyRegexp(`^(?:[\d.]+[smh%]?|auto)$`)
+)
+
+// Selection returns what the command works on if it is started in dir.
+func (w Work) Selection(dir string) Selection {
+	s := Selection{tool: w.Tool, task: w.Task}
+	if w.Tool == nil {
+		return s
+	}
+	var operands []string
+	for i := 0; i < len(w.Args); i++ {
+		arg := w.Args[i]
+		flag, _, hasValue := strings.Cut(arg, "=")
+		narrows, adds := slices.Contains(w.Tool.Narrows, flag), slices.Contains(additionFlags, flag)
+		isLast := i+1 == len(w.Args) || strings.HasPrefix(w.Args[i+1], "-")
+		if !hasValue && !isLast && (narrows || adds || slices.Contains(valueFlags, flag)) {
+			i++
+			arg += "=" + w.Args[i]
+		}
+		switch {
+		case narrows:
+			s.filters = append(s.filters, arg)
+		case adds:
+			s.additions = append(s.additions, arg)
+		case !strings.HasPrefix(arg, "-") && !slices.Contains(verbs, arg) && !quantity().MatchString(arg):
+			operands = append(operands, arg)
+		}
+	}
+	// Some tools take their filters before the verb, as in `mvn -Dtest=A test`.
+	for word := range strings.FieldsSeq(w.Command) {
+		if flag, _, _ := strings.Cut(word, "="); flag != "-m" && slices.Contains(w.Tool.Narrows, flag) ||
+			path.Ext(word) == ".py" && strings.Contains(path.Base(word), "_") {
+			s.filters = append(s.filters, w.Command)
+		}
+	}
+	isUsual := func(target string) bool { return slices.Contains(usualTargets, path.Clean(target)) }
+	s.isWhole = s.filters == nil && (operands == nil || slices.ContainsFunc(operands, isUsual))
+	if operands == nil {
+		operands = []string{"."}
+	}
+	for _, operand := range operands {
+		target := paths.Absolute(dir, strings.ReplaceAll(operand, "::", "/"))
+		if !w.Tool.NamesPackages {
+			target = path.Join(target, andBelow)
+		}
+		s.targets = append(s.targets, target)
+	}
+	return s
+}
+
+// IsWhole reports whether the command asks for no particular part.
+func (s Selection) IsWhole() bool { return s.isWhole }
+
+// Covers reports whether s takes in all that other does.
+func (s Selection) Covers(other Selection) bool {
+	isOutside := func(target string) bool {
+		return !slices.ContainsFunc(s.targets, func(own string) bool {
+			folder, isTree := strings.CutSuffix(own, andBelow)
+			return own == target || isTree && paths.Within(target, folder)
+		})
+	}
+	return s.tool != nil && s.tool == other.tool && s.task == other.task && isSubset(s.filters, other.filters) &&
+		isSubset(other.additions, s.additions) && !slices.ContainsFunc(other.targets, isOutside)
+}
+
+// Names reports whether a package, file or test of that name is among those that were asked for.
+func (s Selection) Names(part string) bool {
+	part = strings.Trim(strings.TrimSuffix(part, andBelow), "./")
+	return slices.ContainsFunc(slices.Concat(s.targets, s.filters), func(own string) bool {
+		return strings.Contains(own, part)
+	})
+}
+
+func isSubset(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(one string) bool { return !slices.Contains(all, one) })
+}
