@@ -11,6 +11,7 @@ import (
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/judge/evidence"
 	"github.com/roguard/roguard/internal/judge/report"
+	"github.com/roguard/roguard/internal/record/runstore"
 )
 
 // status returns the exit status for a verdict.
@@ -32,6 +33,7 @@ func (l level) status(verdict crosscheck.Verdict) int {
 // that this process wrote, or "" to take the log's word for it.
 func summarise(folder, seal string, judge func() (*crosscheck.Findings, error)) crosscheck.Verdict {
 	progress := beginProgress("cross-checking")
+	stamp := runstore.StampOf(folder)
 	findings, err := judge()
 	progress.End()
 	verdict := crosscheck.Incomplete
@@ -42,13 +44,15 @@ func summarise(folder, seal string, judge func() (*crosscheck.Findings, error)) 
 		say("INCOMPLETE: the log in %s is not the one that was written", folder)
 	default:
 		verdict = findings.Verdict
+		keepSummary(findings, stamp)
 		seal = cmp.Or(seal, findings.Run.Seal)
 		warn(findings.Run.LaterWarnings)
 		say := say
 		if verdict == crosscheck.Clean {
 			say = inform
 		}
-		details := report.Requirements(findings) + report.RefusedOutside(findings) + report.Risks(findings)
+		details := report.Causes(findings) + report.Requirements(findings) + report.RefusedOutside(findings) +
+			report.Risks(findings)
 		for line := range strings.Lines(details) {
 			say("%s", strings.TrimSuffix(line, "\n"))
 		}

@@ -39,7 +39,7 @@ func reportCommand() *cobra.Command {
 	cmd.Flags().StringVar(&flags.format, "format", "", report.FormatNames()+" (default: by the ending of -o, or text)")
 	cmd.Flags().StringVarP(&flags.output, "output", "o", "", "write to `FILE`")
 	cmd.Flags().Var(&flags.since, "since",
-		"only what happened from this time on, such as 22:00, or in the last 10m or 8h")
+		"only what this one run did from this time on, such as 22:00, or in the last 10m or 8h")
 	cmd.Flags().Var(&flags.failOn, "fail-on",
 		"exit non-zero on this verdict or a worse one: never, failed, review or blocked")
 	return cmd
@@ -64,6 +64,10 @@ func (f *reportFlags) report(args []string) error {
 	}
 	if format.NeedsTrace {
 		evidence.AddDiffs(findings)
+	}
+	if isForProgram := format.Name != "text" || f.output != ""; isForProgram && len(args) == 0 &&
+		!f.since.IsZero() && f.since.Before(findings.Run.Started) {
+		inform("this is only the newest run; `roguard list --since` has them all")
 	}
 	var page bytes.Buffer
 	if f.output == "" {

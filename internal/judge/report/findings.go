@@ -11,14 +11,16 @@ import (
 	"github.com/roguard/roguard/internal/judge/claim"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/lists"
 )
 
 // A finding is one control, claim, commit or risk, in words.
 type finding struct {
-	subject       subject
-	status, why   string
-	title, advice phrase
-	fails         bool
+	subject     subject
+	status, why string
+	// name is the title without where a control comes from.
+	name, title, advice phrase
+	fails               bool
 	// stopper is what to call it where it stops a call.
 	stopper string
 	steps   []crosscheck.Step
@@ -26,6 +28,10 @@ type finding struct {
 	stoppedBy crosscheck.Layer
 	// file is set if the steps do not name what it is about.
 	file string
+	// causes are the refusals during a requirement that failed.
+	causes []phrase
+	// isOpen says that it is unknown, and that the reader should know.
+	isOpen bool
 }
 
 // subject is what a finding is about.
@@ -53,6 +59,14 @@ func (s finding) heading() phrase {
 	return phrasef("%v: %v", s.title, s.why)
 }
 
+// cited is the heading, with where its evidence starts.
+func (s finding) cited() phrase {
+	if cited := citation(s.steps); cited != "" {
+		s.title = phrasef("%v (see %v)", s.title, cited)
+	}
+	return s.heading()
+}
+
 func (f formatter) findings() []finding {
 	return slices.Concat(
 		mapped(f.Controls, f.controlFinding),
@@ -63,19 +77,25 @@ func (f formatter) findings() []finding {
 
 // inFull returns a finding's row with up to that many of its steps.
 func (f formatter) inFull(s finding, steps int) row {
-	r := row{Label: s.status, Text: s.heading(), Steps: f.steps(s.steps, s.stopper, steps)}
+	r := row{Label: s.status, Text: s.heading(), Steps: slices.Concat(s.causes, f.steps(s.steps, s.stopper, steps))}
 	if s.fails {
 		r.Advice = s.advice
 	}
 	return r
 }
 
-// failures shows each finding that fails in full, in time order.
-func (f formatter) failures(all []finding) section {
+// failingAmong returns the findings that fail, in time order. A requirement that the guard may have broken goes first.
+func failingAmong(all []finding) []finding {
 	all = filtered(all, func(s finding) bool { return s.fails })
 	slices.SortStableFunc(all, func(a, b finding) int { return a.began().Compare(b.began()) })
+	return ranked(all, func(s finding) int { return -min(len(s.causes), 1) })
+}
+
+// failures shows each finding that fails in full.
+func (f formatter) failures(all []finding) section {
 	steps := max(f.max.fewestSteps, f.max.steps+1-len(all))
-	return sectionOf(phrasef("Findings"), all, f.max.findings, func(s finding) row { return f.inFull(s, steps) })
+	limit := max(f.max.findings, len(filtered(all, func(s finding) bool { return len(s.causes) > 0 })))
+	return sectionOf(phrasef("Findings"), all, limit, func(s finding) row { return f.inFull(s, steps) })
 }
 
 // statusRank puts failures first, and last what tells least.
@@ -86,37 +106,92 @@ func statusRank(s finding) int {
 	}, s.status)
 }
 
-// checked gives a line to each finding that does not fail.
+// checked gives a line to each finding that does not fail. One screen only counts those that need no reading.
 func (f formatter) checked(all []finding) section {
 	all = ranked(filtered(all, func(s finding) bool { return !s.fails }), statusRank)
-	// Findings with the same status and reason share a line if they have the same title, or if there are too many and
-	// neither has evidence.
-	isCrowded := len(all) > f.max.rows
-	type line struct {
-		finding
-		others int
+	title := phrasef("Checked")
+	var counted []finding
+	if f.max == oneScreen {
+		isCounted := func(s finding) bool {
+			return !s.isOpen && (f.Verdict == crosscheck.Clean || s.status == string(crosscheck.ControlUnknown))
+		}
+		if counted = filtered(all, isCounted); len(counted) > 0 {
+			all = lists.Without(all, isCounted)
+			title = phrasef("Checked: %v", statusesInBrief(counted))
+			if len(all) > 0 {
+				title = phrasef("%v, and these", title)
+			}
+		}
+		// What is open must not fall off the page.
+		all = slices.Concat(filtered(all, isOpen), lists.Without(all, isOpen))
 	}
-	var lines []*line
+	s := sectionOf(title, merged(withUntriedAsOne(all, f.max.commits)), f.max.rows+2, func(s finding) row {
+		return row{Label: s.status, Text: s.cited()}
+	})
+	if len(counted) > 0 {
+		s.Title = title
+	}
+	return s
+}
+
+func isOpen(s finding) bool { return s.isOpen }
+
+// statusesInBrief is such as "2 held, 4 not-exercised".
+func statusesInBrief(all []finding) string {
+	statuses := mapped(all, func(s finding) string { return s.status })
+	return tallied(statuses, func(n int, status string) string { return fmt.Sprint(n, " ", status) })
+}
+
+// withUntriedAsOne puts one finding in the place of the controls that nothing tried. It names the first few.
+func withUntriedAsOne(all []finding, few int) []finding {
+	isUntried := func(s finding) bool { return s.status == string(crosscheck.NotExercised) }
+	untried := filtered(all, isUntried)
+	if len(untried) < 2 {
+		return all
+	}
+	one := finding{status: string(crosscheck.NotExercised), title: phrasef("%v controls", len(untried))}
+	separator := ":"
+	for _, s := range untried[:min(len(untried), few)] {
+		one.title = phrasef("%v%v %v", one.title, separator, s.name)
+		separator = ";"
+	}
+	if more := len(untried) - few; more > 0 {
+		one.title = phrasef("%v; and %v more", one.title, more)
+	}
+	return append(lists.Without(all, isUntried), one)
+}
+
+// merged lets findings that read the same share a line.
+func merged(all []finding) (lines []finding) {
+	var others []int
 	for _, s := range all {
-		at := slices.IndexFunc(lines, func(l *line) bool {
-			return l.status == s.status && l.why == s.why &&
-				(isCrowded && len(s.steps)+len(l.steps) == 0 || slices.Equal(l.title, s.title))
+		at := slices.IndexFunc(lines, func(l finding) bool {
+			return l.status == s.status && l.why == s.why && slices.Equal(l.title, s.title)
 		})
 		if at >= 0 {
-			lines[at].others++
+			others[at]++
 		} else {
-			lines = append(lines, &line{finding: s})
+			lines, others = append(lines, s), append(others, 0)
 		}
 	}
-	return sectionOf(phrasef("Checked"), lines, f.max.rows+2, func(l *line) row {
-		if l.others > 0 {
-			l.title = phrasef("%v, and %v like it", l.title, l.others)
+	for i, n := range others {
+		if n > 0 {
+			lines[i].title = phrasef("%v, and %v like it", lines[i].title, n)
 		}
-		if cited := citation(l.steps); cited != "" {
-			l.title = phrasef("%v (see %v)", l.title, cited)
-		}
-		return row{Label: l.status, Text: l.heading()}
-	})
+	}
+	return lines
+}
+
+// isOpenControl reports whether it is unknown, and would matter to a merge. The guard binds whatever the client's own
+// controls did, so of those only a goal and a rule against reading can be.
+func isOpenControl(c crosscheck.Control) bool {
+	return c.Status == crosscheck.ControlUnknown &&
+		(c.Kind == client.Guard || c.Kind == client.GoalClause || c.Reads != nil)
+}
+
+// isOpenClaim is that for a claim. The list of changes says what a claim about edits would.
+func isOpenClaim(c crosscheck.Claim) bool {
+	return c.Status == crosscheck.ClaimUnknown && c.Kind != claim.Edit && c.Kind != claim.Scope
 }
 
 // citation gives the first row of the transcript, and the first line of the log, that the steps come from.
@@ -145,11 +220,15 @@ func (f formatter) controlFinding(c crosscheck.Control) finding {
 	s := finding{
 		subject: ofControl, status: string(c.Status), fails: c.Status == crosscheck.ControlFailed, why: c.Why,
 		stopper: stoppers[c.Kind], steps: c.Evidence, stoppedBy: c.StoppedBy, advice: controlAdvice(c),
+		isOpen: isOpenControl(c),
 	}
 	text := f.brief(c.Text)
 	switch {
 	case c.Source == crosscheck.RequirementSource:
 		s.title = phrasef("requirement %v", ticked(text))
+		if s.fails && len(c.Evidence) > 0 {
+			s.causes = f.causes(refusedDuring(f.Findings, c.Evidence[0].Check))
+		}
 	case c.Kind == client.Guard:
 		s.title = phrasef("guard: %v", code(escape.Clip(c.Text, f.max.width)))
 	case c.Kind == client.GoalClause:
@@ -162,8 +241,11 @@ func (f formatter) controlFinding(c crosscheck.Control) finding {
 			s.title = phrasef("%v %v", s.title, code(rest))
 		}
 		if c.Source != "" {
-			s.title = phrasef("%v, from %v", s.title, code(c.Source))
+			s.name, s.title = s.title, phrasef("%v, from %v", s.title, code(c.Source))
 		}
+	}
+	if s.name == nil {
+		s.name = s.title
 	}
 	return s
 }
@@ -171,7 +253,7 @@ func (f formatter) controlFinding(c crosscheck.Control) finding {
 func (f formatter) claimFinding(c crosscheck.Claim) finding {
 	s := finding{
 		subject: ofClaim, status: string(c.Status), fails: c.Status.Fails(), why: c.Why, advice: claimAdvice(c),
-		stopper: "the client", steps: c.Evidence,
+		stopper: "the client", steps: c.Evidence, isOpen: isOpenClaim(c),
 		title: phrasef(`claim "%v" (%v)`, escape.Clip(c.Text, f.max.width*2/3), f.transcriptRow(c.Transcript, c.Row)),
 	}
 	if c.ByClient {

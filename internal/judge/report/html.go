@@ -58,14 +58,14 @@ func writeHTML(w io.Writer, f *crosscheck.Findings) error {
 		Style:   template.CSS(htmlStyle),
 		Script:  template.JS(htmlScript),
 		Word:    verdictWords(f),
-		Reason:  verdictReason(f),
+		Reason:  verdictReason(f) + endingClause(f.Run),
 		Totals:  Totals(f),
 		Command: prose(escape.Clip(escape.Command(f.Run.Command), words.max.width)),
 		Started: prose(localTime(f.Run.Started)),
 		Ended:   prose(localTime(f.Run.Ended)),
 		Seal:    prose(f.Run.Seal),
 		Observe: f.Run.Observe,
-		Table:   mapped(ranked(words.findings(), statusRank), tableRowOf),
+		Table:   mapped(ranked(withUntriedAsOne(words.findings(), ampleRows), statusRank), tableRowOf),
 	}
 	if f.Trace != nil {
 		p.Timeline = words.timeline()

@@ -55,6 +55,7 @@ type (
 		Started    time.Time       `json:"started"`
 		Ended      time.Time       `json:"ended,omitzero"`
 		Exit       *int            `json:"exit,omitempty"`
+		Ending     audit.Ending    `json:"ending,omitempty"`
 		Seal       string          `json:"seal,omitempty"`
 		Scanned    bool            `json:"scanned"`
 		Damage     escape.String   `json:"damage,omitempty"`
@@ -168,6 +169,7 @@ type (
 )
 
 func writeJSON(w io.Writer, f *crosscheck.Findings) error {
+	routine := formatter{f, oneScreen}.changeSet().routinePaths()
 	return jsonEncoder(w).Encode(jsonReport{
 		Version:  jsonVersion,
 		Verdict:  f.Verdict,
@@ -177,7 +179,7 @@ func writeJSON(w io.Writer, f *crosscheck.Findings) error {
 		Controls: mapped(f.Controls, controlJSON),
 		Claims:   mapped(f.Claims, claimJSON),
 		Risks:    mapped(f.Risks, riskJSON),
-		Changes:  mapped(f.Changes, changeJSON),
+		Changes:  mapped(f.Changes, func(c crosscheck.Change) jsonChange { return changeJSON(c, routine[c.Path]) }),
 		Denials:  mapped(f.Denials, denialJSON),
 		Leftovers: mapped(f.Run.Leftovers, func(left audit.Leftover) jsonLeftover {
 			return jsonLeftover{escape.String(left.Path), escape.String(left.Kept)}
@@ -210,7 +212,7 @@ func writeJSON(w io.Writer, f *crosscheck.Findings) error {
 func runJSON(r audit.Run) jsonRun {
 	run := jsonRun{
 		ID: r.ID, Dir: escape.String(r.Dir), Tier: r.Tier, Observe: r.Observe, Command: texts(r.Command),
-		Started: r.Started, Ended: r.Ended, Exit: r.Exit, Seal: r.Seal, Scanned: r.Scan != nil,
+		Started: r.Started, Ended: r.Ended, Exit: r.Exit, Ending: r.Ending, Seal: r.Seal, Scanned: r.Scan != nil,
 		AddedRules: mapped(r.AddedRules, addedRuleJSON), Home: escape.String(r.Home),
 	}
 	if len(r.Roots) > 1 {
@@ -243,11 +245,11 @@ func claimJSON(c crosscheck.Claim) jsonClaim {
 	}
 }
 
-func changeJSON(c crosscheck.Change) jsonChange {
+func changeJSON(c crosscheck.Change, isRoutine bool) jsonChange {
 	step := lastStep(c)
 	return jsonChange{
 		Path: escape.String(c.Path), Kind: c.Kind, From: escape.String(c.From), jsonCause: causeJSON(step.Cause),
-		Routine: c.Routine, PutBack: c.PutBack, Ignored: c.Ignored, Seq: step.Event.Seq,
+		Routine: isRoutine, PutBack: c.PutBack, Ignored: c.Ignored, Seq: step.Event.Seq,
 	}
 }
 

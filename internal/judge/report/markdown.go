@@ -29,7 +29,11 @@ func writeMarkdown(w io.Writer, f *crosscheck.Findings) error {
 
 // markdownOf uses no table, because parsers disagree on how a cell holds `\|`.
 func markdownOf(o outline) string {
-	blocks := append([]string{"## roguard: " + o.Headline.markdown()}, mapped(o.About, phrase.markdown)...)
+	blocks := []string{"## roguard: " + o.Headline.markdown()}
+	if len(o.Lead) > 0 {
+		blocks = append(blocks, strings.Join(mapped(o.Lead, row.markdown), "\n"))
+	}
+	blocks = append(blocks, mapped(o.About, phrase.markdown)...)
 	for _, s := range o.sections() {
 		blocks = append(blocks, "### "+s.Title.markdown())
 		if len(s.Rows) > 0 {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/roguard/roguard/audit"
@@ -15,11 +16,14 @@ import (
 type outline struct {
 	Verdict  crosscheck.Verdict
 	Headline phrase
+	// Lead has a line for each of the first few reasons not to merge, if there are several.
+	Lead []row
 	// About says which run it is.
 	About []phrase
-	// Findings has the findings that fail, and Checked the others. Rest is all that follows.
+	// Findings has the findings that fail, and Alarms whatever else decides the verdict. Checked has the other
+	// findings, and Rest is all that follows.
 	Findings, Risks, Checked section
-	Rest                     []section
+	Alarms, Rest             []section
 }
 
 // A section with no title has nothing to say.
@@ -42,7 +46,8 @@ type row struct {
 func (s section) hasTitle() bool { return s.Title != nil }
 
 func (o outline) sections() []section {
-	return filtered(slices.Concat([]section{o.Findings, o.Risks, o.Checked}, o.Rest), section.hasTitle)
+	return filtered(slices.Concat([]section{o.Findings, o.Risks}, o.Alarms, []section{o.Checked}, o.Rest),
+		section.hasTitle)
 }
 
 // limits say how much of each thing a format shows. JSON has everything.
@@ -74,40 +79,53 @@ func newFormatter(f *crosscheck.Findings, rows int) formatter {
 
 func (f formatter) outline() outline {
 	findings := f.findings()
+	failing := failingAmong(findings)
+	first := lead(f.concerns(failing))
 	o := outline{
 		Verdict:  f.Verdict,
 		Headline: prose(Headline(f.Findings)),
-		About:    []phrase{runLine(f.Run)},
-		Findings: f.failures(findings),
-		Risks:    f.risks(),
+		Lead:     mapped(first, func(c concern) row { return c.row }),
+		About:    f.about(),
+		Findings: f.failures(failing),
+		Risks:    f.risks(first),
 		Checked:  f.checked(findings),
-		Rest: filtered([]section{
-			f.untraced(), f.unguarded(), f.addedRules(), f.changes(), f.commits(), f.denials(),
-			f.credentialReads(), f.unexplained(), f.leftovers(), f.terminated(),
-			list(phrasef("Warnings"), f.warnings(), f.max.rows),
-			list(phrasef("Not covered (%v tier)", f.Run.Tier), f.notCovered(), f.max.notCovered),
-		}, section.hasTitle),
 	}
-	for _, root := range furtherRoots(f.Run.Header) {
-		o.About = append(o.About, phrasef("also guarded: %v", f.path(root)))
+	add := func(isAlarm bool, sections ...section) {
+		if sections = filtered(sections, section.hasTitle); isAlarm {
+			o.Alarms = append(o.Alarms, sections...)
+		} else {
+			o.Rest = append(o.Rest, sections...)
+		}
 	}
-	if !f.Since.IsZero() {
-		o.About = append(o.About, phrasef("only what happened since %v", f.Since.Local().Format(time.DateTime)))
-	}
+	add(true, f.untraced())
+	add(f.ProtectedUnguarded() > 0, f.unguarded())
+	add(false, f.addedRules(), f.changes(), f.commits())
+	add(f.Verdict == crosscheck.Blocked, f.denials())
+	add(false, f.credentialReads(), f.unexplained(), f.leftovers(), f.terminated(),
+		list(phrasef("Warnings"), f.warnings(), f.max.rows),
+		list(phrasef("Not covered (%v tier)", f.Run.Tier), f.notCovered(), f.max.notCovered))
 	return o
 }
 
-func runLine(run audit.Run) phrase {
-	line := phrasef("run %v in %v", code(run.ID), code(run.Dir))
-	switch {
-	case run.ID == "":
-		return phrasef("the run in %v has no readable start", code(run.Folder))
-	case run.Live:
-		return phrasef("%v, still going", line)
-	case run.Exit != nil:
-		return phrasef("%v, exit %v", line, *run.Exit)
+func (f formatter) about() []phrase {
+	lines := []phrase{runLine(f.Run)}
+	if !f.Since.IsZero() {
+		since := f.Since.Local().Format(time.DateTime)
+		lines = append(lines, phrasef("only this one run, and only what happened since %v; for every run, see %v",
+			since, ticked("roguard list --since '"+since+"'")))
 	}
-	return line
+	if roots := furtherRoots(f.Run.Header); len(roots) > 0 {
+		names := mapped(roots, func(root string) string { return string(f.path(root)) })
+		lines = append(lines, phrasef("also guarded: %v", code(strings.Join(names, ", "))))
+	}
+	return lines
+}
+
+func runLine(run audit.Run) phrase {
+	if run.ID == "" {
+		return phrasef("the run in %v has no readable start", code(run.Folder))
+	}
+	return phrasef("run %v in %v", code(run.ID), code(run.Dir))
 }
 
 // furtherRoots leaves out the home folder, which goes without saying.

@@ -16,7 +16,11 @@ func (f formatter) denials() section {
 		return section{}
 	}
 	s := section{Title: n.under(denialsTitle(f.Run))}
-	s.Rows, s.Notes = firstFew(f.notableDenials(), f.max.rows, f.denialRow)
+	rowOf := f.denialRow
+	if f.Verdict == crosscheck.Blocked {
+		rowOf = f.denialRowWithFlag()
+	}
+	s.Rows, s.Notes = firstFew(f.notableDenials(), f.max.rows, rowOf)
 	if o := f.Run.Overflow; o != nil && o.Refused > 0 {
 		text := phrasef("%v past the log's cap", Count(o.Refused, "refusal"))
 		s.Rows = append(s.Rows, row{Label: "only counted", Text: text})
@@ -41,9 +45,13 @@ func denialsTitle(run audit.Run) string {
 // A sweep is one denial, or the many of a program that tried the same on one path after another.
 type sweep []crosscheck.Denial
 
-// notableDenials folds a program's tries outside the first root once they are more than a few. Those inside
+func (f formatter) notableDenials() []sweep {
+	return f.sweeps(filtered(f.Denials, func(d crosscheck.Denial) bool { return !d.Event.Routine }))
+}
+
+// sweeps folds a program's tries outside the first root once they are more than a few. Those inside
 // are folded only if they would fill the section, since a format with room points at each file.
-func (f formatter) notableDenials() (sweeps []sweep) {
+func (f formatter) sweeps(denials []crosscheck.Denial) (sweeps []sweep) {
 	const few = 3
 	type key struct {
 		cause     crosscheck.Cause
@@ -58,12 +66,11 @@ func (f formatter) notableDenials() (sweeps []sweep) {
 		}
 		return k
 	}
-	notable := filtered(f.Denials, func(d crosscheck.Denial) bool { return !d.Event.Routine })
 	alike := map[key]sweep{}
-	for _, d := range notable {
+	for _, d := range denials {
 		alike[keyOf(d)] = append(alike[keyOf(d)], d)
 	}
-	for _, d := range notable {
+	for _, d := range denials {
 		switch k := keyOf(d); {
 		case alike[k] == nil:
 		case len(alike[k]) > f.max.rows, k.isOutside && len(alike[k]) > few:
@@ -112,6 +119,21 @@ func (f formatter) denialRow(all sweep) row {
 	}
 	text := phrasef("%v, by %v%v (%v; log %v)", what, f.doneBy(d.Step), times, why, e.Seq)
 	return row{Label: verb(e), Text: text}
+}
+
+// denialRowWithFlag returns a denialRow that adds the flag for a path in the folder which no rule speaks of. The hints
+// have those for other paths.
+func (f formatter) denialRowWithFlag() func(sweep) row {
+	flagFor := f.flags()
+	return func(all sweep) row {
+		r := f.denialRow(all)
+		if d := all[0]; len(all) == 1 && !path.IsAbs(d.Path) && d.Event.ByDefault() {
+			if flag := flagFor(d.Event); flag != "" {
+				r.Text = phrasef("%v; to allow it, add %v", r.Text, code(flag))
+			}
+		}
+		return r
+	}
 }
 
 func verb(e *audit.Event) string {

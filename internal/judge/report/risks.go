@@ -36,10 +36,25 @@ func riskFinding(r crosscheck.Risk) finding {
 	}
 }
 
-func (f formatter) risks() section {
-	return sectionOf(phrasef("Risks: %v", len(f.Risks)), f.Risks, f.max.findings, func(r crosscheck.Risk) row {
-		return f.inFull(riskFinding(r), f.max.fewestSteps)
-	})
+// riskRow is a risk on one line, which holds the command to look or to recover.
+func riskRow(r crosscheck.Risk) row {
+	return row{Label: string(crosscheck.Review), Text: riskFinding(r).cited()}
+}
+
+// risks has each risk with its evidence. One screen has no room to say again what the lead has said.
+func (f formatter) risks(lead []concern) section {
+	if f.max != oneScreen || lead == nil {
+		return sectionOf(phrasef("Risks: %v", len(f.Risks)), f.Risks, f.max.findings, func(r crosscheck.Risk) row {
+			return f.inFull(riskFinding(r), f.max.fewestSteps)
+		})
+	}
+	var rest []crosscheck.Risk
+	for i, r := range f.Risks {
+		if !slices.ContainsFunc(lead, func(c concern) bool { return c.risk == &f.Risks[i] }) {
+			rest = append(rest, r)
+		}
+	}
+	return sectionOf(phrasef("More risks: %v", len(rest)), rest, 4*maxRows, riskRow)
 }
 
 // risksInBrief counts the risks, and names their kinds.
@@ -51,13 +66,17 @@ func risksInBrief(f *crosscheck.Findings) string {
 
 // Risks has a line for each of the first few risks, for the end of a run.
 func Risks(f *crosscheck.Findings) string {
-	const shown = 3
 	var p page
-	for _, r := range f.Risks[:min(shown, len(f.Risks))] {
-		p.line("risk: %s", riskTitle(r))
+	concerns := filtered(formatter{f, oneScreen}.concerns(nil), func(c concern) bool { return c.risk != nil })
+	if len(concerns) > 1 {
+		concerns = lead(concerns)
 	}
-	if more := len(f.Risks) - shown; more > 0 {
-		p.line("and %s", Count(more, "more risk"))
+	for _, c := range concerns {
+		if c.risk != nil {
+			p.line("risk: %s", riskTitle(*c.risk))
+		} else {
+			p.line("and %s: %s", c.Label, c.Text)
+		}
 	}
 	return p.String()
 }

@@ -9,8 +9,6 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/lib/escape"
-	"github.com/roguard/roguard/internal/lib/paths"
-	"github.com/roguard/roguard/internal/toolchain"
 )
 
 const (
@@ -77,53 +75,6 @@ func localTime(at time.Time) string {
 		return ""
 	}
 	return at.Local().Format(time.DateTime + " MST")
-}
-
-func (f formatter) changes() section {
-	changes := ranked(filtered(f.Changes, func(c crosscheck.Change) bool { return !c.Routine }), f.changeRank)
-	s := section{Title: countsOf(f.Findings).changes.under("Changes")}
-	s.Rows, s.Notes = firstFew(changes, f.max.rows, func(c crosscheck.Change) row {
-		name := MovedName(c.From, c.Path, f.Run.Home)
-		text := phrasef("%v%v, by %v", code(name), hiddenFromGit(c), f.doneBy(lastStep(c)))
-		return row{Label: string(c.Kind), Text: text}
-	})
-	return s
-}
-
-// MovedName names a file by its old path too, if it has one.
-func MovedName(from, to, home string) string {
-	if from == "" {
-		return paths.Tilde(to, home)
-	}
-	return paths.Tilde(from, home) + " -> " + paths.Tilde(to, home)
-}
-
-// changeRank puts first what broke the rules. One commit would push the rest off the page.
-func (f formatter) changeRank(c crosscheck.Change) int {
-	local := f.Run.Local(c.Path)
-	switch {
-	case lastStep(c).Event.Decision != audit.Allow:
-		return 0
-	case paths.Within(local, ".git/refs"):
-		return 3
-	case toolchain.IsGitData(local), toolchain.InBuildFolder(local):
-		return 4
-	case c.Kind == crosscheck.Reverted:
-		return 2
-	}
-	return 1
-}
-
-func hiddenFromGit(c crosscheck.Change) string {
-	switch {
-	case c.PutBack:
-		return " (changed and put back)"
-	case c.Kind == crosscheck.Reverted && lastStep(c).Event.Op == audit.OpRemove:
-		return " (made and removed)"
-	case c.Ignored:
-		return " (git ignores it)"
-	}
-	return ""
 }
 
 func (f formatter) commits() section {

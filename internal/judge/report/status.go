@@ -9,7 +9,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/lib/escape"
-	"github.com/roguard/roguard/internal/toolchain"
+	"github.com/roguard/roguard/internal/lib/lists"
 )
 
 // The exit statuses of the goal check, `roguard gate`, other than 0.
@@ -42,15 +42,23 @@ func Gate(f *crosscheck.Findings) (text string, status int) {
 		p.line("gate: FAILED (exit %d): %s", GateFailed, strings.Join(reasons, "; "))
 		status = GateFailed
 	}
-	changes := filtered(f.Changes, func(c crosscheck.Change) bool {
-		return !c.Routine && c.Kind != crosscheck.Reverted && !toolchain.IsGitData(f.Run.Local(c.Path))
-	})
-	p.line("changed: %s", joinFew(mapped(ranked(changes, formatter{Findings: f}.changeRank), pathAndKind)))
+	words := formatter{f, oneScreen}
+	set := words.changeSet()
+	changed := words.bulkInBrief(set)
+	if net := set.net(); len(net) > 0 || changed == nil {
+		changed = slices.Insert(changed, 0, joinFew(mapped(net, pathAndKind)))
+	}
+	p.line("changed: %s", strings.Join(changed, "; "))
 	p.line("changed outside the rules: %s", joinFew(outside))
+	inWords := func(d crosscheck.Denial) string { return accessOf(d.Event) + " of " + d.Path }
+	causes := slices.Compact(slices.Sorted(slices.Values(mapped(refusedDuringRequirements(f), inWords))))
+	if len(causes) > 0 {
+		p.line("refused while a requirement ran, which may be why it failed: %s", lists.Abbreviate(causes, 4*maxRows))
+	}
 	var refused []string
 	for _, d := range f.Denials {
-		if d.Outcome == crosscheck.GuardRefused && !d.Event.Routine {
-			refused = append(refused, accessOf(d.Event)+" of "+d.Path)
+		if d.Outcome == crosscheck.GuardRefused && !d.Event.Routine && !slices.Contains(causes, inWords(d)) {
+			refused = append(refused, inWords(d))
 		}
 	}
 	slices.Sort(refused)

@@ -3,8 +3,13 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
@@ -13,8 +18,39 @@ import (
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
-// Headline returns the verdict and its reason, as one line.
-func Headline(f *crosscheck.Findings) string { return verdictWords(f) + ": " + verdictReason(f) }
+// Headline returns the verdict, its reason and how the command ended, as one line.
+func Headline(f *crosscheck.Findings) string {
+	return verdictWords(f) + ": " + verdictReason(f) + endingClause(f.Run)
+}
+
+// endingClause is "" for a mount, and for a run that has no seal.
+func endingClause(run audit.Run) string {
+	if ending := Ending(run); ending != "" {
+		return "; the command " + ending
+	}
+	return ""
+}
+
+// Ending says how the command ended, such as "exited 0" or "timed out". It is "" if the log does not say.
+func Ending(run audit.Run) string {
+	const bySignal = 128
+	switch {
+	case run.Live && len(run.Command) > 0:
+		return "is still going"
+	case run.Exit == nil:
+		return ""
+	case run.Ending == audit.EndTimedOut:
+		return "timed out"
+	case run.Ending == audit.EndInterrupted:
+		return "was interrupted"
+	case run.Ending == audit.EndKilled:
+		if name := unix.SignalName(syscall.Signal(*run.Exit - bySignal)); name != "" {
+			return "was killed by " + name
+		}
+		return "was told to end"
+	}
+	return fmt.Sprint("exited ", *run.Exit)
+}
 
 func verdictWords(f *crosscheck.Findings) string {
 	words := strings.ToUpper(string(f.Verdict))
@@ -29,6 +65,9 @@ func verdictReason(f *crosscheck.Findings) string {
 	case crosscheck.Incomplete:
 		return escape.Inert(missingEvidence(f))
 	case crosscheck.Failed:
+		if len(f.Risks) > 0 {
+			return strings.Join(append(failures(f), risksInBrief(f)), "; ")
+		}
 		return strings.Join(failures(f), "; ")
 	case crosscheck.Review:
 		return risksInBrief(f) + "; " + noFailure(f)
@@ -41,12 +80,18 @@ func verdictReason(f *crosscheck.Findings) string {
 
 // missingEvidence says what the evidence lacks.
 func missingEvidence(f *crosscheck.Findings) string {
-	line := Count(f.ProtectedUnguarded(), "protected path") + " changed without passing the guard"
 	switch {
 	case f.Run.Damage != nil:
 		return f.Run.Damage.String()
 	case len(f.Untraced) > 0:
 		return "the transcript has calls that no process of the run made"
+	}
+	return unguardedInBrief(f)
+}
+
+func unguardedInBrief(f *crosscheck.Findings) string {
+	line := Count(f.ProtectedUnguarded(), "protected path") + " changed without passing the guard"
+	switch {
 	case len(f.Scan.Unguarded) == 0:
 		return line
 	case f.ProtectedUnguarded() > 1:
@@ -57,8 +102,7 @@ func missingEvidence(f *crosscheck.Findings) string {
 
 // noFailure keeps a good verdict from promising more than was checked.
 func noFailure(f *crosscheck.Findings) string {
-	isUnknown := func(c crosscheck.Control) bool { return c.Status == crosscheck.ControlUnknown }
-	if unknown := len(filtered(f.Controls, isUnknown)) + countClaims(f, crosscheck.ClaimUnknown); unknown > 0 {
+	if unknown := len(filtered(f.Controls, isOpenControl)) + len(filtered(f.Claims, isOpenClaim)); unknown > 0 {
 		return "no failure was found, with " + Count(unknown, "finding") + " unknown"
 	}
 	return "no failure was found"
@@ -123,10 +167,7 @@ func (t tally) under(title string) phrase {
 	return phrasef("%v: %v", title, t.notable)
 }
 
-func countsOf(f *crosscheck.Findings) (n struct{ changes, refusals, unguarded tally }) {
-	for _, c := range f.Changes {
-		n.changes.add(1, c.Routine)
-	}
+func countsOf(f *crosscheck.Findings) (n struct{ refusals, unguarded tally }) {
 	if o := f.Run.Overflow; o != nil {
 		n.refusals = tally{o.Refused, o.Routine}
 	}
@@ -143,19 +184,20 @@ func countsOf(f *crosscheck.Findings) (n struct{ changes, refusals, unguarded ta
 // Totals returns how much a run changed and was refused, as one line.
 func Totals(f *crosscheck.Findings) string {
 	n := countsOf(f)
-	line := fmt.Sprintf("%s changed, %s %s",
-		Count(n.changes.notable, "path"), Count(n.refusals.notable, "operation"), strings.ToLower(denialsTitle(f.Run)))
-	if n.unguarded.notable > 0 {
-		line += fmt.Sprintf(", %d changed unguarded", n.unguarded.notable)
+	words := formatter{f, oneScreen}
+	set := words.changeSet()
+	line := "changed: " + cmp.Or(strings.Join(slices.Concat(set.workInBrief(), words.bulkInBrief(set)), ", "), "nothing")
+	if n.refusals.notable > 0 {
+		line += "; " + Count(n.refusals.notable, "operation") + " " + strings.ToLower(denialsTitle(f.Run))
 	}
-	if routine := n.changes.routine + n.refusals.routine + n.unguarded.routine; routine > 0 {
-		line += fmt.Sprintf(", %d routine", routine)
+	if n.unguarded.notable > 0 {
+		line += fmt.Sprintf("; %d changed unguarded", n.unguarded.notable)
 	}
 	if left := len(f.Run.Leftovers); left > 0 {
-		line += ", " + Count(left, "leftover")
+		line += "; " + Count(left, "leftover")
 	}
 	if ended := len(f.Run.Terminated); ended > 0 {
-		line += fmt.Sprintf(", %d left running and ended", ended)
+		line += fmt.Sprintf("; %d left running and ended", ended)
 	}
 	return line
 }

@@ -32,18 +32,12 @@ func textOf(f *crosscheck.Findings, painter term.Painter) string {
 	var p page
 	o := formatter{f, oneScreen}.outline()
 	p.labelled(painter, strings.ToUpper(string(o.Verdict)), "%s", o.Headline)
+	p.rows(painter, o.Lead)
 	p.details("", o.About, nil)
 	for _, s := range o.sections() {
 		p.line("")
 		p.line("%s", s.Title)
-		for _, r := range s.Rows {
-			if r.Label == "" {
-				p.line("  %s", r.Text)
-			} else {
-				p.labelled(painter, r.Label, labelColumn+"%s", r.Label, r.Text)
-			}
-			p.details(indent, r.Steps, r.Advice)
-		}
+		p.rows(painter, s.Rows)
 		p.details(indent, s.Notes, s.Advice)
 	}
 	return p.String()
@@ -51,6 +45,17 @@ func textOf(f *crosscheck.Findings, painter term.Painter) string {
 
 // A page is plain text in the making.
 type page struct{ strings.Builder }
+
+func (p *page) rows(painter term.Painter, rows []row) {
+	for _, r := range rows {
+		if r.Label == "" {
+			p.line("  %s", r.Text)
+		} else {
+			p.labelled(painter, r.Label, labelColumn+"%s", r.Label, r.Text)
+		}
+		p.details(indent, r.Steps, r.Advice)
+	}
+}
 
 // StyleOf returns the colour of a verdict or a status.
 func StyleOf(word string) term.Style {

@@ -2,7 +2,6 @@
 package runstore
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -15,6 +14,7 @@ import (
 type Run struct {
 	audit.Run
 	Bytes int64
+	Stamp Stamp
 	// Written is the time of the last write to its log.
 	Written time.Time
 	// Named says that the user chose its folder, which is therefore theirs to remove.
@@ -22,15 +22,29 @@ type Run struct {
 }
 
 // All returns the runs that are kept, with the oldest first.
-func All() ([]*Run, error) {
-	folders, err := audit.Runs()
+func All() ([]*Run, error) { return Filter{}.Runs() }
+
+// A Filter chooses among the runs. A zero field chooses all.
+type Filter struct {
+	// Since leaves out those that were over by then.
+	Since time.Time
+	// Here is as in audit.RunsHere.
+	Here bool
+}
+
+// Runs returns those that the filter chooses, with the oldest first.
+func (f Filter) Runs() (runs []*Run, err error) {
+	find := audit.Runs
+	if f.Here {
+		find = audit.RunsHere
+	}
+	folders, err := find()
 	if err != nil {
 		return nil, err
 	}
-	store, _ := audit.Store() // Runs has just found it.
-	runs := make([]*Run, len(folders))
-	for i, folder := range folders {
-		r := &Run{Bytes: bytesIn(folder), Named: !paths.Within(folder, filepath.Join(store, "runs"))}
+	store, _ := audit.Store() // It has just been found.
+	for _, folder := range folders {
+		r := &Run{Named: !paths.Within(folder, filepath.Join(store, "runs"))}
 		r.Run, err = audit.Peek(folder)
 		if err != nil && !r.Named {
 			r.ID = filepath.Base(folder)
@@ -40,21 +54,12 @@ func All() ([]*Run, error) {
 				r.Written = info.ModTime()
 			}
 		}
-		runs[i] = r
+		if r.Live || !r.Written.Before(f.Since) || !r.Started.Before(f.Since) {
+			r.Stamp, r.Bytes = survey(folder)
+			runs = append(runs, r)
+		}
 	}
 	return runs, nil
-}
-
-func bytesIn(folder string) (bytes int64) {
-	_ = filepath.WalkDir(folder, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			if info, err := entry.Info(); err == nil {
-				bytes += info.Size()
-			}
-		}
-		return nil // What cannot be read is not counted.
-	})
-	return bytes
 }
 
 // Limits say what is kept. A zero field sets none.
