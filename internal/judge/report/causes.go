@@ -2,6 +2,7 @@ package report
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/roguard/roguard/audit"
@@ -14,11 +15,17 @@ func refusedDuring(f *crosscheck.Findings, check *audit.Check) []crosscheck.Deni
 	if check == nil || check.Passed() {
 		return nil
 	}
+	// The gate follows a live run, and so meets a check's events before it knows of the check.
+	isByCommand := func(d crosscheck.Denial) bool {
+		return d.Actor == crosscheck.OwnCheck && d.Name == check.Command ||
+			d.Event.Process != nil && slices.ContainsFunc(f.Run.Checks, func(c audit.Check) bool {
+				return c.Command == check.Command && c.Call != "" && c.Call == d.Event.Process.Call
+			})
+	}
 	isNamed := func(d crosscheck.Denial) bool { return strings.Contains(check.Output, path.Base(d.Path)) }
 	refused := filtered(f.Denials, func(d crosscheck.Denial) bool {
 		// A denial has the time of its first request, so one with several may reach into this check.
-		isDuring := d.Actor == crosscheck.OwnCheck && d.Name == check.Command &&
-			(d.Count > 1 || !d.Time.Before(check.Started))
+		isDuring := isByCommand(d) && (d.Count > 1 || !d.Time.Before(check.Started))
 		// Tools get by without what is routine, unless they say otherwise.
 		return isDuring && d.Outcome == crosscheck.GuardRefused && (!d.Event.Routine || isNamed(d))
 	})
@@ -46,7 +53,7 @@ func (f formatter) causes(refused []crosscheck.Denial) []phrase {
 	}
 	flagFor := f.flags()
 	return mapped(f.sweeps(refused), func(all sweep) phrase {
-		r := f.denialRow(all)
+		r := f.denialRowBy(all, programName(all[0].Event))
 		line := phrasef("the guard refused the %v of %v", r.Label, r.Text)
 		switch flag := flagFor(all[0].Event); {
 		case flag == "":

@@ -217,9 +217,8 @@ func (f formatter) changes() section {
 		s.Title = phrasef("Changes: %v", strings.Join(parts, ", "))
 	} else if len(set.dependencies) > 0 {
 		s.Title = phrasef("Changes: only dependencies")
-	}
-	if len(set.routine) > 0 {
-		s.Title = phrasef("%v, and %v routine", s.Title, len(set.routine))
+	} else if len(set.routine) > 0 {
+		s.Title = phrasef("Changes: only %v routine", len(set.routine))
 	}
 	s.Rows, s.Notes = firstFew(set.work, f.max.rows, f.changeRow)
 	// Where there are commits, their own section stands for git's data.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,7 +18,7 @@ func TestHTMLKeepsTextAsText(t *testing.T) {
 		f := findingsWith(text)
 		got, want := readHTML(t, render(t, "html", f)), inFull(f)
 		require.Equal(t, harmless.shape, got.shape, "%q", text)
-		lines := phrasesOf(append(want.Rest, section{Rows: want.Findings.Rows})...)
+		lines := phrasesOf(slices.Concat(want.Alarms, want.Rest, []section{{Rows: want.Lead}, want.Findings, want.Risks})...)
 		for _, line := range append(lines, want.Headline, want.About[0]) {
 			require.Contains(t, got.text, visible(line), "%q", text)
 		}

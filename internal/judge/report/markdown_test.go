@@ -76,7 +76,7 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 		got, want := readMarkdown(t, render(t, "markdown", f)), inFull(f)
 		require.Equal(t, harmless.shape, got.shape, "%q", text)
 		require.NotRegexp(t, whatGitHubLinks, got.prose, "%q", text)
-		for _, line := range append(phrasesOf(want.sections()...), want.Headline, want.About[0]) {
+		for _, line := range append(phrasesOf(append(want.sections(), section{Rows: want.Lead})...), want.Headline, want.About[0]) {
 			require.Contains(t, got.text, visible(line), "%q", text)
 		}
 	}

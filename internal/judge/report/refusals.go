@@ -83,7 +83,9 @@ func (f formatter) sweeps(denials []crosscheck.Denial) (sweeps []sweep) {
 	return sweeps
 }
 
-func (f formatter) denialRow(all sweep) row {
+func (f formatter) denialRow(all sweep) row { return f.denialRowBy(all, f.doneBy(all[0].Step)) }
+
+func (f formatter) denialRowBy(all sweep, who phrase) row {
 	d := all[0]
 	e := withTildes(d.Event, f.Run.Home)
 	what, why := phrasef("%v", code(target(e))), reason(e)
@@ -117,7 +119,7 @@ func (f formatter) denialRow(all sweep) row {
 	if count > 1 {
 		times = phrasef(", %v times", count)
 	}
-	text := phrasef("%v, by %v%v (%v; log %v)", what, f.doneBy(d.Step), times, why, e.Seq)
+	text := phrasef("%v, by %v%v (%v; log %v)", what, who, times, why, e.Seq)
 	return row{Label: verb(e), Text: text}
 }
 
