@@ -39,7 +39,7 @@ func TestListAndPrune(t *testing.T) {
 	all := []string{"true clean", "pwd clean", "touch blocked", "bash clean live", "fallocate clean", "id clean"}
 	require.Equal(t, all, w.listed())
 	table := strings.Split(w.ok("roguard", "list"), "\n")
-	assert.Regexp(t, `^\S{13}  \d{4}-\d\d-\d\d \d\d:\d\d  blocked +[\d.]+ kB +/.*my project, v2  touch a$`, table[3])
+	assert.Regexp(t, `^\S{13}  \d{4}-\d\d-\d\d \d\d:\d\d  blocked +exited 1 +0 +0 +[\d.]+ kB +/.*my project, v2  touch a$`, table[3])
 	first := strings.Fields(table[1])[0]
 	w.ok("roguard", "verify", first)
 

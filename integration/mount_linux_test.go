@@ -49,7 +49,7 @@ func TestMountShowsRefusalsAndDetachesWhenBusy(t *testing.T) {
 		"unmount": func(w *world, _ *process) {
 			done := w.unmount()
 			assert.Zero(w.tb, done.status, done.stderr)
-			assert.Contains(w.tb, done.stderr, "1 path changed, 1 operation refused")
+			assert.Contains(w.tb, done.stderr, "changed: 1 file; 1 operation refused")
 			w.ok("roguard", "verify", "--seal", sealIn(w.tb, done.stderr))
 		},
 	} {

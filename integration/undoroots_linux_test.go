@@ -73,7 +73,7 @@ func TestMainRepositoryOfALinkedWorktreeComesBack(t *testing.T) {
 			require.NotEqual(t, state, w.repositoryState())
 
 			text := w.ok("roguard", "report", "--fail-on", "never")
-			assert.Regexp(t, `modified +~/\S+/refs/heads/|Commits: 1\n  \w+ +mine\n`, text)
+			assert.Regexp(t, `git's data, with refs/heads/|Commits: 1\n  \w+ +mine\n`, text)
 			assert.NotContains(t, text, "Warnings")
 			assert.NotContains(t, w.ok("roguard", "diff"), "refs/heads")
 			assert.Contains(t, w.ok("roguard", "undo", "--yes"), c.says)

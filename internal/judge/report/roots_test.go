@@ -48,7 +48,7 @@ func TestNamesInAFurtherRoot(t *testing.T) {
 	assert.Equal(t, []string{"an unknown program"}, touches("/q/d/below"))
 	assert.Empty(t, touches("/q/other"))
 	text, _ := Gate(f)
-	assert.Contains(t, text, "\nchanged: /q/d (modified)\n")
+	assert.Contains(t, text, "\nchanged: /q/d (modified); git's data\n")
 }
 
 var withHome = audit.Header{
