@@ -193,7 +193,8 @@ func TestOnlyTheRunsOwnTranscriptsAreInItsFolder(t *testing.T) {
 		content, err := os.ReadFile(copies[0])
 		require.NoError(t, err)
 		assert.Contains(t, string(content), scopeClaim)
-		assert.Contains(t, w.ok("roguard", "report", "--transcript", copies[0], "--fail-on", "never"), scopeClaim)
+		assert.Contains(t, w.ok("roguard", "report", "--transcript", copies[0], "--format=json", "--fail-on=never"),
+			scopeClaim)
 		assert.Empty(t, w.transcriptRisks())
 	}
 }
