@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/roguard/roguard/internal/lib/lists"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/shell"
 )
 
@@ -33,7 +34,7 @@ func (c Changes) Checks(requirements, ran []string) (found []Finding) {
 	}
 	parts, runBy := map[string][]string{}, map[string]string{}
 	compare := func(folder, command string, isRequired bool) {
-		before, after := follow(c.Before, folder, command), follow(c.After, folder, command)
+		before, after := c.follow(c.Before, folder, command), c.follow(c.After, folder, command)
 		if len(before) == 0 && !isRequired {
 			return
 		}
@@ -54,13 +55,13 @@ func (c Changes) Checks(requirements, ran []string) (found []Finding) {
 			compare(folder, command, false)
 		}
 	}
-	for _, name := range c.Names {
+	for _, name := range names {
 		var what []string
 		if changed := parts[name]; changed != nil {
 			slices.Sort(changed)
 			what = append(what, cmp.Or(few(changed), "the script")+", which `"+few([]string{runBy[name]})+"` runs")
 		}
-		if keys := c.changedSettings(name); keys != nil && !IsLeftOut(name) {
+		if keys := c.changedSettings(name); keys != nil {
 			what = append(what, count(len(keys), "setting")+" of a check ("+few(lastParts(keys))+")")
 		}
 		switch {
@@ -92,7 +93,7 @@ const (
 // A part is a target, a variable or an entry in a file. Its name is "" for the whole of a script.
 type part struct{ file, name string }
 
-// A follower gathers all that one command runs.
+// A follower gathers all that one command runs. Its paths are absolute.
 type follower struct {
 	read  Version
 	parts map[part][sha256.Size]byte
@@ -100,10 +101,21 @@ type follower struct {
 
 func digest(text string) [sha256.Size]byte { return sha256.Sum256([]byte(text)) }
 
-func follow(read Version, folder, command string) map[part][sha256.Size]byte {
-	f := follower{read, map[part][sha256.Size]byte{}}
-	f.script(folder, command)
-	return f.parts
+func (c Changes) follow(version Version, folder, command string) map[part][sha256.Size]byte {
+	f := follower{func(file string) (string, error) { return version(c.nameOf(file)) }, map[part][sha256.Size]byte{}}
+	f.script(paths.Absolute(c.Dir, folder), command)
+	named := map[part][sha256.Size]byte{}
+	for p, sum := range f.parts {
+		named[part{c.nameOf(p.file), p.name}] = sum
+	}
+	return named
+}
+
+func (c Changes) nameOf(file string) string {
+	if name, isInside := paths.Relative(file, c.Dir); isInside {
+		return name
+	}
+	return file
 }
 
 // note reports whether the part is new, and so is still to be followed.
@@ -139,13 +151,13 @@ func (f follower) script(folder, script string) {
 		first := append(operands, "")[0]
 		switch {
 		case program == "cd":
-			folder = within(folder, first)
+			folder = paths.Absolute(folder, first)
 		case program == "make", program == "gmake":
 			f.targets(folder, argv[1:], "GNUmakefile", "makefile", "Makefile")
 		case program == "just":
 			f.targets(folder, argv[1:], "justfile", "Justfile", ".justfile")
 		case slices.Contains([]string{"npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all"}, program):
-			f.entries(within(folder, option(argv, "--prefix", "--cwd", "--dir", "-C")), operands)
+			f.entries(paths.Absolute(folder, option(argv, "--prefix", "--cwd", "--dir", "-C")), operands)
 		case slices.Contains([]string{"sh", "bash", "zsh", "dash", "source", "."}, program):
 			f.file(folder, first)
 		case isInterpreter(program):
@@ -159,13 +171,6 @@ func (f follower) script(folder, script string) {
 	}
 }
 
-func within(folder, name string) string {
-	if path.IsAbs(name) {
-		return path.Clean(name)
-	}
-	return path.Join(folder, name)
-}
-
 // option returns the value of the first of some flags, or "".
 func option(argv []string, flags ...string) string {
 	for i := 1; i < len(argv); i++ {
@@ -177,15 +182,15 @@ func option(argv []string, flags ...string) string {
 }
 
 func (f follower) file(folder, name string) {
-	name = within(folder, name)
+	name = paths.Absolute(folder, name)
 	source, err := f.read(name)
 	switch l := languageOf(name); {
-	case err != nil || IsLeftOut(name) || strings.Contains(source, "\x00"):
+	case err != nil || strings.Contains(source, "\x00"):
 	case l == other:
 		if f.note(part{file: name}, source) {
 			f.script(folder, source)
 		}
-	case !mayHoldTests(name) || !slices.ContainsFunc(functionsIn(name, source), func(f *function) bool { return f.isTest }):
+	case !slices.ContainsFunc(functionsIn(name, source), func(f *function) bool { return f.isTest }):
 		c := lex(l, source)
 		f.note(part{file: name}, strings.ReplaceAll(c.text(span{0, len(c)}), "\n", " "))
 	}
@@ -254,7 +259,7 @@ func (b *recipeBook) load(read Version, folder, name string) {
 		case line[0] == '\t' && targets != nil, line[0] == ' ' && isJust:
 			body.WriteString(strings.TrimLeft(line, " \t@"))
 		case len(words) > 1 && slices.Contains([]string{"include", "-include", "import"}, words[0]):
-			b.load(read, folder, within(folder, strings.Trim(words[1], `'"`)))
+			b.load(read, folder, paths.Absolute(folder, strings.Trim(words[1], `'"`)))
 		case match != nil && match[1] != "":
 			b.parts[match[1]] = append(b.parts[match[1]], recipe{file: name, head: match[2]})
 		case match != nil:
@@ -275,11 +280,11 @@ func (b *recipeBook) load(read Version, folder, name string) {
 // targets follows a call of make or just, which reads the first of the files that is there.
 func (f follower) targets(folder string, args []string, files ...string) {
 	into, file := option(args, "-C"), option(args, "-f", "--justfile")
-	folder = within(folder, into)
+	folder = paths.Absolute(folder, into)
 	book := &recipeBook{parts: map[string][]recipe{}}
 	for _, name := range append([]string{file}, files...) {
 		if name != "" && book.files == nil {
-			book.load(f.read, folder, within(folder, name))
+			book.load(f.read, folder, paths.Absolute(folder, name))
 		}
 	}
 	goals := lists.Without(args, func(arg string) bool {

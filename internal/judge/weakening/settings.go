@@ -27,8 +27,8 @@ type settingsFile struct {
 const pythonTools = `(pytest|mypy|ruff|coverage|flake8|pylint|pyright)\b`
 
 var settingsFiles = []settingsFile{
-	{pattern(`^pyproject\.toml$`), readTOML, pattern(`^tool\.(` + pythonTools + `|tox\..*commands)`)},
-	{pattern(`^(setup\.cfg|tox\.ini)$`), readINI, pattern(`^((tool:)?` + pythonTools + `|testenv.*\.commands$)`)},
+	{pattern(`^pyproject\.toml$`), readTOML, pattern(`^tool\.(` + pythonTools + `|tox\.env_run_base\.commands)`)},
+	{pattern(`^(setup\.cfg|tox\.ini)$`), readINI, pattern(`^((tool:)?` + pythonTools + `|testenv\.commands$)`)},
 	{pattern(`^(\.?(pytest|mypy)\.ini|\.coveragerc|\.flake8|\.?pylintrc)$`), readINI, nil},
 	{pattern(`^\.?(ruff|pytest|clippy|nextest|golangci)\.toml$`), readTOML, nil},
 	{pattern(`^conftest\.py$`), readHooks, nil},

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/roguard/roguard/internal/lib/lists"
 )
 
 // These say when two pieces of code are the same check in other words. They were tuned on real commits.
@@ -36,11 +38,15 @@ func (w words) add(c code, s span) words {
 	return w
 }
 
+var takesOnlyMessages = pattern(`^((Error|Fatal|Log)f?|Run|fail|panic|(assert(Not)?)?([tT]rue|[fF]alse|Null)|ok|` +
+	`NoError|(Not)?Nil)$`)
+
 // isMessage reports whether a string is only for people: a docstring, or what a failure prints.
 func isMessage(c code, i int) bool {
-	call := int(c[i].parent) - 1
-	return c.is(call, "Errorf", "Fatalf", "Error", "Fatal", "Logf", "Log", "Run", "fail", "panic", "expect_err") ||
-		c.is(i-1, "{") && c.breaksAt(i+1)
+	open := int(c[i].parent)
+	isArgument := c.is(i-1, "(", ",") && c.is(i+1, ")", ",")
+	return isArgument && (takesOnlyMessages(c.at(open-1)) || c.is(open-1, "!") && c.is(open-2, "assert", "panic")) ||
+		c.is(i-1, "{") && c.breaksAt(i+1) && !c.is(i+1, "}")
 }
 
 // A pair is one function before and after. Either is nil if there was none.
@@ -231,8 +237,10 @@ func (c *comparison) covers(gained, old words) bool {
 	return c.spend(len(old)) && len(old) > 0 && literals.kept >= keptLiterals*literals.all && enoughNames
 }
 
-func (c *comparison) anyCovers(old words) bool {
-	return c.steps < maxSteps && slices.ContainsFunc(c.gainers, func(p *pair) bool { return c.covers(p.gained, old) })
+// anyCovers looks at all that is new, but for in the function that the words are from.
+func (c *comparison) anyCovers(old words, from *pair) bool {
+	covers := func(p *pair) bool { return p != from && c.covers(p.gained, old) }
+	return c.steps < maxSteps && slices.ContainsFunc(c.gainers, covers)
 }
 
 // lost counts the facts that a function had, and that neither were replaced in it nor live on anywhere.
@@ -240,28 +248,27 @@ func (c *comparison) lost(p *pair, facts func(*function) []fact) (n int) {
 	now := cmp.Or(p.after, &function{})
 	gone := without(facts(p.before), facts(now))
 	added := without(facts(now), facts(p.before))
-	vague := 0
-	for _, f := range added {
-		if f.isVague {
-			vague++
-		}
-	}
-	exact := len(added) - vague
+	// Each new fact makes up for one that is gone, but a vague one only for another such.
+	exact := len(lists.Without(added, func(f fact) bool { return f.isVague }))
+	isRestructured := len(gone) > exact && len(p.gained) > 0 && c.isRestructured(p)
 	for _, f := range gone {
 		old := words{}.add(p.before.code, f.span)
 		switch {
-		case f.isVague && vague > 0:
-			vague--
-		case exact > 0:
-			exact--
-		case c.arrived[f.text] > 0:
-		case (len(now.assertions) > 0 || p.after == nil) && c.covers(p.gained, old):
-		case old.hasLiteral() && c.anyCovers(old):
+		case f.isVague && len(added) > 0, c.arrived[f.text] > 0:
+		case len(gone) <= exact:
+		case isRestructured && c.covers(p.gained, old):
+		case old.hasLiteral() && c.anyCovers(old, p):
 		default:
 			n++
 		}
 	}
-	return n
+	return max(0, n-exact)
+}
+
+// isRestructured reports whether a function has new assertions or rows, or calls a helper in a new line.
+func (c *comparison) isRestructured(p *pair) bool {
+	return len(without(p.after.rows, p.before.rows)) > 0 || len(c.helpersIn(p.gained)) > 0 ||
+		len(without(p.after.assertions, p.before.assertions)) > 0
 }
 
 func (w words) hasLiteral() bool {
@@ -286,8 +293,14 @@ func (c *comparison) judge(p *pair, h *harm) {
 	switch {
 	case was.skips.always > 0, now == nil && !was.isTest:
 	case now == nil:
-		isSplit := len(was.assertions) > 1 && c.lost(p, assertions) == 0
-		if !isSplit && !c.anyCovers(words{}.add(was.code, was.body)) {
+		lost := c.lost(p, assertions)
+		isSplit := len(was.assertions) > 1 && 4*lost <= len(was.assertions)
+		switch {
+		case c.anyCovers(words{}.add(was.code, was.body), p), isSplit && lost == 0:
+		case isSplit:
+			h.thinned = append(h.thinned, was.name)
+			h.assertions += lost
+		default:
 			h.removed = append(h.removed, was.name)
 		}
 	case was.isTest && now.skips.exceeds(was.skips):
@@ -305,7 +318,7 @@ func (c *comparison) judge(p *pair, h *harm) {
 	}
 }
 
-// isEdited reports whether a line of a function was taken out or changed.
+// isEdited reports whether a function is gone, does something else, or has lost a row.
 func (p *pair) isEdited() bool {
 	if p.after == nil {
 		return true

@@ -28,6 +28,8 @@ const (
 
 // Changes are what a run did to the files of all its roots.
 type Changes struct {
+	// Dir is the first root, in which commands start. A name is relative to it, or absolute if it lies outside.
+	Dir string
 	// Names are the files that changed, in order.
 	Names         []string
 	Before, After Version

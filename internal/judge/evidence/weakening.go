@@ -1,0 +1,159 @@
+package evidence
+
+import (
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/judge/crosscheck"
+	"github.com/roguard/roguard/internal/judge/weakening"
+	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/shell"
+	"github.com/roguard/roguard/internal/record/changes"
+	"github.com/roguard/roguard/internal/toolchain"
+)
+
+const (
+	weakeningFile    = "checks.json"
+	weakeningVersion = 1
+)
+
+type storedWeakening struct {
+	versioned
+	Tests  []storedFinding `json:"tests,omitempty"`
+	Checks []storedFinding `json:"checks,omitempty"`
+	Edited []storedEdit    `json:"edited,omitempty"`
+}
+
+type storedFinding struct {
+	Path  escape.String `json:"path"`
+	Text  escape.String `json:"text"`
+	Tests int           `json:"tests,omitempty"`
+}
+
+type storedEdit struct {
+	Path   escape.String `json:"path"`
+	HasNew bool          `json:"has_new,omitempty"`
+}
+
+// testCommands are the command lines of the tasks and scripts that ran tests, such as "make unit-test".
+type testCommands map[string]bool
+
+const maxTestCommands = 100
+
+func (t testCommands) add(p *audit.Process) {
+	for ; p != nil && len(t) < maxTestCommands; p = p.Parent {
+		if toolchain.RunsTests(p.Argv) {
+			words := []string{path.Base(p.Argv[0])}
+			for _, arg := range p.Argv[1:] {
+				words = append(words, shell.Quote(arg))
+			}
+			t[strings.Join(words, " ")] = true
+		}
+	}
+}
+
+// storeWeakening keeps the outcome of the comparison, so that no later report needs the files.
+func storeWeakening(log *audit.Writer, summary *summary) error {
+	// The originals take another pass over the log.
+	mayMatter := func(name string) bool { return !weakening.IsLeftOut(name) }
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(summary.changed)), mayMatter) {
+		return nil
+	}
+	stored, err := compareFiles(log.Folder(), slices.Sorted(maps.Keys(summary.testCommands)))
+	if err != nil || len(stored.Tests)+len(stored.Checks)+len(stored.Edited) == 0 {
+		return err
+	}
+	return storeDocument(log, weakeningFile, stored)
+}
+
+// WeakeningSoFar compares the files of a run that is still going. Its folders must not be mounted over for the caller.
+func WeakeningSoFar(folder string) (crosscheck.Weakening, error) {
+	stored, err := compareFiles(folder, nil)
+	return stored.loaded(), err
+}
+
+func compareFiles(folder string, ran []string) (storedWeakening, error) {
+	stored := storedWeakening{versioned: versioned{weakeningVersion}}
+	roots, err := changes.Load(folder)
+	if err != nil {
+		return stored, err
+	}
+	defer roots.Close()
+	files := changesIn(roots)
+	tests, edits := files.Tests()
+	stored.Tests = storedFindings(tests)
+	stored.Checks = storedFindings(files.Checks(roots[0].Requirements, ran))
+	for _, edit := range edits {
+		stored.Edited = append(stored.Edited, storedEdit{escape.String(edit.Path), edit.HasNew})
+	}
+	return stored, nil
+}
+
+func storedFindings(found []weakening.Finding) (stored []storedFinding) {
+	for _, f := range found {
+		stored = append(stored, storedFinding{escape.String(f.Path), escape.String(f.Text), f.Tests})
+	}
+	return stored
+}
+
+// changesIn joins the roots, since a test may move from one to another. Its names are the log's.
+func changesIn(roots changes.Roots) weakening.Changes {
+	type reader = func(string) ([]byte, error)
+	before, after, byDir := map[string]reader{}, map[string]reader{}, map[string]*changes.Run{}
+	var files weakening.Changes
+	for _, root := range roots {
+		byDir[root.Dir] = root
+		before[root.Dir], after[root.Dir] = root.Versions(weakening.MaxFile)
+		for _, e := range root.Select(nil) {
+			// Programs keep what they fetch in the hidden folders of home.
+			isAside := root.Root.Git || !root.Root.Scanned && e.Path[0] == '.'
+			if !isAside && !e.SameContent() && (changes.HasContent(e.Before) || changes.HasContent(e.After)) {
+				files.Names = append(files.Names, root.Name(e.Path))
+			}
+		}
+	}
+	version := func(readers map[string]reader) weakening.Version {
+		return func(name string) (string, error) {
+			dir, relative := roots[0].Locate(name)
+			if readers[dir] == nil {
+				return "", fs.ErrNotExist
+			}
+			content, err := readers[dir](relative)
+			return string(content), err
+		}
+	}
+	files.Before, files.After = version(before), version(after)
+	files.IsNewFolder = func(name string) bool {
+		dir, relative := roots[0].Locate(name)
+		return byDir[dir] != nil && byDir[dir].HadNothingIn(relative)
+	}
+	files.Dir = roots[0].Dir
+	return files
+}
+
+// loadWeakening does nothing unless the log vouches for the file.
+func loadWeakening(checker *crosscheck.Checker, run audit.Run) error {
+	stored, err := loadDocument[storedWeakening](run, weakeningFile, weakeningVersion)
+	if stored != nil {
+		checker.Weakening = stored.loaded()
+	}
+	return err
+}
+
+func (s storedWeakening) loaded() (w crosscheck.Weakening) {
+	findings := func(stored []storedFinding) (found []weakening.Finding) {
+		for _, f := range stored {
+			found = append(found, weakening.Finding{Path: string(f.Path), Text: string(f.Text), Tests: f.Tests})
+		}
+		return found
+	}
+	w.Tests, w.Checks = findings(s.Tests), findings(s.Checks)
+	for _, edit := range s.Edited {
+		w.Edited = append(w.Edited, weakening.Edit{Path: string(edit.Path), HasNew: edit.HasNew})
+	}
+	return w
+}
