@@ -38,10 +38,8 @@ func (c Changes) Checks(requirements, ran []string) (found []Finding) {
 		if len(before) == 0 && !isRequired {
 			return
 		}
-		all := maps.Clone(before)
-		maps.Copy(all, after)
-		for p := range all {
-			if before[p] != after[p] && !slices.Contains(parts[p.file], p.name) {
+		for _, p := range differences(before, after) {
+			if !slices.Contains(parts[p.file], p.name) {
 				parts[p.file] = append(parts[p.file], p.name)
 				runBy[p.file] = cmp.Or(runBy[p.file], command)
 			}
@@ -75,6 +73,25 @@ func (c Changes) Checks(requirements, ran []string) (found []Finding) {
 	return found
 }
 
+// differences returns the parts that were edited. What came and went follows from those, and counts if there are none.
+func differences(before, after sums) []part {
+	var edited, others []part
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	for p := range all {
+		was, isOld := before[p]
+		if now, isKept := after[p]; !isOld || !isKept {
+			others = append(others, p)
+		} else if was != now {
+			edited = append(edited, p)
+		}
+	}
+	if edited != nil {
+		return edited
+	}
+	return others
+}
+
 // lastParts keeps the end of each key, which says the most.
 func lastParts(keys []string) (short []string) {
 	for _, key := range keys {
@@ -93,18 +110,21 @@ const (
 // A part is a target, a variable or an entry in a file. Its name is "" for the whole of a script.
 type part struct{ file, name string }
 
+// sums has a digest of each part's text.
+type sums map[part][sha256.Size]byte
+
 // A follower gathers all that one command runs. Its paths are absolute.
 type follower struct {
 	read  Version
-	parts map[part][sha256.Size]byte
+	parts sums
 }
 
 func digest(text string) [sha256.Size]byte { return sha256.Sum256([]byte(text)) }
 
-func (c Changes) follow(version Version, folder, command string) map[part][sha256.Size]byte {
-	f := follower{func(file string) (string, error) { return version(c.nameOf(file)) }, map[part][sha256.Size]byte{}}
+func (c Changes) follow(version Version, folder, command string) sums {
+	f := follower{func(file string) (string, error) { return version(c.nameOf(file)) }, sums{}}
 	f.script(paths.Absolute(c.Dir, folder), command)
-	named := map[part][sha256.Size]byte{}
+	named := sums{}
 	for p, sum := range f.parts {
 		named[part{c.nameOf(p.file), p.name}] = sum
 	}
