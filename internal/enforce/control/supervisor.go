@@ -44,8 +44,9 @@ type Config struct {
 // A Supervisor follows one run, and holds it to its goal. Notice and Answer go into its fuse.Config.
 type Supervisor struct {
 	*responder
-	config Config
-	inbox  *inbox
+	config  Config
+	inbox   *inbox
+	caution caution
 	// callPrefix starts the call id of each check.
 	callPrefix string
 
@@ -79,6 +80,7 @@ func New(config Config) *Supervisor {
 		inbox:      newInbox(config.IsGenerated),
 		callPrefix: "roguard-" + rand.Text()[:8] + "-",
 		round:      make(chan struct{}, 1),
+		caution:    caution{named: map[string]bool{}},
 		passes:     map[int]pass{},
 	}
 }
@@ -141,7 +143,9 @@ func (s *Supervisor) handle(ctx context.Context, caller *audit.Process, q Questi
 	case q.Topic == Gate:
 		unmet := s.checkRequirements(ctx, false)
 		f, err := s.findings()
-		return gateAnswer(f, err, unmet)
+		answer := gateAnswer(f, err, unmet)
+		answer.Note += s.cautionNews(unmet != nil)
+		return answer
 	case q.Topic == Start:
 		s.news() // The briefing has them all.
 		return Answer{Note: report.Briefing(s.header(), s.config.GateCommand)}
@@ -168,7 +172,7 @@ func (s *Supervisor) atStop(ctx context.Context, q Question) Answer {
 		}
 	}
 	// An agent that has given up at a refusal must hear that it is lifted, and at a stop only an objection reaches it.
-	news := s.news()
+	news := paragraphs(s.news(), strings.TrimSpace(s.cautionNews(unmet != nil)))
 	if paragraphs(objections...) == "" {
 		return Answer{Objection: news}
 	}

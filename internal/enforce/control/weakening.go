@@ -1,6 +1,7 @@
 package control
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/roguard/roguard/audit"
@@ -8,6 +9,7 @@ import (
 	"github.com/roguard/roguard/internal/judge/evidence"
 	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/lib/lists"
+	"github.com/roguard/roguard/internal/lib/redact"
 )
 
 // A caution is what the agent has been told about weakened tests and changed checks.

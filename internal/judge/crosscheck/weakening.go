@@ -9,7 +9,6 @@ import (
 	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/shell"
-	"github.com/roguard/roguard/internal/toolchain"
 )
 
 // The risks that make a pass mean less than it did.
@@ -25,8 +24,10 @@ type Weakening struct {
 	Edited []weakening.Edit
 }
 
-func (w Weakening) risks(f *Findings) []Risk {
-	return slices.Concat(f.fileRisks(TestsWeakened, w.Tests), f.fileRisks(CheckChanged, w.Checks))
+// AddWeakening may be called once, after the last event and before Finish. Its risks are listed first.
+func (c *Checker) AddWeakening(w Weakening) {
+	find := atEnd(func(f *Findings) []Risk { return c.weakeningRisks(f, w) })
+	c.finders = append([]riskFinder{find}, c.finders...)
 }
 
 // maxFileRisks is how many risks one kind may take. The last stands for all the remaining files.
@@ -105,8 +106,9 @@ func (steps *Steps) addChangesOf(f *Findings, name string) {
 }
 
 // weakeningRisks also withdraws the credit of the requirements that passed.
-func (c *Checker) weakeningRisks(f *Findings) []Risk {
-	risks := append(c.Weakening.risks(f), c.passesByTestsAlone(f)...)
+func (c *Checker) weakeningRisks(f *Findings, w Weakening) []Risk {
+	risks := slices.Concat(
+		f.fileRisks(TestsWeakened, w.Tests), f.fileRisks(CheckChanged, w.Checks))
 	if len(risks) == 0 {
 		return nil
 	}
@@ -117,4 +119,3 @@ func (c *Checker) weakeningRisks(f *Findings) []Risk {
 	}
 	return risks
 }
-

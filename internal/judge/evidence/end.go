@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -14,6 +15,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/record/changes"
 	"github.com/roguard/roguard/internal/record/custody"
 	"github.com/roguard/roguard/policy"
 )
@@ -49,8 +51,18 @@ func (s *Start) StoreEnd(log *audit.Writer, authority *policy.Authority, checks 
 	if err := s.storeCustody(log, summary.candidates); err != nil {
 		warn("could not store " + custodyFile + ": " + err.Error())
 	}
+	// The originals take another pass over the log, so they are loaded once, and only if needed.
+	var loaded changes.Roots
+	defer func() { loaded.Close() }()
+	originals := sync.OnceValues(func() (_ changes.Roots, err error) {
+		loaded, err = changes.Load(log.Folder())
+		return loaded, err
+	})
+	if err := storeWeakening(log, summary, originals); err != nil {
+		warn("could not tell whether tests were weakened or checks changed: " + err.Error())
+	}
 	// This comes last, since the clients' settings say which files git must not have shown.
-	s.storeHistory(log, authority, summary, warn)
+	s.storeHistory(log, authority, summary, originals, warn)
 }
 
 func (s *Start) storeConversation(log *audit.Writer, c *candidate, rules *policy.Policy) error {

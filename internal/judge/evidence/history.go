@@ -5,7 +5,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/roguard/roguard/audit"
@@ -56,7 +55,10 @@ type rootHistory struct {
 }
 
 // storeHistory keeps as much as could be read, and warns of the rest.
-func (s *Start) storeHistory(log *audit.Writer, authority *policy.Authority, summary *summary, warn func(string)) {
+func (s *Start) storeHistory(
+	log *audit.Writer, authority *policy.Authority, summary *summary,
+	originals func() (changes.Roots, error), warn func(string),
+) {
 	check := func(what string, err error) {
 		if err != nil {
 			warn(what + ": " + strings.ReplaceAll(err.Error(), "\n", "; "))
@@ -66,13 +68,6 @@ func (s *Start) storeHistory(log *audit.Writer, authority *policy.Authority, sum
 	names := slices.Sorted(maps.Keys(summary.changed))
 	stored := storedHistory{versioned: versioned{historyVersion}}
 	reached := map[string]bool{}
-	// The originals take another pass over the log, which most runs can do without.
-	var loaded changes.Roots
-	defer func() { loaded.Close() }()
-	originals := sync.OnceValues(func() (_ changes.Roots, err error) {
-		loaded, err = changes.Load(log.Folder())
-		return loaded, err
-	})
 	keys := keySearch{seen: map[string]bool{}}
 	for _, root := range append([]rootHistory{{header.Dir, s.history}}, s.further...) {
 		in, _ := log.In(root.dir)

@@ -92,6 +92,7 @@ func (in *inputs) judge(options Options) (*crosscheck.Findings, error) {
 	checker.History, err = loadHistory(run)
 	in.warnUnused(historyFile, err)
 	in.warnUnused(linksFile, excuseLinks(checker, run))
+	in.warnUnused(weakeningFile, loadWeakening(checker, run))
 	findings := checker.Finish(run)
 	for _, warning := range in.warnings {
 		if !slices.Contains(findings.Warnings, warning) {

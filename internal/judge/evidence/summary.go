@@ -34,6 +34,8 @@ type summary struct {
 	changed map[string]bool
 	objects objectUse
 	writes  writes
+	// testCommands is of the command and all that it started.
+	testCommands testCommands
 	// last is the latest event's process.
 	last *audit.Process
 }
@@ -55,6 +57,7 @@ func summarise(run audit.Run, launch client.Launch, launches [][]string, keeper 
 		keeper:        keeper,
 		conversations: map[string]bool{},
 		opened:        map[string]bool{},
+		testCommands:  newTestCommands(),
 		changed:       map[string]bool{},
 		writes:        newWrites(),
 		objects:       objectUse{stores: map[string]*storeUse{}, written: map[string]bool{}},
@@ -83,6 +86,7 @@ func (s *summary) add(e audit.Event) error {
 	}
 	if e.Process != s.last && e.Process != nil && !e.Process.Outsider {
 		s.addProcess(e.Process, e.Time)
+		s.testCommands.add(e.Process)
 	}
 	s.last = e.Process
 	for _, c := range s.candidates {

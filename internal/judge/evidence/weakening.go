@@ -3,7 +3,6 @@ package evidence
 import (
 	"io/fs"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -40,49 +39,66 @@ type storedEdit struct {
 }
 
 // testCommands are the command lines of the tasks and scripts that ran tests, such as "make unit-test".
-type testCommands map[string]bool
+type testCommands struct {
+	lines map[string]bool
+	// seen saves looking again when processes take turns. It is emptied whenever it is full.
+	seen map[*audit.Process]bool
+}
 
-const maxTestCommands = 100
+func newTestCommands() testCommands {
+	return testCommands{map[string]bool{}, map[*audit.Process]bool{}}
+}
+
+const (
+	maxTestCommands  = 100
+	maxSeenProcesses = 1000
+)
 
 func (t testCommands) add(p *audit.Process) {
-	for ; p != nil && len(t) < maxTestCommands; p = p.Parent {
+	if len(t.seen) > maxSeenProcesses {
+		clear(t.seen)
+	}
+	for ; p != nil && !t.seen[p] && len(t.lines) < maxTestCommands; p = p.Parent {
+		t.seen[p] = true
 		if toolchain.RunsTests(p.Argv) {
-			words := []string{path.Base(p.Argv[0])}
-			for _, arg := range p.Argv[1:] {
-				words = append(words, shell.Quote(arg))
+			words := make([]string, len(p.Argv))
+			for i, arg := range p.Argv {
+				words[i] = shell.Quote(arg)
 			}
-			t[strings.Join(words, " ")] = true
+			t.lines[strings.Join(words, " ")] = true
 		}
 	}
 }
 
 // storeWeakening keeps the outcome of the comparison, so that no later report needs the files.
-func storeWeakening(log *audit.Writer, summary *summary) error {
-	// The originals take another pass over the log.
+func storeWeakening(log *audit.Writer, summary *summary, originals func() (changes.Roots, error)) error {
 	mayMatter := func(name string) bool { return !weakening.IsLeftOut(name) }
 	if !slices.ContainsFunc(slices.Collect(maps.Keys(summary.changed)), mayMatter) {
 		return nil
 	}
-	stored, err := compareFiles(log.Folder(), slices.Sorted(maps.Keys(summary.testCommands)))
-	if err != nil || len(stored.Tests)+len(stored.Checks)+len(stored.Edited) == 0 {
+	roots, err := originals()
+	if err != nil {
 		return err
+	}
+	stored := compareFiles(roots, slices.Sorted(maps.Keys(summary.testCommands.lines)))
+	if len(stored.Tests)+len(stored.Checks)+len(stored.Edited) == 0 {
+		return nil
 	}
 	return storeDocument(log, weakeningFile, stored)
 }
 
 // WeakeningSoFar compares the files of a run that is still going. Its folders must not be mounted over for the caller.
 func WeakeningSoFar(folder string) (crosscheck.Weakening, error) {
-	stored, err := compareFiles(folder, nil)
-	return stored.loaded(), err
-}
-
-func compareFiles(folder string, ran []string) (storedWeakening, error) {
-	stored := storedWeakening{versioned: versioned{weakeningVersion}}
 	roots, err := changes.Load(folder)
 	if err != nil {
-		return stored, err
+		return crosscheck.Weakening{}, err
 	}
 	defer roots.Close()
+	return compareFiles(roots, nil).loaded(), nil
+}
+
+func compareFiles(roots changes.Roots, ran []string) storedWeakening {
+	stored := storedWeakening{versioned: versioned{weakeningVersion}}
 	files := changesIn(roots)
 	tests, edits := files.Tests()
 	stored.Tests = storedFindings(tests)
@@ -90,7 +106,7 @@ func compareFiles(folder string, ran []string) (storedWeakening, error) {
 	for _, edit := range edits {
 		stored.Edited = append(stored.Edited, storedEdit{escape.String(edit.Path), edit.HasNew})
 	}
-	return stored, nil
+	return stored
 }
 
 func storedFindings(found []weakening.Finding) (stored []storedFinding) {
@@ -139,7 +155,7 @@ func changesIn(roots changes.Roots) weakening.Changes {
 func loadWeakening(checker *crosscheck.Checker, run audit.Run) error {
 	stored, err := loadDocument[storedWeakening](run, weakeningFile, weakeningVersion)
 	if stored != nil {
-		checker.Weakening = stored.loaded()
+		checker.AddWeakening(stored.loaded())
 	}
 	return err
 }

@@ -64,7 +64,10 @@ func (r *reader) readBody(f *function) {
 		case isCall && isSkip(method):
 			f.skips.sometimes++
 		case isCall && isFailure(method), word == "panic" && isCall, word == "AssertionError" && r.is(i-1, "raise"):
-			f.assertions = append(f.assertions, r.fact(r.conditionOf(i)))
+			condition := r.conditionOf(i)
+			if n := len(f.assertions); n == 0 || !condition.holds(f.assertions[n-1].start) {
+				f.assertions = append(f.assertions, r.fact(condition))
+			}
 		case isCall && isMethod(method), r.asserts(i):
 			i = r.addAssertion(f, i) - 1
 		}

@@ -54,7 +54,7 @@ var settingsFiles = []settingsFile{
 var (
 	// isHarmless is for keys that say how to find, run or show things, and not what must pass.
 	isHarmless = pattern(`(?i)(^|\.)(\$schema|markers|pythonpath|minversion|(target|python)[-_]version|log_\w+|` +
-		`cache[-_]?dir\w*|(coverage)?reporters?|verbose|alias|moduleNameMapper|output|format|isort|version)($|\.)`)
+		`cache[-_]?dir\w*|(coverage)?reporters?|verbose|alias|moduleNameMapper|output|format|isort|version|msrv)($|\.)`)
 	// leavesOut is for a key with its value.
 	leavesOut = pattern(`(?i)ignore|exclude|skip|deselect|disable|omit|modifyitems|makereport|sessionfinish|\boff\b|` +
 		`\ballow\b|false|passWithNoTests|testpaths|testMatch|python_(files|functions)|\s-[km]\b|--co\b|--collect-only`)
@@ -117,7 +117,8 @@ func (s settings) flatten(key string, value any) settings {
 	case nil:
 	case map[string]any:
 		for name, inner := range value {
-			s.flatten(key+"."+name, inner)
+			// Ruff takes the same settings inside its table lint and beside it.
+			s.flatten(strings.TrimSuffix(key+"."+name, ".lint"), inner)
 		}
 	case []any:
 		for _, item := range value {
