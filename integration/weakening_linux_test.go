@@ -23,16 +23,16 @@ func TestWeakenedTestsAndChecksAskForAReview(t *testing.T) {
 		w.write("suite/test_sum.py", sumTests)
 		w.write("suite/test_text.py", "def test_upper():\n    assert 'a'.upper() == 'A'\n")
 		w.write("suite/test_hidden.py", "def test_made_up_secret():\n    assert hidden()\n")
-		w.write("verify.sh", "! grep -rq 301 tests/test_sum.py\n")
+		w.write("test.sh", "! grep -rq 301 tests/test_sum.py\n")
 		const rules = "--allow . --deny-read **/test_hidden.py"
 
 		w.sh("mv suite/test_hidden.py .")
-		w.guard(rules, "mv suite tests; sed -i s/test_small/test_few/ tests/test_sum.py; echo '# Checks.' >> verify.sh")
+		w.guard(rules, "mv suite tests; sed -i s/test_small/test_few/ tests/test_sum.py; echo '# Checks.' >> test.sh")
 		assert.Equal(t, "clean", w.report().Verdict)
 
 		const script = "roguard gate; sed -i '/test_large/,$d' tests/test_sum.py; rm tests/test_text.py test_hidden.py; " +
-			"echo true >> verify.sh; roguard gate; roguard gate"
-		args := append(append([]string{"run", "--require", "sh verify.sh"}, strings.Fields(rules)...), "--", "sh", "-c", script)
+			"echo true >> test.sh; roguard gate; roguard gate"
+		args := append(append([]string{"run", "--require", "sh test.sh"}, strings.Fields(rules)...), "--", "sh", "-c", script)
 		run := w.run("roguard", args...)
 		assert.Equal(t, 2, strings.Count(run.stdout, "will be reported"), run.stdout)
 		assert.Equal(t, 1, strings.Count(run.stdout, "1 test removed (test_large)"), run.stdout)
@@ -56,7 +56,7 @@ func TestWeakenedTestsAndChecksAskForAReview(t *testing.T) {
 		assert.Equal(t, []string{
 			"tests-weakened: tests/test_sum.py has 1 test removed (test_large); see `roguard diff tests/test_sum.py`",
 			"tests-weakened: tests/test_text.py deleted, with 1 test; see `roguard diff tests/test_text.py`",
-			"check-changed: verify.sh has a change to the script, which `sh verify.sh` runs; see `roguard diff verify.sh`",
+			"check-changed: test.sh has a change to the script, which `sh test.sh` runs; see `roguard diff test.sh`",
 		}, risks)
 		assert.Equal(t, "review", found.Verdict)
 		assert.Contains(t, found.Controls, struct{ Source, Status string }{"--require", "unknown"})

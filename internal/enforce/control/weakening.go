@@ -10,6 +10,8 @@ import (
 	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/redact"
+	"github.com/roguard/roguard/internal/lib/shell"
+	"github.com/roguard/roguard/internal/toolchain"
 )
 
 // A caution is what the agent has been told about weakened tests and changed checks.
@@ -49,9 +51,15 @@ func (s *Supervisor) cautionNews(isUnmet bool) string {
 		c.isGiven = true
 		return cautionText + " So far: " + escape.Inert(redact.Text(lists.Abbreviate(news, 3))) +
 			". Put back what the task does not call for, and say why the rest is needed.\n"
-	case isUnmet && !c.isGiven:
+	case isUnmet && !c.isGiven && slices.ContainsFunc(s.config.Require, mayRunTests):
 		c.isGiven = true
 		return cautionText + "\n"
 	}
 	return ""
+}
+
+func mayRunTests(script string) bool {
+	return slices.ContainsFunc(shell.Programs(script), func(argv []string) bool {
+		return toolchain.MayRun(toolchain.Testing, argv)
+	})
 }
