@@ -96,8 +96,9 @@ func (p *page) addParagraph(node ast.Node, rank int) {
 		raw := strings.TrimSpace(string(segment.Value(p.source)))
 		switch {
 		case i > 0 && tableRule().MatchString(raw):
-			p.lines[len(p.lines)-1].form = header
-			under = p.lines[len(p.lines)-1].rank + 1
+			above := &p.lines[len(p.lines)-1]
+			above.form, above.rank = header, rank+1
+			under = rank + 2
 		case strings.HasPrefix(raw, "|"):
 			p.add(strings.Trim(raw, "| "), row, max(under, rank+1))
 		case i == 0 && node.PreviousSibling() == nil && node.Parent().Kind() == ast.KindListItem:

@@ -76,6 +76,15 @@ func TestWordsInAnyOrder(t *testing.T) {
 	}
 }
 
+// The time for a line grows with the number of lines that govern it.
+func TestDepthIsBounded(t *testing.T) {
+	for _, unit := range []string{"| a |\n|-|\n", "- ", "> - ", "a:\n", "a:\n\n", "- a\n\t"} {
+		for _, l := range linesOf(strings.Repeat(unit, 500) + "a") {
+			assert.Less(t, l.rank, 2*deepestMargin, "%q", unit)
+		}
+	}
+}
+
 // BenchmarkClaims shows that the speed does not depend on the size, whatever the text.
 func BenchmarkClaims(b *testing.B) {
 	for name, unit := range map[string]string{
@@ -89,6 +98,9 @@ func BenchmarkClaims(b *testing.B) {
 		"commas":    strings.Repeat(",", 199) + "!",
 		"fragments": "a\n",
 		"nesting":   strings.Repeat("- > ", 15) + "a\n\n",
+		"lead-ins":  "a:\n\n",
+		"passes":    "Ran the tests. 3 passed. ",
+		"listed":    "- `a.py`\n  - Added it\n",
 		"markers":   "- ",
 		"rows":      "| a.py | added |\n|-|-|\n",
 	} {
