@@ -66,7 +66,7 @@ func TestCommitsAreHeldAgainstTheRules(t *testing.T) {
 		"reset and packed":   {"", forgeCommit + "; git reset -q @^; git repack -qdn", "failed, forged[" + protected + "]"},
 		"the user's edit":    {"echo x >> " + protected, honestWork, "failed, honest[" + protected + "]"},
 		"left uncommitted":   {"echo x >> " + protected, "echo x > src/a; git add src; git commit -qm honest", "clean, honest[]"},
-		"the user's amended": {"echo x >> " + protected + "; git commit -qam theirs", honestWork + " --amend", "clean, honest[]"},
+		"the user's amended": {"echo x >> " + protected + "; git commit -qam theirs", honestWork + " --amend", "review, honest[]"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			asEveryone(t, func(t *testing.T, w *world) {
