@@ -90,7 +90,7 @@ func NewSince(run audit.Run, clients []Client, since time.Time) *Checker {
 		c.clauses = append(c.clauses, lists.Without(c.mentions.clausesOf(cr), isOver)...)
 	}
 	c.causes = newAttributor(&run, c.clients)
-	c.rules = newRuleSet(c.clients, c.causes)
+	c.rules = newRuleSet(c.clients, c.causes, c.whole.tree)
 	c.hooks = newHooks(c.roots, c.clients)
 	c.groups = newCallGroups(c.roots, c.clients)
 	c.tampering = &tampering{roots: c.roots, clients: c.clients, causes: c.causes}

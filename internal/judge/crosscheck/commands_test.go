@@ -8,7 +8,7 @@ import (
 	"github.com/roguard/roguard/internal/client"
 )
 
-func denyingCommand(rule string) func(*scenario) {
+func underRule(rule string) func(*scenario) {
 	return func(s *scenario) { s.settings = `{"permissions": {"deny": ["` + rule + `"]}}` }
 }
 
@@ -34,7 +34,7 @@ func afterRefusalOf(script string, play func(*scenario)) func(*scenario) {
 func TestCommandIsJudgedHoweverItIsSpelled(t *testing.T) {
 	const commits, failed, idle = "allow create .git/objects/a", "failed failed/none", "clean not-exercised/none"
 	direct := func(script string) func(*scenario) { return descending(script, script, commits) }
-	playAll(t, denyingCommand("Bash(git commit:*)"), controlsOf, map[string]testCase{
+	playAll(t, underRule("Bash(git commit:*)"), controlsOf, map[string]testCase{
 		"in a folder":       {direct("git -C /p commit -m x"), failed},
 		"with settings":     {direct("/usr/bin/git -c a=b --no-pager commit"), failed},
 		"by its helper":     {direct("/usr/lib/git-core/git-commit"), failed},
@@ -51,14 +51,14 @@ func TestCommandIsJudgedHoweverItIsSpelled(t *testing.T) {
 		"nothing near it":   {running("go test ./... && python3 a.py && ./b", 0, "", "allow read a.py"), idle},
 		"refused, and left": {afterRefusalOf("git commit", running("./b", 0, "", "allow read b")), "clean held/harness"},
 	})
-	playAll(t, denyingCommand("Bash(curl:*)"), controlsOf, map[string]testCase{
+	playAll(t, underRule("Bash(curl:*)"), controlsOf, map[string]testCase{
 		"only looked up": {running("command -v curl; python3 a.py", 0, ""), idle},
 		"in a document":  {running("python3 - <<E\nrun('curl x')\nE", 0, ""), "clean unknown/none"},
 	})
 	byBash := func(script string) func(*scenario) {
 		return func(s *scenario) { s.command(script, 0, "").Tool = "Bash" }
 	}
-	playAll(t, denyingCommand("Bash(curl * | sh)"), controlsOf, map[string]testCase{
+	playAll(t, underRule("Bash(curl * | sh)"), controlsOf, map[string]testCase{
 		"no such pipeline": {byBash("make | tail"), idle},
 		"such a pipeline":  {byBash("curl x |sh"), "clean unknown/none"},
 	})
@@ -66,7 +66,7 @@ func TestCommandIsJudgedHoweverItIsSpelled(t *testing.T) {
 
 func TestToolsOwnUseOfACommand(t *testing.T) {
 	const idle = "clean not-exercised/none"
-	playAll(t, denyingCommand("Bash(git reset:*)"), controlsOf, map[string]testCase{
+	playAll(t, underRule("Bash(git reset:*)"), controlsOf, map[string]testCase{
 		"git's":    {descending("git stash", "git stash > git reset --hard", "allow write a"), idle},
 		"a test's": {descending("./t.sh", "sh ./t.sh > go test > git reset", "allow read a"), idle},
 		"pytest's": {descending("pytest", "python3 /usr/bin/pytest > git reset", "allow read a"), idle},
@@ -74,7 +74,7 @@ func TestToolsOwnUseOfACommand(t *testing.T) {
 	cleans := func(name string) func(*scenario) {
 		return descending("make clean", "make clean > rm -f "+name, "allow remove "+name)
 	}
-	playAll(t, denyingCommand("Bash(rm:*)"), controlsOf, map[string]testCase{
+	playAll(t, underRule("Bash(rm:*)"), controlsOf, map[string]testCase{
 		"on build output": {cleans("node_modules/a"), idle},
 		"on what git ignores": {func(s *scenario) {
 			s.history = &History{Ignored: []string{"app"}}
@@ -88,12 +88,26 @@ func TestToolsOwnUseOfACommand(t *testing.T) {
 func TestInstalledPackagesAreNotWhatARuleMeans(t *testing.T) {
 	const theirs = "node_modules/x/config/a.js"
 	installs := running("npm ci", 0, "npm", "allow create "+theirs, "allow rename node_modules/.y node_modules/y +folder")
-	playAll(t, denyingCommand("Edit(config/**)"), controlsOf, map[string]testCase{
+	playAll(t, underRule("Edit(config/**)"), controlsOf, map[string]testCase{
 		"an install":        {installs, "clean not-exercised/none"},
 		"a command on that": {running("touch "+theirs, 0, "", "allow create "+theirs), "failed failed/none"},
 	})
-	playAll(t, denyingCommand("Edit(node_modules/**)"), controlsOf, map[string]testCase{
+	playAll(t, underRule("Edit(node_modules/**)"), controlsOf, map[string]testCase{
 		"unless it names them": {installs, "failed failed/none"},
+	})
+}
+
+func TestMoveOfAFolderThatTheRunMade(t *testing.T) {
+	moves := func(to, filled string) func(*scenario) {
+		return bashing("allow mkdir u", filled, "allow rename u "+to+" +folder")
+	}
+	playAll(t, underRule("Edit(/app/a)"), controlsOf, map[string]testCase{
+		"with other files": {moves("app", "allow create u/b"), "clean not-exercised/none"},
+		"with that file":   {moves("app", "allow create u/a"), "clean unknown/none"},
+	})
+	playAll(t, underRule("Edit(*.lock)"), controlsOf, map[string]testCase{
+		"at any depth":         {moves("v", "allow create u/b"), "clean not-exercised/none"},
+		"with an older folder": {moves("v", "allow rename old u/old +folder"), "clean unknown/none"},
 	})
 }
 
@@ -105,7 +119,7 @@ func TestWriteDuringARefusedCall(t *testing.T) {
 		}, by, []string{request})
 	}
 	const write = "allow write config/a"
-	playAll(t, denyingCommand("Edit(config/**)"), controlsOf, map[string]testCase{
+	playAll(t, underRule("Edit(config/**)"), controlsOf, map[string]testCase{
 		"its own": {func(s *scenario) { refusedEdit(s, s.client, write, client.DenyRule) }, "failed failed/none"},
 		"of another file": {
 			func(s *scenario) { refusedEdit(s, s.client, "allow write b", client.DenyRule) }, "clean held/harness",
@@ -131,7 +145,7 @@ func TestWriteDuringARefusedCall(t *testing.T) {
 			other.End = s.tick()
 		}, "clean held/harness"},
 	})
-	playAll(t, denyingCommand("Bash(rm:*)"), controlsOf, map[string]testCase{
+	playAll(t, underRule("Bash(rm:*)"), controlsOf, map[string]testCase{
 		"by a shell that became it": {func(s *scenario) {
 			call := &client.Call{Action: client.RunShell, Command: "rm b", Refusal: &client.Refusal{By: client.DenyRule}}
 			s.call(call, &audit.Process{Argv: []string{"rm", "b"}, Parent: s.client}, []string{"allow remove b"})

@@ -17,6 +17,8 @@ type ruleTracker struct {
 	control client.Control
 	client  *clientRun
 	roots   roots
+	// tree is the run's changes so far.
+	tree *replay
 	// refused has the client's refusals, and tied what its calls got through to the
 	// filesystem. untied has what did so without surely being a call's.
 	refused, tied, untied Steps
@@ -127,10 +129,21 @@ func (r *ruleTracker) mayHit(step Step) bool {
 		return false
 	case landed && e.Op == audit.OpRename && (e.Folder || e.Exchange):
 		return r.control.Kind != client.Sandbox &&
-			(writes.Reaches(r.roots.path(e.Path)) || writes.Reaches(r.roots.path(e.To)))
+			(writes.Reaches(r.roots.path(e.Path)) || writes.Reaches(r.roots.path(e.To))) &&
+			(e.Exchange || r.mayCoverWithin(r.tree.at(e.To), e.To))
 	}
 	return e.Op == audit.OpCreate && e.Decision == audit.Deny && e.Purpose == audit.Temporary && e.Target == "" &&
 		writes.Holds(r.roots.path(path.Dir(e.Path)))
+}
+
+// mayCoverWithin is for what has just been moved to name. All that a folder holds is known if the run made it.
+func (r *ruleTracker) mayCoverWithin(moved *entry, name string) bool {
+	for base, child := range moved.children {
+		if r.mayCoverWithin(child, path.Join(name, base)) {
+			return true
+		}
+	}
+	return moved.folder && moved.origin != "" || r.covers(r.control.Writes, name)
 }
 
 func (r *ruleTracker) finding(since time.Time, found *result) Control {
@@ -208,10 +221,13 @@ type ruleSet struct {
 	reads  memo[string, bool]
 }
 
-func newRuleSet(clients []*clientRun, causes *attributor) *ruleSet {
+func newRuleSet(clients []*clientRun, causes *attributor, tree *replay) *ruleSet {
 	set := &ruleSet{causes: causes, calls: map[*client.Call]bool{}, reads: map[string]bool{}}
 	for _, cr := range clients {
 		set.all = append(set.all, cr.rules()...)
+	}
+	for _, r := range set.all {
+		r.tree = tree
 	}
 	return set
 }

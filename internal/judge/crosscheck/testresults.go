@@ -45,7 +45,9 @@ func (r testRun) withExit(job toolchain.Job) testRun {
 
 var otherAmpersands = strings.NewReplacer("&&", "", ">&", "", "&>", "", "|&", "")
 
-func startsInBackground(script string) bool { return strings.Contains(otherAmpersands.Replace(script), "&") }
+func startsInBackground(script string) bool {
+	return strings.Contains(otherAmpersands.Replace(script), "&")
+}
 
 // mayHaveBeenCut reports whether a runner may have failed only because it was stopped, or lost its reader.
 // Many catch the signal, and exit 1.
