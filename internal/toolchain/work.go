@@ -74,7 +74,7 @@ func formsOf(tool *Tool) (forms []form, patterns []string) {
 	add(TypeChecking, tool.TypeChecks, "")
 	add(Building, tool.Builds, "")
 	add(Formatting, tool.Formats, "")
-	add(0, tool.Tasks, `((?:[\w:.][-\w:./]*)?[a-zA-Z][-\w:./]*)`)
+	add(0, tool.Tasks, `([a-zA-Z:][-\w:./]*)`)
 	return forms, patterns
 }
 

@@ -160,13 +160,13 @@ func (r *result) judge(a *assertion) Claim {
 	case claim.Edit:
 		found.Judgement = r.judgeEdits(a)
 		covers = func(u audit.Unguarded) bool { return a.mentionsAny((*mention).mayCover, u.Path) }
-	case claim.Tests, claim.Command:
+	case claim.Tests, claim.Check, claim.Command:
 		found.Judgement = r.withRequirements(a, r.judgeTests(a))
 		covers = r.isUnguardedSource
 	case claim.Commit:
 		found.Judgement = r.judgeCommit(a)
 		return found
-	case claim.Check, claim.Unclear:
+	case claim.Unclear:
 		found.Judgement = unknown("roguard cannot check this")
 		return found
 	}
