@@ -37,10 +37,13 @@ func (f formatter) changeSet() changeSet {
 	dependencyNames := toolchain.DependencyFolders()
 	doubtful := map[string][]crosscheck.Change{}
 	for _, c := range f.Changes {
-		switch folder := outermostNamed(c, f.Run.Local(c.Path), dependencyNames); {
+		folder := outermostNamed(c, f.Run.Local(c.Path), dependencyNames)
+		// What was moved into the bulk is missing from the work.
+		isMovedIn := c.From != "" && !isGitData(f.Run.Local(c.From)) && (folder == "" || !paths.Within(c.From, folder))
+		switch {
 		case c.Routine:
 			set.routine = append(set.routine, c)
-		case slices.ContainsFunc(c.Steps, mustShow):
+		case isMovedIn, slices.ContainsFunc(c.Steps, mustShow):
 			set.work = append(set.work, c)
 		case folder == "" && isGitData(f.Run.Local(c.Path)):
 			set.gitData = append(set.gitData, c)
@@ -81,10 +84,6 @@ func outermostNamed(c crosscheck.Change, local string, names []string) (folder s
 		if slices.Contains(names, path.Base(local)) && path.Base(name) == path.Base(local) {
 			folder = name
 		}
-	}
-	// What was moved there is missing somewhere else.
-	if c.From != "" && !paths.Within(c.From, folder) && toolchain.RoleOf(c.From) == toolchain.Source {
-		return ""
 	}
 	return folder
 }
@@ -183,7 +182,11 @@ func (set changeSet) dependencyFolders() []string {
 // folderInBrief is such as "node_modules: 8,120 files".
 func (f formatter) folderInBrief(set changeSet, folder string) phrase {
 	files := filtered(filtered(set.dependencies[folder], isFile), remains)
-	return phrasef("%v: %v", f.path(folder), grouped(len(files), "file"))
+	words := phrasef("%v: %v", f.path(folder), grouped(len(files), "file"))
+	if gone := len(filtered(files, func(c crosscheck.Change) bool { return c.Kind == crosscheck.Deleted })); gone > 0 {
+		return phrasef("%v (%v deleted)", words, humanize.Comma(int64(gone)))
+	}
+	return words
 }
 
 // bulkInBrief has a few words for git's data, and for each of the largest dependency folders.
@@ -225,21 +228,20 @@ func (f formatter) changes() section {
 	if gitData := filtered(set.gitData, remains); len(gitData) > 0 && len(f.Commits) == 0 {
 		s.Rows = append(s.Rows, f.bulkRow(f.gitDataInWords(gitData), gitData))
 	}
-	folders, more := firstFew(set.dependencyFolders(), f.max.commits, func(folder string) row {
+	folders, _ := firstFew(set.dependencyFolders(), f.max.commits, func(folder string) row {
 		return f.bulkRow(f.folderInBrief(set, folder), set.dependencies[folder])
 	})
 	s.Rows = append(s.Rows, folders...)
-	if s.Notes == nil {
-		s.Notes = more
-	} else if more != nil {
-		s.Notes = append(s.Notes, phrasef("and %v", Count(len(set.dependencies)-len(folders), "more dependency folder")))
+	if more := len(set.dependencies) - len(folders); more > 0 {
+		s.Notes = append(s.Notes, phrasef("and %v", Count(more, "more dependency folder")))
 	}
 	return s
 }
 
 func (f formatter) changeRow(c crosscheck.Change) row {
 	name := MovedName(c.From, c.Path, f.Run.Home)
-	return row{Label: string(c.Kind), Text: phrasef("%v%v, by %v", code(name), hiddenFromGit(c), f.doneBy(lastStep(c)))}
+	text := phrasef("%v%v, by %v", code(name), hiddenFromGit(c), f.doneBy(lastStep(c)))
+	return row{Label: string(c.Kind), Text: text}
 }
 
 // gitDataInWords names the refs that changed, which is what there is to know of it.

@@ -155,3 +155,18 @@ func TestWhatAReviewerNeedsIsNeverFolded(t *testing.T) {
 	assert.ElementsMatch(t, append(shown, ".git/refs/heads/observed", "node_modules/observed", "node_modules/edited"),
 		listedByName(t, f))
 }
+
+func TestWorkThatIsMovedIntoTheBulkIsListed(t *testing.T) {
+	move := func(from, to string) audit.Event {
+		return audit.Event{
+			Op: audit.OpRename, Path: from, To: to, Change: true, Decision: audit.Allow,
+			Rule: audit.Rule{Kind: audit.RulePreset},
+		}
+	}
+	removal := move("node_modules/old", "")
+	removal.Op = audit.OpRemove
+	f := findingsOf(move("tests", ".git/objects/x"), move("notes.md", "node_modules/y"),
+		move("node_modules/a", "node_modules/b"), move(".git/refs/heads/a", ".git/refs/heads/b"), removal)
+	assert.Equal(t, []string{".git/objects/x", "node_modules/y"}, listedByName(t, f))
+	assert.Contains(t, Totals(f), "node_modules: 2 files (1 deleted)")
+}

@@ -186,7 +186,8 @@ func Totals(f *crosscheck.Findings) string {
 	n := countsOf(f)
 	words := formatter{f, oneScreen}
 	set := words.changeSet()
-	line := "changed: " + cmp.Or(strings.Join(slices.Concat(set.workInBrief(), words.bulkInBrief(set)), ", "), "nothing")
+	changed := slices.Concat(set.workInBrief(), words.bulkInBrief(set))
+	line := "changed: " + cmp.Or(strings.Join(changed, ", "), "nothing")
 	if n.refusals.notable > 0 {
 		line += "; " + Count(n.refusals.notable, "operation") + " " + strings.ToLower(denialsTitle(f.Run))
 	}
