@@ -34,9 +34,12 @@ func (f formatter) concerns(failing []finding) (all []concern) {
 		if len(s.causes) > 0 {
 			text = phrasef("%v: %v", s.title, s.causes[0])
 		}
+		if len(s.causes) > 1 {
+			text = phrasef("%v (the first of %v, all below)", text, len(s.causes))
+		}
 		add(s.status, s.status+" "+string(s.subject), text)
 	}
-	if f.ProtectedUnguarded() > 0 && f.Verdict != crosscheck.Review {
+	if f.MayBeBypassed() {
 		add(string(crosscheck.Incomplete), "unguarded change", prose(unguardedInBrief(f.Findings)))
 	}
 	for i, r := range f.Risks {
