@@ -29,8 +29,9 @@ type Run struct {
 // SummaryOf returns what a list says of the findings.
 func SummaryOf(f *crosscheck.Findings) runstore.Summary {
 	return runstore.Summary{
-		Verdict: string(f.Verdict), Ending: f.Run.Ending, Exit: f.Run.Exit, Sealed: !f.Run.Ended.IsZero(),
-		Files: report.FilesChanged(f), Commits: len(f.Commits), Risks: len(f.Risks),
+		Verdict: string(f.Verdict), Ending: report.EndingOf(f.Run), Exit: f.Run.Exit,
+		Sealed: !f.Run.Ended.IsZero(),
+		Files:  report.FilesChanged(f), Commits: len(f.Commits), Risks: len(f.Risks),
 	}
 }
 

@@ -63,6 +63,8 @@ func TestHeadlineSaysHowTheCommandEnded(t *testing.T) {
 		assert.Equal(t, "CLEAN: no failure was found"+want, Headline(f))
 		assert.Contains(t, render(t, "html", f), "no failure was found"+want+"</h1>")
 	}
+	old := audit.Run{Version: 1, Exit: new(143), LaterWarnings: []string{"the command was ended after 1s, by --timeout"}}
+	assert.Equal(t, "timed out", Ending(old))
 }
 
 func TestOnlyAnUnknownThatMattersIsInTheWay(t *testing.T) {

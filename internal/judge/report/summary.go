@@ -39,7 +39,7 @@ func Ending(run audit.Run) string {
 		return "is still going"
 	case run.Exit == nil:
 		return ""
-	case run.Ending == audit.EndTimedOut:
+	case EndingOf(run) == audit.EndTimedOut:
 		return "timed out"
 	case run.Ending == audit.EndInterrupted:
 		return "was interrupted"
@@ -50,6 +50,15 @@ func Ending(run audit.Run) string {
 		return "was told to end"
 	}
 	return fmt.Sprint("exited ", *run.Exit)
+}
+
+// EndingOf is the run's Ending. Version 1 of the log has none, and tells of a timeout only in a warning.
+func EndingOf(run audit.Run) audit.Ending {
+	isTimeout := func(warning string) bool { return strings.HasSuffix(warning, ", by --timeout") }
+	if run.Version == 1 && slices.ContainsFunc(run.LaterWarnings, isTimeout) {
+		return audit.EndTimedOut
+	}
+	return run.Ending
 }
 
 func verdictWords(f *crosscheck.Findings) string {
