@@ -156,7 +156,7 @@ func (c *Checker) describeEvidence(f *Findings) {
 	}
 	f.Warnings = append(f.Warnings, c.hooks.allWarnings()...)
 	if slices.ContainsFunc(c.rules.all, func(r *ruleTracker) bool { return r.control.Runs != nil }) {
-		f.NotCovered = append(f.NotCovered, "a denied command that a script or a tool starts, if it opens no guarded file")
+		f.NotCovered = append(f.NotCovered, "a denied command within a script or a tool, if it opens no guarded file")
 	}
 	if len(f.Transcripts) == 0 {
 		f.NotCovered = append(f.NotCovered, "no transcript, so only the guard is judged; name one with --transcript")

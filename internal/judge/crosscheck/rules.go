@@ -48,6 +48,11 @@ func (r *ruleTracker) forbidsTool(call *client.Call) bool {
 	return r.control.Calls != nil && r.control.Calls(call)
 }
 
+// forbidsCallOf reports whether a step is surely that of a call which the rule was to keep from running.
+func (r *ruleTracker) forbidsCallOf(step Step) bool {
+	return step.isSure() && (r.forbidsTool(step.Call) || r.hasRefused(step.Call))
+}
+
 // anyRan asks about the calls that the rule binds.
 func (r *ruleTracker) anyRan(fits func(*client.Call) bool) bool {
 	return r.client.anyRan(func(call *client.Call) bool { return r.control.Binds(call) && fits(call) })
@@ -61,8 +66,7 @@ func (r *ruleTracker) add(step Step, uses []use) {
 	}
 	name, hit := r.hit(e)
 	hit = hit && !r.isPackagesOwn(step, name)
-	ran := slices.Contains(uses, use{rule: r}) ||
-		!hit && step.isSure() && (r.forbidsTool(step.Call) || r.hasRefused(step.Call))
+	ran := slices.Contains(uses, use{rule: r}) || !hit && r.forbidsCallOf(step)
 	switch {
 	case (ran || hit && e.Op.Reads()) && r.roots.isNoise(e):
 		return
@@ -128,12 +132,16 @@ func (r *ruleTracker) mayHit(step Step) bool {
 	case writes == nil:
 		return false
 	case landed && e.Op == audit.OpRename && (e.Folder || e.Exchange):
-		return r.control.Kind != client.Sandbox &&
-			(writes.Reaches(r.roots.path(e.Path)) || writes.Reaches(r.roots.path(e.To))) &&
-			(e.Exchange || r.mayCoverWithin(r.tree.at(e.To), e.To))
+		return r.control.Kind != client.Sandbox && r.mayCoverMoved(e)
 	}
 	return e.Op == audit.OpCreate && e.Decision == audit.Deny && e.Purpose == audit.Temporary && e.Target == "" &&
 		writes.Holds(r.roots.path(path.Dir(e.Path)))
+}
+
+func (r *ruleTracker) mayCoverMoved(e *audit.Event) bool {
+	writes := r.control.Writes
+	return (writes.Reaches(r.roots.path(e.Path)) || writes.Reaches(r.roots.path(e.To))) &&
+		(e.Exchange || r.mayCoverWithin(r.tree.at(e.To), e.To))
 }
 
 // mayCoverWithin is for what has just been moved to name. All that a folder holds is known if the run made it.
