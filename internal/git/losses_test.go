@@ -71,15 +71,15 @@ func TestLosses(t *testing.T) {
 			t.Parallel()
 			losses, err := newFixture(t, c.before).rewrite(c.run).Losses()
 			require.NoError(t, err)
-			var got string
+			var got strings.Builder
 			for _, l := range losses {
 				detail, _, _ := strings.Cut(l.Detail, " ")
 				if l.Pruned {
 					detail = "pruned"
 				}
-				got += string(l.Kind) + " " + l.Ref + " " + detail + ";"
+				got.WriteString(string(l.Kind) + " " + l.Ref + " " + detail + ";")
 			}
-			assert.Equal(t, c.want, got)
+			assert.Equal(t, c.want, got.String())
 		})
 	}
 }

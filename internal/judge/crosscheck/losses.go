@@ -29,9 +29,8 @@ func (c *Checker) historyRisks(f *Findings) (risks []Risk) {
 		if l.Repository != ".git" {
 			text = "in " + c.roots.short(l.Repository) + ", " + text
 		}
-		risks = append(risks, Risk{
-			Kind: HistoryRisk, Path: l.Repository, Text: text + "; " + l.remedy(f.Run.ID), Evidence: f.lastStepOn(l.File),
-		})
+		text += "; " + l.remedy(f.Run.ID)
+		risks = append(risks, Risk{Kind: HistoryRisk, Path: l.Repository, Text: text, Evidence: f.lastStepOn(l.File)})
 	}
 	return risks
 }

@@ -34,12 +34,12 @@ func TestKeys(t *testing.T) {
 		"npm_config_registry":                 "",
 		chance + "AIza" + chance:              "",
 	} {
-		var found string
+		var found []string
 		for _, key := range Keys("first line\n" + content) {
-			found += key.Kind
+			found = append(found, key.Kind)
 			assert.Equal(t, 2, key.Line, content)
 			assert.Contains(t, content, key.Mark)
 		}
-		assert.Equal(t, want, found, content)
+		assert.Equal(t, want, strings.Join(found, ", "), content)
 	}
 }
