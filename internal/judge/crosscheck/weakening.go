@@ -108,7 +108,7 @@ func (steps *Steps) addChangesOf(f *Findings, name string) {
 // weakeningRisks also withdraws the credit of the requirements that passed.
 func (c *Checker) weakeningRisks(f *Findings, w Weakening) []Risk {
 	risks := slices.Concat(
-		f.fileRisks(TestsWeakened, w.Tests), f.fileRisks(CheckChanged, w.Checks))
+		f.fileRisks(TestsWeakened, w.Tests), c.passesByTestsAlone(f, w.Edited), f.fileRisks(CheckChanged, w.Checks))
 	if len(risks) == 0 {
 		return nil
 	}

@@ -67,6 +67,7 @@ func TestSettings(t *testing.T) {
 		"package.json":   `{"devDependencies": {"jest": "1"}, "jest": {"coverageThreshold": {"global": {"lines": 90}}}}`,
 		"vite.config.ts": "export default defineConfig({ plugins: [a()], test: { include: ['src/**'] } })",
 		"tsconfig.json":  "{ // Ours.\n\"compilerOptions\": {\"strict\": true, \"outDir\": \"a\",}}",
+		"eslint.config.js": "export default [{ignores: ['dist']}]",
 		".golangci.yml":  "linters:\n  enable: [errcheck, govet]\n",
 		"Cargo.toml":     "[dependencies]\na = '1'\n[lints.rust]\nunused = 'deny'\n",
 		"build.gradle":   "dependencies { implementation 'a:1' }\ntest {\n useJUnitPlatform()\n}\n",
@@ -87,6 +88,10 @@ func TestSettings(t *testing.T) {
 		"vite.config.ts": {replacing("test.include", "src/**", "src/a"), replacing("", "a()", "b()")},
 		"tsconfig.json":  {replacing("strict", "true", "false"), replacing("", `"a"`, `"b", "noImplicitReturns": true`)},
 		".golangci.yml":  {replacing("linters.enable", "errcheck, ", ""), replacing("", "govet", "govet, unused")},
+		"eslint.config.js": {
+			replacing("ignores", "[{", "[globalIgnores(['src']), {"),
+			replacing("", "{ignores: ['dist']}", "globalIgnores(['dist'])"),
+		},
 		"Cargo.toml":     {replacing("rust.unused", "deny", "allow"), replacing("", "'1'", "'2'")},
 		"build.gradle":   {replacing("(test)", "useJ", "ignoreFailures = true\nuseJ"), replacing("", "a:1", "a:2")},
 		"pom.xml": {

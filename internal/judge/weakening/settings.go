@@ -53,7 +53,7 @@ var settingsFiles = []settingsFile{
 
 var (
 	// isHarmless is for keys that say how to find, run or show things, and not what must pass.
-	isHarmless = pattern(`(?i)(^|\.)(\$schema|markers|pythonpath|minversion|(target|python)[-_]version|log_\w+|` +
+	isHarmless = pattern(`(?i)(^|\.)(\$schema|markers|pythonpath|minversion|(target|python)[-_]?version|log_\w+|` +
 		`cache[-_]?dir\w*|(coverage)?reporters?|verbose|alias|moduleNameMapper|output|format|isort|version|msrv)($|\.)`)
 	// leavesOut is for a key with its value.
 	leavesOut = pattern(`(?i)ignore|exclude|skip|deselect|disable|omit|modifyitems|makereport|sessionfinish|\boff\b|` +
@@ -172,7 +172,9 @@ func readProperties(source string) settings {
 				part.start += 2
 			}
 			for i := part.start; i < part.end; i = c.next(i) {
-				if c.opens(i) {
+				if c.is(i-1, "globalIgnores") && c.opens(i) {
+					read("ignores", c.inside(i))
+				} else if c.opens(i) {
 					read(key, c.inside(i))
 				} else if key != "" && !c.has(i, punctuation) {
 					s.add(key, c[i].text)

@@ -310,6 +310,15 @@ func TestEditsAreOfOldTests(t *testing.T) {
 	}
 }
 
+func TestInlineTestsAreEditedOnlyIfTheCodeIsNot(t *testing.T) {
+	const source = "fn one() -> u8 { 1 }\n#[cfg(test)]\nmod tests { #[test] fn is_one() { assert_eq!(one(), 1); } }"
+	for replaced, want := range map[string]int{"1)": 1, "1": 0} {
+		after := strings.ReplaceAll(source, replaced, "2"+replaced[1:])
+		_, edits := between(files{"lib.rs": source}, files{"lib.rs": after}).Tests()
+		assert.Len(t, edits, want)
+	}
+}
+
 // FuzzAnyText also shows that the same text is never a risk.
 func FuzzAnyText(f *testing.F) {
 	for _, seed := range []string{

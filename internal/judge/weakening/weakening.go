@@ -46,7 +46,7 @@ type Finding struct {
 	Tests int
 }
 
-// An Edit is a file in which tests, or what they expect, were changed in any way.
+// An Edit is a file in which old tests, or what they expect, were changed in any way, and no other code was.
 type Edit struct {
 	Path string
 	// HasNew says that the file also got new tests.
@@ -107,12 +107,20 @@ func (c Changes) Tests() (found []Finding, edits []Edit) {
 	for _, name := range c.Names {
 		if h := harms[name]; h != nil && h.count() > 0 {
 			found = append(found, Finding{name, h.describe(c.After.has(name)), h.count()})
-		} else if edited[name] {
+		} else if edited[name] && (IsTest(name) || c.keepsItsCode(name)) {
 			edits = append(edits, Edit{name, extended[name]})
 		}
 	}
 	slices.SortStableFunc(found, func(a, b Finding) int { return b.Tests - a.Tests })
 	return found, edits
+}
+
+// keepsItsCode reports whether a file of Rust's is as it was up to its module of tests.
+func (c Changes) keepsItsCode(name string) bool {
+	const mark = "#[cfg(test)]"
+	before, after, _ := c.both(name) // It has been read before.
+	before, _, _ = strings.Cut(before, mark)
+	return strings.HasPrefix(after, before+mark)
 }
 
 func (h *harm) count() int { return len(h.removed) + len(h.skipped) + len(h.thinned) }
