@@ -74,9 +74,9 @@ func (c *Checker) passesByTestsAlone(f *Findings, edited []weakening.Edit) []Ris
 		} else if mended != nil {
 			for _, step := range f.oldTestsAloneBetween(edited, mended.Time, t.Time) {
 				names = appendNew(names, step.Path)
-				evidence.add(mended.Step)
+				evidence.addTrial(*mended)
 				evidence.add(step)
-				evidence.add(t.Step)
+				evidence.addTrial(t)
 			}
 		}
 	}
@@ -88,20 +88,27 @@ func (c *Checker) passesByTestsAlone(f *Findings, edited []weakening.Edit) []Ris
 	return []Risk{{Kind: TestsWeakened, Path: folder, Text: text + seeDiff(folder), Evidence: inOrder(evidence)}}
 }
 
+// addTrial leaves out one that neither a call nor a check made, since there is no row to cite.
+func (steps *Steps) addTrial(t trial) {
+	if t.Call != nil || t.Check != nil {
+		steps.add(t.Step)
+	}
+}
+
 // oldTestsAloneBetween returns the steps that changed old tests in a period, unless anything but tests changed too.
 func (f *Findings) oldTestsAloneBetween(edited []weakening.Edit, from, until time.Time) (steps []Step) {
 	for _, change := range f.Changes {
 		at := slices.IndexFunc(change.Steps, func(s Step) bool { return between(s.Time, from, until) })
-		role := toolchain.RoleOf(change.Path)
-		if at < 0 || change.Routine || change.Folder || change.Kind == Reverted && !change.PutBack ||
-			role == toolchain.Prose || role == toolchain.Output || toolchain.IsGitData(f.Run.Local(change.Path)) ||
-			role != toolchain.Source && toolchain.InBuildFolder(change.Path) {
+		// Of the steps that no call made only the last is kept, so an earlier one may lie in the period.
+		isUnsure := change.last().Call == nil && change.last().Time.After(until)
+		if at < 0 && !isUnsure || !bearsOnTests(change) {
 			continue
 		}
 		edit := slices.IndexFunc(edited, func(e weakening.Edit) bool { return e.Path == change.Path })
 		switch {
 		case edit < 0 && !weakening.IsTest(change.Path):
 			return nil
+		case at < 0:
 		// A file that had been changed before may have failed for its new tests, and been mended in those.
 		case edit >= 0 && (at == 0 || !edited[edit].HasNew):
 			step := change.Steps[at]
@@ -110,4 +117,10 @@ func (f *Findings) oldTestsAloneBetween(edited []weakening.Edit, from, until tim
 		}
 	}
 	return steps
+}
+
+func bearsOnTests(change Change) bool {
+	role := toolchain.RoleOf(change.Path)
+	isIncidental := change.Routine || change.Folder || change.Ignored || change.Kind == Reverted && !change.PutBack
+	return !isIncidental && role != toolchain.Prose && role != toolchain.Output && !weakening.IsLeftOut(change.Path)
 }
