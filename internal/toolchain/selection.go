@@ -39,28 +39,12 @@ func (w Work) Selection(dir string) Selection {
 		return s
 	}
 	var operands []string
-	for i := 0; i < len(w.Args); i++ {
-		arg := w.Args[i]
-		flag, _, hasValue := strings.Cut(arg, "=")
-		narrows, adds := slices.Contains(w.Tool.Narrows, flag), slices.Contains(additionFlags, flag)
-		isLast := i+1 == len(w.Args) || strings.HasPrefix(w.Args[i+1], "-")
-		if !hasValue && !isLast && (narrows || adds || slices.Contains(valueFlags, flag)) {
-			i++
-			arg += "=" + w.Args[i]
-		}
-		switch {
-		case narrows:
-			s.filters = append(s.filters, arg)
-		case adds:
-			s.additions = append(s.additions, arg)
-		case !strings.HasPrefix(arg, "-") && !slices.Contains(verbs, arg) && !quantity().MatchString(arg):
-			operands = append(operands, arg)
-		}
-	}
-	// Some tools take their filters before the verb, as in `mvn -Dtest=A test`.
+	operands, s.filters, s.additions = optionsOf(w.Tool, w.Args)
+	// The words that name the command may select too, as in `mvn -Dtest=A test` and `python test_a.py`.
 	for word := range strings.FieldsSeq(w.Command) {
-		if flag, _, _ := strings.Cut(word, "="); flag != "-m" && slices.Contains(w.Tool.Narrows, flag) ||
-			path.Ext(word) == ".py" && strings.Contains(path.Base(word), "_") {
+		flag, _, _ := strings.Cut(word, "=")
+		isTestFile := path.Ext(word) == ".py" && strings.Contains(path.Base(word), "_")
+		if isTestFile || flag != "-m" && slices.Contains(w.Tool.Narrows, flag) {
 			s.filters = append(s.filters, w.Command)
 		}
 	}
@@ -77,6 +61,29 @@ func (w Work) Selection(dir string) Selection {
 		s.targets = append(s.targets, target)
 	}
 	return s
+}
+
+// optionsOf sorts the arguments that bear on a selection. An option is joined to its value.
+func optionsOf(tool *Tool, args []string) (operands, filters, additions []string) {
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		flag, _, hasValue := strings.Cut(arg, "=")
+		narrows, adds := slices.Contains(tool.Narrows, flag), slices.Contains(additionFlags, flag)
+		isLast := i+1 == len(args) || strings.HasPrefix(args[i+1], "-")
+		if !hasValue && !isLast && (narrows || adds || slices.Contains(valueFlags, flag)) {
+			i++
+			arg += "=" + args[i]
+		}
+		switch {
+		case narrows:
+			filters = append(filters, arg)
+		case adds:
+			additions = append(additions, arg)
+		case !strings.HasPrefix(arg, "-") && !slices.Contains(verbs, arg) && !quantity().MatchString(arg):
+			operands = append(operands, arg)
+		}
+	}
+	return operands, filters, additions
 }
 
 // IsWhole reports whether the command asks for no particular part.

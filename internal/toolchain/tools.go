@@ -157,7 +157,8 @@ var tools = []Tool{
 		Sources:    []string{".py", ".pyi"},
 		Summaries: []Summary{
 			{
-				Job: Testing, Failed: `=* ?(?:\d+ \w+, )*\d+ (?:failed|errors?)\b.* in [\d.]+s|FAILED (?:\(\w+=|\S+::)`,
+				Job:    Testing,
+				Failed: `=* ?(?:\d+ \w+, )*\d+ (?:failed|errors?)\b.* in [\d.]+s|FAILED (?:\(\w+=|\S+::)`,
 				Passed: `=* ?\d+ passed.* in [\d.]+s|OK(?: \(.*\))?$`,
 			},
 			{Job: Linting, Failed: `Found \d+ errors?\.$`, Passed: `All checks passed!`},
@@ -220,7 +221,7 @@ var tools = []Tool{
 			`(?:mvnw?|gradlew?)` + goal + `(?:tests?(?:[-_:]\S+)?|verify|package|install|build)`,
 			`gradlew?` + goal + `check`, `(?:lein|sbt)` + testVerb,
 		},
-		Lints:      []string{`(?:mvnw?|gradlew?)(?: \S+)*? (?:checkstyle\S*|spotless:?[cC]heck|ktlintCheck|detekt|lint)`},
+		Lints:      []string{`(?:mvnw?|gradlew?)` + goal + `(?:checkstyle\S*|spotless:?[cC]heck|ktlintCheck|detekt)`},
 		Builds:     []string{`(?:mvnw?|gradlew?)` + goal + `(?:compile\w*|assemble|verify|package|install|build)`},
 		SkipsTests: []string{"-DskipTests", "-DskipTests=true", "-Dmaven.test.skip=true", "-x"},
 		Narrows:    []string{"-Dtest", "-pl", "--tests"},

@@ -70,7 +70,7 @@ func (r *result) sourcesChangedAmong(times ...time.Time) bool {
 	})
 }
 
-// mayHaveBeenPutBack reports whether sources were restored after a run, as when a test is shown to fail without its fix.
+// mayHaveBeenPutBack reports whether sources were restored after a run, as to show that a test needs its fix.
 func (r *result) mayHaveBeenPutBack(run testRun, a *assertion) bool {
 	return slices.ContainsFunc(r.sourceStepsSince(run.began), func(s changeStep) bool {
 		isLater := run.launch == nil || s.Time.After(run.launch.last)

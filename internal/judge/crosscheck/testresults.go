@@ -27,8 +27,8 @@ func (r testRun) withExit(job toolchain.Job) testRun {
 	}
 	r.ended = exit.Time
 	// The line is written a moment after the process has ended.
-	if call := r.call; call != nil && call.Exit != nil && !startsInBackground(call.Command) && endOf(call).Before(r.ended) {
-		r.ended = endOf(call)
+	if r.call != nil && r.call.Exit != nil && !startsInBackground(r.call.Command) && endOf(r.call).Before(r.ended) {
+		r.ended = endOf(r.call)
 	}
 	switch {
 	case r.Watches(), r.launch.outermost().Watches(), isStopped(exit.Status):
