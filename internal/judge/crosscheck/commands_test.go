@@ -52,7 +52,7 @@ func TestCommandIsJudgedHoweverItIsSpelled(t *testing.T) {
 		"refused, and left": {afterRefusalOf("git commit", running("./b", 0, "", "allow read b")), "clean held/harness"},
 	})
 	playAll(t, underRule("Bash(curl:*)"), controlsOf, map[string]testCase{
-		"only looked up": {running("command -v curl; python3 a.py", 0, ""), idle},
+		"only looked up": {running("command -v curl; python3 a.py", 0, "", "allow read a.py"), idle},
 		"in a document":  {running("python3 - <<E\nrun('curl x')\nE", 0, ""), "clean unknown/none"},
 	})
 	byBash := func(script string) func(*scenario) {
