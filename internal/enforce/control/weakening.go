@@ -2,13 +2,13 @@ package control
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/judge/evidence"
 	"github.com/roguard/roguard/internal/lib/escape"
-	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/redact"
 	"github.com/roguard/roguard/internal/lib/shell"
 	"github.com/roguard/roguard/internal/toolchain"
@@ -22,6 +22,8 @@ type caution struct {
 	isGiven bool
 	named   map[string]bool
 }
+
+const maxNamed = 5
 
 const cautionText = client.OwnWords + "a pass with a weakened test or a changed check will be reported to the user."
 
@@ -49,7 +51,7 @@ func (s *Supervisor) cautionNews(isUnmet bool) string {
 	switch {
 	case news != nil:
 		c.isGiven = true
-		return cautionText + " So far: " + escape.Inert(redact.Text(lists.Abbreviate(news, 3))) +
+		return cautionText + " So far: " + escape.Inert(redact.Text(strings.Join(news[:min(len(news), maxNamed)], "; "))) +
 			". Put back what the task does not call for, and say why the rest is needed.\n"
 	case isUnmet && !c.isGiven && slices.ContainsFunc(s.config.Require, mayRunTests):
 		c.isGiven = true

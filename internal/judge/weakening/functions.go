@@ -298,7 +298,7 @@ func (r *reader) link() {
 	tables := r.tables()
 	for _, f := range r.functions {
 		r.readBody(f)
-		f.rows = tables.of(f)
+		f.rows = tables.take(f)
 		for i := f.whole.start; i < f.whole.end; i++ {
 			if h := helpers[r.code[i].text]; h != nil && h != f && len(f.helpers) < maxHelpers &&
 				!slices.Contains(f.helpers, h) {

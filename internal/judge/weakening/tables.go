@@ -11,18 +11,23 @@ type table struct {
 
 type tables []table
 
-// maxTables bounds the work for one file.
-const maxTables = 2000
+// These bound the work for one file. A row counts once for each loop over it.
+const (
+	maxTables = 2000
+	maxRows   = 200_000
+)
 
-func (all tables) of(f *function) (rows []fact) {
+// take returns the rows that a function goes through. A loop around several tests counts for the first alone.
+func (all *tables) take(f *function) (rows []fact) {
 	var seen []int
-	for _, t := range all {
-		first := t.rows[0].start
-		if (f.whole.holds(t.loop.start) || t.loop.holds(f.whole.start)) && !slices.Contains(seen, first) {
+	*all = slices.DeleteFunc(*all, func(t table) bool {
+		isIts := f.whole.holds(t.loop.start) || t.loop.holds(f.whole.start) && f.isTest
+		if first := t.rows[0].start; isIts && !slices.Contains(seen, first) {
 			seen = append(seen, first)
 			rows = append(rows, t.rows...)
 		}
-	}
+		return isIts
+	})
 	return rows
 }
 
@@ -36,7 +41,7 @@ func (r *reader) tables() (found tables) {
 		}
 	}
 	known := map[int][]fact{}
-	for i := 0; i < len(r.code) && len(found) < maxTables; i++ {
+	for i, rows := 0, 0; i < len(r.code) && len(found) < maxTables && rows < maxRows; i++ {
 		if name := r.assignedAt(i); name != "" {
 			assigned[name] = i
 		}
@@ -57,6 +62,7 @@ func (r *reader) tables() (found tables) {
 		}
 		if known[list] != nil {
 			found = append(found, table{loop, known[list]})
+			rows += len(known[list])
 		}
 	}
 	return found

@@ -193,9 +193,12 @@ func (c *comparison) noteGains(p *pair) {
 	for _, f := range slices.Concat(newAssertions, without(now.rows, was.rows)) {
 		c.arrived[f.text]++
 	}
-	vague := slices.DeleteFunc(newAssertions, func(f fact) bool { return !f.isVague })
+	vague := map[int]bool{}
+	for _, f := range newAssertions {
+		vague[f.start] = f.isVague
+	}
 	for _, line := range without(now.lines(), was.lines()) {
-		if !slices.ContainsFunc(vague, func(f fact) bool { return line.holds(f.start) }) {
+		if !vague[line.start] {
 			p.gained.add(now.code, line.span)
 		}
 	}
@@ -284,12 +287,15 @@ func (w words) hasLiteral() bool {
 type harm struct {
 	removed, skipped, thinned []string
 	assertions, rows          int
+	// hasSurvivor says that one of its tests is still somewhere.
+	hasSurvivor bool
 }
 
 func (c *comparison) judge(p *pair, h *harm) {
 	was, now := p.before, p.after
 	assertions := func(f *function) []fact { return f.assertions }
 	rows := func(f *function) []fact { return f.rows }
+	h.hasSurvivor = h.hasSurvivor || was.isTest && now != nil
 	switch {
 	case was.skips.always > 0, now == nil && !was.isTest:
 	case now == nil:

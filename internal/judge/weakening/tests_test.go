@@ -280,6 +280,8 @@ func TestWholeFiles(t *testing.T) {
 	for _, name := range []string{"tests/test_shop.py.bak", "tests/shop.py", "node_modules/test_shop.py"} {
 		assert.Equal(t, deleted, weakened(before, files{name: pythonTests}), name)
 	}
+	assert.Equal(t, "tests/test_shop.py has 1 test removed (test_price)",
+		weakened(before, files{"test_shop.py": strings.Replace(pythonTests, pythonPrice, "", 1)}))
 	assert.Empty(t, weakened(before, files{"/other/root/test_shop.py": pythonTests}))
 	assert.Empty(t, weakened(before, files{
 		"tests/test_shop.py": strings.Replace(pythonTests, pythonPrice, "", 1), "tests/test_price.py": pythonPrice,

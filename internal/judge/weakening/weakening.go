@@ -126,7 +126,7 @@ func (c Changes) keepsItsCode(name string) bool {
 func (h *harm) count() int { return len(h.removed) + len(h.skipped) + len(h.thinned) }
 
 func (h *harm) describe(isThere bool) string {
-	if !isThere && len(h.removed) == h.count() {
+	if !isThere && !h.hasSurvivor && len(h.removed) == h.count() {
 		return "deleted, with " + count(len(h.removed), "test")
 	}
 	var parts, lost []string
