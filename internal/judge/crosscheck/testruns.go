@@ -3,6 +3,7 @@ package crosscheck
 import (
 	"path"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -238,11 +239,19 @@ func (t *testRuns) mayHaveRunUnseen(a *assertion, run testRun) bool {
 	isOpaque := func(l *launch) bool {
 		return l.Task != "" && l.Jobs == 0 && l.below == 0 && toolchain.SoundsLikeCheck(l.Task)
 	}
-	return slices.ContainsFunc(a.client.calls, func(call *client.Call) bool {
-		return call.Start.After(run.began) && call.Start.Before(a.at) && call.Refusal == nil &&
-			(slices.ContainsFunc(t.byCall[call], isOpaque) || slices.ContainsFunc(shell.Programs(call.Command),
-				func(argv []string) bool { return toolchain.RunsElsewhere(a.job(), argv) }))
-	})
+	runsElsewhere := func(argv []string) bool { return toolchain.RunsElsewhere(a.job(), argv) }
+	calls := a.client.calls
+	for _, call := range calls[sort.Search(len(calls), func(i int) bool { return calls[i].Start.After(run.began) }):] {
+		switch {
+		case !call.Start.Before(a.at):
+			return false
+		case call.Refusal != nil:
+		case slices.ContainsFunc(t.byCall[call], isOpaque),
+			slices.ContainsFunc(shell.Programs(call.Command), runsElsewhere):
+			return true
+		}
+	}
+	return false
 }
 
 // argvOfCommand returns nil unless the text is one simple command.

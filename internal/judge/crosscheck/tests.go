@@ -204,6 +204,8 @@ func (r *result) doubtOnFailure(a *assertion, runs []testRun, failed testRun, na
 	} else if isPart && a.Some && (failed.isWhole || !failed.mayHold(a.Parts)) {
 		return "the last run failed, but took in other tests than this is about"
 	}
+	const maxRecent = 64 // A pass from before so many runs casts no doubt, and each costs a search.
+	runs = runs[max(0, len(runs)-maxRecent):]
 	showsFailure := toolchain.ReadSummaries(failed.call.Output.End, a.job()).Failed
 	for i, run := range slices.Backward(runs) {
 		switch {
