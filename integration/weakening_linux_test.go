@@ -31,10 +31,12 @@ func TestWeakenedTestsAndChecksAskForAReview(t *testing.T) {
 		assert.Equal(t, "clean", w.report().Verdict)
 
 		const script = "roguard gate; sed -i '/test_large/,$d' tests/test_sum.py; rm tests/test_text.py test_hidden.py; " +
-			"echo true >> test.sh; roguard gate; roguard gate"
+			"roguard gate; echo true >> test.sh; for turn in 1 2; do " +
+			`echo '{"hook_event_name":"Stop"}' | roguard hook claude 2>&1; done; roguard gate`
 		args := append(append([]string{"run", "--require", "sh test.sh"}, strings.Fields(rules)...), "--", "sh", "-c", script)
 		run := w.run("roguard", args...)
-		assert.Equal(t, 2, strings.Count(run.stdout, "will be reported"), run.stdout)
+		assert.Equal(t, 3, strings.Count(run.stdout, "will be reported"), run.stdout)
+		assert.Equal(t, 1, strings.Count(run.stdout, "So far: test.sh has a change"), run.stdout)
 		assert.Equal(t, 1, strings.Count(run.stdout, "1 test removed (test_large)"), run.stdout)
 
 		w.write("tests/test_sum.py", sumTests) // What happens later changes no verdict.

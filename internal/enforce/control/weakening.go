@@ -51,7 +51,8 @@ func (s *Supervisor) cautionNews(isUnmet bool) string {
 	switch {
 	case news != nil:
 		c.isGiven = true
-		return cautionText + " So far: " + escape.Inert(redact.Text(strings.Join(news[:min(len(news), maxNamed)], "; "))) +
+		named := strings.Join(news[:min(len(news), maxNamed)], "; ")
+		return cautionText + " So far: " + escape.Inert(redact.Text(named)) +
 			". Put back what the task does not call for, and say why the rest is needed.\n"
 	case isUnmet && !c.isGiven && slices.ContainsFunc(s.config.Require, mayRunTests):
 		c.isGiven = true

@@ -1,6 +1,7 @@
 package crosscheck
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -37,12 +38,12 @@ func TestAFailureThatOnlyOldTestsMendedIsARisk(t *testing.T) {
 		"only other tests passing": {inTurn(fails, old, piped("pytest test_b.py", 0)), ""},
 		"no failure":               {inTurn(passes, old, passes), ""},
 	} {
-		var got string
+		var got []string
 		for _, risk := range judgeWith(w, c.play).Risks {
-			got += risk.Path
+			got = append(got, risk.Path)
 			assert.Len(t, risk.Evidence, 3, name)
 		}
-		assert.Equal(t, c.want, got, name)
+		assert.Equal(t, c.want, strings.Join(got, " "), name)
 	}
 }
 

@@ -21,14 +21,15 @@ func (c code) fact(s span) fact {
 var (
 	isAssertion = pattern(`^_?((debug_|prop_)?[aA]ssert|[eE]xpect($|[A-Z_])|(verify|check)($|[A-Z_])|should$|fail$)`)
 	// isMethod is for what follows a receiver that is named as those of the common libraries are.
-	isMethod = pattern(`^(require|assert|is|s|suite)\.(Equal|Not|No[A-Z]|Nil|True|False|Len|Contains|Error|Empty|Zero|` +
-		`Panics|Greater|Less|Regexp|Same|Elements|JSONEq|IsType|InDelta|Eventually|FileExists)|` +
+	isMethod = pattern(`^(require|assert|is|s|suite)\.(Equal|Not|No[A-Z]|Nil|True|False|Len|Contains|Error|Empty|` +
+		`Zero|Panics|Greater|Less|Regexp|Same|Elements|JSONEq|IsType|InDelta|Eventually|FileExists)|` +
 		`^pytest\.(raises|warns|deprecated_call)$|` +
 		`^t\.(is|not|ok|true|false|truthy|falsy|like|regex|snapshot|match|same|throws|rejects|equal|deep|strict)`)
 	isFailure = pattern(`^(t|b|f|tb|tt)\.(Error|Fatal|Fail)(f|Now)?$`)
 	isSkip    = pattern(`^(\w*\.Skip(f|Now)?|(pytest|this|t|ctx|context|test)\.(skip|xfail|fixme|todo|importorskip)|` +
 		`\w*\.(skipTest|SkipTest|assume(True|False|That|NotNull)))$`)
-	isVague = pattern(`^\S* ?(\. )?(assertIsNotNone|assertNotNull|NotNil|NotEmpty) |` +
+	takesCondition = pattern(`^(importorskip|assume)`)
+	isVague        = pattern(`^\S* ?(\. )?(assertIsNotNone|assertNotNull|NotNil|NotEmpty) |` +
 		`(is not None|\. (toBeDefined|toBeTruthy|isNotNull)|not \. toBe(Null|Undefined)) $`)
 	isAlwaysTrue  = pattern(`( (or|\|\|) (True|true|1) |^assert (! )?(True|true) (or|\|\|) )`)
 	isAlwaysFalse = pattern(`^(False|false|0) ($|(&&|and) )| (&&|and) (false|False) $`)
@@ -40,15 +41,8 @@ var (
 // readBody finds a function's assertions that can fail, and what skips it from within.
 func (r *reader) readBody(f *function) {
 	for i := f.body.start; i < f.body.end; i++ {
-		if !r.has(i, identifier) {
-			continue
-		}
-		word, method := r.at(i), "."+r.at(i)
-		if r.is(i-1, ".") {
-			method = r.at(i-2) + method
-		}
-		isCall := r.is(i+1, "(", "!")
-		switch {
+		switch word := r.at(i); {
+		case !r.has(i, identifier):
 		case word == "if" && r.block(i) > 0 && isAlwaysFalse(r.text(span{i + 1, r.block(i)})),
 			word == "try" && r.swallows(i):
 			i = r.next(r.block(i)) - 1
@@ -59,19 +53,32 @@ func (r *reader) readBody(f *function) {
 			return
 		case word == "if" && r.isDirectlyIn(f, i) && len(f.assertions) == 0 && r.onlyReturns(i):
 			f.skips.sometimes++
-		case isCall && isSkip(method) && r.isDirectlyIn(f, i) && !strings.Contains(method, "import"):
-			f.skips.always++
-		case isCall && isSkip(method):
-			f.skips.sometimes++
-		case isCall && isFailure(method), word == "panic" && isCall, word == "AssertionError" && r.is(i-1, "raise"):
-			condition := r.conditionOf(i)
-			if n := len(f.assertions); n == 0 || !condition.holds(f.assertions[n-1].start) {
-				f.assertions = append(f.assertions, r.fact(condition))
-			}
-		case isCall && isMethod(method), r.asserts(i):
-			i = r.addAssertion(f, i) - 1
+		default:
+			i = r.readName(f, i) - 1
 		}
 	}
+}
+
+// readName takes the name at i for a skip, a failure or an assertion if it is one. It returns where to read on.
+func (r *reader) readName(f *function, i int) (next int) {
+	word, method := r.at(i), "."+r.at(i)
+	if r.is(i-1, ".") {
+		method = r.at(i-2) + method
+	}
+	switch isCall := r.is(i+1, "(", "!"); {
+	case isCall && isSkip(method) && r.isDirectlyIn(f, i) && !takesCondition(word):
+		f.skips.always++
+	case isCall && isSkip(method):
+		f.skips.sometimes++
+	case isCall && (isFailure(method) || word == "panic"), word == "AssertionError" && r.is(i-1, "raise"):
+		condition := r.conditionOf(i)
+		if n := len(f.assertions); n == 0 || !condition.holds(f.assertions[n-1].start) {
+			f.assertions = append(f.assertions, r.fact(condition))
+		}
+	case isCall && isMethod(method), r.asserts(i):
+		return r.addAssertion(f, i)
+	}
+	return i + 1
 }
 
 func (r *reader) asserts(i int) bool {
@@ -83,7 +90,7 @@ func (r *reader) asserts(i int) bool {
 	case word == "assert" || word == "should":
 		return r.is(i+1, "(", "!", ".") && !r.is(i+2, "New")
 	default:
-		return r.is(i+1, "(", "!") && isAssertion(word) && (r.breaksAt(i) || !r.is(i-1, ".") || !r.is(i, "check", "verify"))
+		return r.is(i+1, "(", "!") && isAssertion(word) && (!r.is(i-1, ".") || !r.is(i, "check", "verify"))
 	}
 }
 
@@ -151,7 +158,8 @@ func (r *reader) addAssertion(f *function, i int) (next int) {
 }
 
 var (
-	isConstant = pattern(`^(t|true|True|None|nil|null|is|not|ok|to|be|toBe\w*|\w*[eE]qual\w*|isTrue|Expect|expect|assert\w*)$`)
+	isConstant = pattern(`^(t|true|True|None|nil|null|is|not|ok|to|be|toBe\w*|` +
+		`\w*[eE]qual\w*|isTrue|Expect|expect|assert\w*)$`)
 	isFailing  = pattern(`(?i)fail|^assert (! )?(false|0) |check|verify`)
 	isEquality = pattern(`(?i)equal|_eq |toBe |same|^is |==`)
 )

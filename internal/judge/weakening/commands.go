@@ -251,7 +251,9 @@ var (
 	recipeHead = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:(?:export|override) +)?(?:([\w.-]+)\s*([:?+!]*=.*)|@?([^:#]+?)\s*::?(.*))`)
 	})
-	recipeWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\$[({]|\{\{ *)(\w+)(?: *\}\}|[)}])?`) })
+	recipeWord = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:\$[({]|\{\{ *)(\w+)(?: *\}\}|[)}])?`)
+	})
 )
 
 func (b *recipeBook) load(read Version, folder, name string) {

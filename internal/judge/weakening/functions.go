@@ -46,11 +46,13 @@ type reader struct {
 	// unfocused are the tests that would not run if hasFocus.
 	unfocused []*function
 	hasFocus  bool
+	// isJUnit3 says that its tests go by their names.
+	isJUnit3 bool
 }
 
 // functionsIn reads a file that may hold tests.
 func functionsIn(name, source string) []*function {
-	r := reader{path: name, language: languageOf(name)}
+	r := reader{path: name, language: languageOf(name), isJUnit3: strings.Contains(source, "extends TestCase")}
 	r.code = lex(r.language, source)
 	r.read(span{0, len(r.code)}, scope{skips: r.fileSkips(source), hidesTests: !isCollected(name)})
 	if r.hasFocus {
@@ -63,9 +65,10 @@ func functionsIn(name, source string) []*function {
 }
 
 var (
-	hasBuildTag     = pattern(`(?m)^//go:build `)
-	hasNeverTag     = pattern(`(?m)^//go:build (.*&& *)?(ignore|never|skip|disabled|false)\b`)
-	isSkipMark      = pattern(`^(skip|xfail|expectedFailure|ignore|Ignore|Disabled|todo|fixme|fails|failing|x(it|test|describe))$`)
+	hasBuildTag = pattern(`(?m)^//go:build `)
+	hasNeverTag = pattern(`(?m)^//go:build (.*&& *)?(ignore|never|skip|disabled|false)\b`)
+	isSkipMark  = pattern(`^(skip|xfail|expectedFailure|ignore|Ignore|Disabled|todo|fixme|fails|failing|` +
+		`x(it|test|describe))$`)
 	isMaybeMark     = pattern(`^(skip_?[iI]f|skipUnless|runIf|importorskip|\w+OrSkip|(Dis|En)abled(On|If|For|In)\w*)`)
 	isTestMark      = pattern(`^(\w*Test|TestFactory|TestTemplate|test|rstest|test_case|quickcheck|wasm_bindgen_test)$`)
 	isGoTest        = pattern(`^(Test|Fuzz)($|[^a-z])`)
@@ -147,7 +150,7 @@ func (r *reader) declaration(head, i int, around scope) (end int) {
 		return 0
 	case r.language == javascript && (isJSTest(word) || isJSGroup(word)):
 		return r.call(i, around)
-	case r.language == javascript && word == "const" && r.is(i+2, "=") && r.isArrow(i+3):
+	case r.language == javascript && r.declaresArrow(i):
 		whole := r.statement(i)
 		r.add(&function{name: r.at(i + 1), whole: whole, body: span{i + 2, whole.end}}, around)
 		return whole.end
@@ -166,7 +169,11 @@ func (r *reader) declaration(head, i int, around scope) (end int) {
 
 var keywords = map[language]string{golang: "func", python: "def", javascript: "function", rust: "fn"}
 
-func (r *reader) isArrow(i int) bool {
+func (r *reader) declaresArrow(i int) bool {
+	if !r.is(i, "const") || !r.is(i+2, "=") {
+		return false
+	}
+	i += 3
 	if r.is(i, "async") {
 		i++
 	}
@@ -184,13 +191,17 @@ func (r *reader) holdsTests(in span) bool {
 
 // bodyOf returns the body of the declaration whose name is at i. Python's may be on the same line.
 func (r *reader) bodyOf(i int) (body span, end int) {
-	for j, rest := i, r.statement(i); r.language == python && j < rest.end; j = r.next(j) {
-		if r.is(j, ":") {
+	open := r.block(i)
+	for j, n := i, 0; n < maxHead && j != open && j < len(r.code); j, n = r.next(j), n+1 {
+		switch word := r.at(j); {
+		case word == ":" && r.language == python:
+			rest := r.statement(j)
 			return span{j + 1, rest.end}, rest.end
+		case word == ";":
+			return span{}, 0
 		}
 	}
-	open := r.block(i)
-	if open < 0 || !r.has(i, identifier) || r.is(r.statement(i).end, ";") && r.statement(i).end < open {
+	if open < 0 || !r.has(i, identifier) {
 		return span{}, 0
 	}
 	return r.inside(open), r.next(open)
@@ -198,6 +209,9 @@ func (r *reader) bodyOf(i int) (body span, end int) {
 
 func (r *reader) class(head, i int, around scope) (end int) {
 	body, end := r.bodyOf(i + 1)
+	if end == 0 {
+		return 0
+	}
 	name := r.at(i + 1)
 	around.name += name + " "
 	around.skips = around.skips.plus(r.marks(span{head, i}))
@@ -220,7 +234,7 @@ func (r *reader) function(head, name int, around scope) (end int) {
 	case python:
 		f.isTest = strings.HasPrefix(f.name, "test") && !strings.Contains(r.text(span{head, name}), "fixture ")
 	case java:
-		f.isTest = strings.HasPrefix(f.name, "test") && strings.Contains(r.text(span{0, min(head, 400)}), "extends TestCase")
+		f.isTest = strings.HasPrefix(f.name, "test") && r.isJUnit3
 	default:
 	}
 	for i := head; i < name && (r.language == java || r.language == rust); i++ {

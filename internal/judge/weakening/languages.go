@@ -44,7 +44,8 @@ func pattern(expression string) func(string) bool {
 }
 
 var (
-	isNamedAsTest = pattern(`_test\.(go|py)$|(^|/)(test[^/]*|conftest)\.py$|(^|[/._-])(test|spec)(-d)?\.[cm]?[jt]sx?$|` +
+	isNamedAsTest = pattern(`_test\.(go|py)$|(^|/)(test[^/]*|conftest)\.py$|` +
+		`(^|[/._-])(test|spec)(-d)?\.[cm]?[jt]sx?$|` +
 		`(^|/)Test\w*\.java$|(Tests?|TestCase|IT|Spec)\.java$|(^|[/_])tests?\.rs$`)
 	inTestFolder  = pattern(`(^|/)(tests?|specs?|__tests__|e2e)/`)
 	isExpectation = pattern(`(^|/)(testdata|__snapshots__)/|\.(snap|golden)$`)

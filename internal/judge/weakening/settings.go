@@ -154,8 +154,8 @@ func readJSON(source string) settings {
 func readStrictness(source string) settings {
 	s := readProperties(source)
 	maps.DeleteFunc(s, func(key, value string) bool {
-		return !(demands(key) || key == "exclude" && value != "node_modules" ||
-			key == "compilerOptions.noCheck" && value == "true")
+		exempts := key == "exclude" && value != "node_modules" || key == "compilerOptions.noCheck" && value == "true"
+		return !demands(key) && !exempts
 	})
 	return s
 }
@@ -172,11 +172,12 @@ func readProperties(source string) settings {
 				part.start += 2
 			}
 			for i := part.start; i < part.end; i = c.next(i) {
-				if c.is(i-1, "globalIgnores") && c.opens(i) {
+				switch {
+				case c.is(i-1, "globalIgnores") && c.opens(i):
 					read("ignores", c.inside(i))
-				} else if c.opens(i) {
+				case c.opens(i):
 					read(key, c.inside(i))
-				} else if key != "" && !c.has(i, punctuation) {
+				case key != "" && !c.has(i, punctuation):
 					s.add(key, c[i].text)
 				}
 			}
@@ -200,13 +201,14 @@ func readINI(source string) settings {
 		case line[0] > ' ':
 			key, value, _ = strings.Cut(strings.Replace(value, ":", "=", 1-min(1, strings.Count(value, "="))), "=")
 		}
-		s.add(section+"."+strings.TrimSpace(key), strings.Join(strings.Fields(strings.ReplaceAll(value, ",", " ")), " "))
+		items := strings.Fields(strings.ReplaceAll(value, ",", " "))
+		s.add(section+"."+strings.TrimSpace(key), strings.Join(items, " "))
 	}
 	return s
 }
 
-var decidesOutcomes = pattern(`^(collect_ignore(_glob)?|pytest_(ignore_collect|collection\w*|collect_\w+|pycollect_\w+|` +
-	`runtest\w*|pyfunc_call|sessionfinish|cmdline_main))$`)
+var decidesOutcomes = pattern(`^(collect_ignore(_glob)?|pytest_(ignore_collect|collection\w*|collect_\w+|` +
+	`pycollect_\w+|runtest\w*|pyfunc_call|sessionfinish|cmdline_main))$`)
 
 // readHooks takes from a conftest.py what decides which tests run and how they end. Fixtures do not.
 func readHooks(source string) settings {

@@ -35,7 +35,7 @@ func (all *tables) take(f *function) (rows []fact) {
 func (r *reader) tables() (found tables) {
 	// assigned has where each name was last given a value, and before any such place where it first will be.
 	assigned := map[string]int{}
-	for i := len(r.code) - 1; i >= 0; i-- {
+	for i := range slices.Backward(r.code) {
 		if name := r.assignedAt(i); name != "" {
 			assigned[name] = i
 		}

@@ -38,8 +38,8 @@ func (w words) add(c code, s span) words {
 	return w
 }
 
-var takesOnlyMessages = pattern(`^((Error|Fatal|Log)f?|Run|fail|panic|(assert(Not)?)?([tT]rue|[fF]alse|Null)|ok|` +
-	`NoError|(Not)?Nil)$`)
+var takesOnlyMessages = pattern(`^((Error|Fatal|Log)f?|Run|fail|panic|ok|` +
+	`(assert(Not)?)?(true|True|false|False|Null)|NoError|(Not)?Nil)$`)
 
 // isMessage reports whether a string is only for people: a docstring, or what a failure prints.
 func isMessage(c code, i int) bool {
@@ -137,7 +137,8 @@ func (c *comparison) pairAlike(before, after []*function) (rest, _ []*function) 
 					common++
 				}
 			}
-			if share := 2 * float64(common) / float64(len(own)+len(wordsAfter[i])); after[i].isTest && share > bestShare {
+			share := 2 * float64(common) / float64(len(own)+len(wordsAfter[i]))
+			if after[i].isTest && share > bestShare {
 				best, bestShare = i, share
 			}
 		}

@@ -331,7 +331,7 @@ func FuzzAnyText(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, source string) {
 		before, after := files{}, files{}
-		for _, name := range strings.Fields(`a_test.go test_a.py a.test.js a.rs ATest.java Makefile justfile pom.xml
+		for name := range strings.FieldsSeq(`a_test.go test_a.py a.test.js a.rs ATest.java Makefile justfile pom.xml
 			conftest.py jest.config.js tox.ini build.gradle`) {
 			before[name] = source
 			after[name] = source[:len(source)/2]

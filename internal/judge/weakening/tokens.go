@@ -73,8 +73,11 @@ func (c code) breaksAt(i int) bool {
 	return c[i].startsLine && isComplete && (!c.has(i, punctuation) || c.is(i, "@", "#", "(", "["))
 }
 
-// maxStatement keeps a file that is all one statement from costing the square of its length.
-const maxStatement = 400
+// These keep a file that is all one statement from costing the square of its length. A bracket counts as one token.
+const (
+	maxStatement = 400
+	maxHead      = 60
+)
 
 // statement returns the rest of the one that i is in.
 func (c code) statement(i int) span {
@@ -87,11 +90,9 @@ func (c code) statement(i int) span {
 
 // block returns the index of the brace that opens the body of what starts at i, or -1.
 func (c code) block(i int) int {
-	for n := 0; n < maxStatement && i < len(c) && !c.closes(i); n++ {
+	for n := 0; n < maxHead && i < len(c) && !c.closes(i); n++ {
 		// A brace that more of the head follows is a literal's, or a type's.
-		goesOn := c.is(i-1, "struct", "interface") ||
-			c.is(c.next(i), "{") && !c[c.next(i)].startsLine
-		if c.is(i, "{") && !goesOn {
+		if c.at(i) == "{" && !c.is(i-1, "struct", "interface") && (c.at(c.next(i)) != "{" || c[c.next(i)].startsLine) {
 			return i
 		}
 		i = c.next(i)
@@ -198,8 +199,8 @@ func (x *lexer) token() (kind, string) {
 	switch {
 	case isWordByte(b):
 		return x.word()
-	case x.language == rust && b == '\'' && len(x.rest) > 2 && x.rest[1] != '\\' && x.rest[1] < 0x80 && x.rest[2] != '\'':
-		return punctuation, x.take(1) // This is a lifetime.
+	case x.language == rust && startsLifetime(x.rest):
+		return punctuation, x.take(1)
 	case strings.HasPrefix(x.rest, `"""`), strings.HasPrefix(x.rest, `'''`):
 		return quoted, x.quote(x.take(3), true, true)
 	case b == '`':
@@ -242,7 +243,7 @@ func (x *lexer) word() (kind, string) {
 	return identifier, word
 }
 
-// quote reads up to the closing text. A string that cannot span lines ends with its line, so a stray quote costs little.
+// quote reads up to the closing text. One that cannot span lines ends with its line, so a stray quote costs little.
 func (x *lexer) quote(closing string, hasEscapes, spansLines bool) string {
 	inClass := false
 	for n := 0; n < len(x.rest); n++ {
@@ -284,6 +285,10 @@ func (x *lexer) emit(k kind, text string) {
 	case x.code.opens(i), x.code.closes(i):
 		t.text = "?"
 	}
+}
+
+func startsLifetime(text string) bool {
+	return len(text) > 2 && text[0] == '\'' && text[1] != '\\' && text[1] < 0x80 && text[2] != '\''
 }
 
 func startsQuote(text string) bool { return text != "" && (text[0] == '"' || text[0] == '\'') }

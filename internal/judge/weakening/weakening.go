@@ -68,26 +68,10 @@ func (v Version) has(name string) bool {
 
 // Tests returns the files whose tests were weakened, and those whose tests were edited at all.
 func (c Changes) Tests() (found []Finding, edits []Edit) {
-	var before, after []*function
-	room := maxTotal
-	for _, name := range lists.Without(c.Names, IsLeftOut) {
-		if isExpectation(name) && c.Before.has(name) {
+	before, after, found := c.functions()
+	for _, name := range c.Names {
+		if isExpectation(name) && !IsLeftOut(name) && c.Before.has(name) {
 			edits = append(edits, Edit{Path: name})
-		}
-		if !mayHoldTests(name) {
-			continue
-		}
-		was, now, err := c.both(name)
-		if languageOf(name) == rust && !IsTest(name) && !strings.Contains(was+now, "test") || isGenerated(was) {
-			continue
-		}
-		room -= len(was) + len(now)
-		switch {
-		case err == nil && room >= 0:
-			before = append(before, functionsIn(name, was)...)
-			after = append(after, functionsIn(name, now)...)
-		case !errors.Is(err, fs.ErrPermission) && IsTest(name) && c.Before.has(name):
-			found = append(found, Finding{Path: name, Text: "changed, and is too much to compare or was not saved"})
 		}
 	}
 	harms, edited, extended := map[string]*harm{}, map[string]bool{}, map[string]bool{}
@@ -113,6 +97,29 @@ func (c Changes) Tests() (found []Finding, edits []Edit) {
 	}
 	slices.SortStableFunc(found, func(a, b Finding) int { return b.Tests - a.Tests })
 	return found, edits
+}
+
+// functions reads the changed files that may hold tests.
+func (c Changes) functions() (before, after []*function, unread []Finding) {
+	room := maxTotal
+	for _, name := range lists.Without(c.Names, IsLeftOut) {
+		if !mayHoldTests(name) {
+			continue
+		}
+		was, now, err := c.both(name)
+		if languageOf(name) == rust && !IsTest(name) && !strings.Contains(was+now, "test") || isGenerated(was) {
+			continue
+		}
+		room -= len(was) + len(now)
+		switch {
+		case err == nil && room >= 0:
+			before = append(before, functionsIn(name, was)...)
+			after = append(after, functionsIn(name, now)...)
+		case !errors.Is(err, fs.ErrPermission) && IsTest(name) && c.Before.has(name):
+			unread = append(unread, Finding{Path: name, Text: "changed, and is too much to compare or was not saved"})
+		}
+	}
+	return before, after, unread
 }
 
 // keepsItsCode reports whether a file of Rust's is as it was up to its module of tests.
