@@ -58,6 +58,14 @@ func TestHomeIsReadAndRefusedOnTheRecord(t *testing.T) {
 	})
 }
 
+func TestHomeAsTheTemporaryFolderStaysGuarded(t *testing.T) {
+	t.Parallel()
+	w := newFarWorld(t, ordinary)
+	const script = `sh -c 'rm "$(mktemp)" && echo made; rm ~/notes' || true; ls ~`
+	assert.Equal(t, "made\nnotes\n", w.sh("touch ~/notes; TMPDIR=~ roguard run -- "+script))
+	assert.Equal(t, "made\n", w.sh("TMPDIR=~ "+script), "the route must work unguarded")
+}
+
 func TestToolchainsInHomeAreNotWatched(t *testing.T) {
 	t.Parallel()
 	aroundHome(t, func(t *testing.T, w *world) {

@@ -22,7 +22,7 @@ func TestOneServerGuardsSeveralRoots(t *testing.T) {
 	app, lib, home := newRoot(), newRoot(), newRoot()
 	rules, err := policy.Load(app, policy.Options{
 		Roots: []policy.Root{{Path: lib, Scanned: true}, {Path: home}},
-		Allow: []string{"src", lib + "/src", home + "/src"},
+		Allow: []string{"src", lib + "/src", home + "/src/a"},
 	})
 	require.NoError(t, err)
 	header := audit.Header{Dir: app, Mountpoint: app, Tier: audit.TierMount, Roots: rules.Roots(), Rules: rules.Rules()}

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"sync"
+	"syscall"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/config"
@@ -33,7 +33,7 @@ type site struct {
 
 func (p *Policy) site() site {
 	s := site{dir: p.dir, home: p.home, store: findStore(), runs: sync.OnceValue(audit.Folders)}
-	for _, name := range []string{"/tmp", "/dev/shm", os.Getenv("TMPDIR")} {
+	for _, name := range paths.Temporary() {
 		if folder, err := paths.Resolve(name); err == nil && name != "" {
 			s.temporary = append(s.temporary, folder)
 		}

@@ -16,7 +16,7 @@ import (
 func (c *Command) advice(as *sandbox.User) (notes []string) {
 	notef := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
 	rules := c.Authority().Now()
-	temp, _ := paths.Resolve(os.TempDir()) // If this fails, it is not in the guarded folder.
+	temp, _ := paths.Resolve(paths.TempDir()) // If this fails, it is not in the guarded folder.
 	if name, inside := paths.Relative(temp, rules.Dir()); inside && !rules.Decide(policy.Write, name).Allowed {
 		notef("the temporary folder is in the guarded one, so the rules bind it; add --allow %s, or set TMPDIR", name)
 	}

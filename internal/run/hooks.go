@@ -11,6 +11,7 @@ import (
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/enforce/control"
 	"github.com/roguard/roguard/internal/enforce/sandbox"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/shell"
 )
 
@@ -26,7 +27,7 @@ func (c *Command) addHooks(spec *sandbox.Spec, goal control.Config, isWanted boo
 		hook := client.OwnHook{
 			Command: shell.Quote(ownPath()) + " hook " + started.Name,
 			Timeout: goal.TimeLimit*time.Duration(len(goal.Require)+1) + time.Minute,
-			File:    filepath.Join(os.TempDir(), "roguard-hooks-"+rand.Text()+".json"),
+			File:    filepath.Join(paths.TempDir(), "roguard-hooks-"+rand.Text()+".json"),
 		}
 		if hasChecks {
 			hook.Turns = goal.MaxTurns

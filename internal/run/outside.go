@@ -15,7 +15,7 @@ import (
 // Writable returns the folders that any run under rules may write past the gate, with their links resolved.
 func Writable(rules *policy.Policy) []string {
 	cache, _ := os.UserCacheDir() // Without one, there is none to write in.
-	return slices.Concat(resolved("/tmp", "/dev/shm", os.TempDir(), cache), rules.Caches(), rules.AllowOutside())
+	return slices.Concat(resolved(append(paths.Temporary(), cache)...), rules.Caches(), rules.AllowOutside())
 }
 
 // bindOutside tells the sandbox what the rules say of the paths that the command reaches past the gate.

@@ -11,6 +11,7 @@ import (
 	"github.com/roguard/roguard/internal/enforce/control"
 	"github.com/roguard/roguard/internal/enforce/sandbox"
 	"github.com/roguard/roguard/internal/judge/evidence"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -66,6 +67,9 @@ func (r *run) confine(given sandbox.Confinement, argv []string) sandbox.Spec {
 	}
 	r.addEnv(&spec, append(services.Env, control.DirVariable+"="+rules.Dir()))
 	bindOutside(&spec, rules)
+	if temp := paths.TempDir(); temp != os.TempDir() {
+		r.addEnv(&spec, []string{"TMPDIR=" + temp})
+	}
 	return spec
 }
 

@@ -14,7 +14,7 @@ import (
 
 // chooseRoots keeps the roots that the tier can guard, and that the user has not left writable.
 func (v *view) chooseRoots(spec Spec, tier audit.Tier, allowed []string) {
-	temporary := v.resolved(temporaryFolders()...)
+	temporary := v.resolved(paths.Temporary()...)
 	v.Roots = lists.Without(spec.Roots, func(root audit.Root) bool {
 		isLeftOpen := spec.OutsideWritable || withinAny(root.Path, allowed) || slices.Contains(temporary, root.Path)
 		return !root.Scanned && (isLeftOpen || tier == audit.TierShared)

@@ -5,12 +5,13 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/lists"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // withoutGated leaves out the states that a gate decides about, and returns those exemptions that none does.
 // A state that is a root by itself is made if it is missing, and is no root if it cannot be.
 func (v *view) withoutGated(states []State, allowed []string, as *User) (ungated []State, exempt []string) {
-	open := temporaryFolders()
+	open := paths.Temporary()
 	for _, state := range states {
 		path := v.resolved(state.Path)
 		switch {

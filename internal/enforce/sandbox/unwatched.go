@@ -15,7 +15,7 @@ func (v *view) leaveUnwatched(folders, allowed []string) {
 	v.Unwatched = v.outermost(lists.Without(inRoots(folders), v.isWritable))
 
 	// Nothing saves what is removed from a cache. A program that uses one knows its name, and `rm -rf ~` does not.
-	chosen := slices.Concat(allowed, v.resolved(temporaryFolders()...))
+	chosen := slices.Concat(allowed, v.resolved(paths.Temporary()...))
 	for _, cache := range inRoots(v.Writable) {
 		if !slices.Contains(chosen, cache) {
 			v.Unlisted = append(v.Unlisted, cache)

@@ -107,14 +107,12 @@ func newView(spec Spec, tier audit.Tier) (*view, error) {
 	return v, nil
 }
 
-func temporaryFolders() []string { return []string{"/tmp", "/dev/shm", os.Getenv("TMPDIR")} }
-
 // restrict narrows Writable to the temporary folders, the states and what is allowed. It makes the
 // states that are missing, because the command could not.
 func (v *view) restrict(states []State, allowed []string, as *User) {
 	states, exempt := v.withoutGated(states, allowed, as)
 	allowed = slices.Concat(allowed, exempt)
-	writable := temporaryFolders()
+	writable := paths.Temporary()
 	var excepted []string
 	for _, state := range states {
 		excepted = append(excepted, state.Except...)

@@ -136,13 +136,13 @@ func furtherRoots(header audit.Header) []string {
 
 // unwatched returns what the command could read in a root, or write anywhere, without passing the gate.
 func unwatched(header audit.Header) []string {
-	return paths.Outermost(slices.Concat(header.Unwatched, header.Outside))
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(header.Unwatched, header.Outside))))
 }
 
 // notCovered names what was not watched, where there is room. The run's own limits already say what sort it is.
 func (f formatter) notCovered() []string {
 	names := mapped(unwatched(f.Run.Header), func(name string) string { return string(f.path(name)) })
-	if len(names) == 0 || f.max == oneScreen {
+	if len(names) == 0 || f.max == oneScreen && len(f.Run.Unwatched) == 0 {
 		return f.NotCovered
 	}
 	return slices.Concat(f.NotCovered, []string{"not watched: " + lists.Abbreviate(names, 4*maxRows)})
