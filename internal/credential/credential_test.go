@@ -89,3 +89,13 @@ func TestABuildKeepsTheTokenThatItsSettingsName(t *testing.T) {
 	assert.Equal(t, []string{"NODE_AUTH_TOKEN"}, named("npm").Withheld(m))
 	assert.Empty(t, named(AWS).Withheld(m))
 }
+
+func TestGitsSettingsNameFilesOfPasswords(t *testing.T) {
+	m := machine(t, nil, map[string]string{
+		".gitconfig": "[credential]\nhelper = store --file ~/a\nhelper = other --file ~/no\n[include]\npath = more\n",
+		"more": "[credential \"https://example.org\"]\nhelper = !git credential-store --file=$HOME/b\n" +
+			"helper = store --file ~/'c d'\nhelper = store --file $UNSET/no\n",
+	})
+	want := []string{"~/a", "~/a.lock", "~/b", "~/b.lock", "~/c d", "~/c d.lock"}
+	assert.Equal(t, want, patternsOf(m, "git")[3:])
+}

@@ -16,7 +16,7 @@ func readSSH(m Machine) (secret, public []string) {
 	const maxFiles = 100
 	files := m.places("~/.ssh/config")
 	for i := 0; i < len(files) && i < maxFiles; i++ {
-		for keyword, value := range sshSettings(readSettings(files[i])) {
+		for keyword, value := range SSHSettings(readSettings(files[i])) {
 			value = strings.NewReplacer("%d/", "~/", "${HOME}/", "~/").Replace(value)
 			switch keyword {
 			case "include":
@@ -51,10 +51,10 @@ func (m Machine) sshPattern(value string) string {
 	return glob.Escape(m.absolute(value, ""))
 }
 
-var sshWord = regexp.MustCompile(`"[^"]*"|[^\s="]+`)
+var sshWord = regexp.MustCompile(`"[^"]*"|'[^']*'|[^\s="]+`)
 
-// sshSettings yields each value with its keyword, in lower case.
-func sshSettings(text string) func(yield func(keyword, value string) bool) {
+// SSHSettings yields the values in a file of ssh's settings that may be paths, each with its keyword in lower case.
+func SSHSettings(text string) func(yield func(keyword, value string) bool) {
 	return func(yield func(keyword, value string) bool) {
 		for line := range strings.Lines(text) {
 			// A file may have thousands of hosts, and only a line with a path or an Include matters.
@@ -66,7 +66,7 @@ func sshSettings(text string) func(yield func(keyword, value string) bool) {
 				if word[0] == '#' {
 					break
 				}
-				if i > 0 && !yield(strings.ToLower(words[0]), strings.Trim(word, `"`)) {
+				if i > 0 && !yield(strings.ToLower(words[0]), strings.Trim(word, `"'`)) {
 					return
 				}
 			}

@@ -135,6 +135,7 @@ var stores = []Store{
 	{
 		Name:  "git",
 		Paths: []string{"~/.git-credentials", "$XDG_CONFIG_HOME/git/credentials", "~/.gcm/store"},
+		read:  readGit,
 	},
 	{
 		Name:      "npm",

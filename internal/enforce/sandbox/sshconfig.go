@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/roguard/roguard/internal/credential"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
@@ -18,12 +19,8 @@ import (
 // sshFolders are where builds of ssh keep the machine's settings.
 var sshFolders = []string{"/etc/ssh", "/usr/etc/ssh", "/usr/local/etc", "/usr/local/etc/ssh"}
 
-var (
-	sshInclude  = regexp.MustCompile(`(?im)^[ \t]*include[ \t=]+(.*)$`)
-	sshArgument = regexp.MustCompile(`"[^"]*"|'[^']*'|#.*|\S+`)
-	// sshToken stands for something that only ssh knows, such as the host's name.
-	sshToken = regexp.MustCompile(`%\w`)
-)
+// sshToken stands for something that only ssh knows, such as the host's name.
+var sshToken = regexp.MustCompile(`%\w`)
 
 // rootsSSHSettings returns the files of root's that ssh may read as its settings, with their links resolved.
 func rootsSSHSettings() []string {
@@ -73,19 +70,17 @@ func (s *sshSettings) visit(name, base string) {
 
 // included returns the patterns in a file's Include lines.
 func (s *sshSettings) included(text string) (patterns []string) {
-	for _, line := range sshInclude.FindAllStringSubmatch(text, -1) {
-		for _, argument := range sshArgument.FindAllString(line[1], -1) {
-			if strings.HasPrefix(argument, "#") {
-				break
-			}
-			pattern := os.ExpandEnv(strings.Trim(argument, `"'`))
-			for _, home := range []string{"~/", "%d/"} {
-				if rest, found := strings.CutPrefix(pattern, home); found {
-					pattern = filepath.Join(s.home, rest)
-				}
-			}
-			patterns = append(patterns, sshToken.ReplaceAllString(pattern, "*"))
+	for keyword, value := range credential.SSHSettings(text) {
+		if keyword != "include" {
+			continue
 		}
+		pattern := os.ExpandEnv(value)
+		for _, home := range []string{"~/", "%d/"} {
+			if rest, found := strings.CutPrefix(pattern, home); found {
+				pattern = filepath.Join(s.home, rest)
+			}
+		}
+		patterns = append(patterns, sshToken.ReplaceAllString(pattern, "*"))
 	}
 	return patterns
 }
