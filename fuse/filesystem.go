@@ -92,6 +92,7 @@ func newFilesystem(s *Server, root policy.Root) (*filesystem, error) {
 		tree.Close()
 		return nil, err
 	}
+	s.landmarks.find(s.config.Policy.Landmarks(), root.Path, tree)
 	return fs, nil
 }
 

@@ -16,6 +16,8 @@ func (fs *filesystem) gate(req *request, e *audit.Event, examine func(*decider),
 	e.Process = req.caller
 	d := req.decider(e)
 	examine(&d)
+	fs.needNothingMoved(&d, e.Path)
+	fs.needNothingMoved(&d, e.To)
 	d.describe()
 	e.Routine = e.Routine || d.policy.IsUpkeep(e)
 	saveAndAct := func() error { return fs.saveAndAct(req, &d, act) }

@@ -68,6 +68,7 @@ type Server struct {
 	authority *policy.Authority
 	originals *changes.Store
 	roots     []*filesystem
+	landmarks landmarks
 
 	// callers is set by the first Serve. The roots share it, so that a process is logged once.
 	callers *proc.Callers
@@ -135,7 +136,11 @@ func (s *Server) Serve(conn Connection) error {
 
 // unmounted is due once for each root, when it can get no more requests.
 func (s *Server) unmounted() {
-	if s.mounted.Add(-1) == 0 && s.callers != nil {
+	if s.mounted.Add(-1) != 0 {
+		return
+	}
+	s.landmarks.close()
+	if s.callers != nil {
 		s.callers.Close()
 	}
 }

@@ -292,20 +292,28 @@ func (p *Policy) DecideFile(by Actor, name string, file realfs.ID) Decision {
 	if <-p.SearchHidden(); p.credentials == nil {
 		return Decision{Allowed: true}
 	}
-	x, h := &p.credentials.files, p.credentials.current.Load()
-	for _, other := range x.names[file] {
+	for _, other := range p.credentials.files.names[file] {
 		if !p.credentials.isScanned(other) {
 			// The number may have gone to another file since.
 			if id, err := identityOf(other); realfs.IsGone(err) || err == nil && id != file {
 				continue
 			}
 		}
-		if rule, isDenied := x.denied.denies(Read, subjectOf(fromTop(other))); isDenied {
-			return Decision{Rule: rule}
+		if decision := p.decideByOtherName(by, name, other); !decision.Allowed {
+			return decision
 		}
-		if s := h.find(Read, fromTop(other), by); s != nil && !h.isLifted(h.namesOf(p.top(name), nil)) {
-			return Decision{Rule: s.Rule}
-		}
+	}
+	return Decision{Allowed: true}
+}
+
+// decideByOtherName refuses name if an absolute path that the same file has, or had, is hidden.
+func (p *Policy) decideByOtherName(by Actor, name, other string) Decision {
+	if rule, isDenied := p.credentials.files.denied.denies(Read, subjectOf(fromTop(other))); isDenied {
+		return Decision{Rule: rule}
+	}
+	h := p.credentials.current.Load()
+	if s := h.find(Read, fromTop(other), by); s != nil && !h.isLifted(h.namesOf(p.top(name), nil)) {
+		return Decision{Rule: s.Rule}
 	}
 	return Decision{Allowed: true}
 }

@@ -35,11 +35,16 @@ func (p *Policy) WithRunFolder(named string) (*Policy, error) {
 	})
 }
 
-func (p *Policy) fenceRoots() {
+func (p *Policy) fencedFolders() []string {
 	folders := []string{findStore(), p.runFolder}
 	for _, root := range p.perRoot() {
 		folders = append(folders, root.dir)
 	}
+	return folders
+}
+
+func (p *Policy) fenceRoots() {
+	folders := p.fencedFolders()
 	for _, outer := range p.further {
 		outer.fences = nil
 		for _, folder := range folders {
