@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -27,6 +28,8 @@ type state struct {
 	client.Presence
 	// folder is "" if that lies in another root.
 	folder string
+	// linked are the targets of its Links that lie in this root.
+	linked []string
 
 	settings, data, private, records, memory, ownMemory, forHooks, upkeep []matcher
 	// settingsFolders may be made, and stay empty.
@@ -39,8 +42,10 @@ func (p *Policy) WithClients(clients []client.Presence) (*Policy, error) {
 	return p.changed(func(next *Policy) error {
 		next.clients = clients
 		for _, c := range clients {
-			if err := next.attachState(c); err != nil {
-				return err
+			for _, folder := range foldersOf(c) {
+				if err := next.attachState(c, folder); err != nil {
+					return err
+				}
 			}
 		}
 		for _, root := range next.perRoot() {
@@ -64,8 +69,13 @@ func (p *Policy) WithClients(clients []client.Presence) (*Policy, error) {
 // Clients returns what was given to WithClients.
 func (p *Policy) Clients() []client.Presence { return p.clients }
 
-func (p *Policy) attachState(c client.Presence) error {
-	folder := resolved(c.Folder)
+// foldersOf returns those that hold a client's state.
+func foldersOf(c client.Presence) []string {
+	targets := slices.Sorted(maps.Values(c.Links))
+	return append([]string{resolved(c.Folder)}, slices.DeleteFunc(targets, func(t string) bool { return !isFolder(t) })...)
+}
+
+func (p *Policy) attachState(c client.Presence, folder string) error {
 	if !c.InUse || folder == "" || folder == "/" || p.innermost(folder) != nil {
 		return nil
 	}
@@ -102,15 +112,24 @@ func newState(c client.Presence, root string) (s *state, err error) {
 			if pattern != "" {
 				add(to, folder, "/"+pattern)
 			}
+			top, rest, _ := strings.Cut(pattern, "/")
+			if target := c.Links[top]; target != "" {
+				add(to, target, "/"+rest)
+			}
 		}
 	}
 	if rel, inside := paths.Relative(folder, root); folder != "" && inside {
 		s.folder = rel
 	}
+	for _, target := range c.Links {
+		if rel, inside := paths.Relative(target, root); inside {
+			s.linked = append(s.linked, rel)
+		}
+	}
 	for _, name := range c.Settings {
 		addAll(&s.settings, glob.Escape(name))
-		if strings.HasSuffix(name, "/") {
-			s.settingsFolders = append(s.settingsFolders, path.Join(s.folder, name))
+		if rel, inside := paths.Relative(placeOf(c, folder, name), root); inside && strings.HasSuffix(name, "/") {
+			s.settingsFolders = append(s.settingsFolders, rel)
 		}
 	}
 	if c.ProfileSuffix != "" {
@@ -139,6 +158,14 @@ func newState(c client.Presence, root string) (s *state, err error) {
 	return s, err
 }
 
+// placeOf returns the absolute path of a name in a client's resolved folder.
+func placeOf(c client.Presence, folder, name string) string {
+	if top, rest, _ := strings.Cut(name, "/"); c.Links[top] != "" {
+		return filepath.Join(c.Links[top], rest)
+	}
+	return filepath.Join(folder, name)
+}
+
 func stateRule(c client.Presence, what string) Rule {
 	return Rule{Kind: audit.RuleState, Pattern: c.Name + " " + what, Origin: builtIn}
 }
@@ -154,7 +181,14 @@ func (k *keeping) stateOf(name string) *state {
 }
 
 func (s *state) holds(name string) bool {
-	return s.folder == "." || s.folder != "" && paths.Within(name, s.folder)
+	isIn := func(folder string) bool { return folder == "." || folder != "" && paths.Within(name, folder) }
+	return isIn(s.folder) || slices.ContainsFunc(s.linked, isIn)
+}
+
+// isAnchor reports whether a symbolic link of that name would tell a later run where the state lies.
+func (s *state) isAnchor(name string) bool {
+	return name == s.folder || slices.Contains(s.linked, name) ||
+		path.Dir(name) == s.folder && !s.HasOwnRules(path.Base(name))
 }
 
 func covers(in []matcher, name string) bool { return first(in, glob.Pattern.Covers, name) != nil }

@@ -15,6 +15,9 @@ func (p *Policy) decideState(s *state, byRules Decision, a Attempt, name string)
 	if a.By.Client != s.Name && a.By.Role != audit.AsHook {
 		a.By = Actor{} // One client is a command to another.
 	}
+	if a.Access == Symlink && s.isAnchor(name) {
+		return Decision{Rule: stateRule(s.Presence, "links")}
+	}
 	isSpelledOut := byRules.Allowed && p.spellsOut(s, name)
 	if isSpelledOut && a.By.Role != audit.AsClient {
 		return byRules

@@ -20,6 +20,17 @@ type Presence struct {
 	OwnMemory []string
 	// HookCommands are the user's hooks, status line and the like.
 	HookCommands []HookCommand
+	// Links has the resolved targets of the user's symbolic links directly in State.Folder, by their names.
+	// Each counts as that part of the state.
+	Links map[string]string
+}
+
+// HasOwnRules reports whether a name in the state folder is a setting or a login, whose links are followed anyway.
+func (c *Client) HasOwnRules(name string) bool {
+	begins := func(private string) bool { return strings.HasPrefix(name, private) }
+	return slices.Contains(c.Settings, name) || slices.Contains(c.Settings, name+"/") ||
+		c.ProfileSuffix != "" && strings.HasSuffix(name, c.ProfileSuffix) ||
+		slices.ContainsFunc(slices.Concat(c.Logins, c.Private), begins)
 }
 
 var interpreter = regexp.MustCompile(`^(node(js)?|bun|deno|(ba|da|z)?sh|busybox|python[\d.]*)$`)

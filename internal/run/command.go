@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/roguard/roguard/audit"
@@ -77,7 +78,7 @@ func Prepare(config Config, confinement sandbox.Confinement, supervision Supervi
 		_, _ = c.Close() // It only discards the run.
 		return nil, err
 	}
-	c.notes = append(c.advice(confinement.User), c.notes...)
+	c.notes = slices.Concat(c.advice(confinement.User), r.doubts, c.notes)
 	return c, nil
 }
 

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,7 +22,7 @@ import (
 // Protected returns p as a run of argv would enforce it.
 func Protected(p *policy.Policy, argv []string) (*policy.Policy, error) {
 	start := evidence.Snapshot(p.Dir(), argv)
-	p, err := protect(p, start, start.Settings())
+	p, _, err := protect(p, start, start.Settings())
 	if err != nil {
 		return nil, err
 	}
@@ -29,16 +30,18 @@ func Protected(p *policy.Policy, argv []string) (*policy.Policy, error) {
 }
 
 // protect adds the home folder and the clients' state, and covers what lies in the roots: the clients' settings and
-// the scripts that they name, the runs' folders, and this program.
-func protect(p *policy.Policy, start *evidence.Start, settings []string) (*policy.Policy, error) {
+// the scripts that they name, the runs' folders, and this program. It also returns notes for the user.
+func protect(p *policy.Policy, start *evidence.Start, settings []string) (*policy.Policy, []string, error) {
 	p, err := p.WithHome()
-	if err == nil {
-		p, err = p.WithClients(start.Presences())
-	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return p.Protect(slices.Concat(settings, audit.Folders(), []string{ownPath()}), evidence.ScriptsBelow)
+	clients, notes := withLinks(start.Presences(), p)
+	if p, err = p.WithClients(clients); err != nil {
+		return nil, nil, err
+	}
+	p, err = p.Protect(slices.Concat(settings, audit.Folders(), []string{ownPath()}), evidence.ScriptsBelow)
+	return p, notes, err
 }
 
 // confine covers what lies outside. A client may write its state there, but not its settings,
@@ -58,7 +61,7 @@ func (r *run) confine(given sandbox.Confinement, argv []string) sandbox.Spec {
 		RunDir:      r.config.RunDir,
 		Unwatched:   r.unwatched(),
 	}
-	spec.State = slices.Concat(r.writableState(), given.State)
+	spec.State = slices.Concat(r.writableState(argv), given.State)
 	spec.Services = slices.Concat(given.Services, services.Folders)
 	spec.Protect = slices.Clone(given.Protect)
 	// The rules may have come through a pipe.
@@ -78,14 +81,24 @@ func (r *run) addEnv(spec *sandbox.Spec, variables []string) {
 	r.evidence.AddEnv(variables)
 }
 
-// writableState returns the presets' caches and the clients' state.
-func (r *run) writableState() (states []sandbox.State) {
+// writableState returns the presets' caches and the clients' state, unless argv can start none of them.
+func (r *run) writableState(argv []string) (states []sandbox.State) {
 	for _, folder := range r.config.Policy.Caches() {
 		states = append(states, sandbox.State{Path: folder})
 	}
+	if isPlain(argv) {
+		return append(states, sandbox.State{Except: r.settings})
+	}
 	states = append(states, sandbox.State{Except: r.settings, Exempt: r.evidence.Data()})
-	for _, state := range r.evidence.States() {
-		states = append(states, stateOf(state)...)
+	expected := r.evidence.States()
+	for _, c := range r.config.Policy.Clients() {
+		if !slices.Contains(expected, c.State) {
+			continue
+		}
+		states = append(states, stateOf(c.State)...)
+		for _, target := range slices.Sorted(maps.Values(c.Links)) {
+			states = append(states, sandbox.State{Path: target, UnlessGated: true})
+		}
 	}
 	return states
 }

@@ -55,11 +55,14 @@ type run struct {
 	// settings are the paths that steer a client or git. They are protected inside the folder and outside.
 	settings []string
 	withheld withholding
+	// doubts are about the links in the clients' state that do not count.
+	doubts []string
 
 	// The rest is set by open.
 	log         *audit.Writer
 	server      *fuse.Server
 	transcripts *custody.Keeper
+	exposure    *exposure
 	// faulted is closed once the server has to refuse everything.
 	faulted chan struct{}
 	// stopServer gives the same answer each time.
@@ -74,7 +77,7 @@ func newRun(config Config, given sandbox.Confinement, argv []string, goal contro
 	}
 	start := evidence.Snapshot(config.Policy.Dir(), argv)
 	settings := start.Settings()
-	protected, err := protect(config.Policy, start, settings)
+	protected, doubts, err := protect(config.Policy, start, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +93,9 @@ func newRun(config Config, given sandbox.Confinement, argv []string, goal contro
 	goal.IsGenerated = protected.Generated()
 	goal.OnAllow = config.OnAllow
 	supervisor := control.New(goal)
-	return &run{config: config, evidence: start, supervisor: supervisor, settings: settings, withheld: withheld}, nil
+	return &run{
+		config: config, evidence: start, supervisor: supervisor, settings: settings, withheld: withheld, doubts: doubts,
+	}, nil
 }
 
 // open starts the log and the server. header has the part that describes the tier.
@@ -109,6 +114,14 @@ func (r *run) open(header audit.Header) (err error) {
 		return err
 	}
 	streams := declareOutputs(&header, r.config.Outputs)
+	if r.exposure, err = r.expose(&header); err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil {
+			r.exposure.end()
+		}
+	}()
 	r.log, err = audit.Create(r.config.RunDir, header)
 	if err != nil {
 		return err
@@ -177,6 +190,7 @@ func (r *run) Judge() (*crosscheck.Findings, error) { return r.evidence.Judge() 
 
 // discard undoes a run that never started.
 func (r *run) discard() {
+	defer r.exposure.end()
 	_ = r.stopServer() // The reason for giving up is already on its way to the user.
 	r.transcripts.Close()
 	r.log.Discard()
@@ -184,6 +198,7 @@ func (r *run) discard() {
 
 // finish follows the supervisor's Close. It stops the server, stores the evidence and, but for a fault, seals the log.
 func (r *run) finish(exit *int) (seal string, err error) {
+	defer r.exposure.end()
 	if fault := r.stopServer(); fault != nil {
 		r.transcripts.Stop() // The copies stay, as after a crash.
 		_ = r.log.Close()    // It would most likely report the same fault again.

@@ -5,6 +5,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -17,6 +18,27 @@ type place struct {
 	Place
 	// resolved is its folder as the log names it.
 	resolved string
+	// links has the targets of the symbolic links directly in it, by their names.
+	links map[string]string
+}
+
+// logged returns a path in its folder as the log names it.
+func (p place) logged(file string) string {
+	rel := strings.TrimPrefix(file, path.Clean(p.folder())+"/")
+	if top, rest, _ := strings.Cut(rel, "/"); p.links[top] != "" {
+		return path.Join(p.links[top], rest)
+	}
+	return path.Join(p.resolved, rel)
+}
+
+// holds takes a path as the log names it.
+func (p place) holds(name string) bool {
+	for _, target := range p.links {
+		if paths.Within(name, target) {
+			return true
+		}
+	}
+	return paths.Within(name, p.resolved)
 }
 
 func (k *Keeper) addPlacesLocked(places []Place) {
@@ -26,7 +48,7 @@ func (k *Keeper) addPlacesLocked(places []Place) {
 			continue
 		}
 		if resolved, err := paths.Resolve(p.folder()); err == nil && !k.isBehindOwnMount(resolved) {
-			k.places = append(k.places, place{p, resolved})
+			k.places = append(k.places, place{p, resolved, paths.LinksIn(resolved)})
 			k.lookInLocked(k.places[len(k.places)-1])
 		}
 	}

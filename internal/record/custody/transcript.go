@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/roguard/roguard/internal/lib/realfs"
@@ -101,9 +100,7 @@ func (t *transcript) hasRows() bool { return t != nil && t.rows > 0 }
 func (t *transcript) isIntact() bool { return t.breaks == nil && !t.isGone() }
 
 // loggedPath is path as the gate knows it.
-func (t *transcript) loggedPath() string {
-	return t.place.resolved + strings.TrimPrefix(t.path, path.Clean(t.place.folder()))
-}
+func (t *transcript) loggedPath() string { return t.place.logged(t.path) }
 
 func (t *transcript) nameCopy() {
 	if t.isNamed {

@@ -66,7 +66,7 @@ func (k *Keeper) namesAtStake(e *audit.Event) (names []string) {
 
 // beforeChangeLocked returns what is due once the change has been made.
 func (k *Keeper) beforeChangeLocked(e *audit.Event, name string) (ends []func()) {
-	if !slices.ContainsFunc(k.places, func(p place) bool { return paths.Within(name, p.resolved) || e.Folder }) {
+	if !slices.ContainsFunc(k.places, func(p place) bool { return p.holds(name) || e.Folder }) {
 		return nil
 	}
 	from := origin{e.Process.SID, e.Process.Call}
