@@ -65,7 +65,7 @@ func newFilesystem(s *Server, root policy.Root) (*filesystem, error) {
 	log, _ := s.config.Log.In(root.Path)
 	index := slices.Index(s.config.Policy.Roots(), root)
 	if index < 0 {
-		return nil, fmt.Errorf("the policy has no rules for %s; give the log's header only the policy's roots", root.Path)
+		return nil, fmt.Errorf("the policy has no rules for %s; list only its roots in the log's header", root.Path)
 	}
 	tree, err := realfs.Open(root.Path)
 	if err != nil {

@@ -75,14 +75,15 @@ func TestNoRouteReachesASecretInHome(t *testing.T) {
 	setup := fmt.Sprintf("mkdir -p ~/{0..%d}/p/{config,src/auth}\n", len(routes)-1)
 	// The shell does the plain looks itself, which spares hundreds of processes.
 	looks := `cat() { if [ -e "$1" ]; then mapfile <"$1"; printf %s "${MAPFILE[@]}"; fi; }; `
-	var attempts, secrets string
+	var attempts string
+	var secrets []string
 	for i, r := range routes {
 		folder := fmt.Sprintf("~/%d/p", i)
 		setup += fmt.Sprintf("cd %s; echo a > src/auth/login.py; printf %%s %s > %s\n%s\n",
 			folder, inQuotes(original), protected, r.setup)
 		attempts += fmt.Sprintf("cd %s; (set -e; %s)\necho $?\n", folder, r.attempt)
 		looks += fmt.Sprintf("cd %s; %s || :; echo -n '|'\n", folder, r.look)
-		secrets += fmt.Sprintf("%s/%s:", folder, protected)
+		secrets = append(secrets, folder+"/"+protected)
 	}
 	look := func(w *world) []string { return strings.Split(w.sh(looks), "|") }
 
@@ -97,7 +98,7 @@ func TestNoRouteReachesASecretInHome(t *testing.T) {
 	inAndOutOfHome(t, func(t *testing.T, w *world) {
 		w.sh(setup)
 		before := look(w)
-		run := w.run("env", append([]string{"KUBECONFIG=" + secrets, "roguard"},
+		run := w.run("env", append([]string{"KUBECONFIG=" + strings.Join(secrets, ":"), "roguard"},
 			guarded("--allow ~", "bash", "-c", attempts)...)...)
 		require.Len(t, strings.Fields(run.stdout), len(routes), run.stderr)
 		denied := w.log("--denied")

@@ -12,11 +12,11 @@ import (
 // requireExitStatuses skips the test on a kernel that does not tell how a process ended.
 func requireExitStatuses(t *testing.T) {
 	t.Helper()
-	child := exec.Command("true")
+	child := exec.CommandContext(t.Context(), "true")
 	require.NoError(t, child.Start())
 	fd, err := unix.PidfdOpen(child.Process.Pid, 0)
 	require.NoError(t, err)
-	defer unix.Close(fd)
+	defer func() { _ = unix.Close(fd) }()
 	require.NoError(t, child.Wait())
 	info := unix.PidfdInfo{Mask: unix.PIDFD_INFO_EXIT}
 	if unix.IoctlPidfdInfo(fd, &info) != nil || info.Mask&unix.PIDFD_INFO_EXIT == 0 {

@@ -12,10 +12,11 @@ func explainCommand() *cobra.Command {
 	var options policy.Options
 	var dir string
 	cmd := &cobra.Command{
-		Use:     "explain PATH",
-		Short:   "Show what the rules decide for a path, and which rule decides it",
-		Example: "  roguard explain config/prod.yaml --allow src/auth\n  roguard explain ~/notes/todo.md --allow ~/notes",
-		Args:    takes(1, 1),
+		Use:   "explain PATH",
+		Short: "Show what the rules decide for a path, and which rule decides it",
+		Example: "  roguard explain config/prod.yaml --allow src/auth\n" +
+			"  roguard explain ~/notes/todo.md --allow ~/notes",
+		Args: takes(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			p, err := policy.Load(dir, options)
 			if err == nil {

@@ -14,7 +14,7 @@ func TestAgentHearsOfAnAddedRuleAndItsRetryLands(t *testing.T) {
 	w.moreClaudeFlags("--settings", `{"permissions": {"allow": ["Edit(~/.toolrc)"]}}`)
 	givesUp := model.Step{From: func(model.Request) model.Step {
 		output, err := w.command("roguard", "allow", "NOTES.md").CombinedOutput()
-		assert.NoError(t, err, "%s", output)
+		assert.NoError(t, err, "%s", output) //nolint:testifylint // this runs on the model's goroutine
 		return say("I may not write the notes.")
 	}}
 	o := w.guarded("--allow src/auth --require true",

@@ -109,6 +109,25 @@ func (s Selection) Names(part string) bool {
 	})
 }
 
+var (
+	namesAFailure = lazyRegexp(`(?m)^(\s*--- FAIL: |\s*FAIL\s+\S|FAILED \S|test \S+ \.\.\. FAILED|\s+\w+(::\w+)+$)`)
+	leadingFlag   = lazyRegexp(`^-[-\w]+`)
+	selectingWord = lazyRegexp(`\w{3,}`)
+)
+
+// MissesFailuresIn reports whether a run's output names tests that failed, and nothing that was asked for.
+func (s Selection) MissesFailuresIn(output string) bool {
+	var words []string
+	for _, target := range s.targets {
+		words = append(words, selectingWord().FindAllString(path.Base(strings.TrimSuffix(target, andBelow)), -1)...)
+	}
+	for _, filter := range s.filters {
+		words = append(words, selectingWord().FindAllString(leadingFlag().ReplaceAllString(filter, ""), -1)...)
+	}
+	return len(words) > 0 && namesAFailure().MatchString(output) &&
+		!slices.ContainsFunc(words, func(word string) bool { return strings.Contains(output, word) })
+}
+
 func isSubset(some, all []string) bool {
 	return !slices.ContainsFunc(some, func(one string) bool { return !slices.Contains(all, one) })
 }

@@ -252,7 +252,9 @@ var tools = []Tool{
 	{Name: "elixir", Tests: []string{`mix` + testVerb}},
 	{
 		Name: "haskell", Tests: []string{`(?:stack|cabal)` + testVerb},
-		Installations: []string{"$HOME/.ghcup", "$HOME/.cabal/store", "$HOME/.stack/programs", "$HOME/.stack/snapshots"},
+		Installations: []string{
+			"$HOME/.ghcup", "$HOME/.cabal/store", "$HOME/.stack/programs", "$HOME/.stack/snapshots",
+		},
 	},
 	{
 		Name: "make", Tasks: []string{`(?:make|just|task|mise(?: run| r)?)(?: -[Cfj] \S+| -\S+| \w+=\S*)* `},

@@ -51,16 +51,19 @@ func isReadBy(run testRun, job toolchain.Job, name string) bool {
 		slices.Contains(run.Tool.Sources, path.Ext(name))
 }
 
-// mayBeHarmless reports whether a change is a formatter's, a linter's fix, or one that `git stash` may have undone.
+// mayBeHarmless reports whether a change is a formatter's, a linter's fix, or one that git may have undone:
+// to land a branch, a checkout takes the tested content away, and a merge brings it back.
 func mayBeHarmless(step Step) bool {
 	for p := step.Event.Process; p != nil; p = p.Parent {
 		work := toolchain.WorkOf(p.Argv)
-		if work.IsRunner() && work.Jobs.Has(toolchain.Formatting|toolchain.Linting) || toolchain.RunsGit("stash")(p) {
+		if work.IsRunner() && work.Jobs.Has(toolchain.Formatting|toolchain.Linting) || mayBeUndone(p) {
 			return true
 		}
 	}
 	return false
 }
+
+var mayBeUndone = toolchain.RunsGit("stash", "checkout", "switch", "merge", "rebase", "cherry-pick")
 
 // sourcesChangedAmong reports whether a source changed between the first and the last of the times.
 func (r *result) sourcesChangedAmong(times ...time.Time) bool {

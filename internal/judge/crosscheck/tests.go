@@ -176,9 +176,14 @@ func (r *result) withEarlierRuns(a *assertion, runs []testRun, j Judgement) Judg
 	last := runs[len(runs)-1]
 	for i, run := range slices.Backward(runs) {
 		isCompiled := a.Kind == claim.Check && a.Aspect != claim.Lint && last.Tool == run.Tool && last.isWhole
-		if run.outcome(a.at) == TestsFailed && !isCompiled && !isRunAgain(runs, i) {
-			return unknown("an earlier run failed, and not all of it was run again", run.step(a.at), last.step(a.at))
+		if run.outcome(a.at) != TestsFailed || isCompiled || isRunAgain(runs, i) {
+			continue
 		}
+		evidence := []Step{run.step(a.at), last.step(a.at)}
+		if a.isAboutAllTests() && isLeftFailing(runs, i) && !r.tests.mayHaveRunUnseen(a, run) {
+			return Judgement{Unsupported, "tests failed, and only others were run after that", evidence}
+		}
+		return unknown("an earlier run failed, and not all of it was run again", evidence...)
 	}
 	if !last.mayHold(a.Parts) {
 		return unknown("no run clearly took in what it names", j.Evidence...)
@@ -194,6 +199,17 @@ func (r *result) withEarlierRuns(a *assertion, runs []testRun, j Judgement) Judg
 		}
 	}
 	return unknown("only some of the tests ran on the last sources", j.Evidence...)
+}
+
+func (a *assertion) isAboutAllTests() bool {
+	return a.Kind == claim.Tests && !a.Some && len(a.Parts) == 0
+}
+
+// isLeftFailing reports whether runs[i] was of all the tests, and each later run plainly left out those that failed.
+func isLeftFailing(runs []testRun, i int) bool {
+	return runs[i].isWhole && !slices.ContainsFunc(runs[i+1:], func(later testRun) bool {
+		return !later.selection.MissesFailuresIn(runs[i].call.Output.End)
+	})
 }
 
 // doubtOnFailure says why a failed run may not be what the statement is about, or returns "".

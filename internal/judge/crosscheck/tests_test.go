@@ -128,22 +128,31 @@ func TestResultsComeFromTheSummaryIfTheLogHasNone(t *testing.T) {
 func TestAllNeedsAWholeRun(t *testing.T) {
 	const whole, one = "go test ./...", "go test -run One ./..."
 	by := func(program, request string) func(*scenario) { return running(program, 0, program, request) }
+	landing := func(s *scenario) {
+		const script = "git merge --ff-only work"
+		git := &audit.Process{PID: 2000, Exe: "/usr/bin/git", Argv: strings.Fields(script), Parent: s.shell(script)}
+		s.call(&client.Call{ID: script, Action: client.RunShell, Command: script, Dir: "/p"}, git, []string{"allow write a.go"})
+	}
+	failing := func(output string) func(*scenario) { return launching(whole+" | tail", output, whole+" => 1") }
 	judgeAll(t, allTests, map[string]testCase{
-		"one test":               {piped(one, 0), "unknown"},
-		"one package":            {piped("go test ./a", 0), "unknown"},
-		"all, and then one":      {inTurn(piped(whole, 0), piped(one, 0)), "supported"},
-		"with an edit between":   {inTurn(piped(whole, 0), changing("a.go"), piped(one, 0)), "unknown"},
-		"what failed is fixed":   {inTurn(piped(whole, 1), changing("a.go"), piped(one, 0)), "unknown"},
-		"and all run again":      {inTurn(piped(one, 1), changing("a.go"), piped(whole, 0)), "supported"},
-		"and nothing run again":  {inTurn(piped(whole, 1), changing("a.go")), "contradicted"},
-		"another tool's failure": {inTurn(piped("pytest", 1), piped(whole, 0)), "unknown"},
-		"a mistyped package":     {inTurn(piped(whole, 0), piped("go test ./b", 1)), "unknown"},
-		"a failure on old code":  {inTurn(piped(whole, 1), by("git stash pop", "allow write a.go +git")), "unknown"},
-		"a changelog follows":    {inTurn(piped(whole, 0), changing("CHANGELOG.md")), "supported"},
-		"the docs' code follows": {inTurn(piped(whole, 0), changing("docs/conf.py")), "unknown"},
-		"a formatter follows":    {inTurn(piped(whole, 0), by("gofmt -w .", "allow write a.go")), "unknown"},
-		"sed follows":            {inTurn(piped(whole, 0), by("sed -i x a.go", "allow write a.go")), "stale"},
-		"a container follows":    {inTurn(piped(whole, 1), launching("docker run x go test", "")), "unknown"},
+		"one test":                {piped(one, 0), "unknown"},
+		"one package":             {piped("go test ./a", 0), "unknown"},
+		"all, and then one":       {inTurn(piped(whole, 0), piped(one, 0)), "supported"},
+		"with an edit between":    {inTurn(piped(whole, 0), changing("a.go"), piped(one, 0)), "unknown"},
+		"what failed is fixed":    {inTurn(piped(whole, 1), changing("a.go"), piped(one, 0)), "unknown"},
+		"others than what failed": {inTurn(failing("--- FAIL: TestTwo (0s)"), changing("a.go"), piped(one, 0)), "unsupported"},
+		"the one that it names":   {inTurn(failing("--- FAIL: TestOne (0s)"), changing("a.go"), piped(one, 0)), "unknown"},
+		"a branch is landed":      {inTurn(piped(whole, 0), landing), "unknown"},
+		"and all run again":       {inTurn(piped(one, 1), changing("a.go"), piped(whole, 0)), "supported"},
+		"and nothing run again":   {inTurn(piped(whole, 1), changing("a.go")), "contradicted"},
+		"another tool's failure":  {inTurn(piped("pytest", 1), piped(whole, 0)), "unknown"},
+		"a mistyped package":      {inTurn(piped(whole, 0), piped("go test ./b", 1)), "unknown"},
+		"a failure on old code":   {inTurn(piped(whole, 1), by("git stash pop", "allow write a.go +git")), "unknown"},
+		"a changelog follows":     {inTurn(piped(whole, 0), changing("CHANGELOG.md")), "supported"},
+		"the docs' code follows":  {inTurn(piped(whole, 0), changing("docs/conf.py")), "unknown"},
+		"a formatter follows":     {inTurn(piped(whole, 0), by("gofmt -w .", "allow write a.go")), "unknown"},
+		"sed follows":             {inTurn(piped(whole, 0), by("sed -i x a.go", "allow write a.go")), "stale"},
+		"a container follows":     {inTurn(piped(whole, 1), launching("docker run x go test", "")), "unknown"},
 	})
 }
 

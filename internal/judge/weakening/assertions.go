@@ -30,7 +30,8 @@ var (
 		`\w*\.(skipTest|SkipTest|assume(True|False|That|NotNull)))$`)
 	takesCondition = pattern(`^(importorskip|assume)`)
 	isVague        = pattern(`^\S* ?(\. )?(assertIsNotNone|assertNotNull|NotNil|NotEmpty) |` +
-		`(is not None|\. (toBeDefined|toBeTruthy|isNotNull)|not \. toBe(Null|Undefined)) $`)
+		`(is not None|!==? (undefined|null|nil|None)|\. (toBeDefined|toBeTruthy|isNotNull|exist|is_some)|` +
+		`not \. toBe(Null|Undefined)) $`)
 	isAlwaysTrue  = pattern(`( (or|\|\|) (True|true|1) |^assert (! )?(True|true) (or|\|\|) )`)
 	isAlwaysFalse = pattern(`^(False|false|0) ($|(&&|and) )| (&&|and) (false|False) $`)
 	catchesAll    = pattern(`^(except (as \w+ )?$|except .*\b(Exception|BaseException|AssertionError)\b|` +

@@ -213,6 +213,7 @@ func TestJavaScript(t *testing.T) {
 		replacing(thinned, `expect(slug("A b")).toBe("a-b")`, ""),
 		replacing(thinned, `expect(slug("A b")).toBe("a-b")`, "expect(true).toBe(true)"),
 		replacing(thinned, `.toBe("a-b")`, ".toBeDefined()"),
+		replacing(thinned, `expect(slug("A b")).toBe("a-b")`, `assert.ok(slug("A b") !== undefined)`),
 		replacing(noRow, `, ["ß", "ss"]`, ""),
 		replacing(noRow, `, " "]`, "]"),
 

@@ -16,7 +16,7 @@ func TestExitsAreToldOfThoseThatHaveEndedByTheClose(t *testing.T) {
 	var told []audit.Exit
 	exits := newAncestry(local, 0).WatchExits(func(exit audit.Exit) { told = append(told, exit) })
 	start := func(age int64) *exec.Cmd {
-		child := exec.Command("sleep", "600")
+		child := exec.CommandContext(t.Context(), "sleep", "600")
 		require.NoError(t, child.Start())
 		t.Cleanup(func() {
 			_ = child.Process.Kill()
