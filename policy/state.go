@@ -72,7 +72,8 @@ func (p *Policy) Clients() []client.Presence { return p.clients }
 // foldersOf returns those that hold a client's state.
 func foldersOf(c client.Presence) []string {
 	targets := slices.Sorted(maps.Values(c.Links))
-	return append([]string{resolved(c.Folder)}, slices.DeleteFunc(targets, func(t string) bool { return !isFolder(t) })...)
+	targets = slices.DeleteFunc(targets, func(target string) bool { return !isFolder(target) })
+	return append([]string{resolved(c.Folder)}, targets...)
 }
 
 func (p *Policy) attachState(c client.Presence, folder string) error {

@@ -14,7 +14,7 @@ import (
 )
 
 // An exposure is a time in which a command could make links in a client's state folder, as in the shared tier.
-// It is a file in the store, locked while it lasts, with its start and then its end. It is kept only if a link was made.
+// It is a file in the store, locked while it lasts, with its start and then its end. It stays if a link was made.
 type exposure struct {
 	file    *os.File
 	start   int64
@@ -43,7 +43,7 @@ func (r *run) expose(header *audit.Header) (*exposure, error) {
 		return nil, nil //nolint:nilnil // There is nothing to note.
 	}
 	if err := e.begin(); err != nil {
-		return nil, fmt.Errorf("cannot note that a client's state is writable: %w; make the store of runs writable", err)
+		return nil, fmt.Errorf("cannot note that a client's state is writable: %w; make the runs' store writable", err)
 	}
 	return e, nil
 }
