@@ -80,4 +80,5 @@ func (f *stateFields) members(c codec) {
 	c.word("unsaved", (*string)(&f.Unsaved))
 	c.flag("secret", &f.Secret)
 	c.flag("old", &f.Old)
+	c.flag("shared", &f.Shared)
 }

@@ -34,6 +34,8 @@ type State struct {
 	Secret bool
 	// Old says, at the end, that this is the very file that a State from before gives the same Inode.
 	Old bool
+	// Outside says, at the end, that the path also changed without passing the gate.
+	Outside bool
 }
 
 // FileType is the type in a State.
@@ -83,6 +85,7 @@ func (w *Writer) Describe(s State) error {
 		Inode: s.Inode, Size: uint64(s.Size), Linked: s.Linked,
 		Modified: digitsOf(s.Modified, 10), Accessed: digitsOf(s.Accessed, 10),
 		Xattrs: s.Xattrs, Content: s.Content, Copy: s.Copy, Unsaved: s.Unsaved, Secret: s.Secret, Old: s.Old,
+		Shared: s.Outside,
 	})
 	return w.flushSoonLocked()
 }
@@ -111,6 +114,7 @@ type stateFields struct {
 	Unsaved  Unsaved  `json:"unsaved,omitempty"`
 	Secret   bool     `json:"secret,omitempty"`
 	Old      bool     `json:"old,omitempty"`
+	Shared   bool     `json:"shared,omitempty"`
 }
 
 func digitsOf(n int64, base int) string {
@@ -129,6 +133,7 @@ func (f *stateFields) state(after bool) State {
 		Path: f.Entry, After: after, Type: f.Type, Mode: uint32(mode), UID: f.UID, GID: f.GID,
 		Inode: f.Inode, Size: int64(f.Size), Modified: modified, Accessed: accessed, Linked: f.Linked,
 		Xattrs: f.Xattrs, Content: f.Content, Copy: f.Copy, Unsaved: f.Unsaved, Secret: f.Secret, Old: f.Old,
+		Outside: f.Shared,
 	}
 }
 

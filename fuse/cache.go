@@ -171,7 +171,7 @@ func (t *nodeTable) unwatchLocked(n *node, was folderWatch) {
 
 // warnUnwatched says once for each cause why the mount has become slower. In a root without a scan that is expected.
 func (fs *filesystem) warnUnwatched(cause error) {
-	if fs.tracker == nil {
+	if !fs.tracker.IsWhole() {
 		return
 	}
 	limit, isNews := errors.AsType[watch.Limit](cause)

@@ -31,7 +31,7 @@ type filesystem struct {
 	log         audit.RootWriter
 	tree        *realfs.Tree
 	stage       *stage
-	tracker     *scan.Tracker // nil if the root has no scan
+	tracker     *scan.Tracker
 	journal     *changes.Journal
 	device      *transport.Device
 	self        gofuse.Owner

@@ -49,7 +49,7 @@ func (fs *filesystem) findAliases(req *request, e *audit.Event, file *pinnedFile
 		return err
 	}
 	// A root without a scan may be as large as a home folder. It is never walked, so only new links are known in it.
-	mayWalk := fs.tracker != nil
+	mayWalk := fs.tracker.IsWhole()
 	matters := !file.role.isStaged() && (!e.Op.Reads() || mayWalk && req.policy.DeniesReads())
 	mode := toUse
 	if e.Change {

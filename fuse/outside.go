@@ -30,7 +30,7 @@ func (fs *filesystem) startWatching() (end func()) {
 		return func() {} // No folder could be watched.
 	}
 	most := math.MaxInt
-	if fs.tracker == nil {
+	if !fs.tracker.IsWhole() {
 		most = maxUnscannedWatches
 	}
 	watcher, err := watch.New(most)

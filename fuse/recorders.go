@@ -14,17 +14,15 @@ import (
 // This file starts and ends the gate's two recorders: the journal of originals, and the scan's tracker.
 
 func (fs *filesystem) openRecorders(root policy.Root) (err error) {
-	if root.Scanned {
-		var streams []realfs.File
-		for _, stream := range fs.server.config.Streams {
-			streams = append(streams, realfs.File(stream.Fd()))
-		}
-		fs.tracker, err = scan.Start(fs.rules, streams...)
-		if err != nil {
-			return fmt.Errorf("cannot scan %s: %w; name a folder that you can read", root.Path, err)
-		}
+	var streams []realfs.File
+	for _, stream := range fs.server.config.Streams {
+		streams = append(streams, realfs.File(stream.Fd()))
 	}
-	fs.journal, err = changes.Start(fs.rules, fs.log, fs.server.originals, fs.tracker.TakeEdited)
+	fs.tracker, err = scan.Start(fs.rules, streams...)
+	if err != nil {
+		return fmt.Errorf("cannot scan %s: %w; name a folder that you can read", root.Path, err)
+	}
+	fs.journal, err = changes.Start(fs.rules, fs.log, fs.server.originals, fs.tracker)
 	if err != nil {
 		fs.tracker.Close()
 		return fmt.Errorf("cannot open %s: %w; name a folder that you can read", root.Path, err)
@@ -44,8 +42,9 @@ func (s *Server) Scan() (found audit.Scan, err error) {
 
 // compareWithStart adds this root's findings to all. No request may be under way.
 func (fs *filesystem) compareWithStart(all *audit.Scan) {
-	if fs.tracker != nil {
-		found := fs.tracker.Compare()
+	found := fs.tracker.Compare()
+	// In a root without a scan, what others do is no part of the run's account. Only the journal asks about it.
+	if fs.tracker.IsWhole() {
 		found.PutBack = fs.journal.PutBack(found)
 		all.Include(found, fs.log)
 	}
@@ -56,7 +55,7 @@ func (fs *filesystem) compareWithStart(all *audit.Scan) {
 func (s *Server) Digest() (digest uint64, whole bool) {
 	digest = s.unscannedChanges.Load()
 	for _, fs := range s.roots {
-		if fs.tracker == nil {
+		if !fs.tracker.IsWhole() {
 			continue
 		}
 		var own uint64
@@ -71,7 +70,7 @@ func (s *Server) Digest() (digest uint64, whole bool) {
 
 // countUnscanned takes each change that has landed.
 func (fs *filesystem) countUnscanned(e *audit.Event) {
-	if fs.tracker == nil && !e.Routine && !e.IsHousekeeping() && e.Rule.Kind != audit.RuleHook {
+	if !fs.tracker.IsWhole() && !e.Routine && !e.IsHousekeeping() && e.Rule.Kind != audit.RuleHook {
 		fs.server.unscannedChanges.Add(1)
 	}
 }

@@ -54,7 +54,7 @@ type Database struct {
 func newDatabase(r Repository, limits bounds, extra map[string]string) (*Database, error) {
 	i := slices.IndexFunc(gitPaths, func(program string) bool {
 		resolved, err := filepath.EvalSymlinks(program)
-		return err == nil && !paths.Within(resolved, r.Worktree)
+		return err == nil && !paths.Within(resolved, cmp.Or(r.Worktree, r.CommonDir)) // A bare one has no working tree.
 	})
 	if i < 0 {
 		return nil, fmt.Errorf("git is not at any of %s", strings.Join(gitPaths, ", "))

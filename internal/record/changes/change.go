@@ -80,7 +80,7 @@ func (c *Change) edit(edit *Edit) error {
 		return err
 	}
 	empties := e.Change && e.Open == 0 && edit.Offset == 0 && stat.Size > 0
-	isEdited := empties && j.takeEdited(&stat)
+	isEdited := empties && j.tracker.TakeEdited(&stat)
 	if e.Change {
 		for _, name := range append([]string{e.Path}, e.Aliases...) {
 			isEdited = isEdited && !j.isUnnoted(name)
@@ -125,7 +125,7 @@ func (c *Change) remove(name string) error {
 		return err
 	}
 	return c.noteAndSave(name, func(file pinned, f *original) error {
-		if j.takeEdited(&file.stat) && !isFirst && file.stat.IsRegular() {
+		if j.tracker.TakeEdited(&file.stat) && !isFirst && file.stat.IsRegular() {
 			if err := c.keepEditedLocked(file); err != nil {
 				return err
 			}
@@ -171,12 +171,12 @@ func (c *Change) keepRemovedLocked(file pinned, f *original) error {
 func (c *Change) keepEditedLocked(file pinned) error {
 	j, name := c.journal, c.current
 	_, isSideFile := paths.SQLiteDatabase(name)
-	isHousekeeping := isSideFile || toolchain.IsRoutineUnguarded(audit.Unguarded{Path: name}) || j.isGenerated(name)
+	isHousekeeping := isSideFile || isRoutineOutside(j.root, name) || j.isGenerated(name)
 	// The command cannot destroy a secret, but could read it in a copy.
 	if isHousekeeping || !j.rules.Observe() && j.secrets.cover(StateOf(j.tree, name, &file.stat)) {
 		return nil
 	}
-	// It is never interrupted, since takeEdited would not tell the next request of this version.
+	// It is never interrupted, since TakeEdited would not tell the next request of this version.
 	number, err := j.store.copy(nil, file.File, file.stat.Size)
 	if err != nil {
 		return err
@@ -189,6 +189,11 @@ func (c *Change) keepEditedLocked(file pinned) error {
 	const warning = "%s was edited from outside, and the run then overwrote or removed it; that edit is kept as %s"
 	_ = j.log.Warn(fmt.Sprintf(warning, j.log.Name(name), kept))
 	return nil
+}
+
+// isRoutineOutside reports whether tools write the file unasked, as an editor's `git status` does the index.
+func isRoutineOutside(root audit.Root, name string) bool {
+	return toolchain.IsRoutineUnguarded(audit.Unguarded{Path: root.Local(name)})
 }
 
 func (c *Change) move() error {

@@ -22,7 +22,7 @@ const (
 	maxHashed = 1 << 30
 )
 
-// A finalState is a path that exists at the end.
+// A finalState is a path that exists at the end, or that has changed from outside.
 type finalState struct {
 	audit.State
 	// file is nil unless it is from before.
@@ -53,7 +53,8 @@ func (j *Journal) Finish() {
 func (j *Journal) finalStates() (finals []*finalState) {
 	add := func(name string) (isFolder bool) {
 		now, stat := look(j.tree, name)
-		if now.Type != audit.Absent {
+		now.Outside = j.tracker.ChangedOutside(name)
+		if now.Type != audit.Absent || now.Outside {
 			finals = append(finals, j.finalStateOf(now, &stat))
 		}
 		return now.Type == audit.Folder
@@ -121,7 +122,7 @@ func isGitRecord(name string) bool {
 func (j *Journal) saveFinalState(e *finalState) {
 	// Undo needs to know whether the extended attributes of a path from before have changed.
 	n := j.noted[e.Path]
-	isOldPath := n != nil && n.fileType != audit.Absent
+	isOldPath := n != nil && n.fileType != audit.Absent && e.Type != audit.Absent
 	if !e.needsCopy && !isOldPath {
 		return
 	}

@@ -23,7 +23,7 @@ type Journal struct {
 	root        audit.Root
 	rules       *policy.Policy
 	isGenerated func(path string) bool
-	takeEdited  func(*realfs.Stat) bool
+	tracker     Tracker
 	log         audit.RootWriter
 	tree        *realfs.Tree
 	store       *Store
@@ -36,18 +36,25 @@ type Journal struct {
 	refused sync.Map
 }
 
-// Start opens one root. Call it before anything is mounted there. takeEdited tells,
-// once, that a file which a request is about has been written from outside.
-func Start(
-	scope *policy.Scope, log audit.RootWriter, store *Store, takeEdited func(*realfs.Stat) bool,
-) (*Journal, error) {
+// A Tracker tells a Journal what has changed without passing the gate.
+type Tracker interface {
+	// Expect has it follow a path that no request is about.
+	Expect(name string)
+	// TakeEdited tells, once, that a file which a request is about has been written from outside.
+	TakeEdited(*realfs.Stat) bool
+	// ChangedOutside is asked at the end of the run.
+	ChangedOutside(name string) bool
+}
+
+// Start opens one root. Call it before anything is mounted there.
+func Start(scope *policy.Scope, log audit.RootWriter, store *Store, tracker Tracker) (*Journal, error) {
 	rules := scope.Now() // The journal asks only what a rule that is added later cannot alter.
 	tree, err := realfs.Open(rules.Dir())
 	if err != nil {
 		return nil, err
 	}
 	return &Journal{
-		root: rules.Root(), rules: rules, isGenerated: rules.Generated(), takeEdited: takeEdited,
+		root: rules.Root(), rules: rules, isGenerated: rules.Generated(), tracker: tracker,
 		log: log, tree: tree, store: store, secrets: newSecrets(rules, tree),
 		index: newIndex(rules.Disposable()), saving: fileLocks{held: map[realfs.ID]chan struct{}{}},
 	}, nil

@@ -63,7 +63,7 @@ func newRig(t *testing.T, options policy.Options) *rig {
 	require.NoError(t, err)
 	rootLog, _ := log.In(dir)
 	scope := policy.NewAuthority(rules, log).Scope(0, nil)
-	r.Journal, err = Start(scope, rootLog, store, func(*realfs.Stat) bool { return r.isEdited })
+	r.Journal, err = Start(scope, rootLog, store, tracker{&r.isEdited})
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		r.Close()
@@ -365,3 +365,9 @@ func TestConcurrentChangesLoseNoOriginal(t *testing.T) {
 	running.Wait()
 	assert.Equal(t, want, r.changed(r.finish()))
 }
+
+type tracker struct{ isEdited *bool }
+
+func (tracker) Expect(string)                  {}
+func (t tracker) TakeEdited(*realfs.Stat) bool { return *t.isEdited }
+func (tracker) ChangedOutside(string) bool     { return false }

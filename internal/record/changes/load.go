@@ -103,6 +103,11 @@ func (l *loader) addChange(e *audit.Event) {
 		top, _, _ := strings.Cut(name, "/")
 		l.uncovered[top] = true
 	}
+	for _, name := range []string{e.Path, e.To} {
+		if entry := l.byPath[name]; entry != nil {
+			entry.IsNamed = true
+		}
+	}
 	if e.To != "" {
 		l.moves = append(l.moves, audit.Event{Path: e.Path, To: e.To, Exchange: e.Exchange})
 	}

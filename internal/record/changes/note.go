@@ -44,6 +44,7 @@ func (c *Change) notePackedRefs(name string) error {
 	if !j.isUnnoted(packed) || Look(j.tree, path.Join(repository, "objects")).Type != audit.Folder {
 		return nil
 	}
+	j.tracker.Expect(packed)
 	return c.noteAndSave(packed, func(file pinned, f *original) error {
 		if f == nil || !file.stat.IsRegular() || f.secret {
 			return nil
@@ -172,7 +173,7 @@ func (j *Journal) newNoteLocked(name string, file pinned) (n *note, err error) {
 			j.exposed[id] = now.Size
 		})
 	}
-	j.takeEdited(&file.stat) // Whoever wrote it, this is now the original.
+	j.tracker.TakeEdited(&file.stat) // Whoever wrote it, this is now the original.
 	f.before = append(f.before, now)
 	f.secret = f.secret || HasContent(now) && j.secrets.cover(now)
 	return &note{fileType: now.Type, file: f}, nil

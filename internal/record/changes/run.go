@@ -42,6 +42,8 @@ type Entry struct {
 	Outside, Routine bool
 	// ByHook says that only the user's own hooks changed it.
 	ByHook bool
+	// IsNamed says that a change of the run's names this very path. Others moved with a folder, or were only noted.
+	IsNamed bool
 }
 
 // IsPartOf reports whether the path is at or beneath name, or a side file of the SQLite database there.
@@ -133,6 +135,8 @@ func (r *Run) relate() {
 	r.Entries = slices.SortedFunc(maps.Values(r.byPath), func(a, b *Entry) int { return ComparePaths(a.Path, b.Path) })
 	left := map[uint64][]*Entry{}
 	for _, e := range r.Entries {
+		e.Outside = e.After.Outside
+		e.Routine = e.Outside && isRoutineOutside(r.Root, e.Path)
 		if inode := e.Before.Inode; inode != 0 && (!e.After.Old || e.After.Inode != inode) {
 			left[inode] = append(left[inode], e)
 		}

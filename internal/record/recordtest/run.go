@@ -37,6 +37,18 @@ type Root struct {
 	journal *changes.Journal
 }
 
+// Alone is the tracker of a tree that nobody else changes.
+type Alone struct{}
+
+// Expect does nothing.
+func (Alone) Expect(string) {}
+
+// TakeEdited is false.
+func (Alone) TakeEdited(*realfs.Stat) bool { return false }
+
+// ChangedOutside is false.
+func (Alone) ChangedOutside(string) bool { return false }
+
 // Start begins a run that guards dir and any further roots, in a store of its own.
 func Start(t *testing.T, dir string, further ...string) *Run {
 	t.Helper()
@@ -66,10 +78,9 @@ func StartWith(t *testing.T, dir string, options policy.Options) *Run {
 
 	run := &Run{log: log, store: store}
 	authority := policy.NewAuthority(rules, log)
-	neverEdited := func(*realfs.Stat) bool { return false }
 	for i, root := range rules.Roots() {
 		in, _ := log.In(root.Path)
-		journal, err := changes.Start(authority.Scope(i, nil), in, store, neverEdited)
+		journal, err := changes.Start(authority.Scope(i, nil), in, store, Alone{})
 		require.NoError(t, err)
 		run.Roots = append(run.Roots, &Root{Dir: root.Path, t: t, log: in, journal: journal})
 	}

@@ -25,7 +25,7 @@ type finding struct {
 func (t *Tracker) Compare() audit.Scan {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	r := comparison{t.newWalker(), t, &results{rules: t.rules}}
+	r := comparison{t.newWalker(), t, &results{rules: t.rules, differing: map[string]bool{}}}
 	for _, found := range t.early {
 		r.results.add(found)
 	}
@@ -35,7 +35,16 @@ func (t *Tracker) Compare() audit.Scan {
 	}
 	r.name(".", t.top.get("."), now)
 	r.running.Wait()
+	t.differing = r.results.differing
 	return r.results.scan()
+}
+
+// ChangedOutside reports whether the last Compare found more than new times at a path, whether or not it had room
+// to list that, or whether a request has moved content from outside there.
+func (t *Tracker) ChangedOutside(name string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.differing[name] || t.received[name]
 }
 
 // A comparison is the walk at the end. It only reads the tracker, whose lock Compare holds for it.
@@ -68,6 +77,8 @@ func (r *comparison) name(name string, was, now *entry) {
 		}
 	case expected.unread != "":
 		r.results.skip(name, expected.unread)
+	case expected.isPartial:
+		r.knownNames(name, expected)
 	default:
 		r.start(func() { r.folder(name, expected) })
 	}

@@ -39,6 +39,8 @@ type folder struct {
 	later map[string]*entry
 	// unread is why nothing is known of its names, or "".
 	unread string
+	// isPartial says that it was not listed. others then has the names that were learnt, with nil for an absent one.
+	isPartial bool
 }
 
 type packedFile struct {
@@ -115,6 +117,9 @@ func (f *folder) atStart(name string) *entry {
 // set makes name stand for a copy of e, or for nothing if e is nil.
 func (f *folder) set(name string, e *entry) {
 	if e == nil && f.atStart(name) == nil {
+		if f.later[name] != nil {
+			delete(f.others, name) // Temporaries come and go without end.
+		}
 		delete(f.later, name)
 		return
 	}
@@ -141,7 +146,7 @@ func (f *folder) allAtStart() iter.Seq[*entry] {
 			}
 		}
 		for _, e := range f.others {
-			if !yield(e) {
+			if e != nil && !yield(e) {
 				return
 			}
 		}

@@ -42,7 +42,7 @@ type pending struct {
 // Follow runs act, which carries out e. The caller keeps a request that moves or
 // removes a name apart from all others at or beneath that name.
 func (t *Tracker) Follow(e *audit.Event, act func() error) error {
-	if t == nil || e.Op.Reads() {
+	if e.Op.Reads() {
 		return act()
 	}
 	names := make([]pending, 0, 2)
@@ -52,8 +52,12 @@ func (t *Tracker) Follow(e *audit.Event, act func() error) error {
 	if e.To != "" && !e.ToStaged {
 		names = append(names, t.before(e.To))
 	}
+	moves := e.Change && e.Op == audit.OpRename
 	for i := range names {
 		t.pinIfLinked(&names[i])
+		if moves && !t.isWhole {
+			t.learnBeneath(names[i].path)
+		}
 	}
 	defer func() {
 		for _, p := range names {
@@ -67,11 +71,10 @@ func (t *Tracker) Follow(e *audit.Event, act func() error) error {
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if err == nil && e.Change && e.Op == audit.OpRename && len(names) == 2 {
+	if err == nil && moves && len(names) == 2 {
 		t.moveLocked(e.Path, e.To, e.Exchange)
 	}
-	makesFile := e.Op == audit.OpCreate || e.Op == audit.OpMknod || e.Op == audit.OpSymlink || e.Staged
-	isNew := err == nil && e.Change && makesFile
+	isNew := err == nil && e.Change && makesFile(e)
 	named := make([]identity, 0, 2)
 	for _, p := range names {
 		named = append(named, t.afterLocked(p.path, isNew))
@@ -82,10 +85,14 @@ func (t *Tracker) Follow(e *audit.Event, act func() error) error {
 	return err
 }
 
+func makesFile(e *audit.Event) bool {
+	return e.Op == audit.OpCreate || e.Op == audit.OpMknod || e.Op == audit.OpSymlink || e.Staged
+}
+
 // FollowFile is Follow for a change to the content or metadata of the file that
 // is held. If the tracker has followed that before, it need not find it by name.
 func (t *Tracker) FollowFile(e *audit.Event, held realfs.File, act func() error) error {
-	if t == nil || e.Op.Reads() {
+	if e.Op.Reads() {
 		return act()
 	}
 	f := t.beginKnown(held)
@@ -98,9 +105,6 @@ func (t *Tracker) FollowFile(e *audit.Event, held realfs.File, act func() error)
 
 // FollowWrite runs write, a further change to an open file whose first was followed.
 func (t *Tracker) FollowWrite(open realfs.File, write func() error) error {
-	if t == nil {
-		return write()
-	}
 	// It is unknown if it is staged, or has been removed.
 	if f := t.beginKnown(open); f != nil {
 		defer t.end(f, open)
@@ -165,9 +169,6 @@ func (t *Tracker) beginLocked(f *file, id identity, now state) {
 // TakeEdited reports whether a file that a request is following has content from
 // outside the gate, and then forgets that.
 func (t *Tracker) TakeEdited(stat *realfs.Stat) bool {
-	if t == nil {
-		return false
-	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	edited := t.edited[identityOf(stat)]
@@ -208,7 +209,7 @@ func (t *Tracker) lookLocked(name string) (*entry, realfs.Stat, error) {
 		return nil, stat, nil
 	case err != nil:
 		return nil, stat, err
-	case stat.IsFolder() && stat.Dev != t.rootStat.Dev:
+	case t.isWhole && stat.IsFolder() && stat.Dev != t.rootStat.Dev:
 		return new(opaque("", errElsewhere)), stat, nil
 	default:
 		return new(entryOf("", &stat)), stat, nil
@@ -221,6 +222,9 @@ func (t *Tracker) checkLocked(name string) (now *entry, stat realfs.Stat) {
 	now, stat, err := t.lookLocked(name)
 	var was *entry
 	if in != nil {
+		if err == nil && !in.knows(base) {
+			in.learn(base, now)
+		}
 		was = in.get(base)
 	}
 	if err != nil {
@@ -310,6 +314,9 @@ func (t *Tracker) moveLocked(from, to string, exchange bool) {
 	}
 	if target != nil {
 		replaced = target.get(newName)
+	}
+	if moved != nil && t.edited[moved.id] {
+		t.received[to] = true
 	}
 	// What comes out of a folder that was not read is not known either.
 	unknown := new(opaque("", errMovedIn))

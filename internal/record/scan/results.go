@@ -24,6 +24,8 @@ type results struct {
 	rules *policy.Scope // immutable
 	mu    sync.Mutex
 	found audit.Scan // guarded by mu
+	// differing has every path that was more than touched. Guarded by mu.
+	differing map[string]bool
 }
 
 func (r *results) add(f finding) {
@@ -41,6 +43,9 @@ func (r *results) add(f finding) {
 	u.Routine = toolchain.IsRoutineUnguarded(u)
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if f.difference != audit.Touched {
+		r.differing[f.path] = true
+	}
 	r.found.Unguarded = append(r.found.Unguarded, u)
 	if len(r.found.Unguarded) >= 2*maxListed {
 		r.trimLocked()

@@ -12,7 +12,6 @@ import (
 )
 
 // A Tracker is what a tree should look like. It is safe for concurrent use.
-// A nil one stands for a root that has no scan, and follows nothing.
 type Tracker struct {
 	// Immutable.
 	rules      *policy.Scope
@@ -20,6 +19,8 @@ type Tracker struct {
 	rootStat   realfs.Stat
 	keepsInode bool
 	streams    []identity
+	// isWhole is false for a root without a scan, of which it knows only what requests were about.
+	isWhole bool
 
 	// mu guards the rest. A request never holds it across I/O: see statLocked.
 	mu sync.Mutex
@@ -36,6 +37,8 @@ type Tracker struct {
 	early map[string]finding
 	// edited has the files whose content was found to have come from outside, until TakeEdited is asked.
 	edited map[identity]bool
+	// received has the paths to which such a file was moved, and differing those that the last Compare found.
+	received, differing map[string]bool
 }
 
 // Start notes the state of the guarded folder. Call it before anything is mounted
@@ -46,9 +49,9 @@ func Start(rules *policy.Scope, streams ...realfs.File) (*Tracker, error) {
 		return nil, err
 	}
 	t := &Tracker{
-		rules: rules, tree: tree,
+		rules: rules, tree: tree, isWhole: rules.Now().Root().Scanned,
 		files: map[identity]*file{}, busy: map[string]int{},
-		early: map[string]finding{}, edited: map[identity]bool{},
+		early: map[string]finding{}, edited: map[identity]bool{}, received: map[string]bool{},
 	}
 	for _, stream := range streams {
 		if stat, err := stream.Stat(); err == nil {
@@ -66,6 +69,10 @@ func Start(rules *policy.Scope, streams ...realfs.File) (*Tracker, error) {
 		return nil, err
 	}
 	t.top.list([]entry{entryOf(".", &t.rootStat)})
+	if !t.isWhole {
+		t.top.get(".").inside.isPartial = true
+		return t, nil
+	}
 	s := snapshot{walker: t.newWalker()}
 	s.note(".", t.top.get(".").inside)
 	s.wait()
@@ -73,11 +80,10 @@ func Start(rules *policy.Scope, streams ...realfs.File) (*Tracker, error) {
 }
 
 // Close releases the tree.
-func (t *Tracker) Close() {
-	if t != nil {
-		t.tree.Close()
-	}
-}
+func (t *Tracker) Close() { t.tree.Close() }
+
+// IsWhole is false for a root without a scan. Compare then finds only what befell the paths that the run changed.
+func (t *Tracker) IsWhole() bool { return t.isWhole }
 
 // A snapshot is a walk whose findings are to be compared with later ones.
 type snapshot struct {

@@ -5,7 +5,10 @@ import (
 	"github.com/roguard/roguard/internal/record/changes"
 )
 
-const changedSince = "it has changed since the run"
+const (
+	changedSince   = "it has changed since the run"
+	changedOutside = "it was also changed from outside during the run"
+)
 
 // decide looks at one path alone. It is safe to call for several steps at once.
 func (p *Plan) decide(s *Step) {
@@ -74,7 +77,7 @@ func (p *Plan) vet(s *Step, isBack bool) {
 	case !isAsLeft:
 		s.refuseUnlessForced(changedSince)
 	case s.Outside:
-		s.refuseUnlessForced("it was also changed from outside during the run")
+		s.refuseUnlessForced(changedOutside)
 	}
 }
 

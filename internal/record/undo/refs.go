@@ -59,6 +59,8 @@ type ref struct {
 	// step is about its own file, which need not exist.
 	step          *Step
 	loose, packed [moments]string
+	// isShared says that somebody outside may have set it during the run, in either place.
+	isShared bool
 }
 
 func (f *ref) value(when moment) string { return cmp.Or(f.loose[when], f.packed[when]) }
@@ -150,7 +152,7 @@ func (r *Repository) readRefs() (*refTable, error) {
 	}
 	for _, either := range t.packed[:now] {
 		for name := range either {
-			if t.packed[before][name] != t.packed[after][name] {
+			if t.packed[before][name] != t.packed[after][name] && (r.stepAt(name) != nil || !t.isOthers(name)) {
 				names = append(names, name)
 			}
 		}
@@ -166,9 +168,17 @@ func (r *Repository) readRefs() (*refTable, error) {
 			f.loose[when] = valueOf(content)
 			f.packed[when] = t.packed[when][name]
 		}
+		f.isShared = f.step.Outside || t.list.Outside && f.packed[before] != f.packed[after]
 		t.byName[name] = f
 	}
 	return t, nil
+}
+
+// isOthers reports whether somebody else has changed a packed ref, as long as the run has left its own file alone.
+// To add a ref to the list, the run's git would have had to remove that file.
+func (t *refTable) isOthers(name string) bool {
+	isShared := t.list.Outside && t.list.After.Type == audit.Regular
+	return isShared && (!t.list.IsNamed || t.packed[before][name] == "")
 }
 
 // valueOf tells an empty file, which is a broken ref, from none.
@@ -222,7 +232,7 @@ func (r *Repository) vetRef(f *ref) {
 	hasMoved := f.value(now) != f.value(after)
 	switch {
 	case s.Action == Refuse && !s.Forcible:
-	case !hasMoved && !s.Outside:
+	case !hasMoved && !f.isShared:
 		s.override()
 	case f.value(before) == f.value(after), f.value(before) == f.value(now):
 		s.skip()
@@ -230,6 +240,8 @@ func (r *Repository) vetRef(f *ref) {
 	case hasMoved:
 		s.override()
 		s.refuseUnlessForced("it has moved since the run")
+	default:
+		s.refuseUnlessForced(changedOutside)
 	}
 }
 
@@ -267,7 +279,9 @@ func (r *Repository) vetStash(refs *refTable) {
 func (r *Repository) moveRefs(refs *refTable) error {
 	base := before
 	// Other people's changes to packed-refs are not taken back, even with force.
-	isRepacked := len(refs.packed[now]) > 0 && !maps.Equal(refs.packed[after], refs.packed[now])
+	holdsOthers := refs.list.Outside || !maps.Equal(refs.packed[after], refs.packed[now]) ||
+		slices.ContainsFunc(refs.all(), func(f *ref) bool { return f.isShared && f.step.isRefused() })
+	isRepacked := len(refs.packed[now]) > 0 && holdsOthers
 	if !refs.list.Acts() || refs.list.Action == Reset || isRepacked {
 		base = now
 		if refs.list.Action != Reset {
