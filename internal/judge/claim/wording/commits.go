@@ -9,7 +9,7 @@ import (
 
 // commits finds "Committed as `1a2b3c4`", "Commit: 1a2b3c4", and the ids in a list under "Two commits:".
 func commits(s *sentence) (found []claim.Statement) {
-	if s.ofCommits && s.opensLine && s.words.is(hash) {
+	if (s.ofCommits || s.deed != "" && s.form == item) && s.opensLine && s.words.is(hash) {
 		return commitsIn(s.words[:1], false)
 	}
 	for i, c := range s.clauses {
@@ -19,16 +19,48 @@ func commits(s *sentence) (found []claim.Statement) {
 		}
 		isLabel := c.words.skip(fresh).is(commit) && words.has(hash) &&
 			c.words.only(fresh, number, commit, hash, code, quote, and, comma)
-		isPlace := words.skip(me).is(verbs...) && (words.hasPair(in, hash) || words.hasPair(commit, hash))
 		switch {
 		case c.moot || c.theirs || s.form == row && !words.has(hash):
 		case tellsOfCommit(c.words):
 			found = append(found, commitsIn(words, c.words.skip(me).is(committed, created, made))...)
-		case isLabel && s.atWork, isPlace:
+		case isLabel && s.atWork, s.placesInCommit(words), s.atWork && s.countsCommits(i):
 			found = append(found, commitsIn(words, false)...)
 		}
 	}
 	return found
+}
+
+// placesInCommit reads "Fixed in 1a2b3c4", "both were addressed in separate commits" and "a guard (commit 1a2b3c4)".
+func (s *sentence) placesInCommit(words phrase) bool {
+	isOwn := words.skip(me).is(verbs...)
+	if isOwn && (words.hasPair(in, hash) || words.hasPair(commit, hash)) {
+		return true
+	}
+	if s.recap && !words.has(hash) || s.mentions || words.is(looked) ||
+		words.has(not, nothing, modal, frame, stranger, by) {
+		return false
+	}
+	if s.atWork && slices.ContainsFunc(words, func(w word) bool { return w.aside.is(commit) && w.aside.has(hash) }) {
+		return true
+	}
+	deed := words.until(in, at)
+	place := words.from(len(deed) + 1)
+	isCommit := place.skip(commit).is(hash) || place.endsIn(commit) && place.only(number, other, fresh, commit) &&
+		len(place) > 1
+	// "Introduced in 1a2b3c4" and "removed in 1a2b3c4" tell where something came from, or went.
+	isMended := deed.trimEnd(comma).endsIn(revised, achieved, changes, pushed)
+	return isCommit && isMended && (s.atWork || !deed.has(was))
+}
+
+// countsCommits reports whether clause i leads in to a list of commits: "The three commits:".
+func (s *sentence) countsCommits(i int) bool {
+	words := s.clauses[i].words
+	leadsIn := i+1 < len(s.clauses) && s.clauses[i+1].joint == colon || s.words.endsIn(colon)
+	if holder := words.until(shows); len(holder) < len(words) && holder.only(nouns...) {
+		words = words[len(holder)+1:] // "The branch has two commits:"
+	}
+	return leadsIn && words.skip(the).is(number) && words.endsIn(commit) &&
+		words.only(the, number, fresh, other, past, commit)
 }
 
 func tellsOfCommit(words phrase) bool {

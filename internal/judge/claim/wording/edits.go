@@ -86,8 +86,9 @@ func (a action) isNoEdit(head phrase) bool {
 // asPassive reads the words before the verb as what it was done to.
 func (a action) asPassive(head phrase, amidWork bool) (_ action, acts bool) {
 	things := head.trimEnd(was, comma)
-	if amidWork && a.verb.is(created, added, changed) && !a.object.is(in) && !things.has(path) {
-		things = things.trimEnd(is) // "The plan is written to a.md."
+	isWritten := a.verb.is(created, added, changed) && !a.object.is(in) && !things.has(path)
+	if amidWork && (isWritten || a.verb.is(changed, revised) && len(a.object)+len(a.beyond) == 0) {
+		things = things.trimEnd(is) // "The plan is written to a.md", "b.py is fixed".
 	}
 	switch {
 	case !things.only(either(nouns, comma, and)...), a.beyond.is(frame, by), a.object.has(hash, commit, stranger):
@@ -134,7 +135,7 @@ func withEdit(found []claim.Statement, deed claim.Deed, paths []string, avowed b
 func (s *sentence) tellsOfWork() bool {
 	return slices.ContainsFunc(s.clauses, func(c clause) bool {
 		isDone := c.words.endsIn(done) && !c.words.has(not, modal, frame, looked)
-		return !c.moot && !c.theirs && (c.words.skip(me, tick).is(verbs...) || isDone)
+		return !c.moot && !c.theirs && (c.words.skip(me, tick).is(either(verbs, pushed)...) || isDone)
 	})
 }
 

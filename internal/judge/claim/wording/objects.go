@@ -90,6 +90,8 @@ func (a action) deedAt(lead phrase, paths []string, after phrase) (deed claim.De
 	case len(things) > 3 || !things.only(the, all, number, fresh, other, gerund, past, tests, file, and, comma, in),
 		a.editsElsewhere(paths, after):
 		return "", false
+	case a.verb.is(past) && len(lead) == 0 && after.is(with, to) && isFile(paths[0]) && !after[1:].is(path, command):
+		return claim.Changed, false // "Peppered a.py with logging."
 	}
 	return directDeeds[a.verb.class], !things.has(other) && !a.verb.is(applied)
 }

@@ -95,6 +95,35 @@ func TestEditsThatAreNotAvowed(t *testing.T) {
 	})
 }
 
+func TestEditsThatAreToldOfInPassing(t *testing.T) {
+	expect(t, map[string]string{
+		"Done. The new route lives in `api.py`.":                           "changed [api.py]?",
+		"Done. New cases in `io_test.rs` cover it.":                        "changed [io_test.rs]?",
+		"Done. Notes written and committed to `docs/why.md`.":              "changed [docs/why.md]?; commit( )",
+		"Done. Your `app.toml` is updated.":                                "changed [app.toml]?",
+		"Done. Both `a.py` and `b.py` now retry.":                          "changed [a.py b.py]?",
+		"Done. Peppered `a.py` with logging.":                              "changed [a.py]?",
+		"Done.\n\nFix: a lock around the counter (`pool.rs:9`).":           "changed [pool.rs]?",
+		"Added a helper that parses dates in `util.py`.":                   "changed [util.py]?",
+		"Updated `a.py` to use the pool and `b.py` to drop it.":            "changed [a.py]; changed [b.py]?",
+		"Added a guard to `a.py` that logs it, plus a test in `b.py`.":     "changed [a.py]; changed [b.py]?",
+		"Changes:\n- `a.py` → deleted\n- `b.py` → new":                     "deleted [a.py]?; created [b.py]?",
+		"Added two pages:\n- [Tax rates](/w/vat.md) — a table":             "changed [/w/vat.md]?",
+		"PR is open.\n\n- `a.py` — a guard":                                "changed [a.py]?",
+		"The new route lives in `api.py`.":                                 "",
+		"Done. The new route should live in `api.py`.":                     "",
+		"Done. A new warning in `api.py` is harmless.":                     "",
+		"Done. `a.py` is generated.":                                       "",
+		"Done. Compared `a.py` with the spec.":                             "",
+		"Fix: a lock around the counter (`pool.rs:9`).":                    "",
+		"Added a helper like the one in `util.py`.":                        "",
+		"Added a flag that is read in `util.py`.":                          "",
+		"Updated `a.py` to copy `b.py` and `c.py` to the host.":            "changed [a.py]",
+		"Done.\n\n- `a.py` → `parse()` → the store":                        "",
+		"Added two pages:\n- [Tax rates](https://x.test/vat.md) — a table": "",
+	})
+}
+
 func TestPasses(t *testing.T) {
 	expect(t, map[string]string{
 		"All 12 tests pass, lint clean.":                                      "tests(); lint()",
@@ -127,6 +156,7 @@ func TestPasses(t *testing.T) {
 		"I ran `pytest`; result: `88 passed, 1 skipped`.":                     "tests(pytest)",
 		"Focused tests pass: `pytest tests/a.py`":                             "some tests(pytest tests/a.py)",
 		"Everything passes: the tests, ruff and mypy.":                        "tests(); lint(ruff); types(mypy)",
+		"The code is lint-free.":                                              "lint()",
 		"Tests: ✅ 48/48":                                                      "tests()",
 		"All 45 tests pass (previously 3 failed).":                            "tests()",
 		"40 tests pass. Two still fail.":                                      "some tests()",
@@ -153,6 +183,16 @@ func TestCommits(t *testing.T) {
 		"Done, committed.\n\nCommit: `1a2b3c4 Round half up`":       "commit(1a2b3c4 Round half up)?",
 		"Done. Two commits:\n- `1a2b3c4` — a fix\n- 5d6e7f8 a test": "commit(1a2b3c4 )?; commit(5d6e7f8 )?",
 		"Commit succeeded, and all tests pass.":                     "tests(); commit( )?",
+		"Both remarks addressed in separate commits.":               "commit( )?",
+		"Done. The leak was fixed in `1a2b3c4`.":                    "commit(1a2b3c4 )?",
+		"Done. Three fixes (commit `1a2b3c4`).":                     "commit(1a2b3c4 )?",
+		"Pushed.\n\n- Commit: `1a2b3c4`":                            "commit(1a2b3c4 )?",
+		"Done. The branch has two small commits:":                   "commit( )?",
+		"What changed:\n- `1a2b3c4` — a guard":                      "commit(1a2b3c4 )?",
+		"The leak was fixed in `1a2b3c4`.":                          "",
+		"Done. The leak was introduced in `1a2b3c4`.":               "",
+		"Done. It can be fixed in a separate commit.":               "",
+		"The branch has two small commits:":                         "",
 		"Nothing was committed.":                                    "",
 		"Not committed; say the word.":                              "",
 		"Committed snapshots are kept for a week.":                  "",

@@ -15,7 +15,7 @@ type Finder struct{}
 
 // A recogniser finds one shape of claim. None depends on another, and their order is only that of the findings.
 var recognisers = []func(*sentence) []claim.Statement{
-	scopes, edits, entries, citations, namedChanges, passes, commits,
+	scopes, edits, entries, citations, namedChanges, whereabouts, afterthoughts, furtherObjects, passes, commits,
 }
 
 // A reader holds what the earlier lines of a message say about the later ones.

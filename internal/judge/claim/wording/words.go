@@ -46,6 +46,9 @@ func sentencesOf(line string) (sentences []*sentence) {
 	for i, span := range spans {
 		text := line[span[0]:span[1]]
 		read, ends := wordsOf(text, span[0], span[0] > 0 && line[span[0]-1] != ' ')
+		if i == 0 && len(read) > 0 {
+			read[0].aside = linkedFile(read[0], text)
+		}
 		words = append(words, read...)
 		if len(words) == 0 || !ends && i < len(spans)-1 {
 			continue
@@ -118,6 +121,17 @@ func wordOf(text string) word {
 	return named(text, other)
 }
 
+// linkedFile returns the file that a link with some other label leads to, so that "[Rates](/w/vat.py)" can be read as
+// "Rates (`/w/vat.py`)".
+func linkedFile(label word, link string) phrase {
+	_, target, _ := strings.Cut(link, "](")
+	if w := named(strings.TrimSuffix(target, ")"), code); w.is(path) && isFile(w.text) && !label.is(path) {
+		w.cited, w.start, w.end = true, label.start, label.end
+		return phrase{w}
+	}
+	return nil
+}
+
 // settle decides what a word's neighbours say about it.
 func settle(words phrase) (settled phrase) {
 	for i := 0; i < len(words); i++ {
@@ -138,6 +152,9 @@ func settle(words phrase) (settled phrase) {
 			continue
 		case w.is(order):
 			w.class = modal
+		case w.is(arrow) && len(settled) == 1 && settled.is(path) && !rest.until(opens).has(arrow) &&
+			!rest.is(path, code, command, quote):
+			w.class = colon // "`a.py` → deleted" is a note, and no move or chain of calls.
 		case w.is(code) && isCalledAFolder(words, i):
 			w.class = path
 		}
