@@ -38,7 +38,7 @@ func isCitedAsPlace(words phrase, i int) bool {
 // isToldOf reports whether path i is the subject of what is new: "`a.py` now retries", "- `a.py` adds a guard".
 func (s *sentence) isToldOf(words phrase, i int) bool {
 	before, after := words[:i].trimEnd(path, and, comma), words[i:].skip(path, and, comma)
-	startsClause := before.only(the, all) || words[i].cited && words[:i].endsIn(and, stop)
+	startsClause := before.only(the, all, file) || words[i].cited && words[:i].endsIn(and, stop)
 	if !startsClause {
 		return words[i].now && (before.endsIn(colon, stop, so, in) || words[:i].endsIn(and, comma))
 	}
@@ -85,9 +85,11 @@ func (s *sentence) tellsOfChange() bool {
 	case start.has(modal, unchanged) || start.is(not, nothing, left, looked, frame) || s.mentions:
 		return false
 	}
-	// A review's "Fix: add a guard" is advice.
-	isFix := s.atWork && len(start) == 1 && start.is(imperative, changes) && len(s.clauses) > 1 &&
-		s.clauses[1].joint == colon && s.clauses[1].words.is(the, number)
 	isListed := s.deed != "" && s.opensLine && (s.form == item || s.form == ticked)
-	return isFix || isListed || (s.atWork || s.deed != "") && start.hasNow()
+	return s.namesFix() || isListed || (s.atWork || s.deed != "") && start.hasNow()
+}
+
+// namesFix reports whether the sentence is like "Fix: a guard". "Fix: add a guard" is advice, as in a review.
+func (s *sentence) namesFix() bool {
+	return s.atWork && s.words.is(imperative, changes) && s.words[1:].is(colon) && s.words[2:].is(the, number)
 }

@@ -17,8 +17,8 @@ func commits(s *sentence) (found []claim.Statement) {
 		if i+1 < len(s.clauses) && s.clauses[i+1].joint == colon && s.clauses[i+1].words.is(hash, code, quote) {
 			words = slices.Concat(words, s.clauses[i+1].words.until(other, link))
 		}
-		isLabel := c.words.skip(fresh).is(commit) && words.has(hash) &&
-			c.words.only(fresh, number, commit, hash, code, quote, and, comma)
+		isLabel := c.words.skip(the, fresh).is(commit) && words.has(hash) &&
+			c.words.only(the, is, fresh, number, commit, hash, code, quote, and, comma)
 		switch {
 		case c.moot || c.theirs || s.form == row && !words.has(hash):
 		case tellsOfCommit(c.words):

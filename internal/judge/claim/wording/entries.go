@@ -123,6 +123,9 @@ func (e entry) isDenied() bool {
 		note = e.notes[0]
 	}
 	start := note[:min(len(note), 3)].until(verbs...)
+	if start.is(modal) && start[0].now {
+		return false // "Can now be run by hand."
+	}
 	return start.has(unchanged, modal, undone) || note.is(left) && len(note) <= 3 || start.is(frame, not, looked) ||
 		note.skip(tick, all, number, tests).is(pass) && len(note) <= 4 && !note.has(code) ||
 		start.has(nothing, not) && note[:min(len(note), 4)].has(changes, change, changed) ||

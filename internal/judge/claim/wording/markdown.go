@@ -47,6 +47,8 @@ var (
 // linesOf parses only the blocks. The inline markup is left to sentencesOf, for which a code span is a word. Tables
 // are read here too, because goldmark's extensions would add 2 ms to each start of the program, and so to each hook.
 func linesOf(message string) []line {
+	// Codex ends a message with the notes of its own that it drew on.
+	message, _, _ = strings.Cut(message, "\n<oai-mem-citation>")
 	var source []byte
 	for l := range strings.Lines(message) {
 		if len(l)-len(strings.TrimLeft(l, " \t>-*+.)0123456789")) <= deepestMargin {

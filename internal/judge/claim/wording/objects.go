@@ -14,6 +14,8 @@ func (a action) edits(inFile bool) []claim.Statement {
 		return move
 	case a.subject != nil:
 		return withEdit(nil, directDeeds[a.verb.class], a.subject, a.avowed)
+	case a.verb.is(renamed) && a.object.until(path).endsIn(to) && a.object.endsIn(path) && !inFile:
+		return withEdit(nil, claim.Changed, a.object.texts(path), false) // "Renamed the test to a.py."
 	}
 	return a.editsOfObject(inFile)
 }
@@ -90,11 +92,14 @@ func (a action) deedAt(lead phrase, paths []string, after phrase) (deed claim.De
 	case len(things) > 3 || !things.only(the, all, number, fresh, other, gerund, past, tests, file, and, comma, in),
 		a.editsElsewhere(paths, after):
 		return "", false
-	case a.verb.is(past) && len(lead) == 0 && after.is(with, to) && isFile(paths[0]) && !after[1:].is(path, command):
-		return claim.Changed, false // "Peppered a.py with logging."
+	case a.verb.is(past) && len(lead) == 0 && isFile(paths[0]) && tellsHow(after):
+		return claim.Changed, false
 	}
 	return directDeeds[a.verb.class], !things.has(other) && !a.verb.is(applied)
 }
+
+// tellsHow reports whether the words after a file say how it was edited: "Peppered a.py with logging".
+func tellsHow(after phrase) bool { return after.is(with, to) && !after[1:].is(path, command) }
 
 // editsElsewhere catches "added dist/ to .gitignore" and "removed a.py from the list", but not "added a.py to src/".
 func (a action) editsElsewhere(paths []string, after phrase) bool {

@@ -52,7 +52,7 @@ func endsVerdict(tail phrase) bool {
 	case tail.has(modal, only, some, stranger):
 		return false
 	case tail.is(forThe):
-		return tail[1:].is(all, number, code, path)
+		return tail[1:].is(all, number, code, path) || tail[1:].skip(the).is(file)
 	case tail.is(number):
 		return tail.only(number, tests, of, in, file, other) && (len(tail) == 1 || tail.has(tests, file))
 	}

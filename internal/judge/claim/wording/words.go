@@ -13,7 +13,7 @@ const (
 )
 
 var (
-	token = lazily("`[^`]+`(?:['’]s)?" + `|\[[^\[\]]+\]\((?:[^()\s]|\([^()\s]*\))*\)|` +
+	token = lazily("`[^`]+`(?:['’]s)?" + `|\[(?:[^\[\]]|\[[^\[\]]*\])+\]\((?:[^()\s]|\([^()\s]*\))*\)|` +
 		`"[^"]*"|“[^“”]*”|«[^«»]*»|~~[^~]*~~|\B['‘][^'‘’]+['’]\B|` + "[^\\s`,;()|!?—…\"]+(?:,\\d+[^\\s`,;()|]*)*|\\S")
 	count       = lazily(`^[~+:]?(\d+(?:[.,–-]\d+)*[a-zA-Z%+]{0,3})(?:/(\d+))?$`)
 	punctuation = map[string]class{
@@ -97,7 +97,7 @@ func wordOf(text string) word {
 	}
 	if label, _, is := strings.Cut(text, "]("); is && text[0] == '[' {
 		label, _, _ = strings.Cut(label, " (")
-		w := named(strings.Trim(label, "[`"), code)
+		w := named(strings.Trim(label[1:], "`"), code)
 		w.cited = true
 		return w
 	}
@@ -152,15 +152,20 @@ func settle(words phrase) (settled phrase) {
 			continue
 		case w.is(order):
 			w.class = modal
-		case w.is(arrow) && len(settled) == 1 && settled.is(path) && !rest.until(opens).has(arrow) &&
-			!rest.is(path, code, command, quote):
-			w.class = colon // "`a.py` → deleted" is a note, and no move or chain of calls.
+		case w.is(arrow) && isNoteOnFile(settled, rest):
+			w.class = colon
 		case w.is(code) && isCalledAFolder(words, i):
 			w.class = path
 		}
 		settled = append(settled, w)
 	}
 	return settled
+}
+
+// isNoteOnFile tells "`a.py` → deleted" from a move or a chain of calls, by the words on each side of the arrow.
+func isNoteOnFile(before, after phrase) bool {
+	return len(before) == 1 && before.is(path) && !after.is(path, code, command, quote) &&
+		!after.until(opens).has(arrow)
 }
 
 // withAsides hangs each parenthesis on the word before it.
