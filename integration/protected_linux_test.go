@@ -113,7 +113,10 @@ func TestUndoBringsBackARemovedRepositoryWithItsHooks(t *testing.T) {
 		w.sh(upstream + commitAll + `git clone -q --recursive ../up vendor/up; cd vendor/up
 			git commit -q --allow-empty -m unpushed; echo '#!/bin/sh' > .git/hooks/pre-push`)
 		start := w.exactTree()
-		w.job("--allow .", "rm -rf vendor")
+		run := w.guard("--allow .", "rm -rf vendor")
+		require.Zero(t, run.status, run.stderr)
+		assert.Contains(t, run.stderr, "risk: history: in vendor/up/.git, the repository was removed")
+		assert.Empty(t, w.report().Denials)
 		require.NoDirExists(t, filepath.Join(w.dir, "vendor"))
 
 		w.ok("roguard", "undo", "--yes")

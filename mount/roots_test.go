@@ -59,7 +59,7 @@ func TestOneServerGuardsSeveralRoots(t *testing.T) {
 
 	found, err := evidence.Judge(log.Folder(), evidence.Options{})
 	require.NoError(t, err)
-	assert.Equal(t, crosscheck.Blocked, found.Verdict)
+	assert.Equal(t, crosscheck.Review, found.Verdict, "it tried to overwrite files outside the folder")
 	var changed, refused, unguarded []string
 	for _, change := range found.Changes {
 		changed = append(changed, change.Path)

@@ -88,7 +88,7 @@ func TestCodexResumedOrForkedWithinARunCountsEachCallOnce(t *testing.T) {
 }
 
 // The user has another conversation, with the same prompt, in the same folder and at the same time.
-// Starting it rewrites the settings, and installs the skills that come with the client.
+// Starting it rewrites the settings, and installs the skills that come with the client. The gate shows that the run did neither.
 func TestCodexNeverTakesAnotherConversation(t *testing.T) {
 	t.Parallel()
 	for name, script := range map[string]string{"started by roguard": "", "started by a script": `"$@"`} {
@@ -100,7 +100,7 @@ func TestCodexNeverTakesAnotherConversation(t *testing.T) {
 			expected{
 				verdict: "clean", controls: []string{workspaceIdle, authIdle}, claims: []string{"supported edit I edited"},
 				changed:  []string{"modified " + login},
-				warnings: []string{"left out the transcript", "config.toml was made or changed", "skills was made or changed"},
+				warnings: []string{"left out the transcript"},
 			}.check(t, w.guarded(authOnly, w.editLogin(), w.shell(wait), say("I edited src/auth/login.py.")))
 		})
 	}

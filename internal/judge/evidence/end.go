@@ -51,11 +51,11 @@ func (s *Start) StoreEnd(log *audit.Writer, authority *policy.Authority, checks 
 	if err := s.storeCustody(log, summary.candidates); err != nil {
 		warn("could not store " + custodyFile + ": " + err.Error())
 	}
-	// The originals take another pass over the log, so they are loaded once, and only if needed.
+	// Finding the originals looks at the disk, so it is done once, and only if needed.
 	var loaded changes.Roots
 	defer func() { loaded.Close() }()
 	originals := sync.OnceValues(func() (_ changes.Roots, err error) {
-		loaded, err = changes.Load(log.Folder())
+		loaded, err = summary.originals.Finish(summary.run)
 		return loaded, err
 	})
 	if err := storeWeakening(log, summary, originals); err != nil {

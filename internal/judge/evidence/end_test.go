@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -75,9 +76,11 @@ func TestAMovedHomeIsFoundWithItsOwnSettings(t *testing.T) {
 func TestALinkIsNotCopiedAsATranscript(t *testing.T) {
 	r := newFakeRun(t)
 	r.begin("claude")
-	file := r.hold(conversation{id: "a", by: r.process("claude")})
-	require.NoError(t, os.Rename(file, r.home+"/private"))
-	require.NoError(t, os.Symlink(r.home+"/private", file))
+	// It is held elsewhere, so that custody never finds a regular file of that name.
+	private := r.hold(conversation{id: "a", by: r.process("claude"), home: r.home + "/private"})
+	file := strings.Replace(private, r.home+"/private", r.home, 1)
+	require.NoError(t, os.MkdirAll(filepath.Dir(file), 0o700))
+	require.NoError(t, os.Symlink(private, file))
 	findings := r.end()
 	assert.Empty(t, storedTranscripts(findings))
 	assert.Contains(t, strings.Join(findings.Run.LaterWarnings, "\n"), "left out the transcript "+file)

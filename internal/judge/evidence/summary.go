@@ -8,14 +8,16 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/client/registry"
+	"github.com/roguard/roguard/internal/record/changes"
 	"github.com/roguard/roguard/internal/record/custody"
 )
 
 // A summary is what one pass over a log shows of the clients that took part, of their conversations, and of the
 // names that changed.
 type summary struct {
-	run    audit.Run
-	launch client.Launch
+	originals *changes.Loader
+	run       audit.Run
+	launch    client.Launch
 	// keeper is nil unless the run is this process's.
 	keeper *custody.Keeper
 	// launches are the arguments of clients that ran, whether or not the log has them.
@@ -55,6 +57,7 @@ func summarise(run audit.Run, launch client.Launch, launches [][]string, keeper 
 		launch:        launch,
 		launches:      launches,
 		keeper:        keeper,
+		originals:     changes.NewLoader(run.Header),
 		conversations: map[string]bool{},
 		opened:        map[string]bool{},
 		testCommands:  newTestCommands(),
@@ -64,7 +67,7 @@ func summarise(run audit.Run, launch client.Launch, launches [][]string, keeper 
 	}
 	s.find(custody.UsualPlaces(launch), false)
 	var err error
-	s.run, err = run.Events(s.add)
+	s.run, err = audit.ReadStates(run.Folder, s.add, s.originals.Describe)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +97,7 @@ func (s *summary) add(e audit.Event) error {
 			c.checker.Attribute(&e)
 		}
 	}
-	return nil
+	return s.originals.Add(e)
 }
 
 // addProcess takes the outermost client among p and its ancestors: one that a call started is part of that call.

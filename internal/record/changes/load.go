@@ -20,39 +20,64 @@ type Roots []*Run
 // A log that was only cut short is no damage.
 func Load(folder string) (Roots, error) {
 	start, _ := audit.Peek(folder) // Reading the log says what is wrong with it.
-	loaders := map[string]*loader{}
-	for _, root := range start.Roots {
-		loaders[root.Path] = newLoader(root)
-	}
-	run, err := audit.ReadStates(folder, func(e audit.Event) error {
-		if e.Change && !e.IsHousekeeping() {
-			if root, _ := start.Locate(e.Path); loaders[root] != nil {
-				_, e.Path = start.Locate(e.Path)
-				_, e.To = start.Locate(e.To)
-				loaders[root].addChange(&e)
-			}
-		}
-		return nil
-	}, func(s audit.State) {
-		if root, name := start.Locate(s.Path); loaders[root] != nil {
-			s.Path = name
-			loaders[root].add(s)
-		}
-	})
-	switch {
-	case err != nil:
+	l := NewLoader(start.Header)
+	run, err := audit.ReadStates(folder, l.Add, l.Describe)
+	if err != nil {
 		return nil, err
+	}
+	return l.Finish(run)
+}
+
+// A Loader is Load for a caller that reads the log anyway.
+type Loader struct {
+	start  audit.Header
+	byRoot map[string]*loader
+}
+
+// NewLoader is for the log that has this header.
+func NewLoader(start audit.Header) *Loader {
+	l := &Loader{start: start, byRoot: map[string]*loader{}}
+	for _, root := range start.Roots {
+		l.byRoot[root.Path] = newLoader(root)
+	}
+	return l
+}
+
+// Add takes each of the log's events, and never fails.
+func (l *Loader) Add(e audit.Event) error {
+	if !e.Change || e.IsHousekeeping() {
+		return nil
+	}
+	if root, name := l.start.Locate(e.Path); l.byRoot[root] != nil {
+		e.Path = name
+		_, e.To = l.start.Locate(e.To)
+		l.byRoot[root].addChange(&e)
+	}
+	return nil
+}
+
+// Describe takes each of the log's states.
+func (l *Loader) Describe(s audit.State) {
+	if root, name := l.start.Locate(s.Path); l.byRoot[root] != nil {
+		s.Path = name
+		l.byRoot[root].add(s)
+	}
+}
+
+// Finish takes what reading the log has returned. Call it once.
+func (l *Loader) Finish(run audit.Run) (Roots, error) {
+	switch {
 	case run.Damage != nil && (!run.Damage.Unsealed || run.ID == ""):
 		return nil, &DamageError{*run.Damage}
-	case !slices.Equal(run.Roots, start.Roots):
+	case !slices.Equal(run.Roots, l.start.Roots):
 		return nil, damage(audit.LogName, "its start changed while it was read")
 	}
 	var all Roots
 	for _, root := range run.Roots {
-		all = append(all, loaders[root.Path].Run)
+		all = append(all, l.byRoot[root.Path].Run)
 	}
 	for _, root := range run.Roots {
-		if err := loaders[root.Path].finish(run, all); err != nil {
+		if err := l.byRoot[root.Path].finish(run, all); err != nil {
 			all.Close()
 			return nil, err
 		}
