@@ -4,6 +4,7 @@ package paths
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -56,7 +57,11 @@ func Resolve(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	resolved, err := filepath.EvalSymlinks(path)
+	// A start resolves hundreds of missing names, and this spares each a look at every folder above it.
+	var resolved string
+	if _, err = os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		resolved, err = filepath.EvalSymlinks(path)
+	}
 	if err == nil {
 		return asOnDisk(resolved), nil
 	}
