@@ -1,6 +1,6 @@
 SHELL = bash
 .SHELLFLAGS = -o pipefail -c
-.PHONY: build dist demo test test-race test-clients test-install fuzz bench lint go
+.PHONY: build dist demo test test-race test-clients test-clients-quick test-install fuzz bench lint go
 
 build: go
 	CGO_ENABLED=0 go build -o bin/ ./cmd/roguard
@@ -41,6 +41,12 @@ NO_SKIPS = -v | awk '/^ *--- SKIP/ { n++ } !/^ *(=== |--- PASS)/; END { if (n) {
 test-clients: go
 	@.ci/setup mounts clients
 	go test -C integration/clients -count=1 -timeout 10m -clients $(ARGS) $(if $(filter true,$(CI)),$(NO_SKIPS))
+
+# Gemini CLI takes five seconds to start, so CI has time only for its honest run, its policies and its hooks. Nor has it
+# for two of Codex's tests, which mostly wait.
+SLOW_CLIENTS = ^TestGemini(Resumed|Never|Started|Stale|Each|Rules|PlanMode|Lists|PolicyAbout)|^TestCodex(Daemon|NeverTakes)|^Test(Sandbox|Refused|Agent|UnderAScript|FileTool|WithoutHooks)/gemini
+test-clients-quick:
+	@$(MAKE) --no-print-directory test-clients ARGS="-skip '$(SLOW_CLIENTS)'"
 
 # Builds the last commit's release twice, installs it in each way, and runs the demo with each.
 test-install: go
