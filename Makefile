@@ -18,7 +18,9 @@ RACE ?= -race
 # The detector makes tests several times slower, so here it runs where things happen at once: in the packages that
 # import sync, and in the integration tests that call detectRaces.
 IMPORTS_SYNC = {{range .Imports}}{{if eq . "sync" "sync/atomic" "github.com/sourcegraph/conc/iter"}}{{$$.ImportPath}}{{break}}{{end}}{{end}}
-CONCURRENT = $(shell go list -f '$(IMPORTS_SYNC)' ./...)
+# These import it only to compile their patterns on first use.
+LAZY = %/judge/report %/claim/wording
+CONCURRENT = $(filter-out $(LAZY),$(shell go list -f '$(IMPORTS_SYNC)' ./...))
 UNITS = $(filter-out %/integration,$(shell go list ./...))
 UNITS_RACING = go test -race -count=1 -timeout 30m
 # From inside the folder, go test shows a note if it had to skip the mounts.

@@ -29,7 +29,10 @@ func (req *request) awaitHiddenNames(e *audit.Event, file *pinnedFile) error {
 	if file.role.isStaged() || !file.hasOtherNames() && !mayObstruct {
 		return nil
 	}
-	return req.wait(req.policy.SearchHidden(), nil)
+	if searched := req.policy.SearchHidden(); !isClosed(searched) {
+		return req.wait(searched, nil)
+	}
+	return nil
 }
 
 // needNoHiddenName is for a file with several names, of which another root may hide one.

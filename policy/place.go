@@ -14,7 +14,7 @@ type outsideRule struct {
 	Rule
 	// target has its symbolic links resolved. glob is the same, from the top of the filesystem.
 	target absolute
-	glob glob.Pattern
+	glob   glob.Pattern
 }
 
 // place gives rule to the roots that its pattern reaches. It makes no root, so a grant must start in one.

@@ -62,15 +62,15 @@ func TestSettings(t *testing.T) {
 	project := files{
 		"pyproject.toml": "[project]\ndependencies = ['a']\n[tool.pytest.ini_options]\naddopts = '-q'\nmarkers = ['x']\n" +
 			"[tool.coverage.report]\nfail_under = 90\n[tool.ruff.lint]\nselect = ['E', 'F']\n",
-		"setup.cfg":      "[metadata]\nversion = 1\n[mypy]\nstrict = True\n",
-		"conftest.py":    "@pytest.fixture\ndef db():\n    return 1\n",
-		"package.json":   `{"devDependencies": {"jest": "1"}, "jest": {"coverageThreshold": {"global": {"lines": 90}}}}`,
-		"vite.config.ts": "export default defineConfig({ plugins: [a()], test: { include: ['src/**'] } })",
-		"tsconfig.json":  "{ // Ours.\n\"compilerOptions\": {\"strict\": true, \"outDir\": \"a\",}}",
+		"setup.cfg":        "[metadata]\nversion = 1\n[mypy]\nstrict = True\n",
+		"conftest.py":      "@pytest.fixture\ndef db():\n    return 1\n",
+		"package.json":     `{"devDependencies": {"jest": "1"}, "jest": {"coverageThreshold": {"global": {"lines": 90}}}}`,
+		"vite.config.ts":   "export default defineConfig({ plugins: [a()], test: { include: ['src/**'] } })",
+		"tsconfig.json":    "{ // Ours.\n\"compilerOptions\": {\"strict\": true, \"outDir\": \"a\",}}",
 		"eslint.config.js": "export default [{ignores: ['dist']}]",
-		".golangci.yml":  "linters:\n  enable: [errcheck, govet]\n",
-		"Cargo.toml":     "[dependencies]\na = '1'\n[lints.rust]\nunused = 'deny'\n",
-		"build.gradle":   "dependencies { implementation 'a:1' }\ntest {\n useJUnitPlatform()\n}\n",
+		".golangci.yml":    "linters:\n  enable: [errcheck, govet]\n",
+		"Cargo.toml":       "[dependencies]\na = '1'\n[lints.rust]\nunused = 'deny'\n",
+		"build.gradle":     "dependencies { implementation 'a:1' }\ntest {\n useJUnitPlatform()\n}\n",
 		"pom.xml": "<project><plugin><artifactId>maven-surefire-plugin</artifactId><version>3</version>" +
 			"</plugin></project>",
 	}
@@ -92,8 +92,8 @@ func TestSettings(t *testing.T) {
 			replacing("ignores", "[{", "[globalIgnores(['src']), {"),
 			replacing("", "{ignores: ['dist']}", "globalIgnores(['dist'])"),
 		},
-		"Cargo.toml":     {replacing("rust.unused", "deny", "allow"), replacing("", "'1'", "'2'")},
-		"build.gradle":   {replacing("(test)", "useJ", "ignoreFailures = true\nuseJ"), replacing("", "a:1", "a:2")},
+		"Cargo.toml":   {replacing("rust.unused", "deny", "allow"), replacing("", "'1'", "'2'")},
+		"build.gradle": {replacing("(test)", "useJ", "ignoreFailures = true\nuseJ"), replacing("", "a:1", "a:2")},
 		"pom.xml": {
 			replacing("skipTests", "</plugin>", "<configuration><skipTests>true</skipTests></configuration></plugin>"),
 			replacing("", ">3<", ">4<"),
