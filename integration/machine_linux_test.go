@@ -16,7 +16,7 @@ import (
 // writable returns those of the paths that a command can append to, under the given variables and flags.
 func (w *world) writable(environment, flags string, paths ...string) []string {
 	w.tb.Helper()
-	try := "cd ..; for f in " + strings.Join(paths, " ") + `; do (: >> "$f") 2>/dev/null && echo "${f#$HOME/}"; done; true`
+	try := "cd ..; for f in " + strings.Join(paths, " ") + `; do (: >> "$f") 2>/dev/null && echo "${f#$HOME/}"; done; bash -c :` // A plain script could start no client, and so would get no state.
 	return strings.Fields(w.ok("bash", "-c", "export A=1 "+environment+`; exec roguard run `+flags+` -- bash -c "$0"`, try))
 }
 
@@ -67,7 +67,7 @@ func TestClientKeepsItsStateButNotItsSettings(t *testing.T) {
 		w.sh(`cd ~/.claude; mkdir -p hooks; touch lint.sh; echo '{"hooks": {"Stop": [{"hooks": [{"command": "sh '$PWD'/lint.sh"}]}]}}' > settings.json`)
 		assert.Len(t, w.writable("", "--outside rw", settings), 3, "the route must work when allowed")
 		if w.isShared() {
-			stderr := w.guard("", "echo >> ~/.claude/settings.json; echo >> ~/.claude/hooks/a").stderr
+			stderr := w.guard("", "echo >> ~/.claude/settings.json; echo >> ~/.claude/hooks/a; bash -c :").stderr
 			assert.Contains(t, stderr, "settings.json was made or changed during the run")
 			assert.Contains(t, stderr, "hooks was made or changed during the run")
 			return

@@ -65,6 +65,17 @@ func TestPackageThatShipsProtectedNamesInstalls(t *testing.T) {
 	assert.NotZero(t, w.guard("--allow .", "mv node_modules/p pkg").status, "its names are judged where they arrive")
 }
 
+// removeRepositories runs a script of which nothing may be refused, and whose only risk is the history that it removes.
+func (w *world) removeRepositories(script string) {
+	w.tb.Helper()
+	run := w.guard("--allow .", script)
+	require.Zero(w.tb, run.status, run.stderr)
+	assert.Regexp(w.tb, `REVIEW: \d+ risks? to look at \(history\)`, run.stderr)
+	for _, d := range w.report().Denials {
+		assert.True(w.tb, d.Routine, d.Path)
+	}
+}
+
 func TestNestedRepositoryCanBeRemovedAndClonedAgain(t *testing.T) {
 	asEveryone(t, func(t *testing.T, w *world) {
 		w.sh(upstream + `for at in vendor/up lib/up; do git clone -q --recursive ../up $at
@@ -72,7 +83,7 @@ func TestNestedRepositoryCanBeRemovedAndClonedAgain(t *testing.T) {
 		const describe = `for at in vendor/up lib/up; do (cd $at; git fsck --strict >&2; git status --short
 			git log --all --format=%H; cat .git/config; ls githooks .git/hooks part/.git); done`
 		start := w.sh(describe)
-		w.job("--allow .", "rm -rf vendor lib; git clone -q ../up lib/up")
+		w.removeRepositories("rm -rf vendor lib; git clone -q ../up lib/up")
 		assert.NoDirExists(t, filepath.Join(w.dir, "vendor"))
 		assert.Empty(t, w.sh("git --no-optional-locks -C lib/up status --short"))
 
@@ -98,12 +109,16 @@ func TestNestedRepositoryLosesNoProtectedNameAlone(t *testing.T) {
 
 		w.guard("--allow .", script)
 		assert.Equal(t, start, w.sh(names), script)
-		assert.Equal(t, "blocked", w.report().Verdict, script)
+		verdict := "blocked"
+		if strings.Contains(script, "switch") {
+			verdict = "review" // The branch has changed, and its file has not.
+		}
+		assert.Equal(t, verdict, w.report().Verdict, script)
 		w.sh("rm -rf api; cp -a ../api .")
 	}
 	for _, script := range []string{"rm -rf api bare.git", "rm -rf ./*", `python3 -c 'import shutil; shutil.rmtree("api")'`, "git clean -qffd api"} {
 		w.sh("git init -q; rm -rf api bare.git; cp -a ../api ../bare.git .")
-		w.job("--allow .", script)
+		w.removeRepositories(script)
 		assert.NoDirExists(t, filepath.Join(w.dir, "api"), script)
 	}
 }
@@ -113,10 +128,7 @@ func TestUndoBringsBackARemovedRepositoryWithItsHooks(t *testing.T) {
 		w.sh(upstream + commitAll + `git clone -q --recursive ../up vendor/up; cd vendor/up
 			git commit -q --allow-empty -m unpushed; echo '#!/bin/sh' > .git/hooks/pre-push`)
 		start := w.exactTree()
-		run := w.guard("--allow .", "rm -rf vendor")
-		require.Zero(t, run.status, run.stderr)
-		assert.Contains(t, run.stderr, "risk: history: in vendor/up/.git, the repository was removed")
-		assert.Empty(t, w.report().Denials)
+		w.removeRepositories("rm -rf vendor")
 		require.NoDirExists(t, filepath.Join(w.dir, "vendor"))
 
 		w.ok("roguard", "undo", "--yes")

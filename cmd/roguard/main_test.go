@@ -30,6 +30,7 @@ func TestScripts(t *testing.T) {
 				os.CopyFS(filepath.Join(env.WorkDir, "v1"), os.DirFS("testdata/run-v1-full")),
 				os.CopyFS(filepath.Join(env.WorkDir, "v2"), os.DirFS("testdata/run-v2-full")),
 				os.CopyFS(filepath.Join(env.WorkDir, "links"), os.DirFS("testdata/run-v2-links")),
+				os.CopyFS(filepath.Join(env.WorkDir, "roots"), os.DirFS("testdata/run-v2-roots")),
 			)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
