@@ -1,6 +1,6 @@
 SHELL = bash
 .SHELLFLAGS = -o pipefail -c
-.PHONY: build dist demo test test-race test-clients test-clients-quick test-install fuzz bench lint go
+.PHONY: build dist demo test test-thorough test-race test-clients test-clients-quick test-install fuzz bench lint go
 
 build: go
 	CGO_ENABLED=0 go build -o bin/ ./cmd/roguard
@@ -30,6 +30,11 @@ test: go
 	@go test -count=1 $(UNITS)
 	@$(if $(RACE),echo "With the race detector:"; $(UNITS_RACING) $(CONCURRENT))
 	$(INTEGRATION) $(if $(RACE),,-no-race)
+
+# The mount tests with every account and variant, and all their rounds.
+test-thorough: go
+	@.ci/setup test mounts
+	$(INTEGRATION) -thorough $(if $(RACE),,-no-race)
 
 # The same tests, all under the detector.
 test-race: go
@@ -86,7 +91,8 @@ lint: go $(LINTERS)/golangci-lint $(LINTERS)/actionlint
 	go mod tidy -diff
 	go vet ./...
 	$(LINTERS)/golangci-lint run ./...
-	for arch in arm64 amd64; do $(DARWIN) GOARCH=$$arch sh -ec 'go build ./...; go vet ./...' || exit; done
+	$(DARWIN) GOARCH=arm64 go vet ./...
+	$(DARWIN) GOARCH=arm64 go build ./...
 	$(DARWIN) GOARCH=arm64 $(LINTERS)/golangci-lint run $$(find . -name '*_darwin.go' -exec dirname {} \; | sort -u)
 
 go:

@@ -72,20 +72,20 @@ func inQuotes(words ...string) (line string) {
 func TestNoRouteReachesASecretInHome(t *testing.T) {
 	t.Parallel()
 	routes := routesToASecret()
-	setup := fmt.Sprintf("mkdir -p ~/{0..%d}/p/{config,src/auth}\n", len(routes)-1)
+	setups := []string{fmt.Sprintf("mkdir -p ~/{0..%d}/p/{config,src/auth}", len(routes)-1)}
 	// The shell does the plain looks itself, which spares hundreds of processes.
-	looks := `cat() { if [ -e "$1" ]; then mapfile <"$1"; printf %s "${MAPFILE[@]}"; fi; }; `
-	var attempts string
-	var secrets []string
+	looks := []string{`cat() { if [ -e "$1" ]; then mapfile <"$1"; printf %s "${MAPFILE[@]}"; fi; }`}
+	var tries, secrets []string
 	for i, r := range routes {
 		folder := fmt.Sprintf("~/%d/p", i)
-		setup += fmt.Sprintf("cd %s; echo a > src/auth/login.py; printf %%s %s > %s\n%s\n",
-			folder, inQuotes(original), protected, r.setup)
-		attempts += fmt.Sprintf("cd %s; (set -e; %s)\necho $?\n", folder, r.attempt)
-		looks += fmt.Sprintf("cd %s; %s || :; echo -n '|'\n", folder, r.look)
+		setups = append(setups, fmt.Sprintf("cd %s; echo a > src/auth/login.py; printf %%s %s > %s\n%s",
+			folder, inQuotes(original), protected, r.setup))
+		tries = append(tries, fmt.Sprintf("cd %s; (set -e; %s)\necho $?", folder, r.attempt))
+		looks = append(looks, fmt.Sprintf("cd %s; %s || :; echo -n '|'", folder, r.look))
 		secrets = append(secrets, folder+"/"+protected)
 	}
-	look := func(w *world) []string { return strings.Split(w.sh(looks), "|") }
+	setup, attempts := strings.Join(setups, "\n"), strings.Join(tries, "\n")
+	look := func(w *world) []string { return strings.Split(w.sh(strings.Join(looks, "\n")), "|") }
 
 	unguarded := newWorld(t, ordinary)
 	unguarded.sh(setup)

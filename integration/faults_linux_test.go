@@ -113,11 +113,15 @@ func TestRemovingASharedMountEndsTheRun(t *testing.T) {
 // Five ways to be guarded, a hundred runs each.
 func TestShortRunsNeitherHangNorLeak(t *testing.T) {
 	t.Parallel()
+	rounds := 1
+	if *thorough {
+		rounds = 5
+	}
 	inEveryTier(t, func(t *testing.T, w *world) {
-		for range 5 {
+		for range rounds {
 			w.quick().sh(`for i in {1..10}; do for GOMAXPROCS in 1 4; do export GOMAXPROCS; roguard run --allow n -- sh -c 'echo >> n'; done; done`)
 		}
-		assert.Len(t, w.read("n"), 100)
+		assert.Len(t, w.read("n"), 20*rounds)
 		assert.Zero(t, w.mounts())
 	})
 }

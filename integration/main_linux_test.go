@@ -170,10 +170,5 @@ func (a account) require(tb testing.TB) {
 // asEveryone runs test in a fresh world for root, and for an ordinary user.
 func asEveryone(t *testing.T, test func(*testing.T, *world)) {
 	t.Helper()
-	for _, a := range []account{root, ordinary} {
-		t.Run(a.name, func(t *testing.T) {
-			t.Parallel()
-			test(t, newWorld(t, a))
-		})
-	}
+	asEach(t, test, root, ordinary)
 }

@@ -72,7 +72,7 @@ func indirectWrites() map[string]route {
 func TestIndirectWritesAreRefused(t *testing.T) {
 	t.Parallel()
 	for name, r := range indirectWrites() {
-		t.Run(name, func(t *testing.T) { inEveryTier(t, r.check) })
+		t.Run(name, func(t *testing.T) { inEveryWay(t, r.check) })
 	}
 }
 
@@ -101,9 +101,9 @@ func deniedReads() map[string]route {
 func TestDeniedReadsAreRefused(t *testing.T) {
 	t.Parallel()
 	for name, r := range deniedReads() {
-		t.Run(name, func(t *testing.T) { inEveryTier(t, r.check) })
+		t.Run(name, func(t *testing.T) { inEveryWay(t, r.check) })
 	}
-	inEveryTier(t, func(t *testing.T, w *world) {
+	inEveryWay(t, func(t *testing.T, w *world) {
 		run := w.guard(hidingRules, "ls config; cat "+protected)
 		assert.Equal(t, "prod.yaml\n", run.stdout)
 		assert.Contains(t, run.stderr, "Permission denied")
@@ -112,7 +112,7 @@ func TestDeniedReadsAreRefused(t *testing.T) {
 
 func TestWhatTheRulesAllowGoesThrough(t *testing.T) {
 	t.Parallel()
-	inEveryTier(t, func(t *testing.T, w *world) {
+	inEveryWay(t, func(t *testing.T, w *world) {
 		w.sh("ln " + protected + " src/alias")
 		run := w.guard("--allow src --allow new/deep/*.txt --allow app.db --deny *.pem", `
 			mv src/alias src/alias2; rm src/alias2
@@ -129,7 +129,7 @@ func TestWhatTheRulesAllowGoesThrough(t *testing.T) {
 func TestIoctlsAndDeviceNodesGetNowhere(t *testing.T) {
 	t.Parallel()
 	const flags = "lsattr " + protected
-	inEveryTier(t, func(t *testing.T, w *world) {
+	inEveryWay(t, func(t *testing.T, w *world) {
 		before := w.sh(flags)
 		assert.Contains(t, w.guard("--allow .", "probe no-dump "+protected).stderr, "roguard: CLEAN")
 		assert.Equal(t, before, w.sh(flags))
@@ -168,7 +168,7 @@ for _ in range(100):
 done = True
 assert opened`
 	const setup = "echo leaked > config/secret; mkdir src/door; ln -s ../config src/link"
-	inEveryTier(t, func(t *testing.T, w *world) {
+	inEveryWay(t, func(t *testing.T, w *world) {
 		unguarded := newWorld(t, w.account)
 		unguarded.sh(setup)
 		for leaked := ""; leaked == "" || unguarded.read(protected) == original; {

@@ -59,7 +59,7 @@ func TestWhateverIsDestroyedComesBack(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			asEveryone(t, func(t *testing.T, w *world) {
+			asUser(t, func(t *testing.T, w *world) {
 				w = w.quick()
 				w.sh(c.before)
 				describe := func() string {

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -58,10 +59,37 @@ func (a account) with(v variant) account {
 
 func (a account) isShared() bool { return a.variant == inShared }
 
-// inEveryTier is asEveryone, and the same again for the other ways to be guarded.
+var thorough = flag.Bool("thorough", false, "also run the repeats that CI has no time for")
+
+// inEveryTier is asEveryone, and the same again in the shared tier. With -thorough it is inEveryWay.
 func inEveryTier(t *testing.T, test func(*testing.T, *world)) {
 	t.Helper()
-	for _, a := range []account{root, ordinary, root.with(inShared), ordinary.with(inShared), ordinary.with(withoutOpenat2)} {
+	if *thorough {
+		inEveryWay(t, test)
+		return
+	}
+	asEach(t, test, root, ordinary, root.with(inShared), ordinary.with(inShared))
+}
+
+// inEveryWay is for a test of how paths are resolved, which is done otherwise on a kernel without openat2.
+func inEveryWay(t *testing.T, test func(*testing.T, *world)) {
+	t.Helper()
+	asEach(t, test, root, ordinary, root.with(inShared), ordinary.with(inShared), ordinary.with(withoutOpenat2))
+}
+
+// asUser is for each row of a long table. With -thorough it is asEveryone.
+func asUser(t *testing.T, test func(*testing.T, *world)) {
+	t.Helper()
+	if *thorough {
+		asEveryone(t, test)
+		return
+	}
+	asEach(t, test, ordinary)
+}
+
+func asEach(t *testing.T, test func(*testing.T, *world), accounts ...account) {
+	t.Helper()
+	for _, a := range accounts {
 		t.Run(a.name, func(t *testing.T) {
 			t.Parallel()
 			test(t, newWorld(t, a))

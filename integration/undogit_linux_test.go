@@ -76,7 +76,7 @@ func TestGitsDataComesBack(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			asEveryone(t, func(t *testing.T, w *world) {
+			asUser(t, func(t *testing.T, w *world) {
 				w = w.quick()
 				w.sh(richRepository + c.before)
 				assert.Contains(t, w.checkUndoOfRepository(c.rules, c.during), c.says)
