@@ -13,6 +13,7 @@ import (
 
 	"github.com/roguard/roguard/internal/enforce/mountpoint"
 	"github.com/roguard/roguard/internal/enforce/obstacle"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/realfs"
 )
@@ -103,6 +104,14 @@ func (m *mounter) mountRoots(server *channel, devices map[string]*os.File, procf
 		m.attach(holes[root])
 	}
 	return m.err
+}
+
+// holesIn returns the paths in a root that do not pass its gate, as far as they exist.
+func (v *view) holesIn(root string) []string {
+	all := slices.Concat(v.Writable, v.Unwatched, v.Private, v.RunFolders)
+	return existing(paths.Outermost(lists.Without(all, func(path string) bool {
+		return path == root || v.rootOf(path) != root
+	})))
 }
 
 // A clone is a copy of the mounts at a path, as they were, to be put back there.

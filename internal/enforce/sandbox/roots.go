@@ -92,11 +92,3 @@ func (v *view) outermost(all []string) (outer []string) {
 	slices.Sort(outer)
 	return outer
 }
-
-// holesIn returns the paths in a root that do not pass its gate, as far as they exist.
-func (v *view) holesIn(root string) []string {
-	all := slices.Concat(v.Writable, v.Unwatched, v.Private, v.RunFolders)
-	return existing(paths.Outermost(lists.Without(all, func(path string) bool {
-		return path == root || v.rootOf(path) != root
-	})))
-}
