@@ -86,7 +86,7 @@ func (s site) rootFor(rule Rule, target absolute) (Root, error) {
 // rootToWrite returns the root through which name can be written.
 func (s site) rootToWrite(name string) (Root, error) {
 	folder := nearestFolder(name)
-	if s.store != "" && paths.Within(name, s.store) || withinAny(name, s.runs()) {
+	if s.store != "" && paths.Within(name, s.store) || paths.WithinAny(name, s.runs()) {
 		return Root{}, errors.New("runs are kept there, which the command may never change; name another path")
 	}
 	// A scanned root is guarded whole, so it cannot hold another root, nor what has to be reached past the gate.
@@ -102,7 +102,7 @@ func (s site) rootToWrite(name string) (Root, error) {
 func (s site) isInHome(name string) bool { return s.home != "" && paths.Within(name, s.home) }
 
 func (s site) isWritable(name string) bool {
-	return withinAny(name, s.temporary) || s.cache != "" && paths.Within(name, s.cache)
+	return paths.WithinAny(name, s.temporary) || s.cache != "" && paths.Within(name, s.cache)
 }
 
 // check says why folder cannot be a root.
@@ -112,7 +112,7 @@ func (s site) check(folder string) error {
 		return fmt.Errorf("%s is writable anyway, and is not watched; leave the rule out, "+
 			"or make a folder in it and name that", folder)
 	case slices.Contains(systemFolders, folder) || folder == os.Getenv("XDG_RUNTIME_DIR") ||
-		withinAny(folder, kernelFolders) && !withinAny(folder, s.temporary):
+		paths.WithinAny(folder, kernelFolders) && !paths.WithinAny(folder, s.temporary):
 		return fmt.Errorf("that would put the guard on %s, which the system needs as it is; "+
 			"name a folder that exists, or use --allow-outside, which is not watched", folder)
 	}
@@ -136,10 +136,6 @@ func nearestFolder(name string) string {
 func isFolder(name string) bool {
 	info, err := os.Stat(name)
 	return err == nil && info.IsDir()
-}
-
-func withinAny(name string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(name, folder) })
 }
 
 // addRootsFor makes the further roots that are asked for. It returns the rules without

@@ -27,7 +27,7 @@ func (p *Policy) DecideUngated(access Access, name string) Decision {
 func (p *Policy) Unwritable(open []string) (names []string) {
 	for _, rule := range p.outsideRules {
 		// From anywhere else, a ** could cost a walk of the whole home folder.
-		isBounded := !strings.Contains(rule.target.rest, "**") || withinAny(rule.target.plain, open)
+		isBounded := !strings.Contains(rule.target.rest, "**") || paths.WithinAny(rule.target.plain, open)
 		if _, grants := splitPattern(rule.Rule); !grants && rule.Kind != Allow && isBounded {
 			names = append(names, p.namedBy(rule)...)
 		}

@@ -25,7 +25,7 @@ func (c *Command) addedFolderNotes() (notes []string) {
 			continue
 		}
 		state := "read-only"
-		if withinAny(folder, header.Outside) {
+		if paths.WithinAny(folder, header.Outside) {
 			state = "writable, but not guarded"
 		}
 		fix := "name what it should change there with --allow"

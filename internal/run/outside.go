@@ -37,7 +37,7 @@ func bindOutside(spec *sandbox.Spec, rules *policy.Policy) {
 		for _, folder := range resolved(filepath.Dir(file)) {
 			root, _ := rules.Holding(folder)
 			// Only what exists can be made read-only.
-			if withinAny(folder, opened) || root == nil && withinAny(folder, writable) {
+			if paths.WithinAny(folder, opened) || root == nil && paths.WithinAny(folder, writable) {
 				makeOwn(folder)
 			}
 		}
@@ -51,10 +51,6 @@ func resolved(names ...string) (all []string) {
 		}
 	}
 	return all
-}
-
-func withinAny(name string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(name, folder) })
 }
 
 // makeOwn makes a folder unless that would leave one of root's in another user's home, as under sudo.

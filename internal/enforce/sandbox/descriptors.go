@@ -71,7 +71,7 @@ func inheritedDescriptors(v *view, mayRead func(name string) bool) (all descript
 }
 
 func (v *view) protects(path string) bool {
-	return v.isScanned(path) || withinAny(path, slices.Concat(v.ReadOnly, v.RunFolders)) ||
+	return v.isScanned(path) || paths.WithinAny(path, slices.Concat(v.ReadOnly, v.RunFolders)) ||
 		slices.ContainsFunc(v.Aliases, func(a mountpoint.Alias) bool { return paths.Within(path, a.At) })
 }
 

@@ -143,7 +143,7 @@ func (r *ruleset) grantView(p *plan) {
 // grantAround grants rights beneath path but for the exceptions. Landlock has no
 // way to take a right back, so that means granting it to all that is beside them.
 func (r *ruleset) grantAround(path string, rights uint64, except []string) {
-	if rights&r.handled == 0 || withinAny(path, except) {
+	if rights&r.handled == 0 || paths.WithinAny(path, except) {
 		return
 	}
 	if except = beneath(path, except); len(except) == 0 {

@@ -216,7 +216,7 @@ func (m *mounter) hide() {
 	}
 	for _, socket := range m.Sockets {
 		// Codex's sandbox refuses to start if there is a mount in its daemon's folder.
-		if !withinAny(socket, m.Private) {
+		if !paths.WithinAny(socket, m.Private) {
 			hideIfThere(socket, os.DevNull, "", unix.MS_BIND, "")
 		}
 	}

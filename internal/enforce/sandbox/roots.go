@@ -16,7 +16,8 @@ import (
 func (v *view) chooseRoots(spec Spec, tier audit.Tier, allowed []string) {
 	temporary := v.resolved(paths.Temporary()...)
 	v.Roots = lists.Without(spec.Roots, func(root audit.Root) bool {
-		isLeftOpen := spec.OutsideWritable || withinAny(root.Path, allowed) || slices.Contains(temporary, root.Path)
+		isLeftOpen := spec.OutsideWritable || paths.WithinAny(root.Path, allowed) ||
+			slices.Contains(temporary, root.Path)
 		return !root.Scanned && (isLeftOpen || tier == audit.TierShared)
 	})
 }

@@ -53,10 +53,6 @@ func (v *view) isWritable(path string) bool { return v.shows(path, v.Writable) }
 
 func (v *view) liesInWritable(path string) bool { return v.isWritable(filepath.Dir(path)) }
 
-func withinAny(path string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return paths.Within(path, folder) })
-}
-
 func newView(spec Spec, tier audit.Tier) (*view, error) {
 	v := &view{Roots: spec.Roots, Dir: spec.Roots[0].Path, Writable: []string{"/"}, Owner: uint32(os.Geteuid())}
 	if spec.User != nil {
@@ -77,7 +73,7 @@ func newView(spec Spec, tier audit.Tier) (*view, error) {
 		return nil, err
 	}
 
-	if v.rootOf(spec.Repository.Path) == "" || withinAny(spec.Repository.Path, allowed) {
+	if v.rootOf(spec.Repository.Path) == "" || paths.WithinAny(spec.Repository.Path, allowed) {
 		spec.State = append(slices.Clip(spec.State), spec.Repository)
 	}
 
@@ -128,11 +124,11 @@ func (v *view) restrict(states []State, allowed []string, as *User) {
 		return slices.Contains(allowed, path)
 	})
 	v.Exempt = paths.Outermost(slices.DeleteFunc(slices.Clone(allowed), func(path string) bool {
-		return !withinAny(path, excepted)
+		return !paths.WithinAny(path, excepted)
 	}))
 	v.ReadOnly = append(v.ReadOnly, excepted...)
 	v.Sockets = slices.DeleteFunc(v.resolved(helperSockets(v.Owner)...), func(socket string) bool {
-		return withinAny(socket, allowed)
+		return paths.WithinAny(socket, allowed)
 	})
 }
 
@@ -185,7 +181,7 @@ func (v *view) allowed(given, runs []string) (allowed []string, err error) {
 			return nil, fmt.Errorf("--allow-outside %s: it does not exist, or cannot be reached; make it first", name)
 		case v.isScanned(path):
 			return nil, fmt.Errorf("--allow-outside %s: it is inside the guarded folder; use --allow", name)
-		case withinAny(path, runs):
+		case paths.WithinAny(path, runs):
 			return nil, fmt.Errorf("--allow-outside %s: runs are kept there, which the command may never change; "+
 				"name another path", name)
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // A watchlist holds what should stay as it is, though it lies in a writable path.
@@ -32,7 +34,7 @@ func (v *view) fingerprint(root string) fingerprint {
 	times := fingerprint{}
 	_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error {
 		var stat unix.Stat_t
-		if !withinAny(path, v.Exempt) && unix.Lstat(path, &stat) == nil {
+		if !paths.WithinAny(path, v.Exempt) && unix.Lstat(path, &stat) == nil {
 			times[path] = stat.Ctim
 		}
 		if len(times) >= maxNames {

@@ -17,6 +17,11 @@ func Within(path, dir string) bool {
 	return dir == "." || ok && (rest == "" || rest[0] == '/' || dir == "/")
 }
 
+// WithinAny reports whether path is Within one of the folders.
+func WithinAny(path string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return Within(path, folder) })
+}
+
 // Relative returns the absolute path as seen from dir, if it is within dir.
 func Relative(path, dir string) (string, bool) {
 	if !Within(path, dir) {
