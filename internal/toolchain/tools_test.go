@@ -111,10 +111,10 @@ func TestRowsAreWellFormed(t *testing.T) {
 }
 
 func TestTheManualHasEachPreset(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/rules.md")
+	manual, err := os.ReadFile("../../docs/presets.md")
 	require.NoError(t, err)
 	_, table, found := strings.Cut(string(manual), "\n| Preset |")
-	require.True(t, found, "docs/rules.md has no table of presets")
+	require.True(t, found, "docs/presets.md has no table of presets")
 	table, _, _ = strings.Cut(table, "\n\n")
 	var documented []string
 	for _, row := range regexp.MustCompile("(?m)^\\| `([^`]+)` \\|").FindAllStringSubmatch(table, -1) {

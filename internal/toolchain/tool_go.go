@@ -1,0 +1,35 @@
+package toolchain
+
+// goTool is the row of Go and its linters.
+var goTool = Tool{
+	Name: "go",
+	Preset: &Preset{
+		Markers:     []string{"go.mod", "go.work"},
+		TestCommand: "go test ./...",
+		Files:       []string{"**/go.sum", "go.work.sum"},
+		Caches: []Cache{
+			{From: []string{"$GOCACHE", "$XDG_CACHE_HOME/go-build", "$HOME/.cache/go-build"}},
+			{From: []string{"$GOMODCACHE", "$GOPATH/pkg/mod", "$HOME/go/pkg/mod"}},
+			{From: []string{"$GOPATH/pkg/sumdb", "$HOME/go/pkg/sumdb"}},
+		},
+	},
+	Tests:         []string{`go` + testVerb, `gotestsum|ginkgo`},
+	Lints:         []string{`go vet|golangci-lint run|staticcheck|revive`},
+	Builds:        []string{`go (?:build|install)`},
+	Formats:       []string{`gofmt|gofumpt|goimports|go fmt|golangci-lint fmt`},
+	SkipsTests:    []string{"-c", "-n"},
+	Narrows:       []string{"-run", "--run", "-skip", "-short"},
+	NamesPackages: true,
+	Compiles:      true,
+	Sources:       []string{".go", ".mod"},
+	Summaries: []Summary{
+		{
+			Job: Testing, Failed: `FAIL(?:$|\t)|--- FAIL: |DONE \d+ tests.* (?:failure|error)`,
+			Passed: `DONE \d+ tests`, PartPassed: `ok  \t|PASS$`,
+		},
+		{Job: Linting, Failed: `[1-9]\d* issues:`, Passed: `0 issues\.`},
+		{Job: Linting | Building, Failed: `(?:vet: )?\S+\.go:\d+:\d+: `},
+	},
+	DependencyFolders: []string{"vendor"},
+	Installations:     []string{"$GOROOT", "$HOME/sdk", "$HOME/go/bin", "$HOME/.goenv", "$HOME/.gvm"},
+}

@@ -1,0 +1,49 @@
+package toolchain
+
+import "strings"
+
+// nodeTool is the row of the JavaScript runtimes, package managers and test runners.
+var nodeTool = Tool{
+	Name: "node",
+	Preset: &Preset{
+		Markers:     []string{"package.json"},
+		TestCommand: "npm test",
+		Files:       []string{"package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml"},
+		Installs:    []string{"**/node_modules"},
+		Caches: []Cache{{
+			From:  []string{"$npm_config_cache", "$NPM_CONFIG_CACHE", "$HOME/.npm"},
+			Parts: []string{"_cacache", "_logs"},
+		}},
+	},
+	Tests: []string{
+		`jest|vitest|mocha|ava|tap|karma|cypress run`,
+		`(?:bun|deno|playwright|ng|react-scripts)` + testVerb,
+		`(?:node|tsx)(?: --(?:import|require|loader) \S+| -\S+)* --test`,
+	},
+	Lints:      []string{`eslint|oxlint|stylelint|biome (?:check|lint|ci)|(?:deno|next|ng) lint`},
+	TypeChecks: []string{`tsc|vue-tsc|tsgo|svelte-check|deno check`},
+	Builds:     []string{`tsc|tsup|webpack|rollup|(?:vite|next|ng|bun|astro|nuxt) build`},
+	Formats:    []string{`prettier|biome format|deno fmt`},
+	Tasks:      []string{`(?:npm|pnpm|yarn|bun|turbo|nx|lerna)` + script},
+	Narrows: strings.Fields(`-t --testNamePattern --test-name-pattern -g --grep --testPathPattern --testPathPatterns
+			--testPathIgnorePatterns --exclude --onlyChanged --onlyFailures --changed --filter --project --shard`),
+	Sources: strings.Fields(`.js .mjs .cjs .jsx .ts .mts .cts .tsx .vue .svelte`),
+	Summaries: []Summary{
+		// These are Jest's and Vitest's, then Mocha's, and then Bun's and Node's.
+		{
+			Job: Testing, Failed: `\s*(?:Test Suites:|Test Files|Tests:?|Errors) +[1-9]\d* (?:failed|error)`,
+			Passed: `\s*(?:Test Suites:|Test Files) .*\d+ passed`, PartPassed: `\s*Tests:? .*\d+ passed`,
+		},
+		{Job: Testing, Failed: `\s+\d+ failing$`, PartPassed: `\s+\d+ passing \(`},
+		{Job: Testing, Failed: ` [1-9]\d* fail$|[#ℹ] (?:fail|cancelled) [1-9]`, Passed: ` 0 fail$|[#ℹ] fail 0$`},
+		{Job: Linting, Failed: `✖ \d+ problems? \([1-9]`},
+		{Job: TypeChecking | Building, Failed: `.*\berror TS\d+: `},
+	},
+	BuildFolders:      []string{"node_modules", ".next", ".turbo"},
+	DependencyFolders: []string{"node_modules", "bower_components", ".yarn", ".pnpm-store"},
+	Outputs:           []string{".tsbuildinfo", ".eslintcache"},
+	Installations: []string{
+		"$NVM_DIR", "$HOME/.nvm", "$HOME/.volta", "$HOME/.nodenv", "$HOME/.bun", "$HOME/.deno", "$HOME/.yarn/berry",
+		"$PNPM_HOME", "$XDG_DATA_HOME/pnpm", "$XDG_DATA_HOME/fnm",
+	},
+}
