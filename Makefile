@@ -1,6 +1,6 @@
 SHELL = bash
 .SHELLFLAGS = -o pipefail -c
-.PHONY: build dist demo test test-thorough test-race test-clients test-clients-quick test-install fuzz bench lint go
+.PHONY: build dist demo test test-thorough test-race test-clients test-clients-quick test-tools test-tools-quick test-install fuzz bench lint go
 
 build: go
 	CGO_ENABLED=0 go build -o bin/ ./cmd/roguard
@@ -54,6 +54,20 @@ test-clients: go
 SLOW_CLIENTS = ^TestGemini(Resumed|Never|Started|Stale|Each|Rules|PlanMode|Lists|PolicyAbout)|^TestCodex(Daemon|NeverTakes)|^Test(Sandbox|Refused|Agent|UnderAScript|FileTool|WithoutHooks)/gemini
 test-clients-quick:
 	@$(MAKE) --no-print-directory test-clients ARGS="-skip '$(SLOW_CLIENTS)'"
+
+# Drives real toolchains, which it installs in TOOLS. ARGS goes to go test: ARGS='-v -run ToolsNode/pnpm'
+TOOLS ?= /var/cache/roguard-test-tools
+TEST_TOOLS = ROGUARD_TEST_TOOLS=$(abspath $(TOOLS)) go test -C integration -count=1 -parallel 2 -timeout 60m -tools
+test-tools: go
+	@.ci/setup mounts tools
+	@.ci/tools $(TOOLS)
+	$(TEST_TOOLS) -run '^TestTools' $(ARGS)
+
+# The part that CI has time for, which needs nothing from conda-forge.
+test-tools-quick: go
+	@.ci/setup mounts tools
+	@.ci/tools $(TOOLS) quick
+	$(TEST_TOOLS) -run '^TestToolsQuick' $(ARGS)
 
 # Builds the last commit's release twice, installs it in each way, and runs the demo with each.
 test-install: go

@@ -31,6 +31,8 @@ type account struct {
 	variant  variant
 	// isQuick asks for the quickBuild.
 	isQuick bool
+	// hasTools asks for the toolsEnvironment.
+	hasTools bool
 }
 
 var (

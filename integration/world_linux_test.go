@@ -86,6 +86,9 @@ func (w *world) command(name string, args ...string) *exec.Cmd {
 		"HOME=" + w.base + "/home", "PATH=" + strings.Join(path, ":"), "LC_ALL=C",
 		"GORACE=halt_on_error=1 atexit_sleep_ms=0",
 	}
+	if w.hasTools {
+		cmd.Env = append(cmd.Env, w.toolsEnvironment(path)...)
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: w.credential, Setsid: true}
 	cmd.WaitDelay = time.Second
 	return cmd
