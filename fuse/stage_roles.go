@@ -54,7 +54,7 @@ func (s *stage) roleAfter(req *request, m *move) *role {
 	return as
 }
 
-// temporaryRole stages only what the rules would refuse, and only for a save that they may allow.
+// temporaryRole stages only what the rules would refuse, and only scratch or for a save that they may allow.
 func (s *stage) temporaryRole(req *request, at *dentry, fileType uint32, c tempname.Creation) *role {
 	if !slices.Contains([]uint32{syscall.S_IFREG, syscall.S_IFDIR, syscall.S_IFLNK}, fileType) {
 		return nil
@@ -76,9 +76,17 @@ func (s *stage) temporaryRole(req *request, at *dentry, fileType uint32, c tempn
 		r.mayBeUnchanged = true
 	} else if needsStaging(req, at, c, t) {
 		r.staged = r.target != "" && req.mayWrite(r.target) ||
-			t.Target == "" && req.forecast(policy.Folder, folder).Allowed
+			t.Target == "" && req.forecast(policy.Folder, folder).Allowed ||
+			t.Scratch && isOrdinaryPlace(req, at.path)
 	}
 	return r
+}
+
+// isOrdinaryPlace reports whether only the user's rules keep name from being written. Programs take their settings
+// from the other places, and would see what is staged there.
+func isOrdinaryPlace(req *request, name string) bool {
+	kind := req.forecast(policy.Write, name).Rule.Kind
+	return kind == "" || kind == policy.Deny
 }
 
 func needsStaging(req *request, at *dentry, c tempname.Creation, t tempname.Temporary) bool {

@@ -30,6 +30,7 @@ var goTool = Tool{
 		{Job: Linting, Failed: `[1-9]\d* issues:`, Passed: `0 issues\.`},
 		{Job: Linting | Building, Failed: `(?:vet: )?\S+\.go:\d+:\d+: `},
 	},
+	Temporaries:       []Temporary{{Name: `(.+)-go-tmp-umask`}},
 	DependencyFolders: []string{"vendor"},
 	Installations:     []string{"$GOROOT", "$HOME/sdk", "$HOME/go/bin", "$HOME/.goenv", "$HOME/.gvm"},
 }

@@ -39,6 +39,14 @@ var nodeTool = Tool{
 		{Job: Linting, Failed: `✖ \d+ problems? \([1-9]`},
 		{Job: TypeChecking | Building, Failed: `.*\berror TS\d+: `},
 	},
+	Temporaries: []Temporary{
+		// pnpm tries whether it can link from the project to its store.
+		{Name: `_tmp_\d+_[0-9a-f]{8,}`},
+		// Vite and Vitest, tsup, and Rollup compile their settings to a file beside them, so that imports resolve alike.
+		{Name: `.+\.timestamp-\d{13}(?:-[0-9a-f]*)?\.mjs`},
+		{Name: `.+\.bundled_[0-9a-z]{6,}\.[cm]js`},
+		{Name: `rollup\.config-\d{13}\.[cm]js`},
+	},
 	BuildFolders:      []string{"node_modules", ".next", ".turbo"},
 	DependencyFolders: []string{"node_modules", "bower_components", ".yarn", ".pnpm-store"},
 	Outputs:           []string{".tsbuildinfo", ".eslintcache"},

@@ -49,6 +49,9 @@ var pythonTool = Tool{
 			By: program("python"), Op: changes, Unguarded: anything,
 		},
 	},
+	Temporaries: []Temporary{
+		{Name: `pytest-cache-files-\w+`, Becomes: ".pytest_cache", Folder: true},
+	},
 	BuildFolders: []string{
 		"__pycache__", ".venv", "venv", ".tox", ".nox", ".pytest_cache", ".mypy_cache", ".ruff_cache", "htmlcov",
 		"*.egg-info",

@@ -42,6 +42,8 @@ type Tool struct {
 
 	// Noise is what it does of its own accord, which reports count as routine. It grants nothing.
 	Noise []Noise
+	// Temporaries are the names that it makes for a moment among the project's files, with or without its preset.
+	Temporaries []Temporary
 	// BuildFolders are the names of the folders that it fills, at any depth. A leading * stands for any text.
 	BuildFolders []string
 	// DependencyFolders are the names of the folders that it fills with whatever a package ships.
@@ -141,6 +143,7 @@ func (p *Preset) MarkerIn(project fs.FS) string {
 type index struct {
 	// Regular expressions are compiled on first use, because a hook pays for the program's start on each call.
 	anyForm   func() *regexp.Regexp
+	scratch   func() *regexp.Regexp
 	forms     []form
 	summaries []compiledSummary
 	noise     []compiledNoise
@@ -174,6 +177,7 @@ func newIndex(tools []Tool) (x index) {
 		}
 	}
 	x.anyForm = lazyRegexp(wholeWords(strings.Join(patterns, "|")))
+	x.scratch = sync.OnceValue(func() *regexp.Regexp { return scratchPattern(tools) })
 	return x
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/client/registry"
+	"github.com/roguard/roguard/internal/toolchain"
 )
 
 const (
@@ -19,16 +20,17 @@ const (
 
 // The first form that fits decides, so those that name a target come first.
 var forms = sync.OnceValue(func() []form {
-	var ofClients []form
+	var ofPrograms []form
 	for _, name := range registry.Collect(func(c *client.Client) []string { return c.Temporaries }) {
-		ofClients = append(ofClients, newForm(draft|generated, name))
+		ofPrograms = append(ofPrograms, newForm(draft|generated, name))
 	}
-	return append(ofClients,
-		newForm(draft|generated, `(.+)-go-tmp-umask`), // go build -o
+	for _, temporary := range toolchain.Temporaries() {
+		ofPrograms = append(ofPrograms, formOf(temporary))
+	}
+	// What is left belongs to no toolchain, but to the shell's commands, editors and libraries.
+	return append(ofPrograms,
 		newForm(draft, `(.+)\.[or][[:alnum:]]{6}`).onlyBy("patch"),
 		newForm(draft, `(.+)\.[[:alnum:]]{6}`).onlyBy("rsync"),
-		newForm(generated|folderOnly, `(.+)[[:alnum:]]{6}`).onlyBy("cargo"),
-		newForm(private|folderToo, `pytest-cache-files-\w+`).of(".pytest_cache"),
 		newForm(0, `(.+)e`).onlyBy("sed"),                         // sed -ie
 		newForm(0, `(.+)\.\d{6,}`).onlyBy("cp", "mv"),             // a dated backup
 		newForm(draft, `(.+)\.\d{6,}`),                            // write-file-atomic, Python's .pyc, gofmt
@@ -74,6 +76,7 @@ const (
 	private
 	folderToo
 	folderOnly
+	scratch
 )
 
 func newForm(traits trait, name string) form {
@@ -83,13 +86,23 @@ func newForm(traits trait, name string) form {
 	return f
 }
 
-func (f form) onlyBy(programs ...string) form {
-	f.programs = programs
+func formOf(t toolchain.Temporary) form {
+	f := newForm(generated|draft, t.Name)
+	f.fixedTarget = t.Becomes
+	if t.IsScratch() {
+		f.traits = generated | scratch
+	}
+	if t.Folder {
+		f.traits |= folderOnly
+	}
+	if t.By != "" {
+		return f.onlyBy(t.By)
+	}
 	return f
 }
 
-func (f form) of(target string) form {
-	f.fixedTarget = target
+func (f form) onlyBy(programs ...string) form {
+	f.programs = programs
 	return f
 }
 

@@ -24,7 +24,7 @@ type Creation struct {
 	By                 *audit.Process
 }
 
-// A Temporary is a name that serves the saving of another.
+// A Temporary is a name that serves the saving of another, or is a tool's scratch.
 type Temporary struct {
 	// Target is the path of that other, or "" if the name does not tell.
 	Target string
@@ -32,6 +32,8 @@ type Temporary struct {
 	Draft bool
 	// Generated says that a program drew the name at random, so that no rule can have meant it.
 	Generated bool
+	// Scratch says that it is meant to become no other name, and so depends on no rule for one.
+	Scratch bool
 }
 
 // Siblings answers for the names around a new one.
@@ -56,7 +58,7 @@ func AsTemporary(c Creation, siblings Siblings) (Temporary, bool) {
 			continue
 		}
 		// A folder's name proves too little to blame another name for it.
-		t := Temporary{Draft: f.has(draft) && !c.Folder, Generated: f.has(generated)}
+		t := Temporary{Draft: f.has(draft) && !c.Folder, Generated: f.has(generated), Scratch: f.has(scratch)}
 		if f.name.NumSubexp() == 0 && f.fixedTarget == "" {
 			return t, true
 		}
