@@ -1,27 +1,59 @@
 package toolchain
 
-// jvmTool is the row of Maven, Gradle and their kin.
-var jvmTool = Tool{
-	Name: "jvm",
-	Tests: []string{
-		`(?:mvnw?|gradlew?)` + goal + `(?:tests?(?:[-_:]\S+)?|verify|package|install|build)`,
-		`gradlew?` + goal + `check`, `(?:lein|sbt)` + testVerb,
+var jvmSources = []string{".java", ".kt", ".scala"}
+
+// mavenTool is the row of Maven and its wrapper.
+var mavenTool = Tool{
+	Name: "maven",
+	Preset: &Preset{
+		Markers:     []string{"pom.xml"},
+		TestCommand: "mvn test",
+		// The Shade and Flatten plugins write these beside each module's pom.xml.
+		Files:    []string{"**/dependency-reduced-pom.xml", "**/.flattened-pom.xml"},
+		Installs: []string{"target"},
 	},
-	Lints:      []string{`(?:mvnw?|gradlew?)` + goal + `(?:checkstyle\S*|spotless:?[cC]heck|ktlintCheck|detekt)`},
-	Builds:     []string{`(?:mvnw?|gradlew?)` + goal + `(?:compile\w*|assemble|verify|package|install|build)`},
-	SkipsTests: []string{"-DskipTests", "-DskipTests=true", "-Dmaven.test.skip=true", "-x"},
-	Narrows:    []string{"-Dtest", "-pl", "--tests"},
+	Tests:      []string{`mvnw?` + goal + `(?:tests?(?:[-_:]\S+)?|verify|package|install)`},
+	Lints:      []string{`mvnw?` + goal + `(?:checkstyle\S*|spotless:check)`},
+	Builds:     []string{`mvnw?` + goal + `(?:compile\w*|verify|package|install)`},
+	SkipsTests: []string{"-DskipTests", "-DskipTests=true", "-Dmaven.test.skip=true"},
+	Narrows:    []string{"-Dtest", "-pl"},
 	Compiles:   true,
-	Sources:    []string{".java", ".kt", ".scala"},
+	Sources:    jvmSources,
 	Summaries: []Summary{{
 		Job: Testing | Linting | Building, Passed: `BUILD SUCCESS`,
 		Failed: `BUILD FAIL|(?:\[ERROR\] )(?:Failed to execute goal|Tests run: |-> \[Help 1\]|\[Help 1\])`,
 	}},
-	TaskRunners:  []string{"mvn", "gradle", "gradlew"},
-	BuildFolders: []string{".gradle"},
-	Outputs:      []string{".class"},
-	Installations: []string{
-		"$JAVA_HOME", "$ANDROID_HOME", "$HOME/.sdkman", "$HOME/.jdks", "$HOME/.m2/repository", "$HOME/.m2/wrapper",
-		"$HOME/.gradle/caches", "$HOME/.gradle/wrapper", "$HOME/.gradle/jdks", "$HOME/.ivy2/cache",
+	TaskRunners:   []string{"mvn"},
+	BuildFolders:  []string{"target"},
+	Installations: []string{"$HOME/.m2/repository", "$HOME/.m2/wrapper"},
+}
+
+// gradleTool is the row of Gradle and its wrapper. Maven's summary fits it too.
+var gradleTool = Tool{
+	Name: "gradle",
+	Preset: &Preset{
+		Markers:     []string{"settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"},
+		TestCommand: "gradle test",
+		Installs:    []string{".gradle", ".kotlin", "buildSrc/.gradle", "buildSrc/.kotlin", "buildSrc/build"},
 	},
+	Tests:         []string{`gradlew?` + goal + `(?:tests?(?:[-_:]\S+)?|verify|package|install|build|check)`},
+	Lints:         []string{`gradlew?` + goal + `(?:checkstyle\S*|spotlessCheck|ktlintCheck|detekt)`},
+	Builds:        []string{`gradlew?` + goal + `(?:compile\w*|assemble|verify|package|install|build)`},
+	SkipsTests:    []string{"-x"},
+	Narrows:       []string{"--tests"},
+	Compiles:      true,
+	Sources:       jvmSources,
+	TaskRunners:   []string{"gradle", "gradlew"},
+	BuildFolders:  []string{".gradle", ".kotlin"},
+	Installations: []string{"$HOME/.gradle/caches", "$HOME/.gradle/wrapper", "$HOME/.gradle/jdks"},
+}
+
+// jvmTool is the row of Java itself, and of the build tools that have no preset.
+var jvmTool = Tool{
+	Name:          "jvm",
+	Tests:         []string{`(?:lein|sbt)` + testVerb},
+	Compiles:      true,
+	Sources:       jvmSources,
+	Outputs:       []string{".class"},
+	Installations: []string{"$JAVA_HOME", "$ANDROID_HOME", "$HOME/.sdkman", "$HOME/.jdks", "$HOME/.ivy2/cache"},
 }

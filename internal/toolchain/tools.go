@@ -23,12 +23,14 @@ var tools = []Tool{
 	nodeTool,
 	pythonTool,
 	rustTool,
+	mavenTool,
+	gradleTool,
+	cmakeTool,
+	makeTool,
 
 	jvmTool,
 	{Name: "asdf", Installations: []string{"$HOME/.asdf", "$XDG_DATA_HOME/mise", "$HOME/.linuxbrew"}},
 	{Name: "bazel", Tests: []string{`(?:bazel|bazelisk)` + testVerb}},
-	{Name: "c", Tests: []string{`meson` + testVerb}, Outputs: []string{".o"}},
-	{Name: "cmake", Tests: []string{`ctest`}, DependencyFolders: []string{"_deps"}},
 	{Name: "dart", Tests: []string{`(?:dart|flutter)` + testVerb}, Installations: []string{"$HOME/.pub-cache/hosted"}},
 	{Name: "docker", TaskRunners: []string{"docker"}},
 	{
@@ -42,10 +44,7 @@ var tools = []Tool{
 			"$HOME/.ghcup", "$HOME/.cabal/store", "$HOME/.stack/programs", "$HOME/.stack/snapshots",
 		},
 	},
-	{
-		Name: "make", Tasks: []string{`(?:make|just|task|mise(?: run| r)?)(?: -[Cfj] \S+| -\S+| \w+=\S*)* `},
-		ChainsTasks: true, TaskRunners: []string{"make", "just", "task", "mise"},
-	},
+	{Name: "meson", Tests: []string{`meson` + testVerb}},
 	{Name: "perl", Tests: []string{`prove`}},
 	{Name: "php", Tests: []string{`phpunit|pest`, `php artisan` + testVerb}, Tasks: []string{`composer` + script}},
 	{

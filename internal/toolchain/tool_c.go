@@ -1,0 +1,37 @@
+package toolchain
+
+// cmakeTool is the row of CMake and CTest.
+var cmakeTool = Tool{
+	Name: "cmake",
+	Preset: &Preset{
+		Markers: []string{"CMakeLists.txt"},
+		// CTest builds nothing, so alone it would test the code as it was.
+		TestCommand: "cmake -B build && cmake --build build && ctest --test-dir build",
+		// These are what a build in the source tree adds, but for its makefiles, which could be anybody's.
+		Files:    []string{"CMakeCache.txt", "**/cmake_install.cmake", "**/CTestTestfile.cmake"},
+		Folders:  []string{"Testing"},
+		Data:     []string{"Testing/Temporary"},
+		Installs: []string{"**/CMakeFiles"},
+	},
+	Tests:             []string{`ctest`},
+	Builds:            []string{`cmake --build`},
+	SkipsTests:        []string{"-N", "--show-only"},
+	Narrows:           []string{"-R", "-E", "-L", "-LE", "-I", "--tests-regex", "--exclude-regex", "--rerun-failed"},
+	Summaries:         []Summary{{Job: Testing, Failed: `\d+% tests passed, [1-9]`, Passed: `100% tests passed`}},
+	BuildFolders:      []string{"CMakeFiles"},
+	DependencyFolders: []string{"_deps"},
+}
+
+// makeTool is the row of Make, of the compilers that it runs in the source tree, and of other task runners.
+var makeTool = Tool{
+	Name: "make",
+	Preset: &Preset{
+		Markers:     []string{"Makefile", "GNUmakefile", "makefile"},
+		TestCommand: "make test",
+		Files:       []string{"**/*.o", "**/*.gcno", "**/*.gcda"},
+	},
+	Tasks:       []string{`(?:make|just|task|mise(?: run| r)?)(?: -[Cfj] \S+| -\S+| \w+=\S*)* `},
+	ChainsTasks: true,
+	TaskRunners: []string{"make", "just", "task", "mise"},
+	Outputs:     []string{".o", ".gcno", ".gcda"},
+}
