@@ -104,7 +104,9 @@ func TestRowsAreWellFormed(t *testing.T) {
 				}
 			}
 			if p.Markers != nil {
-				assert.True(t, toolchain.RunsTests(strings.Fields(p.TestCommand)), "Tests must match TestCommand")
+				steps := strings.Split(p.TestCommand, "&&")
+				last := strings.Fields(steps[len(steps)-1])
+				assert.True(t, toolchain.RunsTests(last), "Tests must match TestCommand")
 			}
 		})
 	}
