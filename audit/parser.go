@@ -138,6 +138,10 @@ func (p *parser) applyToRun(r *record, after *head) {
 		if r.Added != nil {
 			p.run.AddedRules = append(p.run.AddedRules, AddedRule{Rule: *r.Added, Seq: r.Seq, Time: r.Time})
 		}
+	case kindCaches:
+		if r.Caches != nil {
+			p.run.Caches = *r.Caches
+		}
 	case kindScan:
 		p.run.Scan = new(r.Scan)
 	case kindSeal:

@@ -38,6 +38,8 @@ type Run struct {
 	Terminated []Termination
 	// Exits are those of the test runners, linters, builds and tasks, in their order.
 	Exits []Exit
+	// Caches is empty until the command has ended.
+	Caches Caches
 	// Overflow is nil unless the log reached its cap.
 	Overflow *Overflow
 	// Scan is nil unless the run got as far as comparing the tree with its start.

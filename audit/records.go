@@ -30,6 +30,7 @@ const (
 	kindSeal       kind = "seal"
 	kindTerminated kind = "terminated"
 	kindExit       kind = "exit"
+	kindCaches     kind = "caches"
 )
 
 // A record is one line of the log. Its Kind says which group of fields is in use.
@@ -64,6 +65,7 @@ type rareFields struct {
 	Added      *Rule        `json:"added,omitempty"`
 	Terminated *Termination `json:"terminated,omitempty"`
 	Exited     *Exit        `json:"exited,omitempty"`
+	Caches     *Caches      `json:"caches,omitempty"`
 	Exit       *int         `json:"exit,omitempty"`
 	Ending     Ending       `json:"ending,omitempty"`
 }

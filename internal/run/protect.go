@@ -70,6 +70,7 @@ func (r *run) confine(given sandbox.Confinement, argv []string) sandbox.Spec {
 	}
 	r.addEnv(&spec, append(services.Env, control.DirVariable+"="+rules.Dir()))
 	bindOutside(&spec, rules)
+	r.sortCaches(&spec)
 	if temp := paths.TempDir(); temp != os.TempDir() {
 		r.addEnv(&spec, []string{"TMPDIR=" + temp})
 	}

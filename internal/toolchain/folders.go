@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -12,8 +13,11 @@ import (
 
 // Folders returns where a cache is, in this process's environment. They need not exist.
 func (c Cache) Folders() (folders []string) {
-	for _, candidate := range c.From {
+	for i, candidate := range c.From {
 		base := expand(candidate)
+		if base == "" && i == len(c.From)-1 {
+			base = expand(usualPlaces.Replace(candidate))
+		}
 		switch {
 		case base == "":
 			continue
@@ -28,6 +32,16 @@ func (c Cache) Folders() (folders []string) {
 		break
 	}
 	return slices.DeleteFunc(folders, isDiverted)
+}
+
+var usualPlaces = strings.NewReplacer(
+	"$XDG_CACHE_HOME", "$HOME/.cache", "$XDG_DATA_HOME", "$HOME/.local/share", "$XDG_STATE_HOME", "$HOME/.local/state")
+
+func onMac(place, elsewhere string) string {
+	if runtime.GOOS == "darwin" {
+		return place
+	}
+	return elsewhere
 }
 
 // isDiverted reports whether a link leads from the user's cache folder to elsewhere in home. Any run may write in the
@@ -50,9 +64,9 @@ func HotFolders() (folders []string) {
 		for _, place := range tool.Installations {
 			folders = append(folders, Cache{From: []string{place}}.Folders()...)
 		}
-		for _, cache := range cmp.Or(tool.Preset, &Preset{}).Caches {
-			folders = append(folders, cache.Folders()...)
-		}
+	}
+	for _, cache := range Caches() {
+		folders = append(folders, cache.Folders()...)
 	}
 	// This finds a toolchain that has no row, wherever it was unpacked.
 	for _, bin := range filepath.SplitList(os.Getenv("PATH")) {
@@ -79,19 +93,33 @@ func expand(place string) string {
 	return ""
 }
 
-// lookUp returns a variable as its tool sees it. Go also has those from `go env -w`.
+// lookUp returns a variable as its tool sees it, which may be from the user's settings.
 func lookUp(variable string) string {
 	value := os.Getenv(variable)
-	if folder, err := os.UserConfigDir(); err == nil && value == "" && strings.HasPrefix(variable, "GO") {
-		saved, _ := os.ReadFile(filepath.Join(folder, "go", "env")) // there is seldom one
-		_, value, _ = strings.Cut("\n"+string(saved), "\n"+variable+"=")
-		value, _, _ = strings.Cut(value, "\n")
+	if key, isNpms := strings.CutPrefix(variable, "npm_config_"); isNpms && value == "" {
+		key = strings.ReplaceAll(key, "_", "-")
+		pnpms := Cache{From: []string{"$XDG_CONFIG_HOME/pnpm/rc", "$HOME/.config/pnpm/rc"}}.Folders()
+		value = cmp.Or(os.Getenv(strings.ToUpper(variable)), setting(key, append(pnpms, expand("$HOME/.npmrc"))...))
+		return paths.Untilde(value, os.Getenv("HOME"))
 	}
-	switch variable {
-	case "GOPATH":
+	if folder, err := os.UserConfigDir(); err == nil && value == "" && strings.HasPrefix(variable, "GO") {
+		value = setting(variable, filepath.Join(folder, "go", "env"))
+	}
+	if variable == "GOPATH" {
 		value, _, _ = strings.Cut(value, string(filepath.ListSeparator))
-	case "XDG_DATA_HOME":
-		value = cmp.Or(value, expand("$HOME/.local/share"))
+	}
+	return value
+}
+
+// setting returns the last value that files of KEY=VALUE lines give to key.
+func setting(key string, files ...string) (value string) {
+	for _, file := range files {
+		saved, _ := os.ReadFile(file) // There is seldom one.
+		for line := range strings.Lines(string(saved)) {
+			if name, given, _ := strings.Cut(line, "="); strings.TrimSpace(name) == key {
+				value = strings.TrimSpace(given)
+			}
+		}
 	}
 	return value
 }

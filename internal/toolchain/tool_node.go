@@ -10,10 +10,7 @@ var nodeTool = Tool{
 		TestCommand: "npm test",
 		Files:       []string{"package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml"},
 		Installs:    []string{"**/node_modules"},
-		Caches: []Cache{{
-			From:  []string{"$npm_config_cache", "$NPM_CONFIG_CACHE", "$HOME/.npm"},
-			Parts: []string{"_cacache", "_logs"},
-		}},
+		Caches:      nodeCaches,
 	},
 	Tests: []string{
 		`jest|vitest|mocha|ava|tap|karma|cypress run`,

@@ -15,10 +15,7 @@ var pythonTool = Tool{
 		},
 		NotData:  []string{"**/*.py", "**/*.py?", "**/*.pth", "**/*.so"},
 		Installs: []string{".venv", "venv", ".tox", ".nox"},
-		Caches: []Cache{
-			{From: []string{"$PIP_CACHE_DIR", "$XDG_CACHE_HOME/pip", "$HOME/.cache/pip"}},
-			{From: []string{"$UV_CACHE_DIR", "$XDG_CACHE_HOME/uv", "$HOME/.cache/uv"}},
-		},
+		Caches:   pythonCaches,
 	},
 	Tests: []string{
 		`py\.?test|nose2|nosetests|tox|nox`,

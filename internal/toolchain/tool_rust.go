@@ -12,7 +12,7 @@ var rustTool = Tool{
 		Installs:    []string{"target"},
 		Caches: []Cache{
 			{From: []string{"$CARGO_HOME", "$HOME/.cargo"}, Parts: []string{"registry", "git"}},
-			{From: []string{"$CARGO_TARGET_DIR"}},
+			{From: []string{"$CARGO_TARGET_DIR"}, Sharing: Shared},
 		},
 	},
 	Tests:    []string{`cargo` + testVerb},

@@ -76,15 +76,6 @@ type Preset struct {
 	Caches []Cache
 }
 
-// A Cache is a folder outside the project. It must not be one that holds settings, or that programs are started from,
-// such as ~/.cargo/bin or npm's _npx.
-type Cache struct {
-	// From lists where it may be, each as $VARIABLE or $VARIABLE/path. The first whose variable is set counts.
-	From []string
-	// Parts narrows it to these folders.
-	Parts []string
-}
-
 // Noise is one kind of routine request.
 type Noise struct {
 	// Paths is a regular expression that each path of the request must match. If it is empty, all do.

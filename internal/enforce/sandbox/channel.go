@@ -18,7 +18,7 @@ type messageKind byte
 // From init to the server.
 const (
 	msgMounted   messageKind = iota + 1 // files: a root's device, and /proc
-	msgReady                            // the program was found
+	msgReady                            // Layered; the program was found
 	msgFailed                           // Status, Failure
 	msgStopped                          // Signal
 	msgContinued                        // asks for msgAwake
@@ -44,6 +44,8 @@ type message struct {
 	Sweep     sweep
 	Plan      *plan
 	Argv, Env []string
+	// Layered are the caches that have got their layer.
+	Layered []string
 	// Interrupted says that the command died of a SIGINT that did not come through the server.
 	Interrupted bool
 	// Signaled says that it died of any signal.

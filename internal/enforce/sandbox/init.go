@@ -43,7 +43,7 @@ func runInit(server *channel, children *reaper) error {
 	if err != nil {
 		return err
 	}
-	server.send(message{Kind: msgReady})
+	server.send(message{Kind: msgReady, Layered: first.Plan.View.layered()})
 	if _, err := server.receive(); err != nil { // msgStart
 		return err
 	}

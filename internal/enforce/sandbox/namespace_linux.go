@@ -55,6 +55,7 @@ func mountView(server *channel, v *view, inherited descriptors) error {
 	m := mounter{view: v}
 	// What is mounted later would arrive writable, and could be another way to Dir.
 	m.mount("keep mounts private", "", "/", "", unix.MS_REC|unix.MS_PRIVATE, "")
+	m.mountLayers()
 	if !v.isAllWritable() {
 		m.remountReadOnly()
 	}
@@ -182,7 +183,8 @@ func (m *mounter) mountReadOnly() {
 	if m.HostRoot && !m.isAllWritable() {
 		readOnly = append(readOnly, kernelSettings()...)
 	}
-	for _, path := range m.movableAbove(slices.Concat(readOnly, existing(m.InUse), m.Hidden, m.outermostFirst())) {
+	pinned := slices.Concat(readOnly, existing(m.InUse), m.Hidden, m.layered(), m.outermostFirst())
+	for _, path := range m.movableAbove(pinned) {
 		// A mount point cannot be renamed or removed.
 		m.mount("pin "+path, path, path, "", unix.MS_BIND|unix.MS_REC, "")
 	}

@@ -49,6 +49,10 @@ func (p *plan) forkInit(argv []string, attr *syscall.ProcAttr) (int, error) {
 		attr.Sys.UidMappings = []syscall.SysProcIDMap{{ContainerID: os.Geteuid(), HostID: os.Geteuid(), Size: 1}}
 		attr.Sys.GidMappings = []syscall.SysProcIDMap{{ContainerID: os.Getegid(), HostID: os.Getegid(), Size: 1}}
 		attr.Sys.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN}
+		if len(p.View.Layers) > 0 {
+			// An overlay works with the rights of whoever mounted it, in a folder of mode 0.
+			attr.Sys.AmbientCaps = append(attr.Sys.AmbientCaps, unix.CAP_DAC_OVERRIDE)
+		}
 	}
 	pid, err := syscall.ForkExec(self, argv, attr)
 	return pid, obstacle.Namespace("create namespaces", err)

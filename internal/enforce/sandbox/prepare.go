@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/enforce/mountpoint"
@@ -37,6 +38,7 @@ type Spec struct {
 	RunDir string
 	// Unwatched are folders in roots without a scan, with their links resolved. They are read without passing the gate.
 	Unwatched []string
+	Caches    Caches
 }
 
 // A Guard is all that a sandbox knows of the filesystem on the roots, and of the run's log.
@@ -103,7 +105,7 @@ func prepareTier(
 		Argv:      spec.Argv,
 		env:       overridden(inherited(spec.Withheld), spec.Env),
 	}
-	s := &Sandbox{plan: p, watchlist: newWatchlist(v)}
+	s := &Sandbox{plan: p, watchlist: newWatchlist(v), began: time.Now()}
 	err = p.probeSystem()
 	if err == nil && p.isShared() {
 		s.sharedMount, err = mountpoint.Claim(v.rootPaths()...)
@@ -127,6 +129,7 @@ func prepareTier(
 }
 
 func (s *Sandbox) setUp() error {
+	s.layers = s.plan.View.claimLayers()
 	if err := s.startInit(); err != nil {
 		return err
 	}
@@ -137,7 +140,8 @@ func (s *Sandbox) setUp() error {
 	if err := mount(); err != nil {
 		return err
 	}
-	_, err := s.expect(msgReady)
+	ready, err := s.expect(msgReady)
+	s.layered = ready.Layered
 	return err
 }
 

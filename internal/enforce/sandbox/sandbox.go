@@ -42,6 +42,11 @@ type Sandbox struct {
 	initPID int
 	ranJobs atomic.Bool
 
+	// layers is nil if there are none, and once they are released. layered are the caches that they cover.
+	layers  *layerSet
+	layered []string
+	began   time.Time
+
 	interrupted bool
 	timedOut    bool
 	signaled    bool
@@ -114,6 +119,7 @@ func (s *Sandbox) Run(ctx context.Context, last func(context.Context)) (int, err
 	for _, warning := range s.watchlist.warnings(s.plan.View) {
 		_ = s.guard.Log.Warn(warning)
 	}
+	_ = s.guard.Log.LeftCaches(s.plan.View.reviewCaches(s.layered, s.began))
 	if err != nil {
 		_ = s.guard.Log.Warn(err.Error())
 	}
@@ -224,6 +230,8 @@ func (s *Sandbox) tearDown() error {
 		s.channel.close()
 	}
 	initSucceeded := s.endInit()
+	s.layers.release()
+	s.layers = nil
 	mount := s.sharedMount
 	s.sharedMount = nil
 	if mount != nil && !initSucceeded {

@@ -44,6 +44,12 @@ type view struct {
 	Aliases []mountpoint.Alias
 	// HostRoot says that the command's user owns the kernel's settings and the disks.
 	HostRoot bool
+	// Layers lie over caches in Writable.
+	Layers []layer
+
+	// The rest is for the server alone. toLayer are the caches that Layers should cover.
+	caches                 Caches
+	generalCaches, toLayer []string
 }
 
 func (v *view) isAllWritable() bool { return slices.Contains(v.Writable, "/") }
@@ -91,6 +97,11 @@ func newView(spec Spec, tier audit.Tier) (*view, error) {
 	v.ReadOnly = withAliases(mounts, v.ReadOnly)
 	v.isolateServices(spec.Services, allowed, spec.User)
 
+	v.findCaches(spec.Caches, allowed)
+	if tier == audit.TierNamespace {
+		v.toLayer = v.layerable(allowed, mounts)
+	}
+
 	hidable := func(folders ...string) []string {
 		all := withAliases(mounts, v.resolved(folders...))
 		return slices.DeleteFunc(all, v.holdsRoot)
@@ -130,6 +141,13 @@ func (v *view) restrict(states []State, allowed []string, as *User) {
 	v.Sockets = slices.DeleteFunc(v.resolved(helperSockets(v.Owner)...), func(socket string) bool {
 		return paths.WithinAny(socket, allowed)
 	})
+}
+
+func (v *view) layered() (caches []string) {
+	for _, l := range v.Layers {
+		caches = append(caches, l.Cache)
+	}
+	return caches
 }
 
 // withAliases adds the other paths, through other mounts, to the given ones, which need not exist yet.
