@@ -139,12 +139,14 @@ func newHome(t *testing.T, files map[string]string) string {
 }
 
 func TestCaches(t *testing.T) {
-	home := newHome(t, map[string]string{".config/go/env": "GOFLAGS=-x\nGOMODCACHE=/saved/mod\n"})
+	home := newHome(t, map[string]string{
+		".config/go/env": "GOFLAGS=-x\nGOMODCACHE=/saved/mod\n", ".npmrc": "store-dir = ~/my-store\n",
+	})
 	dir := t.TempDir()
 	assert.Empty(t, load(t, dir, rules(".", "", "")).Caches())
-	assert.Equal(t, strings.Fields(under(home,
-		".npm/_cacache .npm/_logs .cache/pip .cache/uv .cargo/registry .cargo/git")),
-		load(t, dir, presets("node python rust")).Caches())
+	assert.Equal(t, strings.Fields(under(home, ".cargo/registry .cargo/git")), load(t, dir, presets("rust")).Caches())
+	assert.Subset(t, load(t, dir, presets("node python")).Caches(), strings.Fields(under(home,
+		".npm/_cacache .npm/_npx .yarn/berry my-store .cache/pip .cache/uv .local/share/uv/tools")))
 
 	t.Setenv("GOCACHE", "off")
 	t.Setenv("GOPATH", "/first:/second")
