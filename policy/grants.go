@@ -41,21 +41,38 @@ func compilePresetPatterns(patterns []string) (compiled []matcher) {
 }
 
 func (g *grants) setRoots(roots []string) {
-	g.roots = slices.SortedFunc(slices.Values(roots), func(a, b string) int { return len(b) - len(a) })
+	length := func(root string) int { return len(strings.TrimSuffix(root+"/", "./")) }
+	g.roots = slices.SortedFunc(slices.Values(roots), func(a, b string) int { return length(b) - length(a) })
 }
 
 func (g *grants) allows(access Access, s subject) bool {
+	below, inside := g.belowRoot(s)
+	if !inside || !g.allowsBelowRoot(access, below) {
+		return false
+	}
+	// A preset for node_modules must grant neither a branch of that name, nor a new repository in that
+	// folder, whose config git would obey.
+	return g.Pattern == toolchain.GitPreset && below.path != s.path || !passesGit(s.path)
+}
+
+// belowRoot returns s as it is known from the innermost root that holds it.
+func (g *grants) belowRoot(s subject) (below subject, inside bool) {
 	for _, root := range g.roots {
 		if root == "." {
-			// A preset for node_modules must grant neither a branch of that name, nor a new repository in that
-			// folder, whose config git would obey.
-			return g.allowsBelowRoot(access, s) && !passesGit(s.path)
+			return s, true
 		}
 		if rel, inside := paths.Relative(s.path, root); inside {
-			return g.allowsBelowRoot(access, subject{path: rel, pairs: s.pairs})
+			return subject{path: rel, pairs: s.pairs}, true
 		}
 	}
-	return false
+	return s, false
+}
+
+// fills reports whether s is or lies in one of the preset's build folders.
+func (g *grants) fills(s subject) bool {
+	s, inside := g.belowRoot(s)
+	return inside && g.Pattern != toolchain.GitPreset &&
+		(covering(g.installs, s) != nil || covering(g.data, s) != nil || covering(g.folders, s) != nil)
 }
 
 func (g *grants) allowsBelowRoot(access Access, s subject) bool {

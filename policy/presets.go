@@ -1,10 +1,11 @@
 package policy
 
 import (
-	"os"
+	"path"
 
 	"github.com/roguard/roguard/internal/config"
 	"github.com/roguard/roguard/internal/git"
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/toolchain"
 )
 
@@ -20,29 +21,40 @@ func (p *Policy) usePresets(uses []config.Preset) {
 		delete(byName, toolchain.GitPreset)
 	}
 	autoUse, auto := byName[toolchain.AutoPreset]
-	picked := false
+	if len(byName) > 1 || len(byName) == 1 && byName[toolchain.GitPreset].Name == "" {
+		p.checkouts = p.readCheckouts(p.surveyed())
+	}
+	if auto {
+		p.packages = p.findPackages(p.surveyed())
+		p.ignored = p.newIgnored(autoUse.Origin)
+	}
 	for _, tool := range toolchain.WithPresets() {
-		var marker string
-		if auto {
-			marker = tool.Preset.MarkerIn(os.DirFS(p.dir))
+		var roots, markers []string
+		for _, found := range p.packages {
+			if found.Preset == tool.Name {
+				roots = append(roots, found.Dir)
+				markers = append(markers, path.Join(found.Dir, found.Marker))
+			}
 		}
-		picked = picked || marker != ""
 		if use, named := byName[tool.Name]; named {
-			p.usePreset(tool, use.Origin)
-		} else if marker != "" {
-			p.usePreset(tool, "auto: "+marker)
+			p.usePreset(tool, use.Origin, append(roots, "."))
+		} else if roots != nil {
+			p.usePreset(tool, "auto: "+lists.Abbreviate(markers, 1), roots)
 		}
 	}
-	if auto && !picked && !autoUse.IsDefault {
-		p.warnf("preset auto (%s) picked nothing: the folder has no go.mod, package.json, pyproject.toml, "+
+	if auto && p.packages == nil && !p.surveyed().has(".", git.IgnoreFile) && !autoUse.IsDefault {
+		p.warnf("preset auto (%s) picked nothing: the folder has no .gitignore, go.mod, package.json, pyproject.toml, "+
 			"Cargo.toml or the like", autoUse.Origin)
 	}
 }
 
-func (p *Policy) usePreset(tool toolchain.Tool, origin string) {
+// usePreset anchors a preset's patterns at each of roots.
+func (p *Policy) usePreset(tool toolchain.Tool, origin string, roots []string) {
 	g := compilePreset(tool, origin)
 	if tool.Name == toolchain.GitPreset {
 		p.placeGit(&g)
+	} else {
+		g.setRoots(roots)
 	}
 	p.presets = append(p.presets, g)
 	p.addCaches(g.Rule, tool.Preset.Caches)

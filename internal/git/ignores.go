@@ -1,0 +1,136 @@
+package git
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/internal/lib/paths"
+)
+
+// IgnoreFile is the name of the file that holds a folder's patterns.
+const IgnoreFile = ".gitignore"
+
+// Ignores are the ignore files of a folder, as they were when they were read. They are matched here and not by
+// `git check-ignore`, because the gate asks while a write waits. Matching reads no file, and is safe for concurrent use.
+type Ignores struct {
+	// top is where the working tree starts. below is the way from there to the folder, with a slash at its end, or "".
+	top, below  string
+	ignoresCase bool
+	// byFolder has the lines for each folder's path from top, spelled like below. The last that matches decides.
+	byFolder map[string][]IgnoreLine
+}
+
+// NewIgnores reads what holds for the resolved folder dir from outside it: the user's excludes, the repository's, and
+// the files of the folders above. A repository that ignores dir itself, as one of dotfiles may, has no say in it.
+func NewIgnores(dir string) *Ignores {
+	r, found := Find(dir)
+	if !found {
+		return ignoresFrom(dir, dir, userConfigs())
+	}
+	ig := ignoresFrom(r.Worktree, dir, append(userConfigs(), r.configFile()), filepath.Join(r.CommonDir, "info/exclude"))
+	for folder := dir; folder != r.Worktree; {
+		folder = filepath.Dir(folder)
+		ig.Read(folder)
+	}
+	if line, _ := ig.match(strings.TrimSuffix(ig.below, "/"), 0, true); line != nil {
+		return ignoresFrom(dir, dir, userConfigs())
+	}
+	return ig
+}
+
+func ignoresFrom(top, dir string, configs []string, excludes ...string) *Ignores {
+	ig := &Ignores{top: top, byFolder: map[string][]IgnoreLine{}}
+	ig.ignoresCase = slices.Contains([]string{"true", "yes", "on", "1"}, lowerASCII(lastValue("ignoreCase", configs...)))
+	ig.below = ig.keyOf(dir)
+	personal := expand(top, cmp.Or(lastValue("excludesFile", configs...), inConfigHome("git/ignore")))
+	for _, file := range append([]string{personal}, excludes...) {
+		ig.add(top, file)
+	}
+	return ig
+}
+
+// Read adds the ignore file of an absolute folder. Like git, it passes over one that is a link or cannot be read.
+func (ig *Ignores) Read(folder string) {
+	file := filepath.Join(folder, IgnoreFile)
+	if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() {
+		ig.add(folder, file)
+	}
+}
+
+func (ig *Ignores) add(folder, file string) {
+	key := ig.keyOf(folder)
+	ig.byFolder[key] = append(ig.byFolder[key], parseIgnores(file, string(readOrEmpty(file)), ig.ignoresCase)...)
+}
+
+func (ig *Ignores) keyOf(folder string) string {
+	if folder == ig.top {
+		return ""
+	}
+	rel, _ := paths.Relative(folder, ig.top)
+	return ig.spell(rel) + "/"
+}
+
+func (ig *Ignores) spell(path string) string {
+	if ig.ignoresCase {
+		return lowerASCII(path)
+	}
+	return path
+}
+
+// Match returns the line that ignores a path in the folder, or nil. outermost is the path itself, or the folder
+// above it that the line is about.
+func (ig *Ignores) Match(path string, isFolder bool) (line *IgnoreLine, outermost string) {
+	line, rest := ig.match(ig.below+ig.spell(path), len(ig.below), isFolder)
+	for outermost = path; rest > 0; rest-- {
+		outermost, _ = paths.Split(outermost)
+	}
+	return line, outermost
+}
+
+// match goes down a path from top, beginning with the name at start. rest counts the names below the one that matched.
+func (ig *Ignores) match(path string, start int, isFolder bool) (line *IgnoreLine, rest int) {
+	for end := start; end < len(path); end++ {
+		if slash := strings.IndexByte(path[end:], '/'); slash >= 0 {
+			end += slash
+		} else {
+			end = len(path)
+		}
+		if line := ig.deciding(path[:end], isFolder || end < len(path)); line != nil && !line.isException {
+			return line, strings.Count(path[end:], "/")
+		}
+	}
+	return nil, 0
+}
+
+// deciding returns the last line that matches, in the innermost file that has one.
+func (ig *Ignores) deciding(path string, isFolder bool) *IgnoreLine {
+	cut := strings.LastIndexByte(path, '/') + 1
+	for name := path[cut:]; ; cut = strings.LastIndexByte(path[:cut-1], '/') + 1 {
+		lines := ig.byFolder[path[:cut]]
+		for i := len(lines) - 1; i >= 0; i-- {
+			if lines[i].matches(path[cut:], name, isFolder) {
+				return &lines[i]
+			}
+		}
+		if cut == 0 {
+			return nil
+		}
+	}
+}
+
+// Through returns a line that spells out a folder and goes on below it, as logs/*.txt does for logs, or nil.
+func (ig *Ignores) Through(folder string) *IgnoreLine {
+	path := ig.below + ig.spell(folder) + "/"
+	for cut := 0; cut < len(path); cut += strings.IndexByte(path[cut:], '/') + 1 {
+		lines := ig.byFolder[path[:cut]]
+		for i := range lines {
+			if !lines[i].isException && strings.HasPrefix(lines[i].prefix, path[cut:]) {
+				return &lines[i]
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+package toolchain
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// This file says what a name is, given that a project ignores it. That is evidence which other names lack:
+// most folders called lib hold source, but not the ignored ones.
+
+var (
+	ignoredFolders = strings.Fields(`bin obj lib es esm cjs umd _build _site .build .output .nyc_output .hypothesis
+		test-results playwright-report storybook-static CMakeFiles`)
+	// ignoredOutputs are extensions or whole names, in lower case.
+	ignoredOutputs = strings.Fields(`.a .so .dylib .d .obj .lo .la .gcda .gcno .gcov .prof .coverprofile .lcov .map
+		coverage.out cover.out c.out coverage.txt coverage.html coverage.xml coverage.json lcov.info junit.xml
+		compile_commands.json next-env.d.ts _version.py`)
+
+	// FolderMarks are the files by which a tool says that it has filled a folder, whatever that is called.
+	FolderMarks = []string{"CACHEDIR.TAG", "CMakeCache.txt", "pyvenv.cfg"}
+
+	dependencyNames = sync.OnceValue(DependencyFolders)
+	signature = lazyRegexp(`(?im)^#.*(?:created|generated)`)
+	// programMagic begins ELF files, and Mach-O files for one processor or several.
+	programMagic = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}
+)
+
+// IsOutputFolder reports whether an ignored folder of this name is one that tools fill.
+func IsOutputFolder(name string) bool {
+	return InBuildFolder(name) || slices.Contains(ignoredFolders, name) || slices.Contains(dependencyNames(), name)
+}
+
+// IsOutputFile reports whether an ignored file of this name is one that tools make.
+func IsOutputFile(name string) bool {
+	name = strings.ToLower(name)
+	return RoleOf(name) == Output || slices.Contains(ignoredOutputs, name) ||
+		slices.Contains(ignoredOutputs, path.Ext(name))
+}
+
+// IsSignedByTool reports whether a comment in an ignore file says that a tool wrote it. People too put a file that
+// ignores everything in a folder, to keep their notes there.
+func IsSignedByTool(content []byte) bool { return signature().Match(content) }
+
+// MayBeProgram reports whether linkers give a program such a name.
+func MayBeProgram(name string) bool {
+	return slices.Contains([]string{"", ".test", ".out", ".bin", ".elf"}, path.Ext(name)) || strings.Contains(name, ".so.")
+}
+
+// IsProgram reports whether a file that begins so is a compiled program.
+func IsProgram(start []byte) bool {
+	return slices.ContainsFunc(programMagic, func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) })
+}
