@@ -42,9 +42,9 @@ func ActorOf(process *audit.Process) Actor {
 }
 
 // Amend takes what the rules decide about path, and returns the decision for one caller. The two differ only in a
-// client's state and credentials, and for a hook. A rule of the user's that denies always stands.
+// client's state and credentials, for a hook, and for a new ignored name. A rule of the user's that denies stands.
 func (p *Policy) Amend(decision Decision, a Attempt, path string) Decision {
-	decision = p.forOwner(decision, a, path)
+	decision = p.forOwner(p.forMaker(decision, a, path), a, path)
 	if a.Access == Read || p.keeping == nil || !decision.Allowed && !yields(decision.Rule) {
 		return decision
 	}
@@ -62,6 +62,7 @@ func yields(rule Rule) bool { return rule.Kind == "" || rule.Kind == Protected }
 
 // NoteChange is due for each change that has landed, while its names are still locked.
 func (p *Policy) NoteChange(e *audit.Event) {
+	p.noteMaking(e)
 	if p.keeping == nil {
 		return
 	}

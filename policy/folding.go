@@ -49,6 +49,7 @@ func (p *Policy) foldedCopy() *Policy {
 	}
 	folded.fences = foldFences(p.fences)
 	folded.nested = p.nested.folded()
+	folded.ignored = p.ignored.folded()
 	for folder := range p.folders {
 		folded.folders[casefold.Path(folder)] = true
 	}

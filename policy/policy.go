@@ -32,10 +32,12 @@ const (
 type Decision struct {
 	Allowed bool
 	Rule    Rule
+	// isForMaker says that the name may be made, and after that be changed only if the run made it. Amend sees to that.
+	isForMaker bool
 }
 
-// A Policy is a fixed set of rules. All that it learns later is which repositories the run makes
-// and removes. It is safe for concurrent use. During a run, ask its Authority for the current one.
+// A Policy is a fixed set of rules. All that it learns later is which repositories and ignored names the run
+// makes and removes. It is safe for concurrent use. During a run, ask its Authority for the current one.
 type Policy struct {
 	dir            string
 	scanned, isGit bool
@@ -58,6 +60,11 @@ type Policy struct {
 	protected             []protection
 	presets               []grants
 	caches                []string
+	// survey is nil until it is needed. checkouts is nil without a preset for a build tool, and ignored without auto.
+	survey    *survey
+	checkouts checkouts
+	ignored   *ignored
+	packages  []Package
 	// repository is the git folder outside dir that the git preset covers, or "".
 	repository string
 	goal       Goal
@@ -128,6 +135,9 @@ func (p *Policy) Rules() []Rule {
 				rules = append(rules, m.Rule)
 			}
 		}
+	}
+	if p.ignored != nil {
+		rules = append(rules, p.ignored.Rule)
 	}
 	for _, preset := range p.presets {
 		rules = append(rules, preset.Rule)
@@ -201,6 +211,9 @@ func (p *Policy) decide(access Access, s subject) Decision {
 		if preset := &p.presets[i]; preset.allows(access, s) {
 			decision = Decision{Allowed: true, Rule: preset.Rule}
 		}
+	}
+	if decision == (Decision{}) {
+		return p.ignored.decide(access, s.path)
 	}
 	return decision
 }

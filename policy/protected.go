@@ -173,11 +173,7 @@ func (p *Policy) protectNested() error {
 	if r, found := git.Find(p.dir); found {
 		p.common = r.CommonDir
 	}
-	s := &survey{dir: p.dir, submodules: repositoryRoots(p.dir, ".")}
-	// A root without a scan may be as large as a home folder. The built-in names are protected in it all the same.
-	if p.scanned && !isGitFolder(p.dir) {
-		s.visit(".", true)
-	}
+	s := p.surveyed()
 	p.configured = s.configured
 	p.nested = p.newNested(s)
 	return p.protectFiles(p.reachedFromBelow(s), true)
