@@ -136,11 +136,11 @@ func (p *Policy) Rules() []Rule {
 			}
 		}
 	}
-	if p.ignored != nil {
-		rules = append(rules, p.ignored.Rule)
-	}
 	for _, preset := range p.presets {
 		rules = append(rules, preset.Rule)
+	}
+	if p.ignored != nil {
+		rules = append(rules, p.ignored.Rule)
 	}
 	for _, rule := range p.outsideRules {
 		rules = append(rules, rule.Rule)

@@ -71,12 +71,14 @@ func TestAuto(t *testing.T) {
 	dir := touched(t, ".git/HEAD .git/config go.mod requirements.txt Cargo.toml web/package.json")
 	assert.Equal(t, []policy.Rule{
 		{Kind: policy.Preset, Pattern: "go", Origin: "auto: go.mod"},
+		{Kind: policy.Preset, Pattern: "node", Origin: "auto: web/package.json"},
 		{Kind: policy.Preset, Pattern: "python", Origin: "auto: requirements.txt"},
 		{Kind: policy.Preset, Pattern: "rust", Origin: "command line"},
+		{Kind: policy.Preset, Pattern: "auto", Origin: "command line"},
 	}, load(t, dir, presets("rust auto rust")).Rules())
 
 	p := load(t, t.TempDir(), presets("auto"))
-	assert.Empty(t, p.Rules())
+	assert.Empty(t, p.Packages())
 	assert.Contains(t, strings.Join(p.Warnings(), "\n"), "picked nothing")
 }
 

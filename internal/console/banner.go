@@ -12,6 +12,7 @@ import (
 	"github.com/roguard/roguard/internal/judge/report"
 	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -70,6 +71,9 @@ func patternsOf(header audit.Header, kind policy.Kind) string {
 		text := rule.Pattern
 		if kind == policy.Preset && strings.HasPrefix(rule.Origin, "auto: ") {
 			text += " (" + rule.Origin + ")"
+		}
+		if kind == policy.Preset && rule.Pattern == toolchain.AutoPreset {
+			text += " (ignored names that are new or built)"
 		}
 		if rule.Kind == kind && !slices.Contains(patterns, text) {
 			patterns = append(patterns, text)

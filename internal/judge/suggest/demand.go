@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -43,6 +44,8 @@ func (d *demand) add(e audit.Event) error {
 		return nil
 	case e.Decision == audit.Allow && e.Op.Reads():
 		return nil
+	case e.Decision == audit.Allow && e.Rule.Kind == policy.Preset && e.Rule.Pattern == toolchain.AutoPreset:
+		return nil // The name is there now, so the rules that are loaded today would not take it for new.
 	case isRefused && !e.ByDefault():
 		d.refusedBy[cmp.Or(e.Refused, e.Path)] = e.Rule
 	}
