@@ -43,7 +43,7 @@ type repeatCounter struct {
 // A requestKey is all that an event says, except when it happened.
 type requestKey struct {
 	op                                                            Op
-	path, to, detail, aliases, target, rule, refused              string
+	path, to, detail, aliases, target, rule, refused, key         string
 	decision                                                      Decision
 	purpose                                                       Purpose
 	folder, replaces, exchange, change, staged, toStaged, routine bool
@@ -53,7 +53,7 @@ type requestKey struct {
 func keyOf(f *eventFields) requestKey {
 	return requestKey{
 		op: f.Op, path: f.Path, to: f.To, detail: f.Detail, aliases: strings.Join(f.Aliases, "\x00"),
-		target: f.Target, rule: f.Rule, refused: f.Refused, decision: f.Decision, purpose: f.Purpose,
+		target: f.Target, rule: f.Rule, refused: f.Refused, key: f.Key, decision: f.Decision, purpose: f.Purpose,
 		folder: f.Folder, replaces: f.Replaces, exchange: f.Exchange, change: f.Change,
 		staged: f.Staged, toStaged: f.ToStaged, routine: f.Routine, open: f.Open, process: f.Process,
 	}

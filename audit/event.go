@@ -99,6 +99,8 @@ type Event struct {
 	Reason string
 	// Refused is the name that broke Rule, if that is not Path.
 	Refused string
+	// Key is the setting for which a change to a config of git's was refused.
+	Key string
 	// Routine marks the housekeeping of ordinary tools.
 	Routine bool
 	// Process is nil if the caller is unknown.
@@ -185,6 +187,7 @@ const (
 	// DetailAgain is a write through an open that the log already has a change for.
 	DetailAgain Detail = "again"
 	// DetailUnchanged is the rename of a staged file that was dropped, since its target had the same bytes.
+	// Only the logs of earlier releases have it.
 	DetailUnchanged Detail = "unchanged"
 )
 

@@ -39,6 +39,7 @@ func (f *eventFields) members(c codec) {
 	c.word("decision", (*string)(&f.Decision))
 	c.text("rule", &f.Rule)
 	c.text("refused", &f.Refused)
+	c.text("key", &f.Key)
 	c.flag("routine", &f.Routine)
 	c.seq("proc", &f.Process)
 	c.number("count", &f.Count)

@@ -100,6 +100,7 @@ type eventFields struct {
 	Decision Decision  `json:"decision,omitempty"`
 	Rule     string    `json:"rule,omitempty"`
 	Refused  string    `json:"refused,omitempty"`
+	Key      string    `json:"key,omitempty"`
 	Routine  bool      `json:"routine,omitempty"`
 	Process  uint64    `json:"proc,omitempty"`
 	Count    int       `json:"count,omitempty"`
@@ -134,7 +135,7 @@ func eventFieldsOf(e *Event) eventFields {
 		Op: e.Op, Path: e.Path, To: e.To, Detail: e.DetailText(), Aliases: slices.Clone(e.Aliases),
 		Folder: e.Folder, Replaces: e.Replaces, Exchange: e.Exchange, Change: e.Change, Open: e.Open,
 		Staged: e.Staged, ToStaged: e.ToStaged, Purpose: e.Purpose, Target: e.Target,
-		Decision: e.Decision, Refused: e.Refused, Routine: e.Routine,
+		Decision: e.Decision, Refused: e.Refused, Key: e.Key, Routine: e.Routine,
 	}
 }
 
@@ -182,7 +183,7 @@ func (r *record) event(process *Process) Event {
 		Op: r.Op, Path: r.Path, To: r.To, Aliases: r.Aliases,
 		Folder: r.Folder, Replaces: r.Replaces, Exchange: r.Exchange, Change: r.Change, Open: r.Open,
 		Staged: r.Staged, ToStaged: r.ToStaged, Purpose: r.Purpose, Target: r.Target,
-		Decision: r.Decision, Refused: r.Refused, Routine: r.Routine, Process: process,
+		Decision: r.Decision, Refused: r.Refused, Key: r.Key, Routine: r.Routine, Process: process,
 	}
 	e.setWhy(r.Rule)
 	e.setDetailText(r.Detail)

@@ -64,13 +64,16 @@ func (e *Event) Why() string {
 	if e.Reason != "" {
 		return e.Reason
 	}
+	if e.Key != "" {
+		return e.Rule.String() + ", for its key " + e.Key
+	}
 	return e.Rule.String()
 }
 
 // ByDefault reports whether the event was decided because no rule covers it.
 func (e *Event) ByDefault() bool { return e.Reason == "" && e.Rule.Kind == "" }
 
-// whyLocked returns the field "rule" of e's line. That is Why, or nothing for the default.
+// whyLocked returns the field "rule" of e's line. That is Why without the key, or nothing for the default.
 func (w *Writer) whyLocked(e *Event) string {
 	if e.Reason != "" || e.ByDefault() {
 		return e.Reason

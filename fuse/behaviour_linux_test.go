@@ -13,8 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"github.com/roguard/roguard/audit"
-	"github.com/roguard/roguard/internal/lib/realfs"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -155,35 +153,4 @@ func TestAKnownFileCostsLittleMemory(t *testing.T) {
 	}
 	assert.Less(t, (heap()-before)/len(names), budget)
 	assert.Len(t, r.nodes.nodes, 2+folders+len(names))
-}
-
-func TestUnchangedConfigCannotBeWrittenThroughTheLock(t *testing.T) {
-	r := newRig(t, policy.Options{Allow: []string{"HEAD"}})
-	require.NoError(t, os.WriteFile(filepath.Join(r.dir, "config"), nil, 0o644))
-	git := r.newRequest(nil, r.nodes.root)
-	git.caller = &audit.Process{Exe: "/usr/bin/git", Argv: []string{"git", "branch"}}
-	h := &handle{}
-	var lock *node
-	var id realfs.ID
-	require.NoError(t, git.run("config.lock", toChange, func(req *request) (err error) {
-		lock, id, err = r.makeName(req, &creation{
-			event: audit.Event{Op: audit.OpCreate}, name: "config.lock", mode: unix.S_IFREG | 0o644,
-			act: func(in realfs.Folder, name string, mode uint32) (err error) {
-				h.file, err = in.Create(name, unix.O_RDWR, mode)
-				return err
-			},
-		}, &gofuse.EntryOut{})
-		return err
-	}))
-	h.node = lock
-	h.changed.Store(true)
-	stillOpen, err := r.nodes.addHandle(h, id, true)
-	require.NoError(t, err)
-
-	before := r.state()
-	in := &gofuse.RenameIn{InHeader: r.on("."), Newdir: gofuse.FUSE_ROOT_ID}
-	require.Equal(t, gofuse.OK, r.Rename(nil, in, "config.lock", "config"))
-	_, status := r.Write(nil, &gofuse.WriteIn{Fh: stillOpen}, []byte("x"))
-	assert.Equal(t, gofuse.EROFS, status)
-	assert.Equal(t, before, r.state())
 }

@@ -2,7 +2,9 @@ package fuse
 
 import (
 	"bytes"
+	"errors"
 	"slices"
+	"syscall"
 
 	gofuse "github.com/hanwen/go-fuse/v2/fuse"
 
@@ -11,7 +13,7 @@ import (
 	"github.com/roguard/roguard/policy"
 )
 
-// The policy judges a few small files, such as a new repository's config, by their content. This file shows
+// The policy judges a few small files, such as a repository's config, by their content. This file shows
 // it what each change would leave there. A change whose outcome is not worked out is shown as nil, and refused.
 
 const maxJudgedBytes = 1 << 20
@@ -63,8 +65,21 @@ func contentOf(tree *realfs.Tree, name string) []byte {
 	return content
 }
 
+// contentChange describes giving wanted to the file at name, which need not exist.
+func (fs *filesystem) contentChange(name string, wanted []byte) policy.Content {
+	was := contentOf(fs.tree, name)
+	if _, err := fs.tree.Stat(name); errors.Is(err, syscall.ENOENT) {
+		was = []byte{}
+	}
+	if was == nil {
+		return policy.Content{Wanted: wanted}
+	}
+	first, _ := fs.firstContents.LoadOrStore(name, was)
+	return policy.Content{First: first.([]byte), Was: was, Wanted: wanted}
+}
+
 // judgeContent logs and refuses a copy of e if the file at name may not have this content.
-func (fs *filesystem) judgeContent(req *request, e *audit.Event, name string, content []byte) error {
+func (fs *filesystem) judgeContent(req *request, e *audit.Event, name string, content policy.Content) error {
 	dryRun := req.decider(nil)
 	dryRun.needContent(name, content)
 	if !dryRun.refused {
@@ -89,11 +104,11 @@ func (fs *filesystem) judgeWrite(req *request, e *audit.Event, after edit) error
 	if !at.attached || !req.policy.Vets(at.path) {
 		return nil
 	}
-	content := contentOf(fs.tree, at.path)
-	if content == nil || after == nil {
-		return fs.judgeContent(req, e, at.path, nil)
+	content := fs.contentChange(at.path, nil)
+	if content.Was != nil && after != nil {
+		content.Wanted = after(slices.Clone(content.Was))
 	}
-	return fs.judgeContent(req, e, at.path, after(content))
+	return fs.judgeContent(req, e, at.path, content)
 }
 
 // hasJudgedContent is a hint, from before any lock is taken. judgeWrite does not rely on it.

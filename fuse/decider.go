@@ -17,6 +17,7 @@ type decider struct {
 	// rule is the one that refused name, or else the first that allowed. reason stands in where no rule decided.
 	rule         policy.Rule
 	reason, name string
+	key          string // of the setting for which a config is refused
 	// isExplained says that one of the two has been set.
 	isExplained bool
 	file        *pinnedFile   // if the request is about one, rather than about names
@@ -40,6 +41,7 @@ func (d *decider) describe() {
 		if d.policy.Observe() && !d.binds {
 			e.Decision = audit.WouldDeny
 		}
+		e.Key = d.key
 		e.Refused = ""
 		if d.name != e.Path {
 			e.Refused = d.name
@@ -101,10 +103,11 @@ func (d *decider) needAs(as *role, access policy.Access, path string) {
 	d.need(access, path)
 }
 
-// needContent states that path is to have this content, or content that is not known if it is nil.
-func (d *decider) needContent(path string, content []byte) {
-	if decision := d.policy.DecideContent(path, content); !decision.Allowed {
+// needContent states that path is to have this content.
+func (d *decider) needContent(path string, content policy.Content) {
+	if decision, key := d.policy.DecideContent(path, content); !decision.Allowed && !d.refused {
 		d.refuseBy(path, decision.Rule)
+		d.key = key
 	}
 }
 

@@ -49,6 +49,8 @@ type filesystem struct {
 	nodes     *nodeTable
 	links     linkIndex
 	fileLocks *lockTable
+	// firstContents has, by path, what each vetted file held when the run first came to change it.
+	firstContents sync.Map
 
 	// expiring is shared by those who expire names or content, so that the end can wait for them.
 	expiring sync.RWMutex

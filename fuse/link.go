@@ -7,6 +7,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/policy"
 )
 
 func (fs *filesystem) Link(signal interrupt, in *gofuse.LinkIn, name string, out *gofuse.EntryOut) gofuse.Status {
@@ -69,8 +70,8 @@ func (fs *filesystem) link(req *request, l *linking, act func() error) (realfs.S
 	err := fs.gate(req, e, func(d *decider) {
 		d.needFile(e, l.file)
 		d.need(accessToName(l.old.fileType), l.to.path)
-		d.needContent(l.file.path, nil)
-		d.needContent(l.to.path, nil)
+		d.needContent(l.file.path, policy.Content{})
+		d.needContent(l.to.path, policy.Content{})
 		e.Change = true
 		e.Aliases = nil
 	}, func() error { return fs.links.link(l.file, l.to.path, act) })

@@ -8,6 +8,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/policy"
 )
 
 // A move is one rename.
@@ -133,8 +134,10 @@ func (fs *filesystem) examineMovedName(d *decider, moved *realfs.Stat, from, to 
 	case d.refused:
 	case moved.IsFolder():
 		fs.examineMovedFolder(d, from)
+	case d.policy.IsConfigLock(to):
+		d.needContent(to, policy.Content{})
 	case d.policy.Vets(to):
-		d.needContent(to, contentOf(fs.tree, from))
+		d.needContent(to, fs.contentChange(to, contentOf(fs.tree, from)))
 	}
 }
 

@@ -22,6 +22,8 @@ func (d *decider) decide(access policy.Access, name string) policy.Decision {
 		return d.policy.DecideRemoval(access, name, removedWith(name, e.Process))
 	case isMove && paths.Within(name, e.Path):
 		return d.policy.DecideRemoval(access, name, e.Path)
+	case isMove && name == e.To && access == policy.Write && d.policy.IsConfigLock(e.Path):
+		return d.policy.DecideSave(e.Path, e.To)
 	case isMove && paths.Within(name, e.To):
 		return d.policy.DecideArrival(access, name, e.Path, e.To)
 	}

@@ -13,8 +13,6 @@ type role struct {
 	// target is what a temporary is for, if known, and draft says that it is meant to change that.
 	target string
 	draft  bool
-	// mayBeUnchanged says that saving it over a target with the same bytes may succeed by doing nothing.
-	mayBeUnchanged bool
 	// staged says that the file is kept in the run's folder, at slot, not in the tree.
 	staged bool
 	slot   string

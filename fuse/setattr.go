@@ -8,6 +8,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/realfs"
 	"github.com/roguard/roguard/internal/record/changes"
+	"github.com/roguard/roguard/policy"
 )
 
 // An attrChange is one part of a SETATTR. Each is logged by itself, so that a
@@ -44,7 +45,7 @@ func (fs *filesystem) SetAttr(signal interrupt, in *gofuse.SetAttrIn, out *gofus
 				cutsFrom = int64(in.Size)
 			}
 			if change.op == audit.OpTruncate && cutsFrom != 0 && cutsFrom != file.stat.Size {
-				if err := fs.judgeContent(req, &e, file.path, nil); err != nil {
+				if err := fs.judgeContent(req, &e, file.path, policy.Content{}); err != nil {
 					return err
 				}
 			}

@@ -34,7 +34,7 @@ func (s *stage) unstage(req *request, added []policy.Rule) error {
 			req.caller = n.role.usage.maker
 		}
 	})
-	if !isReady || temporary.role.mayBeUnchanged {
+	if !isReady {
 		return nil
 	}
 	decision := req.forecast(accessToName(req.node.fileType), s.fs.nodes.locate(req.node).path)

@@ -1,7 +1,6 @@
 package fuse
 
 import (
-	"bytes"
 	"crypto/rand"
 	"path"
 	"slices"
@@ -30,8 +29,6 @@ func (s *stage) rename(req *request, m *move) error {
 		return s.fs.gate(req, e, (*decider).allowStaged, noAct)
 	case m.role.isStaged():
 		return s.backUp(req, e, m.moved.node, m.role, m.from)
-	case s.isUnchanged(req, m):
-		return s.skipSave(req, m)
 	}
 	if err := s.materialiseParent(req, m.to, m.moved.stat.Type()); err != nil {
 		return err
@@ -112,7 +109,7 @@ func (s *stage) publish(req *request, m *move) error {
 	examine := func(d *decider, staged stagedName) {
 		d.need(accessToName(staged.node.fileType), path.Join(to.path, staged.name))
 		if staged.node.folder == nil {
-			d.needContent(path.Join(to.path, staged.name), nil)
+			d.needContent(path.Join(to.path, staged.name), policy.Content{})
 		}
 	}
 	contents := s.namesBeneath(source.node)
@@ -184,36 +181,4 @@ func (s *stage) backUp(req *request, e *audit.Event, n *node, as *role, moved *d
 	}
 	s.fs.links.unlinked(&file.stat, moved.path)
 	return t.commit(as)
-}
-
-// isUnchanged reports whether m is a save that may succeed by doing nothing. git rewrites its
-// config to rename or delete any branch, mostly to the same bytes, and the config is protected.
-func (s *stage) isUnchanged(req *request, m *move) bool {
-	staged := m.moved.role
-	if !staged.isStaged() || !staged.mayBeUnchanged || staged.target != m.to.path || !m.event.Replaces {
-		return false
-	}
-	// The answer would tell what the file holds.
-	if !m.replaced.stat.IsRegular() || !req.forecast(policy.Read, m.to.path).Allowed {
-		return false
-	}
-	was := contentOf(s.fs.tree, m.to.path)
-	now := contentOf(s.tree, staged.slot)
-	return was != nil && now != nil && bytes.Equal(was, now)
-}
-
-// skipSave drops the staged file, and has its node stand for the real one. git has
-// closed it, but the kernel may not have told us yet.
-func (s *stage) skipSave(req *request, m *move) error {
-	file, err := s.fs.tree.OpenToRead(m.to.path)
-	if err != nil {
-		return err
-	}
-	t := transfer{stage: s, copies: []copied{{m.moved.node, m.replaced.stat.ID(), file}}}
-	defer t.close()
-	m.event.Detail = audit.DetailUnchanged
-	if err := s.fs.gate(req, &m.event, (*decider).allowStaged, noAct); err != nil {
-		return err
-	}
-	return t.commit(nil)
 }

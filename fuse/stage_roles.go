@@ -71,10 +71,7 @@ func (s *stage) temporaryRole(req *request, at *dentry, fileType uint32, c tempn
 	if t.Draft && t.Target == "" {
 		r.target = s.recent.lastIn(folder, c.By)
 	}
-	if t.Target != "" && tempname.IsBranchConfigLock(c) && !req.mayWrite(t.Target) {
-		r.staged = req.mayWrite(path.Join(folder, "HEAD"))
-		r.mayBeUnchanged = true
-	} else if needsStaging(req, at, c, t) {
+	if needsStaging(req, at, c, t) {
 		r.staged = r.target != "" && req.mayWrite(r.target) ||
 			t.Target == "" && req.forecast(policy.Folder, folder).Allowed ||
 			t.Scratch && isOrdinaryPlace(req, at.path)

@@ -69,21 +69,6 @@ func TestReportShowsSourceBeforeGitsOwnData(t *testing.T) {
 	assert.Regexp(t, `Changes: .*\n  modified +src/auth/login.py`, w.ok("roguard", "report"))
 }
 
-func TestBranchesMoveAndGoWhileTheConfigStays(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, ordinary)
-	const config = "stat -c '%i %z' .git/config; cat .git/config; ls .git/config*"
-	w.sh(commitAll + "git branch tracking; git config branch.tracking.description kept")
-	before := w.sh(config)
-	for _, rules := range []string{"--preset git", "--allow ."} {
-		assert.Equal(t, before, w.job(rules, "exec 2>&1; git branch a; git branch -m a b; git branch -qd b; "+config), rules)
-	}
-	assert.NotZero(t, w.guard("--preset git", "git branch -m tracking renamed").status)
-	assert.Equal(t, []denial{{".git/config", "rename", "", false}}, w.report().Denials)
-	assert.Equal(t, before, w.sh(config))
-	assert.Equal(t, "again\n", w.job("--preset git --allow .git/config", "git config a.b again; git config a.b"))
-}
-
 func TestTrackedSecretGetsAWarning(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, ordinary)

@@ -97,12 +97,16 @@ func TestContentOfANewRepository(t *testing.T) {
 		},
 	} {
 		assert.True(t, policy.MayVet(filepath.Base(c.name)), c.name)
-		assert.False(t, p.DecideContent(c.name, nil).Allowed, c.name)
+		allows := func(content []byte) bool {
+			decision, _ := p.DecideContent(c.name, policy.Content{Was: []byte{}, Wanted: content})
+			return decision.Allowed
+		}
+		assert.False(t, allows(nil), c.name)
 		for _, content := range c.allowed {
-			assert.True(t, p.DecideContent(c.name, append([]byte{}, content...)).Allowed, "%s: %q", c.name, content)
+			assert.True(t, allows(append([]byte{}, content...)), "%s: %q", c.name, content)
 		}
 		for _, content := range c.refused {
-			assert.False(t, p.DecideContent(c.name, []byte(content)).Allowed, "%s: %q", c.name, content)
+			assert.False(t, allows([]byte(content)), "%s: %q", c.name, content)
 		}
 	}
 	expect(t, p, policy.Symlink, "r/.git/t123456 r/.git/modules/a/t123456",

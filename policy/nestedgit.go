@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/roguard/roguard/internal/git"
 	"github.com/roguard/roguard/internal/lib/casefold"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
@@ -117,47 +116,18 @@ func (p *Policy) vetted(path string) (gitPath, bool) {
 	return g, ok
 }
 
-// MayVet is a quick test of a path's last name. It is true for all that Vets is true for.
-func MayVet(name string) bool {
-	if name == "" || !strings.ContainsRune(".cC", rune(name[0])) && name[0] < 0x80 {
-		return false
-	}
-	name = casefold.Path(name)
-	return name == dotGit || slices.Contains(gitSettings, name)
-}
-
-// Vets reports whether a file at path may only be given content that DecideContent allows.
-func (p *Policy) Vets(path string) bool {
-	_, ok := p.vetted(path)
-	return ok
-}
-
-// DecideContent judges the whole content of a file at a path that Decide lets be written.
-// No content, as for a file that is too large to be read, is refused wherever Vets is true.
-func (p *Policy) DecideContent(path string, content []byte) Decision {
-	g, ok := p.vetted(path)
-	if !ok || content != nil && p.isHarmless(g, path, content) {
-		return Decision{Allowed: true}
-	}
-	return Decision{Rule: p.nested.git[g.setting].Rule}
-}
-
-func (p *Policy) isHarmless(g gitPath, name string, content []byte) bool {
-	folder := filepath.Join(p.dir, path.Dir(name))
+// isSafePointer judges a file that leads git to a repository.
+func (p *Policy) isSafePointer(g gitPath, name string, content []byte) bool {
 	line := strings.TrimSuffix(string(content), "\n")
 	switch {
 	case line == "":
 		return true
 	case g.setting == "commondir":
 		return line == "../.." && path.Base(path.Dir(path.Dir(g.below))) == "worktrees"
-	case g.setting == dotGit:
-		target, isPointer := strings.CutPrefix(line, "gitdir: ")
-		return isPointer && isPlainPath(target) && p.isGuardedGitFolder(paths.Absolute(folder, target), g.root)
 	}
-	return git.IsInertConfig(content, func(tree string) bool {
-		rel, inside := paths.Relative(paths.Absolute(folder, tree), filepath.Join(p.dir, g.root))
-		return isPlainPath(tree) && inside && !passesGit(rel)
-	})
+	folder := filepath.Join(p.dir, path.Dir(name))
+	target, isPointer := strings.CutPrefix(line, "gitdir: ")
+	return isPointer && isPlainPath(target) && p.isGuardedGitFolder(paths.Absolute(folder, target), g.root)
 }
 
 // isPlainPath is false where a link, or what git cuts off, could make the path mean another than it seems to.

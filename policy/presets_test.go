@@ -96,13 +96,13 @@ func under(folder, names string) string {
 	return folder + "/" + strings.Join(strings.Fields(names), " "+folder+"/")
 }
 
-const gitData = "HEAD.lock ORIG_HEAD index.lock objects/7b/d5 refs/heads/hooks logs/refs/heads/config packed-refs.new rebase-merge/done"
+const gitData = "HEAD.lock config.lock ORIG_HEAD index.lock objects/7b/d5 refs/heads/hooks logs/refs/heads/config packed-refs.new rebase-merge/done"
 
 func TestGitPresetGrantsNoCodeOrConfig(t *testing.T) {
 	for _, noProtect := range []bool{false, true} {
 		p := load(t, withGitFolders(t), policy.Options{Presets: []string{"git"}, NoProtect: noProtect})
 		for _, folder := range gitFolders {
-			expect(t, p, policy.Write, under(folder, gitData), under(folder, `hooks/pre-commit hooks/HEAD hooks/objects/x config config.lock
+			expect(t, p, policy.Write, under(folder, gitData), under(folder, `hooks/pre-commit hooks/HEAD hooks/objects/x config
 				config.worktree CONFIG commondir gitdir info/attributes info/exclude objects/info/alternates remotes/origin
 				modules/new/HEAD modules/objects/config worktrees/new/HEAD`))
 		}

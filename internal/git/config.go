@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
@@ -17,14 +18,28 @@ import (
 
 // A configEntry is one line of a file in git's config format, which git-config(1) describes.
 type configEntry struct {
-	// section and key are in lower case. The subsection is not kept.
-	section, key, value string
+	// section and key are in lower case.
+	section, subsection, key, value string
 }
+
+var plainName = regexp.MustCompile(`^[\w./-]{0,64}$`)
+
+// name returns the whole key, for people. A subsection may be an address with a password in it, and is then left out.
+func (e configEntry) name() string {
+	if !plainName.MatchString(e.subsection) {
+		e.subsection = "*"
+	}
+	return strings.Join(lists.Without([]string{e.section, e.subsection, e.key}, isEmpty), ".")
+}
+
+func isEmpty(text string) bool { return text == "" }
 
 var errConfig = errors.New("not in git's config format")
 
 var (
-	sectionHeader = regexp.MustCompile(`^\[([A-Za-z0-9-]+)(?:\.[A-Za-z0-9.-]*|[ \t]+"(?:[^"\\\n]|\\.)*")?\]`)
+	sectionHeader = regexp.MustCompile(
+		`^\[([A-Za-z0-9-]+)(?:\.([A-Za-z0-9.-]*)|[ \t]+"((?:[^"\\\n\x00]|\\[^\n\x00])*)")?\]`)
+	escapedLetter = regexp.MustCompile(`\\(.)`)
 	keyName       = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9-]*)[ \t]*([=\n])`)
 )
 
@@ -32,7 +47,7 @@ var (
 func parseConfig(content []byte) (entries []configEntry, err error) {
 	content = bytes.TrimPrefix(content, []byte("\ufeff")) // git skips this mark, and no other.
 	rest := strings.ReplaceAll(string(content), "\r\n", "\n") + "\n"
-	var section string
+	var section, subsection string
 	for {
 		rest = strings.TrimLeft(rest, " \t\n")
 		if rest == "" {
@@ -44,6 +59,7 @@ func parseConfig(content []byte) (entries []configEntry, err error) {
 		}
 		if header := sectionHeader.FindStringSubmatch(rest); header != nil {
 			section = strings.ToLower(header[1])
+			subsection = strings.ToLower(header[2]) + escapedLetter.ReplaceAllString(header[3], "$1")
 			rest = rest[len(header[0]):]
 			continue
 		}
@@ -52,9 +68,11 @@ func parseConfig(content []byte) (entries []configEntry, err error) {
 			return entries, errConfig
 		}
 		rest = rest[len(key[0]):]
-		e := configEntry{section: section, key: strings.ToLower(key[1])}
+		e := configEntry{section: section, subsection: subsection, key: strings.ToLower(key[1])}
 		if key[2] == "=" {
 			e.value, rest, err = cutValue(rest)
+		} else {
+			e.value = "true"
 		}
 		if err != nil {
 			return entries, err

@@ -17,7 +17,8 @@ func TestByteOrderMarkLeavesValuesAsGitReadsThem(t *testing.T) {
 }
 
 func TestConfigInUTF16IsNotInert(t *testing.T) {
-	anywhere := func(string) bool { return true }
-	assert.True(t, IsInertConfig([]byte("[core]\n"), anywhere))
-	assert.False(t, IsInertConfig([]byte("\xff\xfe[\x00c\x00o\x00r\x00e\x00]\x00\n\x00"), anywhere))
+	_, isHarmful := ConfigChange{Wanted: []byte("[core]\n")}.Harm()
+	assert.False(t, isHarmful)
+	_, isHarmful = ConfigChange{Wanted: []byte("\xff\xfe[\x00c\x00o\x00r\x00e\x00]\x00\n\x00")}.Harm()
+	assert.True(t, isHarmful)
 }

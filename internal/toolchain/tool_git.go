@@ -8,6 +8,7 @@ var gitTool = Tool{
 			"HEAD", "HEAD.lock", "[A-Z]*_[A-Z]*", // ORIG_HEAD, MERGE_MSG and the like
 			"index", "index.*", "next-index-*", "sharedindex*", "addp-hunk-edit.diff", "rebased-patches",
 			"packed-refs*", "shallow*", "gc.pid*", "gc.log*", "info/refs*",
+			"config.lock", "config.worktree.lock", "info/sparse-checkout*",
 		},
 		Folders: []string{"info", "worktrees"},
 		Data: []string{

@@ -6,7 +6,6 @@ package tempname
 import (
 	"path"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -88,12 +87,6 @@ func cutOwnID(name string, by *audit.Process) (target string, ok bool) {
 }
 
 func isName(name string) bool { return name != "" && name != "." && name != ".." }
-
-// IsBranchConfigLock reports whether c is git about to rewrite its config in order
-// to move or delete a branch. It does so even if there is nothing to change.
-func IsBranchConfigLock(c Creation) bool {
-	return path.Base(c.Path) == "config.lock" && program(c.By) == "git" && slices.Contains(c.By.Argv, "branch")
-}
 
 func program(p *audit.Process) string {
 	if p == nil {
