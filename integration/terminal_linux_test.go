@@ -10,6 +10,7 @@ import (
 	"github.com/creack/pty"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 )
 
 // A terminal has an interactive shell in it, with job control.
@@ -86,19 +87,59 @@ while True: time.sleep(0.01)`)
 	})
 }
 
+// reader echoes its input, and answers SIGUSR1.
+const reader = `import os, signal
+signal.signal(signal.SIGUSR1, lambda *_: os.write(1, b"settled\n"))
+os.write(1, b"started\n")
+while line := os.read(0, 99): os.write(1, b"read:" + line)`
+
+// startReader returns the id of the server.
+func (term *terminal) startReader(w *world) int {
+	term.t.Helper()
+	w.write("../reader.py", reader)
+	term.send("set -b; roguard run -- python3 ../reader.py\n", "started")
+	server, err := unix.IoctlGetInt(int(term.master.Fd()), unix.TIOCGPGRP)
+	require.NoError(term.t, err)
+	return server
+}
+
+// settle sends a signal that queues behind all that the server has yet to pass on. A command that is wrongly stopped
+// again does not answer it.
+func (term *terminal) settle(server int) {
+	term.t.Helper()
+	require.NoError(term.t, unix.Kill(server, unix.SIGUSR1))
+	term.send("", "settled")
+}
+
 func TestCtrlZAndBackgroundReads(t *testing.T) {
 	inEveryTier(t, func(t *testing.T, w *world) {
 		term := newTerminal(t, w)
-		term.send("set -b; roguard run -- sh -c 'echo started; exec sed s/^/read:/'\n", "started")
+		server := term.startReader(w)
 		for range 2 {
 			term.send(ctrlZ, "Stopped", prompt)
 			term.send("echo status $?\n", "status 148", prompt)
 			term.send("bg\n", "Stopped")
-			term.send("fg\n", "sed s/^/read:/")
+			term.send("fg\n", "reader.py")
 			term.send("hello\n", "read:hello")
+			term.settle(server)
 		}
 		term.send(ctrlD, "seal: ")
 	})
+}
+
+// On a busy machine, init's copy of a Ctrl-Z can still be pending when fg makes the kernel drop it.
+func TestAStopThatInitMissesIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ordinary)
+	term := newTerminal(t, w)
+	server := term.startReader(w)
+	command := strings.TrimSpace(w.sh(fmt.Sprintf("pgrep -g %d -f '^[^ ]*python3 '", server)))
+	w.sh(fmt.Sprintf("kill -TSTP %d %s", server, command))
+	term.send("", "Stopped", prompt)
+	term.send("fg\n", "reader.py")
+	term.send("hello\n", "read:hello")
+	term.settle(server)
+	term.send(ctrlD, "seal: ")
 }
 
 func TestCommandMayUseTheMountBeforeItStops(t *testing.T) {

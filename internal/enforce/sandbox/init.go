@@ -48,9 +48,7 @@ func runInit(server *channel, children *reaper) error {
 		return err
 	}
 	// The command was not there to get these, so the server's copies must be passed on.
-	for len(signals) > 0 {
-		<-signals
-	}
+	caughtSoFar(signals)
 	command, err := children.spawn(false, program.start)
 	if err != nil {
 		return err

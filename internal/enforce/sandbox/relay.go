@@ -38,23 +38,33 @@ type relay struct {
 	serverStopped bool
 	// wake fires when it is time to send the server SIGCONT.
 	wake <-chan time.Time
+	// stops counts the times that the command has stopped.
+	stops int
+}
+
+// A serverSignal is a signal that the server got, with the state of the command when init heard of it.
+type serverSignal struct {
+	signal     syscall.Signal
+	stops      int
+	wasStopped bool
 }
 
 // run returns when the server has no more use for init.
 func (r *relay) run(signals <-chan os.Signal) {
 	r.copies = map[os.Signal][]time.Time{}
 	messages := r.server.stream()
-	due := make(chan syscall.Signal)
+	due := make(chan serverSignal)
 	for {
 		select {
 		case sig := <-signals:
-			r.copies[sig] = append(r.freshCopies(sig), time.Now())
+			r.keepCopies(sig)
 		case m, open := <-messages:
 			switch {
 			case !open:
 				return
 			case m.Kind == msgSignal:
-				time.AfterFunc(copyWait, func() { due <- m.Signal })
+				got := serverSignal{signal: m.Signal, stops: r.stops, wasStopped: r.serverStopped}
+				time.AfterFunc(copyWait, func() { due <- got })
 			case m.Kind == msgJob && len(m.files) == 2:
 				go r.program.runJob(m, r.children)
 			case m.Kind == msgSweep:
@@ -62,8 +72,9 @@ func (r *relay) run(signals <-chan os.Signal) {
 			case m.Kind == msgAwake && r.wake != nil:
 				r.setServerStopped(false)
 			}
-		case sig := <-due:
-			r.pass(sig)
+		case got := <-due:
+			r.keepCopies(caughtSoFar(signals)...)
+			r.pass(got)
 		case <-r.wake:
 			r.wakeServer()
 			r.wake = time.After(wakeWait)
@@ -73,21 +84,41 @@ func (r *relay) run(signals <-chan os.Signal) {
 	}
 }
 
+func (r *relay) keepCopies(signals ...os.Signal) {
+	for _, sig := range signals {
+		r.copies[sig] = append(r.freshCopies(sig), time.Now())
+	}
+}
+
 func (r *relay) freshCopies(sig os.Signal) []time.Time {
 	return slices.DeleteFunc(r.copies[sig], func(at time.Time) bool { return time.Since(at) > copyLife })
 }
 
 // pass gives the command a signal that the server got, unless the command has had it already.
-func (r *relay) pass(sig syscall.Signal) {
+func (r *relay) pass(got serverSignal) {
+	sig := got.signal
 	copies := r.freshCopies(sig)
 	r.copies[sig] = copies[min(1, len(copies)):]
 	switch group := r.ownGroup(); {
-	case r.ended:
+	case r.ended, r.isOvertaken(got):
 	case len(copies) == 0:
 		r.passedInterrupt = r.passedInterrupt || sig == unix.SIGINT
 		_ = unix.Kill(r.command.pid, sig)
 	case group > 0:
 		_ = unix.Kill(-group, sig)
+	}
+}
+
+// isOvertaken reports whether the command has stopped since a signal for job control was sent. Init's own copy cannot
+// be relied on for these, because the kernel drops a pending SIGTSTP for a SIGCONT, and the other way round.
+func (r *relay) isOvertaken(got serverSignal) bool {
+	switch got.signal {
+	case unix.SIGTSTP, unix.SIGTTIN:
+		return got.wasStopped || got.stops != r.stops
+	case unix.SIGCONT:
+		return got.stops != r.stops
+	default:
+		return false
 	}
 }
 
@@ -103,8 +134,9 @@ func (r *relay) ownGroup() int {
 func (r *relay) report(status unix.WaitStatus) {
 	switch sig := jobControlSignal(status); {
 	case sig != 0 && sig != unix.SIGCONT:
-		// The terminal sends these two to the whole group, and the server does not catch them.
-		if sig != unix.SIGTTIN && sig != unix.SIGTTOU || r.ownGroup() > 0 {
+		r.stops++
+		// The terminal sends this to the whole group. The server does not catch it, since it writes there itself.
+		if sig != unix.SIGTTOU || r.ownGroup() > 0 {
 			r.setServerStopped(true)
 			r.server.send(message{Kind: msgStopped, Signal: sig})
 		}

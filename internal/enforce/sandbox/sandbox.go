@@ -131,6 +131,12 @@ func (s *Sandbox) supervise(ctx context.Context, messages <-chan message) (int, 
 	done := ctx.Done()
 	var overdue <-chan time.Time
 	var askedToEnd time.Time
+	forward := func(sig os.Signal) {
+		if asksToEnd(sig) {
+			askedToEnd = time.Now()
+		}
+		s.channel.send(message{Kind: msgSignal, Signal: sig.(syscall.Signal)})
+	}
 	for {
 		select {
 		case <-done:
@@ -144,10 +150,7 @@ func (s *Sandbox) supervise(ctx context.Context, messages <-chan message) (int, 
 		case <-s.sharedMount.Gone():
 			return StatusUnguarded, errUnmounted
 		case sig := <-s.signals:
-			if asksToEnd(sig) {
-				askedToEnd = time.Now()
-			}
-			s.channel.send(message{Kind: msgSignal, Signal: sig.(syscall.Signal)})
+			forward(sig)
 		case m, open := <-messages:
 			switch {
 			case !open:
@@ -161,6 +164,10 @@ func (s *Sandbox) supervise(ctx context.Context, messages <-chan message) (int, 
 			case m.Kind == msgFailed:
 				return m.Status, m.err()
 			case m.Kind == msgStopped:
+				// The signal that stopped the command must not be taken for a new one after the stop.
+				for _, sig := range caughtSoFar(s.signals) {
+					forward(sig)
+				}
 				stopLike(m.Signal)
 			case m.Kind == msgContinued:
 				s.channel.send(message{Kind: msgAwake})

@@ -11,7 +11,7 @@ import (
 
 var relayed = []syscall.Signal{
 	unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2,
-	unix.SIGALRM, unix.SIGWINCH, unix.SIGTSTP, unix.SIGCONT,
+	unix.SIGALRM, unix.SIGWINCH, unix.SIGTSTP, unix.SIGTTIN, unix.SIGCONT,
 }
 
 // catchRelayed leaves ignored signals alone, so that nohup reaches the command.
@@ -23,6 +23,18 @@ func catchRelayed() chan os.Signal {
 		}
 	}
 	return signals
+}
+
+// caughtSoFar takes from signals all that this process has caught, also those that are still on their way there.
+func caughtSoFar(signals <-chan os.Signal) (caught []os.Signal) {
+	// Stop returns only when the runtime has handed out every signal that it holds.
+	flush := make(chan os.Signal, 1)
+	signal.Notify(flush, unix.SIGCONT)
+	signal.Stop(flush)
+	for len(signals) > 0 {
+		caught = append(caught, <-signals)
+	}
+	return caught
 }
 
 func asksToEnd(sig os.Signal) bool {

@@ -13,12 +13,17 @@ func stopSelf(sig syscall.Signal) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	// Package signal cannot give a caught signal its default action back.
-	var byDefault, caught sigaction
-	if installed := byDefault.install(sig, &caught); installed {
+	var caught sigaction
+	// Ignoring it first drops a copy that is still pending, which would make two stops of one.
+	if ignored := (sigaction{sigIgnore}); ignored.install(sig, &caught) {
+		new(sigaction).install(sig, nil)
 		defer caught.install(sig, nil)
 	}
 	_ = unix.Tgkill(os.Getpid(), unix.Gettid(), sig)
 }
+
+// sigIgnore is SIG_IGN. The handler is the first field of a sigaction.
+const sigIgnore = 1
 
 // A sigaction is the kernel's struct, kept opaque. All zeros is SIG_DFL.
 type sigaction [4]uint64
