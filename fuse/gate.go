@@ -103,7 +103,7 @@ func (fs *filesystem) recordAndAct(req *request, d *decider, act func() error) e
 // gateFile is gate for a request about a file's content or metadata, which belong to all of its names.
 // offset is the first that the request overwrites or cuts off, or changes.AtEnd.
 func (fs *filesystem) gateFile(req *request, e *audit.Event, file *pinnedFile, offset int64, act func() error) error {
-	if err := fs.findAliases(req, e, file); err != nil {
+	if err := fs.prepareLinks(req, e, req.node, file); err != nil {
 		return err
 	}
 	return fs.gate(req, e, func(d *decider) {

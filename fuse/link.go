@@ -64,7 +64,7 @@ func (l *linking) act() error {
 
 func (fs *filesystem) link(req *request, l *linking, act func() error) (realfs.Stat, error) {
 	e := &l.event
-	if err := fs.findAliases(req, e, l.file); err != nil {
+	if err := fs.prepareLinks(req, e, l.old, l.file); err != nil {
 		return realfs.Stat{}, err
 	}
 	err := fs.gate(req, e, func(d *decider) {
