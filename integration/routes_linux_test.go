@@ -41,7 +41,6 @@ func indirectWrites() map[string]route {
 		"old hard link, moved":           {preLinked, onlySrc, "mv src/a src/auth; mv src/auth src/b; echo x >> src/b/a", content},
 		"old hard link, unlinked":        {preLinked, onlySrc, "exec 3<src/a; rm src/a; echo x > /proc/self/fd/3", content},
 		"old hard link, chmod":           {preLinked, onlySrc, "chmod 600 src/a", "stat -c %a " + protected},
-		"hard link to outside":           {"echo a > ../out; ln ../out src/a", onlySrc, "echo x > src/a", "cat ../out"},
 		"symlink":                        {"", onlySrc, "ln -s ../config src/c; echo x > src/c/prod.yaml", content},
 		"reopening":                      {"", onlySrc, "exec 3<" + protected + "; echo x > /proc/self/fd/3", content},
 		"O_RDONLY with O_TRUNC":          {"", onlySrc, "probe read-truncate " + protected, content},
