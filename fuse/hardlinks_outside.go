@@ -43,7 +43,7 @@ func (req *request) maySeparate(e *audit.Event, file *pinnedFile) bool {
 // needCopyOf states that file is to be replaced by a copy, which its other names will no longer hide.
 func (d *decider) needCopyOf(file *pinnedFile) {
 	d.needAs(file.role, policy.Write, file.path)
-	d.needContent(file.path, nil)
+	d.needContent(file.path, policy.Content{})
 	d.needFile(&audit.Event{Op: audit.OpRead}, file)
 }
 
