@@ -34,6 +34,8 @@ type watches struct {
 	folders   map[watch.ID][]*node
 	warned    []watch.Limit
 	hasFailed bool
+	// isEchoed says that watchers in the mount are told of what these report.
+	isEchoed bool
 }
 
 // usableLocked returns the watcher, or nil if nothing can be learnt from it.
@@ -66,6 +68,9 @@ func (t *nodeTable) attrTimeLocked(n *node, stat *realfs.Stat) time.Duration {
 		// The kernel takes the names for separate files, and would not see a change through one in another.
 		return 0
 	case n.isShared:
+		return 0
+	case n.folder != nil && t.watches.isEchoed && t.awaitsWatchLocked(n):
+		// All that we see of a watcher in the mount is that the kernel checks its permission to read the folder.
 		return 0
 	case n.folder != nil:
 		return n.cacheTimeLocked()

@@ -51,6 +51,7 @@ type filesystem struct {
 	fileLocks *lockTable
 	// firstContents has, by path, what each vetted file held when the run first came to change it.
 	firstContents sync.Map
+	echoes        echoes
 
 	// expiring is shared by those who expire names or content, so that the end can wait for them.
 	expiring sync.RWMutex
@@ -104,7 +105,7 @@ func (fs *filesystem) serve(conn Connection) error {
 	fs.unlisted = conn.Unlisted
 	const capabilities = gofuse.CAP_ATOMIC_O_TRUNC | capKillSetID | capKeepMode | capNoReplace |
 		capUncached | capTellAbort
-	protocol := gofuse.NewProtocolServer(fs, &gofuse.MountOptions{
+	protocol := gofuse.NewProtocolServer(pretending{fs}, &gofuse.MountOptions{
 		MaxWrite:          transport.MaxWrite,
 		MaxBackground:     64,
 		ExtraCapabilities: capabilities,
@@ -126,7 +127,7 @@ func (fs *filesystem) serve(conn Connection) error {
 	if err != nil {
 		return fmt.Errorf("cannot start the filesystem: %w", err)
 	}
-	fs.endWatching = fs.startWatching()
+	fs.endWatching = fs.startWatching(conn.Player)
 	go func() {
 		fs.device.Serve()
 		fs.endWatching()

@@ -3,6 +3,7 @@ package fuse
 import (
 	"maps"
 	"math"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -24,8 +25,8 @@ const maxRepeats = 10_000
 // maxUnscannedWatches keeps a walk of the home folder from taking the watches that the project needs.
 const maxUnscannedWatches = 1024
 
-// startWatching returns a function that ends the work, and waits for that.
-func (fs *filesystem) startWatching() (end func()) {
+// startWatching returns a function that ends the work, and waits for that. player may be nil.
+func (fs *filesystem) startWatching(player *os.File) (end func()) {
 	if fs.folds {
 		return func() {} // No folder could be watched.
 	}
@@ -38,7 +39,8 @@ func (fs *filesystem) startWatching() (end func()) {
 		fs.warnUnwatched(err)
 		return func() {}
 	}
-	fs.nodes.watches = watches{watcher: watcher, folders: map[watch.ID][]*node{}}
+	fs.nodes.watches = watches{watcher: watcher, folders: map[watch.ID][]*node{}, isEchoed: player != nil}
+	endEchoing := fs.startEchoing(player)
 	var running sync.WaitGroup
 	running.Go(func() {
 		for watcher.Wait() {
@@ -49,6 +51,7 @@ func (fs *filesystem) startWatching() (end func()) {
 	return sync.OnceFunc(func() {
 		watcher.Interrupt()
 		running.Wait()
+		endEchoing()
 	})
 }
 
@@ -183,6 +186,7 @@ func (fs *filesystem) notice(e watch.Event, stale staleNodes) {
 // suspectFile has a file's attributes expire. The kernel then drops its content too,
 // at the next read, if its size or time has changed.
 func (fs *filesystem) suspectFile(folder *node, name string, written bool, stale staleNodes) {
+	fs.echoes.suspectLocked(folder, name, suspicion{})
 	var n *node
 	var content bool
 	fs.nodes.with(func() {
@@ -206,7 +210,9 @@ func (fs *filesystem) suspectFile(folder *node, name string, written bool, stale
 func (fs *filesystem) recheckName(folder *node, name string) {
 	var wrong bool
 	var moved *node
+	var knownType uint32
 	compare := func(*request) error {
+		knownType = fs.nodes.knownType(nameIn{folder, name})
 		wrong, moved = fs.compare(folder, name)
 		return nil
 	}
@@ -215,10 +221,13 @@ func (fs *filesystem) recheckName(folder *node, name string) {
 	if (wrong || moved != nil) && fs.newRequest(nil, folder).run(name, toChange, compare) != nil {
 		return
 	}
+	suspected := suspicion{isRenamed: true}
 	if wrong {
+		suspected.lostType = knownType
 		fs.nodes.with(func() { fs.nodes.dropNegativeLocked(folder, name) })
 		fs.device.ExpireName(folder.id, name)
 	}
+	fs.echoes.suspectLocked(folder, name, suspected)
 	if moved != nil {
 		fs.recheckAll(moved)
 	}
@@ -272,6 +281,7 @@ func (fs *filesystem) recheckAll(folder *node) {
 	watched := fs.watchAgain(folder)
 	stale := staleNodes{folder: true}
 	defer fs.expire(stale)
+	fs.suspectAllLocked(folder)
 	for _, below := range folders {
 		fs.recheckAll(below)
 	}

@@ -59,6 +59,8 @@ type Connection struct {
 	OneUser bool
 	// Unlisted are paths in the root that can be looked up, but that their folders' listings leave out.
 	Unlisted []string
+	// Player, if set, is the socket of package echo through which watchers in the mount hear of edits from outside.
+	Player *os.File
 }
 
 // A Server serves a run's roots, each through a Connection of its own, with one authority and one log.
@@ -115,6 +117,7 @@ func (s *Server) Authority() *policy.Authority { return s.authority }
 // Serve starts answering conn in the background, and takes over its files. It is not safe for concurrent use.
 func (s *Server) Serve(conn Connection) error {
 	defer conn.Device.Close()
+	defer conn.Player.Close()
 	root := cmp.Or(conn.Root, s.config.Policy.Dir())
 	at := slices.IndexFunc(s.roots, func(fs *filesystem) bool { return fs.rules.Now().Dir() == root })
 	if at < 0 || s.roots[at].device != nil {

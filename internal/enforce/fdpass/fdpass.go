@@ -13,7 +13,7 @@ import (
 )
 
 // maxFiles is the most that one Send may carry.
-const maxFiles = 2
+const maxFiles = 3
 
 // A Conn is one end of a socket pair. It is a stream, since macOS has no SOCK_SEQPACKET.
 type Conn struct{ *net.UnixConn }

@@ -21,6 +21,7 @@ type Connection struct {
 	Init         int
 	OneUser      bool
 	Unlisted     []string
+	Player       *os.File
 }
 
 // An Attachment is a run's mounts that every process sees. A nil one is never gone, and has nothing to detach.

@@ -17,7 +17,7 @@ type messageKind byte
 
 // From init to the server.
 const (
-	msgMounted   messageKind = iota + 1 // files: a root's device, and /proc
+	msgMounted   messageKind = iota + 1 // files: a root's device, /proc, and for a scanned root its player
 	msgReady                            // Layered; the program was found
 	msgFailed                           // Status, Failure
 	msgStopped                          // Signal

@@ -13,6 +13,7 @@ import (
 
 	"github.com/roguard/roguard/internal/enforce/mountpoint"
 	"github.com/roguard/roguard/internal/enforce/obstacle"
+	"github.com/roguard/roguard/internal/lib/echo"
 	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/realfs"
@@ -101,10 +102,26 @@ func (m *mounter) mountRoots(server *channel, devices map[string]*os.File, procf
 			return err
 		}
 		// The way to a hole, or to an inner root, leads through this mount, so the server must have it first.
-		server.send(message{Kind: msgMounted, files: []*os.File{devices[root], procfs}})
+		if err := m.handOver(server, root, devices[root], procfs); err != nil {
+			return err
+		}
 		m.attach(holes[root])
 	}
 	return m.err
+}
+
+// handOver sends the server the files for a root that has just been mounted.
+func (m *mounter) handOver(server *channel, root string, files ...*os.File) error {
+	if m.isScanned(root) {
+		player, err := echo.Start(root)
+		if err != nil {
+			return fmt.Errorf("cannot pass edits on to watchers in %s: %w", root, err)
+		}
+		defer player.Close()
+		files = append(files, player)
+	}
+	server.send(message{Kind: msgMounted, files: files})
+	return nil
 }
 
 // holesIn returns the paths in a root that do not pass its gate, as far as they exist.

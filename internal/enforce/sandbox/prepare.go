@@ -169,6 +169,9 @@ func (s *Sandbox) mountInNamespace() error {
 			Root: root, Device: m.files[0], Proc: m.files[1], OneUser: !mountpoint.CanMount(),
 			Unlisted: s.plan.View.unlistedIn(root),
 		}
+		if len(m.files) > 2 {
+			conn.Player = m.files[2]
+		}
 		if err := s.guard.Serve(conn); err != nil {
 			return err
 		}
@@ -179,7 +182,7 @@ func (s *Sandbox) mountInNamespace() error {
 func (s *Sandbox) expect(kind messageKind) (message, error) {
 	m, err := s.channel.receive()
 	switch {
-	case err == nil && m.Kind == kind && (kind != msgMounted || len(m.files) == 2):
+	case err == nil && m.Kind == kind && (kind != msgMounted || len(m.files) >= 2):
 		return m, nil
 	case m.Kind == msgFailed:
 		return m, m.err()
