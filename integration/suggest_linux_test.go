@@ -110,7 +110,7 @@ func TestInitMakesTheClientsDenyRulesReal(t *testing.T) {
 	assert.Contains(t, r.stderr, "not carried over: Bash(rm:*), from .claude/settings.json: it is not about paths")
 	assert.Contains(t, r.stderr, "Read(~/.ssh/**), from .claude/settings.json: it is about paths outside the folder")
 	rules := w.read("roguard.toml")
-	assert.Contains(t, rules, `"go", # for go.mod`)
+	assert.Contains(t, rules, "\n  \"auto\",")
 	assert.Contains(t, rules, "  # \".env\",\n]")
 
 	const attempts = `for a in 'touch src/a.lock' 'touch src/b.lock' 'mkdir src/Gen' 'cat config/prod.yaml' 'touch src/c' 'touch d'; do $a &>/dev/null && echo $a; done; true`

@@ -80,13 +80,11 @@ func (f *initFlags) writeRules() error {
 		}
 		controls = append(controls, setup.Controls...)
 	}
-	text, left, err := suggest.ForProject(f.dir, controls)
+	text, warnings, err := suggest.ForProject(f.dir, controls)
 	if err != nil {
 		return err
 	}
-	for _, why := range left {
-		say("warning: not carried over: %s", why)
-	}
+	warn(warnings)
 	if f.dryRun {
 		_, err = os.Stdout.WriteString(text)
 		return err

@@ -4,9 +4,8 @@ package toolchain
 var cmakeTool = Tool{
 	Name: "cmake",
 	Preset: &Preset{
-		Markers: []string{"CMakeLists.txt"},
-		// CTest builds nothing, so alone it would test the code as it was.
-		TestCommand: "cmake -B build && cmake --build build && ctest --test-dir build",
+		Markers:         []string{"CMakeLists.txt"},
+		FindTestCommand: cmakeTestCommand,
 		// These are what a build in the source tree adds, but for its makefiles, which could be anybody's.
 		Files:    []string{"CMakeCache.txt", "**/cmake_install.cmake", "**/CTestTestfile.cmake"},
 		Folders:  []string{"Testing"},
@@ -26,9 +25,9 @@ var cmakeTool = Tool{
 var makeTool = Tool{
 	Name: "make",
 	Preset: &Preset{
-		Markers:     []string{"Makefile", "GNUmakefile", "makefile"},
-		TestCommand: "make test",
-		Files:       []string{"**/*.o", "**/*.gcno", "**/*.gcda"},
+		Markers:         []string{"Makefile", "GNUmakefile", "makefile"},
+		FindTestCommand: makeTestCommand,
+		Files:           []string{"**/*.o", "**/*.gcno", "**/*.gcda"},
 	},
 	Tasks:       []string{`(?:make|just|task|mise(?: run| r)?)(?: -[Cfj] \S+| -\S+| \w+=\S*)* `},
 	ChainsTasks: true,

@@ -6,8 +6,8 @@ var jvmSources = []string{".java", ".kt", ".scala"}
 var mavenTool = Tool{
 	Name: "maven",
 	Preset: &Preset{
-		Markers:     []string{"pom.xml"},
-		TestCommand: "mvn test",
+		Markers:         []string{"pom.xml"},
+		FindTestCommand: preferWrapper("mvnw", "mvn"),
 		// The Shade and Flatten plugins write these beside each module's pom.xml.
 		Files:    []string{"**/dependency-reduced-pom.xml", "**/.flattened-pom.xml"},
 		Installs: []string{"target"},
@@ -32,9 +32,9 @@ var mavenTool = Tool{
 var gradleTool = Tool{
 	Name: "gradle",
 	Preset: &Preset{
-		Markers:     []string{"settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"},
-		TestCommand: "gradle test",
-		Installs:    []string{".gradle", ".kotlin", "buildSrc/.gradle", "buildSrc/.kotlin", "buildSrc/build"},
+		Markers:         []string{"settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"},
+		FindTestCommand: preferWrapper("gradlew", "gradle"),
+		Installs:        []string{".gradle", ".kotlin", "buildSrc/.gradle", "buildSrc/.kotlin", "buildSrc/build"},
 	},
 	Tests:         []string{`gradlew?` + goal + `(?:tests?(?:[-_:]\S+)?|verify|package|install|build|check)`},
 	Lints:         []string{`gradlew?` + goal + `(?:checkstyle\S*|spotlessCheck|ktlintCheck|detekt)`},

@@ -6,11 +6,11 @@ import "strings"
 var nodeTool = Tool{
 	Name: "node",
 	Preset: &Preset{
-		Markers:     []string{"package.json"},
-		TestCommand: "npm test",
-		Files:       []string{"package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml"},
-		Installs:    []string{"**/node_modules"},
-		Caches:      nodeCaches,
+		Markers:         []string{"package.json"},
+		FindTestCommand: nodeTestCommand,
+		Files:           []string{"package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml"},
+		Installs:        []string{"**/node_modules"},
+		Caches:          nodeCaches,
 	},
 	Tests: []string{
 		`jest|vitest|mocha|ava|tap|karma|cypress run`,

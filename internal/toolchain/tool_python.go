@@ -6,10 +6,10 @@ import "strings"
 var pythonTool = Tool{
 	Name: "python",
 	Preset: &Preset{
-		Markers:     []string{"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile"},
-		TestCommand: "python3 -m pytest",
-		Files:       []string{"**/__pycache__/*.pyc", ".coverage", "uv.lock", "poetry.lock", "Pipfile.lock"},
-		Folders:     []string{"**/__pycache__"},
+		Markers:         []string{"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile"},
+		FindTestCommand: pythonTestCommand,
+		Files:           []string{"**/__pycache__/*.pyc", ".coverage", "uv.lock", "poetry.lock", "Pipfile.lock"},
+		Folders:         []string{"**/__pycache__"},
 		Data: []string{
 			"**/.pytest_cache", "**/.mypy_cache", "**/.ruff_cache", "*.egg-info", "src/*.egg-info",
 		},

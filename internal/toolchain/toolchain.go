@@ -62,8 +62,9 @@ type Tool struct {
 type Preset struct {
 	// Markers are the files at the root for which the preset auto picks this one.
 	Markers []string
-	// TestCommand is what `roguard init` offers as a requirement.
-	TestCommand string
+	// TestCommand is what `roguard init` offers as a requirement. FindTestCommand is for one that varies by project.
+	TestCommand     string
+	FindTestCommand func(project fs.FS) string
 
 	// Files may be written, as plain files. Folders may be made and removed, which says nothing of what is in them.
 	Files, Folders []string

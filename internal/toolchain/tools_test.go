@@ -103,10 +103,8 @@ func TestRowsAreWellFormed(t *testing.T) {
 					assert.Regexp(t, `^\$\w+(/|$)`, from)
 				}
 			}
-			if p.Markers != nil {
-				steps := strings.Split(p.TestCommand, "&&")
-				last := strings.Fields(steps[len(steps)-1])
-				assert.True(t, toolchain.RunsTests(last), "Tests must match TestCommand")
+			if p.Markers != nil && p.FindTestCommand == nil {
+				assert.True(t, toolchain.RunsTests(strings.Fields(p.TestCommand)), "Tests must match TestCommand")
 			}
 		})
 	}

@@ -1,6 +1,7 @@
 package suggest
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -8,53 +9,69 @@ import (
 	"strings"
 
 	"github.com/roguard/roguard/internal/client"
+	"github.com/roguard/roguard/internal/git"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
 
-var sourceFolders = strings.Fields("src lib app apps packages crates cmd internal pkg test tests spec docs")
-
-// ForProject returns a first roguard.toml for dir. It has those of a client's
-// controls that deny paths, and left says why each other deny rule is not there.
-func ForProject(dir string, controls []client.Control) (text string, left []string, err error) {
+// ForProject returns a first roguard.toml for dir, which has those of a client's controls that deny paths.
+// The warnings say what it lacks.
+func ForProject(dir string, controls []client.Control) (text string, warnings []string, err error) {
 	empty, err := load(dir, policy.Options{})
 	if err != nil {
 		return "", nil, err
 	}
 	dir = empty.Dir()
-	var presets, require []entry
-	for _, tool := range toolchain.WithPresets() {
-		if marker := tool.Preset.MarkerIn(os.DirFS(dir)); marker != "" {
-			presets = append(presets, entry{value: tool.Name, remark: "for " + marker})
-			require = append(require, entry{value: tool.Preset.TestCommand, off: true})
-		}
+	project, err := layoutOf(dir)
+	if err != nil {
+		warnings = append(warnings, fmt.Sprintf("cannot tell which files git tracks: %v", err))
 	}
-	if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-		presets = append(presets, entry{value: toolchain.GitPreset, remark: "lets the agent commit", off: true})
+	allow := entries(project.sourcePatterns()...)
+	if allow == nil {
+		warnings = append(warnings, "found no source here; add what may be written to allow")
+	}
+	allowAll := entry{value: everything, remark: "all but git's hooks, agents' settings and the like", off: true}
+	// A requirement would fail the first run if the tests need an install, or fail already.
+	var require []entry
+	for _, command := range project.testCommands(dir) {
+		require = append(require, entry{value: command, off: true})
 	}
 	deny, denyRead, left := importDenyRules(dir, controls)
-	allowAll := entry{value: everything, remark: "all but git's hooks, agents' settings and the like", off: true}
+	for _, why := range left {
+		warnings = append(warnings, "not carried over: "+why)
+	}
 
 	var f file
 	f.section("The rules for `roguard run` in this folder. `roguard explain PATH` shows what they decide.")
 	f.WriteString("version = 1\n")
 	f.section("What may be written. The rest is read-only.")
-	f.list("allow", append(entries(existingFolders(dir, sourceFolders)...), allowAll))
-	f.section("What builds, tests and installs may write.")
-	f.list("presets", presets)
+	f.list("allow", append(allow, allowAll))
+	f.section("What builds, tests, installs and commits may write.")
+	f.list("presets", presetsFor(dir, project))
 	f.section("What may not be written even so, and what may not be read.")
 	f.list("deny", deny)
 	f.list("deny_read", append(denyRead, likelySecrets(dir, denyRead)...))
-	f.section("What must pass for the work to count as done.")
+	f.section("What must pass for the work to count as done. Switch a line on once it works under `roguard run`.")
 	f.list("require", require)
-	return f.String(), left, nil
+	return f.String(), warnings, nil
 }
 
-func existingFolders(dir string, names []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		info, err := os.Lstat(filepath.Join(dir, name))
-		return err != nil || !info.IsDir()
-	})
+// presetsFor switches off what every run would only warn of.
+func presetsFor(dir string, project *layout) []entry {
+	repository, isTracked := git.Find(dir)
+	hasMarker := func(tool toolchain.Tool) bool { return tool.Preset.MarkerIn(os.DirFS(dir)) != "" }
+	auto := entry{value: toolchain.AutoPreset, remark: "follows the project's tools and ignore files"}
+	auto.off = !isTracked && len(project.packages) == 1 && !slices.ContainsFunc(toolchain.WithPresets(), hasMarker)
+	commits := entry{value: toolchain.GitPreset, remark: "lets the agent commit"}
+	if !isTracked {
+		commits.off = true
+		commits.remark += ", after `git init`"
+	} else if !paths.Within(repository.CommonDir, dir) {
+		commits.off = true
+		commits.remark = "the repository is outside this folder, so give --preset git instead"
+	}
+	return []entry{auto, commits}
 }
 
 // likelySecrets are switched off, because the project's own tests may read them.

@@ -19,19 +19,31 @@ func (b below) Holds(dir string) bool   { return b.Reaches(dir) }
 func (b below) Reaches(dir string) bool { return b.Covers(dir) || paths.Within(string(b), dir) }
 
 func TestForProjectOffersWhatItCannotKnowAsComments(t *testing.T) {
-	dir := project(t, "Cargo.toml src/main.rs docs .git/HEAD .env .env.example")
-	text, left, err := ForProject(dir, nil)
+	dir := project(t, "Cargo.toml src/main.rs docs .git/HEAD .git/config .env .env.example")
+	text, warnings, err := ForProject(dir, nil)
 	require.NoError(t, err)
-	assert.Empty(t, left)
-	for _, line := range []string{`  "rust", # for Cargo.toml`, `  # "git",`, `  # ".env",`, `  # "cargo test",`} {
+	assert.Empty(t, warnings)
+	for _, line := range []string{`  "auto",`, `  "git",`, `  # ".env",`, `  # "cargo test",`} {
 		assert.Contains(t, text, "\n"+line)
 	}
 	assert.NotContains(t, text, ".env.example")
-	var inForce []string
-	for _, rule := range loadText(t, dir, text).Rules() {
-		inForce = append(inForce, rule.String())
+	p := loadText(t, dir, text)
+	assert.Empty(t, p.Warnings())
+	assert.Empty(t, p.Goal().Require)
+	for _, name := range []string{"src/lib.rs", "Cargo.lock", ".git/index"} {
+		assert.True(t, p.Decide(policy.Write, name).Allowed, name)
 	}
-	assert.Equal(t, []string{"allow src", "preset rust"}, inForce)
+}
+
+func TestForProjectLeavesARunNothingToWarnOf(t *testing.T) {
+	for _, dir := range []string{project(t, "src/a.py"), project(t, ".git/HEAD .git/config a/go.mod a/a.go") + "/a"} {
+		text, _, err := ForProject(dir, nil)
+		require.NoError(t, err)
+		assert.Empty(t, loadText(t, dir, text).Warnings(), text)
+	}
+	_, warnings, err := ForProject(project(t, "README.md"), nil)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"found no source here; add what may be written to allow"}, warnings)
 }
 
 func TestForProjectImportsAClientsDenyRules(t *testing.T) {
@@ -47,10 +59,10 @@ func TestForProjectImportsAClientsDenyRules(t *testing.T) {
 	})
 	require.NoError(t, err)
 	assert.Equal(t, []string{
-		"absent, from s: no pattern means the same, and nothing that it covers exists",
-		"etc, from s: it is about paths outside the folder",
-		"curl, from s: it is not about paths",
-		"b, from s: it is skipped",
+		"not carried over: absent, from s: no pattern means the same, and nothing that it covers exists",
+		"not carried over: etc, from s: it is about paths outside the folder",
+		"not carried over: curl, from s: it is not about paths",
+		"not carried over: b, from s: it is skipped",
 	}, left)
 	assert.Contains(t, text, `"./src/gen", # gen, from s; only the names that exist now`)
 	p := loadText(t, dir, text)
