@@ -20,6 +20,8 @@ type handle struct {
 	// fills says that it was opened only to write an empty file. uncached is set by addHandle.
 	fills, uncached bool
 	writes          bool
+	// compares says that its writes are likely to be refused, so the kernel's cache must not keep them.
+	compares bool
 	// isSQLiteSidecar goes by the name under which it was opened. It is set by addHandle.
 	isSQLiteSidecar bool
 	// sharesIndex says that it is a database, or its log, that is in use on both sides of the mount at once.
@@ -69,7 +71,7 @@ func (t *nodeTable) addHandle(h *handle, file realfs.ID, writes bool) (uint64, e
 		h.node.opened = outdated // Two commits within a tick of the clock can leave the same size and times.
 	}
 	h.node.isShared = h.sharesIndex
-	h.uncached = h.sharesIndex || h.fills && len(h.node.handles) == 0 ||
+	h.uncached = h.sharesIndex || h.compares || h.fills && len(h.node.handles) == 0 ||
 		slices.ContainsFunc(h.node.handles, func(other *handle) bool { return other.uncached && other.writes })
 	t.lastID++
 	t.handles[t.lastID] = h

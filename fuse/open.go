@@ -9,6 +9,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/realfs"
 	"github.com/roguard/roguard/internal/record/changes"
+	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -35,6 +36,10 @@ func (fs *filesystem) Open(signal interrupt, in *gofuse.OpenIn, out *gofuse.Open
 		}()
 
 		e := audit.Event{Op: opOfOpen(in.Flags), Change: truncates}
+		writes := !e.Op.Reads()
+		if flags == syscall.O_RDWR && req.mayOnlyCompare(file.path) {
+			e.Op = audit.OpRead
+		}
 		emptied := truncates && file.stat.Size > 0
 		if truncates && !emptied {
 			e.Detail = audit.DetailTimes
@@ -50,13 +55,20 @@ func (fs *filesystem) Open(signal interrupt, in *gofuse.OpenIn, out *gofuse.Open
 		h := &handle{node: req.node, file: opened, opener: req.caller, openSeq: e.Seq}
 		h.sharesIndex = fs.sharesIndex(file.path)
 		h.fills = e.Change && fs.fills(in.Flags)
+		h.compares = writes && e.Op.Reads()
 		h.changed.Store(emptied && !req.isWitnessed)
-		out.Fh, err = fs.nodes.addHandle(h, file.stat.ID(), !e.Op.Reads())
+		out.Fh, err = fs.nodes.addHandle(h, file.stat.ID(), writes)
 		if err == nil {
 			out.OpenFlags = fs.revalidate(h, &file.stat) | fs.flushFlag(h, in.Flags)
 		}
 		return err
 	})
+}
+
+// mayOnlyCompare reports whether the caller opens a read-only file for writing before it knows if it has anything to
+// write. Such an open counts as a read. The first write passes the gate like any other, and is refused there.
+func (req *request) mayOnlyCompare(path string) bool {
+	return toolchain.OpensToCompare(req.caller, path) && !req.mayWrite(path)
 }
 
 func opOfOpen(flags uint32) audit.Op {

@@ -1,5 +1,11 @@
 package toolchain
 
+import (
+	"path"
+
+	"github.com/roguard/roguard/audit"
+)
+
 // goTool is the row of Go and its linters.
 var goTool = Tool{
 	Name: "go",
@@ -33,4 +39,10 @@ var goTool = Tool{
 	Temporaries:       []Temporary{{Name: `(.+)-go-tmp-umask`}},
 	DependencyFolders: []string{"vendor"},
 	Installations:     []string{"$GOROOT", "$HOME/sdk", "$HOME/go/bin", "$HOME/.goenv", "$HOME/.gvm"},
+}
+
+// OpensToCompare reports whether p opens that file for writing even if it has nothing to change. go mod tidy does so
+// with go.mod, in order to lock it.
+func OpensToCompare(p *audit.Process, name string) bool {
+	return path.Base(name) == "go.mod" && p != nil && path.Base(p.Exe) == "go"
 }
