@@ -14,7 +14,7 @@ type Temporary struct {
 	Name string
 	// Becomes is that sibling, if Name does not tell.
 	Becomes string
-	// Folder says that it is one.
+	// Folder says that it is one. Scratch may be a file or a folder.
 	Folder bool
 	// By is the one program that makes it, for a form that an ordinary name could have by chance.
 	By string

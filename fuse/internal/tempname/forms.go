@@ -90,9 +90,8 @@ func formOf(t toolchain.Temporary) form {
 	f := newForm(generated|draft, t.Name)
 	f.fixedTarget = t.Becomes
 	if t.IsScratch() {
-		f.traits = generated | scratch
-	}
-	if t.Folder {
+		f.traits = generated | scratch | folderToo
+	} else if t.Folder {
 		f.traits |= folderOnly
 	}
 	if t.By != "" {

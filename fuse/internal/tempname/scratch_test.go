@@ -45,10 +45,10 @@ func TestTemporaries(t *testing.T) {
 		"beside ": {".tmpAb12Cd folder", "tmp.Ab12Cd34Ef folder mkstemp", ".stage.Ab12Cd folder mkstemp", ".tmp-0123abcd", "tmp", "temp.7", "a.tmp", "tmp.py"},
 		"scratch": {
 			"_tmp_7_0123abcd", "vite.config.ts.timestamp-1700000000000-0123abc.mjs", "tsup.config.bundled_a1b2c3d4e5.mjs",
-			"rollup.config-1700000000000.mjs",
+			"rollup.config-1700000000000.mjs", "_tmp_7_0123abcd folder",
 		},
 		"none": {
-			"_tmp_7_0123abcd folder", "_tmp_notes", "a.timestamp-2.mjs", "app.bundled_min.mjs", "rollup.config-2.mjs",
+			"_tmp_notes", "a.timestamp-2.mjs", "app.bundled_min.mjs", "rollup.config-2.mjs",
 			"other.txt", "other.txt mkstemp", "conftest.py mkstemp", "a.py.1", "Gemfile.lock", "tmp_output folder", "tmplengine folder", "target_temp folder", "my_secrets folder mkstemp", "targetAb12Cd cargo", "a.pyc", "a.py.txt", "a_new.py", "a.py-wal", "a.py-journal",
 			"sediments", "a.py.release exclusive", "a.py.sample exclusive", "b.py.bak", "Cargo.lock", "tmp.sh", "tmp folder", "template.py", "targetAb12Cd folder", "target_new folder", "...tmp folder",
 		},
