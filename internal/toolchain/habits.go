@@ -25,6 +25,11 @@ var habits = []Noise{
 	{Paths: `^go(/pkg(/mod)?)?$`, By: isGoBuilding, Op: changes},
 	{Paths: upTo(`.npm/(_logs|_update-notifier-last-checked)`), By: program("node"), Op: changes},
 	{Paths: upTo(`.config/configstore/update-notifier-.+`), By: program("node"), Op: changes},
+	// Yarn 1 looks for a place for global programs before it runs any script.
+	{Paths: `^\.yarn(/bin)?$`, By: runsScriptOfYarn, Op: changes},
+	// These keep the ids for their telemetry.
+	{Paths: upTo(`.config/nextjs-nodejs`), By: isJavaScript, Op: changes},
+	{Paths: upTo(`.config/turborepo/telemetry(\.json.*)`), By: program("turbo"), Op: changes},
 	// Cargo goes on without its locks, and without its record of what was last used.
 	{Paths: upTo(`.cargo/\.(package-cache(-mutate)?|global-cache(-journal)?)`), By: program("cargo"), Op: changes},
 	{Paths: upTo(`.java/(fonts|\.userPrefs)`), By: program("java"), Op: changes},
@@ -97,6 +102,10 @@ func isGoAtWork(p *audit.Process) bool {
 func isGoBuilding(p *audit.Process) bool {
 	verbs := strings.Fields("build run test vet list")
 	return path.Base(p.Exe) == "go" && len(p.Argv) > 1 && slices.Contains(verbs, p.Argv[1])
+}
+
+func runsScriptOfYarn(p *audit.Process) bool {
+	return runsPackage("yarn")(p) && !slices.Contains(p.Argv, "global") && !slices.Contains(p.Argv, "link")
 }
 
 func isClient(p *audit.Process) bool { return p.Actor.Client != "" }
