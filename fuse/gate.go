@@ -128,6 +128,7 @@ func (d *decider) needFile(e *audit.Event, file *pinnedFile) {
 		return
 	}
 	d.needNoHiddenName(file)
+	d.needNoHookInstall()
 	others := file.aliases
 	for _, name := range others.inside {
 		d.need(access, name)

@@ -45,6 +45,7 @@ var tools = []Tool{
 		},
 	},
 	{Name: "meson", Tests: []string{`meson` + testVerb}},
+	hooksTool,
 	{Name: "perl", Tests: []string{`prove`}},
 	{Name: "php", Tests: []string{`phpunit|pest`, `php artisan` + testVerb}, Tasks: []string{`composer` + script}},
 	{

@@ -1,0 +1,15 @@
+package fuse
+
+import (
+	"github.com/roguard/roguard/internal/toolchain"
+	"github.com/roguard/roguard/policy"
+)
+
+// needNoHookInstall stops an installer of git's hooks at the one step where it takes no for an answer, if it would be
+// refused further on.
+func (d *decider) needNoHookInstall() {
+	e := d.event
+	if toolchain.PrecedesHookInstall(e) && !d.policy.Decide(policy.Write, e.Path).Allowed {
+		d.refuse(e.Path, "husky may not install hooks")
+	}
+}

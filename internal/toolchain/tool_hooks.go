@@ -1,0 +1,48 @@
+package toolchain
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+)
+
+// hooksTool is the row of the programs that install git's hooks whenever a project's packages are installed.
+// A run may not, and is no worse off for that.
+var hooksTool = Tool{
+	Name: "hooks",
+	Noise: []Noise{
+		{By: anyProgram, Op: PrecedesHookInstall},
+		{Paths: gitFolder + `/hooks(/[a-z-]+)?$`, By: runsPackage("simple-git-hooks"), Op: changes},
+		{
+			Paths: gitFolder + `/(hooks(/[a-z-]+(\.old)?)?|info/lefthook\.checksum)$`,
+			By:    program("lefthook"), Op: changes,
+		},
+	},
+}
+
+// PrecedesHookInstall reports whether e is git finding its repository for husky. Husky fails the whole install if it
+// cannot write its hooks, but skips them if git fails. Its variable HUSKY=0 would also turn off those that are there.
+func PrecedesHookInstall(e *audit.Event) bool {
+	if e.Op != audit.OpRead || !strings.HasSuffix(e.Path, ".git/config") && path.Base(e.Path) != ".git" {
+		return false
+	}
+	p := e.Process
+	if p == nil || p.Parent == nil || len(p.Argv) == 0 || !isGit(p) || !isJavaScript(p.Parent) {
+		return false
+	}
+	// Version 9 starts by naming its folder, even if a script of the project imports it. Earlier ones just ask.
+	args := p.Argv[1:]
+	namesFolder := len(args) == 3 && args[0] == "config" && args[1] == "core.hooksPath" && path.Base(args[2]) == "_"
+	return namesFolder || slices.Equal(args, []string{"rev-parse"}) && runsPackage("husky")(p.Parent)
+}
+
+var isJavaScript = anyOf("node", "bun", "deno")
+
+// runsPackage matches a JavaScript runtime whose command line names the package.
+func runsPackage(name string) func(*audit.Process) bool {
+	return func(p *audit.Process) bool {
+		return isJavaScript(p) && slices.ContainsFunc(p.Argv, func(arg string) bool { return strings.Contains(arg, name) })
+	}
+}
