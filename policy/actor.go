@@ -51,6 +51,9 @@ func (p *Policy) Amend(decision Decision, a Attempt, path string) Decision {
 	if s := p.keeping.stateOf(path); s != nil {
 		return p.decideState(s, decision, a, path)
 	}
+	if decision == (Decision{}) && p.keeping.servers.allow(a, path) {
+		return saved(audit.RuleHook, "MCP logs")
+	}
 	if decision == (Decision{}) {
 		return p.keeping.decideForHook(a, path)
 	}

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/toolchain"
@@ -31,34 +32,67 @@ func (p *Policy) useAllowOutside(names []string) {
 	}
 }
 
+// CachesOf returns the folders, as Caches does, that these programs need to write to start another.
+func (p *Policy) CachesOf(launchers []string) (folders []string) {
+	needed := neededFolders(p.dir)
+	isAmong := func(program string) bool { return slices.Contains(launchers, program) }
+	for _, cache := range toolchain.Caches() {
+		if !slices.ContainsFunc(cache.Launchers, isAmong) {
+			continue
+		}
+		for _, named := range cache.Folders() {
+			if folder, _ := p.placeCache(named, needed()); folder != "" {
+				folders = append(folders, folder)
+			}
+		}
+	}
+	return folders
+}
+
 func (p *Policy) addCaches(rule Rule, caches []toolchain.Cache) {
-	for _, c := range caches {
-		for _, folder := range c.Folders() {
-			p.addCache(rule, folder)
+	needed := neededFolders(p.dir)
+	for _, cache := range caches {
+		for _, named := range cache.Folders() {
+			switch folder, obstacle := p.placeCache(named, needed()); {
+			case folder != "":
+				p.caches = append(p.caches, folder)
+			case obstacle != "":
+				p.warnf("%s (%s) does not cover its cache %s", rule, rule.Origin, obstacle)
+			}
 		}
 	}
 }
 
-func (p *Policy) addCache(rule Rule, named string) {
+// placeCache returns the folder to make writable, or else what stands in the way, if the user must know of that.
+func (p *Policy) placeCache(named string, needed []string) (folder, obstacle string) {
 	folder, err := paths.Resolve(named)
 	if err != nil {
-		return // the tool cannot reach it either
+		return "", "" // The tool cannot reach it either.
 	}
 	// Both spellings count, so that a link in Dir cannot lead the grant elsewhere.
 	for _, name := range []string{named, folder} {
-		if rel, inside := relativeTo(p.dir, name); inside {
-			if !p.Decide(Write, rel).Allowed {
-				p.warnf("%s (%s) does not cover its cache in the guarded folder; allow %s", rule, rule.Origin, rel)
+		if rel, inside := relativeTo(p.dir, name); inside && p.Decide(Write, rel).Allowed {
+			return "", ""
+		} else if inside {
+			return "", "in the guarded folder; allow " + rel
+		}
+	}
+	for _, held := range needed {
+		if paths.Within(held, folder) {
+			return "", folder + ", which holds " + held
+		}
+	}
+	return folder, ""
+}
+
+// neededFolders gives those that no cache may hold. They are resolved once, and only if there is a cache.
+func neededFolders(dir string) func() []string {
+	return sync.OnceValue(func() (folders []string) {
+		for _, named := range append(filepath.SplitList(os.Getenv("PATH")), dir, os.Getenv("HOME")) {
+			if folder, err := paths.Resolve(named); err == nil && filepath.IsAbs(named) {
+				folders = append(folders, folder)
 			}
-			return
 		}
-	}
-	for _, needed := range append(filepath.SplitList(os.Getenv("PATH")), p.dir, os.Getenv("HOME")) {
-		resolved, err := paths.Resolve(needed)
-		if err == nil && filepath.IsAbs(needed) && paths.Within(resolved, folder) {
-			p.warnf("%s (%s) does not cover its cache %s, which holds %s", rule, rule.Origin, folder, needed)
-			return
-		}
-	}
-	p.caches = append(p.caches, folder)
+		return folders
+	})
 }

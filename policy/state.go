@@ -18,9 +18,10 @@ import (
 
 // keeping is what one root holds of the clients' state and the hooks' files. All versions of a policy share it.
 type keeping struct {
-	states []*state
-	hooks  hookGrant
-	owners owners
+	states  []*state
+	hooks   hookGrant
+	servers serverFiles
+	owners  owners
 }
 
 // A state is one client's names in a root.
@@ -54,6 +55,7 @@ func (p *Policy) WithClients(clients []client.Presence) (*Policy, error) {
 			}
 			root.keeping = &keeping{owners: owners{roles: map[string]audit.Role{}}}
 			root.keeping.hooks = newHookGrant(root.dir, p.home, clients)
+			root.keeping.servers = newServerFiles(root.dir, clients)
 			for _, c := range clients {
 				s, err := newState(c, root.dir)
 				if err != nil {

@@ -34,10 +34,13 @@ func (l Launch) HooksOf(commands []string, variables ...string) (hooks []HookCom
 	return hooks
 }
 
-// HookScripts returns the absolute paths of the programs that the hooks run.
+// HookScripts returns the absolute paths of the programs that the hooks and the MCP servers run.
 func (s Snapshot) HookScripts() (scripts []string) {
 	for _, hook := range s.Hooks {
 		scripts = append(scripts, hook.Scripts...)
+	}
+	for _, server := range s.Servers {
+		scripts = append(scripts, server.Scripts...)
 	}
 	return slices.Compact(scripts)
 }

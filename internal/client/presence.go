@@ -20,6 +20,7 @@ type Presence struct {
 	OwnMemory []string
 	// HookCommands are the user's hooks, status line and the like.
 	HookCommands []HookCommand
+	Servers      []ServerNeeds
 	// Links has the resolved targets of the user's symbolic links directly in State.Folder, by their names.
 	// Each counts as that part of the state.
 	Links map[string]string

@@ -17,6 +17,8 @@ type Snapshot struct {
 	Files []File
 	// Hooks are what the settings have it run.
 	Hooks []HookCommand
+	// Servers are the MCP servers that they name.
+	Servers []ServerNeeds
 	// TrustAdvice is set if the client, on a terminal, would ask whether the user trusts the folder.
 	// It says how to avoid that.
 	TrustAdvice string

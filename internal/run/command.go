@@ -56,6 +56,7 @@ func Prepare(config Config, confinement sandbox.Confinement, supervision Supervi
 	if err := r.confineCredentials(&spec); err != nil {
 		return nil, err
 	}
+	c.provideForServers(&spec, argv)
 	if err := c.addHooks(&spec, goal, supervision.Hooks); err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ func (r *run) confine(given sandbox.Confinement, argv []string) sandbox.Spec {
 		RunDir:      r.config.RunDir,
 		Unwatched:   r.unwatched(),
 	}
-	spec.State = slices.Concat(r.writableState(argv), given.State)
+	spec.State = slices.Concat(r.writableState(argv), r.launchersCaches(argv), given.State)
 	spec.Services = slices.Concat(given.Services, services.Folders)
 	spec.Protect = slices.Clone(given.Protect)
 	// The rules may have come through a pipe.

@@ -101,10 +101,15 @@ var gradleCaches = []Cache{
 	{From: gradle, Parts: []string{"daemon"}, Sharing: Service},
 }
 
-// otherCaches lie in the user's cache folder, so no preset has to allow them. Their tools run what they find there.
+// otherCaches lie in the user's cache folder, so no preset has to allow them.
 var otherCaches = []Cache{
 	{From: []string{"$PRE_COMMIT_HOME", "$XDG_CACHE_HOME/pre-commit"}},
 	{From: []string{"$XDG_CACHE_HOME"}, Parts: []string{"ccache", "sccache", "node-gyp", "deno"}},
+	// These change all day, whatever a run does.
+	{
+		From: []string{"$XDG_CACHE_HOME"}, Sharing: Inert,
+		Parts: []string{"claude-cli-nodejs", "chromium", "google-chrome", "mozilla", "fontconfig", "mesa_shader_cache"},
+	},
 }
 
 // Caches returns those of all the tools, whichever presets are in force.

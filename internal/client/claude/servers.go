@@ -14,10 +14,7 @@ import (
 	"github.com/roguard/roguard/internal/lib/redact"
 )
 
-type serverTable map[string]struct {
-	Command string   `json:"command"`
-	Args    []string `json:"args"`
-}
+type serverTable map[string]client.ServerEntry
 
 // A serverConfig is .mcp.json, or the little of .claude.json that is about servers.
 type serverConfig struct {
@@ -27,31 +24,37 @@ type serverConfig struct {
 	} `json:"projects"`
 }
 
-// serversOf lists every server that the client may start. They serve only to put
-// a name to a process, so one too many does no harm, and a bad file is passed over.
-func serversOf(launch client.Launch) (servers []client.Server) {
+// serversOf lists every server that the client may start. A bad file is passed over, as the client does.
+func serversOf(launch client.Launch) (servers []client.Server, needs []client.ServerNeeds) {
 	sources := append(listFlag(launch.Argv, "--mcp-config"), ".mcp.json")
 	if dir := cmp.Or(launch.Getenv(Client.Variables.Folder), launch.Getenv("HOME")); dir != "" {
 		sources = append(sources, filepath.Join(dir, Client.ConfigFile))
 	}
 	for _, source := range sources {
-		content := []byte(source)
+		content, isUsers := []byte(source), true
 		if !isInline(source) {
-			content, _ = launch.ReadFile(paths.Absolute(launch.Dir, source))
+			file := paths.Absolute(launch.Dir, source)
+			content, _ = launch.ReadFile(file)
+			isUsers = !paths.Within(file, launch.Dir)
+		}
+		add := func(table serverTable) {
+			servers = append(servers, table.list(launch)...)
+			needs = append(needs, launch.NeedsOf(table, isUsers)...)
 		}
 		// The search spares most launches decoding .claude.json, which grows to megabytes.
 		var config serverConfig
-		if !bytes.Contains(content, []byte(`"command"`)) || client.Decode(client.Text(content), &config) != nil {
+		mayMatter := bytes.Contains(content, []byte(`"command"`)) || bytes.Contains(content, []byte("${"))
+		if !mayMatter || client.Decode(client.Text(content), &config) != nil {
 			continue
 		}
-		servers = append(servers, config.Servers.list(launch)...)
+		add(config.Servers)
 		for _, dir := range slices.Sorted(maps.Keys(config.Projects)) {
 			if paths.Within(launch.Dir, dir) {
-				servers = append(servers, config.Projects[dir].Servers.list(launch)...)
+				add(config.Projects[dir].Servers)
 			}
 		}
 	}
-	return servers
+	return servers, needs
 }
 
 var (

@@ -77,7 +77,8 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	if o.Tools != nil || o.NoHooks != "" || layers.Sources != nil && changesFiles {
 		layers.Add(client.Layer{File: optionsFile, Origin: "the command line", Content: redact.JSON(encode(o))})
 	}
-	if servers := serversOf(launch); servers != nil {
+	servers, needs := serversOf(launch)
+	if servers != nil {
 		layers.Add(client.Layer{File: serversFile, Origin: "the list of MCP servers", Content: encode(servers)})
 	}
 	files := layers.Files()
@@ -86,7 +87,7 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	stored := newBuilder(files)
 	stored.options.AddedFolders = nil // The options are stored only beside settings.
 	added := append(launch.Paths(o.AddedFolders), stored.addedFolders()...)
-	return client.Snapshot{Files: files, Hooks: hooks, AddedFolders: added}
+	return client.Snapshot{Files: files, Hooks: hooks, Servers: needs, AddedFolders: added}
 }
 
 func (c controls) addManaged(layers *client.Layers) {

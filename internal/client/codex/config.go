@@ -24,10 +24,7 @@ type config struct {
 	Projects map[string]struct {
 		Trust string `toml:"trust_level"`
 	} `toml:"projects" json:"-"`
-	Servers map[string]struct {
-		Command string   `toml:"command"`
-		Args    []string `toml:"args"`
-	} `toml:"mcp_servers" json:"-"`
+	Servers map[string]client.ServerEntry `toml:"mcp_servers" json:"-"`
 	// Notify is a program and its arguments, which the client runs after each turn.
 	Notify []string `toml:"notify" json:"-"`
 	// Rules are in the administrator's requirements.toml.

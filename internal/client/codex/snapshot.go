@@ -21,6 +21,8 @@ type source struct {
 	layer   int
 	path    string
 	managed bool
+	// isProjects says that it came with the project.
+	isProjects bool
 	// skipped is why the client does not load it.
 	skipped string
 }
@@ -82,6 +84,11 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 		commands = append(commands, source.notifier())
 	}
 	snapshot := client.Snapshot{Files: files, Hooks: launch.HooksOf(commands, "CODEX_HOME="+home)}
+	for _, source := range s.sources {
+		if source.skipped == "" {
+			snapshot.Servers = append(snapshot.Servers, launch.NeedsOf(source.Servers, !source.isProjects)...)
+		}
+	}
 	snapshot.AddedFolders = launch.Paths(launch.Flag("--add-dir"))
 	if !isDecided && !s.hasFlag("exec") {
 		snapshot.TrustAdvice = "answer it once without roguard"
@@ -157,7 +164,7 @@ func (s *collector) addProject(dir, home string) (isDecided bool) {
 	s.budget = projectBudget
 	folders, mainRoot := projectFolders(s.launch, dir)
 	for i, folder := range folders {
-		layer := source{path: filepath.Join(folder, ".codex")}
+		layer := source{path: filepath.Join(folder, ".codex"), isProjects: true}
 		level := cmp.Or(s.levels[folder], s.levels[folders[0]], s.levels[mainRoot])
 		isDecided = level != "" // dir comes last
 		if level != "trusted" && (isDecided || !s.hasFlag("--trust")) {

@@ -79,14 +79,27 @@ func recode[From, To any](from From, to *To) error {
 
 var stringOrComment = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|//.*|/\*(?s:.*?)\*/`)
 
-// parseSettings takes JSON with comments.
-func parseSettings(content []byte) (s settings, err error) {
-	err = client.Decode(stringOrComment.ReplaceAllFunc(content, func(match []byte) []byte {
+func withoutComments(content []byte) []byte {
+	return stringOrComment.ReplaceAllFunc(content, func(match []byte) []byte {
 		if match[0] == '"' {
 			return match
 		}
 		return nil
-	}), &s)
+	})
+}
+
+// parseServers returns more of them than is stored.
+func parseServers(content []byte) map[string]client.ServerEntry {
+	var file struct {
+		Servers map[string]client.ServerEntry `json:"mcpServers"`
+	}
+	_ = client.Decode(withoutComments(content), &file) // parseSettings reports that.
+	return file.Servers
+}
+
+// parseSettings takes JSON with comments.
+func parseSettings(content []byte) (s settings, err error) {
+	err = client.Decode(withoutComments(content), &s)
 	for name, server := range s.Servers {
 		server.Args = redact.Args(server.Args)
 		s.Servers[name] = server

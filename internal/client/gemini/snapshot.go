@@ -19,6 +19,7 @@ import (
 
 // The stored names.
 const (
+	projectFile  = "project.json"
 	flagsFile    = "flags.json"
 	policyPrefix = "policy-"
 )
@@ -29,11 +30,13 @@ type snapshot struct {
 	sources  sources
 	flags    settings
 	policies int
+	// servers has the entries of each file that names any, by its stored name.
+	servers map[string]map[string]client.ServerEntry
 }
 
 // Snapshot implements client.Controls.
 func (c controls) Snapshot(launch client.Launch) client.Snapshot {
-	s := &snapshot{Layers: client.NewLayers(launch)}
+	s := &snapshot{Layers: client.NewLayers(launch), servers: map[string]map[string]client.ServerEntry{}}
 	user := Client.State(launch).Folder
 	project := filepath.Join(launch.Dir, ".gemini")
 	if project == user {
@@ -44,7 +47,7 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 	defaults := launch.Folder("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "")
 	s.addSettings("system-defaults.json", cmp.Or(defaults, within(systemDir, "system-defaults.json")))
 	s.addSettings("user.json", within(user, "settings.json"))
-	s.addSettings("project.json", within(project, "settings.json"))
+	s.addSettings(projectFile, within(project, "settings.json"))
 	s.addSettings("system.json", system)
 	if slices.ContainsFunc(launch.Argv, Client.IsNamedBy) {
 		s.flags = flagsOf(launch)
@@ -59,7 +62,12 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 		folders = slices.Concat(folders, source.Context.Folders)
 		commands = append(commands, source.Tools.Discover, source.Tools.Call)
 	}
+	var servers []client.ServerNeeds
+	for _, layer := range s.Sources {
+		servers = append(servers, launch.NeedsOf(s.servers[layer.File], layer.File != projectFile)...)
+	}
 	return client.Snapshot{
+		Servers:      servers,
 		Files:        files,
 		Hooks:        launch.HooksOf(commands, Client.Variables.ForHooks(s.Dir)...),
 		AddedFolders: launch.Paths(folders),
@@ -116,6 +124,9 @@ func (s *snapshot) addSettings(name, file string) {
 	s.AddParsed(name, file, s.Dir, func(content []byte) ([]byte, error) {
 		parsed, err := parseSettings(content)
 		s.sources = append(s.sources, source{settings: parsed})
+		if len(parsed.Servers) > 0 {
+			s.servers[name] = parseServers(content)
+		}
 		return stored(parsed), err
 	})
 }

@@ -12,6 +12,7 @@ func (s *Start) Presences() (all []client.Presence) {
 	for _, state := range s.allStates() {
 		c := state.Client
 		one := client.Presence{State: state, InUse: only == nil || only == c, HookCommands: s.snapshots[c][0].Hooks}
+		one.Servers = s.snapshots[c][0].Servers
 		for _, name := range s.installationOf(c) {
 			if program, err := paths.Resolve(name); err == nil {
 				one.Programs = append(one.Programs, program)

@@ -42,6 +42,7 @@ type (
 		Warnings        []escape.String    `json:"warnings"`
 		NotCovered      []escape.String    `json:"not_covered"`
 		Unwatched       []escape.String    `json:"unwatched,omitempty"`
+		Caches          *jsonCaches        `json:"caches,omitempty"`
 		CredentialReads []jsonStep         `json:"credential_reads,omitempty"`
 		Hints           []jsonHint         `json:"hints,omitempty"`
 		Transcripts     []escape.String    `json:"transcripts"`
@@ -201,6 +202,7 @@ func writeJSON(w io.Writer, f *crosscheck.Findings) error {
 		Warnings:        texts(f.Warnings),
 		NotCovered:      texts(f.NotCovered),
 		Unwatched:       texts(unwatched(f.Run.Header)),
+		Caches:          cachesJSON(f.Run.Caches),
 		CredentialReads: mapped(f.CredentialReads, stepJSON),
 		Hints: mapped(filtered(hintsOf(f), hasFlag), func(h suggest.Hint) jsonHint {
 			return jsonHint{escape.String(h.Flag), texts(h.Paths)}

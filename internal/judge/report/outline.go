@@ -101,7 +101,7 @@ func (f formatter) outline() outline {
 	add(f.ProtectedUnguarded() > 0, f.unguarded())
 	add(false, f.addedRules(), f.changes(), f.commits())
 	add(f.Verdict == crosscheck.Blocked, f.denials())
-	add(false, f.credentialReads(), f.unexplained(), f.leftovers(), f.terminated(),
+	add(false, f.credentialReads(), f.unexplained(), f.leftovers(), f.terminated(), f.sharedCaches(),
 		list(phrasef("Warnings"), f.warnings(), f.max.rows),
 		list(phrasef("Not covered (%v tier)", f.Run.Tier), f.notCovered(), f.max.notCovered))
 	return o
