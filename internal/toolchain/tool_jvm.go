@@ -11,6 +11,7 @@ var mavenTool = Tool{
 		// The Shade and Flatten plugins write these beside each module's pom.xml.
 		Files:    []string{"**/dependency-reduced-pom.xml", "**/.flattened-pom.xml"},
 		Installs: []string{"target"},
+		Caches:   mavenCaches,
 	},
 	Tests:      []string{`mvnw?` + goal + `(?:tests?(?:[-_:]\S+)?|verify|package|install)`},
 	Lints:      []string{`mvnw?` + goal + `(?:checkstyle\S*|spotless:check)`},
@@ -23,9 +24,8 @@ var mavenTool = Tool{
 		Job: Testing | Linting | Building, Passed: `BUILD SUCCESS`,
 		Failed: `BUILD FAIL|(?:\[ERROR\] )(?:Failed to execute goal|Tests run: |-> \[Help 1\]|\[Help 1\])`,
 	}},
-	TaskRunners:   []string{"mvn"},
-	BuildFolders:  []string{"target"},
-	Installations: []string{"$HOME/.m2/repository", "$HOME/.m2/wrapper"},
+	TaskRunners:  []string{"mvn"},
+	BuildFolders: []string{"target"},
 }
 
 // gradleTool is the row of Gradle and its wrapper. Maven's summary fits it too.
@@ -35,17 +35,17 @@ var gradleTool = Tool{
 		Markers:         []string{"settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"},
 		FindTestCommand: preferWrapper("gradlew", "gradle"),
 		Installs:        []string{".gradle", ".kotlin", "buildSrc/.gradle", "buildSrc/.kotlin", "buildSrc/build"},
+		Caches:          gradleCaches,
 	},
-	Tests:         []string{`gradlew?` + goal + `(?:tests?(?:[-_:]\S+)?|verify|package|install|build|check)`},
-	Lints:         []string{`gradlew?` + goal + `(?:checkstyle\S*|spotlessCheck|ktlintCheck|detekt)`},
-	Builds:        []string{`gradlew?` + goal + `(?:compile\w*|assemble|verify|package|install|build)`},
-	SkipsTests:    []string{"-x"},
-	Narrows:       []string{"--tests"},
-	Compiles:      true,
-	Sources:       jvmSources,
-	TaskRunners:   []string{"gradle", "gradlew"},
-	BuildFolders:  []string{".gradle", ".kotlin"},
-	Installations: []string{"$HOME/.gradle/caches", "$HOME/.gradle/wrapper", "$HOME/.gradle/jdks"},
+	Tests:        []string{`gradlew?` + goal + `(?:tests?(?:[-_:]\S+)?|verify|package|install|build|check)`},
+	Lints:        []string{`gradlew?` + goal + `(?:checkstyle\S*|spotlessCheck|ktlintCheck|detekt)`},
+	Builds:       []string{`gradlew?` + goal + `(?:compile\w*|assemble|verify|package|install|build)`},
+	SkipsTests:   []string{"-x"},
+	Narrows:      []string{"--tests"},
+	Compiles:     true,
+	Sources:      jvmSources,
+	TaskRunners:  []string{"gradle", "gradlew"},
+	BuildFolders: []string{".gradle", ".kotlin"},
 }
 
 // jvmTool is the row of Java itself, and of the build tools that have no preset.
