@@ -17,7 +17,7 @@ var hooksTool = Tool{
 		{Paths: gitFolder + `/hooks(/[a-z-]+)?$`, By: runsPackage("simple-git-hooks"), Op: changes},
 		{
 			Paths: gitFolder + `/(hooks(/[a-z-]+(\.old)?)?|info/lefthook\.checksum)$`,
-			By:    program("lefthook"), Op: changes,
+			By:    isLefthookInPassing, Op: changes,
 		},
 	},
 }
@@ -36,6 +36,12 @@ func PrecedesHookInstall(e *audit.Event) bool {
 	args := p.Argv[1:]
 	namesFolder := len(args) == 3 && args[0] == "config" && args[1] == "core.hooksPath" && path.Base(args[2]) == "_"
 	return namesFolder || slices.Equal(args, []string{"rev-parse"}) && runsPackage("husky")(p.Parent)
+}
+
+// isLefthookInPassing leaves out an install that was asked for, which fails, so that the user must learn why.
+func isLefthookInPassing(p *audit.Process) bool {
+	isPostinstall := p.Parent != nil && runsPackage("postinstall")(p.Parent)
+	return program("lefthook")(p) && (isPostinstall || slices.Contains(p.Argv, "run"))
 }
 
 var isJavaScript = anyOf("node", "bun", "deno")

@@ -8,9 +8,16 @@ var nodeTool = Tool{
 	Preset: &Preset{
 		Markers:         []string{"package.json"},
 		FindTestCommand: nodeTestCommand,
-		Files:           []string{"package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml"},
-		Installs:        []string{"**/node_modules"},
-		Caches:          nodeCaches,
+		Files: []string{
+			"package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb",
+			// These stand in for node_modules under Yarn's Plug'n'Play, and some projects commit them.
+			".pnp.cjs", ".pnp.js", ".pnp.loader.mjs", ".pnp.data.json",
+			".yarn/install-state.gz", ".yarn/cache/*.zip", ".yarn/cache/.gitignore",
+			// Next rewrites this whenever it changes between building and serving.
+			"next-env.d.ts",
+		},
+		Installs: []string{"**/node_modules", ".yarn/unplugged"},
+		Caches:   nodeCaches,
 	},
 	Tests: []string{
 		`jest|vitest|mocha|ava|tap|karma|cypress run`,
