@@ -36,7 +36,7 @@ func (p *Policy) readCheckouts(s *survey) checkouts {
 	for i, root := range own {
 		all[root] = read[i]
 		if err := read[i].err; err != nil {
-			p.warnf("cannot tell what git tracks in %s, so build output that only the ignore files name stays read-only: %v",
+			p.warnf("cannot tell what git tracks in %s, so no ignored file from before is taken for build output: %v",
 				filepath.Join(p.dir, root), err)
 		}
 	}

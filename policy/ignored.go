@@ -62,12 +62,15 @@ func (ig *ignored) decideExact(access Access, name string) Decision {
 		return ig.allow("build output", output)
 	}
 	if database, isSidecar := paths.SQLiteDatabase(name); isSidecar && access == Write && !isOld {
-		return ig.decideExact(Write, database)
+		if decision := ig.decideExact(Write, database); decision.isForMaker {
+			return decision
+		}
+		return Decision{}
 	}
 	if c, rel := ig.checkouts.around(name); line == nil && access == Folder && c.ignores != nil && !passesGit(name) {
 		line = c.ignores.Through(rel)
 	}
-	if isOld || line == nil || ig.ignoresEverything(line) {
+	if isOld || line == nil || ig.ignoresEverything(line) || ig.wouldMark(name) {
 		return Decision{}
 	}
 	decision := ig.allow("new", line)

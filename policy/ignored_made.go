@@ -16,8 +16,7 @@ func (p *Policy) forMaker(decision Decision, a Attempt, name string) Decision {
 	switch {
 	case p.ignored == nil:
 	case decision.isForMaker:
-		database, isSidecar := paths.SQLiteDatabase(name)
-		mayMake := a.Effect == Makes && (!isSidecar || a.Access != Write || p.ignored.made.has(database))
+		mayMake := a.Effect == Makes && (a.Access != Write || !p.ignored.joinsOthersDatabase(name))
 		if !mayMake && !p.ignored.made.has(name) {
 			return Decision{}
 		}
@@ -26,6 +25,14 @@ func (p *Policy) forMaker(decision Decision, a Attempt, name string) Decision {
 		return p.Decide(Folder, name)
 	}
 	return decision
+}
+
+// joinsOthersDatabase reports whether name would be a side file of a database that the run did not make.
+// A new folder is left out, since one that is moved into place brings both at once.
+func (ig *ignored) joinsOthersDatabase(name string) bool {
+	database, isSidecar := paths.SQLiteDatabase(name)
+	folder, _ := paths.Split(name)
+	return isSidecar && ig.start.isFolder(folder) && !ig.made.has(database)
 }
 
 // noteMaking follows a change that has landed.

@@ -97,6 +97,13 @@ func (ig *ignored) asMarked(folder string) *git.IgnoreLine {
 	return nil
 }
 
+// wouldMark reports whether a new name could make the next run take somebody's files for build output.
+func (ig *ignored) wouldMark(name string) bool {
+	folder, base := paths.Split(name)
+	isMark := base == git.IgnoreFile || slices.Contains(toolchain.FolderMarks, base)
+	return isMark && folder != "." && len(ig.start.names[folder]) > 0 && !ig.checkouts.mayTrackWithin(folder)
+}
+
 // startOf returns nothing for what is no plain file.
 func (ig *ignored) startOf(name string) []byte {
 	const enough = 512

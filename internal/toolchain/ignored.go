@@ -13,7 +13,8 @@ import (
 
 var (
 	ignoredFolders = strings.Fields(`bin obj lib es esm cjs umd _build _site .build .output .nyc_output .hypothesis
-		test-results playwright-report storybook-static CMakeFiles`)
+		.nuxt .svelte-kit .astro .docusaurus .parcel-cache test-results playwright-report storybook-static`)
+	scratchFolders = strings.Fields(`tmp temp scratch .tmp .temp .scratch`)
 	// ignoredOutputs are extensions or whole names, in lower case.
 	ignoredOutputs = strings.Fields(`.a .so .dylib .d .obj .lo .la .gcda .gcno .gcov .prof .coverprofile .lcov .map
 		coverage.out cover.out c.out coverage.txt coverage.html coverage.xml coverage.json lcov.info junit.xml
@@ -23,14 +24,29 @@ var (
 	FolderMarks = []string{"CACHEDIR.TAG", "CMakeCache.txt", "pyvenv.cfg"}
 
 	dependencyNames = sync.OnceValue(DependencyFolders)
-	signature = lazyRegexp(`(?im)^#.*(?:created|generated)`)
+	signature       = lazyRegexp(`(?im)^#.*(?:created|generated)`)
 	// programMagic begins ELF files, and Mach-O files for one processor or several.
 	programMagic = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}
 )
 
 // IsOutputFolder reports whether an ignored folder of this name is one that tools fill.
 func IsOutputFolder(name string) bool {
-	return InBuildFolder(name) || slices.Contains(ignoredFolders, name) || slices.Contains(dependencyNames(), name)
+	return InBuildFolder(name) || slices.Contains(ignoredFolders, name) || InDependencyFolder(name)
+}
+
+// InDependencyFolder reports whether name is, or lies in, a folder that holds whatever packages ship.
+func InDependencyFolder(name string) bool { return passesAny(name, dependencyNames()) }
+
+// InScratchFolder reports whether name is, or lies in, a folder for what nobody means to keep.
+func InScratchFolder(name string) bool { return passesAny(name, scratchFolders) }
+
+func passesAny(name string, folders []string) bool {
+	for part := range strings.SplitSeq(name, "/") {
+		if slices.Contains(folders, part) {
+			return true
+		}
+	}
+	return false
 }
 
 // IsOutputFile reports whether an ignored file of this name is one that tools make.
@@ -52,4 +68,26 @@ func MayBeProgram(name string) bool {
 // IsProgram reports whether a file that begins so is a compiled program.
 func IsProgram(start []byte) bool {
 	return slices.ContainsFunc(programMagic, func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) })
+}
+
+// loadedUnasked matches, in lower case, the files that a runtime, a package manager, an editor or a client looks for.
+var loadedUnasked = lazyRegexp(`(?:^|/)(?:` + strings.Join([]string{
+	`\.env(?:[.-][^/]*)?|[^/]+\.env|\.dev\.vars|\.flaskenv`,
+	`(?:[^/]*[._-])?(?:local|override)(?:[._-]settings)?(?:\.(?:[cm]?[jt]s|py|rb|php|sh|mk|cmake|tf|md|json|ya?ml|` +
+		`toml|ini|cfg|conf|properties))`,
+	`[^/]+\.local|[^/]+\.auto\.tfvars|terraform\.tfvars`,
+	`(?:conftest|sitecustomize|usercustomize)\.py|\.?pytest\.ini|\.pdbrc|\.gdbinit`,
+	`go\.work|gnumakefile|cmakeuserpresets\.json|gradle\.properties|\.bazelrc|user\.bazelrc|rust-toolchain(?:\.toml)?`,
+	`\.(?:npm|yarn|nvm|babel|mocha|eslint|ex|nvim)rc(?:\.\w+)?|\.pnpmfile\.cjs|bunfig\.toml|uv\.toml|pip\.conf`,
+	`\.(?:python|node|ruby)-version|\.tool-versions|\.?mise\.toml|\.cargo/config(?:\.toml)?|\.bundle/config`,
+	`(?:claude|agents|gemini)\.md|\.cursorrules|\.(?:vscode|idea|cursor|direnv|mvn)/.+\.(?:json|xml|mdc|rc|config)`,
+	`\.claude/rules/.+|\.gitattributes|\.pre-commit-config\.yaml`,
+}, "|") + `)$`)
+
+// IsLoadedUnasked reports whether a file changes what runs merely by being there, going by its path.
+func IsLoadedUnasked(name string) bool { return loadedUnasked().MatchString(strings.ToLower(name)) }
+
+// IsCode reports whether a name is that of a source which is more than data.
+func IsCode(name string) bool {
+	return RoleOf(name) == Source && !slices.Contains([]string{".json", ".yaml", ".yml"}, path.Ext(name))
 }
