@@ -3,6 +3,7 @@ package git
 import (
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -14,7 +15,7 @@ type IgnoreLine struct {
 	Number     int
 
 	// glob is in doublestar's syntax. prefix and suffix are its plain ends, which spare most names the match.
-	glob, prefix, suffix                   string
+	glob, prefix, suffix                  string
 	isException, isForFolders, isAnchored bool
 }
 
@@ -29,10 +30,7 @@ func parseIgnores(file, content string, ignoresCase bool) (lines []IgnoreLine) {
 		text, line.isException = strings.CutPrefix(text, "!")
 		text, line.isForFolders = strings.CutSuffix(text, "/")
 		line.isAnchored = strings.Contains(text, "/")
-		if ignoresCase {
-			text = lowerASCII(text)
-		}
-		line.glob = globOf(strings.TrimPrefix(text, "/"))
+		line.glob = globOf(spell(strings.TrimPrefix(text, "/"), ignoresCase))
 		line.prefix = line.glob[:strings.IndexAny(line.glob+"*", `*?[\`)]
 		// The slash after ** may match nothing.
 		line.suffix = strings.TrimPrefix(line.glob[strings.LastIndexAny(line.glob, `*?]\`)+1:], "/")
@@ -70,7 +68,7 @@ func globOf(pattern string) string {
 		case part == "{", part == "}":
 			return `\` + part
 		case part[0] == '[' && stem == part:
-			return classes.Replace(part)
+			return classOf(part)
 		case part[0] == '\\':
 			return part
 		case stem == "":
@@ -85,14 +83,32 @@ func globOf(pattern string) string {
 	return pattern
 }
 
-// lowerASCII folds the letters that git does.
-func lowerASCII(text string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r + 'a' - 'A'
+// classOf keeps a class that is negated from matching a slash, as git does.
+func classOf(class string) string {
+	class = classes.Replace(class)
+	if class[1] != '!' && class[1] != '^' {
+		return class
+	}
+	if class[2] == '-' {
+		return `[!/\` + class[2:]
+	}
+	return "[!/" + class[2:]
+}
+
+// spell returns text as git compares it: each byte is a character of its own, and only ASCII has a case.
+func spell(text string, ignoresCase bool) string {
+	isFolded := func(r rune) bool { return ignoresCase && 'A' <= r && r <= 'Z' }
+	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf || isFolded(r) }) {
+		return text
+	}
+	spelled := make([]rune, len(text))
+	for i := range spelled {
+		spelled[i] = rune(text[i])
+		if isFolded(spelled[i]) {
+			spelled[i] += 'a' - 'A'
 		}
-		return r
-	}, text)
+	}
+	return string(spelled)
 }
 
 // matches takes a path relative to the folder that the line's patterns start from, and its last name.

@@ -43,7 +43,8 @@ func NewIgnores(dir string) *Ignores {
 
 func ignoresFrom(top, dir string, configs []string, excludes ...string) *Ignores {
 	ig := &Ignores{top: top, byFolder: map[string][]IgnoreLine{}}
-	ig.ignoresCase = slices.Contains([]string{"true", "yes", "on", "1"}, lowerASCII(lastValue("ignoreCase", configs...)))
+	setting := strings.ToLower(lastValue("ignoreCase", configs...))
+	ig.ignoresCase = slices.Contains([]string{"true", "yes", "on", "1"}, setting)
 	ig.below = ig.keyOf(dir)
 	personal := expand(top, cmp.Or(lastValue("excludesFile", configs...), inConfigHome("git/ignore")))
 	for _, file := range append([]string{personal}, excludes...) {
@@ -73,12 +74,7 @@ func (ig *Ignores) keyOf(folder string) string {
 	return ig.spell(rel) + "/"
 }
 
-func (ig *Ignores) spell(path string) string {
-	if ig.ignoresCase {
-		return lowerASCII(path)
-	}
-	return path
-}
+func (ig *Ignores) spell(path string) string { return spell(path, ig.ignoresCase) }
 
 // Match returns the line that ignores a path in the folder, or nil. outermost is the path itself, or the folder
 // above it that the line is about.

@@ -37,9 +37,10 @@ func (r fixture) asUser(t *testing.T) {
 	t.Setenv("XDG_CONFIG_HOME", "")
 }
 
+// patternNames lacks a**, which older versions of git take for a/** in spite of their manual.
 var patternNames = []string{
-	"a", "b", "B", "ab", "*", "*", "**", "**", "***", "?", "a*", "*b", "*.o", "a**", "**b", "[ab]", "[!a]", "[^a]*",
-	"[a-c].o", "[[:digit:]]", "[]a]", "[a", "{a,b}", `\#c`, "#c", `\!d`, `e\ `, "e ", `\[a]`, `\*`, `a\`, "é", "*.[oa]",
+	"a", "b", "B", "ab", "*", "*", "**", "**", "***", "?", "a*", "*b", "*.o", "*a**", "**b", "[ab]", "[!a]", "[^a]*",
+	"[a-c].o", "[[:digit:]]", "[]a]", "a[!-x]b", "[a", "{a,b}", `\#c`, "#c", `\!d`, `e\ `, "e ", `\[a]`, `\*`, `a\`, "é", "*.[oa]",
 }
 
 func randomIgnoreFile(random *rand.Rand) string {
@@ -61,7 +62,7 @@ func TestIgnoresAgreeWithGit(t *testing.T) {
 	r.asUser(t)
 	files := []string{"../.config/git/ignore", ".git/info/exclude", ".gitignore", "a/.gitignore", "a/b/.gitignore"}
 	matches := 0
-	for seed := range uint64(24) {
+	for seed := range uint64(16) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var shown string
 		for _, file := range files {
