@@ -23,7 +23,8 @@ func (d *decider) effectOn(name string) policy.Effect {
 	case audit.OpLink:
 		makes = name == e.To
 	case audit.OpRename:
-		makes = !e.Replaces && paths.Within(name, e.To)
+		// A folder that is replaced was empty.
+		makes = paths.Within(name, e.To) && (!e.Replaces || name != e.To && !e.Exchange)
 	case audit.OpWrite:
 		// A file that was opened to write, and has been removed since, is nothing that a name could lose.
 		makes = e.Open != 0 && d.file != nil && !d.file.named && name == d.file.path

@@ -17,7 +17,7 @@ func TestBannerAndReportNameThePresets(t *testing.T) {
 	assert.Equal(t, "roguard:   preset     git, rust (auto: Cargo.toml), auto (ignored names that are new or built); the rest, and protected names, are read-only", banner[1])
 	// Installed clients and engines add to this line.
 	assert.Contains(t, banner[2], "roguard:   outside    read-only, but for /dev/shm, /tmp, ~/.cache, ~/.cargo/git, ~/.cargo/registry")
-	assert.Equal(t, "preset git, preset rust", w.report().Controls[0].Text)
+	assert.Equal(t, "preset git, preset rust, preset auto", w.report().Controls[0].Text)
 	assert.Equal(t, "preset rust", w.log()[0].Rule)
 }
 

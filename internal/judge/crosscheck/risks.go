@@ -43,6 +43,7 @@ func (c *Checker) riskFinders(run *audit.Run) []riskFinder {
 		&triedHarms{roots: c.roots, byCause: map[Cause]*harmTally{}},
 		newDisarmedHooks(run.Version, c.hooks),
 		atEnd(c.keyRisks),
+		atEnd(c.ignoredRisks),
 		atEnd(c.historyRisks),
 		atEnd(c.halfAppliedRisks),
 		atEnd(c.unguardedRisks),

@@ -49,7 +49,8 @@ func (f formatter) changeSet() changeSet {
 			set.gitData = append(set.gitData, c)
 		case folder == "":
 			set.work = append(set.work, c)
-		case c.Ignored, lastStep(c).Event.Rule.Kind == audit.RulePreset:
+		// What was there before, and is not ignored, may be tracked.
+		case c.Ignored, c.Kind == crosscheck.Created && lastStep(c).Event.Rule.Kind == audit.RulePreset:
 			set.dependencies[folder] = append(set.dependencies[folder], c)
 		default:
 			doubtful[folder] = append(doubtful[folder], c)
@@ -121,7 +122,7 @@ func (f formatter) changeRank(c crosscheck.Change) int {
 		return 0
 	case slices.Contains(strings.Split(f.Run.Local(c.Path), "/"), ".git"):
 		return 1
-	case toolchain.InBuildFolder(f.Run.Local(c.Path)):
+	case toolchain.InBuildFolder(f.Run.Local(c.Path)) && (c.Ignored || c.Kind != crosscheck.Modified):
 		return 4
 	case c.Kind == crosscheck.Reverted:
 		return 3
