@@ -86,8 +86,3 @@ var loadedUnasked = lazyRegexp(`(?:^|/)(?:` + strings.Join([]string{
 
 // IsLoadedUnasked reports whether a file changes what runs merely by being there, going by its path.
 func IsLoadedUnasked(name string) bool { return loadedUnasked().MatchString(strings.ToLower(name)) }
-
-// IsCode reports whether a name is that of a source which is more than data.
-func IsCode(name string) bool {
-	return RoleOf(name) == Source && !slices.Contains([]string{".json", ".yaml", ".yml"}, path.Ext(name))
-}
