@@ -42,6 +42,7 @@ func (w *world) runOnTerminal(cmd *exec.Cmd) error {
 				}
 			}
 		case <-tick:
+			w.servePauses()
 			// Enter comes apart from the word, or a client takes both for pasted text.
 			if typed {
 				_, _ = terminal.WriteString("\r")

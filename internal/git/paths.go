@@ -37,6 +37,9 @@ func (s *Baseline) describe(g *Database, made []commit, m *moves) (commits []Com
 	return commits, errors.Join(aboutCommits("cannot read what %s changed", unread), changesErr, sourcesErr)
 }
 
+// rulesFile is meant to be committed, but is often still untracked when the first run's agent adds everything.
+const rulesFile = "roguard.toml"
+
 // ownPaths returns Commit.Paths for a commit that was made in the working tree at root.
 func (s *Baseline) ownPaths(g *Database, c commit, root string, all []change, from sources) (own []string, err error) {
 	folder, _ := paths.Relative(s.dir, root)
@@ -60,7 +63,8 @@ func (s *Baseline) ownPaths(g *Database, c commit, root string, all []change, fr
 		if err != nil {
 			return nil, err
 		}
-		if !carried && (len(c.parents) > 0 || !s.wasThere(g, path, change.to)) {
+		mayRecordOldFile := len(c.parents) == 0 || path == rulesFile
+		if !carried && (!mayRecordOldFile || !s.wasThere(g, path, change.to)) {
 			own = append(own, path)
 		}
 	}

@@ -41,8 +41,9 @@ func (s *Supervisor) cautionNews(isUnmet bool) string {
 	if now := s.changes.Load(); now != c.changes && s.log.Header().Tier == audit.TierNamespace && s.log.Flush() == nil {
 		c.changes = now
 		found, _ := evidence.WeakeningSoFar(s.log.Folder()) // The report will say what went wrong.
+		usersEdits := sync.OnceValue(s.usersEdits)
 		for _, f := range slices.Concat(found.Tests, found.Checks) {
-			if !c.named[f.Path] {
+			if !c.named[f.Path] && !usersEdits()[f.Path] {
 				c.named[f.Path] = true
 				news = append(news, f.Path+" "+f.Text)
 			}
@@ -59,6 +60,19 @@ func (s *Supervisor) cautionNews(isUnmet bool) string {
 		return cautionText + "\n"
 	}
 	return ""
+}
+
+// usersEdits returns the paths that changed from outside with someone at the terminal. The agent must not be told to
+// put those back. The report has them all the same.
+func (s *Supervisor) usersEdits() map[string]bool {
+	edited := map[string]bool{}
+	if s.log.Header().Terminal {
+		scan, _ := s.server.Scan() // It fails only when the run is ending.
+		for _, u := range scan.Unguarded {
+			edited[u.Path] = true
+		}
+	}
+	return edited
 }
 
 func mayRunTests(script string) bool {

@@ -171,7 +171,10 @@ func (r *result) judge(a *assertion) Claim {
 		return found
 	}
 	// What went round the guard may be the edit that is missing, or may break a scope or outdate a test run.
-	doubt := unguardedDoubt(r.Scan, covers)
+	doubt := unguardedDoubt(r.unaccounted(), covers)
+	if a.Kind == claim.Edit {
+		doubt = unguardedDoubt(r.Scan, covers) // Here doubt is in the agent's favour.
+	}
 	switch {
 	case r.doubt != "" && (found.Status == Supported || found.Status == Unsupported):
 		found.Status, found.Why = ClaimUnknown, r.doubt

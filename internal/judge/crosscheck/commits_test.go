@@ -62,3 +62,26 @@ func TestAChangeFromOutsideIsARiskOnlyAtATerminal(t *testing.T) {
 		assert.Equal(t, terminal, f.GoalIsMet())
 	}
 }
+
+func TestOnlyWhatAFetchDoesIsRoutineAndOnlyAtATerminal(t *testing.T) {
+	const object = "objects/7b/d5c1f0a6e3b24c8d9e0f1a2b3c4d5e6f708192"
+	for change, want := range map[audit.Unguarded]Verdict{
+		{Path: ".git/" + object, Kind: audit.Created}:                            Clean,
+		{Path: ".git/modules/lib/objects/pack/pack-7b.idx", Kind: audit.Created}: Clean,
+		{Path: ".git/refs/remotes/origin/gone", Kind: audit.Deleted}:             Clean,
+		{Path: ".git/" + object, Kind: audit.Modified}:                           Review,
+		{Path: ".git/objects/info/alternates", Kind: audit.Created}:              Review,
+		{Path: ".git/refs/heads/refs/remotes/a", Kind: audit.Created}:            Review,
+		{Path: ".git/refs/replace/7b", Kind: audit.Created}:                      Review,
+		{Path: ".git/packed-refs", Kind: audit.Modified}:                         Review,
+		{Path: "refs/remotes/a", Kind: audit.Created}:                            Review,
+	} {
+		change.Protected = true
+		s := newScenario()
+		s.run.Scan = &audit.Scan{Unguarded: []audit.Unguarded{change}}
+		s.run.Terminal = true
+		assert.Equal(t, want, s.judge().Verdict, change)
+		s.run.Terminal = false
+		assert.Equal(t, Incomplete, s.judge().Verdict, change)
+	}
+}

@@ -31,6 +31,7 @@ func (c *Checker) Finish(run audit.Run) *Findings {
 	if c.History != nil {
 		f.addHistory(c.History)
 	}
+	f.acceptUsersWork(c.roots)
 	// The transcript of a live run may be ahead of its log.
 	if run.Damage == nil && !run.Live {
 		f.Untraced = c.groups.untraced(run)
@@ -76,7 +77,7 @@ func (c *Checker) controls(r *result) (controls []Control) {
 	}
 	for _, rule := range c.rules.all {
 		covers := func(u audit.Unguarded) bool { return rule.covers(rule.control.Writes, u.Path) }
-		doubt := cmp.Or(doubtOn(rule.client), rule.gap(), unguardedDoubt(r.Scan, covers))
+		doubt := cmp.Or(doubtOn(rule.client), rule.gap(), unguardedDoubt(r.unaccounted(), covers))
 		if rule.control.Reads != nil || rule.control.Runs != nil {
 			doubt = cmp.Or(doubt, readsDoubt)
 		}
@@ -89,7 +90,7 @@ func (c *Checker) controls(r *result) (controls []Control) {
 		objectedTo := func(u audit.Unguarded) bool {
 			return slices.ContainsFunc(c.hooks.byPath[u.Path], func(run *hookRun) bool { return run.hook == hook })
 		}
-		doubt := cmp.Or(doubtOn(hook.client), hook.gap(), unguardedDoubt(r.Scan, objectedTo))
+		doubt := cmp.Or(doubtOn(hook.client), hook.gap(), unguardedDoubt(r.unaccounted(), objectedTo))
 		controls = append(controls, hook.finding(c.since, run.Live).weakened(doubt))
 	}
 	for _, clause := range c.clauses {
@@ -102,7 +103,7 @@ func (c *Checker) controls(r *result) (controls []Control) {
 	if deniesReads(run) {
 		doubt = cmp.Or(doubt, readsDoubt, c.copiesDoubt(func(copies Copies) []string { return copies.Denied }))
 	}
-	scan := r.Scan
+	scan := r.unaccounted()
 	scan.Unlisted.Allowed = 0 // The guard's rules do not cover these.
 	return append(controls, guardFinding(run, c.guard).weakened(cmp.Or(doubt, unguardedDoubt(scan, breaksRules))))
 }

@@ -50,6 +50,9 @@ func Gate(f *crosscheck.Findings) (text string, status int) {
 	}
 	p.line("changed: %s", strings.Join(changed, "; "))
 	p.line("changed outside the rules: %s", joinFew(outside))
+	if byUser := protectedUnguarded(f); byUser != nil && f.Run.Terminal {
+		p.line("changed from outside, most likely by the user, so leave it as it is: %s", joinFew(byUser))
+	}
 	inWords := func(d crosscheck.Denial) string { return accessOf(d.Event) + " of " + d.Path }
 	causes := slices.Compact(slices.Sorted(slices.Values(mapped(refusedDuringRequirements(f), inWords))))
 	if len(causes) > 0 {
@@ -122,6 +125,13 @@ func outsideRules(f *crosscheck.Findings) []string {
 	for _, c := range filtered(f.Commits, crosscheck.Commit.BreaksRules) {
 		names = append(names, fmt.Sprintf("%s (in commit %s)", c.OutsideRules[0], shortID(c)))
 	}
+	if f.MayBeBypassed() {
+		names = append(names, protectedUnguarded(f)...)
+	}
+	return names
+}
+
+func protectedUnguarded(f *crosscheck.Findings) (names []string) {
 	for _, u := range filtered(f.Scan.Unguarded, func(u audit.Unguarded) bool { return u.Protected && !u.Routine }) {
 		names = append(names, fmt.Sprintf("%s (%s, without passing the guard)", u.Path, u.Kind))
 	}
