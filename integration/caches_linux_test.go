@@ -96,7 +96,7 @@ func TestLayersThatAreInUseOldOrUnfinishedAreNotTakenOver(t *testing.T) {
 	t.Parallel()
 	w := newFarWorld(t, ordinary).quick()
 	w.requireLayers()
-	const sets, code = "~/.local/state/roguard/layers/*/*", "~/.cache/go-build/00/f"
+	const sets, code = "~/.local/state/roguard/layers/*", "~/.cache/go-build/00/f"
 	const overwrite = "cat " + code + "; echo new > " + code + "; mkdir -p " + code + ".d/a; chmod 0 " + code + ".d"
 	w.sh(fillCaches)
 	w.job("", overwrite)
@@ -133,6 +133,6 @@ func TestAllowOutsideTakesTheLayerOffACache(t *testing.T) {
 	t.Parallel()
 	w := newFarWorld(t, ordinary).quick()
 	w.sh(fillCaches)
-	w.job(bothKinds+" --allow-outside ~/.cache", poison)
+	w.job(bothKinds+" --allow-outside ../home/.cache", poison)
 	assert.Equal(t, "old\nnew\nold\n", w.sh(readCaches))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -17,7 +18,7 @@ import (
 type layer struct{ Cache, Upper, Work string }
 
 // A layerSet has the layers of one project. The next run takes it over, so that its builds start warm.
-// It is the folder layers/PROJECT/BIRTH-RANDOM in the store of runs, and is locked while a run uses it.
+// It is the folder layers/BIRTH-PROJECT-RANDOM in the store of runs, and is locked while a run uses it.
 type layerSet struct{ folder *os.File }
 
 // layerLife bounds the room that a set takes, and how far it can fall behind the caches beneath it.
@@ -35,7 +36,7 @@ func (v *view) claimLayers() *layerSet {
 	if err != nil || len(v.toLayer) == 0 {
 		return nil
 	}
-	set := claimSet(filepath.Join(store, "layers", digest(v.Dir, v.Owner)))
+	set := claimSet(filepath.Join(store, "layers"), "-"+digest(v.Dir, v.Owner)+"-")
 	if set == nil {
 		return nil
 	}
@@ -53,22 +54,23 @@ func digest(path string, number any) string {
 }
 
 // claimSet makes a new set if no old one will do, as when another run of the project has that.
-func claimSet(project string) *layerSet {
-	for _, folder := range pathsIn(project, -1) {
+func claimSet(all, project string) *layerSet {
+	for _, folder := range pathsIn(all, -1) {
 		// One without layers may be another run's, which has just made it and is about to lock it.
-		if isMissing(filepath.Join(folder, uppers)) {
+		if !strings.Contains(filepath.Base(folder), project) || isMissing(filepath.Join(folder, uppers)) {
 			continue
 		}
-		if set := lockSet(folder); set != nil && set.isUsable() {
-			return set
-		} else if set != nil {
+		if set := lockSet(folder); set != nil {
+			if set.isUsable() {
+				return set
+			}
 			_ = set.folder.Close()
 		}
 	}
-	if os.MkdirAll(project, 0o700) != nil {
+	if os.MkdirAll(all, 0o700) != nil {
 		return nil
 	}
-	folder, err := os.MkdirTemp(project, fmt.Sprint(time.Now().Unix(), "-"))
+	folder, err := os.MkdirTemp(all, fmt.Sprint(time.Now().Unix(), project))
 	if err != nil {
 		return nil
 	}
@@ -129,11 +131,9 @@ func (s *layerSet) release() {
 	}
 	_ = s.within().RemoveAll(works)
 	_ = s.folder.Close()
-	for _, project := range pathsIn(s.path("../.."), -1) {
-		for _, folder := range pathsIn(project, -1) {
-			if !isUsableSet(folder) {
-				removeSet(folder)
-			}
+	for _, folder := range pathsIn(s.path(".."), -1) {
+		if !isUsableSet(folder) {
+			removeSet(folder)
 		}
 	}
 }
