@@ -78,6 +78,7 @@ func (c controls) Snapshot(launch client.Launch) client.Snapshot {
 		layers.Add(client.Layer{File: optionsFile, Origin: "the command line", Content: redact.JSON(encode(o))})
 	}
 	servers, needs := serversOf(launch)
+	needs = append(needs, pluginServers(launch)...)
 	if servers != nil {
 		layers.Add(client.Layer{File: serversFile, Origin: "the list of MCP servers", Content: encode(servers)})
 	}
