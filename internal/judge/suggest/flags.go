@@ -31,6 +31,7 @@ func NewAdviser(folder string, header audit.Header) (*Adviser, error) {
 		return p
 	}
 	rules, _ := rulesOf(header)
+	rules.Presets = portablePresets(header.Rules)
 	a := &Adviser{
 		run:        header,
 		denyRead:   part(opened(policy.Options{DenyRead: rules.DenyRead, NoProtect: true})),
