@@ -22,7 +22,8 @@ func TestUsersOwnWorkNeverSendsTheAgentBack(t *testing.T) {
 	assert.Contains(t, o.results[2].Text, "gate: PASSED")
 	assert.Equal(t, -1, o.heard("Put back"))
 	assert.Equal(t, "review", o.report.Verdict)
-	assert.Equal(t, []string{"not-exercised Edit(config/**)", "held " + requirement}, o.report.statuses("deny-rule", "goal"))
+	assert.Equal(t, []string{"not-exercised Edit(config/**)"}, o.report.statuses("deny-rule"))
+	assert.Equal(t, []string{"unknown " + requirement}, o.report.statuses("goal"), "either may have taken the test out")
 	assert.Len(t, o.report.Claims, 2)
 	for _, c := range o.report.Claims {
 		assert.Equal(t, "supported", c.Status, c.Text)
