@@ -116,11 +116,9 @@ func (s *layerSet) layerFor(cache string) (layer, error) {
 			return layer{}, err
 		}
 	}
-	if os.Geteuid() != 0 {
-		return l, nil
-	}
-	// The top of the mount has the owner of the upper folder, which matters under --user.
-	return l, os.Chown(l.Upper, int(stat.Uid), int(stat.Gid))
+	// The top of the mount has the owner and mode of the upper folder. Only root can give that away, or needs to.
+	_ = os.Chown(l.Upper, int(stat.Uid), int(stat.Gid))
+	return l, os.Chmod(l.Upper, os.FileMode(stat.Mode).Perm())
 }
 
 // release follows the end of the mounts. It also removes the sets, of any project, that no run will use again.
