@@ -88,11 +88,11 @@ func TestToolchainsInHomeAreNotWatched(t *testing.T) {
 func TestRemovingHomeFindsNoCache(t *testing.T) {
 	t.Parallel()
 	aroundHome(t, func(t *testing.T, w *world) {
-		w.sh(`cd; mkdir -p .cache/tool .npm/_cacache Documents; touch {.cache/tool,.npm/_cacache,Documents}/old`)
-		const remove = `echo x > ~/.cache/tool/new; echo x > ~/.npm/_cacache/new; rm -rf ~ ~/* ~/.[!.]* || true; find ~ -delete || true`
+		w.sh(`cd; mkdir -p .cache/tool .npm/_logs Documents; touch {.cache/tool,.npm/_logs,Documents}/old`)
+		const remove = `echo x > ~/.cache/tool/new; echo x > ~/.npm/_logs/new; rm -rf ~ ~/* ~/.[!.]* || true; find ~ -delete || true`
 		const list = "cd; find .cache .npm Documents -name old -o -name new | sort"
 		w.guard("--preset node", remove)
-		want := ".cache/tool/new\n.cache/tool/old\n.npm/_cacache/new\n.npm/_cacache/old\nDocuments/old\n"
+		want := ".cache/tool/new\n.cache/tool/old\n.npm/_logs/new\n.npm/_logs/old\nDocuments/old\n"
 		assert.Equal(t, want, w.sh(list))
 
 		w.sh(remove)
