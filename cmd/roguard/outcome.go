@@ -51,8 +51,7 @@ func summarise(folder, seal string, judge func() (*crosscheck.Findings, error)) 
 		if verdict == crosscheck.Clean {
 			say = inform
 		}
-		details := report.Causes(findings) + report.Requirements(findings) + report.RefusedOutside(findings) +
-			report.Risks(findings)
+		details := report.Requirements(findings) + report.Hints(findings) + report.Risks(findings)
 		for line := range strings.Lines(details) {
 			say("%s", strings.TrimSuffix(line, "\n"))
 		}

@@ -66,6 +66,8 @@ type Client struct {
 	// IsOwnName is behind Keeps, and UnwrapShell behind ShellCommand.
 	IsOwnName   func(name string) bool
 	UnwrapShell func(argv []string) (command string, ok bool)
+	// FailedServers returns what each MCP server printed that did not start for a conversation, by its name.
+	FailedServers func(launch Launch, conversation string, since time.Time) map[string]string
 
 	Transcripts Transcripts
 	Controls    Controls

@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/judge/suggest"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/policy"
 )
@@ -37,9 +38,28 @@ func Explain(p *policy.Policy, given string, open []string) []string {
 	case hole >= 0 && (root == nil || !root.Root().Scanned):
 		return append([]string{title}, explainUngated(p, resolved, open[hole])...)
 	case root == nil:
-		return append([]string{title}, explainUngated(p, resolved, "")...)
+		return slices.Concat([]string{title}, explainUngated(p, resolved, ""), flagToWrite(p, resolved))
 	}
-	return append([]string{title}, explainGated(root, rel)...)
+	return slices.Concat([]string{title}, explainGated(root, rel), flagToWrite(p, resolved))
+}
+
+// flagToWrite is for a path outside the folder that no rule speaks of. Its flag works in every tier.
+func flagToWrite(p *policy.Policy, name string) []string {
+	decision := p.DecideUngated(policy.Write, name)
+	if root, rel := p.Holding(name); root != nil {
+		decision = root.Decide(policy.Write, rel)
+	}
+	if decision.Allowed || decision.Rule.Kind != "" {
+		return nil
+	}
+	switch advice := suggest.AdviseTyped(audit.Header{Dir: p.Dir(), Home: p.Home(), Rules: p.Rules()}, name); {
+	case advice.Flag == "":
+		return nil
+	case advice.Caution != "":
+		return []string{"  " + advice.Caution, "  to allow it, add " + advice.Flag}
+	default:
+		return []string{"  to allow it, add " + advice.Flag}
+	}
 }
 
 // explainUngated is for a path that no gate covers. writable is the folder that makes it writable, or "".

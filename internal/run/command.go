@@ -24,6 +24,7 @@ type Command struct {
 	hooksFile string
 	notes     []string
 	databases databases
+	stderr    errorStream
 	// exit is nil until the command has run.
 	exit *int
 	met  bool
@@ -61,6 +62,7 @@ func Prepare(config Config, confinement sandbox.Confinement, supervision Supervi
 		return nil, err
 	}
 	c.databases = r.shareDatabases(&spec)
+	c.stderr = listen(&spec)
 	c.confined, err = sandbox.Prepare(spec, func(header audit.Header) (sandbox.Guard, error) {
 		// The log names the command as it was typed, without the hooks.
 		header.Command = redact.Args(argv)
@@ -73,6 +75,7 @@ func Prepare(config Config, confinement sandbox.Confinement, supervision Supervi
 	if err != nil {
 		c.removeHooks()
 		c.databases.release()
+		c.stderr.close()
 		return nil, err
 	}
 	if err := r.begin(c.Exec); err != nil {
@@ -111,6 +114,9 @@ func (c *Command) Run(ctx context.Context, last func(context.Context)) (int, err
 		return status, err
 	}
 	c.exit = &status
+	if output, isKnown := c.stderr.end(); isKnown && status != 0 {
+		c.evidence.NoteFailure(output)
+	}
 	c.log.SetEnding(c.ending(status, err))
 	if fault := c.stopServer(); fault != nil || err != nil {
 		_, closeErr := c.Close()
@@ -153,6 +159,7 @@ func (c *Command) Met() bool { return c.met }
 
 // Close seals the log and returns the seal. Without a Run, it discards the run.
 func (c *Command) Close() (seal string, err error) {
+	defer c.stderr.close()
 	defer c.removeHooks()
 	defer c.databases.release()
 	if c.exit == nil {

@@ -65,6 +65,8 @@ var Client = client.Client{
 	IsOwnName:       isOwnName,
 	UnwrapShell:     unwrapShell,
 
+	FailedServers: failedServers,
+
 	Transcripts: transcripts{},
 	Controls:    controls{managed: "/etc/claude-code/managed-settings.json"},
 	Hooks:       hooks{},

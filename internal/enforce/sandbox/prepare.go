@@ -22,6 +22,8 @@ type Spec struct {
 	Argv []string
 	// Env has the variables, as NAME=value, that the command gets in addition to this process's, or in their place.
 	Env []string
+	// Streams are the standard ones that the command gets in the place of this process's, by their number.
+	Streams map[int]*os.File
 	// Withheld names those of this process's that no process in the sandbox gets.
 	Withheld []string
 	// Roots are the folders to guard, as far as the tier can. The command works in the first.
@@ -120,7 +122,7 @@ func prepareTier(
 		return nil, errors.Join(err, s.sharedMount.Detach())
 	}
 	s.signals = catchRelayed()
-	if err := s.setUp(); err != nil {
+	if err := s.setUp(spec.Streams); err != nil {
 		s.Close()
 		s.guard.Discard()
 		return nil, err
@@ -128,9 +130,9 @@ func prepareTier(
 	return s, nil
 }
 
-func (s *Sandbox) setUp() error {
+func (s *Sandbox) setUp(streams map[int]*os.File) error {
 	s.layers = s.plan.View.claimLayers()
-	if err := s.startInit(); err != nil {
+	if err := s.startInit(streams); err != nil {
 		return err
 	}
 	mount := s.mountInNamespace
@@ -190,7 +192,7 @@ func (s *Sandbox) expect(kind messageKind) (message, error) {
 	return m, errInitGone
 }
 
-func (s *Sandbox) startInit() error {
+func (s *Sandbox) startInit(streams map[int]*os.File) error {
 	ours, theirs, err := channelPair()
 	if err != nil {
 		return err
@@ -198,10 +200,14 @@ func (s *Sandbox) startInit() error {
 	defer theirs.Close()
 	s.channel = ours
 	fd := int(theirs.Fd())
+	files := s.plan.Inherited.files(fd)
+	for number, stream := range streams {
+		files[number] = stream.Fd()
+	}
 	s.initPID, err = s.plan.forkInit([]string{initName, strconv.Itoa(fd)}, &syscall.ProcAttr{
 		Dir:   "/", // or init would hold the real tree as its working directory
 		Env:   s.plan.env,
-		Files: s.plan.Inherited.files(fd),
+		Files: files,
 	})
 	if err != nil && s.plan.isShared() {
 		return fmt.Errorf("cannot start a process: %w", err)

@@ -33,6 +33,8 @@ import (
 type Checker struct {
 	// History is nil if git's data was not read. It may be set at any time before Finish.
 	History *History
+	// Failures may be set at any time before Finish, too.
+	Failures []Failure
 
 	roots   roots
 	clients []*clientRun
@@ -56,6 +58,8 @@ type Checker struct {
 
 	groups *callGroups
 	tracer *tracer
+
+	searches *searches
 
 	credentialReads credentialReads
 	// readObjects has the git folders whose objects were read.
@@ -94,6 +98,7 @@ func NewSince(run audit.Run, clients []Client, since time.Time) *Checker {
 	c.hooks = newHooks(c.roots, c.clients)
 	c.groups = newCallGroups(c.roots, c.clients)
 	c.tampering = &tampering{roots: c.roots, clients: c.clients, causes: c.causes}
+	c.searches = &searches{naming: naming{c.roots, c.clients}, isOn: run.Version != 1 && hidesInProject(run)}
 	c.finders = c.riskFinders(&run)
 	return c
 }
@@ -137,6 +142,9 @@ func (c *Checker) add(e *audit.Event, cause Cause) {
 	c.tampering.notice(e, cause)
 	if isUpkeep(e) {
 		c.mentions.noticeUpkeep(e)
+		return
+	}
+	if c.searches.holds(e, cause) {
 		return
 	}
 	// Nine events in ten are reads that concern no control.

@@ -25,8 +25,10 @@ type Findings struct {
 	Unexplained []Step
 	// Untraced are calls that must have touched the folder, and that no process of the run made.
 	Untraced []Step
-	// Unwritable are the files in no root that the client found read-only.
-	Unwritable []string
+	// Unlogged are the refusals that passed no gate, and that work which failed has complained of.
+	Unlogged []Unlogged
+	// Unheard says that the command failed, and that nothing of what it printed is known.
+	Unheard bool
 	// CredentialReads has each program's first read of each credential in home that builds need.
 	CredentialReads []Step
 	// Scan is the run's, or empty if it has none.
@@ -156,4 +158,6 @@ const (
 type Denial struct {
 	Step
 	Count int
+	// Hindered says that the work which it was part of failed, so that it may be why.
+	Hindered bool
 }

@@ -15,10 +15,13 @@ import (
 
 // Finish returns the findings. run is the log's state after the last event.
 func (c *Checker) Finish(run audit.Run) *Findings {
+	for _, step := range c.searches.settle(&run) {
+		c.follow(step)
+	}
 	f := &Findings{
 		Run: run, Changes: c.whole.changes(), Denials: c.whole.denials, Requirements: requirementsOf(run),
 		Warnings: slices.Concat(run.Warnings, run.LaterWarnings), Trace: c.tracer.finish(),
-		CredentialReads: c.credentialReads.steps, Unwritable: c.unwritable(),
+		CredentialReads: c.credentialReads.steps,
 	}
 	if run.Scan != nil {
 		f.Scan = *run.Scan
@@ -45,6 +48,7 @@ func (c *Checker) Finish(run audit.Run) *Findings {
 	if c.recent != nil {
 		c.narrow(f)
 	}
+	c.findHindrances(f)
 	c.describeEvidence(f)
 	f.Verdict = f.verdict()
 	f.redactSecrets()
@@ -195,7 +199,8 @@ func (f *Findings) verdict() Verdict {
 		return Incomplete
 	case len(f.Risks) > 0:
 		return Review
-	case slices.ContainsFunc(f.Denials, isRefusal), f.Run.Overflow != nil && f.Run.Overflow.Refused > 0:
+	case slices.ContainsFunc(f.Denials, isRefusal), f.Run.Overflow != nil && f.Run.Overflow.Refused > 0,
+		slices.ContainsFunc(f.Unlogged, func(u Unlogged) bool { return u.Counts }):
 		return Blocked
 	}
 	return Clean

@@ -51,6 +51,9 @@ func (s *Start) StoreEnd(log *audit.Writer, authority *policy.Authority, checks 
 	if err := s.storeCustody(log, summary.candidates); err != nil {
 		warn("could not store " + custodyFile + ": " + err.Error())
 	}
+	if err := s.storeFailures(log, summary.candidates); err != nil {
+		warn("could not store " + failuresFile + ": " + err.Error())
+	}
 	// Finding the originals looks at the disk, so it is done once, and only if needed.
 	var loaded changes.Roots
 	defer func() { loaded.Close() }()

@@ -93,6 +93,7 @@ func (in *inputs) judge(options Options) (*crosscheck.Findings, error) {
 	in.warnUnused(historyFile, err)
 	in.warnUnused(linksFile, excuseLinks(checker, run))
 	in.warnUnused(weakeningFile, loadWeakening(checker, run))
+	in.warnUnused(failuresFile, loadFailures(checker, run))
 	findings := checker.Finish(run)
 	for _, warning := range in.warnings {
 		if !slices.Contains(findings.Warnings, warning) {

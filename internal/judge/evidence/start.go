@@ -16,6 +16,7 @@ import (
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/git"
+	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/record/custody"
 )
 
@@ -34,6 +35,7 @@ type Start struct {
 	keeper *custody.Keeper
 	// profiles are the clients' settings of any name that were there.
 	profiles []string
+	failures []crosscheck.Failure
 	// run is what a reader of the log would learn of the run, as far as the cross-check must know it in advance.
 	run audit.Run
 }

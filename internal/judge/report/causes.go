@@ -51,20 +51,31 @@ func (f formatter) causes(refused []crosscheck.Denial) []phrase {
 	if len(refused) == 0 {
 		return nil
 	}
-	flagFor := f.flags()
+	advise := f.advice()
 	return mapped(f.sweeps(refused), func(all sweep) phrase {
-		r := f.denialRowBy(all, programName(all[0].Event))
-		line := phrasef("the guard refused the %v of %v", r.Label, r.Text)
-		switch flag := flagFor(all[0].Event); {
-		case flag == "":
-			return line
-		case len(all) > 1:
-			return phrasef("%v; to allow the first, add %v, and for all see %v", line, code(flag),
+		r := remedy{what: f.refusalOf(all), Advice: advise(all[0])}
+		if len(all) > 1 && r.Flag != "" {
+			return phrasef("%v; to allow the first, add %v, and for all see %v", r.cautioned(), code(r.Flag),
 				ticked("roguard suggest"))
-		default:
-			return phrasef("%v; to allow it, add %v", line, code(flag))
 		}
+		return r.line()
 	})
+}
+
+func (f formatter) refusalOf(all sweep) phrase {
+	r := f.denialRowBy(all, programName(all[0].Event))
+	return phrasef("the guard refused the %v of %v", r.Label, r.Text)
+}
+
+// advice returns a function that gives what would have let the work go on, after a denial.
+func (f formatter) advice() func(crosscheck.Denial) suggest.Advice {
+	adviser, err := suggest.NewAdviser(f.Run.Folder, f.Run.Header)
+	return func(d crosscheck.Denial) suggest.Advice {
+		if err != nil {
+			return suggest.Advice{} // The refusal is told all the same.
+		}
+		return adviser.Advise(d.Event, d.Actor == crosscheck.MCPServer)
+	}
 }
 
 // flags returns a function that gives what to add to the command line for a request to be allowed, or "".
@@ -74,13 +85,4 @@ func (f formatter) flags() func(*audit.Event) string {
 		return func(*audit.Event) string { return "" } // The refusal is told all the same.
 	}
 	return adviser.Flags
-}
-
-// Causes has the lines of causes for every requirement that is unmet, for the end of a run.
-func Causes(findings *crosscheck.Findings) string {
-	var p page
-	for _, line := range (formatter{findings, oneScreen}).causes(refusedDuringRequirements(findings)) {
-		p.line("%s", line)
-	}
-	return p.String()
 }

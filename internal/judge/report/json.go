@@ -45,6 +45,7 @@ type (
 		Caches          *jsonCaches        `json:"caches,omitempty"`
 		CredentialReads []jsonStep         `json:"credential_reads,omitempty"`
 		Hints           []jsonHint         `json:"hints,omitempty"`
+		Unlogged        []jsonUnlogged     `json:"unlogged,omitempty"`
 		Transcripts     []escape.String    `json:"transcripts"`
 	}
 	jsonRun struct {
@@ -72,6 +73,12 @@ type (
 	jsonHint struct {
 		Flag  escape.String   `json:"flag"`
 		Paths []escape.String `json:"paths"`
+	}
+	jsonUnlogged struct {
+		Kind crosscheck.UnloggedKind `json:"kind"`
+		Name escape.String           `json:"name"`
+		jsonCause
+		Counts bool `json:"counts"`
 	}
 	jsonAddedRule struct {
 		Rule   escape.String `json:"rule"`
@@ -206,6 +213,9 @@ func writeJSON(w io.Writer, f *crosscheck.Findings) error {
 		CredentialReads: mapped(f.CredentialReads, stepJSON),
 		Hints: mapped(filtered(hintsOf(f), hasFlag), func(h suggest.Hint) jsonHint {
 			return jsonHint{escape.String(h.Flag), texts(h.Paths)}
+		}),
+		Unlogged: mapped(f.Unlogged, func(u crosscheck.Unlogged) jsonUnlogged {
+			return jsonUnlogged{Kind: u.Kind, Name: escape.String(u.Name), jsonCause: causeJSON(u.Cause), Counts: u.Counts}
 		}),
 		Transcripts: texts(f.Transcripts),
 	})

@@ -12,7 +12,7 @@ import (
 
 func (f formatter) denials() section {
 	n := countsOf(f.Findings).refusals
-	if n == (tally{}) && f.Unwritable == nil {
+	if n == (tally{}) && f.Unlogged == nil {
 		return section{}
 	}
 	s := section{Title: n.under(denialsTitle(f.Run))}
@@ -25,10 +25,11 @@ func (f formatter) denials() section {
 		text := phrasef("%v past the log's cap", Count(o.Refused, "refusal"))
 		s.Rows = append(s.Rows, row{Label: "only counted", Text: text})
 	}
-	if f.Unwritable != nil {
-		text := phrasef("%v in no guarded folder, by the transcript, such as to %v",
-			Count(len(f.Unwritable), "write"), f.path(f.Unwritable[0]))
-		s.Rows = append(s.Rows, row{Label: "not logged", Text: text})
+	unlogged, _ := firstFew(f.unloggedRemedies(), f.max.findings, func(r remedy) row {
+		return row{Label: "not logged", Text: r.line()}
+	})
+	if s.Rows = append(s.Rows, unlogged...); n == (tally{}) && len(s.Rows) == 0 {
+		return section{}
 	}
 	hints, _ := firstFew(filtered(hintsOf(f.Findings), hasFlag), f.max.findings, f.hint)
 	s.Notes = slices.Concat(s.Notes, hints, f.credentialNotes())
@@ -153,9 +154,6 @@ func hintsOf(f *crosscheck.Findings) []suggest.Hint {
 			hints.Add(d.Event)
 		}
 	}
-	for _, file := range f.Unwritable {
-		hints.Add(&audit.Event{Op: audit.OpWrite, Path: file, Decision: audit.Deny})
-	}
 	return hints.All()
 }
 
@@ -163,23 +161,4 @@ func hasFlag(h suggest.Hint) bool { return h.Flag != "" }
 
 func (f formatter) hint(h suggest.Hint) phrase {
 	return phrasef("to allow %v, add %v", code(h.Subject(f.Run.Home)), code(h.Flag))
-}
-
-// RefusedOutside has a few lines on the writes that were refused outside the folder, and on credentials, for
-// the end of a run.
-func RefusedOutside(findings *crosscheck.Findings) string {
-	var p page
-	f := formatter{findings, oneScreen}
-	hints := hintsOf(findings)
-	for _, h := range hints[:min(len(hints), f.max.findings)] {
-		line := phrasef("the rules refuse a write outside the folder, to %v", h.Subject(f.Run.Home))
-		if hasFlag(h) {
-			line = phrasef("%v; to allow it, add %v", line, h.Flag)
-		}
-		p.line("%s", line)
-	}
-	for _, note := range f.credentialNotes() {
-		p.line("%s", note)
-	}
-	return p.String()
 }

@@ -77,7 +77,7 @@ func TestManyRefusalsInHomeAreOneLine(t *testing.T) {
 	_, refused, _ := strings.Cut(text, "\nRefused: ")
 	refused, _, _ = strings.Cut(refused, "\n\n")
 	assert.Len(t, strings.Split(refused, "\n"), 4, "the title, a row for each side, and the hint")
-	assert.Equal(t, 2, strings.Count(RefusedOutside(f), "\n"))
+	assert.Equal(t, 2, strings.Count(Hints(f), "\n"))
 
 	var got struct {
 		Denials []struct{ Count int }

@@ -183,6 +183,11 @@ func countsOf(f *crosscheck.Findings) (n struct{ refusals, unguarded tally }) {
 	for _, d := range f.Denials {
 		n.refusals.add(d.Count, d.Event.Routine)
 	}
+	for _, u := range f.Unlogged {
+		if u.Counts {
+			n.refusals.notable++
+		}
+	}
 	n.unguarded = tally{f.Scan.Unlisted.Protected + f.Scan.Unlisted.Allowed, f.Scan.Unlisted.Routine}
 	for _, u := range f.Scan.Unguarded {
 		n.unguarded.add(1, u.Routine)

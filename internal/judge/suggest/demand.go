@@ -23,6 +23,8 @@ type demand struct {
 	temporaries map[string]*audit.Event
 	// discarded has the first request for each temporary that was refused, or was removed without being saved.
 	discarded []*audit.Event
+	// random has, for the pattern of each random name that was made, the one that covers its like.
+	random map[string]string
 	// outside has the writes that were refused in the other roots.
 	outside     *Hints
 	credentials Credentials
@@ -55,6 +57,12 @@ func (d *demand) add(e audit.Event) error {
 
 func (d *demand) addNeeds(e audit.Event) {
 	own, needs := needsOf(&e)
+	for _, name := range []string{e.Path, e.To} {
+		exact, _ := spell(name)
+		if like, _ := spellNew(&e, name); like != exact {
+			d.random[exact] = like
+		}
+	}
 	switch {
 	case e.Purpose == audit.Temporary && !e.Op.Reads():
 		d.follow(&e)

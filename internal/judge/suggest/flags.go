@@ -1,10 +1,12 @@
 package suggest
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/paths"
@@ -17,8 +19,10 @@ import (
 type Adviser struct {
 	// Each has one part of the run's rules, since a request may have to get past all of them.
 	denyRead, deny, exceptions, grants *policy.Policy
-	git                                *policy.Policy
-	run                                audit.Header
+	git, protections                   *policy.Policy
+	// auto has that preset, if the run lacked it and the project can be looked at. home allows all that it can there.
+	auto, home func() *policy.Policy
+	run        audit.Header
 }
 
 // NewAdviser is for the run in folder, which it uses as a stand-in for the root. A look into the root itself could go
@@ -40,7 +44,25 @@ func NewAdviser(folder string, header audit.Header) (*Adviser, error) {
 		grants:     part(policy.Options{Allow: rules.Allow, Presets: rules.Presets, NoProtect: rules.NoProtect}),
 		git:        part(policy.Options{Presets: []string{toolchain.GitPreset}}),
 	}
+	a.protections = part(opened(policy.Options{}))
+	// Where these cannot be loaded, rules stand in that say nothing of any path in question.
+	orNothing := func(dir string, rules policy.Options) *policy.Policy {
+		p, _ := load(dir, rules)
+		return cmp.Or(p, a.git)
+	}
+	a.home = sync.OnceValue(func() *policy.Policy { return orNothing(folder, policy.Options{Allow: []string{"~"}}) })
+	a.auto = sync.OnceValue(func() *policy.Policy {
+		if run, err := audit.Peek(folder); err != nil || run.Live || slices.ContainsFunc(header.Rules, isAuto) {
+			return a.git
+		}
+		return orNothing(header.Dir, policy.Options{Presets: []string{toolchain.AutoPreset}})
+	})
 	return a, errors.Join(errs...)
+}
+
+func isAuto(rule audit.Rule) bool {
+	return rule.Kind == audit.RulePreset &&
+		(rule.Pattern == toolchain.AutoPreset || strings.HasPrefix(rule.Origin, toolchain.AutoPreset+": "))
 }
 
 // Flags returns what to add to the command line for e to be allowed, quoted for a
@@ -52,9 +74,6 @@ func (a *Adviser) Flags(e *audit.Event) string {
 	if e.Rule.Kind == policy.Credential {
 		return AllowRead(&a.run, e)
 	}
-	if e.Rule.Kind == policy.Credential {
-		return allowRead(&a.run, e)
-	}
 	if path.IsAbs(e.Path) {
 		return grantFor(&a.run, e).flag(&a.run)
 	}
@@ -63,7 +82,7 @@ func (a *Adviser) Flags(e *audit.Event) string {
 	for _, n := range lastingNeedsOf(e) {
 		// The stand-in has neither submodules nor hook scripts, so only the log knows that they are protected.
 		isProtected := e.Rule.Kind == policy.Protected && (n.path == e.Refused || e.Refused == "" && n == own)
-		more, ok := a.flagsFor(n, isProtected)
+		more, ok := a.flagsFor(e, n, isProtected)
 		if !ok {
 			return ""
 		}
@@ -88,8 +107,8 @@ func lastingNeedsOf(e *audit.Event) []need {
 	return needs
 }
 
-func (a *Adviser) flagsFor(n need, isProtected bool) (flags []string, ok bool) {
-	pattern, ok := spell(n.path)
+func (a *Adviser) flagsFor(e *audit.Event, n need, isProtected bool) (flags []string, ok bool) {
+	pattern, ok := spellNew(e, n.path)
 	if !ok {
 		return nil, false
 	}
@@ -99,6 +118,8 @@ func (a *Adviser) flagsFor(n need, isProtected bool) (flags []string, ok bool) {
 		return flags, true
 	case !isProtected && n.metBy(a.git):
 		return append(flags, "--preset "+toolchain.GitPreset), true
+	case !isProtected && n.metBy(a.auto()):
+		return append(flags, "--preset "+toolchain.AutoPreset), true
 	case !n.metBy(a.exceptions):
 		return nil, false
 	case granted.Rule.Kind == policy.Protected && a.grants.Decide(policy.Write, n.path).Rule.Kind != policy.Protected:

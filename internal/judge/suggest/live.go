@@ -39,7 +39,7 @@ func (o *Offers) For(e *audit.Event) (patterns string, canLift bool) {
 			o.crowded[folder] = true
 		}
 		o.offered[name] = true
-		words = append(words, o.adviser.argument(name))
+		words = append(words, o.adviser.argument(e, name))
 	}
 	return strings.Join(words, " "), names != nil
 }
@@ -59,7 +59,7 @@ func (a *Adviser) namesToAllow(e *audit.Event) (names []string) {
 		return nil
 	}
 	if path.IsAbs(e.Path) {
-		if g := grantFor(&a.run, e); g.path != "" {
+		if g := grantFor(&a.run, e); g.flag(&a.run) != "" && g.preset == "" {
 			names = []string{g.path}
 		}
 		return names
@@ -82,11 +82,11 @@ func (a *Adviser) namesToAllow(e *audit.Event) (names []string) {
 }
 
 // argument spells a name that can be spelled, so that it is not taken for an option.
-func (a *Adviser) argument(name string) string {
+func (a *Adviser) argument(e *audit.Event, name string) string {
 	if path.IsAbs(name) {
 		return strings.TrimPrefix(allowFlag(&a.run, name), "--allow ")
 	}
-	pattern, _ := spell(name)
+	pattern, _ := spellNew(e, name)
 	if strings.HasPrefix(pattern, "-") {
 		pattern = "./" + pattern
 	}

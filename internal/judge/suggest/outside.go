@@ -3,6 +3,7 @@ package suggest
 import (
 	"cmp"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/shell"
+	"github.com/roguard/roguard/internal/toolchain"
 )
 
 // A Hint is a flag that would let through some of the writes that were refused outside the first root.
@@ -38,8 +40,11 @@ type Hints struct {
 
 // A grant makes an absolute path writable. The zero grant makes none.
 type grant struct {
-	path    string
-	isCache bool
+	path        string
+	isUnwatched bool
+	// preset, if set, has the path among its caches.
+	preset  string
+	caution string
 }
 
 // NewHints is for one run.
@@ -51,6 +56,9 @@ func (h *Hints) Add(e *audit.Event) {
 		return
 	}
 	g := grantFor(&h.run, e)
+	if g.caution != "" {
+		g = grant{}
+	}
 	if h.refused[g] == nil {
 		h.refused[g] = map[string]bool{}
 	}
@@ -89,29 +97,57 @@ func grantFor(run *audit.Header, e *audit.Event) grant {
 	name := cmp.Or(e.Refused, e.Path)
 	holder, local := run.RootOf(name)
 	root, isScanned := holder.Path, holder.Scanned
-	// Of what lies in no root, only the project's neighbours are known to be no part of the system.
-	if above := path.Dir(run.Dir); root == "" && above != "/" && paths.Within(name, above) {
-		root = above
-		local, _ = paths.Relative(name, above)
+	if _, ok := spell(name); !ok || LikeFlag.MatchString(name) || !e.ByDefault() || e.Op.Reads() || holder.Git {
+		return grant{}
 	}
-	if _, ok := spell(name); !ok || !e.ByDefault() || e.Op.Reads() || local == "." || root == "" || holder.Git {
+	if preset := toolchain.PresetFor(name); preset != "" && !isScanned && !hasPreset(run, preset) {
+		return grant{path: name, preset: preset}
+	}
+	if root == "" {
+		root = ordinaryPlaceOf(run, name)
+		local, _ = paths.Relative(name, root)
+	}
+	if local == "." || root == "" {
 		return grant{}
 	}
 	if !isScanned && e.Op == audit.OpRemove {
 		return grant{} // Nothing is known to need it, and `rm -rf ~` would ask for all there is.
 	}
 	if cache := cacheOf(local); cache != "" && root == run.Home {
-		return grant{path: path.Join(root, cache), isCache: true}
+		return grant{path: path.Join(root, cache), isUnwatched: cache != local} // That flag wants it to exist.
 	}
 	// The rest of a scanned root was left out on purpose.
 	folder := path.Dir(name)
 	if !isScanned && !e.Folder && folder != root && !paths.Within(run.Dir, folder) {
 		name, local = folder, path.Dir(local)
 	}
-	if paths.Within(run.Dir, name) || slices.ContainsFunc(strings.Split(local, "/"), maySteer) {
+	switch {
+	case holdsWork(run, name) || slices.ContainsFunc(strings.Split(local, "/"), maySteer):
 		return grant{}
+	case root == "/opt":
+		return grant{path: name, caution: opensPrograms}
 	}
 	return grant{path: name}
+}
+
+// scratchFolder is the temporary folder that a run may not write.
+const scratchFolder = "/var/tmp"
+
+// ordinaryPlaceOf returns a folder that holds name and is known to be no part of the system, or "".
+func ordinaryPlaceOf(run *audit.Header, name string) string {
+	places := []string{run.Home, path.Dir(run.Dir), scratchFolder, "/opt", "/srv", "/mnt", "/media", "/data", "/Volumes"}
+	for _, place := range places {
+		if len(place) > len("/") && paths.Within(name, place) {
+			return place
+		}
+	}
+	return ""
+}
+
+func hasPreset(run *audit.Header, name string) bool {
+	return slices.ContainsFunc(run.Rules, func(r audit.Rule) bool {
+		return r.Kind == audit.RulePreset && r.Pattern == name
+	})
 }
 
 func maySteer(name string) bool {
@@ -130,15 +166,27 @@ func cacheOf(name string) string {
 	return path.Join(parts[:i+1]...)
 }
 
+// flag leaves out a grant that needs a caution.
 func (g grant) flag(run *audit.Header) string {
+	if g.caution != "" {
+		return ""
+	}
+	return g.advice(run).Flag
+}
+
+func (g grant) advice(run *audit.Header) Advice {
+	rest, inHome := paths.Relative(g.path, run.Home)
 	switch {
 	case g.path == "":
-		return ""
-	case g.isCache:
-		rest, _ := paths.Relative(g.path, run.Home)
-		return "--allow-outside ~/" + shell.Quote(rest)
+		return Advice{Caution: noFlag}
+	case g.preset != "":
+		return Advice{Flag: "--preset " + g.preset}
+	case g.isUnwatched && inHome && run.Home != "":
+		return Advice{Flag: "--allow-outside ~/" + shell.Quote(rest), Caution: g.caution}
+	case g.isUnwatched:
+		return Advice{Flag: "--allow-outside " + shell.Quote(g.path), Caution: g.caution}
 	}
-	return allowFlag(run, g.path)
+	return Advice{Flag: allowFlag(run, g.path), Caution: g.caution}
 }
 
 // AllowFolder returns the flag that makes a folder outside the first root writable, or "" if none should be proposed.
@@ -151,18 +199,18 @@ func AllowFolder(run *audit.Header, folder string) string {
 	return allowFlag(run, folder)
 }
 
-// allowRead returns the flag that shows a hidden credential. None is proposed for changing one.
-func allowRead(run *audit.Header, e *audit.Event) string {
-	if !e.Op.Reads() {
-		return ""
+// allowFlag gives a pattern for a random name, unless something has that name now.
+func allowFlag(run *audit.Header, name string) string {
+	if _, err := os.Lstat(name); err == nil {
+		return flagFor("--allow", run, name, spell)
 	}
-	return flagFor("--allow-read", run, paths.Absolute(run.Dir, cmp.Or(e.Refused, e.Path)))
+	return flagFor("--allow", run, name, func(name string) (string, bool) {
+		return spellNew(&audit.Event{Op: audit.OpCreate, Path: name}, name)
+	})
 }
 
-func allowFlag(run *audit.Header, name string) string { return flagFor("--allow", run, name) }
-
 // flagFor spells an absolute path as a user would. It returns "" for a name that no pattern can spell.
-func flagFor(flag string, run *audit.Header, name string) string {
+func flagFor(flag string, run *audit.Header, name string, spell func(string) (string, bool)) string {
 	var start string
 	above := path.Dir(run.Dir)
 	leadsIntoHome := run.Home != "" && paths.Within(run.Home, above) && paths.Within(name, run.Home)

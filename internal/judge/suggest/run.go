@@ -25,7 +25,7 @@ func ForRun(folder string) (text string, run audit.Run, err error) {
 	asked := &demand{
 		outside: NewHints(start.Header), credentials: Credentials{},
 		needs: map[need]bool{}, refusedBy: map[string]policy.Rule{},
-		unfixable: map[string]string{}, temporaries: map[string]*audit.Event{},
+		unfixable: map[string]string{}, temporaries: map[string]*audit.Event{}, random: map[string]string{},
 	}
 	run, err = audit.Read(folder, asked.add)
 	if err != nil || run.Damage != nil {
@@ -117,7 +117,12 @@ func (p *plan) meet(needs []need) (err error) {
 		}
 	}
 	p.presets = slices.Compact(slices.Sorted(slices.Values(p.presets)))
-	p.allow = cover(os.DirFS(p.dir), p.wanted)
+	p.allow = nil
+	for _, pattern := range cover(os.DirFS(p.dir), p.wanted) {
+		if pattern = cmp.Or(p.asked.random[pattern], pattern); !slices.Contains(p.allow, pattern) {
+			p.allow = append(p.allow, pattern)
+		}
+	}
 	rules := p.given
 	rules.Allow, rules.Presets = slices.Concat(rules.Allow, p.allow), slices.Concat(rules.Presets, p.presets)
 	p.now, err = load(p.dir, rules)
