@@ -21,7 +21,7 @@ type hinted struct {
 
 func (w *world) takeHint(t *testing.T, c hinted) {
 	t.Helper()
-	w.sh("mkdir -p ../home/x; " + c.before)
+	w.sh(c.before)
 	var exports string
 	if _, after, found := strings.Cut(c.before, "export "); found {
 		exports = "export " + after + "; "
