@@ -137,6 +137,6 @@ func TestQuiet(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, ordinary)
 	assert.Regexp(t, `^seal: \w+\n$`, w.guard("--quiet", "true").stderr)
-	assert.Regexp(t, `^roguard: BLOCKED.*\n.*\nseal: \w+\n$`, w.guard("-q", "touch a 2>/dev/null").stderr)
+	assert.Regexp(t, `^roguard: .*add --allow a\nroguard: BLOCKED.*\n.*\nseal: \w+\n$`, w.guard("-q", "touch a 2>/dev/null").stderr)
 	assert.Equal(t, "-q\n", w.ok("roguard", "-q", "run", "echo", "-q"))
 }

@@ -60,7 +60,8 @@ func hasError(output string) bool { return errorIn(output) != "" }
 func errorIn(text string) UnloggedKind {
 	has := func(words string) bool { return strings.Contains(text, words) }
 	switch {
-	case has("ead-only file system"), has("EROFS"):
+	// Node's recursive mkdir loses the error, and says that the folder which it could not make is missing.
+	case has("ead-only file system"), has("EROFS"), has("ENOENT: no such file or directory, mkdir '"):
 		return ReadOnlyPath
 	case has("ermission denied"), has("EACCES"), has("peration not permitted"):
 		return DeniedPath
