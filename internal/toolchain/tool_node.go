@@ -49,11 +49,12 @@ var nodeTool = Tool{
 		// Vite and Vitest, tsup, and Rollup compile their settings to a file beside them, so that imports resolve alike.
 		{Name: `.+\.timestamp-\d{13}(?:-[0-9a-f]*)?\.mjs`},
 		{Name: `.+\.bundled_[0-9a-z]{6,}\.[cm]js`},
-		{Name: `rollup\.config-\d{13}\.[cm]js`},
+		{Name: `rollup\.config-(?:\d{13}|[0-9a-f-]{36})\.[cm]js`},
 	},
-	BuildFolders:      []string{"node_modules", ".next", ".turbo"},
+	BuildFolders: strings.Fields(`node_modules .next .turbo .nuxt .svelte-kit .astro .angular .docusaurus .vite
+			.parcel-cache .swc .nx .tshy .rollup.cache`),
 	DependencyFolders: []string{"node_modules", "bower_components", ".yarn", ".pnpm-store"},
-	Outputs:           []string{".tsbuildinfo", ".eslintcache"},
+	Outputs:           []string{".tsbuildinfo", ".eslintcache", ".stylelintcache", ".prettiercache"},
 	Installations: []string{
 		"$NVM_DIR", "$HOME/.nvm", "$HOME/.volta", "$HOME/.nodenv", "$HOME/.bun", "$HOME/.deno", "$HOME/.yarn/berry",
 		"$PNPM_HOME", "$XDG_DATA_HOME/pnpm", "$XDG_DATA_HOME/fnm",
