@@ -13,6 +13,7 @@ import (
 	"github.com/roguard/roguard/internal/enforce/sandbox"
 	"github.com/roguard/roguard/internal/judge/evidence"
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -69,6 +70,7 @@ func (r *run) confine(given sandbox.Confinement, argv []string) sandbox.Spec {
 		spec.Protect = append(spec.Protect, rules.File())
 	}
 	r.addEnv(&spec, append(services.Env, control.DirVariable+"="+rules.Dir()))
+	r.addEnv(&spec, toolchain.SkipHookInstall(os.DirFS(rules.Dir())))
 	bindOutside(&spec, rules)
 	r.sortCaches(&spec)
 	if temp := paths.TempDir(); temp != os.TempDir() {

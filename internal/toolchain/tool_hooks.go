@@ -1,6 +1,8 @@
 package toolchain
 
 import (
+	"bytes"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -14,12 +16,24 @@ var hooksTool = Tool{
 	Name: "hooks",
 	Noise: []Noise{
 		{By: anyProgram, Op: PrecedesHookInstall},
-		{Paths: gitFolder + `/hooks(/[a-z-]+)?$`, By: runsPackage("simple-git-hooks"), Op: changes},
 		{
 			Paths: gitFolder + `/(hooks(/[a-z-]+(\.old)?)?|info/lefthook\.checksum)$`,
 			By:    isLefthookInPassing, Op: changes,
 		},
 	},
+}
+
+// SkipHookInstall returns the variables that tell a project's manager of hooks to install none.
+func SkipHookInstall(project fs.FS) []string {
+	if info, err := fs.Stat(project, "package.json"); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	manifest, _ := fs.ReadFile(project, "package.json") // The manager cannot read it either.
+	// This one's postinstall script cannot be told from another package's, whose try at a hook would be news.
+	if bytes.Contains(manifest, []byte(`"simple-git-hooks"`)) {
+		return []string{"SKIP_INSTALL_SIMPLE_GIT_HOOKS=1"}
+	}
+	return nil
 }
 
 // PrecedesHookInstall reports whether e is git finding its repository for husky. Husky fails the whole install if it
