@@ -8,7 +8,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/assert"
@@ -69,12 +71,16 @@ func workdays(t *testing.T, days map[string]workday) {
 	}
 }
 
+// bePatient allows for downloads and cold builds.
+var bePatient = sync.OnceFunc(func() { patience = 15 * time.Minute })
+
 // newToolsWorld is an ordinary user's, who has the tools, a name for git, and an empty project in the home folder.
 func newToolsWorld(t *testing.T) *world {
 	t.Helper()
 	if !*withTools {
 		t.Skip("make test-tools runs this")
 	}
+	bePatient()
 	a := ordinary
 	a.isQuick, a.hasTools = true, true
 	w := newFarWorld(t, a)
