@@ -67,7 +67,10 @@ func (ig *ignored) findOutputs() map[string]*git.IgnoreLine {
 				continue
 			}
 			line, outermost := ig.checkouts.match(file, false)
-			if line != nil && outermost == file && toolchain.IsProgram(ig.startOf(file)) {
+			if line == nil || outermost != file {
+				continue
+			}
+			if start := ig.startOf(file); toolchain.IsProgram(start) || toolchain.IsCMakesMakefile(start) {
 				outputs[file] = line
 			}
 		}

@@ -57,5 +57,6 @@ func (p *Policy) usePreset(tool toolchain.Tool, origin string, roots []string) {
 		g.setRoots(roots)
 	}
 	p.presets = append(p.presets, g)
+	p.useTrees(g.Rule, tool.Preset.Trees, roots)
 	p.addCaches(g.Rule, tool.Preset.Caches)
 }

@@ -16,7 +16,12 @@ type Cache struct {
 	Sharing Sharing
 	// Launchers are the programs that need it to start another, such as an MCP server. That takes no preset.
 	Launchers []string
+	// Redirect tells the tool of another folder for a Service, since not every tier can show this one empty.
+	Redirect Option
 }
+
+// An Option is one of those that a tool reads from a variable. Its value follows Prefix.
+type Option struct{ Variable, Prefix string }
 
 // Sharing says what becomes of a run's writes to a cache.
 type Sharing int
@@ -98,7 +103,11 @@ var mavenCaches = []Cache{
 var gradleCaches = []Cache{
 	{From: gradle, Parts: []string{"caches", "wrapper", "jdks", "native", "workers", ".tmp"}},
 	{From: gradle, Parts: []string{"notifications", "kotlin-profile"}, Sharing: Inert},
-	{From: gradle, Parts: []string{"daemon"}, Sharing: Service},
+	{
+		From: gradle, Parts: []string{"daemon"}, Sharing: Service,
+		Redirect: Option{Variable: "GRADLE_OPTS", Prefix: "-Dorg.gradle.daemon.registry.base="},
+	},
+	{From: []string{onMac("$HOME/Library/Application Support", "$HOME/.local/share") + "/kotlin/daemon"}, Sharing: Service},
 }
 
 // otherCaches lie in the user's cache folder, so no preset has to allow them.

@@ -33,6 +33,8 @@ var habits = []Noise{
 	// Cargo goes on without its locks, and without its record of what was last used.
 	{Paths: upTo(`.cargo/\.(package-cache(-mutate)?|global-cache(-journal)?)`), By: program("cargo"), Op: changes},
 	{Paths: upTo(`.java/(fonts|\.userPrefs)`), By: program("java"), Op: changes},
+	// CMake only warns if export(PACKAGE) cannot offer the build to the user's other projects.
+	{Paths: upTo(`.cmake/packages`), By: program("cmake"), Op: changes},
 	// ssh connects all the same if it cannot note a host's key.
 	{Paths: upTo(`.ssh/known_hosts(\.\w+)?`), By: isSSH, Op: changes},
 	{Paths: `^\.fontconfig(/|$)|^\.(fonts|local/share/fonts)(/.+)?/\.uuid[^/]*$`, By: anyProgram, Op: changes},

@@ -23,7 +23,7 @@ func TestHabitsAreRoutineInHomeAlone(t *testing.T) {
 		"read .bash_history bash", "write .bash_history bash -ic x", "create .python_history-00342.tmp python3.11",
 		"write .node_repl_history node", "create .sqlite_history sqlite3 app.db", "create .lesshsQ less",
 		"create .viminfo.tmp vim.basic", "create .wget-hsts wget", "write .ssh/known_hosts ssh", "mkdir .ssh ssh",
-		"write .java/.userPrefs/.user.lock.me java", "create .fonts/a/.uuid.TMP-x chrome",
+		"write .java/.userPrefs/.user.lock.me java", "create .fonts/a/.uuid.TMP-x chrome", "mkdir .cmake cmake",
 	} {
 		assert.True(t, IsRoutineInHome(refusal(line)), line)
 		assert.False(t, IsRoutine(refusal(line)), line)

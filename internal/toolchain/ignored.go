@@ -86,3 +86,8 @@ var loadedUnasked = lazyRegexp(`(?:^|/)(?:` + strings.Join([]string{
 
 // IsLoadedUnasked reports whether a file changes what runs merely by being there, going by its path.
 func IsLoadedUnasked(name string) bool { return loadedUnasked().MatchString(strings.ToLower(name)) }
+
+// IsCMakesMakefile reports whether a file that begins so is a makefile that CMake wrote.
+func IsCMakesMakefile(start []byte) bool {
+	return bytes.HasPrefix(start, []byte("# CMAKE generated file: DO NOT EDIT!"))
+}

@@ -4,6 +4,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"github.com/roguard/roguard/audit"
 )
 
 // A Temporary is a name, mostly a random one, that a tool makes for a moment. The gate stages it, as docs/staging.md
@@ -16,8 +18,8 @@ type Temporary struct {
 	Becomes string
 	// Folder says that it is one. Scratch may be a file or a folder.
 	Folder bool
-	// By is the one program that makes it, for a form that an ordinary name could have by chance.
-	By string
+	// By tells the program that makes it, for a form that an ordinary name could have by chance.
+	By func(*audit.Process) bool
 }
 
 // IsScratch reports whether t is to become no other name.
@@ -40,7 +42,7 @@ func scratchPattern(tools []Tool) *regexp.Regexp {
 	var names []string
 	for _, tool := range tools {
 		for _, t := range tool.Temporaries {
-			if t.IsScratch() {
+			if t.IsScratch() && t.By == nil {
 				names = append(names, t.Name)
 			}
 		}

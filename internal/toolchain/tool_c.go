@@ -7,16 +7,21 @@ var cmakeTool = Tool{
 		Markers:         []string{"CMakeLists.txt"},
 		FindTestCommand: cmakeTestCommand,
 		// These are what a build in the source tree adds, but for its makefiles, which could be anybody's.
-		Files:    []string{"CMakeCache.txt", "**/cmake_install.cmake", "**/CTestTestfile.cmake"},
+		Files: []string{
+			"CMakeCache.txt", "DartConfiguration.tcl", "install_manifest.txt",
+			"**/cmake_install.cmake", "**/CTestTestfile.cmake",
+		},
 		Folders:  []string{"Testing"},
 		Data:     []string{"Testing/Temporary"},
 		Installs: []string{"**/CMakeFiles"},
+		Trees:    []string{"build"},
 	},
 	Tests:             []string{`ctest`},
 	Builds:            []string{`cmake --build`},
 	SkipsTests:        []string{"-N", "--show-only"},
 	Narrows:           []string{"-R", "-E", "-L", "-LE", "-I", "--tests-regex", "--exclude-regex", "--rerun-failed"},
 	Summaries:         []Summary{{Job: Testing, Failed: `\d+% tests passed, [1-9]`, Passed: `100% tests passed`}},
+	Temporaries:       []Temporary{{Name: `(.+)\.tmp[0-9a-f]{1,5}`, By: anyOf("cmake", "ctest")}},
 	BuildFolders:      []string{"CMakeFiles"},
 	DependencyFolders: []string{"_deps"},
 }

@@ -34,7 +34,7 @@ var gradleTool = Tool{
 	Preset: &Preset{
 		Markers:         []string{"settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"},
 		FindTestCommand: preferWrapper("gradlew", "gradle"),
-		Installs:        []string{".gradle", ".kotlin", "buildSrc/.gradle", "buildSrc/.kotlin", "buildSrc/build"},
+		Installs:        []string{"build", ".gradle", ".kotlin"},
 		Caches:          gradleCaches,
 	},
 	Tests:        []string{`gradlew?` + goal + `(?:tests?(?:[-_:]\S+)?|verify|package|install|build|check)`},

@@ -1,6 +1,11 @@
 package toolchain
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+)
 
 // pythonTool is the row of Python's installers, test runners and linters.
 var pythonTool = Tool{
@@ -8,10 +13,14 @@ var pythonTool = Tool{
 	Preset: &Preset{
 		Markers:         []string{"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile"},
 		FindTestCommand: pythonTestCommand,
-		Files:           []string{"**/__pycache__/*.pyc", ".coverage", "uv.lock", "poetry.lock", "Pipfile.lock"},
-		Folders:         []string{"**/__pycache__"},
+		Files: []string{
+			"**/__pycache__/*.pyc", "uv.lock", "poetry.lock", "Pipfile.lock",
+			// Each process has a .coverage.HOST.PID.RANDOM. It is no temporary, since a later run may combine it.
+			".coverage", ".coverage.*.*.*",
+		},
+		Folders: []string{"**/__pycache__"},
 		Data: []string{
-			"**/.pytest_cache", "**/.mypy_cache", "**/.ruff_cache", "*.egg-info", "src/*.egg-info",
+			"**/.pytest_cache", "**/.mypy_cache", "**/.ruff_cache", "**/.hypothesis", "*.egg-info", "src/*.egg-info",
 		},
 		NotData:  []string{"**/*.py", "**/*.py?", "**/*.pth", "**/*.so"},
 		Installs: []string{".venv", "venv", ".tox", ".nox"},
@@ -48,10 +57,12 @@ var pythonTool = Tool{
 	},
 	Temporaries: []Temporary{
 		{Name: `pytest-cache-files-\w+`, Becomes: ".pytest_cache", Folder: true},
+		// Setuptools copies a source distribution's files to NAME-VERSION, and packs that.
+		{Name: `[\w.-]+-\d[\w.+!]*`, By: buildsSourceDistribution},
 	},
 	BuildFolders: []string{
 		"__pycache__", ".venv", "venv", ".tox", ".nox", ".pytest_cache", ".mypy_cache", ".ruff_cache", "htmlcov",
-		"*.egg-info",
+		".hypothesis", "*.egg-info",
 	},
 	DependencyFolders: []string{"site-packages", ".venv", "venv", ".tox", ".nox"},
 	Outputs:           []string{".pyc", ".coverage"},
@@ -59,4 +70,11 @@ var pythonTool = Tool{
 		"$PYENV_ROOT", "$HOME/.pyenv", "$VIRTUAL_ENV", "$CONDA_PREFIX", "$HOME/.virtualenvs", "$HOME/.conda/envs",
 		"$XDG_DATA_HOME/virtualenvs", "$XDG_DATA_HOME/pipx", "$XDG_DATA_HOME/uv/python", "$XDG_DATA_HOME/uv/tools",
 	},
+}
+
+// buildsSourceDistribution matches setup.py sdist, and a build backend as pip, build, uv and tox start it.
+func buildsSourceDistribution(p *audit.Process) bool {
+	return program("python")(p) && slices.ContainsFunc(p.Argv, func(arg string) bool {
+		return arg == "sdist" || strings.Contains(arg, "build_sdist") || strings.HasSuffix(arg, "pyproject_api/_backend.py")
+	})
 }

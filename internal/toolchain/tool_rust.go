@@ -30,7 +30,7 @@ var rustTool = Tool{
 		{Job: Testing | Linting | Building, Failed: `error: could not compile `},
 		{Job: Linting | Building, Passed: `\s+Finished .* in [\d.]+[ms]`},
 	},
-	Temporaries:       []Temporary{{Name: `(.+)[[:alnum:]]{6}`, Folder: true, By: "cargo"}},
+	Temporaries:       []Temporary{{Name: `(.+)[[:alnum:]]{6}`, Folder: true, By: program("cargo")}},
 	BuildFolders:      []string{"target"},
 	DependencyFolders: []string{"target"},
 	Installations:     []string{"$RUSTUP_HOME", "$HOME/.rustup", "$CARGO_HOME/bin", "$HOME/.cargo/bin"},

@@ -73,6 +73,9 @@ type Preset struct {
 	Data, NotData []string
 	// Installs is writable with all below it.
 	Installs []string
+	// Trees are folders like Installs, whose names some projects use for source. So one counts only if git tracks
+	// nothing in it, and at the start it is missing, is empty or has one of the FolderMarks.
+	Trees []string
 
 	Caches []Cache
 }

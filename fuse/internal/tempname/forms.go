@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/client/registry"
 	"github.com/roguard/roguard/internal/toolchain"
@@ -63,8 +64,8 @@ type form struct {
 	name        *regexp.Regexp
 	prefilter   prefilter
 	fixedTarget string
-	// programs is set for a form that an ordinary name could have by chance.
-	programs []string
+	// by is set for a form that an ordinary name could have by chance.
+	by func(*audit.Process) bool
 }
 
 type trait uint8
@@ -94,14 +95,12 @@ func formOf(t toolchain.Temporary) form {
 	} else if t.Folder {
 		f.traits |= folderOnly
 	}
-	if t.By != "" {
-		return f.onlyBy(t.By)
-	}
+	f.by = t.By
 	return f
 }
 
 func (f form) onlyBy(programs ...string) form {
-	f.programs = programs
+	f.by = func(p *audit.Process) bool { return slices.Contains(programs, program(p)) }
 	return f
 }
 
@@ -110,14 +109,13 @@ func (f form) has(t trait) bool { return f.traits&t != 0 }
 func (f form) suits(c Creation) bool {
 	return (c.Folder == f.has(folderOnly) || f.has(folderToo)) &&
 		(c.Exclusive || !f.has(exclusive)) && (c.Private || !f.has(private)) &&
-
-		(f.programs == nil || slices.Contains(f.programs, program(c.By)))
+		(f.by == nil || c.By != nil && f.by(c.By))
 }
 
 // target allows for a dot that only hides the temporary.
 func (f form) target(dir, name string, siblings Siblings) string {
 	named := cmp.Or(f.fixedTarget, strings.Join(f.name.FindStringSubmatch(name)[1:], ""))
-	isSure := f.fixedTarget != "" || f.has(generated) && f.programs == nil
+	isSure := f.fixedTarget != "" || f.has(generated) && f.by == nil
 	for _, target := range []string{named, strings.TrimPrefix(named, ".")} {
 		if isName(target) && (isSure || siblings.Knows(dir+target)) {
 			return dir + target
