@@ -137,7 +137,9 @@ func (p *Policy) Rules() []Rule {
 		}
 	}
 	for _, preset := range p.presets {
-		rules = append(rules, preset.Rule)
+		if !slices.Contains(rules, preset.Rule) { // A preset's trees have grants of their own.
+			rules = append(rules, preset.Rule)
+		}
 	}
 	if p.ignored != nil {
 		rules = append(rules, p.ignored.Rule)

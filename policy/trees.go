@@ -22,12 +22,12 @@ func (p *Policy) useTrees(rule Rule, trees, roots []string) {
 }
 
 func (p *Policy) isFreeForBuilds(folder string) bool {
-	if p.checkouts.mayTrackWithin(folder) {
-		return false
-	}
 	name := filepath.Join(p.dir, folder)
 	if info, err := os.Lstat(name); err != nil || !info.IsDir() {
 		return errors.Is(err, fs.ErrNotExist)
+	}
+	if p.checkouts.mayTrackWithin(folder) {
+		return false
 	}
 	entries, err := os.ReadDir(name)
 	isMark := func(entry fs.DirEntry) bool { return slices.Contains(toolchain.FolderMarks, entry.Name()) }

@@ -1,12 +1,14 @@
 package run
 
 import (
+	"crypto/rand"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/roguard/roguard/internal/enforce/sandbox"
+	"github.com/roguard/roguard/internal/lib/shell"
 	"github.com/roguard/roguard/internal/toolchain"
 )
 
@@ -26,12 +28,27 @@ func (r *run) sortCaches(spec *sandbox.Spec) {
 			case toolchain.Inert:
 				sorted.Inert = append(sorted.Inert, folder)
 			case toolchain.Service:
-				if target := resolved(folder); target != nil && slices.Contains(r.config.Policy.Caches(), target[0]) {
-					spec.Services = append(spec.Services, folder)
-				}
+				r.keepFromDaemon(spec, folder, cache.Redirect)
 			}
 		}
 	}
+}
+
+// keepFromDaemon makes a tool start a daemon of the run's own. That takes no preset, since the user may have made
+// the tool's folder writable in another way. But nothing is made for a tool that has never been used.
+func (r *run) keepFromDaemon(spec *sandbox.Spec, folder string, redirect toolchain.Option) {
+	target := resolved(folder)
+	isGranted := target != nil && slices.Contains(r.config.Policy.Caches(), target[0])
+	if _, err := os.Stat(filepath.Dir(folder)); err != nil && !isGranted {
+		return
+	}
+	spec.Services = append(spec.Services, folder)
+	if redirect.Variable == "" {
+		return
+	}
+	option := shell.Quote(redirect.Prefix + filepath.Join(folder, "roguard-"+rand.Text()))
+	options := strings.TrimSpace(os.Getenv(redirect.Variable) + " " + option)
+	r.addEnv(spec, []string{redirect.Variable + "=" + options})
 }
 
 // installsIn leaves out the hidden folders, from which a tool moves a new install into place.
