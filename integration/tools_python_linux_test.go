@@ -18,7 +18,7 @@ func TestToolsPython(t *testing.T) {
 				},
 				{script: ".venv/bin/pip wheel --no-deps -w dist .", prints: `Successfully built my-app`},
 				{script: "python -m build --no-isolation", prints: `built my_app-1.0.tar.gz and my_app-1.0-py3`},
-				{script: "rm -r .venv build dist src/*.egg-info; git status --short --ignored .venv; echo gone", prints: `^gone\n$`},
+				{script: "rm -r .venv build dist src/*.egg-info; ls -A", prints: `\.pytest_cache\nREADME.md\npyproject`},
 			},
 		},
 		"uv": {
@@ -40,10 +40,10 @@ func TestToolsPython(t *testing.T) {
 				{script: "poetry install; poetry run answer", prints: `answer 42\n`},
 				{script: "poetry build", prints: `Built app-1.0.tar.gz(?s:.*)Built app-1.0-py3`},
 				{
-					script: "poetry add ../wheels/{iniconfig,packaging,pluggy,pygments,pytest}-*; git commit -am add",
+					script: "poetry add ../wheels/iniconfig-*; git commit -am add",
 					also:   "--allow pyproject.toml", prints: `2 files changed`,
 				},
-				{script: "poetry run python -m pytest -q", prints: `1 passed`},
+				{script: "poetry run pytest -q", prints: `1 passed`},
 			},
 		},
 		"pytest": {
