@@ -45,6 +45,15 @@ func TestARefusedChangeKeepsTheLinksOutside(t *testing.T) {
 	assert.Equal(t, "2\n3\n2\n", w.sh("stat -c %h ../a ../b ../c"))
 }
 
+func TestManyChangeNamesWithLinksOutsideAtOnce(t *testing.T) {
+	detectRaces(t)
+	t.Parallel()
+	w := newWorld(t, ordinary)
+	w.sh("echo old > ../cached; for i in 1 2 3 4; do ln ../cached src/$i; done")
+	w.job("--allow src", "for i in 1 2 3 4 1 2 3 4; do echo $i >> src/$i & cat src/$i & done; wait")
+	assert.Equal(t, "old\nold\n1\n1\nold\n2\n2\nold\n3\n3\nold\n4\n4\n", w.sh("cat ../cached src/[1-4]"))
+}
+
 // caches returns what the last run's report says of them, with ~ for the home folder.
 func (w *world) caches() (said struct{ Layered, Changed, Unknown []string }) {
 	w.tb.Helper()

@@ -144,17 +144,17 @@ func (l Launch) serverScripts(argv, folders []string) []string {
 // programsIn also looks into a shell script, since a server is often wrapped in one.
 func (l Launch) programsIn(argv, scripts []string) []string {
 	const maxBytes = 16 << 10
-	text := strings.Join(argv, " ")
+	texts := slices.Clone(argv)
 	for _, script := range scripts {
 		if info, err := os.Stat(script); err != nil || info.Size() > maxBytes {
 			continue
 		}
 		content, _ := l.ReadFile(script) // What cannot be read starts nothing.
 		if first, _, _ := strings.Cut(string(content), "\n"); strings.HasSuffix(script, ".sh") || isShebang(first) {
-			text += " " + string(content)
+			texts = append(texts, string(content))
 		}
 	}
-	return programName.FindAllString(text, -1)
+	return programName.FindAllString(strings.Join(texts, " "), -1)
 }
 
 func isShebang(line string) bool {

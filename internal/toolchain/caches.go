@@ -55,7 +55,9 @@ var nodeCaches = []Cache{
 	{From: npmCache, Parts: []string{"_cacache", "_npx"}, Launchers: npmLaunchers},
 	{From: npmCache, Parts: []string{"_logs"}, Sharing: Inert, Launchers: npmLaunchers},
 	{
-		From:      []string{"$npm_config_store_dir", "$PNPM_HOME/store", "$XDG_DATA_HOME/pnpm/store", pnpmHome + "/store"},
+		From: []string{
+			"$npm_config_store_dir", "$PNPM_HOME/store", "$XDG_DATA_HOME/pnpm/store", pnpmHome + "/store",
+		},
 		Launchers: pnpmLaunchers,
 	},
 	// Here pnpm keeps the version of itself that a project asks for.
