@@ -51,10 +51,11 @@ func TestTestCommandIsTheProjectsOwn(t *testing.T) {
 			name, content, _ := strings.Cut(file, "=")
 			files[name] = &fstest.MapFile{Data: []byte(content)}
 		}
-		var got string
+		var commands []string
 		for _, tool := range toolchain.WithPresets() {
-			got += tool.Preset.TestCommandIn(files)
+			commands = append(commands, tool.Preset.TestCommandIn(files))
 		}
+		got := strings.Join(commands, "")
 		assert.Equal(t, want, got, project)
 		// A target named check may only lint, so the runners below it have to show.
 		isKnown := got == "make check" || slices.ContainsFunc(shell.Programs(got), toolchain.RunsTests)

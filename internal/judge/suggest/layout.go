@@ -74,13 +74,13 @@ func trackedIn(dir string) (files []string, err error) {
 func untrackedIn(dir string) (files []string) {
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
-		case err != nil, name == ".": // What cannot be listed stays read-only.
+		case err != nil, name == ".":
 		case !entry.IsDir():
 			files = append(files, name)
 		case isApart(name + "/"), toolchain.InBuildFolder(name):
 			return fs.SkipDir
 		}
-		return nil
+		return nil //nolint:nilerr // What cannot be listed stays read-only.
 	})
 	return files
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
 // Start starts a player for the mount that has just been made at dir, and returns the socket for its server.
@@ -51,7 +52,7 @@ func play(mount int, change Change) {
 	if err != nil {
 		return
 	}
-	defer unix.Close(folder)
+	defer realfs.File(folder).Close()
 	switch isFolder := change.Type == unix.S_IFDIR; {
 	case change.Kind == Removed && isFolder:
 		_ = unix.Unlinkat(folder, name, unix.AT_REMOVEDIR)
@@ -89,7 +90,7 @@ func touch(folder int, name string) {
 	if err != nil {
 		return
 	}
-	defer unix.Close(file)
+	defer realfs.File(file).Close()
 	// The kernel drops cached content when it learns of a new time from a stat, but not from the call after it.
 	var stat unix.Stat_t
 	if unix.Fstat(file, &stat) == nil {
