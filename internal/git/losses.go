@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
@@ -22,12 +23,16 @@ type Rewrite struct {
 	Destroyed []string
 	// Unstashed says that the run applied a stash.
 	Unstashed bool
+
+	// tabled has the files that a reftable now stands for, and is nil if there is none.
+	tabled map[string]string
 }
 
 // LossKind is the sort of thing that was lost.
 type LossKind string
 
 // The kinds. LostHead is for commits that only a detached HEAD led to, and Damage for what git can no longer read.
+// ArmedRemote is a new remote that is a folder with hooks. Its Detail is the key that names it.
 const (
 	LostBranch     LossKind = "branch"
 	LostHead       LossKind = "head"
@@ -35,6 +40,7 @@ const (
 	LostStash      LossKind = "stash"
 	LostRepository LossKind = "repository"
 	Damage         LossKind = "damage"
+	ArmedRemote    LossKind = "remote"
 )
 
 // A Loss is a part of a repository's history that was there before a run, and that nothing leads to any more.
@@ -50,12 +56,10 @@ type Loss struct {
 	Deleted, Pruned bool
 }
 
-// PackedRefs is the file that holds the refs which have no file of their own.
-const PackedRefs = "packed-refs"
-
 const (
-	stashRef = "refs/stash"
-	stashLog = "logs/refs/stash"
+	configName = "config"
+	stashRef   = "refs/stash"
+	stashLog   = "logs/refs/stash"
 	// maxLosses bounds the work for each kind.
 	maxLosses = 100
 )
@@ -64,13 +68,19 @@ const (
 func HoldsRefs(name string) bool {
 	ref := strings.TrimPrefix(name, "logs/")
 	return !strings.HasSuffix(name, ".lock") && (name == PackedRefs || ref == stashRef || isHead(name) ||
-		strings.HasPrefix(ref, branches) || strings.HasPrefix(name, tags))
+		strings.HasPrefix(ref, branches) || strings.HasPrefix(name, tags) ||
+		name == configName || isTable(name))
 }
 
 // HoldsObjects reports whether a name in a git folder is a file without which objects would be missing.
 func HoldsObjects(name string) bool {
 	folder, isObject := DirOfObject(strings.Replace(name, ".idx", ".pack", 1))
 	return isObject && folder == "."
+}
+
+func isTable(name string) bool {
+	isLinked, _ := path.Match("worktrees/*/reftable/*", name)
+	return isLinked || path.Dir(name) == path.Dir(TableList)
 }
 
 func isHead(name string) bool {
@@ -85,13 +95,16 @@ func (w Rewrite) Losses() ([]Loss, error) {
 		return []Loss{{Kind: LostRepository, File: head}}, nil
 	}
 	files := &reader{room: defaultBounds.bytes}
+	losses := slices.Concat(w.brokenHead(files), w.armedRemotes(files))
+	if damage, err := w.unpackTables(files); damage != nil || err != nil {
+		return append(losses, damage...), err
+	}
 	moved, dropped := w.movedRefs(files), w.droppedStashes(files)
-	losses := w.brokenHead(files)
 	if len(moved)+len(dropped)+len(w.Destroyed) == 0 || files.err != nil {
 		return losses, files.err
 	}
 	r := FromGitDir(w.Folder)
-	now, err := readRefs(r, files)
+	now, err := w.readRefs(r, files)
 	if err != nil {
 		return losses, err
 	}
@@ -107,12 +120,56 @@ func (w Rewrite) Losses() ([]Loss, error) {
 	commits, commitsErr := w.lostCommits(g, moved, now, files)
 	stashes, stashesErr := w.lostStashes(g, dropped)
 	losses = slices.Concat(losses, commits, stashes, lostTags(g, moved, now))
+	for i := range losses {
+		if w.tabled != nil && losses[i].Ref != "" {
+			losses[i].File = TableList
+		}
+	}
 	return losses, errors.Join(damageErr, commitsErr, stashesErr)
+}
+
+// unpackTables lets the rest of this file take a reftable for the files that it stands for.
+func (w *Rewrite) unpackTables(files *reader) (damage []Loss, err error) {
+	if !isFile(filepath.Join(w.Folder, TableList)) && w.Before[TableList] == "" {
+		return nil, nil
+	}
+	before, tabled := maps.Clone(w.Before), map[string]string{}
+	for _, tree := range FromGitDir(w.Folder).worktrees() {
+		folder, _ := paths.Relative(tree.GitDir, w.Folder)
+		list := path.Join(folder, TableList)
+		was, err := ReadTables(list, func(name string) (string, error) {
+			content, _ := w.read(name, files)
+			return content, files.err
+		})
+		if err != nil {
+			return nil, err
+		}
+		now, err := ReadTables(filepath.Join(w.Folder, list), files.readOrFail)
+		if files.err != nil {
+			return nil, files.err
+		} else if err != nil || len(now.Refs) == 0 && len(was.Refs) > 0 {
+			damage = append(damage, Loss{Kind: Damage, File: list, Detail: "its reftable cannot be read"})
+			continue
+		}
+		filesWas, filesNow := filesOf(was), filesOf(now)
+		for name, content := range filesNow {
+			tabled[path.Join(folder, name)] = content
+		}
+		for name, content := range filesWas {
+			if content != filesNow[name] {
+				before[path.Join(folder, name)] = content
+			}
+		}
+	}
+	w.Before, w.tabled = before, tabled
+	return damage, nil
 }
 
 // read returns a file as it is now, and as it was before.
 func (w Rewrite) read(name string, files *reader) (was, now string) {
-	if file := filepath.Join(w.Folder, name); isFile(file) { // A ref's name may have become a folder of refs.
+	if w.tabled != nil {
+		now = w.tabled[name]
+	} else if file := filepath.Join(w.Folder, name); isFile(file) { // A ref's name may have become a folder of refs.
 		now, _ = files.read(file)
 	}
 	if was, changed := w.Before[name]; changed {
@@ -124,7 +181,7 @@ func (w Rewrite) read(name string, files *reader) (was, now string) {
 // movedRefs returns, as candidates, the refs from before that have another value now.
 func (w Rewrite) movedRefs(files *reader) (moved []Loss) {
 	listWas, listNow := w.read(PackedRefs, files)
-	packedWas, packedNow := parsePacked(listWas), parsePacked(listNow)
+	packedWas, packedNow := ParsePacked(listWas), ParsePacked(listNow)
 	names := setOf(slices.Collect(maps.Keys(w.Before)))
 	for name, id := range packedWas {
 		names[name] = names[name] || packedNow[name] != id
@@ -164,19 +221,11 @@ func refValue(loose, packed string) string {
 	return strings.TrimSpace(loose)
 }
 
-func parsePacked(content string) map[string]string {
-	refs := map[string]string{}
-	for e := range (refFile{format: packedRefs}).updates(content) {
-		refs[e.ref] = e.id
-	}
-	return refs
-}
-
 // readRefs returns where each ref and each detached HEAD points now.
-func readRefs(r Repository, files *reader) (map[string]string, error) {
+func (w Rewrite) readRefs(r Repository, files *reader) (map[string]string, error) {
 	list, _ := files.read(filepath.Join(r.CommonDir, PackedRefs))
-	refs := parsePacked(list)
-	var names []string
+	refs := ParsePacked(list)
+	names := lists.Without(slices.Collect(maps.Keys(w.tabled)), func(name string) bool { return !isRefName(name) })
 	for _, tree := range r.worktrees() {
 		folder, _ := paths.Relative(tree.GitDir, r.CommonDir)
 		names = append(names, path.Join(folder, head))
@@ -198,7 +247,7 @@ func readRefs(r Repository, files *reader) (map[string]string, error) {
 		}
 	}
 	for _, name := range names {
-		content, _ := files.read(filepath.Join(r.CommonDir, name))
+		_, content := w.read(name, files)
 		refs[name] = strings.TrimSpace(content)
 	}
 	maps.DeleteFunc(refs, func(_, id string) bool { return !IsID(id) })
@@ -240,11 +289,11 @@ func (w Rewrite) lostCommits(g *Database, moved []Loss, now map[string]string, f
 			losses = append(losses, loss)
 		case at >= 0 && !w.wasOnlyPulled(g, loss, now[loss.Ref], files):
 			behind := withAncestors(unreachable, idSet{loss.ID: true})
-			for _, c := range unreachable {
-				if behind[c.id] {
-					loss.Commits++
-				}
+			lost := lists.Without(unreachable, func(c commit) bool { return !behind[c.id] })
+			if loss.Deleted && wasMerged(g, lost, kept) {
+				continue
 			}
+			loss.Commits = len(lost)
 			loss.Detail = unreachable[at].subject
 			losses = append(losses, loss)
 		}

@@ -2,7 +2,6 @@ package git
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,7 +33,9 @@ func (s *Baseline) movesSince(before *snapshot) (*moves, error) {
 	own, others := s.worktrees(before.Repository)
 	roots := map[string]string{}
 	for _, tree := range before.worktrees() {
-		roots[filepath.Join(tree.GitDir, "logs", head)] = tree.Worktree
+		for _, log := range headLogs(tree.GitDir) {
+			roots[log.file] = tree.Worktree
+		}
 	}
 	m := &moves{
 		old:      idSet{},
@@ -70,7 +71,7 @@ func (s *Baseline) movesSince(before *snapshot) (*moves, error) {
 		m.addOld(f, content)
 	}
 	for _, f := range untouched {
-		content, _ := files.read(f.file)
+		content, _ := files.readRefFile(f)
 		m.addOld(f, content)
 	}
 	for _, e := range fresh {
@@ -85,20 +86,21 @@ func (s *Baseline) untouched(file string) bool {
 	return isAbsent(err) || err == nil && s.predates(info)
 }
 
-var errReftable = errors.New("refs have moved, but they are stored as a reftable, which roguard cannot read")
-
 // newUpdates compares by line, because `git gc` takes old lines out of a reflog.
 func (s *Baseline) newUpdates(before *snapshot, f refFile, files *reader) (fresh []update) {
 	was, known := before.content[f]
-	now, ok := files.read(f.file)
+	now, ok := files.readRefFile(f)
 	if !ok || now == was {
 		return nil
 	}
 	if f.format == reftableList {
-		files.err = cmp.Or(files.err, errReftable)
-		return nil
+		_, err := parseTables(now)
+		files.err = cmp.Or(files.err, err)
 	}
-	seen := setOf(slices.Collect(strings.Lines(was)))
+	seen := map[string]bool{}
+	for e := range f.updates(was) {
+		seen[e.line] = true
+	}
 	for e := range f.updates(now) {
 		if seen[e.line] {
 			continue
@@ -157,10 +159,13 @@ func (s *Baseline) addForeign(m *moves, own, others []string, files *reader) {
 		}
 	}
 	for _, folder := range others {
-		if log := (refFile{filepath.Join(folder, "logs", head), reflog, head}); !s.untouched(log.file) {
-			content, _ := files.read(log.file)
+		for _, log := range headLogs(folder) {
+			if s.untouched(log.file) {
+				continue
+			}
+			content, _ := files.readRefFile(log)
 			for e := range log.updates(content) {
-				if e.action.makesCommit() {
+				if e.ref == head && e.action.makesCommit() {
 					m.foreign[e.id] = true
 				}
 			}

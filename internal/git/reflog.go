@@ -2,6 +2,8 @@ package git
 
 import (
 	"iter"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -36,13 +38,22 @@ func (a action) makesCommit() bool { return a >= committed }
 
 // updates reads a refFile's content. Symbolic refs, comments and deletions name no object, and are skipped.
 func (r refFile) updates(content string) iter.Seq[update] {
+	if r.format == reftableList {
+		return r.updatesInTables(content)
+	}
 	return func(yield func(update) bool) {
+		if r.format == packedRefs {
+			packed := ParsePacked(content)
+			for _, name := range slices.Sorted(maps.Keys(packed)) {
+				if !yield(update{line: packed[name] + name, ref: name, id: packed[name]}) {
+					return
+				}
+			}
+			return
+		}
 		for line := range strings.Lines(content) {
 			e := update{line: line, ref: r.ref, id: strings.TrimSpace(line)}
-			switch r.format {
-			case packedRefs:
-				e.id, e.ref, _ = strings.Cut(e.id, " ")
-			case reflog:
+			if r.format == reflog {
 				header, message, _ := strings.Cut(e.id, "\t")
 				fields := strings.Fields(header)
 				if len(fields) < 4 {
@@ -51,7 +62,6 @@ func (r refFile) updates(content string) iter.Seq[update] {
 				e.previous, e.id = fields[0], fields[1]
 				e.action = actionOf(message)
 				e.time, _ = strconv.ParseInt(fields[len(fields)-2], 10, 64)
-			default:
 			}
 			e.id = strings.ToLower(e.id)
 			if IsID(e.id) && !yield(e) {
@@ -59,6 +69,30 @@ func (r refFile) updates(content string) iter.Seq[update] {
 			}
 		}
 	}
+}
+
+// updatesInTables reads a reftable as the files that it stands for. One that is damaged has none.
+func (r refFile) updatesInTables(content string) iter.Seq[update] {
+	var all []update
+	if stack, err := parseTables(content); err == nil {
+		files := filesOf(stack)
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			ref, isLog := strings.CutPrefix(name, "logs/")
+			f := refFile{format: looseRef, ref: ref}
+			if isLog {
+				f.format = reflog
+			}
+			isHistory := func(start string) bool { return strings.HasPrefix(ref, start) }
+			if ref != r.ref && !slices.ContainsFunc([]string{branches, tags, remotes}, isHistory) {
+				continue
+			}
+			for e := range f.updates(files[name]) {
+				e.line = name + " " + e.line
+				all = append(all, e)
+			}
+		}
+	}
+	return slices.Values(all)
 }
 
 // actionOf reads a message such as "pull --rebase (pick): Subject". Git does not translate these.

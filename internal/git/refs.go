@@ -3,6 +3,7 @@ package git
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/roguard/roguard/internal/lib/paths"
 )
@@ -14,7 +15,8 @@ const snapshotFiles = 100
 type refFile struct {
 	file   string
 	format refFormat
-	// ref is the name of the ref that the file is about, or the start of it.
+	// ref is the name of the ref that the file is about, or the start of it. For a reftable it is
+	// HEAD if the HEAD in it is one of the run's.
 	ref string
 }
 
@@ -50,7 +52,7 @@ func (s *Baseline) takeSnapshot(r Repository) *snapshot {
 	before := &snapshot{Repository: r, content: map[refFile]string{}, partial: err != nil, shared: len(others) > 0}
 	files := reader{room: s.bounds.bytes}
 	for _, f := range all {
-		if content, ok := files.read(f.file); ok {
+		if content, ok := files.readRefFile(f); ok {
 			before.content[f] = content
 		} else {
 			before.partial = true
@@ -71,20 +73,23 @@ func (s *Baseline) worktrees(r Repository) (own, others []string) {
 	return own, others
 }
 
+// headLogs returns the two files that may have the log of a working tree's HEAD.
+func headLogs(gitDir string) []refFile {
+	return []refFile{
+		{filepath.Join(gitDir, "logs", head), reflog, head},
+		{filepath.Join(gitDir, TableList), reftableList, head},
+	}
+}
+
 // listRefFiles returns the files, those that matter most first, from at most limit names in
 // folders of refs. Stashes, notes and tools' private refs are no part of the project's history.
 func listRefFiles(r Repository, worktrees []string, limit int) ([]refFile, error) {
-	all := []refFile{
-		{file: filepath.Join(r.CommonDir, "packed-refs"), format: packedRefs},
-		{file: filepath.Join(r.CommonDir, "reftable/tables.list"), format: reftableList},
+	all := []refFile{{file: filepath.Join(r.CommonDir, PackedRefs), format: packedRefs}}
+	if !slices.Contains(worktrees, r.CommonDir) {
+		all = append(all, refFile{file: filepath.Join(r.CommonDir, TableList), format: reftableList})
 	}
 	for _, folder := range worktrees {
-		all = append(all,
-			refFile{filepath.Join(folder, "logs", head), reflog, head},
-			refFile{filepath.Join(folder, head), looseRef, head})
-		if folder != r.CommonDir {
-			all = append(all, refFile{file: filepath.Join(folder, "reftable/tables.list"), format: reftableList})
-		}
+		all = append(append(all, headLogs(folder)...), refFile{filepath.Join(folder, head), looseRef, head})
 	}
 	var folders []refFile
 	for _, ref := range []string{branches, tags, remotes} {

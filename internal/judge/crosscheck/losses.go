@@ -73,6 +73,8 @@ func (l Loss) what() string {
 		return fmt.Sprintf("tag %s, which was at %s, was %s", l.name(), tip, how)
 	case git.LostStash:
 		return fmt.Sprintf("the earlier stash %s was dropped, and its changes are not in the working tree", tip)
+	case git.ArmedRemote:
+		return detail + " now names a folder whose hooks or config git would run when you push there"
 	case git.LostRepository:
 		return "the repository was removed"
 	default:
@@ -87,6 +89,8 @@ func (l Loss) remedy(run string) string {
 		command += " --git-dir " + shell.Quote(l.Repository)
 	}
 	switch id := fmt.Sprintf("%.12s", l.ID); {
+	case l.Kind == git.ArmedRemote:
+		return "look with: " + command + " config " + shell.Quote(l.Detail)
 	case l.Pruned || id == "":
 		command = "roguard undo " + run
 	case l.Kind == git.LostStash:

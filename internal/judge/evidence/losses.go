@@ -65,7 +65,8 @@ func findLosses(summary *summary, originals func() (changes.Roots, error)) (loss
 				return e != nil && e.Outside
 			}
 			for _, l := range found {
-				if l.Ref != "" && (isShared(l.File) || isShared(git.PackedRefs)) && !summary.writes.reset[name(l.Ref)] {
+				isReset := summary.writes.reset[name(l.Ref)] || summary.writes.reset[name(git.TableList)]
+				if l.Ref != "" && (isShared(l.File) || isShared(git.PackedRefs)) && !isReset {
 					continue // Somebody else changed it too, and the run at most added to it.
 				}
 				losses = append(losses, storedLoss{
@@ -81,7 +82,8 @@ func findLosses(summary *summary, originals func() (changes.Roots, error)) (loss
 
 // splitGitName finds the git folder in which a name holds refs or objects.
 func splitGitName(name string, isGitFolder func(string) bool) (folder, file string, found bool) {
-	if !strings.Contains(name, "refs") && !strings.Contains(name, "objects/") && path.Base(name) != "HEAD" {
+	base := path.Base(name)
+	if !strings.Contains(name, "ref") && !strings.Contains(name, "objects/") && base != "HEAD" && base != "config" {
 		return "", "", false
 	}
 	for folder = name; folder != path.Dir(folder); {

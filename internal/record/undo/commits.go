@@ -63,13 +63,10 @@ func (r *Repository) planReflogs(refs *refTable) (logs []*reflog) {
 func (r *Repository) keepCommits(refs *refTable, logs []*reflog) error {
 	var tips []string
 	nameOf := map[string]string{}
-	// Where several refs have one value, a branch names it best.
 	for _, f := range refs.all() {
 		if id := f.value(now); f.isUndone() && git.IsID(id) {
 			tips = append(tips, id)
-			if !strings.HasPrefix(nameOf[id], "heads/") {
-				nameOf[id] = strings.TrimPrefix(f.name, "refs/")
-			}
+			nameAfter(nameOf, id, f.name)
 		}
 	}
 	for _, log := range logs {
@@ -78,21 +75,38 @@ func (r *Repository) keepCommits(refs *refTable, logs []*reflog) error {
 		}
 	}
 	commits, err := r.commitsOf(tips, r.wantedValues(refs, logs))
+	isTaken := func(name string) bool {
+		return changes.Look(r.tree, path.Join(r.Folder, name)).Type != audit.Absent || refs.packed[now][name] != ""
+	}
+	for _, ref := range r.keepers(commits, nameOf, isTaken) {
+		r.write(ref.Name, []byte(ref.Value+"\n"))
+		r.Kept = append(r.Kept, ref)
+	}
+	return err
+}
+
+// nameAfter notes that a ref leads to id. Where several do, a branch names it best.
+func nameAfter(nameOf map[string]string, id, ref string) {
+	if !strings.HasPrefix(nameOf[id], "heads/") {
+		nameOf[id] = strings.TrimPrefix(ref, "refs/")
+	}
+}
+
+// keepers returns the refs for the commits, which commitsOf has found.
+func (r *Repository) keepers(commits map[string]bool, nameOf map[string]string, isTaken func(string) bool) (kept []Ref) {
 	for id, isHead := range commits {
 		if !isHead && !strings.HasPrefix(nameOf[id], "heads/") {
 			continue
 		}
 		name := path.Join("refs/roguard", path.Base(r.run.ID), nameOf[id])
 		// An earlier undo may have kept another value of the same ref.
-		isTaken := changes.Look(r.tree, path.Join(r.Folder, name)).Type != audit.Absent || refs.packed[now][name] != ""
-		if nameOf[id] == "" || isTaken {
+		if nameOf[id] == "" || isTaken(name) {
 			name = path.Join("refs/roguard", path.Base(r.run.ID), "commits", id)
 		}
-		r.write(name, []byte(id+"\n"))
-		r.Kept = append(r.Kept, Ref{Name: name, Value: id})
+		kept = append(kept, Ref{Name: name, Value: id})
 	}
-	slices.SortFunc(r.Kept, func(a, b Ref) int { return strings.Compare(a.Name, b.Name) })
-	return err
+	slices.SortFunc(kept, func(a, b Ref) int { return strings.Compare(a.Name, b.Name) })
+	return kept
 }
 
 // wantedValues returns what the refs and the reflogs that come back will lead to.

@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	packedRefs     = "packed-refs"
 	stash          = "refs/stash"
 	symbolicPrefix = "ref: "
 )
@@ -136,7 +135,7 @@ func (r *Repository) refuseAllButObjects(why string) {
 }
 
 func (r *Repository) readRefs() (*refTable, error) {
-	t := &refTable{byName: map[string]*ref{}, list: r.stepFor(packedRefs)}
+	t := &refTable{byName: map[string]*ref{}, list: r.stepFor(git.PackedRefs)}
 	var names []string
 	for _, s := range r.steps {
 		if isRefName(r.nameOf(s)) && (s.Before.Type == audit.Regular || s.After.Type == audit.Regular) {
@@ -148,7 +147,7 @@ func (r *Repository) readRefs() (*refTable, error) {
 		if err != nil {
 			return nil, err
 		}
-		t.packed[when] = parsePacked(content)
+		t.packed[when] = git.ParsePacked(string(content))
 	}
 	for _, either := range t.packed[:now] {
 		for name := range either {
@@ -211,19 +210,6 @@ func (r *Repository) readAt(s *Step, when moment) ([]byte, error) {
 		content = []byte{}
 	}
 	return content, err
-}
-
-// parsePacked passes over the lines that peel a tag, and over names that git would not write.
-func parsePacked(content []byte) map[string]string {
-	packed := map[string]string{}
-	for line := range strings.Lines(string(content)) {
-		id, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		isName := strings.HasPrefix(name, "refs/") && path.Clean(name) == name && !strings.ContainsRune(name, 0)
-		if git.IsID(id) && isName {
-			packed[name] = id
-		}
-	}
-	return packed
 }
 
 // vetRef decides by the ref's value, wherever git keeps that. It overrides what was decided from the ref's own file.
@@ -310,7 +296,7 @@ func (r *Repository) moveRefs(refs *refTable) error {
 		return nil
 	}
 	content, err := r.readAt(refs.list, base)
-	r.write(packedRefs, withoutPacked(content, unwanted))
+	r.write(git.PackedRefs, withoutPacked(content, unwanted))
 	return err
 }
 

@@ -147,23 +147,6 @@ func (r *Repository) stepsWhere(wanted func(name string) bool) []*Step {
 	return slices.DeleteFunc(slices.Clone(r.steps), func(s *Step) bool { return !wanted(r.nameOf(s)) })
 }
 
-// planReftable can put the tables back, but cannot read or add a ref in them.
-func (r *Repository) planReftable() {
-	tables := r.stepsWhere(func(name string) bool {
-		_, name = splitWorktree(name)
-		return strings.HasPrefix(name, "reftable/") || name == "index"
-	})
-	list := r.stepAt("reftable/tables.list")
-	if list == nil || list.Action == done {
-		return
-	}
-	if list.now.Type != audit.Absent && !r.force && !r.Resumes {
-		list.refuseUnlessForced("in a reftable undo cannot give the run's commits a ref, " +
-			"so `git gc` would come to remove them")
-	}
-	r.addGroup(tables)
-}
-
 // groupNewWorktrees keeps a worktree that the run added from being half removed, and returns the steps of each.
 func (r *Repository) groupNewWorktrees() (groups [][]*Step) {
 	for _, s := range r.steps {
