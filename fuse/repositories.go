@@ -11,13 +11,24 @@ import (
 	"github.com/roguard/roguard/policy"
 )
 
-// decide asks for less where the request only takes the name away, or moves it with its repository.
+// decide asks for less where the request only takes the name away, moves it with its repository, or is one of those
+// by which git and its helpers keep a repository's settings.
 func (d *decider) decide(access policy.Access, name string) policy.Decision {
 	e := d.event
 	decision := d.policy.Decide(access, name)
 	isMove := e.Op == audit.OpRename && !e.Exchange
 	switch {
+	case access == policy.Read && path.Base(name) == "HEAD" && toolchain.IsHuskysGit(e.Process):
+		// Husky would rewrite its protected folder, and fail the install. Where it finds no repository, it does nothing.
+		if hooks := d.policy.Decide(policy.Write, ".husky/_/h"); !hooks.Allowed {
+			return hooks
+		}
 	case decision.Allowed:
+	case access == policy.Symlink && policy.IsSymlinkProbe(name, e.LinkTarget),
+		access == policy.Symlink && e.Op == audit.OpRemove && policy.IsSymlinkProbe(name, "testing"):
+		return d.policy.Decide(policy.Write, name)
+	case toolchain.IsLFS(e.Process) && (e.Op == audit.OpCreate || e.Op == audit.OpWrite && e.Open != 0):
+		return d.policy.DecideLFSHook(name)
 	case e.Op == audit.OpRemove:
 		return d.policy.DecideRemoval(access, name, removedWith(name, e.Process))
 	case isMove && paths.Within(name, e.Path):

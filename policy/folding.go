@@ -61,7 +61,7 @@ func (p *Policy) foldedCopy() *Policy {
 	}
 	for i := range folded.presets {
 		g := &folded.presets[i]
-		for _, patterns := range []*[]matcher{&g.files, &g.folders, &g.data, &g.notData, &g.installs} {
+		for _, patterns := range []*[]matcher{&g.files, &g.folders, &g.data, &g.notData, &g.installs, &g.clones} {
 			*patterns = foldAll(*patterns)
 		}
 		var roots []string

@@ -85,17 +85,17 @@ func protectedInGitFolder(folder string, except []string) []protectedName {
 			// A branch may be called config or hooks, and so may a folder on the way to a submodule.
 			refs := []string{modules + "refs/heads", modules + "refs/tags", modules + "refs/remotes"}
 			names = append(names, protectedName{
-				pattern:  modules + setting,
-				nameOnly: setting == "config",
-				except:   append(refs, except...),
+				pattern:   modules + setting,
+				nameOnly:  setting == "config",
+				except:    append(refs, except...),
+				ofModules: true,
 			})
 		}
 	}
 	return names
 }
 
-// placeGit gives the git preset the git folders that exist now. A new one is of
-// no use without a config, which the preset never grants.
+// placeGit gives the git preset the git folders that exist now. It may make a new one only for a submodule.
 func (p *Policy) placeGit(g *grants) {
 	var folders []string
 	for _, root := range repositoryRoots(p.dir, ".") {
@@ -103,6 +103,7 @@ func (p *Policy) placeGit(g *grants) {
 		folders = append(folders, filepath.Join(root, ownGitFolder(root)))
 	}
 	g.setRoots(p.withNested(folders...))
+	g.clones = compilePresetPatterns(p.absentSubmodules())
 
 	switch r, found := git.Find(p.dir); {
 	case !found:
@@ -110,6 +111,7 @@ func (p *Policy) placeGit(g *grants) {
 	case paths.Within(r.CommonDir, p.dir):
 	case p.repository != "":
 		holder, there := p.innermost(p.repository), *g
+		there.clones = nil
 		there.setRoots(holder.withNested(p.repository))
 		holder.presets = append(holder.presets, there)
 	case p.outsideRepository() != "":

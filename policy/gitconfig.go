@@ -26,17 +26,17 @@ type Content struct {
 
 // MayVet is a quick test of a path's last name. It is true for all that Vets is true for.
 func MayVet(name string) bool {
-	if name == "" || !strings.ContainsRune(".cC", rune(name[0])) && name[0] < 0x80 {
+	if name == "" || !strings.ContainsRune(".cCp", rune(name[0])) && name[0] < 0x80 {
 		return false
 	}
 	name = strings.TrimSuffix(casefold.Path(name), lockEnding)
-	return name == dotGit || slices.Contains(gitSettings, name)
+	return name == dotGit || slices.Contains(gitSettings, name) || slices.Contains(git.LFSHooks, name)
 }
 
 // Vets reports whether a file at path may only be given content that DecideContent allows.
 func (p *Policy) Vets(path string) bool {
 	_, isNew := p.vetted(path)
-	return isNew || p.isKeptConfig(path) || p.IsConfigLock(path)
+	return isNew || p.isKeptConfig(path) || p.IsConfigLock(path) || p.isLFSHook(path)
 }
 
 // IsConfigLock reports whether name is the lock of a config that is not writable. Any content may be written to it,
@@ -49,20 +49,43 @@ func (p *Policy) IsConfigLock(name string) bool {
 // isKeptConfig reports whether name is a config that is not writable, though no rule of the user's says so.
 func (p *Policy) isKeptConfig(name string) bool {
 	folder, base := paths.Split(name)
-	if base != "config" && base != "config.worktree" {
+	return (base == "config" || base == "config.worktree") && p.isKeptSetting(folder, base, name)
+}
+
+// isLFSHook reports whether name is a hook that is not writable, but that Git LFS may install.
+func (p *Policy) isLFSHook(name string) bool {
+	hooks, base := paths.Split(name)
+	if !slices.Contains(git.LFSHooks, base) {
 		return false
 	}
-	inGit := name
+	folder, setting := paths.Split(hooks)
+	return setting == "hooks" && p.isKeptSetting(folder, setting, name)
+}
+
+// isKeptSetting is for name, which is or lies in a setting of folder. That has yet to be shown to be a git folder.
+func (p *Policy) isKeptSetting(folder, setting, name string) bool {
+	inGit := path.Join(folder, setting)
 	if p.isGit {
-		inGit = dotGit + "/" + name
+		inGit = path.Join(dotGit, inGit)
 	}
 	g, _ := parseGitPath(inGit)
 	isPresets := func(g grants) bool { return g.Pattern == toolchain.GitPreset && slices.Contains(g.roots, folder) }
-	if (g.setting != base || g.inSetting != "") && !slices.ContainsFunc(p.presets, isPresets) {
+	if (g.setting != setting || g.inSetting != "") && !slices.ContainsFunc(p.presets, isPresets) {
 		return false
 	}
 	decision := p.Decide(Write, name)
 	return !decision.Allowed && (decision.Rule.Kind == Protected || decision.Rule.Kind == "")
+}
+
+// DecideLFSHook is Decide for making a file and filling it. A hook of Git LFS may be added by whoever may save the
+// config, if DecideContent allows it too.
+func (p *Policy) DecideLFSHook(name string) Decision {
+	if p.isLFSHook(name) {
+		if save := p.Decide(Write, path.Join(name, "../../config"+lockEnding)); save.Allowed {
+			return save
+		}
+	}
+	return p.Decide(Write, name)
 }
 
 // DecideSave is Decide for the name to, when the file from is renamed onto it. DecideContent has to allow it too.
@@ -81,6 +104,9 @@ func (p *Policy) DecideContent(name string, c Content) (decision Decision, key s
 	switch {
 	case p.IsConfigLock(name):
 		refusal.Allowed = c.Wanted != nil
+		return refusal, ""
+	case p.isLFSHook(name):
+		refusal.Allowed = git.IsLFSHook(path.Base(name), c.Wanted)
 		return refusal, ""
 	case p.isKeptConfig(name):
 		isNew = false

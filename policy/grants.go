@@ -15,6 +15,8 @@ type grants struct {
 	// roots are the folders that the patterns start from, the innermost first.
 	roots                                   []string
 	files, folders, data, notData, installs []matcher
+	// clones are the places of submodules that are yet to be cloned. They start from the top, whatever the roots.
+	clones []matcher
 }
 
 func compilePreset(tool toolchain.Tool, origin string) grants {
@@ -46,6 +48,9 @@ func (g *grants) setRoots(roots []string) {
 }
 
 func (g *grants) allows(access Access, s subject) bool {
+	if covering(g.clones, s) != nil || access == Folder && passesGit(s.path) && leading(g.clones, s.path) != nil {
+		return true
+	}
 	below, inside := g.belowRoot(s)
 	if !inside || !g.allowsBelowRoot(access, below) {
 		return false

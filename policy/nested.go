@@ -31,6 +31,7 @@ type nested struct {
 	git          map[string]protection
 	dependencies []string
 	repositories *repositories
+	keptModules  []string
 	// isFolded says that paths come as casefold.Path spells them.
 	isFolded bool
 }
@@ -48,6 +49,7 @@ func (p *Policy) newNested(s *survey) *nested {
 		git:          map[string]protection{dotGit: atAnyDepth(dotGit)},
 		dependencies: dependencyFolders,
 		repositories: newRepositories(s),
+		keptModules:  keptModules(p.dir),
 	}
 	for _, text := range toolSettings {
 		name := atAnyDepth(text)
@@ -67,6 +69,7 @@ func (n *nested) folded() *nested {
 		return nil
 	}
 	folded := &nested{git: map[string]protection{}, repositories: n.repositories, isFolded: true}
+	folded.keptModules = n.keptModules
 	for _, name := range n.tools {
 		name.liftedBy = foldAll(name.liftedBy)
 		folded.tools = append(folded.tools, name)

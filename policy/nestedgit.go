@@ -58,16 +58,22 @@ func settingIn(below string) (setting, inSetting string) {
 }
 
 // isNew is false for what the project's own .git has had from the start, which is protected by its path.
-func (g gitPath) isNew() bool {
+func (n *nested) isNew(g gitPath, name string) bool {
 	worktree, inWorktrees := strings.CutPrefix(g.below, "worktrees/")
 	_, inWorktree, _ := strings.Cut(worktree, "/")
-	return g.root != "." || inWorktrees && !strings.HasPrefix(inWorktree, "modules/")
+	return g.root != "." || inWorktrees && !strings.HasPrefix(inWorktree, "modules/") || n.isOfNewModule(name)
 }
 
 // mayBeGitFolder reports whether a .git file could name the path as its repository.
 func (g gitPath) mayBeGitFolder() bool {
 	first, _, _ := strings.Cut(g.below, "/")
 	return (first == "modules" || first == "worktrees") && !isSymlinkProbe(g.below)
+}
+
+// IsSymlinkProbe reports whether a link is the one that git makes in a new submodule's git folder. It leads to a name
+// beside it, which has the same protection.
+func IsSymlinkProbe(name, target string) bool {
+	return target == "testing" && strings.HasPrefix(name, dotGit+"/modules/") && isSymlinkProbe(name[len(dotGit+"/"):])
 }
 
 // isSymlinkProbe reports whether name could be the link that git makes to learn whether
@@ -87,7 +93,7 @@ func (n *nested) gitDenial(access Access, s subject) (Rule, bool) {
 		return name.Rule, !name.isLifted(access, s)
 	}
 	name := n.git[g.setting]
-	if g.setting == "" || !g.isNew() || name.isLifted(access, s) {
+	if g.setting == "" || !n.isNew(g, s.path) || name.isLifted(access, s) {
 		return Rule{}, false
 	}
 	isHook := g.setting == "hooks" && g.inSetting != "" && !strings.HasSuffix(g.inSetting, ".sample")
@@ -97,7 +103,7 @@ func (n *nested) gitDenial(access Access, s subject) (Rule, bool) {
 // vetted returns path as a gitPath if its content has to be vetted.
 func (n *nested) vetted(path string) (gitPath, bool) {
 	g, ok := parseGitPath(path)
-	if !ok || !g.isNew() || g.setting == "" || g.setting == "hooks" || g.inSetting != "" {
+	if !ok || !n.isNew(g, path) || g.setting == "" || g.setting == "hooks" || g.inSetting != "" {
 		return gitPath{}, false
 	}
 	name := n.git[g.setting]

@@ -229,7 +229,8 @@ func (p *Policy) denial(access Access, s subject) (Rule, bool) {
 	}
 	for i := range p.protected {
 		name := &p.protected[i]
-		if name.denies(access, s) && (!name.ofNested || !p.nested.excusesRemoval(s)) {
+		if name.denies(access, s) && (!name.ofNested || !p.nested.excusesRemoval(s)) &&
+			(!name.ofModules || !p.nested.isOfNewModule(s.path)) {
 			return name.Rule, true
 		}
 	}

@@ -111,7 +111,7 @@ func TestProtectedNames(t *testing.T) {
 		"policies/night.toml": "",
 	})
 	const protected = `roguard.toml .git .git/config .git/hooks .git/hooks/pre-commit .git/commondir
-		.git/modules/lib/a/config .git/modules/a/modules/b/hooks/x .git/worktrees/w/config.worktree
+		.git/modules/lib/a/commondir .git/modules/a/modules/b/hooks/x .git/worktrees/w/config.worktree
 		.claude/settings.json .claude/settings.local.json .claude/hooks/a.sh .codex/config.toml .gemini/settings.json
 		.mcp.json .envrc .husky/pre-push .vscode/tasks.json .github/workflows/ci.yml
 		lib/a/.git lib/a/.envrc lib/a/b/.github/workflows/x scripts/on-edit.sh policies/night.toml src/.envrc`

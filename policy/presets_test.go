@@ -114,7 +114,8 @@ func TestProtectedNamesInEachGitFolder(t *testing.T) {
 	p := load(t, withGitFolders(t), rules(".", "", ""))
 	for _, folder := range gitFolders {
 		expect(t, p, policy.Write, under(folder, gitData),
-			under(folder, "config.worktree commondir modules/new/config modules/new/hooks/x"))
+			under(folder, "config.worktree commondir modules/new/commondir modules/new/hooks/x"))
+		assert.True(t, p.Vets(folder+"/modules/new/config"), folder)
 		if folder != ".git/worktrees/w" {
 			expect(t, p, policy.Write, "", under(folder, "config hooks/pre-commit"))
 		}

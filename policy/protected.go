@@ -26,6 +26,8 @@ type protectedName struct {
 	linksOnly bool
 	except    []string
 	ofNested  bool
+	// ofModules says that it stands for a setting in any submodule, even one that the run makes.
+	ofModules bool
 }
 
 const (
@@ -46,8 +48,8 @@ var toolSettings = slices.Concat(
 // A protection is a protectedName at one root.
 type protection struct {
 	matcher
-	nameOnly, linksOnly bool
-	except              []matcher
+	nameOnly, linksOnly, ofModules bool
+	except                         []matcher
 	// liftedBy holds the allow rules that spell the name out.
 	liftedBy []matcher
 	// ofNested says that it is protected for a nested repository's sake, and may be removed with that.
@@ -266,7 +268,7 @@ func (p *Policy) protect(root string, name protectedName) error {
 	rule := Rule{Kind: Protected, Pattern: text, Origin: builtIn}
 	n := protection{
 		matcher:  matcher{Rule: rule, glob: rooted},
-		nameOnly: name.nameOnly, linksOnly: name.linksOnly, ofNested: name.ofNested,
+		nameOnly: name.nameOnly, linksOnly: name.linksOnly, ofNested: name.ofNested, ofModules: name.ofModules,
 	}
 	// This is no longer than the pattern above, and made of the same parts.
 	bare, _ := glob.Compile(path.Clean(name.pattern))
@@ -287,7 +289,7 @@ func (p *Policy) spelling(name glob.Pattern) []matcher {
 	return slices.DeleteFunc(slices.Clone(p.allow.rules), func(allow matcher) bool { return !allow.glob.Spells(name) })
 }
 
-// repositoryRoots returns root and its submodules, at any depth.
+// repositoryRoots returns root and its submodules, at any depth, but for those that are not checked out.
 func repositoryRoots(dir, root string) []string {
 	roots := []string{root}
 	folder := filepath.Join(dir, root)
@@ -296,7 +298,7 @@ func repositoryRoots(dir, root string) []string {
 	}
 	for _, sub := range git.ConfigValues(filepath.Join(folder, ".gitmodules"), "path") {
 		sub = path.Clean(sub)
-		if filepath.IsLocal(sub) && sub != "." {
+		if filepath.IsLocal(sub) && sub != "." && !isEmptyFolder(filepath.Join(folder, sub)) {
 			roots = append(roots, repositoryRoots(dir, path.Join(root, sub))...)
 		}
 	}

@@ -129,6 +129,18 @@ func ConfigValues(file, key string) (values []string) {
 	return values
 }
 
+// Submodules returns, by name, the paths of the submodules that the working tree at top declares.
+func Submodules(top string) map[string]string {
+	entries, _ := parseConfig(readOrEmpty(filepath.Join(top, ".gitmodules"))) // git would not get past the error either
+	trees := map[string]string{}
+	for _, e := range entries {
+		if e.section == "submodule" && e.key == "path" {
+			trees[e.subsection] = e.value
+		}
+	}
+	return trees
+}
+
 // lastValue returns the value of key that prevails among files, of which a later one overrides an earlier.
 // The key must be one that only one section has. Includes are not followed.
 func lastValue(key string, files ...string) (value string) {
