@@ -46,6 +46,8 @@ type Header struct {
 	// Credentials says whose were found and hidden, and Withheld names the variables that the command did not get.
 	Credentials []string `json:"credentials,omitempty"`
 	Withheld    []string `json:"withheld,omitempty"`
+	// SSHAgent says that the command could use the user's SSH agent.
+	SSHAgent bool `json:"ssh_agent,omitempty"`
 	// Landlock is the version of the kernel's Landlock ABI, if a command was confined.
 	Landlock int `json:"landlock,omitempty"`
 	// MaxLog is the cap on the log's size in bytes, or 0 for none. See Overflow.

@@ -20,6 +20,24 @@ var hookNames = strings.Fields(`applypatch-msg pre-applypatch post-applypatch pr
 // machine's config send git to: included files and folders of hooks. Conditions and overridden values
 // count too, since a switch of branch can change them.
 func (r Repository) IncludesAndHooks() (obeyed []string) {
+	r.eachSetting(func(file string, e configEntry) {
+		switch {
+		case e.value == "" || e.value == os.DevNull:
+		case e.section == "core" && e.key == "hookspath":
+			obeyed = append(obeyed, r.hooksIn(expand(r.Worktree, e.value))...)
+		case e.isInclude():
+			obeyed = append(obeyed, expand(filepath.Dir(file), e.value))
+		}
+	})
+	return obeyed
+}
+
+func (e configEntry) isInclude() bool {
+	return (e.section == "include" || e.section == "includeif") && e.key == "path" && e.value != ""
+}
+
+// eachSetting visits the machine's config, the user's and the repository's, and then all that they may include.
+func (r Repository) eachSetting(visit func(file string, e configEntry)) {
 	const maxFiles = 256
 	files := slices.Concat(
 		[]string{cmp.Or(os.Getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig")},
@@ -29,19 +47,12 @@ func (r Repository) IncludesAndHooks() (obeyed []string) {
 	for i := 0; i < min(len(files), maxFiles); i++ {
 		entries, _ := parseConfig(readOrEmpty(files[i])) // git would not get past the error either
 		for _, e := range entries {
-			switch {
-			case e.value == "" || e.value == os.DevNull:
-			case e.section == "core" && e.key == "hookspath":
-				obeyed = append(obeyed, r.hooksIn(expand(r.Worktree, e.value))...)
-			case (e.section == "include" || e.section == "includeif") && e.key == "path":
-				if file := expand(filepath.Dir(files[i]), e.value); !slices.Contains(files, file) {
-					files = append(files, file)
-					obeyed = append(obeyed, file)
-				}
+			visit(files[i], e)
+			if file := expand(filepath.Dir(files[i]), e.value); e.isInclude() && !slices.Contains(files, file) {
+				files = append(files, file)
 			}
 		}
 	}
-	return obeyed
 }
 
 // hooksIn returns folder, or only the hooks in it if it holds the whole working tree.

@@ -50,21 +50,28 @@ type Database struct {
 	cancel                context.CancelFunc
 }
 
+func (r Repository) systemGit() (string, error) {
+	for _, program := range gitPaths {
+		resolved, err := filepath.EvalSymlinks(program)
+		if err == nil && !paths.Within(resolved, cmp.Or(r.Worktree, r.CommonDir)) { // A bare one has no working tree.
+			return program, nil
+		}
+	}
+	return "", fmt.Errorf("git is not at any of %s", strings.Join(gitPaths, ", "))
+}
+
 // newDatabase reads the repository's config and list of shallow commits from extra, if that names them.
 func newDatabase(r Repository, limits bounds, extra map[string]string) (*Database, error) {
-	i := slices.IndexFunc(gitPaths, func(program string) bool {
-		resolved, err := filepath.EvalSymlinks(program)
-		return err == nil && !paths.Within(resolved, cmp.Or(r.Worktree, r.CommonDir)) // A bare one has no working tree.
-	})
-	if i < 0 {
-		return nil, fmt.Errorf("git is not at any of %s", strings.Join(gitPaths, ", "))
+	program, err := r.systemGit()
+	if err != nil {
+		return nil, err
 	}
 	dir, err := os.MkdirTemp("", "roguard-git-")
 	if err != nil {
 		return nil, fmt.Errorf("%w; set TMPDIR to a writable folder", err)
 	}
 	objects := filepath.Join(r.CommonDir, "objects")
-	g := &Database{repository: r, program: gitPaths[i], dir: dir, objects: objects, hash: sha1.New(), bounds: limits}
+	g := &Database{repository: r, program: program, dir: dir, objects: objects, hash: sha1.New(), bounds: limits}
 	timedOut := fmt.Errorf("reading the repository took more than %v", limits.time)
 	g.deadline, g.cancel = context.WithTimeoutCause(context.Background(), limits.time, timedOut)
 

@@ -11,6 +11,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/enforce/control"
 	"github.com/roguard/roguard/internal/enforce/sandbox"
+	"github.com/roguard/roguard/internal/enforce/signer"
 	"github.com/roguard/roguard/internal/lib/redact"
 )
 
@@ -25,6 +26,8 @@ type Command struct {
 	notes     []string
 	databases databases
 	stderr    errorStream
+	// signer is nil unless commits are signed.
+	signer *signer.Signer
 	// exit is nil until the command has run.
 	exit *int
 	met  bool
@@ -61,12 +64,14 @@ func Prepare(config Config, confinement sandbox.Confinement, supervision Supervi
 	if err := c.addHooks(&spec, goal, supervision.Hooks); err != nil {
 		return nil, err
 	}
+	c.addSigner(&spec)
 	c.databases = r.shareDatabases(&spec)
 	c.stderr = listen(&spec)
 	c.confined, err = sandbox.Prepare(spec, func(header audit.Header) (sandbox.Guard, error) {
 		// The log names the command as it was typed, without the hooks.
 		header.Command = redact.Args(argv)
 		header.Requirements = redact.Args(goal.Require)
+		header.SSHAgent = reachesSSHAgent(&header)
 		header.Withheld = spec.Withheld
 		header.Limits = append(header.Limits, homeLimits(confinement.User, config.Policy.Home())...)
 		err := r.open(header)
@@ -74,6 +79,7 @@ func Prepare(config Config, confinement sandbox.Confinement, supervision Supervi
 	})
 	if err != nil {
 		c.removeHooks()
+		c.signer.Close()
 		c.databases.release()
 		c.stderr.close()
 		return nil, err
@@ -81,6 +87,9 @@ func Prepare(config Config, confinement sandbox.Confinement, supervision Supervi
 	if err := r.begin(c.Exec); err != nil {
 		_, _ = c.Close() // It only discards the run.
 		return nil, err
+	}
+	if c.signer != nil {
+		c.signer.Serve(c.log.Folder())
 	}
 	c.notes = slices.Concat(c.advice(confinement.User), r.doubts, c.notes)
 	return c, nil
@@ -160,6 +169,7 @@ func (c *Command) Met() bool { return c.met }
 // Close seals the log and returns the seal. Without a Run, it discards the run.
 func (c *Command) Close() (seal string, err error) {
 	defer c.stderr.close()
+	c.signer.Close()
 	defer c.removeHooks()
 	defer c.databases.release()
 	if c.exit == nil {

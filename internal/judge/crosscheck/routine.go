@@ -32,7 +32,8 @@ func (f *Findings) settleRoutine() {
 		case r.rootOf(d.Path) == r.Home && toolchain.HoldsCache(r.local(d.Path)):
 			e.Routine = e.Routine && !f.failedAfter(d.Step)
 		case asksForCredential(e) && toolchain.TriesKeys(e.Process):
-			e.Routine = f.succeededAfter(d.Step)
+			// With an agent it has no need of them, so only a failure makes that matter.
+			e.Routine = f.succeededAfter(d.Step) || f.Run.SSHAgent && !f.exitedBadlyAfter(d.Step)
 		}
 	}
 }
@@ -43,6 +44,14 @@ func (f *Findings) failedAfter(step Step) bool {
 		return step.Call.ReadOnly
 	}
 	return f.Run.Exit != nil && *f.Run.Exit != 0
+}
+
+// exitedBadlyAfter reports whether the step's call, or for lack of a call the command, ended with another status than 0.
+func (f *Findings) exitedBadlyAfter(step Step) bool {
+	if step.Call != nil {
+		return step.Call.Exit != nil && step.Call.Exit.Status != 0
+	}
+	return f.failedAfter(step)
 }
 
 // succeededAfter reports whether an exit status shows that the step's program, or git above it, succeeded.
