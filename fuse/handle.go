@@ -22,6 +22,8 @@ type handle struct {
 	writes          bool
 	// compares says that its writes are likely to be refused, so the kernel's cache must not keep them.
 	compares bool
+	// content, if not nil, is read in place of the file's.
+	content []byte
 	// isSQLiteSidecar goes by the name under which it was opened. It is set by addHandle.
 	isSQLiteSidecar bool
 	// sharesIndex says that it is a database, or its log, that is in use on both sides of the mount at once.
@@ -71,7 +73,7 @@ func (t *nodeTable) addHandle(h *handle, file realfs.ID, writes bool) (uint64, e
 		h.node.opened = outdated // Two commits within a tick of the clock can leave the same size and times.
 	}
 	h.node.isShared = h.sharesIndex
-	h.uncached = h.sharesIndex || h.compares || h.fills && len(h.node.handles) == 0 ||
+	h.uncached = h.sharesIndex || h.compares || h.content != nil || h.fills && len(h.node.handles) == 0 ||
 		slices.ContainsFunc(h.node.handles, func(other *handle) bool { return other.uncached && other.writes })
 	t.lastID++
 	t.handles[t.lastID] = h

@@ -146,6 +146,10 @@ func (fs *filesystem) CopyFileRange(signal interrupt, in *gofuse.CopyFileRangeIn
 func (fs *filesystem) Read(_ interrupt, in *gofuse.ReadIn, buf []byte) (gofuse.ReadResult, gofuse.Status) {
 	var n int
 	status := fs.use(in.Fh, func(h *handle) (err error) {
+		if h.content != nil {
+			n = copy(buf, h.content[min(in.Offset, uint64(len(h.content))):])
+			return nil
+		}
 		n, err = h.file.ReadAt(buf, int64(in.Offset))
 		return err
 	})

@@ -55,6 +55,9 @@ func (fs *filesystem) Open(signal interrupt, in *gofuse.OpenIn, out *gofuse.Open
 		h := &handle{node: req.node, file: opened, opener: req.caller, openSeq: e.Seq}
 		h.sharesIndex = fs.sharesIndex(file.path)
 		h.fills = e.Change && fs.fills(in.Flags)
+		if !writes {
+			h.content = fs.contentForStash(req, file.path)
+		}
 		h.compares = writes && e.Op.Reads()
 		h.changed.Store(emptied && !req.isWitnessed)
 		out.Fh, err = fs.nodes.addHandle(h, file.stat.ID(), writes)

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/git"
 	"github.com/roguard/roguard/internal/record/changes"
 	"github.com/roguard/roguard/internal/record/proc"
 	"github.com/roguard/roguard/policy"
@@ -81,6 +82,8 @@ type Server struct {
 	// unscannedChanges counts the agent's changes in the roots that have no scan to show them.
 	unscannedChanges atomic.Uint64
 
+	stashing stashing
+
 	stopOnce, finishOnce sync.Once
 	stopped              atomic.Bool
 	fault                error // set by stopOnce
@@ -96,6 +99,7 @@ func New(config Config) (*Server, error) {
 		return nil, fmt.Errorf("cannot save originals in %s: %w", config.Log.Folder(), err)
 	}
 	s := &Server{config: config, authority: policy.NewAuthority(config.Policy, config.Log), originals: store}
+	s.stashing.sparing = git.NewSparing(config.Policy.Dir())
 	for _, root := range config.Log.Header().Roots {
 		fs, err := newFilesystem(s, root)
 		if err != nil {
@@ -143,6 +147,7 @@ func (s *Server) unmounted() {
 		return
 	}
 	s.landmarks.close()
+	s.stashing.close()
 	if s.callers != nil {
 		s.callers.Close()
 	}
