@@ -33,6 +33,8 @@ type account struct {
 	isQuick bool
 	// hasTools asks for the toolsEnvironment.
 	hasTools bool
+	// variables are further ones for each command, as NAME=value with a newline after each.
+	variables string
 }
 
 var (

@@ -98,7 +98,8 @@ func TestGitOverSSHWithTheAgentsSocket(t *testing.T) {
 	_, _ = master.Process.Kill(), master.Wait()
 	m.sh("git config --unset core.sshCommand")
 
-	run = push("--allow-outside "+socket, "known-host")
+	run = withAgent(append([]string{"roguard"}, guarded("--preset git --allow-outside "+socket,
+		"sh", "-c", "git push origin HEAD:refs/heads/known-host 2>&1 | tail; git status -s")...)...)
 	assert.Equal(t, "clean", m.report().Verdict, run.stderr)
 	assert.Equal(t, "known-host\nmaster\nnew-host\nrw\nshared\n", m.sh("git -C ../remote branch --format '%(refname:short)'"))
 }

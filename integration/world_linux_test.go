@@ -86,6 +86,7 @@ func (w *world) command(name string, args ...string) *exec.Cmd {
 		"HOME=" + w.base + "/home", "PATH=" + strings.Join(path, ":"), "LC_ALL=C",
 		"GORACE=halt_on_error=1 atexit_sleep_ms=0",
 	}
+	cmd.Env = append(cmd.Env, strings.FieldsFunc(w.variables, func(r rune) bool { return r == '\n' })...)
 	if w.hasTools {
 		cmd.Env = append(cmd.Env, w.toolsEnvironment(path)...)
 	}
