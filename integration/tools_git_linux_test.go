@@ -94,6 +94,9 @@ func TestToolsGitSigning(t *testing.T) {
 				assert.Empty(t, run.stdout)
 				if strings.HasPrefix(name, "gpg") {
 					assert.Contains(t, run.stderr, "only a commit or a tag is signed")
+					run = w.guard(usualRules+" --allow ~/.gnupg/gpg.conf", "git config gpg.openpgp.program")
+					assert.Empty(t, run.stdout, "that file can name a program")
+					assert.Contains(t, run.stderr, "they cannot be signed")
 				}
 			})
 		})

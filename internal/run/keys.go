@@ -31,7 +31,7 @@ func (c *Command) addSigner(spec *sandbox.Spec) {
 		return
 	}
 	if err == nil {
-		signing.Program, err = findSigningProgram(signing.Program, rules, spec)
+		signing.Program, err = findSigningProgram(signing, rules, spec)
 	}
 	if err == nil {
 		c.signer, err = signer.New(signing)
@@ -55,30 +55,52 @@ func mayWrite(rules *policy.Policy, name string) bool {
 	return rules.DecideUngated(policy.Write, name).Allowed
 }
 
-// findSigningProgram refuses one that the command could replace, since it will run unconfined.
-func findSigningProgram(name string, rules *policy.Policy, spec *sandbox.Spec) (string, error) {
+// findSigningProgram refuses one that the command could replace or set up, since it will run unconfined.
+func findSigningProgram(signing git.Signing, rules *policy.Policy, spec *sandbox.Spec) (string, error) {
 	if spec.User != nil {
 		return "", errors.New("the command runs as another user")
 	}
-	named, err := exec.LookPath(name)
+	named, err := exec.LookPath(signing.Program)
 	if err != nil {
 		return "", err
 	}
 	named, _ = filepath.Abs(named) // LookPath has just found it from here.
-	program, err := filepath.EvalSymlinks(named)
-	if err != nil {
-		return "", err
+	program, _ := paths.Resolve(named)
+	obeyed := []string{program}
+	if signing.Format != "ssh" {
+		for _, name := range []string{"gpg.conf", "gpgsm.conf", "gpg-agent.conf", "common.conf"} {
+			file, _ := paths.Resolve(filepath.Join(gnupgHome(rules), name)) // What cannot be resolved is not read.
+			obeyed = append(obeyed, file)
+		}
 	}
-	cache, _ := os.UserCacheDir() // Without one, there is none to write.
-	open := slices.Concat(paths.Temporary(), []string{rules.Dir(), cmp.Or(cache, rules.Dir())}, spec.Allow)
-	if paths.WithinAny(program, open) || mayWrite(rules, program) {
-		return "", fmt.Errorf("the command could change %s; have git use a program that is installed elsewhere", program)
+	for _, name := range obeyed {
+		if mayChange(name, rules, spec) {
+			return "", fmt.Errorf("the command could change %s, which decides what signs them; keep it read-only", name)
+		}
 	}
-	// Some programs go by the name that they are called by.
-	if paths.WithinAny(named, open) || mayWrite(rules, named) {
+	if mayChange(named, rules, spec) {
 		return program, nil
 	}
-	return named, nil
+	return named, nil // Some programs go by the name that they are called by.
+}
+
+// mayChange also counts what is writable past the gate.
+func mayChange(name string, rules *policy.Policy, spec *sandbox.Spec) bool {
+	cache, _ := os.UserCacheDir() // Without one, there is none to write.
+	open := []string{rules.Dir(), cmp.Or(cache, rules.Dir())}
+	for _, folder := range slices.Concat(paths.Temporary(), spec.Allow) {
+		folder, _ = paths.Resolve(folder) // What cannot be resolved is not opened.
+		// A home folder below a temporary one is behind the gate all the same.
+		holdsHome := folder != rules.Home() && paths.Within(rules.Home(), folder) && spec.Tier != audit.TierShared
+		if folder != "" && (!holdsHome || !paths.Within(name, rules.Home())) {
+			open = append(open, folder)
+		}
+	}
+	return paths.WithinAny(name, open) || mayWrite(rules, name)
+}
+
+func gnupgHome(rules *policy.Policy) string {
+	return cmp.Or(os.Getenv("GNUPGHOME"), filepath.Join(rules.Home(), ".gnupg"))
 }
 
 // reachesSSHAgent reports whether the confinement that header describes leaves the agent's socket open.

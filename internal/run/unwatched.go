@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 
@@ -25,7 +24,7 @@ func (r *run) unwatched() (folders []string) {
 // keyrings returns gpg's public ones. It does without their locks only where it finds that it cannot write
 // them, and a file behind the gate seems writable until it is opened.
 func (r *run) keyrings() (files []string) {
-	folder := cmp.Or(os.Getenv("GNUPGHOME"), filepath.Join(r.config.Policy.Home(), ".gnupg"))
+	folder := gnupgHome(r.config.Policy)
 	for _, name := range []string{"pubring.kbx", "pubring.gpg", "trustdb.gpg"} {
 		file, err := filepath.EvalSymlinks(filepath.Join(folder, name))
 		if err == nil && r.config.Policy.MayGoUnwatched(file) {
