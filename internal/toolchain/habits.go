@@ -27,6 +27,8 @@ var habits = []Noise{
 	{Paths: upTo(`.config/configstore/update-notifier-.+`), By: program("node"), Op: changes},
 	// Yarn 1 looks for a place for global programs before it runs any script.
 	{Paths: `^\.yarn(/bin)?$`, By: runsScriptOfYarn, Op: changes},
+	// Vitest then keeps the token for its API in node_modules.
+	{Paths: upTo(`.local/share/vitest`), By: isJavaScript, Op: changes},
 	// These keep the ids for their telemetry.
 	{Paths: upTo(`.config/nextjs-nodejs`), By: isJavaScript, Op: changes},
 	{Paths: upTo(`.config/turborepo/telemetry(\.json.*)`), By: program("turbo"), Op: changes},

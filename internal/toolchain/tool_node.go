@@ -1,6 +1,11 @@
 package toolchain
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"github.com/roguard/roguard/audit"
+)
 
 // nodeTool is the row of the JavaScript runtimes, package managers and test runners.
 var nodeTool = Tool{
@@ -43,6 +48,8 @@ var nodeTool = Tool{
 		{Job: Linting, Failed: `✖ \d+ problems? \([1-9]`},
 		{Job: TypeChecking | Building, Failed: `.*\berror TS\d+: `},
 	},
+	// In a container or in CI, Next tries to keep its choice about telemetry here.
+	Noise: []Noise{{Paths: `(^|/)cache$`, By: isNext, Op: func(e *audit.Event) bool { return e.Op == audit.OpMkdir }}},
 	Temporaries: []Temporary{
 		// pnpm tries whether it can link from the project to its store.
 		{Name: `_tmp_\d+_[0-9a-f]{8,}`},
@@ -59,4 +66,12 @@ var nodeTool = Tool{
 		"$NVM_DIR", "$HOME/.nvm", "$HOME/.volta", "$HOME/.nodenv", "$HOME/.bun", "$HOME/.deno", "$HOME/.yarn/berry",
 		"$PNPM_HOME", "$XDG_DATA_HOME/pnpm", "$XDG_DATA_HOME/fnm",
 	},
+}
+
+// isNext also knows Next by the titles that it gives its processes, such as "next-build (v16.0.0)".
+func isNext(p *audit.Process) bool {
+	return isJavaScript(p) && slices.ContainsFunc(p.Argv, func(arg string) bool {
+		hasTitle := strings.HasPrefix(arg, "next-") && strings.Contains(arg, " (v")
+		return hasTitle || strings.HasSuffix(arg, "bin/next") || strings.Contains(arg, "/next/dist/")
+	})
 }
