@@ -60,7 +60,8 @@ func (p *Policy) noteMaking(e *audit.Event) {
 	if e.Folder {
 		access = Folder
 	}
-	if decision := p.Decide(access, name); decision.isForMaker || e.Folder && decision.Rule.Pattern == p.ignored.Pattern {
+	decision := p.Decide(access, name)
+	if decision.isForMaker || e.Folder && decision.Rule.Pattern == p.ignored.Pattern {
 		p.ignored.made.add(name, e.Folder && e.Op == audit.OpRename)
 	}
 }

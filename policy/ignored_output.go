@@ -94,7 +94,8 @@ func (ig *ignored) asMarked(folder string) *git.IgnoreLine {
 	if isMarked || toolchain.IsOutputFolder(path.Base(folder)) && outermost == own {
 		return line
 	}
-	if start := ig.startOf(own); toolchain.IsSignedByTool(start) && slices.Contains(strings.Fields(string(start)), "*") {
+	start := ig.startOf(own)
+	if toolchain.IsSignedByTool(start) && slices.Contains(strings.Fields(string(start)), "*") {
 		return line
 	}
 	return nil

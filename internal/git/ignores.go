@@ -14,7 +14,7 @@ import (
 const IgnoreFile = ".gitignore"
 
 // Ignores are the ignore files of a folder, as they were when they were read. They are matched here and not by
-// `git check-ignore`, because the gate asks while a write waits. Matching reads no file, and is safe for concurrent use.
+// `git check-ignore`, because the gate asks while a write waits. Matching reads no file, and needs no lock.
 type Ignores struct {
 	// top is where the working tree starts. below is the way from there to the folder, with a slash at its end, or "".
 	top, below  string
@@ -30,7 +30,8 @@ func NewIgnores(dir string) *Ignores {
 	if !found {
 		return ignoresFrom(dir, dir, userConfigs())
 	}
-	ig := ignoresFrom(r.Worktree, dir, append(userConfigs(), r.configFile()), filepath.Join(r.CommonDir, "info/exclude"))
+	configs := append(userConfigs(), r.configFile())
+	ig := ignoresFrom(r.Worktree, dir, configs, filepath.Join(r.CommonDir, "info/exclude"))
 	for folder := dir; folder != r.Worktree; {
 		folder = filepath.Dir(folder)
 		ig.Read(folder)
@@ -106,7 +107,7 @@ func (ig *Ignores) deciding(path string, isFolder bool) *IgnoreLine {
 	cut := strings.LastIndexByte(path, '/') + 1
 	for name := path[cut:]; ; cut = strings.LastIndexByte(path[:cut-1], '/') + 1 {
 		lines := ig.byFolder[path[:cut]]
-		for i := len(lines) - 1; i >= 0; i-- {
+		for i := range slices.Backward(lines) {
 			if lines[i].matches(path[cut:], name, isFolder) {
 				return &lines[i]
 			}

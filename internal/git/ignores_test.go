@@ -64,10 +64,10 @@ func TestIgnoresAgreeWithGit(t *testing.T) {
 	matches := 0
 	for seed := range uint64(16) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		var shown string
+		var shown []string
 		for _, file := range files {
 			content := randomIgnoreFile(random)
-			shown += fmt.Sprintf("\n%s: %q", file, content)
+			shown = append(shown, fmt.Sprintf("\n%s: %q", file, content))
 			require.NoError(t, os.WriteFile(filepath.Join(r.dir, file), []byte(content), 0o644))
 		}
 		config := fmt.Appendf(nil, "[core]\nignoreCase = %t\n", seed%4 == 0)

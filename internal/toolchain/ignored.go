@@ -62,7 +62,8 @@ func IsSignedByTool(content []byte) bool { return signature().Match(content) }
 
 // MayBeProgram reports whether linkers give a program such a name.
 func MayBeProgram(name string) bool {
-	return slices.Contains([]string{"", ".test", ".out", ".bin", ".elf"}, path.Ext(name)) || strings.Contains(name, ".so.")
+	return slices.Contains([]string{"", ".test", ".out", ".bin", ".elf"}, path.Ext(name)) ||
+		strings.Contains(name, ".so.")
 }
 
 // IsProgram reports whether a file that begins so is a compiled program.

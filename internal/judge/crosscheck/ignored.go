@@ -30,7 +30,8 @@ func (c *Checker) ignoredRisks(f *Findings) (risks []Risk) {
 		}
 		if why := c.whyItMatters(change); why != "" && len(risks) < maxRisks {
 			text := fmt.Sprintf("%s %s, and git ignores it; look at it, or remove it", c.roots.short(change.Path), why)
-			risks = append(risks, Risk{Kind: IgnoredRisk, Path: change.Path, Text: text, Evidence: Steps{change.last()}})
+			evidence := Steps{change.last()}
+			risks = append(risks, Risk{Kind: IgnoredRisk, Path: change.Path, Text: text, Evidence: evidence})
 		}
 	}
 	return risks
@@ -61,8 +62,8 @@ func isByHand(s Step) bool {
 		return false
 	}
 	isNamed := s.Call.Action == client.RunShell && strings.Contains(s.Call.Command, path.Base(s.Path))
-	writer := s.Event.Process
-	return s.Call.Action == client.WriteFile || isNamed && writer != nil && slices.Contains(textWriters, path.Base(writer.Exe))
+	isTyped := s.Event.Process != nil && slices.Contains(textWriters, path.Base(s.Event.Process.Exe))
+	return s.Call.Action == client.WriteFile || isNamed && isTyped
 }
 
 // misleads reports whether a link stands in for a build folder, or leads to the user's files outside the project.
