@@ -12,7 +12,7 @@ import (
 // This file tells whose a path outside the project is. The answers come from the table and from this process's
 // environment, so a command cannot make them up.
 
-// PresetFor returns the preset whose cache holds a path, or is the only one that the path leads to. It is "" if none is.
+// PresetFor returns the preset whose cache holds a path, or is the only one that the path leads to, or "".
 func PresetFor(name string) string {
 	var below []string
 	for _, tool := range WithPresets() {

@@ -113,7 +113,8 @@ func workFailed(run *audit.Run, cause Cause) bool {
 		return call.Failed || call.ReadOnly || call.Exit != nil && call.Exit.Status != 0
 	}
 	if cause.Actor == OwnCheck {
-		return slices.ContainsFunc(run.Checks, func(c audit.Check) bool { return c.Command == cause.Name && !c.Passed() })
+		isFailure := func(c audit.Check) bool { return c.Command == cause.Name && !c.Passed() }
+		return slices.ContainsFunc(run.Checks, isFailure)
 	}
 	return commandFailed(run)
 }

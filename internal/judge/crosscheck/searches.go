@@ -40,9 +40,7 @@ func (s *searches) holds(e *audit.Event, cause Cause) bool {
 	if e.Decision == audit.Allow && !path.IsAbs(e.Path) && !s.roots.isToolsOwn(e.Path) {
 		beside.add(e.Path)
 	}
-	// To search where keys are kept is to look for them.
-	mayPass := e.Rule.Kind == audit.RuleDenyRead || e.Rule.Kind == audit.RuleCredential && !path.IsAbs(e.Path)
-	if e.Decision != audit.Deny || !mayPass || e.Xattr != "" || cause.Tie == ByPath {
+	if !mayBeInPassing(e) || cause.Tie == ByPath {
 		return false
 	}
 	step := stepOf(new(*e), cause)
@@ -61,6 +59,12 @@ func (s *searches) holds(e *audit.Event, cause Cause) bool {
 	}
 	s.held = append(s.held, heldRead{step, isSearch, beside})
 	return true
+}
+
+// mayBeInPassing leaves out the credentials outside the project: to search where keys are kept is to look for them.
+func mayBeInPassing(e *audit.Event) bool {
+	isHidden := e.Rule.Kind == audit.RuleDenyRead || e.Rule.Kind == audit.RuleCredential && !path.IsAbs(e.Path)
+	return isHidden && e.Decision == audit.Deny && e.Xattr == ""
 }
 
 // settle marks what was routine. A crawl that failed may have needed the file, while grep fails whenever it skips one.

@@ -10,7 +10,7 @@ import (
 )
 
 // A refusal that passes no gate shows only in what a program prints. The transcripts and the checks have their own
-// share of that, and this file has the rest: the complaints of a command that failed, and of servers that did not start.
+// share of that, and this file has the rest: the complaints of a failed command, and of servers that did not start.
 const (
 	failuresFile    = "failures.json"
 	failuresVersion = 1

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/judge/suggest"
 	"github.com/roguard/roguard/internal/lib/escape"
@@ -96,7 +97,7 @@ func (f formatter) loggedRemedies() (remedies []remedy) {
 		if len(all) > 1 && strings.HasPrefix(r.Flag, "--allow ") {
 			folder := *all[0].Event
 			folder.Path, folder.To, folder.Refused, folder.Target = path.Dir(all[0].Path), "", "", ""
-			folder.Op, folder.Purpose = "write", ""
+			folder.Op, folder.Purpose = audit.OpWrite, ""
 			r.Advice = advise(crosscheck.Denial{Step: crosscheck.Step{Event: &folder}})
 		}
 		if d := all[0]; d.Actor == crosscheck.MCPServer {
@@ -190,7 +191,10 @@ func (f formatter) guesses() (remedies []remedy) {
 	}
 	if len(f.Denials) > 0 {
 		advise := f.advice()
-		for _, d := range filtered(f.Denials, func(d crosscheck.Denial) bool { return d.Outcome == crosscheck.GuardRefused }) {
+		isRefusedWrite := func(d crosscheck.Denial) bool {
+			return d.Outcome == crosscheck.GuardRefused && !d.Event.Op.Reads()
+		}
+		for _, d := range filtered(f.Denials, isRefusedWrite) {
 			if advice := advise(d); strings.HasPrefix(advice.Flag, "--preset ") {
 				what := phrasef("%v, which tools mostly do without", f.refusalOf(sweep{d}))
 				remedies = append(remedies, remedy{what, advice})

@@ -215,7 +215,8 @@ func writeJSON(w io.Writer, f *crosscheck.Findings) error {
 			return jsonHint{escape.String(h.Flag), texts(h.Paths)}
 		}),
 		Unlogged: mapped(f.Unlogged, func(u crosscheck.Unlogged) jsonUnlogged {
-			return jsonUnlogged{Kind: u.Kind, Name: escape.String(u.Name), jsonCause: causeJSON(u.Cause), Counts: u.Counts}
+			name := escape.String(u.Name)
+			return jsonUnlogged{Kind: u.Kind, Name: name, jsonCause: causeJSON(u.Cause), Counts: u.Counts}
 		}),
 		Transcripts: texts(f.Transcripts),
 	})

@@ -97,7 +97,7 @@ func grantFor(run *audit.Header, e *audit.Event) grant {
 	name := cmp.Or(e.Refused, e.Path)
 	holder, local := run.RootOf(name)
 	root, isScanned := holder.Path, holder.Scanned
-	if _, ok := spell(name); !ok || LikeFlag.MatchString(name) || !e.ByDefault() || e.Op.Reads() || holder.Git {
+	if !lacksOnlyARule(e) || holder.Git {
 		return grant{}
 	}
 	if preset := toolchain.PresetFor(name); preset != "" && !isScanned && !hasPreset(run, preset) {
@@ -130,12 +130,20 @@ func grantFor(run *audit.Header, e *audit.Event) grant {
 	return grant{path: name}
 }
 
+// lacksOnlyARule reports whether e is a write that no rule speaks of, to a name that a flag can safely hold.
+func lacksOnlyARule(e *audit.Event) bool {
+	name := cmp.Or(e.Refused, e.Path)
+	return e.ByDefault() && !e.Op.Reads() && !isUnspellable(name) && !LikeFlag.MatchString(name)
+}
+
 // scratchFolder is the temporary folder that a run may not write.
 const scratchFolder = "/var/tmp"
 
 // ordinaryPlaceOf returns a folder that holds name and is known to be no part of the system, or "".
 func ordinaryPlaceOf(run *audit.Header, name string) string {
-	places := []string{run.Home, path.Dir(run.Dir), scratchFolder, "/opt", "/srv", "/mnt", "/media", "/data", "/Volumes"}
+	places := []string{
+		run.Home, path.Dir(run.Dir), scratchFolder, "/opt", "/srv", "/mnt", "/media", "/data", "/Volumes",
+	}
 	for _, place := range places {
 		if len(place) > len("/") && paths.Within(name, place) {
 			return place

@@ -20,7 +20,7 @@ import (
 func grantAfterFailure(run *audit.Header, e *audit.Event, isUsers bool) grant {
 	name := cmp.Or(e.Refused, e.Path)
 	g := grantFor(run, e)
-	if g.preset != "" || !e.ByDefault() || e.Op.Reads() || LikeFlag.MatchString(name) {
+	if g.preset != "" || !lacksOnlyARule(e) {
 		return g
 	}
 	if folder := toolchain.InstallationOf(name); folder != "" && !holdsWork(run, folder) {
@@ -29,7 +29,8 @@ func grantAfterFailure(run *audit.Header, e *audit.Event, isUsers bool) grant {
 		return grant{path: folder, isUnwatched: !isGated, caution: opensPrograms}
 	}
 	folder, owner := settingsFolderOf(run.Home, name, e.Folder)
-	if g.path != "" || folder == "" || e.Op == audit.OpRemove || holdsWork(run, folder) || holdsCredential(run, folder) {
+	if g.path != "" || folder == "" || e.Op == audit.OpRemove ||
+		holdsWork(run, folder) || holdsCredential(run, folder) {
 		return g
 	}
 	// The agent must not get at another program's folder by writing there.
