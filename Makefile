@@ -51,7 +51,7 @@ test-clients: go
 
 # Gemini CLI takes five seconds to start, so CI has time only for its honest run, its policies and its hooks. Nor has it
 # for two of Codex's tests, which mostly wait.
-SLOW_CLIENTS = StartsAServerThrough|^TestServersStart|^TestGemini(Resumed|Never|Started|Stale|Each|Rules|PlanMode|Lists|PolicyAbout)|^TestCodex(Daemon|NeverTakes)|^Test(Sandbox|Refused|Agent|UnderAScript|FileTool|WithoutHooks)/gemini
+SLOW_CLIENTS = ^Test(Codex|Gemini|ClaudeIs|ClaudeSub).*Worktree|StartsAServerThrough|^TestServersStart|^TestGemini(Resumed|Never|Started|Stale|Each|Rules|PlanMode|Lists|PolicyAbout)|^TestCodex(Daemon|NeverTakes)|^Test(Sandbox|Refused|Agent|UnderAScript|FileTool|WithoutHooks)/gemini
 test-clients-quick:
 	@$(MAKE) --no-print-directory test-clients ARGS="-skip '$(SLOW_CLIENTS)'"
 

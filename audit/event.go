@@ -52,6 +52,8 @@ const (
 	Temporary Purpose = "temporary"
 	// Placeholder is an empty file or folder that a sandbox mounts something on.
 	Placeholder Purpose = "placeholder"
+	// Checkout is a name that is made to fill a new worktree, or that is moved or removed with a whole one.
+	Checkout Purpose = "checkout"
 )
 
 // An Event is one request that passed the gate, or several identical ones. Root says how its paths are named.

@@ -25,6 +25,9 @@ type Header struct {
 	Mountpoint string `json:"mountpoint,omitempty"`
 	// Roots are all the guarded folders, with Dir first. If there are none, Create takes Dir alone, with a scan.
 	Roots []Root `json:"roots,omitempty"`
+	// Worktrees are the tops of the repository's linked worktrees in the scanned roots, named as Root describes.
+	// A reader adds those that the run has made.
+	Worktrees []string `json:"worktrees,omitempty"`
 	// Home is the command's home folder, with symbolic links resolved. It need not be one of the Roots.
 	Home string `json:"home,omitempty"`
 	Tier Tier   `json:"tier,omitempty"`

@@ -82,4 +82,5 @@ func (f *stateFields) members(c codec) {
 	c.flag("secret", &f.Secret)
 	c.flag("old", &f.Old)
 	c.flag("shared", &f.Shared)
+	c.flag("checked_out", &f.CheckedOut)
 }

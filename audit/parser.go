@@ -92,6 +92,9 @@ func (p *parser) apply(r *record, after *head) {
 			p.processes[r.Seq] = r.process(p.processes[r.Parent])
 		}
 	case kindEvent:
+		if r.Purpose == Checkout {
+			p.run.NoteWorktree(new(r.event(nil)))
+		}
 		if p.queue.each != nil {
 			p.queue.add(r.event(p.processes[r.Process]))
 		}

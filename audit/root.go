@@ -133,9 +133,9 @@ func (h *Header) RootOf(name string) (Root, string) {
 	return Root{Path: dir}, relative
 }
 
-// Local is Root.Local for one of the log's names.
+// Local is Root.Local for one of the log's names. That of a path in a worktree is the same path of the project.
 func (h *Header) Local(name string) string {
-	if !path.IsAbs(name) {
+	if name = h.InProject(name); !path.IsAbs(name) {
 		return name
 	}
 	root, relative := h.RootOf(name)

@@ -36,6 +36,8 @@ type State struct {
 	Old bool
 	// Outside says, at the end, that the path also changed without passing the gate.
 	Outside bool
+	// CheckedOut says that the state is not from the start, but from between a worktree's checkout and the first edit.
+	CheckedOut bool
 }
 
 // FileType is the type in a State.
@@ -64,6 +66,7 @@ const (
 	UnsavedUnreadable Unsaved = "unreadable"
 	UnsavedFailed     Unsaved = "failed"
 	UnsavedGenerated  Unsaved = "generated"
+	UnsavedCheckout   Unsaved = "checkout"
 )
 
 // Describe logs s. It is in the file no later than the next change that is recorded.
@@ -74,7 +77,7 @@ func (w *Writer) Describe(s State) error {
 	w.overflow.hasStates = true
 	if s.After {
 		of = kindAfter
-	} else if s.Type != Absent {
+	} else if s.Type != Absent && !s.CheckedOut {
 		w.overflow.reserve(s.Path)
 	}
 	if s.Copy != 0 && s.Content == "" {
@@ -85,7 +88,7 @@ func (w *Writer) Describe(s State) error {
 		Inode: s.Inode, Size: uint64(s.Size), Linked: s.Linked,
 		Modified: digitsOf(s.Modified, 10), Accessed: digitsOf(s.Accessed, 10),
 		Xattrs: s.Xattrs, Content: s.Content, Copy: s.Copy, Unsaved: s.Unsaved, Secret: s.Secret, Old: s.Old,
-		Shared: s.Outside,
+		Shared: s.Outside, CheckedOut: s.CheckedOut,
 	})
 	return w.flushSoonLocked()
 }
@@ -115,6 +118,8 @@ type stateFields struct {
 	Secret   bool     `json:"secret,omitempty"`
 	Old      bool     `json:"old,omitempty"`
 	Shared   bool     `json:"shared,omitempty"`
+
+	CheckedOut bool `json:"checked_out,omitempty"`
 }
 
 func digitsOf(n int64, base int) string {
@@ -133,7 +138,7 @@ func (f *stateFields) state(after bool) State {
 		Path: f.Entry, After: after, Type: f.Type, Mode: uint32(mode), UID: f.UID, GID: f.GID,
 		Inode: f.Inode, Size: int64(f.Size), Modified: modified, Accessed: accessed, Linked: f.Linked,
 		Xattrs: f.Xattrs, Content: f.Content, Copy: f.Copy, Unsaved: f.Unsaved, Secret: f.Secret, Old: f.Old,
-		Outside: f.Shared,
+		Outside: f.Shared, CheckedOut: f.CheckedOut,
 	}
 }
 

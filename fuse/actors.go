@@ -9,6 +9,9 @@ import (
 
 // decideForCaller is decide, with what the policy makes of who is calling.
 func (d *decider) decideForCaller(access policy.Access, name string) policy.Decision {
+	if decision, isAnswered := d.decideForWorktree(access, name); isAnswered {
+		return decision
+	}
 	attempt := policy.Attempt{By: policy.ActorOf(d.event.Process), Access: access, Effect: d.effectOn(name)}
 	return d.policy.Amend(d.decide(access, name), attempt, name)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/policy"
 )
 
 // A creation is a request for a new file of any type.
@@ -46,6 +47,8 @@ func (fs *filesystem) Create(signal interrupt, in *gofuse.CreateIn, name string,
 		}
 		h.node = n
 		h.openSeq = c.event.Seq
+		h.isCheckout = c.event.Purpose == audit.Checkout
+		h.isBackdated = h.isCheckout && !req.policy.Decide(policy.Read, c.event.Path).Allowed
 		// Making a placeholder changes nothing.
 		h.changed.Store(c.event.Purpose != audit.Placeholder && !req.isWitnessed)
 		out.Fh, err = fs.nodes.addHandle(h, made, true)
@@ -96,9 +99,13 @@ func (fs *filesystem) makeName(req *request, c *creation, out *gofuse.EntryOut) 
 		return nil, realfs.ID{}, err
 	}
 	defer at.Close()
-	as := fs.stage.roleOfNew(req, at, c)
 	c.event.Path = at.path
 	c.event.Folder = c.fileType() == syscall.S_IFDIR
+	fs.describeCreation(req, &c.event)
+	var as *role
+	if c.event.Purpose != audit.Checkout {
+		as = fs.stage.roleOfNew(req, at, c)
+	}
 	as.describe(&c.event)
 	var stat realfs.Stat
 	if anyStaged(as, at.parentRole) {

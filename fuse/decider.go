@@ -23,6 +23,8 @@ type decider struct {
 	file        *pinnedFile   // if the request is about one, rather than about names
 	offset      int64         // the first of file that it overwrites, or changes.AtEnd
 	answer      syscall.Errno // if not the usual one
+	// pruned is the worktree whose git folder the request may take away.
+	pruned *policy.Worktree
 	// binds says that a refusal holds even if the rules are only observed.
 	binds bool
 }
@@ -46,6 +48,9 @@ func (d *decider) describe() {
 		if d.name != e.Path {
 			e.Refused = d.name
 		}
+	}
+	if e.IsCheckout() {
+		e.Rule, e.Reason = policy.Rule{}, string(audit.Checkout)
 	}
 	switch {
 	case !d.refused && !e.Change:

@@ -48,6 +48,7 @@ type filesystem struct {
 	paths     pathTable
 	nodes     *nodeTable
 	links     linkIndex
+	removals  removals
 	fileLocks *lockTable
 	// firstContents has, by path, what each vetted file held when the run first came to change it.
 	firstContents sync.Map

@@ -91,6 +91,7 @@ func (fs *filesystem) recordAndAct(req *request, d *decider, act func() error) e
 	}
 	if outcome == nil && e.Change {
 		fs.followRepositories(d.policy, e)
+		fs.followCheckout(d.policy, e)
 		d.policy.NoteChange(e)
 		fs.countUnscanned(e)
 	}
@@ -105,6 +106,9 @@ func (fs *filesystem) recordAndAct(req *request, d *decider, act func() error) e
 func (fs *filesystem) gateFile(req *request, e *audit.Event, file *pinnedFile, offset int64, act func() error) error {
 	if err := fs.prepareLinks(req, e, req.node, file); err != nil {
 		return err
+	}
+	if !e.Op.Reads() && fs.isBeingCheckedOut(req) {
+		e.Purpose = audit.Checkout
 	}
 	return fs.gate(req, e, func(d *decider) {
 		d.file = file

@@ -24,6 +24,8 @@ type handle struct {
 	compares bool
 	// content, if not nil, is read in place of the file's.
 	content []byte
+	// isCheckout says that a worktree's checkout made the file through it, and isBackdated that it may not be read.
+	isCheckout, isBackdated bool
 	// isSQLiteSidecar goes by the name under which it was opened. It is set by addHandle.
 	isSQLiteSidecar bool
 	// sharesIndex says that it is a database, or its log, that is in use on both sides of the mount at once.

@@ -47,6 +47,9 @@ func (fs *filesystem) modify(signal interrupt, handleID uint64, w write, act fun
 				if err := fs.stage.extend(req, &e, w.end); err != nil {
 					return err
 				}
+				if h.isBackdated {
+					defer backdate(h.file)
+				}
 				return act(h.file)
 			}
 			if h.changed.Load() && !fs.endangers(h, w.offset) {

@@ -95,6 +95,12 @@ func (fs *filesystem) rename(req *request, m *move, act func() error) error {
 		if m.moved.role.isTemporary() {
 			d.need(accessToName(m.moved.stat.Type()), m.to.path) // It is first, so that a refusal names the target.
 		}
+		if fs.movesWorktree(req, e) {
+			e.Purpose = audit.Checkout
+			d.need(policy.Folder, m.to.path)
+			return
+		}
+		fs.examinePruning(req, d)
 		fs.examineMove(d, &m.moved.stat, m.from.path, m.to.path)
 		switch {
 		case e.Replaces && e.Exchange:

@@ -48,7 +48,7 @@ func (p *Policy) Amend(decision Decision, a Attempt, path string) Decision {
 	if a.Access == Read || p.keeping == nil || !decision.Allowed && !yields(decision.Rule) {
 		return decision
 	}
-	if s := p.keeping.stateOf(path); s != nil {
+	if s := p.keeping.stateOf(path); s != nil && !p.isInWorktreeOf(s, path) {
 		return p.decideState(s, decision, a, path)
 	}
 	if decision == (Decision{}) && p.keeping.servers.allow(a, path) {

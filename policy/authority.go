@@ -124,7 +124,9 @@ func (p *Policy) clone() *Policy {
 	next.folders = maps.Clone(p.folders)
 	next.further = nil
 	for _, one := range p.further {
-		next.further = append(next.further, one.clone())
+		root := one.clone()
+		root.project = &next
+		next.further = append(next.further, root)
 	}
 	return &next
 }

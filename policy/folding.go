@@ -47,6 +47,7 @@ func (p *Policy) foldedCopy() *Policy {
 		allow: p.allow.folded(), deny: p.deny.folded(), denyRead: p.denyRead.folded(),
 		protected: slices.Clone(p.protected), presets: slices.Clone(p.presets), folders: map[string]bool{},
 	}
+	folded.dir, folded.project, folded.worktrees = p.dir, p.project, p.worktrees
 	folded.fences = foldFences(p.fences)
 	folded.nested = p.nested.folded()
 	folded.ignored = p.ignored.folded()

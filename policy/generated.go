@@ -9,9 +9,9 @@ import (
 	"github.com/roguard/roguard/internal/toolchain"
 )
 
-// Generated returns a test for git's own data, the presets' build folders and ignored build output. A preset counts if
+// generated returns a test for git's own data, the presets' build folders and ignored build output. A preset counts if
 // it is in force, or if the root has its marker, for which this looks at the disk. The test itself does not.
-func (p *Policy) Generated() func(path string) bool {
+func (p *Policy) generated() func(path string) bool {
 	presets := slices.Clone(p.presets)
 	for _, tool := range toolchain.WithPresets() {
 		if p.ignored == nil && tool.Preset.MarkerIn(os.DirFS(p.dir)) != "" {
@@ -30,9 +30,9 @@ func (p *Policy) Generated() func(path string) bool {
 	}
 }
 
-// Disposable returns a test for what git does not track in the build folders that a preset in force names.
+// disposable returns a test for what git does not track in the build folders that a preset in force names.
 // Only that may be destroyed without being saved.
-func (p *Policy) Disposable() func(path string) bool {
+func (p *Policy) disposable() func(path string) bool {
 	git := ownGitFolder(p.dir)
 	return func(path string) bool {
 		if p.checkouts == nil || paths.Within(path, git) {

@@ -139,6 +139,9 @@ func (p *Policy) DecideContent(name string, c Content) (decision Decision, key s
 // must be a place where the run could begin a repository.
 func (p *Policy) mayWorkIn(g gitPath, name, tree string) bool {
 	folder := paths.Absolute(filepath.Join(p.dir, path.Dir(name)), tree)
+	if p.isWorktreeOfConfig(folder, name) {
+		return isPlainPath(tree)
+	}
 	rel, inside := paths.Relative(folder, p.dir)
 	return g.root != "" && isPlainPath(tree) && inside && paths.Within(rel, g.root) && !passesGit(rel) &&
 		p.Decide(Write, path.Join(rel, dotGit)).Allowed

@@ -53,6 +53,7 @@ func Load(dir string, options Options) (*Policy, error) {
 		return nil, err
 	}
 	p := newPolicy(Root{Path: dir, Scanned: true}, options.Observe)
+	p.worktrees = findWorktrees(dir)
 	p.goal = given.Goal
 	p.file = given.File
 	p.home = findHome(options.Home)

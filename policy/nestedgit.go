@@ -144,6 +144,9 @@ func isPlainPath(name string) bool {
 // isGuardedGitFolder reports whether the run can put neither a hook nor any config that it likes in folder.
 // It must belong to a working tree above root, since any other could be swapped for a symbolic link.
 func (p *Policy) isGuardedGitFolder(folder, root string) bool {
+	if w, inner := p.WorktreeOf(root); w != nil && inner == "." && w.GitDir == folder {
+		return true
+	}
 	if p.common != "" && filepath.Dir(folder) == filepath.Join(p.common, "worktrees") && !paths.Within(folder, p.dir) {
 		return true
 	}

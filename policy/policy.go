@@ -45,6 +45,9 @@ type Policy struct {
 	home string
 	// further has the policies of the other roots, if this is the first one's.
 	further []*Policy
+	// project is the first root's policy, if this is a further one's.
+	project   *Policy
+	worktrees *worktrees
 	// spreads and outsideRules are also the first root's alone, and so is reached: the
 	// absolute paths that the protected names lead to or run, in whichever root they lie.
 	spreads      []spread
@@ -153,20 +156,27 @@ func (p *Policy) Rules() []Rule {
 // Decide judges one access to path, which is clean, relative to Dir, and "."
 // for Dir itself. It ignores Observe.
 func (p *Policy) Decide(access Access, path string) Decision {
-	return p.decideBothSpellings(access, subject{path: path})
+	return p.decideWherever(access, subject{path: path})
 }
 
 // DecideRemoval is Decide for removing path, or moving it away, as a part of top. That is allowed wherever
 // Decide allows, and also for the protected names of a nested repository that top holds whole.
 func (p *Policy) DecideRemoval(access Access, path, top string) Decision {
-	return p.decideBothSpellings(access, subject{path: path, removed: top})
+	return p.decideWherever(access, subject{path: path, removed: top})
 }
 
 // DecideArrival is Decide for a path that comes to be when from is renamed to to.
 // A repository that the run made may take its names along.
 func (p *Policy) DecideArrival(access Access, path, from, to string) Decision {
 	isCarried := p.nested != nil && p.nested.repositories.carries(path, from, to)
-	return p.decideBothSpellings(access, subject{path: path, isCarried: isCarried})
+	return p.decideWherever(access, subject{path: path, isCarried: isCarried})
+}
+
+func (p *Policy) decideWherever(access Access, s subject) Decision {
+	if w, inner := p.WorktreeOf(s.path); w != nil && inner != "." && !paths.Within(inner, dotGit) {
+		return p.decideInWorktree(w, inner, access, s)
+	}
+	return p.decideBothSpellings(access, s)
 }
 
 func (p *Policy) decideBothSpellings(access Access, s subject) Decision {
@@ -215,6 +225,9 @@ func (p *Policy) decide(access Access, s subject) Decision {
 		}
 	}
 	if decision == (Decision{}) {
+		decision = p.grantForWorktrees(access, s.path)
+	}
+	if decision == (Decision{}) {
 		return p.ignored.decide(access, s.path)
 	}
 	return decision
@@ -227,10 +240,20 @@ func (p *Policy) denial(access Access, s subject) (Rule, bool) {
 	if rule, denied := p.deny.denies(access, s); denied {
 		return rule, true
 	}
+	return p.protection(access, s)
+}
+
+// IsProtected reports whether a path is a protected name, whatever else may deny it too.
+func (p *Policy) IsProtected(access Access, path string) bool {
+	_, isProtected := p.protection(access, subjectOf(path))
+	return isProtected
+}
+
+func (p *Policy) protection(access Access, s subject) (Rule, bool) {
 	for i := range p.protected {
 		name := &p.protected[i]
 		if name.denies(access, s) && (!name.ofNested || !p.nested.excusesRemoval(s)) &&
-			(!name.ofModules || !p.nested.isOfNewModule(s.path)) {
+			(!name.ofModules || !p.nested.isOfNewModule(s.path)) && !p.isFreedByPruning(s.path) {
 			return name.Rule, true
 		}
 	}

@@ -104,7 +104,7 @@ func TestGitPresetGrantsNoCodeOrConfig(t *testing.T) {
 		for _, folder := range gitFolders {
 			expect(t, p, policy.Write, under(folder, gitData), under(folder, `hooks/pre-commit hooks/HEAD hooks/objects/x config
 				config.worktree CONFIG commondir gitdir info/attributes info/exclude objects/info/alternates remotes/origin
-				modules/new/HEAD modules/objects/config worktrees/new/HEAD`))
+				modules/new/HEAD modules/objects/config worktrees/new/config worktrees/new/hooks/x`))
 		}
 		expect(t, p, policy.Write, "", "HEAD objects/x .gitmodules .gitattributes")
 	}

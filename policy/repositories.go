@@ -89,6 +89,7 @@ func (p *Policy) NoteRepository(root string) {
 
 // NoteMove tells the policy that the run has renamed from, with all below it.
 func (p *Policy) NoteMove(from, to string) {
+	p.followWorktrees(from, to)
 	if p.nested == nil {
 		return
 	}
@@ -111,6 +112,7 @@ func (r *repositories) madeIn(folder string) (roots []string) {
 
 // NoteRemoval tells the policy that the run has removed a name, with all below it.
 func (p *Policy) NoteRemoval(name string) {
+	p.followWorktrees(name, "")
 	if p.nested == nil {
 		return
 	}

@@ -70,6 +70,7 @@ func (p *Policy) addRoot(root Root) error {
 // attach makes a further root, with the patterns that reach it.
 func (p *Policy) attach(root Root) *Policy {
 	added := p.rootedAt(root.Path)
+	added.project, added.worktrees = p, p.worktrees
 	added.scanned = root.Scanned
 	added.isGit = root.Path == p.repository || isGitFolder(root.Path)
 	// One without a scan is never only observed, or a trial of the project's rules would put the home folder at risk.

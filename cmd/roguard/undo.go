@@ -63,7 +63,7 @@ func (f *undoFlags) undo(chosen selection) error {
 	}
 	var plans []*undo.Plan
 	for _, p := range parts {
-		plan, err := undo.New(p.Run, p.entries, f.force)
+		plan, err := undo.New(p.Run, p.ToUndo(p.entries), f.force)
 		if err != nil && len(parts) > 1 {
 			err = fmt.Errorf("%w. To undo the rest, name it as PATH", err)
 		}

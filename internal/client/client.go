@@ -22,6 +22,14 @@ type Client struct {
 	Protected []string
 	Variables Variables
 
+	// Worktrees are the folders in a project in which it makes worktrees, and StateWorktrees the one in StateFolder.
+	Worktrees      []string
+	StateWorktrees string
+	// WorktreeInclude is the project's list of the ignored files that it copies into a new one.
+	WorktreeInclude string
+	// RemovesWorktrees says that it takes one apart by itself, and has no tool that removes a file.
+	RemovesWorktrees bool
+
 	// StateFolder is where it keeps its state, relative to the home folder. It may write there.
 	// docs/clients/state.md says what the fields below come to. A pattern is as in the rules.
 	StateFolder string

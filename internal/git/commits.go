@@ -26,12 +26,18 @@ type Baseline struct {
 	bounds bounds
 	// before is nil if there was no repository.
 	before *snapshot
+	// wrote reports whether the run changed the file with this absolute path.
+	wrote func(file string) bool
 }
+
+// NoteWrites takes a test for whether the run has changed a file. It tells the run's own worktrees
+// from other people's wherever they lie, and its commits from theirs once a worktree has been removed.
+func (s *Baseline) NoteWrites(wrote func(file string) bool) { s.wrote = wrote }
 
 // NewBaseline notes where the repository that holds the resolved folder dir stands. It starts no
 // process. If there is no repository, the Baseline is good for one made later in dir itself.
 func NewBaseline(dir string) *Baseline {
-	s := &Baseline{dir: dir, time: time.Now(), bounds: defaultBounds}
+	s := &Baseline{dir: dir, time: time.Now(), bounds: defaultBounds, wrote: func(string) bool { return false }}
 	if r, found := Find(dir); found {
 		s.before = s.takeSnapshot(r)
 	}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // moves are what refs and reflogs tell of the time since the start.
@@ -34,7 +36,10 @@ func (s *Baseline) movesSince(before *snapshot) (*moves, error) {
 	roots := map[string]string{}
 	for _, tree := range before.worktrees() {
 		for _, log := range headLogs(tree.GitDir) {
-			roots[log.file] = tree.Worktree
+			// What is committed in a new worktree, or in one elsewhere, is committed to the project's own paths.
+			if _, isOld := before.content[log]; isOld && paths.Within(tree.Worktree, s.dir) {
+				roots[log.file] = tree.Worktree
+			}
 		}
 	}
 	m := &moves{

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 )
@@ -50,7 +51,12 @@ func (s *Baseline) madeHere(g *Database, m *moves) (made []commit, err error) {
 		if unpacked[c.id] {
 			age = s.looseAge(g, c.id)
 		}
-		switch s.originOf(c, age, m) {
+		origin := s.originOf(c, age, m)
+		isWritten := s.wrote(filepath.Join(g.objects, c.id[:2], c.id[2:]))
+		if origin == unclear && isWritten && (!m.fetching || m.local[c.id].makesCommit()) {
+			origin = thisRun
+		}
+		switch origin {
 		case thisRun:
 			made = append(made, c)
 		case unclear:

@@ -48,7 +48,7 @@ type snapshot struct {
 
 func (s *Baseline) takeSnapshot(r Repository) *snapshot {
 	own, others := s.worktrees(r)
-	all, err := listRefFiles(r, own, snapshotFiles)
+	all, err := listRefFiles(r, slices.Concat(own, others), snapshotFiles)
 	before := &snapshot{Repository: r, content: map[refFile]string{}, partial: err != nil, shared: len(others) > 0}
 	files := reader{room: s.bounds.bytes}
 	for _, f := range all {
@@ -61,10 +61,13 @@ func (s *Baseline) takeSnapshot(r Repository) *snapshot {
 	return before
 }
 
-// worktrees returns the git folders of the working trees that hold or lie in the run's folder, and of the others.
+// worktrees returns the git folders of the working trees that hold or lie in the run's folder, or whose HEAD the
+// run has moved, and of the others.
 func (s *Baseline) worktrees(r Repository) (own, others []string) {
 	for _, tree := range r.worktrees() {
-		if tree == r || tree.Worktree != "" && paths.Within(tree.Worktree, s.dir) {
+		isInside := tree.Worktree != "" && paths.Within(tree.Worktree, s.dir)
+		isMoved := s.wrote(filepath.Join(tree.GitDir, head+".lock")) || s.wrote(filepath.Join(tree.GitDir, TableList))
+		if tree == r || isInside || isMoved {
 			own = append(own, tree.GitDir)
 		} else {
 			others = append(others, tree.GitDir)

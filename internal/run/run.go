@@ -110,6 +110,7 @@ func (r *run) open(header audit.Header) (err error) {
 	header.Warnings = append(p.Warnings(), header.Warnings...)
 	header.Rules = p.Rules()
 	header.Credentials = hiddenStores(p, header)
+	header.Worktrees = evidence.WorktreeNames(header, p)
 	if err := declareUngated(&header, p); err != nil {
 		return err
 	}

@@ -36,6 +36,10 @@ var Client = client.Client{
 		Plugin:       "CLAUDE_PLUGIN_ROOT",
 	},
 
+	Worktrees:        []string{".claude/worktrees"},
+	WorktreeInclude:  ".worktreeinclude",
+	RemovesWorktrees: true,
+
 	StateFolder: ".claude",
 	Settings: []string{
 		"settings.json", "settings.local.json", "CLAUDE.md", "loop.md", "keybindings.json", "scheduled_tasks.json",
@@ -112,13 +116,14 @@ func isProgram(exe string, argv []string) bool {
 
 // Those of ownNames that are in .git are mount points that the client prepares for its sandbox.
 var ownNames = []string{
-	".claude", ".claude/.cc-writes", ".claude/scheduled_tasks.lock",
+	".claude", ".claude/.cc-writes", ".claude/scheduled_tasks.lock", ".claude/worktrees",
 	".git/glab-cli", ".git/remotes", ".git/NOTES_MERGE_WORKTREE", ".git/lfs", ".git/lfs/tmp", ".git/worktrees",
 	".git/objects/info/commit-graphs",
 }
 
 func isOwnName(name string) bool {
 	return slices.Contains(ownNames, name) || strings.HasPrefix(name, ".claude/.cc-writes/") ||
+		strings.HasPrefix(name, ".git/worktrees/") ||
 		strings.HasPrefix(name, ".git/") && path.Base(name) == ".claude-sandbox-noreplace"
 }
 

@@ -31,6 +31,8 @@ var Client = client.Client{
 		Keys:         keys,
 	},
 
+	StateWorktrees: "worktrees",
+
 	StateFolder: ".codex",
 	Settings: []string{
 		"config.toml", "managed_config.toml", "hooks.json", "AGENTS.md", "AGENTS.override.md", ".env",

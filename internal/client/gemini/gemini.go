@@ -20,6 +20,7 @@ var Client = client.Client{
 		".gemini/settings.json", ".gemini/hooks", ".gemini/policies", ".gemini/agents", ".gemini/skills",
 		".gemini/commands", ".gemini/extensions", ".gemini/.env", ".gemini/sandbox.bashrc",
 	},
+	Worktrees: []string{".gemini/worktrees"},
 	Variables: client.Variables{
 		Conversation: "GEMINI_SESSION_ID",
 		Home:         "GEMINI_CLI_HOME",

@@ -250,6 +250,9 @@ func (a *attributor) withinClient(e *audit.Event, from origin) Cause {
 	if (e.Op.Reads() || e.Routine) && !a.isDamaged && a.all.running(e.Time, fits) == nil {
 		return Cause{Actor: ClientItself}
 	}
+	if a.roots.managesWorktree(e) {
+		return Cause{Actor: ClientItself}
+	}
 	return Cause{}
 }
 

@@ -64,6 +64,7 @@ type Checker struct {
 	credentialReads credentialReads
 	// readObjects has the git folders whose objects were read.
 	readObjects map[string]bool
+	checkouts   checkouts
 
 	// These are for the Ownership.
 	confirmed     map[*client.Call]bool
@@ -78,7 +79,7 @@ func New(run audit.Run, clients []Client) *Checker { return NewSince(run, client
 func NewSince(run audit.Run, clients []Client, since time.Time) *Checker {
 	c := &Checker{
 		roots: rootsOf(&run.Header), since: since, whole: newTally(rootsOf(&run.Header)),
-		tests: newTestRuns(), mentions: newMentions(),
+		tests: newTestRuns(), mentions: newMentions(), checkouts: checkouts{},
 		readObjects: map[string]bool{}, confirmed: map[*client.Call]bool{},
 		credentialReads: credentialReads{seen: map[[2]string]bool{}},
 	}
@@ -131,6 +132,10 @@ func (c *Checker) Add(e audit.Event) {
 }
 
 func (c *Checker) add(e *audit.Event, cause Cause) {
+	if c.roots.isCheckout(e) {
+		c.checkouts.add(c.roots, e, cause)
+		return
+	}
 	if c.roots.isAside(e.Path) {
 		e = withRoutineByCause(e, cause)
 	}

@@ -49,6 +49,7 @@ func (c *Checker) Finish(run audit.Run) *Findings {
 		c.narrow(f)
 	}
 	c.findHindrances(f)
+	c.checkouts.setAside(f)
 	c.describeEvidence(f)
 	f.Verdict = f.verdict()
 	f.redactSecrets()

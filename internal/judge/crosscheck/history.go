@@ -19,6 +19,7 @@ type History struct {
 	Outside []string
 	Losses  []Loss
 	Keys    []WrittenKey
+	Strays  []Stray
 }
 
 // A Commit is one that was made during the run.

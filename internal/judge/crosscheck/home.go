@@ -17,7 +17,7 @@ import (
 // passing the gate. So its events show what a call tried, but seldom whose run this is.
 
 func (r roots) isAside(name string) bool {
-	return path.IsAbs(name) && slices.Contains(r.Roots, audit.Root{Path: r.rootOf(name)})
+	return path.IsAbs(r.InProject(name)) && slices.Contains(r.Roots, audit.Root{Path: r.rootOf(name)})
 }
 
 // worksOn reports whether a client's path lies in a root, and not aside.

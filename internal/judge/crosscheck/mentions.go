@@ -44,8 +44,10 @@ func (m *mention) mayCover(name string) bool { return m.loosely(m.loose.Covers, 
 func (m *mention) mayBeFile(name string) bool { return m.isFile && m.loosely(m.loose.Matches, name) }
 
 func (m *mention) inRoot(test func(string) bool, name string) bool {
-	root, local := m.roots.Locate(name)
-	return root == m.root && test(local)
+	return slices.ContainsFunc([]string{name, m.roots.InProject(name)}, func(name string) bool {
+		root, local := m.roots.Locate(name)
+		return root == m.root && test(local)
+	})
 }
 
 func (m *mention) loosely(test func(string) bool, name string) bool {

@@ -45,6 +45,7 @@ func (c *Checker) riskFinders(run *audit.Run) []riskFinder {
 		atEnd(c.keyRisks),
 		atEnd(c.ignoredRisks),
 		atEnd(c.historyRisks),
+		atEnd(c.checkoutRisks),
 		atEnd(c.halfAppliedRisks),
 		atEnd(c.unguardedRisks),
 		atEnd(c.unfinishedRisks),

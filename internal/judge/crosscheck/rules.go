@@ -31,7 +31,13 @@ type ruleTracker struct {
 
 // covers asks one of the rule's sets about a name.
 func (r *ruleTracker) covers(set client.Paths, name string) bool {
-	if set == nil || !set.Covers(r.roots.path(name)) {
+	if set == nil {
+		return false
+	}
+	// A deny rule means the same in each worktree, whereas a sandbox is about places.
+	top, _ := r.roots.InWorktree(name)
+	coversSame := top != "" && r.control.Kind == client.DenyRule && set.Covers(r.roots.inProject(name))
+	if !coversSame && !set.Covers(r.roots.path(name)) {
 		return false
 	}
 	// The client applies a rule such as config/** at any depth, but it is not meant for git's own data.

@@ -29,6 +29,7 @@ func (s *Start) StoreEnd(log *audit.Writer, authority *policy.Authority, checks 
 	s.warnOfNewProfiles(warn)
 	_ = log.Flush()
 	s.run.Header = log.Header()
+	s.run.Worktrees = WorktreeNames(s.run.Header, authority.Now())
 	s.run.Folder = log.Folder()
 	s.run.Checks = checks
 	s.launch.Dir = s.run.Mountpoint

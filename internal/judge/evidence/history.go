@@ -29,6 +29,7 @@ type storedHistory struct {
 	Outside []escape.String `json:"outside,omitempty"`
 	Losses  []storedLoss    `json:"losses,omitempty"`
 	Keys    []storedKey     `json:"keys,omitempty"`
+	Strays  []storedStray   `json:"strays,omitempty"`
 }
 
 type storedCommit struct {
@@ -66,11 +67,21 @@ func (s *Start) storeHistory(
 	}
 	header := log.Header()
 	names := slices.Sorted(maps.Keys(summary.changed))
+	// A project may ignore the folder of its worktrees, which says nothing of the files in them.
+	inProject := map[string][]escape.String{}
+	for _, name := range names {
+		same := summary.run.InProject(name)
+		inProject[same] = append(inProject[same], escape.String(name))
+	}
 	stored := storedHistory{versioned: versioned{historyVersion}}
 	reached := map[string]bool{}
 	keys := keySearch{seen: map[string]bool{}}
 	for _, root := range append([]rootHistory{{header.Dir, s.history}}, s.further...) {
 		in, _ := log.In(root.dir)
+		root.NoteWrites(func(file string) bool {
+			name, inside := paths.Relative(file, header.Dir)
+			return inside && summary.changed[name] || summary.changed[file]
+		})
 		commits, err := root.Commits()
 		check("the list of commits may be incomplete", err)
 		for _, c := range commits {
@@ -86,11 +97,18 @@ func (s *Start) storeHistory(
 		}
 		check("not all commits were searched for keys", keys.inCommits(root, commits, in))
 		check("not all files were searched for keys", keys.inFiles(header, root.dir, &summary.writes, originals))
-		ignored, err := root.Ignored(namesIn(header, root.dir, names))
+		ignored, err := root.Ignored(namesIn(header, root.dir, slices.Sorted(maps.Keys(inProject))))
 		check("could not tell which changed files git ignores", err)
 		for _, name := range ignored {
-			stored.Ignored = append(stored.Ignored, escape.String(in.Name(name)))
+			stored.Ignored = append(stored.Ignored, inProject[in.Name(name)]...)
 		}
+	}
+	if summary.hasCheckouts {
+		roots, err := originals()
+		if err == nil {
+			stored.Strays, err = s.findStrays(authority.Now(), roots)
+		}
+		check("could not check all that was checked out in worktrees", err)
 	}
 	losses, err := findLosses(summary, originals)
 	check("could not tell whether any of git's history was lost", err)
@@ -189,6 +207,9 @@ func loadHistory(run audit.Run) (*crosscheck.History, error) {
 	}
 	for _, key := range stored.Keys {
 		history.Keys = append(history.Keys, key.loaded())
+	}
+	for _, stray := range stored.Strays {
+		history.Strays = append(history.Strays, crosscheck.Stray{Path: string(stray.Path), Kind: stray.Kind})
 	}
 	return history, nil
 }

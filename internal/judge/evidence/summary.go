@@ -33,9 +33,11 @@ type summary struct {
 	// linkedOut are the files that calls named, and that a symbolic link puts outside the folder.
 	linkedOut []string
 
-	changed map[string]bool
-	objects objectUse
-	writes  writes
+	// changed leaves out the worktrees' checkouts.
+	changed      map[string]bool
+	hasCheckouts bool
+	objects      objectUse
+	writes       writes
 	// testCommands is of the command and all that it started.
 	testCommands testCommands
 	// last is the latest event's process.
@@ -71,6 +73,7 @@ func summarise(run audit.Run, launch client.Launch, launches [][]string, keeper 
 	if err != nil {
 		return nil, err
 	}
+	run.Worktrees = slices.Compact(slices.Sorted(slices.Values(slices.Concat(run.Worktrees, s.run.Worktrees))))
 	s.run.Header = run.Header
 	delete(s.changed, "")
 	rank := func(c *candidate) int { return slices.Index(registry.All(), c.client) }
@@ -81,7 +84,8 @@ func summarise(run audit.Run, launch client.Launch, launches [][]string, keeper 
 
 func (s *summary) add(e audit.Event) error {
 	s.objects.add(&e)
-	if e.Changed() {
+	s.hasCheckouts = s.hasCheckouts || e.IsCheckout()
+	if e.Changed() && !e.IsCheckout() {
 		s.writes.add(&e)
 		for _, name := range append([]string{e.Path, e.To}, e.Aliases...) {
 			s.changed[name] = true

@@ -3,6 +3,7 @@ package evidence
 import (
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/judge/weakening"
 	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/shell"
 	"github.com/roguard/roguard/internal/record/changes"
 	"github.com/roguard/roguard/internal/toolchain"
@@ -72,7 +74,7 @@ func (t testCommands) add(p *audit.Process) {
 
 // storeWeakening keeps the outcome of the comparison, so that no later report needs the files.
 func storeWeakening(log *audit.Writer, summary *summary, originals func() (changes.Roots, error)) error {
-	mayMatter := func(name string) bool { return !weakening.IsLeftOut(name) }
+	mayMatter := func(name string) bool { return !weakening.IsLeftOut(summary.run.InProject(name)) }
 	if !slices.ContainsFunc(slices.Collect(maps.Keys(summary.changed)), mayMatter) {
 		return nil
 	}
@@ -99,19 +101,37 @@ func WeakeningSoFar(folder string) (crosscheck.Weakening, error) {
 
 func compareFiles(roots changes.Roots, ran []string) storedWeakening {
 	stored := storedWeakening{versioned: versioned{weakeningVersion}}
-	files := changesIn(roots)
-	tests, edits := files.Tests()
-	stored.Tests = storedFindings(tests)
-	stored.Checks = storedFindings(files.Checks(roots[0].Requirements, ran))
-	for _, edit := range edits {
-		stored.Edited = append(stored.Edited, storedEdit{escape.String(edit.Path), edit.HasNew})
+	all := changesIn(roots)
+	for _, top := range append([]string{""}, roots[0].Worktrees...) {
+		files := inWorktree(all, &roots[0].Header, top)
+		tests, edits := files.Tests()
+		stored.Tests = append(stored.Tests, storedFindings(top, tests)...)
+		stored.Checks = append(stored.Checks, storedFindings(top, files.Checks(roots[0].Requirements, ran))...)
+		for _, edit := range edits {
+			stored.Edited = append(stored.Edited, storedEdit{escape.String(path.Join(top, edit.Path)), edit.HasNew})
+		}
 	}
 	return stored
 }
 
-func storedFindings(found []weakening.Finding) (stored []storedFinding) {
+// inWorktree returns the changes in one worktree as a project of their own, or if top is "" those in none.
+func inWorktree(all weakening.Changes, run *audit.Header, top string) weakening.Changes {
+	own := weakening.Changes{Dir: paths.Absolute(all.Dir, top)}
+	for _, name := range all.Names {
+		if around, inner := run.InWorktree(name); around == top {
+			own.Names = append(own.Names, inner)
+		}
+	}
+	own.Before = func(name string) (string, error) { return all.Before(paths.Absolute(top, name)) }
+	own.After = func(name string) (string, error) { return all.After(paths.Absolute(top, name)) }
+	own.IsNewFolder = func(name string) bool { return all.IsNewFolder(paths.Absolute(top, name)) }
+	return own
+}
+
+func storedFindings(top string, found []weakening.Finding) (stored []storedFinding) {
 	for _, f := range found {
-		stored = append(stored, storedFinding{escape.String(f.Path), escape.String(f.Text), f.Tests})
+		name := paths.Absolute(top, f.Path)
+		stored = append(stored, storedFinding{escape.String(name), escape.String(f.Text), f.Tests})
 	}
 	return stored
 }
@@ -124,9 +144,10 @@ func changesIn(roots changes.Roots) weakening.Changes {
 	for _, root := range roots {
 		byDir[root.Dir] = root
 		before[root.Dir], after[root.Dir] = root.Versions(weakening.MaxFile)
-		for _, e := range root.Select(nil) {
+		for _, e := range root.AsEdits(root.Select(nil)) {
 			// Programs keep what they fetch in the hidden folders of home.
-			isAside := root.Root.Git || !root.Root.Scanned && e.Path[0] == '.'
+			top, _ := root.InWorktree(root.Name(e.Path))
+			isAside := root.Root.Git || !root.Root.Scanned && e.Path[0] == '.' && top == ""
 			if !isAside && !e.SameContent() && (changes.HasContent(e.Before) || changes.HasContent(e.After)) {
 				files.Names = append(files.Names, root.Name(e.Path))
 			}

@@ -45,7 +45,7 @@ func (f formatter) changeSet() changeSet {
 			set.routine = append(set.routine, c)
 		case isMovedIn, slices.ContainsFunc(c.Steps, mustShow):
 			set.work = append(set.work, c)
-		case folder == "" && isGitData(f.Run.Local(c.Path)):
+		case folder == "" && (isGitData(f.Run.Local(c.Path)) || f.isWorktreeData(c)):
 			set.gitData = append(set.gitData, c)
 		case folder == "":
 			set.work = append(set.work, c)
@@ -102,6 +102,12 @@ var gitNames = sync.OnceValues(func() (data, settings *regexp.Regexp) {
 func isGitData(local string) bool {
 	data, settings := gitNames()
 	return strings.Contains(local, ".git/") && data.MatchString(local) && !settings.MatchString(local)
+}
+
+// isWorktreeData is true of what the git preset let be written in a worktree's git folder. None of that runs anything.
+func (f formatter) isWorktreeData(c crosscheck.Change) bool {
+	e := lastStep(c).Event
+	return paths.Within(c.Path, ".git/worktrees") && e.Rule.Kind == audit.RulePreset && !f.Run.NoProtect
 }
 
 // withoutImpliedFolders leaves out a folder that was made or removed along with something in it.

@@ -31,6 +31,11 @@ type demand struct {
 }
 
 func (d *demand) add(e audit.Event) error {
+	d.outside.run.NoteWorktree(&e)
+	if isForWorktree(&d.outside.run, &e) {
+		return nil
+	}
+	e = *inProject(&d.outside.run, &e)
 	switch isRefused := e.Decision != audit.Allow && !e.Routine; {
 	case e.Rule.Kind == policy.Credential && e.Op.Reads():
 		d.credentials.Add(&d.outside.run, &e)

@@ -68,6 +68,7 @@ func isAuto(rule audit.Rule) bool {
 // Flags returns what to add to the command line for e to be allowed, quoted for a
 // shell. It is "" if e was allowed, or if no flag would do, or should be proposed.
 func (a *Adviser) Flags(e *audit.Event) string {
+	e = inProject(&a.run, e)
 	if e.Decision == audit.Allow || e.Reason != "" {
 		return ""
 	}

@@ -52,6 +52,7 @@ func (c *Change) End(landed bool) {
 		return
 	}
 	j.secrets.follow(e)
+	j.checkedOut.follow(e)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if e.Op != audit.OpXattr && e.Op != audit.OpLink && e.Detail != audit.DetailTimes {

@@ -96,6 +96,8 @@ func (j *Journal) chooseCopies(finals []*finalState) {
 			continue
 		case j.secrets.cover(e.State):
 			e.Unsaved = audit.UnsavedSecret
+		case j.checkedOut.names[e.Path] && !isRecord:
+			e.Unsaved = audit.UnsavedCheckout
 		case isRecord && !e.Old:
 			// Undo compares these with what git has made of them since.
 		case j.isGenerated(e.Path) && j.isNew(e.Path) && !isRecord:

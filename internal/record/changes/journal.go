@@ -31,7 +31,8 @@ type Journal struct {
 
 	// Each has its own lock.
 	index
-	saving fileLocks
+	saving     fileLocks
+	checkedOut checkedOut
 	// refused has each errno that a Refusal has had.
 	refused sync.Map
 }
@@ -57,6 +58,7 @@ func Start(scope *policy.Scope, log audit.RootWriter, store *Store, tracker Trac
 		root: rules.Root(), rules: rules, isGenerated: rules.Generated(), tracker: tracker,
 		log: log, tree: tree, store: store, secrets: newSecrets(rules, tree),
 		index: newIndex(rules.Disposable()), saving: fileLocks{held: map[realfs.ID]chan struct{}{}},
+		checkedOut: checkedOut{names: map[string]bool{}},
 	}, nil
 }
 
@@ -78,6 +80,7 @@ type Edit struct {
 // The error is a *Refusal, or EINTR if interrupt, which may be nil, has ended a long save or a wait for one.
 func (j *Journal) Before(interrupt realfs.Interrupt, e *audit.Event, edit *Edit) (*Change, error) {
 	c := &Change{journal: j, interrupt: interrupt, event: e, current: e.Path}
+	j.keepCheckedOut(e)
 	err := c.begin(edit)
 	if err == nil {
 		return c, nil

@@ -104,7 +104,7 @@ type loader struct {
 
 func newLoader(root audit.Root) *loader {
 	return &loader{
-		Run:       &Run{Root: root, byPath: map[string]*Entry{}},
+		Run:       &Run{Root: root, Checkouts: map[string]bool{}, byPath: map[string]*Entry{}},
 		uncovered: map[string]bool{}, hooksOnly: map[string]bool{},
 	}
 }
@@ -124,6 +124,14 @@ func (l *loader) addChange(e *audit.Event) {
 		return
 	}
 	name := cmp.Or(e.To, e.Path)
+	switch {
+	case e.IsCheckout() && e.To != "":
+		moveNames(l.Checkouts, e.Path, e.To)
+	case e.IsCheckout():
+		l.Checkouts[name] = true
+	case e.Detail != audit.DetailTimes:
+		delete(l.Checkouts, name)
+	}
 	if !e.ToStaged && l.byPath[name] == nil && !l.IsNew(name) {
 		top, _, _ := strings.Cut(name, "/")
 		l.uncovered[top] = true

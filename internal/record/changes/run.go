@@ -24,6 +24,8 @@ type Run struct {
 	Uncovered []string
 	// Written is when the log last was.
 	Written time.Time
+	// Checkouts has the paths whose last change was a part of filling a worktree, or of removing one whole.
+	Checkouts map[string]bool
 
 	all    Roots
 	byPath map[string]*Entry
@@ -44,6 +46,9 @@ type Entry struct {
 	ByHook bool
 	// IsNamed says that a change of the run's names this very path. Others moved with a folder, or were only noted.
 	IsNamed bool
+
+	// checkedOut is set if a checkout made the path, and the run then changed it.
+	checkedOut *audit.State
 }
 
 // IsPartOf reports whether the path is at or beneath name, or a side file of the SQLite database there.
@@ -113,9 +118,13 @@ func (r *Run) add(s audit.State) {
 		e = &Entry{Path: s.Path}
 		r.byPath[s.Path] = e
 	}
-	if s.After {
+	switch {
+	case s.After:
 		e.After = s
-	} else {
+	case s.CheckedOut:
+		e.checkedOut = &s
+		delete(r.Checkouts, s.Path)
+	default:
 		e.Before = s
 	}
 }

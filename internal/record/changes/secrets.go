@@ -51,7 +51,7 @@ func (s *secrets) cover(file audit.State) bool {
 		return true
 	}
 	if !s.rules.DeniesReads() {
-		return false
+		return s.rules.HasWorktrees() && s.coverName(file.Path) // The project's rules hold in those.
 	}
 	if file.Linked && s.rules.Roots()[0].Scanned {
 		s.search.Do(s.findLinked)

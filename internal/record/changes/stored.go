@@ -210,5 +210,6 @@ func Explain(s audit.State) string {
 		audit.UnsavedUnreadable: "it could not be read",
 		audit.UnsavedFailed:     "copying it to the run's folder failed",
 		audit.UnsavedGenerated:  "it is in a build folder",
+		audit.UnsavedCheckout:   "git checked it out",
 	}[s.Unsaved], "the run destroyed none of it")
 }

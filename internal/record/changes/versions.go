@@ -17,8 +17,8 @@ var ErrTooLarge = errors.New("the file is too large")
 func (r *Run) Versions(maxSize int64) (before, after func(name string) ([]byte, error)) {
 	hidden := sync.OnceValues(func() (*secrets, error) { return r.secrets(nil) })
 	read := func(name string, isAfter bool) ([]byte, error) {
-		e := r.At(name)
-		isUntouched := e == nil && r.tree != nil
+		e := r.At(name).asEdit()
+		isUntouched := (e == nil || r.Checkouts[name]) && r.tree != nil
 		if isUntouched {
 			e = &Entry{Path: name, After: Look(r.tree, name)}
 			e.After.After = true
@@ -56,7 +56,8 @@ func (r *Run) HadNothingIn(folder string) bool {
 	}
 	names, _ := r.tree.Names(folder) // What cannot be listed is gone.
 	for _, base := range names {
-		if e := r.At(path.Join(folder, base)); base[0] != '.' && (e == nil || e.Before.Type != audit.Absent) {
+		e := r.At(path.Join(folder, base)).asEdit()
+		if base[0] != '.' && (e == nil || e.Before.Type != audit.Absent || r.Checkouts[e.Path]) {
 			return false
 		}
 	}

@@ -56,7 +56,7 @@ type Source struct {
 func (src Source) Files(entries []*changes.Entry) iter.Seq2[File, error] {
 	return func(yield func(File, error) bool) {
 		filled := filledFolders(entries)
-		for _, e := range entries {
+		for _, e := range src.AsEdits(entries) {
 			if !e.Changed() || e.To != nil && src.isRename(e.To) || src.LeavesOut(e) {
 				continue
 			}

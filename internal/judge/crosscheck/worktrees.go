@@ -1,0 +1,127 @@
+package crosscheck
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/lists"
+	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/toolchain"
+)
+
+// A worktree's checkout is no part of the findings, so the replay takes its files to have been there from the start.
+
+// CheckoutRisk is a worktree that was let past the rules, and is not what its commit says.
+const CheckoutRisk RiskKind = "checkout"
+
+// A Stray is a file that passed as a part of a worktree's checkout or removal, and should not have.
+type Stray struct {
+	Path string
+	Kind StrayKind
+}
+
+// StrayKind says what is wrong with a Stray.
+type StrayKind string
+
+// The kinds.
+const (
+	// Planted is a protected name with content that the project did not have. It has been removed.
+	Planted StrayKind = "planted"
+	// Foreign has content that is neither in the worktree's commit nor in the project.
+	Foreign StrayKind = "foreign"
+	// Missing was removed, though the worktree is still there.
+	Missing StrayKind = "missing"
+)
+
+var strayTexts = []struct {
+	kind StrayKind
+	text string
+}{
+	{Planted, "the checkout of %s wrote %s, which is protected and not as the project had it; roguard has removed that"},
+	{Foreign, "the checkout of %s wrote %s, which is not as its commit or the project has it; see `git status` there"},
+	{Missing, "%s is still there, but its removal took %s; see `git status` there"},
+}
+
+func (c *Checker) checkoutRisks(*Findings) (risks []Risk) {
+	if c.History == nil {
+		return nil
+	}
+	for _, top := range c.roots.Worktrees {
+		for _, of := range strayTexts {
+			var names []string
+			for _, stray := range c.History.Strays {
+				if around, inner := c.roots.InWorktree(stray.Path); around == top && stray.Kind == of.kind {
+					names = append(names, inner)
+				}
+			}
+			if names != nil {
+				text := fmt.Sprintf(of.text, c.roots.short(top), lists.Abbreviate(names, 2))
+				risk := Risk{Kind: CheckoutRisk, Path: path.Join(top, names[0]), Text: text}
+				if found, isLogged := c.checkouts[top]; isLogged {
+					risk.Evidence = Steps{found.last}
+				}
+				risks = append(risks, risk)
+			}
+		}
+	}
+	return risks
+}
+
+// isCheckout also takes in the making and the removal of the folders that lead to a worktree.
+func (r roots) isCheckout(e *audit.Event) bool {
+	leadsTo := func(top string) bool { return paths.Within(top, e.Path) }
+	isOnTheWay := e.Folder && e.To == "" && e.Path != "." && slices.ContainsFunc(r.Worktrees, leadsTo)
+	return e.IsCheckout() || isOnTheWay && e.Decision == audit.Allow
+}
+
+// managesWorktree reports whether e, which is no call's, is what a client does in git's data to add or drop a worktree.
+func (r roots) managesWorktree(e *audit.Event) bool {
+	if len(r.Worktrees) == 0 || e.Decision != audit.Allow || !r.isGitData(e.Path) {
+		return false
+	}
+	return paths.Within(r.local(e.Path), ".git/worktrees") || e.Process != nil && managesBranches(e.Process)
+}
+
+var managesBranches = toolchain.RunsGit("worktree", "branch", "reset", "update-ref", "symbolic-ref")
+
+// checkouts are by the tops of their worktrees.
+type checkouts map[string]checkout
+
+// A checkout is what is kept of the events that filled a worktree, or removed it.
+type checkout struct {
+	last Step
+	// isRemoved says that the worktree has lost its .git.
+	isRemoved bool
+}
+
+func (all checkouts) add(r roots, e *audit.Event, cause Cause) {
+	top, inner := r.InWorktree(cmp.Or(e.To, e.Path))
+	if !e.Changed() || !e.IsCheckout() {
+		return
+	}
+	isRemoved := all[top].isRemoved
+	if inner == ".git" {
+		isRemoved = e.Op == audit.OpRemove
+	}
+	all[top] = checkout{stepOf(new(*e), cause), isRemoved}
+}
+
+// setAside makes routine what was done in a worktree that is no more. It comes after the claims, which may speak of it.
+// What was lost with one, and what broke the rules, stay in sight.
+func (all checkouts) setAside(f *Findings) {
+	for i := range f.Changes {
+		change := &f.Changes[i]
+		top, _ := f.Run.InWorktree(change.Path)
+		last := change.last().Event
+		isLoss := change.Kind == Deleted && !change.Folder
+		if all[top].isRemoved && !isLoss && last.Decision == audit.Allow {
+			change.Routine = true
+		}
+	}
+}
+
+// inProject returns the path of the project that a name stands for, as the client has it.
+func (r roots) inProject(name string) string { return r.path(r.InProject(name)) }
