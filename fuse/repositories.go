@@ -19,7 +19,7 @@ func (d *decider) decide(access policy.Access, name string) policy.Decision {
 	isMove := e.Op == audit.OpRename && !e.Exchange
 	switch {
 	case access == policy.Read && path.Base(name) == "HEAD" && toolchain.IsHuskysGit(e.Process):
-		// Husky would rewrite its protected folder, and fail the install. Where it finds no repository, it does nothing.
+		// Husky would rewrite its protected folder, and fail the install. Without a repository it does nothing.
 		if hooks := d.policy.Decide(policy.Write, ".husky/_/h"); !hooks.Allowed {
 			return hooks
 		}

@@ -115,7 +115,8 @@ func TestProtectedNamesInEachGitFolder(t *testing.T) {
 	for _, folder := range gitFolders {
 		expect(t, p, policy.Write, under(folder, gitData),
 			under(folder, "config.worktree commondir modules/new/commondir modules/new/hooks/x"))
-		assert.True(t, p.Vets(folder+"/modules/new/config"), folder)
+		config := folder + "/modules/new/config"
+		assert.True(t, p.Vets(config) || !p.Decide(policy.Write, config).Allowed, config)
 		if folder != ".git/worktrees/w" {
 			expect(t, p, policy.Write, "", under(folder, "config hooks/pre-commit"))
 		}

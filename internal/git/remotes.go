@@ -23,7 +23,9 @@ func (w Rewrite) armedRemotes(files *reader) (armed []Loss) {
 	for _, e := range now {
 		isAddress := e.section == "remote" && (e.key == "url" || e.key == "pushurl") ||
 			e.section == "branch" && (e.key == "remote" || e.key == "pushremote") && e.value != "."
-		isOld := slices.ContainsFunc(was, func(old configEntry) bool { return old.key == e.key && old.value == e.value })
+		isOld := slices.ContainsFunc(was, func(old configEntry) bool {
+			return old.key == e.key && old.value == e.value
+		})
 		if isAddress && !isOld && runsOnPush(top, e.value) {
 			armed = append(armed, Loss{Kind: ArmedRemote, File: configName, Detail: e.name()})
 		}

@@ -70,7 +70,7 @@ func New(signing git.Signing) (*Signer, error) {
 	}
 	s := &Signer{signing: signing, folder: folder}
 	text, _ := json.Marshal(setup{Signing: signing, Keyring: keyring()}) // It has only strings and a flag.
-	s.listener, err = net.Listen("unix", filepath.Join(folder, socketName))
+	s.listener, err = new(net.ListenConfig).Listen(context.Background(), "unix", filepath.Join(folder, socketName))
 	err = errors.Join(err,
 		os.Symlink(self, filepath.Join(folder, standInName)),
 		os.WriteFile(filepath.Join(folder, setupName), text, 0o600))
@@ -106,7 +106,7 @@ func (s *Signer) Close() {
 		return
 	}
 	if s.listener != nil {
-		s.listener.Close()
+		_ = s.listener.Close()
 	}
 	if s.stop != nil {
 		s.stop()
@@ -116,8 +116,9 @@ func (s *Signer) Close() {
 }
 
 func (s *Signer) answer(running context.Context, caller net.Conn, private string) {
-	defer caller.Close()
-	defer context.AfterFunc(running, func() { caller.Close() })()
+	hangUp := func() { _ = caller.Close() }
+	defer hangUp()
+	defer context.AfterFunc(running, hangUp)()
 	var a answer
 	text, err := io.ReadAll(io.LimitReader(caller, maxRequest))
 	switch {

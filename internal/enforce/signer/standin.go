@@ -79,7 +79,7 @@ func ask(folder string, text io.Reader) (a answer, err error) {
 	if err != nil {
 		return a, fmt.Errorf("%w; if the client has a sandbox of its own, let that use Unix sockets", err)
 	}
-	defer signer.Close()
+	defer func() { _ = signer.Close() }()
 	_, err = io.Copy(signer, text)
 	if err := errors.Join(err, signer.CloseWrite()); err != nil {
 		return a, err

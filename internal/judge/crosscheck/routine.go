@@ -46,7 +46,7 @@ func (f *Findings) failedAfter(step Step) bool {
 	return f.Run.Exit != nil && *f.Run.Exit != 0
 }
 
-// exitedBadlyAfter reports whether the step's call, or for lack of a call the command, ended with another status than 0.
+// exitedBadlyAfter reports whether the step's call, or for lack of a call the command, did not exit 0.
 func (f *Findings) exitedBadlyAfter(step Step) bool {
 	if step.Call != nil {
 		return step.Call.Exit != nil && step.Call.Exit.Status != 0

@@ -35,7 +35,8 @@ func (w *writes) add(e *audit.Event) {
 		w.unstashed = true
 	}
 	for _, name := range []string{e.Path, e.To} {
-		holdsRefs := strings.Contains(name, "refs/") || strings.Contains(name, "HEAD") || strings.Contains(name, git.TableList)
+		holdsRefs := strings.Contains(name, "refs/") || strings.Contains(name, "HEAD") ||
+			strings.Contains(name, git.TableList)
 		if holdsRefs && !onlyAdds(words) {
 			w.reset[strings.TrimSuffix(name, ".lock")] = true
 		}

@@ -93,7 +93,9 @@ func nameAfter(nameOf map[string]string, id, ref string) {
 }
 
 // keepers returns the refs for the commits, which commitsOf has found.
-func (r *Repository) keepers(commits map[string]bool, nameOf map[string]string, isTaken func(string) bool) (kept []Ref) {
+func (r *Repository) keepers(
+	commits map[string]bool, nameOf map[string]string, isTaken func(string) bool,
+) (kept []Ref) {
 	for id, isHead := range commits {
 		if !isHead && !strings.HasPrefix(nameOf[id], "heads/") {
 			continue

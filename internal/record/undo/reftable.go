@@ -86,7 +86,8 @@ func (r *Repository) keepInReftable(original *reftable.Stack, lists []*Step) err
 		}
 	}
 	r.Moves = append(r.Moves, moves...)
-	known := slices.DeleteFunc(slices.Collect(maps.Values(original.Refs)), func(id string) bool { return !git.IsID(id) })
+	known := slices.Collect(maps.Values(original.Refs))
+	known = slices.DeleteFunc(known, func(id string) bool { return !git.IsID(id) })
 	commits, err := r.commitsOf(tips, known)
 	if err != nil {
 		return err
