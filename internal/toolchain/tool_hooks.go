@@ -63,6 +63,7 @@ var isJavaScript = anyOf("node", "bun", "deno")
 // runsPackage matches a JavaScript runtime whose command line names the package.
 func runsPackage(name string) func(*audit.Process) bool {
 	return func(p *audit.Process) bool {
-		return isJavaScript(p) && slices.ContainsFunc(p.Argv, func(arg string) bool { return strings.Contains(arg, name) })
+		namesIt := func(arg string) bool { return strings.Contains(arg, name) }
+		return isJavaScript(p) && slices.ContainsFunc(p.Argv, namesIt)
 	}
 }

@@ -53,7 +53,7 @@ var nodeTool = Tool{
 	Temporaries: []Temporary{
 		// pnpm tries whether it can link from the project to its store.
 		{Name: `_tmp_\d+_[0-9a-f]{8,}`},
-		// Vite and Vitest, tsup, and Rollup compile their settings to a file beside them, so that imports resolve alike.
+		// Vite, Vitest, tsup and Rollup compile their settings to a file beside them, so that imports resolve alike.
 		{Name: `.+\.timestamp-\d{13}(?:-[0-9a-f]*)?\.mjs`},
 		{Name: `.+\.bundled_[0-9a-z]{6,}\.[cm]js`},
 		{Name: `rollup\.config-(?:\d{13}|[0-9a-f-]{36})\.[cm]js`},
