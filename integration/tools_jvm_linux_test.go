@@ -23,7 +23,7 @@ func TestToolsJava(t *testing.T) {
 		},
 		"gradle": {
 			// No daemon of the unguarded runs may outlive the test.
-			project: "java gradle", prelude: javaAtHome + `[ -n "$ROGUARD_DIR" ] || trap 'gradle --stop' EXIT`,
+			project: "java gradle", prelude: javaAtHome + `[ -n "$ROGUARD_DIR" ] || trap 'gradle --stop >/dev/null 2>&1' EXIT`,
 			chores: []chore{{
 				script: "gradle build --rerun-tasks; gradle clean test",
 				prints: `Starting a Gradle Daemon(?s:.*)answers PASSED(?s:.*)answers PASSED(?s:.*)BUILD SUCCESSFUL`,
