@@ -109,7 +109,10 @@ var gradleCaches = []Cache{
 		From: gradle, Parts: []string{"daemon"}, Sharing: Service,
 		Redirect: Option{Variable: "GRADLE_OPTS", Prefix: "-Dorg.gradle.daemon.registry.base="},
 	},
-	{From: []string{onMac("$HOME/Library/Application Support", "$HOME/.local/share") + "/kotlin/daemon"}, Sharing: Service},
+	{
+		From:    []string{onMac("$HOME/Library/Application Support", "$HOME/.local/share") + "/kotlin/daemon"},
+		Sharing: Service,
+	},
 }
 
 // otherCaches lie in the user's cache folder, so no preset has to allow them.

@@ -49,9 +49,15 @@ func passesAny(name string, folders []string) bool {
 	return false
 }
 
+// A shared library has its version last, as have the symbolic links to it.
+var versionedLibrary = lazyRegexp(`\.so(?:\.\d+)+$`)
+
 // IsOutputFile reports whether an ignored file of this name is one that tools make.
 func IsOutputFile(name string) bool {
 	name = strings.ToLower(name)
+	if versionedLibrary().MatchString(name) {
+		return true
+	}
 	return RoleOf(name) == Output || slices.Contains(ignoredOutputs, name) ||
 		slices.Contains(ignoredOutputs, path.Ext(name))
 }
