@@ -59,7 +59,7 @@ test-clients-quick:
 TOOLS ?= /var/cache/roguard-test-tools
 TEST_TOOLS = ROGUARD_TEST_TOOLS=$(abspath $(TOOLS)) go test -C integration -count=1 -parallel 2 -timeout 60m -tools
 test-tools: go
-	@.ci/setup mounts tools
+	@.ci/setup mounts tools java
 	@.ci/tools $(TOOLS)
 	$(TEST_TOOLS) -run '^TestTools' $(ARGS)
 
