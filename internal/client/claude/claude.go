@@ -123,7 +123,7 @@ var ownNames = []string{
 
 func isOwnName(name string) bool {
 	return slices.Contains(ownNames, name) || strings.HasPrefix(name, ".claude/.cc-writes/") ||
-		strings.HasPrefix(name, ".git/worktrees/") ||
+		strings.HasPrefix(name, ".git/worktrees/") && strings.HasPrefix(path.Base(name), "CLAUDE_") ||
 		strings.HasPrefix(name, ".git/") && path.Base(name) == ".claude-sandbox-noreplace"
 }
 
