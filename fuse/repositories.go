@@ -18,11 +18,6 @@ func (d *decider) decide(access policy.Access, name string) policy.Decision {
 	decision := d.policy.Decide(access, name)
 	isMove := e.Op == audit.OpRename && !e.Exchange
 	switch {
-	case access == policy.Read && path.Base(name) == "HEAD" && toolchain.IsHuskysGit(e.Process):
-		// Husky would rewrite its protected folder, and fail the install. Without a repository it does nothing.
-		if hooks := d.policy.Decide(policy.Write, ".husky/_/h"); !hooks.Allowed {
-			return hooks
-		}
 	case decision.Allowed:
 	case access == policy.Symlink && policy.IsSymlinkProbe(name, e.LinkTarget),
 		access == policy.Symlink && e.Op == audit.OpRemove && policy.IsSymlinkProbe(name, "testing"):

@@ -132,20 +132,3 @@ func TestToolsGitReftable(t *testing.T) {
 		assert.Equal(t, before, w.sh(state))
 	}
 }
-
-func TestToolsGitHusky(t *testing.T) {
-	t.Parallel()
-	for version, prepare := range map[string]string{"9.1.7": "husky", "8.0.3": "husky install"} {
-		t.Run(version, func(t *testing.T) {
-			t.Parallel()
-			w := newToolsWorld(t)
-			w.write("package.json", `{"scripts": {"prepare": "`+prepare+`"}, "devDependencies": {"husky": "`+version+`"}}`)
-			w.sh(`echo node_modules > .gitignore; mkdir .husky; printf '#!/bin/sh\necho checked' > .husky/pre-commit
-				chmod +x .husky/pre-commit; ` + firstCommit)
-			const work = "npm install >&2; git commit -q --allow-empty -m more 2>&1"
-			assert.Empty(t, w.job(usualRules, work), "a fresh clone gets no hooks")
-			w.sh("npm install")
-			assert.Equal(t, "checked\n", w.job(usualRules, work))
-		})
-	}
-}

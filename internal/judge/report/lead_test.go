@@ -169,6 +169,9 @@ func TestWorkThatIsMovedIntoTheBulkIsListed(t *testing.T) {
 	removal.Op = audit.OpRemove
 	f := findingsOf(move("tests", ".git/objects/x"), move("notes.md", "node_modules/y"),
 		move("node_modules/a", "node_modules/b"), move(".git/refs/heads/a", ".git/refs/heads/b"), removal)
+	for i, c := range f.Changes {
+		f.Changes[i].Ignored = strings.HasPrefix(c.Path, "node_modules/")
+	}
 	assert.Equal(t, []string{".git/objects/x", "node_modules/y"}, listedByName(t, f))
 	assert.Contains(t, Totals(f), "node_modules: 2 files (1 deleted)")
 }
