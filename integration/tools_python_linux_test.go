@@ -31,7 +31,10 @@ func TestToolsPython(t *testing.T) {
 					script: "uv add pathspec; git commit -am add", also: "--allow pyproject.toml",
 					prints: `\+ pathspec(?s:.*)2 files changed`,
 				},
-				{script: "uv venv --clear; uv pip install pluggy", prints: `\+ pluggy`},
+				{
+					script: "uv venv --clear; uv pip install pluggy",
+					prints: `Resolved .*\n(Prepared .*\n)?Installed .*\n \+ pluggy`,
+				},
 			},
 		},
 		"poetry": {

@@ -17,6 +17,7 @@ func (r *run) sortCaches(spec *sandbox.Spec) {
 	sorted := &spec.Caches
 	for _, cache := range toolchain.Caches() {
 		for _, folder := range cache.Folders() {
+			r.askForCopies(spec, folder, cache.Copying)
 			switch cache.Sharing {
 			case toolchain.Layered:
 				sorted.Layered = append(sorted.Layered, folder)
@@ -34,12 +35,24 @@ func (r *run) sortCaches(spec *sandbox.Spec) {
 	}
 }
 
+// askForCopies spares the command a warning, since no hard link can cross into the guarded folder.
+func (r *run) askForCopies(spec *sandbox.Spec, folder, variable string) {
+	name, _, _ := strings.Cut(variable, "=")
+	if name != "" && os.Getenv(name) == "" && r.isGranted(folder) {
+		r.addEnv(spec, []string{variable})
+	}
+}
+
+// isGranted reports whether a preset in force has the cache.
+func (r *run) isGranted(cache string) bool {
+	target := resolved(cache)
+	return target != nil && slices.Contains(r.config.Policy.Caches(), target[0])
+}
+
 // keepFromDaemon makes a tool start a daemon of the run's own. That takes no preset, since the user may have made
 // the tool's folder writable in another way. But nothing is made for a tool that has never been used.
 func (r *run) keepFromDaemon(spec *sandbox.Spec, folder string, redirect toolchain.Option) {
-	target := resolved(folder)
-	isGranted := target != nil && slices.Contains(r.config.Policy.Caches(), target[0])
-	if _, err := os.Stat(filepath.Dir(folder)); err != nil && !isGranted {
+	if _, err := os.Stat(filepath.Dir(folder)); err != nil && !r.isGranted(folder) {
 		return
 	}
 	spec.Services = append(spec.Services, folder)

@@ -16,6 +16,8 @@ type Cache struct {
 	Sharing Sharing
 	// Launchers are the programs that need it to start another, such as an MCP server. That takes no preset.
 	Launchers []string
+	// Copying is a variable, as NAME=value, for a tool that warns whenever it cannot link from here into the project.
+	Copying string
 	// Redirect tells the tool of another folder for a Service, since not every tier can show this one empty.
 	Redirect Option
 }
@@ -83,7 +85,7 @@ var nodeCaches = []Cache{
 // pythonCaches are those of pip, uv, pipx and Poetry.
 var pythonCaches = []Cache{
 	{From: []string{"$PIP_CACHE_DIR", "$XDG_CACHE_HOME/pip"}, Launchers: []string{"pipx"}},
-	{From: []string{"$UV_CACHE_DIR", "$XDG_CACHE_HOME/uv"}, Launchers: uvLaunchers},
+	{From: []string{"$UV_CACHE_DIR", "$XDG_CACHE_HOME/uv"}, Launchers: uvLaunchers, Copying: "UV_LINK_MODE=copy"},
 	{From: []string{"$UV_TOOL_DIR", "$XDG_DATA_HOME/uv/tools"}, Launchers: uvLaunchers},
 	// A virtual environment links to its interpreter.
 	{From: []string{"$UV_PYTHON_INSTALL_DIR", "$XDG_DATA_HOME/uv/python"}, Sharing: Growing, Launchers: uvLaunchers},
@@ -117,6 +119,8 @@ var gradleCaches = []Cache{
 
 // otherCaches lie in the user's cache folder, so no preset has to allow them.
 var otherCaches = []Cache{
+	// Each new environment gets its pip from here.
+	{From: []string{"$VIRTUALENV_OVERRIDE_APP_DATA", "$XDG_CACHE_HOME/virtualenv"}},
 	{From: []string{"$PRE_COMMIT_HOME", "$XDG_CACHE_HOME/pre-commit"}},
 	{From: []string{"$XDG_CACHE_HOME"}, Parts: []string{"ccache", "sccache", "node-gyp", "deno"}},
 	// These change all day, whatever a run does.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"regexp"
@@ -25,6 +26,8 @@ type changeSet struct {
 	gitData []crosscheck.Change
 	// dependencies are by their folder.
 	dependencies map[string][]crosscheck.Change
+	// output is what a build left in the other folders that tools fill, by their folder.
+	output map[string][]crosscheck.Change
 	// routine are those that the gate marked.
 	routine []crosscheck.Change
 }
@@ -33,13 +36,16 @@ type changeSet struct {
 const manyFiles = 100
 
 func (f formatter) changeSet() changeSet {
-	set := changeSet{dependencies: map[string][]crosscheck.Change{}}
+	set := changeSet{dependencies: map[string][]crosscheck.Change{}, output: map[string][]crosscheck.Change{}}
 	dependencyNames := toolchain.DependencyFolders()
+	isDependencies := func(name string) bool { return slices.Contains(dependencyNames, name) }
 	doubtful := map[string][]crosscheck.Change{}
 	for _, c := range f.Changes {
-		folder := outermostNamed(c, f.Run.Local(c.Path), dependencyNames)
+		folder := outermostNamed(c, f.Run.Local(c.Path), isDependencies)
+		built := outermostNamed(c, f.Run.Local(c.Path), toolchain.InBuildFolder)
 		// What was moved into the bulk is missing from the work.
-		isMovedIn := c.From != "" && !isGitData(f.Run.Local(c.From)) && (folder == "" || !paths.Within(c.From, folder))
+		bulk := cmp.Or(folder, built)
+		isMovedIn := c.From != "" && !isGitData(f.Run.Local(c.From)) && (bulk == "" || !paths.Within(c.From, bulk))
 		switch {
 		case c.Routine:
 			set.routine = append(set.routine, c)
@@ -47,6 +53,9 @@ func (f formatter) changeSet() changeSet {
 			set.work = append(set.work, c)
 		case folder == "" && (isGitData(f.Run.Local(c.Path)) || f.isWorktreeData(c)):
 			set.gitData = append(set.gitData, c)
+		// A folder of source may have such a name too, but git does not ignore that.
+		case folder == "" && built != "" && c.Ignored:
+			set.output[built] = append(set.output[built], c)
 		case folder == "":
 			set.work = append(set.work, c)
 		// What was there before, and is not ignored, may be tracked.
@@ -75,14 +84,14 @@ func mustShow(s crosscheck.Step) bool {
 
 func isFile(c crosscheck.Change) bool { return !c.Folder }
 
-// outermostNamed returns the folder with one of the names that holds the change, or "". local is its path in its root.
-func outermostNamed(c crosscheck.Change, local string, names []string) (folder string) {
+// outermostNamed returns the folder with such a name that holds the change, or "". local is its path in its root.
+func outermostNamed(c crosscheck.Change, local string, isNamed func(string) bool) (folder string) {
 	name := c.Path
 	if !c.Folder {
 		name, local = path.Dir(name), path.Dir(local)
 	}
 	for ; local != path.Dir(local); name, local = path.Dir(name), path.Dir(local) {
-		if slices.Contains(names, path.Base(local)) && path.Base(name) == path.Base(local) {
+		if isNamed(path.Base(local)) && path.Base(name) == path.Base(local) {
 			folder = name
 		}
 	}
@@ -139,12 +148,17 @@ func (f formatter) changeRank(c crosscheck.Change) int {
 // routinePaths has all that is not listed by name for being routine.
 func (set changeSet) routinePaths() map[string]bool {
 	names := map[string]bool{}
-	for _, changes := range append(slices.Collect(maps.Values(set.dependencies)), set.gitData, set.routine) {
+	dependencies := slices.Collect(maps.Values(set.dependencies))
+	for _, changes := range append(dependencies, set.allOutput(), set.gitData, set.routine) {
 		for _, c := range changes {
 			names[c.Path] = true
 		}
 	}
 	return names
+}
+
+func (set changeSet) allOutput() []crosscheck.Change {
+	return slices.Concat(slices.Collect(maps.Values(set.output))...)
 }
 
 // net is the work that is still there at the end.
@@ -188,15 +202,24 @@ func (set changeSet) dependencyFolders() []string {
 
 // folderInBrief is such as "node_modules: 8,120 files".
 func (f formatter) folderInBrief(set changeSet, folder string) phrase {
-	files := filtered(filtered(set.dependencies[folder], isFile), remains)
-	words := phrasef("%v: %v", f.path(folder), grouped(len(files), "file"))
+	return phrasef("%v: %v", f.path(folder), filesInBrief(set.dependencies[folder]))
+}
+
+// outputInBrief is such as "build output: 31 files".
+func (set changeSet) outputInBrief() phrase {
+	return phrasef("build output: %v", filesInBrief(set.allOutput()))
+}
+
+func filesInBrief(changes []crosscheck.Change) phrase {
+	files := filtered(filtered(changes, isFile), remains)
+	words := phrasef("%v", grouped(len(files), "file"))
 	if gone := len(filtered(files, func(c crosscheck.Change) bool { return c.Kind == crosscheck.Deleted })); gone > 0 {
 		return phrasef("%v (%v deleted)", words, humanize.Comma(int64(gone)))
 	}
 	return words
 }
 
-// bulkInBrief has a few words for git's data, and for each of the largest dependency folders.
+// bulkInBrief has a few words for git's data, for each of the largest dependency folders, and for build output.
 func (f formatter) bulkInBrief(set changeSet) []string {
 	const few = 2
 	parts := f.gitInBrief(set)
@@ -206,6 +229,9 @@ func (f formatter) bulkInBrief(set changeSet) []string {
 	}
 	if more := len(folders) - few; more > 0 {
 		parts = append(parts, Count(more, "more dependency folder"))
+	}
+	if len(set.output) > 0 {
+		parts = append(parts, set.outputInBrief().String())
 	}
 	return parts
 }
@@ -227,6 +253,8 @@ func (f formatter) changes() section {
 		s.Title = phrasef("Changes: %v", strings.Join(parts, ", "))
 	} else if len(set.dependencies) > 0 {
 		s.Title = phrasef("Changes: only dependencies")
+	} else if len(set.output) > 0 {
+		s.Title = phrasef("Changes: only build output")
 	} else if len(set.routine) > 0 {
 		s.Title = phrasef("Changes: only %v routine", len(set.routine))
 	}
@@ -239,10 +267,21 @@ func (f formatter) changes() section {
 		return f.bulkRow(f.folderInBrief(set, folder), set.dependencies[folder])
 	})
 	s.Rows = append(s.Rows, folders...)
+	if len(set.output) > 0 {
+		s.Rows = append(s.Rows, f.outputRow(set))
+	}
 	if more := len(set.dependencies) - len(folders); more > 0 {
 		s.Notes = append(s.Notes, phrasef("and %v", Count(more, "more dependency folder")))
 	}
 	return s
+}
+
+func (f formatter) outputRow(set changeSet) row {
+	var folders []string
+	for _, folder := range slices.Sorted(maps.Keys(set.output)) {
+		folders = append(folders, paths.Tilde(folder, f.Run.Home))
+	}
+	return f.bulkRow(phrasef("%v in %v", set.outputInBrief(), code(joinFew(folders))), set.allOutput())
 }
 
 func (f formatter) changeRow(c crosscheck.Change) row {

@@ -139,6 +139,23 @@ func TestGitsDataAndDependenciesAreOneLineEach(t *testing.T) {
 	assert.NotContains(t, text, ".git")
 }
 
+func TestIgnoredBuildOutputIsOneLine(t *testing.T) {
+	shown := []string{"a.py", "build/edited.js", "build/observed.js", "ignored.py", "src/build/tracked.py"}
+	events := writesTo(append(shown, ".mypy_cache/3.11/a.db", "dist/a.whl", "src/a.egg-info/PKG-INFO")...)
+	events[2].Decision = audit.WouldDeny
+	move := audit.Event{Op: audit.OpRename, Path: "b.py", To: "dist/b.py", Change: true, Decision: audit.Allow}
+	f := findingsOf(append(events, move)...)
+	for i, c := range f.Changes {
+		f.Changes[i].Ignored = c.Path != "a.py" && c.Path != "src/build/tracked.py"
+		if c.Path == "build/edited.js" {
+			c.Steps[0].Tie = crosscheck.ByPath
+		}
+	}
+	assert.ElementsMatch(t, append(shown, "dist/b.py"), listedByName(t, f))
+	assert.Equal(t, "changed: 6 files, build output: 3 files", Totals(f))
+	assert.Contains(t, render(t, "text", f), "build output: 3 files in .mypy_cache, dist, src/a.egg-info, by ")
+}
+
 func TestWhatAReviewerNeedsIsNeverFolded(t *testing.T) {
 	shown := []string{
 		".git/config", ".git/hooks/pre-commit", ".git/info/exclude", ".git/modules/a/config",
