@@ -6,6 +6,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/record/changes"
+	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
 
@@ -32,7 +33,11 @@ func (req *request) maySeparate(e *audit.Event, file *pinnedFile) bool {
 	if file.aliases.unseen == 0 || file.aliases.blind || !file.named || !file.stat.IsRegular() {
 		return false
 	}
-	dryRun := req.decider(&audit.Event{Op: e.Op, Process: req.caller})
+	asked := audit.Event{Op: e.Op, Detail: e.Detail, Path: file.path, Process: req.caller}
+	if toolchain.IsRoutine(req.policy.Root().Localised(&asked)) {
+		return false // Its tool does without, as git does when it cannot touch a pack that a local clone shares.
+	}
+	dryRun := req.decider(&asked)
 	dryRun.needCopyOf(file)
 	if e.To != "" {
 		dryRun.need(policy.Write, e.To)
