@@ -69,7 +69,7 @@ func (f formatter) refusalOf(all sweep) phrase {
 
 // advice returns a function that gives what would have let the work go on, after a denial.
 func (f formatter) advice() func(crosscheck.Denial) suggest.Advice {
-	adviser, err := suggest.NewAdviser(f.Run.Folder, f.Run.Header)
+	adviser, err := suggest.NewAdviser(f.Run)
 	return func(d crosscheck.Denial) suggest.Advice {
 		if err != nil {
 			return suggest.Advice{} // The refusal is told all the same.
@@ -80,7 +80,7 @@ func (f formatter) advice() func(crosscheck.Denial) suggest.Advice {
 
 // flags returns a function that gives what to add to the command line for a request to be allowed, or "".
 func (f formatter) flags() func(*audit.Event) string {
-	adviser, err := suggest.NewAdviser(f.Run.Folder, f.Run.Header)
+	adviser, err := suggest.NewAdviser(f.Run)
 	if err != nil {
 		return func(*audit.Event) string { return "" } // The refusal is told all the same.
 	}

@@ -142,7 +142,7 @@ func (f formatter) unloggedRemedies() (remedies []remedy) {
 	if len(f.Unlogged) == 0 {
 		return nil
 	}
-	adviser, err := suggest.NewAdviser(f.Run.Folder, f.Run.Header)
+	adviser, err := suggest.NewAdviser(f.Run)
 	if err != nil {
 		return nil
 	}

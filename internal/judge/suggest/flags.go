@@ -25,9 +25,9 @@ type Adviser struct {
 	run        audit.Header
 }
 
-// NewAdviser is for the run in folder, which it uses as a stand-in for the root. A look into the root itself could go
-// into the log.
-func NewAdviser(folder string, header audit.Header) (*Adviser, error) {
+// NewAdviser uses the run's folder as a stand-in for the root. A look into the root itself could go into the log.
+func NewAdviser(run audit.Run) (*Adviser, error) {
+	folder, header := run.Folder, run.Header
 	var errs []error
 	part := func(rules policy.Options) *policy.Policy {
 		p, err := load(folder, rules)
@@ -52,7 +52,7 @@ func NewAdviser(folder string, header audit.Header) (*Adviser, error) {
 	}
 	a.home = sync.OnceValue(func() *policy.Policy { return orNothing(folder, policy.Options{Allow: []string{"~"}}) })
 	a.auto = sync.OnceValue(func() *policy.Policy {
-		if run, err := audit.Peek(folder); err != nil || run.Live || slices.ContainsFunc(header.Rules, isAuto) {
+		if run.Live || slices.ContainsFunc(header.Rules, isAuto) {
 			return a.git
 		}
 		return orNothing(header.Dir, policy.Options{Presets: []string{toolchain.AutoPreset}})

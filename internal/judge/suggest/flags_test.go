@@ -14,7 +14,7 @@ func TestFlags(t *testing.T) {
 	p := mustLoad(t, project(t, ""), policy.Options{
 		Allow: []string{"src", "!src/vendor"}, Deny: []string{"src/gen", "old"}, DenyRead: []string{".env"},
 	})
-	adviser, err := NewAdviser(t.TempDir(), headerOf(p))
+	adviser, err := NewAdviser(audit.Run{Folder: t.TempDir(), Header: headerOf(p)})
 	require.NoError(t, err)
 	write := func(name string) audit.Event { return request(p, audit.OpWrite, name) }
 	move := audit.Event{Op: audit.OpRename, Path: "a", To: "b", Decision: audit.Deny}

@@ -33,7 +33,7 @@ func TestFileGrantsNothingInAFurtherRoot(t *testing.T) {
 		assert.Contains(t, text, "\n#   "+note)
 	}
 
-	adviser, err := NewAdviser(t.TempDir(), headerOf(p))
+	adviser, err := NewAdviser(audit.Run{Folder: t.TempDir(), Header: headerOf(p)})
 	require.NoError(t, err)
 	assert.Equal(t, "--allow "+beside+"/d", adviser.Flags(&refused))
 	assert.Equal(t, "--allow b", adviser.Flags(&own))

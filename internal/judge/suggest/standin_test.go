@@ -20,7 +20,7 @@ func TestWhatAutoRefusesHasAFlag(t *testing.T) {
 		require.NoError(t, os.WriteFile(file, []byte("notes"), 0o644))
 	}
 	p := mustLoad(t, dir, policy.Options{Presets: []string{"auto"}})
-	adviser, err := NewAdviser(t.TempDir(), headerOf(p))
+	adviser, err := NewAdviser(audit.Run{Folder: t.TempDir(), Header: headerOf(p)})
 	require.NoError(t, err)
 	for _, name := range []string{"notes", "yarn.lock"} {
 		assert.Equal(t, "--allow "+name, adviser.Flags(new(request(p, audit.OpWrite, name))))

@@ -61,7 +61,7 @@ func (a *Adviser) AdviseWrite(name string, isUsers bool) (Advice, bool) {
 
 // AdviseTyped is AdviseWrite for a path that the user has asked about, with no run.
 func AdviseTyped(run audit.Header, name string) Advice {
-	adviser, err := NewAdviser(run.Dir, run)
+	adviser, err := NewAdviser(audit.Run{Folder: run.Dir, Header: run})
 	if err != nil {
 		return Advice{}
 	}

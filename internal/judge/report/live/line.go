@@ -31,7 +31,7 @@ func NewDescriber(folder, allowCommand string, painter term.Painter) *Describer 
 	if err != nil {
 		return d
 	}
-	if adviser, err := suggest.NewAdviser(folder, run.Header); err == nil {
+	if adviser, err := suggest.NewAdviser(run); err == nil {
 		d.adviser = adviser
 		d.offers = adviser.Offers()
 	}
