@@ -144,7 +144,7 @@ func TestAnOldWorktreeIsRemovedOnlyIfNothingIsLost(t *testing.T) {
 
 func TestCommitsAreCheckedInAWorktreeThatIsNotGuarded(t *testing.T) {
 	w := newWorktreeWorld(t, "git worktree add -q ../yours")
-	const work = `git worktree add -q ../$name; echo >> ../$name/$file; git -C ../$name commit -qam Work;`
+	const work = `git worktree add -q ../$name; echo >> ../$name/$file; git -C ../$name commit -qam $name;`
 	said := w.mustGuard(narrowRules, "name=a file=src/test_a.py;"+work+"git merge -q a; git worktree remove ../a")
 	assert.Contains(t, said, "CLEAN")
 	assert.Empty(t, w.report().Warnings)
