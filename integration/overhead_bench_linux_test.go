@@ -29,20 +29,6 @@ func (w *world) medians(rounds int, commands ...[]string) (medians []float64) {
 	return medians
 }
 
-// BenchmarkStart times a run of nothing. On a large tree that is two scans, and find makes one.
-func BenchmarkStart(b *testing.B) {
-	for _, files := range []int{0, 100_000} {
-		b.Run(fmt.Sprint(files, "-files"), func(b *testing.B) {
-			w := newWorld(b, ordinary).quick()
-			w.plant(files)
-			times := w.medians(21, []string{"roguard", "run", "--", "true"}, []string{"find", ".", "-size", "+1M"})
-			b.ReportMetric(times[0], "run-ms")
-			b.ReportMetric(times[1], "find-ms")
-			b.ReportMetric(0, "ns/op")
-		})
-	}
-}
-
 // BenchmarkIdle measures the server's CPU time over ten quiet seconds that follow some work.
 func BenchmarkIdle(b *testing.B) {
 	s := newWorld(b, ordinary).quick().session("--allow src", "")
