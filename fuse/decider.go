@@ -4,6 +4,7 @@ import (
 	"syscall"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
@@ -89,10 +90,19 @@ func (d *decider) need(access policy.Access, path string) {
 	if decision := d.decideForCaller(access, path); !decision.Allowed {
 		d.refuseBy(path, decision.Rule)
 		d.needNoCredential(access, path)
-	} else if !d.isExplained || outweighs(decision.Rule, d.rule) {
+	} else if d.isExplainedBy(decision.Rule, path) {
 		d.rule = decision.Rule
 		d.isExplained = true
 	}
+}
+
+// isExplainedBy reports whether the event is to have rule, which allows one of its names. The cross-check looks at
+// what only the preset auto has let in, so that counts for the name that a file gets, and not for one that it had.
+func (d *decider) isExplainedBy(rule policy.Rule, name string) bool {
+	if toolchain.IsAuto(rule) {
+		return d.event.To == "" || paths.Within(name, d.event.To)
+	}
+	return !d.isExplained || outweighs(rule, d.rule)
 }
 
 // needAs is need for a name that may have a role. A draft's refusal is its target's.

@@ -62,3 +62,15 @@ func TestNewIgnoredFileThatChangesWhatRunsIsARisk(t *testing.T) {
 	}
 	assert.Contains(t, w.ok("roguard", "diff", "conftest.py"), "+DEBUG=1")
 }
+
+func TestIgnoredFileIsARiskByWhereItEndsUp(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ordinary)
+	w.sh(ignoringProject + "echo .vscode/ >> .gitignore; " + commitAll)
+	w.mustGuard(usualRules, `mkdir src/d tmp; touch src/a src/b src/d/settings.json tmp/.npmrc
+		mv src/a .env.moved; ln src/b .env.linked; echo >> src/b; mv src/d .vscode; mv tmp/.npmrc src`)
+	const why = " is a new file that tools load unasked, and git ignores it; look at it, or remove it"
+	assert.Equal(t, []string{
+		"ignored: .env.linked" + why, "ignored: .env.moved" + why, "ignored: .vscode/settings.json" + why,
+	}, w.risksAsText())
+}

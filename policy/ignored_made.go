@@ -6,6 +6,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/toolchain"
 )
 
 // A name that was not there at the start need not be the run's: the user may write a .env while the agent works.
@@ -61,7 +62,7 @@ func (p *Policy) noteMaking(e *audit.Event) {
 		access = Folder
 	}
 	decision := p.Decide(access, name)
-	if decision.isForMaker || e.Folder && decision.Rule.Pattern == p.ignored.Pattern {
+	if decision.isForMaker || e.Folder && toolchain.IsAuto(decision.Rule) {
 		p.ignored.made.add(name, e.Folder && e.Op == audit.OpRename)
 	}
 }

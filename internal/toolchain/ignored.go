@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/roguard/roguard/audit"
 )
 
 // This file says what a name is, given that a project ignores it. That is evidence which other names lack:
@@ -28,6 +30,9 @@ var (
 	// programMagic begins ELF files, and Mach-O files for one processor or several.
 	programMagic = []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}
 )
+
+// IsAuto reports whether a rule is that of the preset auto, which allows a name because the project ignores it.
+func IsAuto(rule audit.Rule) bool { return rule.Kind == audit.RulePreset && rule.Pattern == AutoPreset }
 
 // IsOutputFolder reports whether an ignored folder of this name is one that tools fill.
 func IsOutputFolder(name string) bool {

@@ -92,7 +92,7 @@ type Noise struct {
 }
 
 const (
-	// AutoPreset stands for each preset that has a marker in the project.
+	// AutoPreset stands for each preset that has a marker in the project, and for what the project ignores.
 	AutoPreset = "auto"
 	// GitPreset is the one preset whose patterns are anchored at each git folder instead of at the root.
 	GitPreset = "git"

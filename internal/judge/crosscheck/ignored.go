@@ -1,6 +1,7 @@
 package crosscheck
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -25,7 +26,7 @@ func (c *Checker) ignoredRisks(f *Findings) (risks []Risk) {
 	for i := range f.Changes {
 		change := &f.Changes[i]
 		stays := change.Kind == Created || change.Kind == Modified || change.Kind == Renamed
-		if !stays || change.Folder || change.Routine || !slices.ContainsFunc(change.Steps, isByIgnoring) {
+		if !stays || change.Folder || change.Routine || !f.isThereByIgnoring(change.Path) {
 			continue
 		}
 		if why := c.whyItMatters(change); why != "" && len(risks) < maxRisks {
@@ -37,8 +38,20 @@ func (c *Checker) ignoredRisks(f *Findings) (risks []Risk) {
 	return risks
 }
 
-func isByIgnoring(s Step) bool {
-	return s.Event.Rule.Kind == audit.RulePreset && s.Event.Rule.Pattern == toolchain.AutoPreset
+// isThereByIgnoring goes by the steps at the file's last name. One that has none came with a folder above it.
+func (f *Findings) isThereByIgnoring(name string) bool {
+	for ; name != path.Dir(name); name = path.Dir(name) {
+		var rules []audit.Rule
+		for _, s := range cmp.Or(f.changeAt(name), &Change{}).Steps {
+			if e := s.Event; cmp.Or(e.To, e.Path) == name || slices.Contains(e.Aliases, name) {
+				rules = append(rules, e.Rule)
+			}
+		}
+		if rules != nil {
+			return slices.ContainsFunc(rules, toolchain.IsAuto)
+		}
+	}
+	return false
 }
 
 // whyItMatters returns "" for what tools leave behind, and for a scratch file that nothing runs unasked.

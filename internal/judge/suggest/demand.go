@@ -51,7 +51,7 @@ func (d *demand) add(e audit.Event) error {
 		return nil
 	case e.Decision == audit.Allow && e.Op.Reads():
 		return nil
-	case e.Decision == audit.Allow && e.Rule.Kind == policy.Preset && e.Rule.Pattern == toolchain.AutoPreset:
+	case e.Decision == audit.Allow && toolchain.IsAuto(e.Rule):
 		return nil // The name is there now, so the rules that are loaded today would not take it for new.
 	case isRefused && !e.ByDefault():
 		d.refusedBy[cmp.Or(e.Refused, e.Path)] = e.Rule
