@@ -28,7 +28,8 @@ func TestHarmlessKeysOfGitsConfigChangeAndAreUndone(t *testing.T) {
 		assert.Equal(t, before, w.sh(configs), dir)
 	}
 
-	run := w.guard("--preset git", `git config --unset core.hooksPath || git remote set-url origin elsewhere`)
+	run := w.guard("--preset git --allow src", `git config --unset core.hooksPath || git remote set-url origin elsewhere ||
+		git config core.worktree ../src || git -C src/nested config core.worktree ../below`)
 	assert.NotZero(t, run.status)
 	assert.Equal(t, before, w.sh(configs))
 	report := w.ok("roguard", "report")

@@ -126,7 +126,7 @@ func (p *Policy) DecideContent(name string, c Content) (decision Decision, key s
 			First: c.First, Was: c.Was, Wanted: c.Wanted,
 			// A new worktree's config overrides that of its repository, which need not be new.
 			IsNew:     isNew && (g.setting == "config" || g.root != "."),
-			MayWorkIn: func(tree string) bool { return p.mayWorkIn(g, name, tree) },
+			MayWorkIn: func(tree string) bool { return p.mayWorkIn(g, name, tree, isNew) },
 		}.Harm()
 	}
 	if isHarmful {
@@ -136,13 +136,14 @@ func (p *Policy) DecideContent(name string, c Content) (decision Decision, key s
 }
 
 // mayWorkIn reports whether the config at name may have tree as its working tree. Git would later write there, so it
-// must be a place where the run could begin a repository.
-func (p *Policy) mayWorkIn(g gitPath, name, tree string) bool {
+// must be a place where the run could begin a repository. Of those from before the run, only a submodule is given one.
+func (p *Policy) mayWorkIn(g gitPath, name, tree string, isNew bool) bool {
 	folder := paths.Absolute(filepath.Join(p.dir, path.Dir(name)), tree)
 	if p.isWorktreeOfConfig(folder, name) {
 		return isPlainPath(tree)
 	}
 	rel, inside := paths.Relative(folder, p.dir)
-	return g.root != "" && isPlainPath(tree) && inside && paths.Within(rel, g.root) && !passesGit(rel) &&
+	mayMove := isNew && g.root != "." || strings.HasPrefix(g.below, "modules/")
+	return mayMove && isPlainPath(tree) && inside && paths.Within(rel, g.root) && !passesGit(rel) &&
 		p.Decide(Write, path.Join(rel, dotGit)).Allowed
 }

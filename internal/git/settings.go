@@ -46,21 +46,20 @@ var harmlessKeys = map[string]string{
 		"quotepath sparsecheckout sparsecheckoutcone longpaths abbrev",
 }
 
-// safeguards may be turned on, but not off.
-var safeguards = map[string]string{
-	"commit":     "gpgsign",
-	"tag":        "gpgsign",
-	"extensions": "worktreeconfig relativeworktrees",
-}
+// oneWayKeys may be turned on, but not off, since the worktrees come to depend on them.
+var oneWayKeys = map[string]string{"extensions": "worktreeconfig relativeworktrees"}
 
 // newRepositoryKeys run nothing either, but in the user's own repository they could hide or endanger something.
+// Turning on gpgsign there would have the next run's commits signed with the user's key.
 var newRepositoryKeys = map[string]string{
+	"commit":     "gpgsign",
 	"core":       "bare logallrefupdates sharedrepository",
 	"extensions": "objectformat refstorage partialclone",
 	"receive":    "denycurrentbranch denynonfastforwards",
 	"remote":     "fetch push mirror pushdefault",
 	"safe":       "directory",
 	"status":     "showuntrackedfiles",
+	"tag":        "gpgsign",
 	"uploadpack": "allowfilter",
 	"user":       "signingkey",
 }
@@ -150,7 +149,7 @@ func (c ConfigChange) firstRedirected(first, was, wanted []configEntry) (configE
 
 // isHarmless reports whether e may both come and go.
 func (c ConfigChange) isHarmless(e configEntry) bool {
-	if e.isIn(harmlessKeys) || c.IsNew && (e.isIn(newRepositoryKeys) || e.isIn(safeguards)) {
+	if e.isIn(harmlessKeys) || c.IsNew && (e.isIn(newRepositoryKeys) || e.isIn(oneWayKeys)) {
 		return true
 	}
 	switch e.section + "." + e.key {
@@ -176,7 +175,7 @@ func (c ConfigChange) mayAdd(e configEntry, was []configEntry) bool {
 		return old == e
 	}
 	switch {
-	case c.isHarmless(e), e.isIn(safeguards) && e.value == "true":
+	case c.isHarmless(e), e.isIn(oneWayKeys) && e.value == "true":
 		return true
 	case !e.isOfPart():
 		return false

@@ -17,13 +17,13 @@ func TestConfigChangeIsJudgedByItsKeys(t *testing.T) {
 	)
 	with := func(old, replacement string) string { return strings.ReplaceAll(users, old, replacement) }
 	for wanted, key := range map[string]string{
-		users + "[branch \"b\"]\nremote = origin\nmerge = refs/heads/b":        "",
-		users + "[remote \"fork\"]\nurl = https://h/b\n[user]\nname = A":       "",
-		users + "[lfs \"https://h/a\"]\naccess = basic\n[tag]\ngpgsign = true": "",
-		with(`"a"`, `"renamed"`):   "",
-		with("origin", "upstream"): "",
-		with(branch, ""):           "",
-		with(origin, ""):           "",
+		users + "[branch \"b\"]\nremote = origin\nmerge = refs/heads/b":  "",
+		users + "[remote \"fork\"]\nurl = https://h/b\n[user]\nname = A": "",
+		users + "[lfs \"https://h/a\"]\naccess = basic":                  "",
+		with(`"a"`, `"renamed"`):                                         "",
+		with("origin", "upstream"):                                       "",
+		with(branch, ""):                                                 "",
+		with(origin, ""):                                                 "",
 
 		with(hooks, ""):                      "core.hookspath",
 		with(".githooks", "/dev/null"):       "core.hookspath",
@@ -43,6 +43,7 @@ func TestConfigChangeIsJudgedByItsKeys(t *testing.T) {
 		users + "[remote]\npushDefault = b":                     "remote.pushdefault",
 		users + "[url \"https://a:made-up@h\"]\ninsteadOf = h:": "url.*.insteadof",
 		users + "[status]\nshowUntrackedFiles = no":             "status.showuntrackedfiles",
+		users + "[tag]\ngpgSign = true":                         "tag.gpgsign",
 		users + "[alias]\nst = !x":                              "alias.st",
 	} {
 		change := ConfigChange{First: []byte(users), Was: []byte(users), Wanted: []byte(wanted)}
