@@ -165,3 +165,12 @@ func TestASiblingWorktreeNeedsItsFlagAndIsThenGuarded(t *testing.T) {
 	w.mustGuard(narrowRules+" --allow ../x", "git worktree add -q ../x; touch ../x/src/a; ! touch ../x/config/a")
 	assert.Equal(t, 1, strings.Count(w.ok("roguard", "diff"), "diff --git"))
 }
+
+func TestWhatIsMovedIntoAWorktreeAndRemovedWithItIsDeleted(t *testing.T) {
+	w := newWorktreeWorld(t, "mkdir src/notes; touch src/mine src/notes/a")
+	w.mustGuard(narrowRules, `git worktree add -q .worktrees/x; mv src/mine src/notes .worktrees/x/src
+		git worktree remove --force .worktrees/x`)
+	report := w.ok("roguard", "report")
+	assert.Regexp(t, `deleted +src/mine`, report)
+	assert.Regexp(t, `deleted +src/notes`, report)
+}

@@ -77,6 +77,16 @@ func (r roots) isCheckout(e *audit.Event) bool {
 	return e.IsCheckout() || isOnTheWay && e.Decision == audit.Allow
 }
 
+// removesMovedIn reports whether a worktree's removal takes a file along that was elsewhere at the start.
+func (c *Checker) removesMovedIn(e *audit.Event) bool {
+	if e.Op != audit.OpRemove {
+		return false
+	}
+	origin := c.whole.tree.at(e.Path).origin
+	top, _ := c.roots.InWorktree(e.Path)
+	return origin != "" && top != "" && !paths.Within(origin, top)
+}
+
 // managesWorktree reports whether e, which is no call's, is what a client does in git's data to add or drop a worktree.
 func (r roots) managesWorktree(e *audit.Event) bool {
 	if len(r.Worktrees) == 0 || e.Decision != audit.Allow || !r.isGitData(e.Path) {
