@@ -101,10 +101,10 @@ func (ig *ignored) asMarked(folder string) *git.IgnoreLine {
 	return nil
 }
 
-// wouldMark reports whether a new name could make the next run take somebody's files for build output.
+// wouldMark reports whether a new name could make the next run take somebody's files for build output, or a checkout.
 func (ig *ignored) wouldMark(name string) bool {
 	folder, base := paths.Split(name)
-	isMark := base == git.IgnoreFile || slices.Contains(toolchain.FolderMarks, base)
+	isMark := base == git.IgnoreFile || base == dotGit || slices.Contains(toolchain.FolderMarks, base)
 	return isMark && folder != "." && len(ig.start.names[folder]) > 0 && !ig.checkouts.mayTrackWithin(folder)
 }
 

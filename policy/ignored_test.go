@@ -48,7 +48,7 @@ func TestAutoOpensNewIgnoredNamesAndBuildOutput(t *testing.T) {
 		"dist dist/old.js dist/a/new.js coverage/a.html test.log .eslintcache app cmake-debug/a .hypothesis2/a",
 		"dist/keep dist/gone coverage/.keep kept.log")
 	expect(t, p, policy.Write, "", `.env app.db app.db-wal app.db-journal notes notes/a notes/build/b notes/000003.log
-		build/.env lib/.env mine/a secret notes/CACHEDIR.TAG notes/.gitignore`)
+		build/.env lib/.env mine/a secret notes/CACHEDIR.TAG notes/.gitignore notes/.git`)
 	expect(t, p, policy.Folder, "dist web/dist logs run .hypothesis2", "notes mine other . .git/logs")
 	expect(t, p, policy.Write, "", "web/dist run run/other")
 	expect(t, p, policy.Symlink, "dist/link logs", "web/dist .claude")

@@ -148,8 +148,7 @@ func (p *Policy) DecideCheckout(access Access, name string) Decision {
 
 // MayBeginWorktree reports whether the folder top may become a worktree.
 func (p *Policy) MayBeginWorktree(top string) bool {
-	// A protected name that began above the top would not be known for one below it.
-	if folded := casefold.Path(top); passesGit(folded) || beginsProtectedName(path.Base(folded)) {
+	if passesGit(casefold.Path(top)) || splitsProtectedName(top) {
 		return false
 	}
 	decision := p.Decide(Write, path.Join(top, dotGit))

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/roguard/roguard/internal/git"
+	"github.com/roguard/roguard/internal/lib/casefold"
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
@@ -20,7 +21,7 @@ type Worktree struct {
 	Top, GitDir string
 	// IsNew says that the run made it. Such a one IsEmpty until git has written its first index.
 	IsNew, IsEmpty bool
-	// IsGone says that the run has removed Top, and IsPruned that it has removed GitDir.
+	// IsGone says that Top is no worktree, or is none any more. IsPruned says that the run has removed GitDir.
 	IsGone, IsPruned bool
 }
 
@@ -41,12 +42,26 @@ func findWorktrees(dir string) *worktrees {
 		ws.folder = filepath.Join(r.CommonDir, "worktrees")
 		for _, linked := range r.Linked() {
 			if top := cmp.Or(resolved(linked.Worktree), linked.Worktree); top == "" || !paths.Within(dir, top) {
-				all = append(all, Worktree{Top: top, GitDir: linked.GitDir})
+				all = append(all, Worktree{Top: top, GitDir: linked.GitDir, IsGone: !isTopOf(linked.GitDir, top)})
 			}
 		}
 	}
 	ws.all.Store(&all)
 	return ws
+}
+
+// isTopOf does not take git's record on trust, since an earlier run may have written that to name any folder.
+func isTopOf(gitDir, top string) bool {
+	if top == "" || splitsProtectedName(top) {
+		return false
+	}
+	r, _ := git.FromWorktree(top)
+	return r.GitDir == gitDir
+}
+
+// splitsProtectedName reports whether one could begin above a worktree's top. It would not be known for one below it.
+func splitsProtectedName(top string) bool {
+	return beginsProtectedName(casefold.Path(filepath.Base(top)))
 }
 
 func (ws *worktrees) list() []Worktree {
@@ -137,11 +152,10 @@ func (p *Policy) followWorktrees(from, to string) {
 		w.IsPruned, w.IsEmpty = true, false
 	})
 	ws.updateEach(func(w Worktree) bool { return !w.IsGone && paths.Within(w.Top, was) }, func(w *Worktree) {
-		if to == "" {
-			w.IsGone = true
-		} else {
+		if to != "" {
 			w.Top = now + w.Top[len(was):]
 		}
+		w.IsGone = to == "" || splitsProtectedName(w.Top)
 	})
 }
 

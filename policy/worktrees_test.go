@@ -30,3 +30,19 @@ func TestAPathInAWorktreeIsJudgedAsTheProjects(t *testing.T) {
 	p.NoteRemoval("src/x")
 	expect(t, p, policy.Write, "src/x/a", "")
 }
+
+func TestAFolderIsNoWorktreeOnGitsRecordAlone(t *testing.T) {
+	p := load(t, scripted(t, "", `git init -q; mk docs/src/a real/src/a src/.claude/a
+		for top in docs real src/.claude absent; do
+			own=.git/worktrees/${top#*.}; mk $own/HEAD; echo "$PWD/$top/.git" > $own/gitdir; echo ../.. > $own/commondir
+			case $top in real | src/*) echo "gitdir: $PWD/$own" > $top/.git; esac
+		done`), policy.Options{Allow: []string{"src"}, Presets: []string{"git"}})
+	expect(t, p, policy.Write, "real/src/a", "docs/src/a absent/src/a src/.claude/settings.json")
+}
+
+func TestAWorktreeCannotBeMovedToHideAProtectedName(t *testing.T) {
+	p := load(t, withGitFolders(t), policy.Options{Allow: []string{"."}})
+	p.NoteWorktree("src/x", p.WorktreesFolder()+"/x")
+	p.NoteMove("src/x", "src/.claude")
+	expect(t, p, policy.Write, "src/.claude/a", "src/.claude/settings.json")
+}

@@ -32,10 +32,11 @@ type storedStray struct {
 }
 
 // WorktreeNames returns the log's names for the worktrees that a run works in, or may.
-func WorktreeNames(run audit.Header, rules *policy.Policy) (names []string) {
+func WorktreeNames(run audit.Header, rules *policy.Policy) []string {
+	names := slices.Clone(run.Worktrees)
 	for _, w := range rules.Worktrees() {
 		switch root, top := rules.Holding(w.Top); {
-		case root == nil, !w.IsNew && !root.Root().Scanned:
+		case root == nil, !w.IsNew && (w.IsGone || !root.Root().Scanned):
 		case root.Dir() == run.Dir:
 			names = append(names, top)
 		case slices.Contains(run.Roots, root.Root()):
