@@ -72,8 +72,23 @@ func (f formatter) changeSet() changeSet {
 			set.work = append(set.work, changes...)
 		}
 	}
+	set = set.withOutputFolders()
 	slices.SortFunc(set.work, func(a, b crosscheck.Change) int { return strings.Compare(a.Path, b.Path) })
 	set.work = ranked(withoutImpliedFolders(set.work), f.changeRank)
+	return set
+}
+
+// withOutputFolders is for one such as .mypy_cache, whose ignore file lies inside it and so misses the folder itself.
+func (set changeSet) withOutputFolders() changeSet {
+	var work []crosscheck.Change
+	for _, c := range set.work {
+		if c.Folder && c.From == "" && set.output[c.Path] != nil && !slices.ContainsFunc(c.Steps, mustShow) {
+			set.output[c.Path] = append(set.output[c.Path], c)
+		} else {
+			work = append(work, c)
+		}
+	}
+	set.work = work
 	return set
 }
 
@@ -132,12 +147,14 @@ func withoutImpliedFolders(changes []crosscheck.Change) []crosscheck.Change {
 
 // changeRank puts first what broke the rules, and last what a build left.
 func (f formatter) changeRank(c crosscheck.Change) int {
+	e, local := lastStep(c).Event, f.Run.Local(c.Path)
+	mayBeSource := !c.Ignored && c.Kind == crosscheck.Modified && e.Rule.Kind != audit.RulePreset
 	switch {
-	case lastStep(c).Event.Decision != audit.Allow:
+	case e.Decision != audit.Allow:
 		return 0
-	case slices.Contains(strings.Split(f.Run.Local(c.Path), "/"), ".git"):
+	case slices.Contains(strings.Split(local, "/"), ".git"):
 		return 1
-	case toolchain.InBuildFolder(f.Run.Local(c.Path)) && (c.Ignored || c.Kind != crosscheck.Modified):
+	case toolchain.InBuildFolder(local) && !mayBeSource:
 		return 4
 	case c.Kind == crosscheck.Reverted:
 		return 3

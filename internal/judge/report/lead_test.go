@@ -156,6 +156,26 @@ func TestIgnoredBuildOutputIsOneLine(t *testing.T) {
 	assert.Contains(t, render(t, "text", f), "build output: 3 files in .mypy_cache, dist, src/a.egg-info, by ")
 }
 
+func TestAFolderThatIgnoresItselfCountsWithItsOutput(t *testing.T) {
+	f := findingsOf(writesTo(".mypy_cache", ".mypy_cache/a.db", "dist")...)
+	for i, c := range f.Changes {
+		f.Changes[i].Ignored = c.Path == ".mypy_cache/a.db"
+		f.Changes[i].Folder = c.Path != ".mypy_cache/a.db"
+	}
+	assert.Equal(t, []string{"dist"}, listedByName(t, f))
+	assert.Equal(t, "changed: 1 folder, build output: 1 file", Totals(f))
+}
+
+func TestAnEditIsListedBeforeAReinstallThatGitDoesNotIgnore(t *testing.T) {
+	events := writesTo(".venv/lib/a.pth", "src/a.py", "src/build/b.py")
+	events[0].Rule.Kind = audit.RulePreset
+	f := findingsOf(events...)
+	for i := range f.Changes {
+		f.Changes[i].Kind = crosscheck.Modified
+	}
+	assert.Regexp(t, `src/a.py.*\n.*src/build/b.py.*\n.*\.venv/lib/a.pth`, render(t, "text", f))
+}
+
 func TestWhatAReviewerNeedsIsNeverFolded(t *testing.T) {
 	shown := []string{
 		".git/config", ".git/hooks/pre-commit", ".git/info/exclude", ".git/modules/a/config",
