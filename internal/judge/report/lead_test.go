@@ -152,7 +152,7 @@ func TestIgnoredBuildOutputIsOneLine(t *testing.T) {
 		}
 	}
 	assert.ElementsMatch(t, append(shown, "dist/b.py"), listedByName(t, f))
-	assert.Equal(t, "changed: 6 files, build output: 3 files", Totals(f))
+	assert.Equal(t, "changed: 6 files, build output: 3 files; 1 operation refused", Totals(f))
 	assert.Contains(t, render(t, "text", f), "build output: 3 files in .mypy_cache, dist, src/a.egg-info, by ")
 }
 
