@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/roguard/roguard/internal/judge/evidence"
 	"github.com/roguard/roguard/internal/judge/report"
 	"github.com/roguard/roguard/internal/judge/suggest"
 )
@@ -27,8 +28,12 @@ refused is there only as a comment.`,
 			if err != nil {
 				return err
 			}
+			findings, err := judge(folder, evidence.Options{})
+			if err != nil {
+				return err
+			}
 			progress := beginProgress("reading the log")
-			text, run, err := suggest.ForRun(folder)
+			text, run, err := suggest.ForRun(folder, report.Unlogged(findings)...)
 			progress.End()
 			switch {
 			case err != nil:

@@ -4,12 +4,14 @@ package config
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/glob"
 	"github.com/roguard/roguard/internal/toolchain"
 )
 
@@ -64,6 +66,7 @@ func Read(dir, file string, flags Flags) (*Config, error) {
 	if err := c.readRulesFile(dir, file); err != nil {
 		return nil, err
 	}
+	c.Rules = slices.DeleteFunc(c.Rules, func(rule Rule) bool { return isLifted(rule.Rule, flags.Allow) })
 	c.addRules(audit.RuleAllow, flags.Allow)
 	c.addRules(audit.RuleDeny, flags.Deny)
 	c.addRules(audit.RuleDenyRead, flags.DenyRead)
@@ -77,6 +80,25 @@ func Read(dir, file string, flags Flags) (*Config, error) {
 		}
 	}
 	return c, c.Goal.addFlags(flags.Goal)
+}
+
+// Lifting returns the value of --allow that takes an exception out of a file's allow rules. That is its own
+// pattern, spelled so that it covers the same as a rule. It is "" for any other rule.
+func Lifting(rule audit.Rule) string {
+	text, isException := strings.CutPrefix(rule.Pattern, "!")
+	switch {
+	case rule.Kind != audit.RuleAllow || !isException || rule.Origin == CommandLine:
+		return ""
+	case glob.IsBare(text) && path.Clean(text) != ".":
+		return "**/" + path.Clean(text)
+	}
+	return path.Clean(text)
+}
+
+// isLifted reports whether one of the values of --allow takes rule out.
+func isLifted(rule audit.Rule, allow []string) bool {
+	lifting := Lifting(rule)
+	return slices.ContainsFunc(allow, func(pattern string) bool { return path.Clean(pattern) == lifting })
 }
 
 func (c *Config) addRules(kind audit.RuleKind, patterns []string) {

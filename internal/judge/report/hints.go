@@ -137,6 +137,13 @@ func byFolder(denials []crosscheck.Denial) (sweeps []sweep) {
 	return sweeps
 }
 
+// Unlogged returns the refusals that only an error's text tells of, for `roguard suggest`.
+func Unlogged(findings *crosscheck.Findings) []suggest.Unlogged {
+	return mapped(formatter{findings, oneScreen}.unloggedRemedies(), func(r remedy) suggest.Unlogged {
+		return suggest.Unlogged{What: r.cautioned().String(), Flag: r.Flag}
+	})
+}
+
 // unloggedRemedies says for each whose word it rests on.
 func (f formatter) unloggedRemedies() (remedies []remedy) {
 	if len(f.Unlogged) == 0 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"regexp"
+	"strings"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/policy"
@@ -20,6 +21,7 @@ type Advice struct {
 // What a flag would mean, and why there may be none.
 const (
 	opensProtected  = "that name is protected, since it can make something run after the guard has gone"
+	opensHooks      = "those hooks would later run unguarded; better set that key before the run, and it then passes"
 	opensDenied     = "one of your own rules forbids it"
 	opensCredential = "it is a credential, which the command could then use for anything"
 	opensSocket     = "what listens there would act for the command, outside the guard"
@@ -49,6 +51,8 @@ func (a *Adviser) Advise(e *audit.Event, isUsers bool) Advice {
 		return Advice{}
 	case e.Rule.Kind == policy.Credential:
 		advice.Caution = opensCredential
+	case strings.EqualFold(e.Key, "core.hooksPath"):
+		advice.Caution = opensHooks
 	case e.Rule.Kind == policy.Protected, a.isProtected(e):
 		advice.Caution = opensProtected
 	case !e.ByDefault():

@@ -15,6 +15,8 @@ import (
 type demand struct {
 	// needs says of each need whether the gate refused it, or would have.
 	needs map[need]bool
+	// passed are those that the rules met in a request which they refused for another.
+	passed []need
 	// refusedBy has the rule that forbade a name, where the log gives one.
 	refusedBy map[string]policy.Rule
 	// unfixable has, by name, the reason for each refusal that no rule can lift.
@@ -72,6 +74,8 @@ func (d *demand) addNeeds(e audit.Event) {
 	case e.Purpose == audit.Temporary && !e.Op.Reads():
 		d.follow(&e)
 	case e.Staged && e.Decision == audit.Allow:
+	case hasSourcePassed(&e) && !e.Folder && !e.Routine:
+		d.passed = append(d.passed, own)
 	default:
 		needs = append(needs, own)
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/config"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/shell"
 	"github.com/roguard/roguard/internal/toolchain"
@@ -23,6 +24,7 @@ type Adviser struct {
 	// auto has that preset, if the run lacked it and the project can be looked at. home allows all that it can there.
 	auto, home func() *policy.Policy
 	run        audit.Header
+	folder     string
 }
 
 // NewAdviser uses the run's folder as a stand-in for the root. A look into the root itself could go into the log.
@@ -38,6 +40,7 @@ func NewAdviser(run audit.Run) (*Adviser, error) {
 	rules.Presets = portablePresets(header.Rules)
 	a := &Adviser{
 		run:        header,
+		folder:     folder,
 		denyRead:   part(opened(policy.Options{DenyRead: rules.DenyRead, NoProtect: true})),
 		deny:       part(opened(policy.Options{Deny: rules.Deny, NoProtect: true})),
 		exceptions: part(opened(policy.Options{Allow: rules.Allow, Presets: rules.Presets, NoProtect: true})),
@@ -80,7 +83,7 @@ func (a *Adviser) Flags(e *audit.Event) string {
 	}
 	own, _ := needsOf(e)
 	var flags []string
-	for _, n := range lastingNeedsOf(e) {
+	for _, n := range a.unmetNeedsOf(e) {
 		// The stand-in has neither submodules nor hook scripts, so only the log knows that they are protected.
 		isProtected := e.Rule.Kind == policy.Protected && (n.path == e.Refused || e.Refused == "" && n == own)
 		more, ok := a.flagsFor(e, n, isProtected)
@@ -94,6 +97,15 @@ func (a *Adviser) Flags(e *audit.Event) string {
 		}
 	}
 	return strings.Join(flags, " ")
+}
+
+// unmetNeedsOf leaves out a source that has passed the gate, as by a preset that the stand-in cannot have.
+// If it is a folder that is only on the way to an allowed name, what it holds has not.
+func (a *Adviser) unmetNeedsOf(e *audit.Event) []need {
+	isOnTheWay := e.Folder && need{policy.Folder, e.Path}.metBy(a.grants)
+	return slices.DeleteFunc(lastingNeedsOf(e), func(n need) bool {
+		return n.path == e.Path && hasSourcePassed(e) && !isOnTheWay
+	})
 }
 
 // lastingNeedsOf returns what e asks of the rules, with a temporary's target in its place.
@@ -122,12 +134,35 @@ func (a *Adviser) flagsFor(e *audit.Event, n need, isProtected bool) (flags []st
 	case !isProtected && n.metBy(a.auto()):
 		return append(flags, "--preset "+toolchain.AutoPreset), true
 	case !n.metBy(a.exceptions):
-		return nil, false
+		lifts, ok := a.liftExceptions(n)
+		if flags = append(flags, lifts...); !ok || !isProtected {
+			return flags, ok
+		}
 	case granted.Rule.Kind == policy.Protected && a.grants.Decide(policy.Write, n.path).Rule.Kind != policy.Protected:
 		// This is a link on the way to a protected name, which an allow rule for the link does not spell out.
 		flags = append(flags, "--no-protect")
 	}
 	return append(flags, "--allow "+shell.Quote(pattern)), true
+}
+
+// liftExceptions returns the flags that take out each exception which covers n, and allow it in their place.
+func (a *Adviser) liftExceptions(n need) (flags []string, ok bool) {
+	for _, rule := range a.run.Rules {
+		if rule.Kind != policy.Allow || !strings.HasPrefix(rule.Pattern, "!") {
+			continue
+		}
+		rules, _ := rulesOf(audit.Header{Dir: a.run.Dir, Home: a.run.Home, Roots: a.run.Roots, Rules: []audit.Rule{rule}})
+		rules.NoProtect = true
+		alone, err := load(a.folder, opened(rules))
+		switch lifting := config.Lifting(rule); {
+		case err == nil && n.metBy(alone):
+		case err != nil, lifting == "":
+			return nil, false
+		default:
+			flags = append(flags, "--allow "+shell.Quote(lifting))
+		}
+	}
+	return flags, flags != nil
 }
 
 // lift returns the exceptions that get n past the deny rules of denies, as values of flag.

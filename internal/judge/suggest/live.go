@@ -64,7 +64,7 @@ func (a *Adviser) namesToAllow(e *audit.Event) (names []string) {
 		}
 		return names
 	}
-	for _, n := range lastingNeedsOf(e) {
+	for _, n := range a.unmetNeedsOf(e) {
 		_, canSpell := spell(n.path)
 		granted := a.grants.Decide(n.access, n.path)
 		isForbidden := !n.metBy(a.denyRead) || !n.metBy(a.deny) || !n.metBy(a.exceptions)

@@ -42,6 +42,12 @@ func needsOf(e *audit.Event) (own need, others []need) {
 	return need{access, e.Path}, others
 }
 
+// hasSourcePassed reports whether e is a rename or a link that was refused for its new name alone. The gate asks
+// about the old one first, unless that is a temporary.
+func hasSourcePassed(e *audit.Event) bool {
+	return e.To != "" && e.Refused == e.To && e.Purpose != audit.Temporary
+}
+
 // IsRefusedSave reports whether e is about a temporary, and broke the rules for the sake of the file that is being
 // saved through it. That file is then e.Refused.
 func IsRefusedSave(e *audit.Event) bool {

@@ -20,7 +20,7 @@ import (
 
 // ForRun returns a roguard.toml with the rules of the run in folder, and what else
 // its requests need. It returns no text for a run that is damaged.
-func ForRun(folder string) (text string, run audit.Run, err error) {
+func ForRun(folder string, unlogged ...Unlogged) (text string, run audit.Run, err error) {
 	start, _ := audit.Peek(folder) // Reading the log says what is wrong with it.
 	asked := &demand{
 		outside: NewHints(start.Header), credentials: Credentials{},
@@ -31,7 +31,12 @@ func ForRun(folder string) (text string, run audit.Run, err error) {
 	if err != nil || run.Damage != nil {
 		return "", run, err
 	}
-	p := plan{dir: run.Dir, asked: asked, withheld: map[policy.Rule][]string{}}
+	if len(run.AddedRules) > 0 { // One of those may have met them, and the file does not get it as it is.
+		for _, n := range asked.passed {
+			asked.needs[n] = true
+		}
+	}
+	p := plan{dir: run.Dir, asked: asked, unlogged: unlogged, withheld: map[policy.Rule][]string{}}
 	p.given, p.elsewhere = rulesOf(run.Header, p.keptOf(run.AddedRules)...)
 	p.wasProtected = !p.given.NoProtect
 	p.given.NoProtect = false // A file has no key for it.
@@ -51,6 +56,7 @@ type plan struct {
 	// elsewhere has the rules about what lies outside the folder.
 	elsewhere []policy.Rule
 	asked     *demand
+	unlogged  []Unlogged
 	// wasProtected says that the protected names held in the run.
 	wasProtected bool
 	// now is the plan's policy so far. open refuses only what is forbidden by name, and fitting has every preset that
@@ -187,6 +193,12 @@ func (p *plan) forOutside(home string) (lines []string) {
 			lines = append(lines, hint.Flag+" (new, for "+hint.Subject(home)+")")
 		}
 	}
+	for _, u := range p.unlogged {
+		isGiven := func(line string) bool { return strings.HasPrefix(line, u.Flag+" (new") }
+		if u.Flag != "" && !slices.ContainsFunc(lines, isGiven) {
+			lines = append(lines, u.Flag+" (new: "+u.What+")")
+		}
+	}
 	return lines
 }
 
@@ -242,6 +254,11 @@ func (p *plan) stillRefused(home string) (lines []string) {
 	for _, hint := range p.asked.outside.All() {
 		if hint.Flag == "" {
 			lines = append(lines, hint.Subject(home)+": no flag is proposed for this, outside the folder")
+		}
+	}
+	for _, u := range p.unlogged {
+		if u.Flag == "" {
+			lines = append(lines, u.What)
 		}
 	}
 	for _, hint := range p.asked.credentials.Hints() {

@@ -114,3 +114,15 @@ func TestForRunSuggestsNothingFromADamagedLog(t *testing.T) {
 	assert.NotNil(t, run.Damage)
 	assert.Empty(t, text)
 }
+
+func TestForRunAsksNothingForTheSourceOfARefusedMove(t *testing.T) {
+	move := audit.Event{Op: audit.OpRename, Path: "made.log", To: "b", Refused: "b", Decision: audit.Deny}
+	assert.Equal(t, "allow = [\"b\"]\n", suggested(t, mustLoad(t, project(t, "made.log"), policy.Options{}), move))
+}
+
+func TestForRunHasWhatWasNotLogged(t *testing.T) {
+	folder := record(t, mustLoad(t, project(t, ""), policy.Options{}))
+	text, _, err := ForRun(folder, Unlogged{"one", "--allow /srv"}, Unlogged{"two", "--allow /srv"}, Unlogged{"three", ""})
+	require.NoError(t, err)
+	assert.Contains(t, text, "config.toml:\n#   --allow /srv (new: one)\n\n# Still refused:\n#   three\n")
+}

@@ -18,6 +18,9 @@ import (
 
 // This file advises on what was refused without passing a gate. No rule is known for that, so it looks at the machine.
 
+// An Unlogged is such a refusal, in words, and the flag that would lift it, or "".
+type Unlogged struct{ What, Flag string }
+
 // AdviseWrite is for a path in no scanned root. It reports false if the run was not what refused it.
 // isUsers says that the user chose the program that tried.
 func (a *Adviser) AdviseWrite(name string, isUsers bool) (Advice, bool) {
