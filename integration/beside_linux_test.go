@@ -56,3 +56,13 @@ func TestUsersEditIsNotHeldAgainstACommitThatTakesItAlong(t *testing.T) {
 	w.beside("", "meanwhile; git rm -q --cached roguard.toml; git commit -qm less", "echo >> "+protected)
 	assert.Equal(t, "failed", w.report().Verdict, "the user's edit excuses no other path")
 }
+
+func TestGateTellsARequirementThatTheUserBroke(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ordinary)
+	w.sh("echo 'date > src/built; test ! -e src/mine' > check; chmod +x check")
+	r := w.beside("--allow src --require ./check", "touch src/new; roguard gate; meanwhile; roguard gate", "touch src/mine")
+	assert.Equal(t, 1, r.status)
+	assert.Contains(t, r.stdout, "so leave it as it is: src/mine")
+	assert.Contains(t, r.stdout, "so the agent may stop")
+}

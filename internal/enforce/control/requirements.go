@@ -14,7 +14,9 @@ import (
 const maxRounds = 5000
 
 var (
-	errUnmet     = errors.New("a requirement is unmet")
+	errUnmet = errors.New("a requirement is unmet")
+	// errUsersEdit says that each unmet one has passed since the agent last changed anything.
+	errUsersEdit = fmt.Errorf("%w, after an edit of the user's", errUnmet)
 	errOverLimit = fmt.Errorf("the requirements have been asked for %d times, "+
 		"and will not run again until the command has ended", maxRounds)
 	errNotChecked = errors.New("the run is ending, so the requirements were not checked")
@@ -51,12 +53,15 @@ func (s *Supervisor) checkRequirements(ctx context.Context, final bool) error {
 		return errOverLimit
 	}
 	var unmet error
-	var now version
-	known, stale := false, true
+	now, known := s.version()
+	s.blame.beginRound(now, known)
+	defer func() { s.endRound(now, known, final) }()
+	stale := false
 	for i, command := range s.config.Require {
 		if stale {
 			now, known = s.version()
 		}
+		before := s.blame.now()
 		check := audit.Check{Requirement: i + 1, Command: command, Final: final}
 		earlier, passed := s.passes[i]
 		var err error
@@ -78,8 +83,13 @@ func (s *Supervisor) checkRequirements(ctx context.Context, final bool) error {
 		if err != nil {
 			return err
 		}
-		if !check.Passed() {
+		switch {
+		case check.Passed():
+			s.blame.met[i] = before
+		case check.Cut != "" || !s.isUsersDoing(i):
 			unmet = errUnmet
+		case unmet == nil:
+			unmet = errUsersEdit
 		}
 	}
 	return unmet

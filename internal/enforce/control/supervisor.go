@@ -47,6 +47,7 @@ type Supervisor struct {
 	config  Config
 	inbox   *inbox
 	caution caution
+	blame   blame
 	// callPrefix starts the call id of each check.
 	callPrefix string
 
@@ -81,6 +82,7 @@ func New(config Config) *Supervisor {
 		callPrefix: "roguard-" + rand.Text()[:8] + "-",
 		round:      make(chan struct{}, 1),
 		caution:    caution{named: map[string]bool{}},
+		blame:      blame{met: map[int]changeCounts{}},
 		passes:     map[int]pass{},
 	}
 }
@@ -105,6 +107,9 @@ func (s *Supervisor) Notice(e audit.Event) {
 		s.inbox.addRefusal(e)
 	case e.Change:
 		s.changes.Add(1)
+		if !s.isCheck(e.Process) {
+			s.blame.byAgent.Add(1)
+		}
 		if e.Decision == audit.WouldDeny {
 			s.breached.Store(true)
 		}
@@ -144,6 +149,9 @@ func (s *Supervisor) handle(ctx context.Context, caller *audit.Process, q Questi
 		unmet := s.checkRequirements(ctx, false)
 		f, err := s.findings()
 		answer := gateAnswer(f, err, unmet)
+		if errors.Is(unmet, errUsersEdit) {
+			answer.Note += client.OwnWords + usersEditText + ". That is the user's to mend, so the agent may stop.\n"
+		}
 		answer.Note += s.cautionNews(unmet != nil)
 		return answer
 	case q.Topic == Start:
@@ -164,6 +172,11 @@ func (s *Supervisor) atStop(ctx context.Context, q Question) Answer {
 	objections := []string{s.afterEdits(ctx, edits)}
 	// Without a requirement there is no goal, and an observed agent is left alone.
 	unmet := s.checkRequirements(ctx, false)
+	var aside string
+	if errors.Is(unmet, errUsersEdit) {
+		aside = client.OwnWords + "a requirement is unmet, but " + usersEditText + "; see `roguard gate`"
+		unmet = nil
+	}
 	if unmet != nil || len(s.config.Require) > 0 && s.breached.Load() {
 		// Nothing that the agent does would mend a change that went round the guard.
 		if f, err := s.findings(); err != nil || unmet != nil || len(f.Breaches()) > 0 {
@@ -174,7 +187,7 @@ func (s *Supervisor) atStop(ctx context.Context, q Question) Answer {
 	// An agent that has given up at a refusal must hear that it is lifted, and at a stop only an objection reaches it.
 	news := paragraphs(s.news(), strings.TrimSpace(s.cautionNews(unmet != nil)))
 	if paragraphs(objections...) == "" {
-		return Answer{Objection: news}
+		return Answer{Objection: news, UserMessage: aside}
 	}
 	objection := paragraphs(append([]string{news}, objections...)...)
 	turn := int(s.turns.Add(1))

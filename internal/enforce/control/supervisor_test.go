@@ -29,13 +29,18 @@ type fakeRun struct {
 	digest  uint64
 	ran     []string
 	failing bool
+	edited  []audit.Unguarded
 }
 
-func newFakeRun(t *testing.T, goal policy.Goal) *fakeRun {
+func newFakeRun(t *testing.T, goal policy.Goal) *fakeRun { return newFakeRunAt(t, goal, false) }
+
+func newFakeRunAt(t *testing.T, goal policy.Goal, isTerminal bool) *fakeRun {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	rules, err := policy.Load(t.TempDir(), policy.Options{Allow: []string{"src"}, Goal: goal})
 	require.NoError(t, err)
-	log, err := audit.Create("", audit.Header{Dir: rules.Dir(), Rules: rules.Rules(), Requirements: goal.Require})
+	log, err := audit.Create("", audit.Header{
+		Dir: rules.Dir(), Rules: rules.Rules(), Requirements: goal.Require, Terminal: isTerminal,
+	})
 	require.NoError(t, err)
 	r := &fakeRun{t: t, authority: policy.NewAuthority(rules, log)}
 	r.Supervisor = New(Config{
@@ -52,7 +57,7 @@ func newFakeRun(t *testing.T, goal policy.Goal) *fakeRun {
 
 func (r *fakeRun) Authority() *policy.Authority { return r.authority }
 func (r *fakeRun) Unstage()                     {}
-func (r *fakeRun) Scan() (audit.Scan, error)    { return audit.Scan{}, nil }
+func (r *fakeRun) Scan() (audit.Scan, error)    { return audit.Scan{Unguarded: r.edited}, nil }
 
 func (r *fakeRun) Digest() (uint64, bool) {
 	r.mu.Lock()
@@ -172,4 +177,42 @@ func TestOnlyWellFormedQuestionsOfALiveRunAreAnswered(t *testing.T) {
 	r.Close()
 	_, err = r.Answer(nil, "1 gate 0 0 1")
 	require.ErrorIs(t, err, syscall.ESHUTDOWN)
+}
+
+func TestAgentMayStopIfOnlyTheUserCanHaveBrokenARequirement(t *testing.T) {
+	steps := map[rune]func(r *fakeRun){
+		'g': func(r *fakeRun) { r.ask(Question{Topic: Gate}) },
+		'!': func(r *fakeRun) { r.failing = true },
+		'a': func(r *fakeRun) { r.Notice(write("src/a", nil)) },
+		'c': func(r *fakeRun) { r.Notice(write("build/a", &audit.Process{Call: r.callPrefix + "1"})) },
+		'w': func(r *fakeRun) { r.digest++ },
+		'u': func(r *fakeRun) {
+			r.digest++
+			r.edited = []audit.Unguarded{{Path: "src/mine", Kind: audit.Modified}}
+		},
+	}
+	for _, c := range []struct {
+		what, steps         string
+		isTerminal, mayStop bool
+	}{
+		{"the user's edit follows a pass", "agu!", true, true},
+		{"it has failed once already", "agu!g", true, true},
+		{"nobody is there", "agu!", false, false},
+		{"it never passed", "!gu", true, false},
+		{"the agent went on", "gu!ga", true, false},
+		{"both edited", "gau!", true, false},
+		{"it passed with the user's edit", "gugc!", true, false},
+		{"a write that was not counted", "gw!", true, false},
+	} {
+		r := newFakeRunAt(t, policy.Goal{Require: []string{"make test"}}, c.isTerminal)
+		for _, step := range c.steps {
+			steps[step](r)
+		}
+		answer := r.ask(Question{Topic: Stop})
+		assert.Equal(t, c.mayStop, answer.Objection == "", c.what)
+		assert.Equal(t, c.mayStop, strings.Contains(answer.UserMessage, "edited from outside"), c.what)
+		isNamed := strings.Contains(r.ask(Question{Topic: Gate}).Note, "leave it as it is: src/mine")
+		assert.Equal(t, c.isTerminal && r.edited != nil, isNamed, c.what)
+		assert.False(t, r.Finish(t.Context()), c.what)
+	}
 }

@@ -50,7 +50,9 @@ func Gate(f *crosscheck.Findings) (text string, status int) {
 	}
 	p.line("changed: %s", strings.Join(changed, "; "))
 	p.line("changed outside the rules: %s", joinFew(outside))
-	if byUser := protectedUnguarded(f); byUser != nil && f.Run.Terminal {
+	// Any edit may be why a requirement fails, and the agent must not take it back for that.
+	isOfNote := func(u audit.Unguarded) bool { return u.Protected || status != 0 }
+	if byUser := unguardedNames(f, isOfNote); byUser != nil && f.Run.Terminal {
 		p.line("changed from outside, most likely by the user, so leave it as it is: %s", joinFew(byUser))
 	}
 	inWords := func(d crosscheck.Denial) string { return accessOf(d.Event) + " of " + d.Path }
@@ -126,13 +128,13 @@ func outsideRules(f *crosscheck.Findings) []string {
 		names = append(names, fmt.Sprintf("%s (in commit %s)", c.OutsideRules[0], shortID(c)))
 	}
 	if f.MayBeBypassed() {
-		names = append(names, protectedUnguarded(f)...)
+		names = append(names, unguardedNames(f, func(u audit.Unguarded) bool { return u.Protected })...)
 	}
 	return names
 }
 
-func protectedUnguarded(f *crosscheck.Findings) (names []string) {
-	for _, u := range filtered(f.Scan.Unguarded, func(u audit.Unguarded) bool { return u.Protected && !u.Routine }) {
+func unguardedNames(f *crosscheck.Findings, fits func(audit.Unguarded) bool) (names []string) {
+	for _, u := range filtered(f.Scan.Unguarded, func(u audit.Unguarded) bool { return fits(u) && !u.Routine }) {
 		names = append(names, fmt.Sprintf("%s (%s, without passing the guard)", u.Path, u.Kind))
 	}
 	return names
