@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/console"
+	"github.com/roguard/roguard/internal/enforce/sandbox"
 	"github.com/roguard/roguard/internal/judge/report"
 	"github.com/roguard/roguard/internal/lib/escape"
 	"github.com/roguard/roguard/internal/lib/paths"
@@ -34,6 +36,7 @@ func pruneCommand() *cobra.Command {
 		Short: "Delete old runs, with the originals that they saved",
 		Long: `Delete old runs, with the originals that they saved. They can then no longer be reported or undone.
 It first names the files of which they hold the only copy, and on a terminal then asks.
+It also deletes the cache layers of each project that is gone or has no run left.
 
 With no limit given, it is --older-than 30d. A live run is never deleted, nor one in a folder that --run-dir named.`,
 		Example: `  roguard prune --dry-run
@@ -83,10 +86,37 @@ func (f *pruneFlags) prune() error {
 		verb = "this would delete"
 	}
 	inform("%s %d of %s, %s", verb, pruned, report.Count(len(all), "run"), humanize.Bytes(uint64(freed)))
+	sets, bytes, err := f.pruneLayers(all, beyond)
+	if sets > 0 {
+		inform("%s %s of cache layers, %s", verb, report.Count(sets, "set"), humanize.Bytes(uint64(bytes)))
+	}
+	if err != nil {
+		say("cannot delete all the cache layers that are of no more use: %v", err)
+		failed++
+	}
 	if failed > 0 {
 		return exitWith(exitFailed)
 	}
 	return nil
+}
+
+// pruneLayers keeps those of each project that is still there, and has a run left.
+func (f *pruneFlags) pruneLayers(all, pruned []*runstore.Run) (sets int, bytes int64, err error) {
+	defer beginProgress("pruning the cache layers").End()
+	left := map[string]int{}
+	for _, run := range all {
+		left[run.Dir]++
+	}
+	for _, run := range pruned {
+		left[run.Dir]--
+	}
+	var keep []string
+	for dir, runs := range left {
+		if _, err := os.Stat(dir); runs > 0 && !errors.Is(err, os.ErrNotExist) {
+			keep = append(keep, dir)
+		}
+	}
+	return sandbox.PruneLayers(keep, f.dryRun)
 }
 
 // tellOnlyCopies reports whether deleting the runs may lose anything.

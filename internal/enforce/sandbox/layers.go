@@ -18,8 +18,10 @@ import (
 type layer struct{ Cache, Upper, Work string }
 
 // A layerSet has the layers of one project. The next run takes it over, so that its builds start warm.
-// It is the folder layers/BIRTH-PROJECT-RANDOM in the store of runs, and is locked while a run uses it.
+// It is the folder layers/BIRTH-PROJECT-OWNER-RANDOM in the store of runs, and is locked while a run uses it.
 type layerSet struct{ folder *os.File }
+
+const layersFolder = "layers"
 
 // layerLife bounds the room that a set takes, and how far it can fall behind the caches beneath it.
 const layerLife = 7 * 24 * time.Hour
@@ -36,7 +38,7 @@ func (v *view) claimLayers() *layerSet {
 	if err != nil || len(v.toLayer) == 0 {
 		return nil
 	}
-	set := claimSet(filepath.Join(store, "layers"), "-"+digest(v.Dir, v.Owner)+"-")
+	set := claimSet(filepath.Join(store, layersFolder), fmt.Sprint(projectMark(v.Dir), v.Owner, "-"))
 	if set == nil {
 		return nil
 	}
@@ -47,6 +49,9 @@ func (v *view) claimLayers() *layerSet {
 	}
 	return set
 }
+
+// projectMark is what the names of a project's sets have in them.
+func projectMark(dir string) string { return "-" + digest(dir, "") + "-" }
 
 func digest(path string, number any) string {
 	sum := sha256.Sum256(fmt.Append(nil, number, " ", path))
@@ -142,11 +147,23 @@ func removeSet(folder string) {
 		return
 	}
 	defer s.folder.Close()
-	// It stays unusable until its layers have gone.
-	if !s.isUsable() && (isMissing(s.path(uppers)) || s.within().RemoveAll(uppers) == nil) {
-		_ = s.within().RemoveAll(works)
-		_ = os.Remove(folder)
+	if !s.isUsable() {
+		_ = s.remove()
 	}
+}
+
+// remove keeps the set unusable until its layers have gone, since a part of a cache can be worse than none.
+func (s *layerSet) remove() error {
+	_ = os.Mkdir(s.path(works), 0o700) // A full disk must not keep the room from being freed.
+	for _, name := range []string{uppers, works} {
+		if isMissing(s.path(name)) {
+			continue
+		}
+		if err := s.within().RemoveAll(name); err != nil {
+			return err
+		}
+	}
+	return os.Remove(s.path())
 }
 
 func (s *layerSet) within() realfs.Folder { return realfs.Folder{File: realfs.File(s.folder.Fd())} }
