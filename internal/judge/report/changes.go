@@ -51,7 +51,7 @@ func (f formatter) changeSet() changeSet {
 			set.routine = append(set.routine, c)
 		case isMovedIn, slices.ContainsFunc(c.Steps, mustShow):
 			set.work = append(set.work, c)
-		case folder == "" && (isGitData(f.Run.Local(c.Path)) || f.isWorktreeData(c)):
+		case folder == "" && (isGitData(f.Run.Local(c.Path)) || f.isWorktreeData(c) || isIdleSave(c)):
 			set.gitData = append(set.gitData, c)
 		// A folder of source may have such a name too, but git does not ignore that.
 		case folder == "" && built != "" && c.Ignored:
@@ -132,6 +132,13 @@ func isGitData(local string) bool {
 func (f formatter) isWorktreeData(c crosscheck.Change) bool {
 	e := lastStep(c).Event
 	return paths.Within(c.Path, ".git/worktrees") && e.Rule.Kind == audit.RulePreset && !f.Run.NoProtect
+}
+
+// isIdleSave is true of a config that git has saved as it was, which it does on deleting any branch.
+func isIdleSave(c crosscheck.Change) bool {
+	e := lastStep(c).Event
+	return c.PutBack && e.Rule.Kind == audit.RulePreset && e.Rule.Pattern == toolchain.GitPreset &&
+		e.Op == audit.OpRename && e.Path == e.To+".lock"
 }
 
 // withoutImpliedFolders leaves out a folder that was made or removed along with something in it.

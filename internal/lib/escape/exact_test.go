@@ -45,4 +45,6 @@ func TestTerminalForms(t *testing.T) {
 	assert.Equal(t, "ab…", Clip("abcd", 3))
 	assert.Equal(t, "abc", Clip("abc", 3))
 	assert.Equal(t, `sh -c 'a b' "it's" ''`, Command([]string{"sh", "-c", "a b", "it's", ""}))
+	assert.Equal(t, "npm ci", Command([]string{"npm ci", "", ""}))
+	assert.Equal(t, "echo ''", Command([]string{"echo", ""}))
 }

@@ -36,6 +36,11 @@ func Clip[S ~string](text S, width int) string {
 
 // Command joins arguments so that a reader can tell where each one ends.
 func Command(argv []string) string {
+	// A program that gives itself a title, as npm does, writes it over its arguments and blanks the rest.
+	isTitle := len(argv) > 2 || len(argv) == 2 && strings.Contains(argv[0], " ")
+	if isTitle && argv[0] != "" && strings.Join(argv[1:], "") == "" {
+		return argv[0]
+	}
 	words := make([]string, len(argv))
 	for i, arg := range argv {
 		switch {
