@@ -1,11 +1,13 @@
 package audit
 
 import (
+	"path"
 	"slices"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // A Scan is the outcome of comparing the real tree at the end of a run with its start.
@@ -52,6 +54,11 @@ type Unguarded struct {
 	Routine   bool `json:"routine,omitempty"`
 }
 
+// MayBe reports whether name is the path that changed, or one that may have gone unseen.
+func (u Unguarded) MayBe(name string) bool {
+	return u.Path == name || u.Kind == Unknown && path.IsAbs(name) == path.IsAbs(u.Path) && paths.Within(name, u.Path)
+}
+
 // Rank is 0 for a protected path, 1 for an allowed one and 2 for a routine one.
 func (u Unguarded) Rank() int {
 	switch {
@@ -76,6 +83,8 @@ const (
 	// Touched is a change of ctime alone, which an edit that puts the size and
 	// mtime back leaves, and so does a new hard link or extended attribute.
 	Touched Difference = "touched"
+	// Unknown is for a folder that changed before the first scan had reached it. Anything beneath it may have gone.
+	Unknown Difference = "unknown"
 )
 
 // Unscanned is a path at and beneath which changes could not be looked for.

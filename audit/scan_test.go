@@ -17,3 +17,11 @@ func TestPutBackIsExactAndCutToTheLine(t *testing.T) {
 	require.Len(t, run.Scan.PutBack, maxLineBytes/(len(long)*len(`\udcff`)+len(`"",`)))
 	assert.Equal(t, long, run.Scan.PutBack[0])
 }
+
+func TestOnlyAnUnknownFolderStandsForWhatIsInIt(t *testing.T) {
+	assert.True(t, Unguarded{Path: "a", Kind: Deleted}.MayBe("a"))
+	assert.False(t, Unguarded{Path: "a", Kind: Metadata, Folder: true}.MayBe("a/b"))
+	assert.True(t, Unguarded{Path: "a", Kind: Unknown}.MayBe("a/b/c"))
+	assert.False(t, Unguarded{Path: "a", Kind: Unknown}.MayBe("ab"))
+	assert.False(t, Unguarded{Path: ".", Kind: Unknown}.MayBe("/other/root"))
+}

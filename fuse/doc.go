@@ -29,7 +29,8 @@
 //  1. lockSet.refreshing: one file, while its cache is made true for someone who has locked it
 //  2. filesystem.expiring: exclusive only when the mount ends
 //  3. filesystem.catchingUp: the handling of edits from outside, which of the requests only a file lock waits for
-//  4. path locks: a request gets all of its own at once, and never waits for more while it has some
+//  4. path locks: a request gets all of its own at once, and never waits for more while it has some. A change
+//     holds them while it waits for the first scan, which takes none
 //  5. linkIndex.walking: the search for hard links, which only a request about a linked file waits for
 //  6. linkIndex.moving: exclusive only for a search that has to be repeated
 //  7. lockSet.mu: one file's locks (lockTable.follow takes both kinds, in the order of their lockKind);

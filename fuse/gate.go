@@ -21,10 +21,13 @@ func (fs *filesystem) gate(req *request, e *audit.Event, examine func(*decider),
 	d.describe()
 	e.Routine = e.Routine || d.policy.IsUpkeep(e)
 	saveAndAct := func() error { return fs.saveAndAct(req, &d, act) }
-	switch {
-	case e.Op.Reads() || e.Decision == audit.Deny:
+	if e.Op.Reads() || e.Decision == audit.Deny {
 		return fs.recordAndAct(req, &d, act)
-	case d.file != nil:
+	}
+	if err := fs.awaitFirstScan(req); err != nil {
+		return err
+	}
+	if d.file != nil {
 		return fs.tracker.FollowFile(e, d.file.File, saveAndAct)
 	}
 	return fs.tracker.Follow(e, saveAndAct)

@@ -30,6 +30,17 @@ func (fs *filesystem) openRecorders(root policy.Root) (err error) {
 	return nil
 }
 
+// awaitFirstScan comes before a change. In a large tree that scan finishes beside the command.
+func (fs *filesystem) awaitFirstScan(req *request) error {
+	noted := fs.tracker.Noted()
+	select {
+	case <-noted:
+		return nil // Only a request that has to wait heeds a signal.
+	default:
+		return req.wait(noted, nil)
+	}
+}
+
 // Scan compares the scanned roots with their start, as Close does for the log. Requests wait meanwhile.
 func (s *Server) Scan() (found audit.Scan, err error) {
 	for _, fs := range s.roots {

@@ -87,6 +87,26 @@ func TestUnguardedChanges(t *testing.T) {
 	}
 }
 
+// The first scan of so many names finishes beside the command. The account is the same whether or not it has got there.
+func TestUnguardedChangeInALargeTree(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ordinary).quick()
+	w.write("src/many/first", "old")
+	for i := range 4100 {
+		require.NoError(t, os.Link(w.dir+"/"+protected, fmt.Sprint(w.dir, "/src/many/", i)))
+	}
+	w.write("src/many/deep/mine", "old")
+	s := w.session("--allow src", "")
+	require.Equal(t, "started\n", s.ask("echo started"))
+	w.sh("echo x >> src/many/deep/mine")
+	require.Empty(t, s.ask("echo new > src/many/first; mkdir src/many/deep/new"))
+	s.end()
+	assert.Equal(t, "clean, modified src/many/deep/mine", w.scanned().String())
+	w.ok("roguard", "undo", "--yes")
+	assert.Equal(t, "old", w.read("src/many/first"))
+	assert.NoDirExists(t, w.dir+"/src/many/deep/new")
+}
+
 func TestMountFindsWhatAProcessInsideChanged(t *testing.T) {
 	t.Parallel()
 	asEveryone(t, func(t *testing.T, w *world) {

@@ -26,7 +26,7 @@ func (f *Findings) acceptUsersWork(roots roots) {
 			continue
 		}
 		f.Commits[i].OutsideRules = lists.Without(commit.OutsideRules, func(name string) bool {
-			at := slices.IndexFunc(changed, func(u audit.Unguarded) bool { return u.Path == name && u.Protected })
+			at := slices.IndexFunc(changed, func(u audit.Unguarded) bool { return u.MayBe(name) && u.Protected })
 			if at >= 0 {
 				changed[at].Routine = false
 			}

@@ -64,7 +64,7 @@ func (f *Findings) ProtectedUnguarded() int {
 // made such a change, so nobody is accused of it. It only takes away a good status.
 func unguardedDoubt(scan audit.Scan, covers func(audit.Unguarded) bool) string {
 	for _, u := range scan.Unguarded {
-		if !u.Routine && covers(u) {
+		if !u.Routine && (u.Kind == audit.Unknown || covers(u)) {
 			return u.Path + " changed without passing the guard"
 		}
 	}

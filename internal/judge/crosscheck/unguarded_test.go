@@ -34,6 +34,10 @@ func TestUnguardedChangeWeakensOnlyWhatCoversIt(t *testing.T) {
 			one(audit.Unguarded{Path: "config/a", Protected: true}),
 			"incomplete: rule unknown, guard unknown, claim unknown",
 		},
+		"a folder that may have lost any name": {
+			one(audit.Unguarded{Path: ".", Kind: audit.Unknown, Folder: true, Protected: true}),
+			"incomplete: rule unknown, guard unknown, claim unknown",
+		},
 		"git's own data": {
 			one(audit.Unguarded{Path: ".git/config/x"}), "blocked: rule held, guard held, claim supported",
 		},

@@ -56,6 +56,9 @@ func (f formatter) unguardedRow(u audit.Unguarded) row {
 	if u.Kind == audit.Touched {
 		note += "; only its ctime shows the change"
 	}
+	if u.Kind == audit.Unknown {
+		note = "this folder changed before the first scan had reached it, so a protected name may have gone"
+	}
 	return row{Label: string(u.Kind), Text: phrasef("%v (%v)", f.path(u.Path), note)}
 }
 

@@ -23,6 +23,7 @@ type finding struct {
 // Compare holds the tree against the tracker, and judges each difference by the rules.
 // No request may be under way.
 func (t *Tracker) Compare() audit.Scan {
+	<-t.Noted()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	r := comparison{t.newWalker(), t, &results{rules: t.rules, differing: map[string]bool{}}}

@@ -51,6 +51,14 @@ type packedFile struct {
 	nameEnd         uint32
 }
 
+// fill takes the outcome of reading the folder. It reorders entries.
+func (f *folder) fill(entries []entry, err error) {
+	if err != nil && !realfs.IsGone(err) {
+		f.unread = err.Error()
+	}
+	f.list(entries)
+}
+
 // list fills an empty folder. It reorders entries.
 func (f *folder) list(entries []entry) {
 	entries = slices.DeleteFunc(entries, func(e entry) bool {

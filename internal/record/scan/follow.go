@@ -45,6 +45,7 @@ func (t *Tracker) Follow(e *audit.Event, act func() error) error {
 	if e.Op.Reads() {
 		return act()
 	}
+	<-t.Noted()
 	names := make([]pending, 0, 2)
 	if !e.Staged {
 		names = append(names, t.before(e.Path))

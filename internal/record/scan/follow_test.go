@@ -28,16 +28,25 @@ type rig struct {
 
 func newRig(t *testing.T) *rig {
 	t.Helper()
+	r, rules := plant(t)
+	var err error
+	r.Tracker, err = Start(rules)
+	require.NoError(t, err)
+	t.Cleanup(r.Close)
+	return r
+}
+
+// plant makes a rig's tree, and takes the further steps there.
+func plant(t *testing.T, further ...string) (*rig, *policy.Scope) {
+	t.Helper()
 	r := &rig{t: t, dir: t.TempDir()}
-	for _, step := range []string{"mkdir dir", "create a", "create b", "create dir/c", "link b dir/b2"} {
+	r.play("!mkdir dir; !create a; !create b; !create dir/c; !link b dir/b2")
+	for _, step := range further {
 		require.NoError(t, r.outside(step))
 	}
 	rules, err := policy.Load(r.dir, policy.Options{Allow: []string{"."}})
 	require.NoError(t, err)
-	r.Tracker, err = Start(policy.NewAuthority(rules, nil).Scope(0, nil))
-	require.NoError(t, err)
-	t.Cleanup(r.Close)
-	return r
+	return r, policy.NewAuthority(rules, nil).Scope(0, nil)
 }
 
 func parse(step string) (verb, name, to string) {
@@ -162,18 +171,29 @@ func TestAnEditFromOutsideIsToldOnce(t *testing.T) {
 	assert.Equal(t, []bool{true, false, false}, []bool{r.TakeEdited(&a), r.TakeEdited(&a), r.TakeEdited(&b)})
 }
 
-func TestRandomChangesAreExplainedAndOneFromOutsideIsNot(t *testing.T) {
+func randomStep(random *rand.Rand) string {
 	names := []string{"a", "b", "c", "dir", "dir/c", "dir/b2", "dir/d", "dir/d/e", "c/d"}
 	verbs := []string{"mkdir", "create", "append", "chmod", "link", "rename", "remove"}
-	for seed := range uint64(10) {
+	step := verbs[random.IntN(len(verbs))] + " " + names[random.IntN(len(names))]
+	if strings.HasPrefix(step, "link") || strings.HasPrefix(step, "rename") {
+		step += " " + names[random.IntN(len(names))]
+	}
+	return step
+}
+
+func TestRandomChangesAreExplainedAndOneFromOutsideIsNot(t *testing.T) {
+	for seed := range uint64(20) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		r := newRig(t)
+		var r *rig
+		if seed < 10 {
+			r = newRig(t)
+		} else {
+			var rest *lateScan
+			r, rest = newLateRig(t, int(seed%4))
+			go rest.run()
+		}
 		for range 200 {
-			step := verbs[random.IntN(len(verbs))] + " " + names[random.IntN(len(names))]
-			if strings.HasPrefix(step, "link") || strings.HasPrefix(step, "rename") {
-				step += " " + names[random.IntN(len(names))]
-			}
-			_ = r.gated(step) // Many are impossible, which must not confuse the tracker either.
+			_ = r.gated(randomStep(random)) // Many are impossible, which must not confuse the tracker either.
 		}
 		r.play("!create extra")
 		assert.Equal(t, map[string]audit.Difference{"extra": audit.Created}, r.findings(), "seed %d", seed)

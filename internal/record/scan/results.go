@@ -39,7 +39,8 @@ func (r *results) add(f finding) {
 		}
 	}
 	u := audit.Unguarded{Path: f.path, Kind: f.difference, Folder: f.fileType == unix.S_IFDIR}
-	u.Protected = !r.rules.Allowed(access, f.path, f.changed)
+	// The name that has gone may have been any.
+	u.Protected = f.difference == audit.Unknown || !r.rules.Allowed(access, f.path, f.changed)
 	u.Routine = toolchain.IsRoutineUnguarded(u)
 	r.mu.Lock()
 	defer r.mu.Unlock()

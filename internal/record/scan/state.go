@@ -40,6 +40,8 @@ func stateOf(stat *realfs.Stat) state {
 // differenceTo returns "" if there is none.
 func (s state) differenceTo(now state) audit.Difference {
 	switch {
+	case s.fileType == unix.S_IFDIR && now.fileType == unix.S_IFDIR && s.content != now.content:
+		return audit.Unknown // See markIfChanged.
 	case s.fileType != now.fileType, s.content != now.content:
 		return audit.Modified
 	case s.access != now.access:
@@ -53,13 +55,18 @@ func (s state) differenceTo(now state) audit.Difference {
 // keepsInodes is false for the filesystems that may number a file anew when it leaves their cache.
 func keepsInodes(root realfs.File) bool {
 	const fuse, fat, exfat, cifs, smb2, plan9 = 0x65735546, 0x4d44, 0x2011bab0, 0xff534d42, 0xfe534d42, 0x01021997
-	var stat unix.Statfs_t
-	if unix.Fstatfs(int(root), &stat) != nil {
-		return false
-	}
-	switch uint32(stat.Type) {
-	case fuse, fat, exfat, cifs, smb2, plan9:
+	switch filesystemOf(root) {
+	case 0, fuse, fat, exfat, cifs, smb2, plan9:
 		return false
 	}
 	return true
+}
+
+// filesystemOf returns the type's magic number, or 0 if that cannot be told.
+func filesystemOf(root realfs.File) uint32 {
+	var stat unix.Statfs_t
+	if unix.Fstatfs(int(root), &stat) != nil {
+		return 0
+	}
+	return uint32(stat.Type)
 }

@@ -5,6 +5,7 @@ import "github.com/roguard/roguard/internal/lib/paths"
 // Surprise reports whether a name is not as the gate left it. was and now are the types of the file that should have
 // the name and of the one that has, or 0 for none. The caller keeps changes to the name away. Nothing is noted.
 func (t *Tracker) Surprise(name string) (was, now uint32, differs bool) {
+	<-t.Noted()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	found, _, err := t.lookLocked(name)

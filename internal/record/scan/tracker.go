@@ -21,6 +21,11 @@ type Tracker struct {
 	streams    []identity
 	// isWhole is false for a root without a scan, of which it knows only what requests were about.
 	isWhole bool
+	// isDated says that the first scan may finish beside the command.
+	isDated bool
+	// noted is closed once that scan is over. Until then the folders beneath top are its alone.
+	noted chan struct{}
+	hurry func()
 
 	// mu guards the rest. A request never holds it across I/O: see statLocked.
 	mu sync.Mutex
@@ -43,13 +48,36 @@ type Tracker struct {
 
 // Start notes the state of the guarded folder. Call it before anything is mounted
 // there. The content of streams, if they are in the tree, is free to change.
+// In a large tree it goes on in the background, yet no change that follows its return is missed.
 func Start(rules *policy.Scope, streams ...realfs.File) (*Tracker, error) {
+	t, err := open(rules, streams)
+	switch {
+	case err != nil:
+		return nil, err
+	case !t.isWhole:
+		t.top.get(".").inside.isPartial = true
+	case !t.isDated:
+		s := snapshot{walker: t.newWalker()}
+		s.note(".", t.top.get(".").inside)
+		s.wait()
+	default:
+		if rest := t.noteTop(headStart); len(rest.todo) > 0 {
+			t.hurry = rest.spareHalf()
+			go rest.run()
+			return t, nil
+		}
+	}
+	close(t.noted)
+	return t, nil
+}
+
+func open(rules *policy.Scope, streams []realfs.File) (*Tracker, error) {
 	tree, err := realfs.Open(rules.Now().Dir())
 	if err != nil {
 		return nil, err
 	}
 	t := &Tracker{
-		rules: rules, tree: tree, isWhole: rules.Now().Root().Scanned,
+		rules: rules, tree: tree, isWhole: rules.Now().Root().Scanned, noted: make(chan struct{}), hurry: func() {},
 		files: map[identity]*file{}, busy: map[string]int{},
 		early: map[string]finding{}, edited: map[identity]bool{}, received: map[string]bool{},
 	}
@@ -62,6 +90,7 @@ func Start(rules *policy.Scope, streams ...realfs.File) (*Tracker, error) {
 	if err == nil {
 		t.keepsInode = keepsInodes(root)
 		t.rootStat, err = root.Stat()
+		t.isDated = datesChanges(root, &t.rootStat)
 		root.Close()
 	}
 	if err != nil {
@@ -69,18 +98,14 @@ func Start(rules *policy.Scope, streams ...realfs.File) (*Tracker, error) {
 		return nil, err
 	}
 	t.top.list([]entry{entryOf(".", &t.rootStat)})
-	if !t.isWhole {
-		t.top.get(".").inside.isPartial = true
-		return t, nil
-	}
-	s := snapshot{walker: t.newWalker()}
-	s.note(".", t.top.get(".").inside)
-	s.wait()
 	return t, nil
 }
 
 // Close releases the tree.
-func (t *Tracker) Close() { t.tree.Close() }
+func (t *Tracker) Close() {
+	<-t.Noted()
+	t.tree.Close()
+}
 
 // IsWhole is false for a root without a scan. Compare then finds only what befell the paths that the run changed.
 func (t *Tracker) IsWhole() bool { return t.isWhole }
@@ -95,18 +120,17 @@ type snapshot struct {
 
 func (s *snapshot) note(dir string, f *folder) {
 	entries, err := s.read(dir)
-	if err != nil && !realfs.IsGone(err) {
-		f.unread = err.Error()
+	for _, below := range placesIn(dir, entries) {
+		s.start(func() { s.note(below.path, below.inside) })
 	}
+	s.keep(f, entries, err)
+}
+
+func (s *snapshot) keep(f *folder, entries []entry, err error) {
 	for _, e := range entries {
-		if inside := e.inside; inside != nil && !e.isOpaque() {
-			below := join(dir, e.name)
-			s.start(func() { s.note(below, inside) })
-		} else {
-			s.settle(e.state.ctime)
-		}
+		s.settle(e.state.ctime)
 	}
-	f.list(entries)
+	f.fill(entries, err)
 }
 
 func (s *snapshot) settle(ctime int64) {
@@ -125,10 +149,11 @@ func (s *snapshot) wait() {
 	time.Sleep(time.Until(s.settled))
 }
 
-// settledAt allows for the kernel's clock, which moves in ticks of up to 10 ms,
-// and for filesystems that keep whole seconds. A ctime from the future is another machine's.
+// tick allows for the kernel's clock, which moves in ticks of up to 10 ms.
+const tick = 15 * time.Millisecond
+
+// settledAt also allows for filesystems that keep whole seconds. A ctime from the future is another machine's.
 func settledAt(ctime int64, now time.Time) time.Time {
-	const tick = 15 * time.Millisecond
 	changed := time.Unix(0, ctime)
 	switch {
 	case changed.After(now):

@@ -3,6 +3,7 @@ package scan
 import (
 	"errors"
 	"io/fs"
+	"math"
 	"runtime"
 	"sync"
 
@@ -12,12 +13,18 @@ import (
 // Another filesystem may be remote, dead, or change by itself as /proc does.
 var errElsewhere = errors.New("another filesystem is mounted there")
 
+var errTooMany = errors.New("it has too many names")
+
+const noLimit = math.MaxInt
+
 // A walker visits folders in parallel.
 type walker struct {
 	tree    *realfs.Tree
 	root    realfs.Stat
 	spare   chan struct{}
 	running sync.WaitGroup
+	// since is the start of the run, in nanoseconds, for a walk that has to tell what has changed by then. Otherwise 0.
+	since int64
 }
 
 func (t *Tracker) newWalker() *walker {
@@ -39,15 +46,24 @@ func (w *walker) start(visit func()) {
 }
 
 // read returns the names in the folder at dir. One that cannot be described is opaque.
-func (w *walker) read(dir string) ([]entry, error) {
+func (w *walker) read(dir string) ([]entry, error) { return w.readAtMost(dir, noLimit) }
+
+func (w *walker) readAtMost(dir string, most int) ([]entry, error) {
 	in, err := w.tree.OpenFolder(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer in.Close()
+	return w.describe(dir, in, most)
+}
+
+func (w *walker) describe(dir string, in realfs.Folder, most int) ([]entry, error) {
 	names, err := in.Names()
 	if err != nil {
 		return nil, err
+	}
+	if len(names) > most {
+		return nil, errTooMany
 	}
 	entries := make([]entry, 0, len(names))
 	for _, name := range names {
@@ -65,7 +81,7 @@ func (w *walker) read(dir string) ([]entry, error) {
 		case stat.IsFolder() && stat.Dev != w.root.Dev:
 			entries = append(entries, opaque(name, errElsewhere))
 		default:
-			entries = append(entries, entryOf(name, &stat))
+			entries = append(entries, w.markIfChanged(entryOf(name, &stat), &stat))
 		}
 	}
 	return entries, nil
