@@ -23,14 +23,16 @@ const (
 const SSHAgent = "SSH_AUTH_SOCK"
 
 var (
-	bareError = regexp.MustCompile(`^\s*(\d+: )?(Read-only file system|Permission denied)`)
+	bareError = regexp.MustCompile(`^\PL*(Read-only file system|Permission denied)`)
 	noAgent   = regexp.MustCompile(`Permission denied \(publickey|connecting to agent|your authentication agent`)
 	noAWSKey  = regexp.MustCompile(`Unable to locate credentials|Could not load credentials|NoCredentialProviders`)
 
 	// A path is in quotes, or else runs up to what follows it in a message.
 	pathInError = regexp.MustCompile(`['"‘“` + "`" + `]((?:~|\.\.)?/[^'"’”` + "`" + `]*)['"’”` + "`" + `]` +
 		`|(?:^|[ (=])((?:~|\.\.)?/.*?)(?::(?: |$)| \((?:Read|Perm|Oper)| -> | to /|$)`)
-	colour = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+	// Perl ends an error with the place in its script.
+	perlsPlace = regexp.MustCompile(` at \S+ line \d+\.$`)
+	colour     = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 )
 
 // Complaints returns the lines of a program's output that may tell of a refusal, each with its subject.
@@ -73,7 +75,7 @@ func errorIn(text string) UnloggedKind {
 // is its target.
 func subjectOf(line string) string {
 	// A shell, like many programs, begins with its own path. Only the part before the error is its subject.
-	parts := strings.Split(strings.TrimSpace(line), ": ")
+	parts := strings.Split(perlsPlace.ReplaceAllString(strings.TrimSpace(line), ""), ": ")
 	for i := range len(parts) - 2 {
 		if strings.HasPrefix(parts[i], "/") {
 			parts[i] = ""

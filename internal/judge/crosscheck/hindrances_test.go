@@ -61,6 +61,9 @@ func TestTheSubjectOfAnError(t *testing.T) {
 		"error: failed to open `/h/a`\n\nCaused by:\n  Read-only file system (os error 30)": "/h/a",
 		"\x1b[31merror\x1b[0m: could not create /h/a: Permission denied (os error 13)":      "/h/a",
 		"status 2: /bin/sh: 1: cannot create a: Read-only file system":                      "",
+		"Error:   × create a directory at /h/a\n  ╰─▶ Read-only file system (os error 30)":  "/h/a",
+		"Could not create ./a: Read-only file system at /usr/bin/autom4te line 249.":        "",
+		"Could not create /h/a: Read-only file system at /usr/bin/autom4te line 249.":       "/h/a",
 		"wrote /opt/a": "",
 	} {
 		assert.Equal(t, want, subjectOf(Complaints(&audit.Header{}, output)), output)
