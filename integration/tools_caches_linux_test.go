@@ -26,3 +26,11 @@ func TestToolsPnpmWorksOnBothSidesInTurn(t *testing.T) {
 	assert.Equal(t, before, w.sh(store))
 	assert.Equal(t, "ran a\nran b\nran c\n", w.sh("pnpm add ~/c.tgz >&2; for name in a b c; do pnpm exec $name; done"))
 }
+
+func TestNpmIsToldNotToLookForUpdates(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ordinary)
+	const show = `echo "$npm_config_update_notifier"`
+	assert.Equal(t, "\n", w.job("", show))
+	assert.Equal(t, "false\n", w.job("--preset node", show))
+}

@@ -39,6 +39,11 @@ func TestToolsNodeManagers(t *testing.T) {
 		"yarn berry":   managedBy("yarn", "node node-berry", "", "add"),
 		"bun":          bun,
 		"corepack":     corepack,
+		// pnpm prepares to fetch the version that a project names. If there is none, it goes on with its own.
+		"pnpm of another version": {
+			project: "node", prelude: managersOfNPM, authoring: "npm pkg set packageManager=pnpm@10.0.99",
+			chores: []chore{{script: "pnpm --version", prints: `(?m)^12\.\d+\.\d+$`}},
+		},
 		"npx": {
 			project: "node",
 			chores:  []chore{{script: "npx --yes semver@7.7.2 1.2.3", prints: `(?m)^1\.2\.3$`}},

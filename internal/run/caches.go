@@ -17,7 +17,7 @@ func (r *run) sortCaches(spec *sandbox.Spec) {
 	sorted := &spec.Caches
 	for _, cache := range toolchain.Caches() {
 		for _, folder := range cache.Folders() {
-			r.askForCopies(spec, folder, cache.Copying)
+			r.quieten(spec, folder, cache.Quieting)
 			switch cache.Sharing {
 			case toolchain.Layered:
 				sorted.Layered = append(sorted.Layered, folder)
@@ -35,8 +35,8 @@ func (r *run) sortCaches(spec *sandbox.Spec) {
 	}
 }
 
-// askForCopies spares the command a warning, since no hard link can cross into the guarded folder.
-func (r *run) askForCopies(spec *sandbox.Spec, folder, variable string) {
+// quieten spares the command a notice, unless the user has set that variable.
+func (r *run) quieten(spec *sandbox.Spec, folder, variable string) {
 	name, _, _ := strings.Cut(variable, "=")
 	if name != "" && os.Getenv(name) == "" && r.isGranted(folder) {
 		r.addEnv(spec, []string{variable})

@@ -16,8 +16,8 @@ type Cache struct {
 	Sharing Sharing
 	// Launchers are the programs that need it to start another, such as an MCP server. That takes no preset.
 	Launchers []string
-	// Copying is a variable, as NAME=value, for a tool that warns whenever it cannot link from here into the project.
-	Copying string
+	// Quieting is a variable, as NAME=value, that stops a notice which the tool would print only because of the guard.
+	Quieting string
 	// Redirect tells the tool of another folder for a Service, since not every tier can show this one empty.
 	Redirect Option
 }
@@ -55,15 +55,22 @@ var (
 // nodeCaches are those of npm, pnpm, Yarn, Bun and Corepack.
 var nodeCaches = []Cache{
 	{From: npmCache, Parts: []string{"_cacache", "_npx"}, Launchers: npmLaunchers},
-	{From: npmCache, Parts: []string{"_logs"}, Sharing: Inert, Launchers: npmLaunchers},
+	{
+		From: npmCache, Parts: []string{"_logs"}, Sharing: Inert, Launchers: npmLaunchers,
+		// npm cannot note when it last looked for an update, so each of its commands would look, and say so.
+		Quieting: "npm_config_update_notifier=false",
+	},
 	{
 		From: []string{
 			"$npm_config_store_dir", "$PNPM_HOME/store", "$XDG_DATA_HOME/pnpm/store", pnpmHome + "/store",
 		},
 		Launchers: pnpmLaunchers,
 	},
-	// Here pnpm keeps the version of itself that a project asks for.
-	{From: []string{"$PNPM_HOME/.tools", "$XDG_DATA_HOME/pnpm/.tools", pnpmHome + "/.tools"}, Launchers: pnpmLaunchers},
+	// Here pnpm keeps the version of itself that a project asks for. Version 12 does so beside its global packages.
+	{
+		From:  []string{"$PNPM_HOME", "$XDG_DATA_HOME/pnpm", pnpmHome},
+		Parts: []string{".tools", "package-manager-store", "global"}, Launchers: pnpmLaunchers,
+	},
 	{From: []string{onMac("$HOME/Library/Caches/pnpm", "$XDG_CACHE_HOME/pnpm")}, Launchers: pnpmLaunchers},
 	{From: []string{"$XDG_STATE_HOME/pnpm"}, Sharing: Inert, Launchers: pnpmLaunchers},
 	{From: []string{"$YARN_CACHE_FOLDER"}, Sharing: Shared, Launchers: []string{"yarn"}},
@@ -85,7 +92,8 @@ var nodeCaches = []Cache{
 // pythonCaches are those of pip, uv, pipx and Poetry.
 var pythonCaches = []Cache{
 	{From: []string{"$PIP_CACHE_DIR", "$XDG_CACHE_HOME/pip"}, Launchers: []string{"pipx"}},
-	{From: []string{"$UV_CACHE_DIR", "$XDG_CACHE_HOME/uv"}, Launchers: uvLaunchers, Copying: "UV_LINK_MODE=copy"},
+	// No hard link can cross into the guarded folder.
+	{From: []string{"$UV_CACHE_DIR", "$XDG_CACHE_HOME/uv"}, Launchers: uvLaunchers, Quieting: "UV_LINK_MODE=copy"},
 	{From: []string{"$UV_TOOL_DIR", "$XDG_DATA_HOME/uv/tools"}, Launchers: uvLaunchers},
 	// A virtual environment links to its interpreter.
 	{From: []string{"$UV_PYTHON_INSTALL_DIR", "$XDG_DATA_HOME/uv/python"}, Sharing: Growing, Launchers: uvLaunchers},
