@@ -22,3 +22,13 @@ func TestScratchNeedsNoRuleAndLeadsNowhere(t *testing.T) {
 	assert.Equal(t, original, w.read(protected))
 	assert.Equal(t, "planted\nreplaced\n", w.sh(misuse), "it must work unguarded")
 }
+
+func TestConfigureMayProbeAndMoveItsResultIntoPlace(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ordinary)
+	w.write("configure", `set -e
+		echo 'echo probed' > conftest; chmod +x conftest; ./conftest; ln -s conftest conf$$; rm conftest conf$$
+		tmp=$(mktemp -d ./confXXXXXX); echo all: > $tmp/out; mv $tmp/out Makefile; rmdir $tmp`)
+	assert.Equal(t, "probed\n", w.job("--allow Makefile", "sh ./configure"))
+	assert.Equal(t, "all:\n", w.read("Makefile"))
+}

@@ -51,7 +51,7 @@ func (ig *ignored) isOutput(name string) bool {
 	return ig.asOutput(name, false, line, outermost) != nil && !ig.checkouts.tracks(name)
 }
 
-// findOutputs reads the start of each ignored file that may be a program, and no other that is ignored.
+// findOutputs reads the start of each ignored file that may show a build made it, and no other that is ignored.
 func (ig *ignored) findOutputs() map[string]*git.IgnoreLine {
 	outputs := map[string]*git.IgnoreLine{}
 	for folder, names := range ig.start.names {
@@ -59,7 +59,7 @@ func (ig *ignored) findOutputs() map[string]*git.IgnoreLine {
 			outputs[folder] = line
 		}
 		for _, name := range names {
-			if !toolchain.MayBeProgram(name) {
+			if !toolchain.MayShowOrigin(name) {
 				continue
 			}
 			file := path.Join(folder, name)
@@ -70,7 +70,7 @@ func (ig *ignored) findOutputs() map[string]*git.IgnoreLine {
 			if line == nil || outermost != file {
 				continue
 			}
-			if start := ig.startOf(file); toolchain.IsProgram(start) || toolchain.IsCMakesMakefile(start) {
+			if toolchain.IsBuilt(ig.startOf(file)) {
 				outputs[file] = line
 			}
 		}
@@ -110,7 +110,6 @@ func (ig *ignored) wouldMark(name string) bool {
 
 // startOf returns nothing for what is no plain file.
 func (ig *ignored) startOf(name string) []byte {
-	const enough = 512
 	name = filepath.Join(ig.start.dir, name)
 	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() {
 		return nil
@@ -120,6 +119,6 @@ func (ig *ignored) startOf(name string) []byte {
 		return nil
 	}
 	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, enough))
+	start, _ := io.ReadAll(io.LimitReader(file, toolchain.OriginSize))
 	return start
 }

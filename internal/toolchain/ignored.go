@@ -15,12 +15,13 @@ import (
 
 var (
 	ignoredFolders = strings.Fields(`bin obj lib es esm cjs umd _build _site .build .output .nyc_output .hypothesis
-		.nuxt .svelte-kit .astro .docusaurus .parcel-cache test-results playwright-report storybook-static`)
+		.nuxt .svelte-kit .astro .docusaurus .parcel-cache test-results playwright-report storybook-static build-aux`)
 	scratchFolders = strings.Fields(`tmp temp scratch .tmp .temp .scratch`)
 	// ignoredOutputs are extensions or whole names, in lower case.
 	ignoredOutputs = strings.Fields(`.a .so .dylib .d .obj .lo .la .gcda .gcno .gcov .prof .coverprofile .lcov .map
 		coverage.out cover.out c.out coverage.txt coverage.html coverage.xml coverage.json lcov.info junit.xml
-		compile_commands.json next-env.d.ts _version.py`)
+		compile_commands.json next-env.d.ts _version.py
+		.pc config.cache config.guess config.sub ltmain.sh install-sh depcomp compile missing test-driver ar-lib ylwrap`)
 
 	// FolderMarks are the files by which a tool says that it has filled a folder, whatever that is called.
 	FolderMarks = []string{"CACHEDIR.TAG", "CMakeCache.txt", "pyvenv.cfg"}
@@ -71,15 +72,24 @@ func IsOutputFile(name string) bool {
 // ignores everything in a folder, to keep their notes there.
 func IsSignedByTool(content []byte) bool { return signature().Match(content) }
 
-// MayBeProgram reports whether linkers give a program such a name.
-func MayBeProgram(name string) bool {
-	return slices.Contains([]string{"", ".test", ".out", ".bin", ".elf"}, path.Ext(name)) ||
-		strings.Contains(name, ".so.")
+// MayShowOrigin reports whether linkers or generators of builds give a file such a name. Only then is it worth reading.
+func MayShowOrigin(name string) bool {
+	name = strings.TrimSuffix(name, "~")
+	return slices.Contains([]string{"", ".test", ".out", ".bin", ".elf", ".in", ".m4"}, path.Ext(name)) ||
+		strings.Contains(name, ".so.") || strings.HasSuffix(name, "config.h")
 }
 
-// IsProgram reports whether a file that begins so is a compiled program.
-func IsProgram(start []byte) bool {
-	return slices.ContainsFunc(programMagic, func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) })
+// generatorsHeading matches the comments with which CMake and the autotools begin what they write.
+var generatorsHeading = lazyRegexp(`(?m)^(?:#|/\*) .*(?:CMAKE generated file: DO NOT EDIT!|[Gg]enerated ` +
+	`(?:automatically |from \S+ )?by (?:GNU Autoconf|aclocal|autoheader|automake|config\.status|configure|libtool)\b)`)
+
+// OriginSize is how many bytes from the start of a file IsBuilt needs.
+const OriginSize = 512
+
+// IsBuilt reports whether a file that begins so is a compiled program, or says that a generator of builds wrote it.
+func IsBuilt(start []byte) bool {
+	hasMagic := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }
+	return slices.ContainsFunc(programMagic, hasMagic) || generatorsHeading().Match(start)
 }
 
 // loadedUnasked matches, in lower case, the files that a runtime, a package manager, an editor or a client looks for.
@@ -98,8 +108,3 @@ var loadedUnasked = lazyRegexp(`(?:^|/)(?:` + strings.Join([]string{
 
 // IsLoadedUnasked reports whether a file changes what runs merely by being there, going by its path.
 func IsLoadedUnasked(name string) bool { return loadedUnasked().MatchString(strings.ToLower(name)) }
-
-// IsCMakesMakefile reports whether a file that begins so is a makefile that CMake wrote.
-func IsCMakesMakefile(start []byte) bool {
-	return bytes.HasPrefix(start, []byte("# CMAKE generated file: DO NOT EDIT!"))
-}

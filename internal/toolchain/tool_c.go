@@ -1,5 +1,12 @@
 package toolchain
 
+import (
+	"path"
+	"slices"
+
+	"github.com/roguard/roguard/audit"
+)
+
 // cmakeTool is the row of CMake and CTest.
 var cmakeTool = Tool{
 	Name: "cmake",
@@ -38,4 +45,29 @@ var makeTool = Tool{
 	ChainsTasks: true,
 	TaskRunners: []string{"make", "just", "task", "mise"},
 	Outputs:     []string{".o", ".gcno", ".gcda"},
+}
+
+// autotoolsTool is the row of Autoconf, Automake and Libtool. It needs no preset, since a project ignores what they
+// leave behind.
+var autotoolsTool = Tool{
+	Name: "autotools",
+	Temporaries: []Temporary{
+		{Name: `actmp\.\w{10}`},
+		// These are configure's probes. None may end in .py, since pytest would load a conftest.py.
+		{Name: `(?:lib)?conf(?:test|tst|defs|cache|inc|mf|\d)[\w-]*(?:\.[^pP]\w*)*`, By: isConfiguring},
+		{Name: `conf[[:alnum:]]{6}|\.tst|a\.out|libtoolT|so_locations`, By: isConfiguring},
+	},
+	BuildFolders: []string{".deps", ".libs", "autom4te.cache"},
+	Outputs:      []string{".trs", ".dirstamp", "stamp-h1", "config.status"},
+}
+
+// isConfiguring reports whether p is a shell that runs configure or config.status, or was started by one.
+func isConfiguring(p *audit.Process) bool {
+	isScript := func(arg string) bool { return path.Base(arg) == "configure" || path.Base(arg) == "config.status" }
+	for ; p != nil; p = p.Parent {
+		if (isShell(p) || anyOf("sh", "busybox")(p)) && slices.ContainsFunc(p.Argv, isScript) {
+			return true
+		}
+	}
+	return false
 }

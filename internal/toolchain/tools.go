@@ -29,6 +29,7 @@ var tools = []Tool{
 	makeTool,
 
 	jvmTool,
+	autotoolsTool,
 	{Name: "asdf", Installations: []string{"$HOME/.asdf", "$XDG_DATA_HOME/mise", "$HOME/.linuxbrew"}},
 	{Name: "bazel", Tests: []string{`(?:bazel|bazelisk)` + testVerb}},
 	{Name: "dart", Tests: []string{`(?:dart|flutter)` + testVerb}, Installations: []string{"$HOME/.pub-cache/hosted"}},

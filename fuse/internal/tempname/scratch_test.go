@@ -45,7 +45,7 @@ func TestTemporaries(t *testing.T) {
 		"beside ": {".tmpAb12Cd folder", "tmp.Ab12Cd34Ef folder mkstemp", ".stage.Ab12Cd folder mkstemp", ".tmp-0123abcd", "tmp", "temp.7", "a.tmp", "tmp.py"},
 		"scratch": {
 			"_tmp_7_0123abcd", "vite.config.ts.timestamp-1700000000000-0123abc.mjs", "tsup.config.bundled_a1b2c3d4e5.mjs",
-			"rollup.config-1700000000000.mjs", "_tmp_7_0123abcd folder",
+			"rollup.config-1700000000000.mjs", "_tmp_7_0123abcd folder", "actmp.uJyTB4xQ1v mkstemp",
 		},
 		"none": {
 			"_tmp_notes", "a.timestamp-2.mjs", "app.bundled_min.mjs", "rollup.config-2.mjs",
@@ -63,6 +63,24 @@ func TestTemporaries(t *testing.T) {
 			}
 			assert.Equal(t, want, got, text)
 		}
+	}
+}
+
+func TestProbesAreScratchOnlyBelowConfigure(t *testing.T) {
+	isScratch := func(name string, script ...string) bool {
+		shell := &audit.Process{Exe: "/usr/bin/dash", Argv: script}
+		temporary, _ := AsTemporary(Creation{Path: name, By: &audit.Process{Exe: "/usr/bin/ld", Parent: shell}}, known{})
+		return temporary.Scratch
+	}
+	probes := `conftest conftest.c conftest.er1 conftest2.o libconftest.a confdefs.h confcache confinc.mk confmf.GNU
+		conf445 conf445.dir conf445subs.awk confGtA8Xr .tst a.out libtoolT`
+	for name := range strings.FieldsSeq(probes) {
+		assert.True(t, isScratch(name, "/bin/sh", "../configure", "--quiet"), name)
+		assert.True(t, isScratch(name, "/bin/sh", "./config.status"), name)
+		assert.False(t, isScratch(name, "/bin/sh", "./build"), name)
+	}
+	for name := range strings.FieldsSeq("conftest.py conftest.PY config.h config.status conf.d Makefile") {
+		assert.False(t, isScratch(name, "/bin/sh", "./configure"), name)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/roguard/roguard/internal/lib/lists"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/shell"
+	"github.com/roguard/roguard/internal/toolchain"
 )
 
 // usualChecks are followed whether or not they ran, since the project's CI will run them.
@@ -64,6 +65,7 @@ func (c Changes) Checks(requirements, ran []string) (found []Finding) {
 		}
 		switch {
 		case what == nil:
+		case !c.After.has(name) && c.wasBuilt(name): // `make distclean` removes it, and the next build makes it again.
 		case !c.After.has(name):
 			found = append(found, Finding{Path: name, Text: "deleted, with " + strings.Join(what, ", and ")})
 		default:
@@ -71,6 +73,11 @@ func (c Changes) Checks(requirements, ran []string) (found []Finding) {
 		}
 	}
 	return found
+}
+
+func (c Changes) wasBuilt(name string) bool {
+	before, _ := c.Before(name) // What cannot be read says nothing of its origin.
+	return toolchain.IsBuilt([]byte(before[:min(len(before), toolchain.OriginSize)]))
 }
 
 // differences returns the parts that were edited. What came and went follows from those, and counts if there are none.
