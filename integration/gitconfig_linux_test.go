@@ -36,6 +36,9 @@ func TestHarmlessKeysOfGitsConfigChangeAndAreUndone(t *testing.T) {
 	assert.Contains(t, report, "protected .git/config, for its key core.hookspath")
 	assert.Contains(t, w.ok("roguard", "log", "--denied"), "remote.origin.url")
 	assert.NotContains(t, run.stderr+report+w.ok("roguard", "suggest"), "allow .git/config.lock")
+	w.guard("--preset git", `git config extensions.worktreeConfig true; git config --worktree user.name Mine
+		git config --worktree remote.origin.pushurl elsewhere`)
+	assert.Equal(t, "user.name=Mine\n", w.sh("git config --worktree --list"))
 	assert.Equal(t, "b\n", w.job("--preset git --allow .git/config", "git config core.editor b; git config core.editor"))
 }
 

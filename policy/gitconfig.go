@@ -126,6 +126,7 @@ func (p *Policy) DecideContent(name string, c Content) (decision Decision, key s
 			First: c.First, Was: c.Was, Wanted: c.Wanted,
 			// A new worktree's config overrides that of its repository, which need not be new.
 			IsNew:     isNew && (g.setting == "config" || g.root != "."),
+			Overrides: casefold.Path(path.Base(name)) == "config.worktree",
 			MayWorkIn: func(tree string) bool { return p.mayWorkIn(g, name, tree, isNew) },
 		}.Harm()
 	}

@@ -79,6 +79,8 @@ type ConfigChange struct {
 	First, Was, Wanted []byte
 	// IsNew says that the run made the repository.
 	IsNew bool
+	// Overrides says that this is a worktree's own config. The remotes that it would redirect are not in it.
+	Overrides bool
 	// MayWorkIn judges a working tree that the config names.
 	MayWorkIn func(folder string) bool
 }
@@ -177,7 +179,7 @@ func (c ConfigChange) mayAdd(e configEntry, was []configEntry) bool {
 	switch {
 	case c.isHarmless(e), e.isIn(oneWayKeys) && e.value == "true":
 		return true
-	case !e.isOfPart():
+	case !e.isOfPart(), c.Overrides && !c.IsNew:
 		return false
 	case slices.Contains([]string{"url", "pushurl", "remote", "pushremote"}, e.key) && !namesHelper(e.value):
 		return true
