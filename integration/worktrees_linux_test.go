@@ -166,11 +166,13 @@ func TestASiblingWorktreeNeedsItsFlagAndIsThenGuarded(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(w.ok("roguard", "diff"), "diff --git"))
 }
 
-func TestWhatIsMovedIntoAWorktreeAndRemovedWithItIsDeleted(t *testing.T) {
+func TestARemovedWorktreeHidesNoOtherChange(t *testing.T) {
 	w := newWorktreeWorld(t, "mkdir src/notes; touch src/mine src/notes/a")
-	w.mustGuard(narrowRules, `git worktree add -q .worktrees/x; mv src/mine src/notes .worktrees/x/src
-		git worktree remove --force .worktrees/x`)
+	w.mustGuard(narrowRules, `git worktree add -q src/x; mv src/mine src/notes src/x/src; touch src/x/src/gone src/x/src/again
+		git worktree remove --force src/x; mkdir -p src/x/src; touch src/x/src/again`)
 	report := w.ok("roguard", "report")
 	assert.Regexp(t, `deleted +src/mine`, report)
 	assert.Regexp(t, `deleted +src/notes`, report)
+	assert.Regexp(t, `created +src/x/src/again`, report)
+	assert.NotRegexp(t, `created +src/x/src/gone`, report)
 }

@@ -133,7 +133,7 @@ func (c *Checker) Add(e audit.Event) {
 
 func (c *Checker) add(e *audit.Event, cause Cause) {
 	if c.roots.isCheckout(e) && !c.removesMovedIn(e) {
-		c.checkouts.add(c.roots, e, cause)
+		c.noteCheckout(e, cause)
 		return
 	}
 	if c.roots.isAside(e.Path) {

@@ -105,29 +105,39 @@ type checkout struct {
 	last Step
 	// isRemoved says that the worktree has lost its .git.
 	isRemoved bool
+	// taken has the Seq at which its removal took each name that the run had changed. The replay still has those.
+	taken map[string]uint64
 }
 
-func (all checkouts) add(r roots, e *audit.Event, cause Cause) {
-	top, inner := r.InWorktree(cmp.Or(e.To, e.Path))
+func (c *Checker) noteCheckout(e *audit.Event, cause Cause) {
 	if !e.Changed() || !e.IsCheckout() {
 		return
 	}
-	isRemoved := all[top].isRemoved
-	if inner == ".git" {
-		isRemoved = e.Op == audit.OpRemove
+	top, inner := c.roots.InWorktree(cmp.Or(e.To, e.Path))
+	kept, isKnown := c.checkouts[top]
+	if !isKnown {
+		kept.taken = map[string]uint64{}
 	}
-	all[top] = checkout{stepOf(new(*e), cause), isRemoved}
+	kept.last = stepOf(new(*e), cause)
+	if inner == ".git" {
+		kept.isRemoved = e.Op == audit.OpRemove
+	}
+	if e.Op == audit.OpRemove && len(c.whole.tree.at(e.Path).steps) > 0 {
+		kept.taken[e.Path] = e.Seq
+	}
+	c.checkouts[top] = kept
 }
 
 // setAside makes routine what was done in a worktree that is no more. It comes after the claims, which may speak of it.
-// What was lost with one, and what broke the rules, stay in sight.
+// What was lost with one, what is still in its place, and what broke the rules, stay in sight.
 func (all checkouts) setAside(f *Findings) {
 	for i := range f.Changes {
 		change := &f.Changes[i]
 		top, _ := f.Run.InWorktree(change.Path)
 		last := change.last().Event
-		isLoss := change.Kind == Deleted && !change.Folder
-		if all[top].isRemoved && !isLoss && last.Decision == audit.Allow {
+		leftNothing := change.Kind == Reverted || change.Kind == Deleted && change.Folder ||
+			change.Kind != Deleted && all[top].taken[change.Path] > last.Seq
+		if all[top].isRemoved && leftNothing && last.Decision == audit.Allow {
 			change.Routine = true
 		}
 	}
