@@ -5,13 +5,13 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/roguard/roguard/internal/lib/echo"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // This file tells the watchers inside the mount of edits from outside; package echo says how.
@@ -20,8 +20,8 @@ import (
 // settleTime lets the steps of one save make one echo.
 const settleTime = 20 * time.Millisecond
 
-// unechoed are the folders that change the most, and that watchers leave out.
-var unechoed = []string{".git", "node_modules"}
+// isUnechoed is true in the folders that change the most, and that watchers leave out.
+func isUnechoed(path string) bool { return paths.Passes(path, ".git", "node_modules") }
 
 // echoes has one mount's work for the player.
 type echoes struct {
@@ -124,15 +124,6 @@ func (fs *filesystem) suspectAllLocked(folder *node) {
 	for _, name := range names {
 		fs.echoes.suspectLocked(folder, name, suspicion{isRenamed: true})
 	}
-}
-
-func isUnechoed(path string) bool {
-	for name := range strings.SplitSeq(path, "/") {
-		if slices.Contains(unechoed, name) {
-			return true
-		}
-	}
-	return false
 }
 
 // playPending holds no lock while it waits for the player, whose requests are served like any other.

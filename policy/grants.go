@@ -95,11 +95,4 @@ func (g *grants) allowsBelowRoot(access Access, s subject) bool {
 }
 
 // passesGit reports whether any name in path is .git.
-func passesGit(path string) bool {
-	for name := range strings.SplitSeq(path, "/") {
-		if name == ".git" {
-			return true
-		}
-	}
-	return false
-}
+func passesGit(path string) bool { return paths.Passes(path, dotGit) }

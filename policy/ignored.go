@@ -18,7 +18,7 @@ type ignored struct {
 	Rule
 	start     *survey
 	checkouts checkouts
-	packages  []Package
+	packages  []projectPackage
 	// outputs are the folders and programs that are known for build output by what they held.
 	outputs map[string]*git.IgnoreLine
 	made    *madeNames
@@ -85,7 +85,7 @@ func (ig *ignored) ignoresEverything(line *git.IgnoreLine) bool {
 	}
 	folder, inside := paths.Relative(filepath.Dir(line.File), ig.start.dir)
 	return !inside || path.Base(line.File) != git.IgnoreFile || ig.checkouts[folder] != nil ||
-		slices.ContainsFunc(ig.packages, func(p Package) bool { return p.Dir == folder })
+		slices.ContainsFunc(ig.packages, func(p projectPackage) bool { return p.Dir == folder })
 }
 
 func (ig *ignored) allow(as string, line *git.IgnoreLine) Decision {

@@ -143,12 +143,15 @@ func TestOnlyItsMakerMayChangeANewIgnoredName(t *testing.T) {
 func TestAutoFindsTheMonoreposPackages(t *testing.T) {
 	p := load(t, scripted(t, "/old", `mk web/package.json services/api/go.mod py/pyproject.toml x/Cargo.toml \
 		old/Cargo.toml x/testdata/a/Cargo.toml web/node_modules/a/setup.py web/dist/package.json`), presets("auto"))
-	assert.Equal(t, []policy.Package{
-		{Dir: "py", Preset: "python", Marker: "pyproject.toml"},
-		{Dir: "web", Preset: "node", Marker: "package.json"},
-		{Dir: "x", Preset: "rust", Marker: "Cargo.toml"},
-		{Dir: "services/api", Preset: "go", Marker: "go.mod"},
-	}, p.Packages())
+	var picked []string
+	for _, rule := range p.Rules() {
+		if marker, isPicked := strings.CutPrefix(rule.Origin, "auto: "); isPicked {
+			picked = append(picked, rule.Pattern+" "+marker)
+		}
+	}
+	assert.Equal(t, []string{
+		"go services/api/go.mod", "node web/package.json", "python py/pyproject.toml", "rust x/Cargo.toml",
+	}, picked)
 	expect(t, p, policy.Write, "web/package-lock.json web/node_modules/a services/api/go.sum py/.venv/a x/target/a",
 		"package-lock.json py/target/a target/a x/testdata/a/Cargo.lock web/node_modules/a/.git/index")
 	assert.True(t, p.Disposable()("x/target/a"))

@@ -67,7 +67,7 @@ type Policy struct {
 	survey    *survey
 	checkouts checkouts
 	ignored   *ignored
-	packages  []Package
+	packages  []projectPackage
 	// repository is the git folder outside dir that the git preset covers, or "".
 	repository string
 	goal       Goal

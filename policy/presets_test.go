@@ -78,7 +78,7 @@ func TestAuto(t *testing.T) {
 	}, load(t, dir, presets("rust auto rust")).Rules())
 
 	p := load(t, t.TempDir(), presets("auto"))
-	assert.Empty(t, p.Packages())
+	assert.Equal(t, []policy.Rule{{Kind: policy.Preset, Pattern: "auto", Origin: "command line"}}, p.Rules())
 	assert.Contains(t, strings.Join(p.Warnings(), "\n"), "picked nothing")
 }
 

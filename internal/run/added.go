@@ -18,7 +18,7 @@ func (c *Command) addedFolderNotes() (notes []string) {
 		return nil
 	}
 	header, rules := c.log.Header(), c.Authority().Now()
-	for _, folder := range paths.Outermost(resolved(c.evidence.AddedFolders(started)...)) {
+	for _, folder := range paths.Outermost(paths.ResolveEach(c.evidence.AddedFolders(started)...)) {
 		// One such as /tmp is writable on purpose, and no rule can guard it.
 		isOpen := slices.Contains(header.Outside, folder)
 		if isOpen || paths.Within(folder, header.Dir) || isGranted(folder, &header, rules) {

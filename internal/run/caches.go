@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/roguard/roguard/internal/enforce/sandbox"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/shell"
 	"github.com/roguard/roguard/internal/toolchain"
 )
@@ -45,7 +46,7 @@ func (r *run) quieten(spec *sandbox.Spec, folder, variable string) {
 
 // isGranted reports whether a preset in force has the cache.
 func (r *run) isGranted(cache string) bool {
-	target := resolved(cache)
+	target := paths.ResolveEach(cache)
 	return target != nil && slices.Contains(r.config.Policy.Caches(), target[0])
 }
 

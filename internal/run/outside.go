@@ -15,26 +15,26 @@ import (
 // Writable returns the folders that any run under rules may write past the gate, with their links resolved.
 func Writable(rules *policy.Policy) []string {
 	cache, _ := os.UserCacheDir() // Without one, there is none to write in.
-	return slices.Concat(resolved(append(paths.Temporary(), cache)...), rules.Caches(), rules.AllowOutside())
+	return slices.Concat(paths.ResolveEach(append(paths.Temporary(), cache)...), rules.Caches(), rules.AllowOutside())
 }
 
 // bindOutside tells the sandbox what the rules say of the paths that the command reaches past the gate.
 func bindOutside(spec *sandbox.Spec, rules *policy.Policy) {
 	spec.Allow = slices.Concat(spec.Allow, rules.AllowOutside())
 	spec.Repository.Path, spec.Repository.Except = rules.Repository()
-	opened := resolved(spec.Allow...)
+	opened := paths.ResolveEach(spec.Allow...)
 	if spec.OutsideWritable {
 		opened = []string{"/"}
 	}
 	writable := slices.Concat(opened, Writable(rules))
 	for _, state := range spec.State {
-		writable = append(writable, resolved(state.Path)...)
+		writable = append(writable, paths.ResolveEach(state.Path)...)
 	}
 	spec.Protect = append(spec.Protect, rules.Unwritable(writable)...)
 
 	for _, file := range config.UserFiles() {
 		spec.Protect = append(spec.Protect, file, filepath.Dir(file))
-		for _, folder := range resolved(filepath.Dir(file)) {
+		for _, folder := range paths.ResolveEach(filepath.Dir(file)) {
 			root, _ := rules.Holding(folder)
 			// Only what exists can be made read-only.
 			if paths.WithinAny(folder, opened) || root == nil && paths.WithinAny(folder, writable) {
@@ -42,15 +42,6 @@ func bindOutside(spec *sandbox.Spec, rules *policy.Policy) {
 			}
 		}
 	}
-}
-
-func resolved(names ...string) (all []string) {
-	for _, name := range names {
-		if path, err := paths.Resolve(name); name != "" && err == nil {
-			all = append(all, path)
-		}
-	}
-	return all
 }
 
 // makeOwn makes a folder unless that would leave one of root's in another user's home, as under sudo.

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // This file says what a name is, given that a project ignores it. That is evidence which other names lack:
@@ -41,19 +42,10 @@ func IsOutputFolder(name string) bool {
 }
 
 // InDependencyFolder reports whether name is, or lies in, a folder that holds whatever packages ship.
-func InDependencyFolder(name string) bool { return passesAny(name, dependencyNames()) }
+func InDependencyFolder(name string) bool { return paths.Passes(name, dependencyNames()...) }
 
 // InScratchFolder reports whether name is, or lies in, a folder for what nobody means to keep.
-func InScratchFolder(name string) bool { return passesAny(name, scratchFolders) }
-
-func passesAny(name string, folders []string) bool {
-	for part := range strings.SplitSeq(name, "/") {
-		if slices.Contains(folders, part) {
-			return true
-		}
-	}
-	return false
-}
+func InScratchFolder(name string) bool { return paths.Passes(name, scratchFolders...) }
 
 // A shared library has its version last, as have the symbolic links to it.
 var versionedLibrary = lazyRegexp(`\.so(?:\.\d+)+$`)

@@ -18,7 +18,7 @@ func PresetFor(name string) string {
 	for _, tool := range WithPresets() {
 		var folders []string
 		for _, cache := range tool.Preset.Caches {
-			folders = append(folders, resolved(cache.Folders())...)
+			folders = append(folders, paths.ResolveEach(cache.Folders()...)...)
 		}
 		if paths.WithinAny(name, folders) {
 			return tool.Name
@@ -42,11 +42,12 @@ func InstallationOf(name string) string {
 			known = append(known, Cache{From: []string{place}}.Folders()...)
 		}
 	}
+	known = paths.ResolveEach(known...)
 	holdsIt := func(folder string) bool { return paths.Within(name, folder) }
-	if at := slices.IndexFunc(resolved(known), holdsIt); at >= 0 {
-		return resolved(known)[at]
+	if at := slices.IndexFunc(known, holdsIt); at >= 0 {
+		return known[at]
 	}
-	for _, bin := range resolved(lists.Without(filepath.SplitList(os.Getenv("PATH")), filepath.IsLocal)) {
+	for _, bin := range paths.ResolveEach(lists.Without(filepath.SplitList(os.Getenv("PATH")), filepath.IsLocal)...) {
 		prefix := filepath.Dir(bin)
 		if filepath.Base(bin) == "bin" && holdsIt(prefix+"/lib") && !slices.Contains(sharedPrefixes(), prefix) {
 			return prefix
@@ -58,14 +59,5 @@ func InstallationOf(name string) string {
 // sharedPrefixes hold far more than one tool's files.
 func sharedPrefixes() []string {
 	home := os.Getenv("HOME")
-	return resolved([]string{"/", "/usr", home, home + "/.config", home + "/.local", home + "/.local/share"})
-}
-
-func resolved(names []string) (all []string) {
-	for _, name := range names {
-		if target, err := paths.Resolve(name); err == nil && name != "" {
-			all = append(all, target)
-		}
-	}
-	return all
+	return paths.ResolveEach("/", "/usr", home, home+"/.config", home+"/.local", home+"/.local/share")
 }

@@ -22,6 +22,16 @@ func WithinAny(path string, folders []string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return Within(path, folder) })
 }
 
+// Passes reports whether any part of a path is one of the names.
+func Passes(path string, names ...string) bool {
+	for part := range strings.SplitSeq(path, "/") {
+		if slices.Contains(names, part) {
+			return true
+		}
+	}
+	return false
+}
+
 // Relative returns the absolute path as seen from dir, if it is within dir.
 func Relative(path, dir string) (string, bool) {
 	if !Within(path, dir) {
@@ -75,6 +85,16 @@ func Resolve(path string) (string, error) {
 	}
 	parent, err := Resolve(filepath.Dir(path))
 	return filepath.Join(parent, filepath.Base(path)), err
+}
+
+// ResolveEach is Resolve for several paths. It leaves out those that are empty, or that cannot be resolved.
+func ResolveEach(all ...string) (resolved []string) {
+	for _, path := range all {
+		if target, err := Resolve(path); err == nil && path != "" {
+			resolved = append(resolved, target)
+		}
+	}
+	return resolved
 }
 
 // Split is path.Dir and path.Base for a clean, relative path, which it spares another cleaning.
