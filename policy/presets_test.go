@@ -47,6 +47,14 @@ func TestPresetWrites(t *testing.T) {
 	}
 }
 
+// Many projects have a task that writes one, and have never added it to their ignore file.
+func TestCoverageReportsNeedNotBeIgnored(t *testing.T) {
+	p := load(t, touched(t, "pyproject.toml api/go.mod"), presets("auto"))
+	expect(t, p, policy.Write,
+		"coverage.xml coverage.json coverage.lcov htmlcov/index.html htmlcov/.gitignore api/coverage.out api/c.out",
+		"coverage.py coverage.out docs/coverage.xml htmlcov/conftest.py api/coverage.go api/testdata/cover.out")
+}
+
 func TestPresetsBringNoFoldersOnTheWay(t *testing.T) {
 	p := load(t, t.TempDir(), withEveryPreset(policy.Options{}))
 	expect(t, p, policy.Folder, "a/__pycache__ a/node_modules node_modules/a target .git/refs/heads/a",

@@ -12,7 +12,11 @@ var goTool = Tool{
 	Preset: &Preset{
 		Markers:     []string{"go.mod", "go.work"},
 		TestCommand: "go test ./...",
-		Files:       []string{"**/go.sum", "go.work.sum"},
+		Files: []string{
+			"**/go.sum", "go.work.sum",
+			// Go has no default name for a coverage profile. These are the usual ones.
+			"coverage.out", "cover.out", "c.out", "coverage.txt",
+		},
 		Caches: []Cache{
 			{From: []string{"$GOCACHE", "$XDG_CACHE_HOME/go-build", "$HOME/.cache/go-build"}},
 			{From: []string{"$GOMODCACHE", "$GOPATH/pkg/mod", "$HOME/go/pkg/mod"}},

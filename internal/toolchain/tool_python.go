@@ -16,11 +16,12 @@ var pythonTool = Tool{
 		Files: []string{
 			"**/__pycache__/*.pyc", "uv.lock", "poetry.lock", "Pipfile.lock",
 			// Each process has a .coverage.HOST.PID.RANDOM. It is no temporary, since a later run may combine it.
-			".coverage", ".coverage.*.*.*",
+			".coverage", ".coverage.*.*.*", "coverage.xml", "coverage.json", "coverage.lcov",
 		},
 		Folders: []string{"**/__pycache__"},
 		Data: []string{
 			"**/.pytest_cache", "**/.mypy_cache", "**/.ruff_cache", "**/.hypothesis", "*.egg-info", "src/*.egg-info",
+			"htmlcov",
 		},
 		NotData:  []string{"**/*.py", "**/*.py?", "**/*.pth", "**/*.so"},
 		Installs: []string{".venv", "venv", ".tox", ".nox"},
