@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"errors"
 	"io"
 	"os"
 	"path"
@@ -27,7 +28,7 @@ func isEmptyFolder(name string) bool {
 	}
 	defer folder.Close()
 	_, err = folder.Readdirnames(1)
-	return err == io.EOF
+	return errors.Is(err, io.EOF)
 }
 
 // absentSubmodules returns patterns for the working trees and new git folders of the submodules that are not checked

@@ -22,7 +22,8 @@ var (
 	ignoredOutputs = strings.Fields(`.a .so .dylib .d .obj .lo .la .gcda .gcno .gcov .prof .coverprofile .lcov .map
 		coverage.out cover.out c.out coverage.txt coverage.html coverage.xml coverage.json lcov.info junit.xml
 		compile_commands.json next-env.d.ts _version.py
-		.pc config.cache config.guess config.sub ltmain.sh install-sh depcomp compile missing test-driver ar-lib ylwrap`)
+		.pc config.cache config.guess config.sub ltmain.sh install-sh depcomp compile missing test-driver ar-lib
+		ylwrap`)
 
 	// FolderMarks are the files by which a tool says that it has filled a folder, whatever that is called.
 	FolderMarks = []string{"CACHEDIR.TAG", "CMakeCache.txt", "pyvenv.cfg"}

@@ -40,7 +40,8 @@ var strayTexts = []struct {
 	kind StrayKind
 	text string
 }{
-	{Planted, "the checkout of %s wrote %s, which is protected and not as the project had it; roguard has removed that"},
+	{Planted, "the checkout of %s wrote %s, which is protected and not as the project had it; " +
+		"roguard has removed that"},
 	{Foreign, "the checkout of %s wrote %s, which is not as its commit or the project has it; see `git status` there"},
 	{Missing, "%s is still there, but its removal took %s; see `git status` there"},
 }
