@@ -13,3 +13,13 @@ func (d *decider) needNoHookInstall() {
 		d.refuse(e.Path, "husky may not install hooks")
 	}
 }
+
+// contentForHookInstall returns what the caller is to read in place of an installer that takes no for an answer at
+// no step, or nil.
+func (fs *filesystem) contentForHookInstall(req *request, name string) []byte {
+	standIn := toolchain.HookInstallStandIn(req.caller, name)
+	if standIn == nil || req.policy.Observe() || req.mayWrite(".git/hooks/pre-commit") {
+		return nil
+	}
+	return standIn
+}

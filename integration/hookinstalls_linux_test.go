@@ -25,3 +25,13 @@ func TestHuskySkipsItsInstallAndItsHooksStillRun(t *testing.T) {
 	assert.NotZero(t, w.guard("--preset git", "git config core.hooksPath other/_").status)
 	assert.Equal(t, "blocked", w.report().Verdict, "an agent's own try is no routine")
 }
+
+func TestLefthookInstallIsSkippedUnlessItsHooksAreAllowed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ordinary)
+	w.sh(commitAll + `mkdir -p node_modules/lefthook/bin
+		echo "require('fs').writeFileSync('.git/hooks/pre-commit', ''); console.log('installed')" > node_modules/lefthook/bin/index.js`)
+	const install = "node node_modules/lefthook/bin/index.js install 2>&1; ls .git/hooks | grep -cx pre-commit || true"
+	assert.Regexp(t, `^roguard: lefthook install was skipped.*\n0\n$`, w.job("--preset git", install))
+	assert.Equal(t, "installed\n1\n", w.guard("--allow .git/hooks", install).stdout)
+}

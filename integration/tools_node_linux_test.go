@@ -134,6 +134,7 @@ func TestToolsNodeHooks(t *testing.T) {
 		"husky":            withHooks("husky@9.1.7", "husky"),
 		"simple-git-hooks": withHooks("simple-git-hooks@2.14.0", "simple-git-hooks"),
 		"lefthook":         withHooks("lefthook@2.3.3", "true"),
+		"lefthook install": withHooks("lefthook@2.3.3", "lefthook install"),
 	})
 }
 

@@ -52,6 +52,16 @@ func PrecedesHookInstall(e *audit.Event) bool {
 	return namesFolder || slices.Equal(args, []string{"rev-parse"}) && runsPackage("husky")(p.Parent)
 }
 
+// HookInstallStandIn returns what p is to run in place of the file at name, or nil. `lefthook install` fails if it
+// cannot write its hooks anew, even if they are there, and takes the project's install with it.
+func HookInstallStandIn(p *audit.Process, name string) []byte {
+	if p == nil || !strings.HasSuffix(name, "/lefthook/bin/index.js") || !isJavaScript(p) || len(p.Argv) < 3 ||
+		!strings.Contains(p.Argv[1], "lefthook") || p.Argv[2] != "install" {
+		return nil
+	}
+	return []byte(`console.error("roguard: lefthook install was skipped, since a run may not change git's hooks")`)
+}
+
 // isLefthookInPassing leaves out an install that was asked for, which fails, so that the user must learn why.
 func isLefthookInPassing(p *audit.Process) bool {
 	isPostinstall := p.Parent != nil && runsPackage("postinstall")(p.Parent)
