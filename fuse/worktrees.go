@@ -69,7 +69,12 @@ func (fs *filesystem) gitDirFor(top string) string {
 // isCopiedIn reports whether a client is giving its new worktree one of the project's ignored files.
 func (fs *filesystem) isCopiedIn(req *request, e *audit.Event, inner string) bool {
 	c := clientOf(req.caller)
-	if c == nil || c.WorktreeInclude == "" || req.forecast(accessToMake(e), e.Path).Allowed {
+	if c == nil || c.WorktreeInclude == "" {
+		return false
+	}
+	// What a rule allows is an edit like any other. That the worktree may have any ignored name is no such rule.
+	decision := req.forecast(accessToMake(e), e.Path)
+	if decision.Allowed && (decision.Rule.Kind != policy.Preset || decision.Rule.Pattern != toolchain.AutoPreset) {
 		return false
 	}
 	project := fs.server.roots[0].tree

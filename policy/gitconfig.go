@@ -144,7 +144,7 @@ func (p *Policy) mayWorkIn(g gitPath, name, tree string, isNew bool) bool {
 		return isPlainPath(tree)
 	}
 	rel, inside := paths.Relative(folder, p.dir)
-	mayMove := isNew && g.root != "." || strings.HasPrefix(g.below, "modules/")
+	mayMove := isNew && g.root != "." || isInModules(path.Join(dotGit, g.below))
 	return mayMove && isPlainPath(tree) && inside && paths.Within(rel, g.root) && !passesGit(rel) &&
 		p.Decide(Write, path.Join(rel, dotGit)).Allowed
 }

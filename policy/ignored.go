@@ -22,6 +22,8 @@ type ignored struct {
 	// outputs are the folders and programs that are known for build output by what they held.
 	outputs map[string]*git.IgnoreLine
 	made    *madeNames
+	// isFresh says that no name counts as having been there at the start.
+	isFresh bool
 
 	// spellings returns the names from the start, by how casefold.Path spells them. isFolded says that paths come so.
 	spellings func() map[string][]string
@@ -38,6 +40,16 @@ func (p *Policy) newIgnored(origin string) *ignored {
 	return ig
 }
 
+// about returns the rules for s. A new worktree has none of the project's ignored files, and a build must make them.
+func (ig *ignored) about(s subject) *ignored {
+	if ig == nil || !s.isInNewWorktree {
+		return ig
+	}
+	fresh := *ig
+	fresh.isFresh = true
+	return &fresh
+}
+
 func (ig *ignored) decide(access Access, name string) Decision {
 	switch {
 	case ig == nil:
@@ -52,7 +64,7 @@ func (ig *ignored) decideExact(access Access, name string) Decision {
 	if ig.checkouts.tracks(name) {
 		return Decision{}
 	}
-	isOld := ig.start.mayHave(name)
+	isOld := !ig.isFresh && ig.start.mayHave(name)
 	isFolder := access == Folder || access == Write && ig.start.isFolder(name)
 	line, outermost := ig.checkouts.match(name, isFolder)
 	if line != nil && passesGit(outermost) {

@@ -73,7 +73,7 @@ func (g gitPath) mayBeGitFolder() bool {
 // IsSymlinkProbe reports whether a link is the one that git makes in a new submodule's git folder. It leads to a name
 // beside it, which has the same protection.
 func IsSymlinkProbe(name, target string) bool {
-	return target == "testing" && strings.HasPrefix(name, dotGit+"/modules/") && isSymlinkProbe(name[len(dotGit+"/"):])
+	return target == "testing" && isInModules(name) && isSymlinkProbe(name[len(dotGit+"/"):])
 }
 
 // isSymlinkProbe reports whether name could be the link that git makes to learn whether

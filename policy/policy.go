@@ -228,7 +228,7 @@ func (p *Policy) decide(access Access, s subject) Decision {
 		decision = p.grantForWorktrees(access, s.path)
 	}
 	if decision == (Decision{}) {
-		return p.ignored.decide(access, s.path)
+		return p.ignored.about(s).decide(access, s.path)
 	}
 	return decision
 }

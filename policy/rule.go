@@ -41,6 +41,8 @@ type subject struct {
 	removed string
 	// isCarried says that the name arrives in a repository that the run made, and is now moving.
 	isCarried bool
+	// isInNewWorktree says that the path is the project's, and stands for one in a worktree that the run made.
+	isInNewWorktree bool
 	// by matters only for a credential that has an owner.
 	by Actor
 }

@@ -31,10 +31,22 @@ func isEmptyFolder(name string) bool {
 	return errors.Is(err, io.EOF)
 }
 
+func isPlainPlace(name string) bool {
+	return filepath.IsLocal(name) && name != "." && path.Clean(name) == name && !passesGit(name)
+}
+
+// isInModules reports whether name lies among the git folders of the root's submodules, or of those of a worktree.
+func isInModules(name string) bool {
+	rest, isInGit := strings.CutPrefix(name, dotGit+"/")
+	if worktree, isOfWorktree := strings.CutPrefix(rest, "worktrees/"); isOfWorktree {
+		_, rest, _ = strings.Cut(worktree, "/")
+	}
+	return isInGit && strings.HasPrefix(rest, "modules/")
+}
+
 // absentSubmodules returns patterns for the working trees and new git folders of the submodules that are not checked
 // out. Nothing can be lost there.
 func (p *Policy) absentSubmodules() (patterns []string) {
-	isPlain := func(name string) bool { return filepath.IsLocal(name) && path.Clean(name) == name && !passesGit(name) }
 	for _, root := range repositoryRoots(p.dir, ".") {
 		submodules := git.Submodules(filepath.Join(p.dir, root))
 		if len(submodules) == 0 {
@@ -44,7 +56,7 @@ func (p *Policy) absentSubmodules() (patterns []string) {
 		own, _ := paths.Relative(r.GitDir, p.dir)
 		for name, tree := range submodules {
 			folder := path.Join(own, "modules", name)
-			if !isPlain(name) || !isPlain(tree) || !paths.Within(own, dotGit) ||
+			if !isPlainPlace(name) || !isPlainPlace(tree) || !paths.Within(own, dotGit) ||
 				!isEmptyFolder(filepath.Join(p.dir, root, tree)) {
 				continue
 			}
@@ -70,7 +82,7 @@ func keptModules(dir string) (folders []string) {
 // isOfNewModule reports whether name is something that a clone makes among the settings of a new submodule's git
 // folder: its config, its folder of hooks, or a sample in that.
 func (n *nested) isOfNewModule(name string) bool {
-	if n == nil || !strings.HasPrefix(name, dotGit+"/modules/") {
+	if n == nil || !isInModules(name) {
 		return false
 	}
 	g, _ := parseGitPath(name)

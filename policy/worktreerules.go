@@ -58,12 +58,14 @@ func (p *Policy) decideInWorktree(w *Worktree, inner string, access Access, s su
 		return own
 	}
 	project, same := p.projectPolicy(), s
-	same.path = inner
+	same.path, same.isInNewWorktree = inner, w.IsNew && p == project
 	if s.removed != "" {
 		same.removed = removedWithin(s, inner)
 	}
 	decision := project.decideBothSpellings(access, same)
 	switch {
+	case access != Read && !decision.Allowed && yields(decision.Rule) && p.isInNewSubmodule(w, inner):
+		return p.decideBothSpellings(access, s) // It is a repository of its own, which the run makes.
 	case access == Read, decision != Decision{} && !decision.Allowed:
 		return decision
 	case decision.Allowed && (w.IsNew || p == project):
@@ -171,7 +173,7 @@ func isInWorktreePlace(name string) bool { return paths.WithinAny(path.Dir(name)
 
 // grantForWorktrees is the part of the git preset that lets worktrees be added: their places and their git folders.
 func (p *Policy) grantForWorktrees(access Access, name string) Decision {
-	if p.project != nil || p.worktrees == nil || p.worktrees.folder == "" || access == Symlink {
+	if p.project != nil || p.worktrees == nil || p.worktrees.folder == "" {
 		return Decision{}
 	}
 	w, inner := p.WorktreeOf(name)
@@ -180,6 +182,9 @@ func (p *Policy) grantForWorktrees(access Access, name string) Decision {
 	isOnTheWay := func(place string) bool { return paths.Within(place, name) || paths.Within(name, place) }
 	switch {
 	case !hasGit:
+	case w != nil && p.isInNewSubmodule(w, inner):
+		return Decision{Allowed: true, Rule: rule}
+	case access == Symlink:
 	case inner == ".", inner == dotGit && w.IsNew && access == Write, isGits && p.mayWriteInGitDir(inGitDir):
 		return Decision{Allowed: true, Rule: rule}
 	case access == Folder && !passesGit(name) && slices.ContainsFunc(worktreePlaces, isOnTheWay):
@@ -188,13 +193,23 @@ func (p *Policy) grantForWorktrees(access Access, name string) Decision {
 	return Decision{}
 }
 
+// isInNewSubmodule reports whether inner lies in the place of a submodule, which a new worktree has empty.
+func (p *Policy) isInNewSubmodule(w *Worktree, inner string) bool {
+	_, hasGit := p.gitPreset()
+	return hasGit && w.IsNew && p.project == nil && p.nested != nil &&
+		paths.WithinAny(path.Dir(inner), p.worktrees.submodules)
+}
+
 // mayWriteInGitDir takes a path in the folder that holds the worktrees' git folders.
 func (p *Policy) mayWriteInGitDir(name string) bool {
 	own, below, _ := strings.Cut(name, "/")
-	for part := range strings.SplitSeq(casefold.Path(below), "/") {
-		if part == "modules" || part != "commondir" && slices.Contains(gitSettings, part) {
-			return false
-		}
+	isReserved := func(part string) bool {
+		return part == "modules" || part != "commondir" && slices.Contains(gitSettings, part)
+	}
+	// A new submodule needs a config. The protected names see to it that this is vetted, and that it gets no hooks.
+	isOfSubmodule := p.nested != nil && len(p.worktrees.submodules) > 0 && paths.Within(below, "modules")
+	if !isOfSubmodule && slices.ContainsFunc(strings.Split(casefold.Path(below), "/"), isReserved) {
+		return false
 	}
 	for _, w := range p.worktrees.list() {
 		if !w.IsNew && !w.IsPruned && casefold.Path(filepath.Base(w.GitDir)) == casefold.Path(own) {

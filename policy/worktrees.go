@@ -29,6 +29,8 @@ type Worktree struct {
 type worktrees struct {
 	// folder is where the repository keeps their git folders, or "" if the project is not the top of a working tree.
 	folder string
+	// submodules are the places of the project's, as they were at the start.
+	submodules []string
 
 	// all is replaced whole under mu, so that a decision takes no lock.
 	mu  sync.Mutex
@@ -40,6 +42,11 @@ func findWorktrees(dir string) *worktrees {
 	var all []Worktree
 	if r, found := git.FromWorktree(dir); found {
 		ws.folder = filepath.Join(r.CommonDir, "worktrees")
+		for _, place := range git.Submodules(dir) {
+			if isPlainPlace(place) {
+				ws.submodules = append(ws.submodules, place)
+			}
+		}
 		for _, linked := range r.Linked() {
 			if top := cmp.Or(resolved(linked.Worktree), linked.Worktree); top == "" || !paths.Within(dir, top) {
 				all = append(all, Worktree{Top: top, GitDir: linked.GitDir, IsGone: !isTopOf(linked.GitDir, top)})

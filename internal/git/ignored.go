@@ -44,6 +44,10 @@ func (s *Baseline) findIgnored(r Repository, files []string, ignored map[string]
 	}
 	tree := worktree{root: r.Worktree, tracked: tracked, links: map[string]bool{}}
 	asked, inSubmodule := map[string][]string{}, map[string][]string{}
+	parents := map[string]bool{}
+	for _, file := range files {
+		parents[filepath.Dir(file)] = true
+	}
 	for _, file := range files {
 		path, inside := paths.Relative(file, r.Worktree)
 		if !inside || path == "." || slices.Contains(strings.Split(path, "/"), ".git") {
@@ -51,6 +55,9 @@ func (s *Baseline) findIgnored(r Repository, files []string, ignored map[string]
 		}
 		switch seen := tree.visiblePart(path); {
 		case !tree.tracks(seen):
+			if parents[file] && seen == path && isMissing(file) {
+				seen += "/" // Git cannot see that it is a folder, as when only another worktree has it.
+			}
 			asked["./"+seen] = append(asked["./"+seen], file) // the dot keeps a leading colon from being magic
 		case seen != path && !tree.isLink(seen):
 			inSubmodule[seen] = append(inSubmodule[seen], file)
@@ -68,6 +75,11 @@ func (s *Baseline) findIgnored(r Repository, files []string, ignored map[string]
 		}
 	}
 	return err
+}
+
+func isMissing(file string) bool {
+	_, err := os.Lstat(file)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // A worktree answers, for many paths, what git would make of them.
