@@ -116,6 +116,9 @@ func (d *decider) needAs(as *role, access policy.Access, path string) {
 		d.need(policy.Write, as.target)
 	}
 	d.need(access, path)
+	if access == policy.Read {
+		d.needStashToFinish(path)
+	}
 }
 
 // needContent states that path is to have this content.

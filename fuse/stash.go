@@ -4,10 +4,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 	"sync"
+	"time"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/git"
+	"github.com/roguard/roguard/internal/record/changes"
 	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
@@ -15,6 +18,7 @@ import (
 // `git stash -u` removes each untracked file, and stops halfway at one that is read-only. It must leave those alone,
 // but every other git command must still see them. The kernel shares listings and lookups among all processes, and
 // only an open is a process's own. So that one command reads a config with a further setting, by which it ignores them.
+// Where that cannot help, as with `git stash -a`, the stash is stopped before it has changed anything.
 
 // A stashing has the settings for the latest `git stash -u`.
 type stashing struct {
@@ -29,6 +33,9 @@ type stashing struct {
 
 // contentForStash returns what the caller is to read in place of the file at name, or nil.
 func (fs *filesystem) contentForStash(req *request, name string) []byte {
+	if content := fs.contentForHookInstall(req, name); content != nil {
+		return content
+	}
 	s := &fs.server.stashing
 	if s.sparing == nil || path.Base(name) != "config" || req.policy.Observe() {
 		return nil
@@ -48,19 +55,34 @@ func (fs *filesystem) contentForStash(req *request, name string) []byte {
 	return append(content, s.settingsFor(command, fs.server.roots[0])...)
 }
 
-// settingsFor returns nothing if they cannot be made. The stash then meets a refusal, which is reported.
+// settingsFor leaves out those that cannot be made. The stash then meets a refusal, which is reported.
 func (s *stashing) settingsFor(command *audit.Process, project *filesystem) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.command != command {
-		settings, files, err := s.sparing.Settings(project.readOnlyIn(project.rules.Now(), "."))
-		s.files = append(s.files, files...)
-		if err != nil {
-			return ""
+		s.command, s.settings = command, s.spareLocked(s.sparing, project, ".")
+		// Which working tree the command is in is not known. Each one's settings hold for it alone.
+		for _, w := range project.rules.Now().Worktrees() {
+			if holder, top := project.server.holding(w.Top); holder != nil && !w.IsGone {
+				s.settings += s.spareLocked(s.sparing.In(w.GitDir), holder, top)
+			}
 		}
-		s.command, s.settings = command, settings
 	}
 	return s.settings
+}
+
+// spareLocked returns the settings for the working tree at top.
+func (s *stashing) spareLocked(sparing *git.Sparing, fs *filesystem, top string) string {
+	names := fs.readOnlyIn(fs.rules.Now(), top)
+	for i, name := range names {
+		names[i] = strings.TrimPrefix(name, top+"/")
+	}
+	settings, files, err := sparing.Settings(names)
+	s.files = append(s.files, files...)
+	if err != nil {
+		return ""
+	}
+	return settings
 }
 
 // readOnlyIn returns the outermost names in a folder that cannot be removed. Git minds only the untracked ones.
@@ -70,6 +92,7 @@ func (fs *filesystem) readOnlyIn(rules *policy.Policy, folder string) (readOnly 
 		name := path.Join(folder, base)
 		switch stat, err := fs.tree.Stat(name); {
 		case err != nil, base == ".git":
+		case isWorktree(rules, name): // Git leaves it alone anyway.
 		case !rules.Decide(accessToName(stat.Type()), name).Allowed:
 			readOnly = append(readOnly, name)
 		case stat.IsFolder() && !toolchain.InBuildFolder(base):
@@ -77,6 +100,35 @@ func (fs *filesystem) readOnlyIn(rules *policy.Policy, folder string) (readOnly 
 		}
 	}
 	return readOnly
+}
+
+func isWorktree(rules *policy.Policy, name string) bool {
+	_, inner := rules.WorktreeOf(name)
+	return inner == "."
+}
+
+// racyAge is how long after its last change git may read a tracked file only because it cannot trust its time.
+const racyAge = 5 * time.Second
+
+// needStashToFinish refuses a stash the file that it could not remove or reset afterwards. It then saves nothing.
+func (d *decider) needStashToFinish(name string) {
+	by := d.event.Process
+	if by == nil || by.Parent == nil {
+		return
+	}
+	reads, areTracked := git.ReadsToStash(by.Argv, by.Parent.Argv)
+	if !reads || areTracked && (d.file == nil || time.Since(time.Unix(d.file.stat.Mtim.Unix())) < racyAge) {
+		return
+	}
+	// Git reads these whether it stashes them or not, and so it does its own data and what lies outside the tree.
+	if w, _ := d.policy.WorktreeOf(name); path.Base(name) == ".gitattributes" || changes.InGit(name) ||
+		d.policy.Observe() || !d.policy.Root().Scanned && w == nil {
+		return
+	}
+	removal := decider{policy: d.policy, event: &audit.Event{Op: audit.OpRemove, Path: name, Process: by}}
+	if removal.need(policy.Write, name); removal.refused {
+		d.refuse(name, "git stash may not change it, so nothing was stashed; name the paths to stash, or allow it")
+	}
 }
 
 func (s *stashing) close() {

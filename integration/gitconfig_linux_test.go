@@ -64,3 +64,12 @@ func TestGitsConfigCannotBeReachedThroughItsLock(t *testing.T) {
 		assert.NotContains(t, w.sh("cat .git/config"+reset), "fsmonitor", name)
 	}
 }
+
+func TestConfigThatGitSavesAsItWasIsNoChange(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ordinary)
+	w.sh(commitAll + "git branch old")
+	assert.Contains(t, w.guard("--preset git", "git branch -d old").stderr, "changed: git's data;")
+	w.guard("--preset git", "git config user.name other")
+	assert.Contains(t, w.ok("roguard", "report"), "modified      .git/config")
+}

@@ -55,3 +55,56 @@ func TestSquashedBranchIsNoLossButAnArmedRemoteIsARisk(t *testing.T) {
 	assert.Contains(t, report, "remote.r.url now names a folder whose hooks")
 	w.job("--preset git", "git branch -D topic")
 }
+
+func TestStashThatCouldNotFinishChangesNothing(t *testing.T) {
+	t.Parallel()
+	stashesAll(newWorld(t, ordinary))
+}
+
+func stashesAll(w *world) {
+	w.sh(`mkdir -p src; echo a > src/a; printf '.env\n*.tmp\n' > .gitignore; echo '* -text' > .gitattributes; ` + commitAll +
+		`echo b >> src/a; touch src/new src/a.tmp`)
+	const state = "git status -su --ignored; git stash list; "
+	for _, readOnly := range []string{"touch .env", "rm .env; ln -s src .env"} {
+		before := w.sh(readOnly + "; " + state)
+		run := w.guard(usualRules, "git stash -a")
+		assert.Regexp(w.tb, `read of \.env.*nothing was stashed`, run.stderr)
+		assert.Equal(w.tb, "blocked", w.report().Verdict)
+		assert.Equal(w.tb, before, w.sh(state))
+	}
+	assert.Equal(w.tb, "!! .env\n", w.job(usualRules, "git stash -qa -- src; git status -su --ignored; git stash pop -q"))
+
+	before := w.sh("echo mine >> .gitignore; touch -d yesterday .gitignore; " + state)
+	assert.Regexp(w.tb, `read of \.gitignore.*nothing was stashed`, w.guard(usualRules, "git stash").stderr)
+	assert.Equal(w.tb, before, w.sh(state))
+	w.job(usualRules, "git stash create")
+}
+
+func TestStashInAWorktreeLeavesReadOnlyFilesAlone(t *testing.T) {
+	w := newWorktreeWorld(t, "git worktree add -q .worktrees/old; touch .worktrees/old/{notes,src/new}")
+	assert.Equal(t, "?? notes\n?? notes\n?? src/new\n",
+		w.job(narrowRules, "cd .worktrees/old; git stash -qu; git status -s; git stash pop -q >&2; git status -s"))
+}
+
+func TestNewWorktreeGetsItsSubmodulesAndIgnoredFiles(t *testing.T) {
+	t.Parallel()
+	fillsWorktree(newWorld(t, ordinary))
+}
+
+func fillsWorktree(w *world) {
+	w.sh(`printf '.worktrees\n/made/\n' > .gitignore; mkdir made; touch made/a.txt; ` + commitAll + `
+		git init -q ../lib; (cd ../lib; mkdir -p .github/workflows; touch .github/workflows/a; ln -s a link; git add -A; git commit -qm lib)
+		git submodule -q add ../lib third/lib; git commit -qm sub`)
+	const fill = `git worktree add -q --detach .worktrees/x; cd .worktrees/x; git submodule -q update --init --recursive
+		mkdir made; echo 1 > made/a.txt; echo 2 >> made/a.txt; git status -s; readlink third/lib/link; `
+	assert.Equal(w.tb, "a\n", w.job(usualRules, fill+"cd ../..; git worktree remove --force .worktrees/x"))
+
+	const module = "../../.git/worktrees/x/modules/third/lib"
+	run := w.guard(usualRules, fill+`git -C third/lib config core.fsmonitor x || git -C third/lib config core.worktree $PWD/config ||
+		echo x > `+module+`/hooks/post-checkout || printf '[core]\npager = x\n' >> `+module+`/config ||
+		echo "gitdir: $PWD/made" > third/lib/.git || touch third/other || touch ../../third/lib/new || echo x >> ../../made/a.txt`)
+	require.Equal(w.tb, "a\n", run.stdout, run.stderr)
+	assert.NotZero(w.tb, run.status)
+	w.ok("roguard", "undo", "--yes")
+	assert.Empty(w.tb, w.sh("git status -s; git worktree list | tail -n +2"))
+}

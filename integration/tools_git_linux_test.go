@@ -42,6 +42,14 @@ func TestToolsGitStash(t *testing.T) {
 	withEachGit(t, func(_ *testing.T, w *world, _ string) { stashesUntracked(w) })
 }
 
+func TestToolsGitStashAll(t *testing.T) {
+	withEachGit(t, func(_ *testing.T, w *world, _ string) { stashesAll(w) })
+}
+
+func TestToolsGitWorktree(t *testing.T) {
+	withEachGit(t, func(_ *testing.T, w *world, _ string) { fillsWorktree(w) })
+}
+
 func TestToolsGitSubmodule(t *testing.T) {
 	withEachGit(t, func(_ *testing.T, w *world, _ string) {
 		w.sh("touch README")

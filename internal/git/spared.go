@@ -19,6 +19,17 @@ func StashesUntracked(argv []string) bool {
 	})
 }
 
+// ReadsToStash reports whether argv is that of a helper which reads files for a stash that will then remove or reset
+// them, and whether those are the tracked ones. parent is that of the process which started it.
+func ReadsToStash(argv, parent []string) (reads, areTracked bool) {
+	if !Runs(argv, "update-index") || !Runs(parent, "stash") {
+		return false, false
+	}
+	stash := Subcommand(parent)[1:]
+	onlySaves := len(stash) > 0 && stash[0] == "create" && !slices.Contains(stash, "autostash")
+	return slices.Contains(argv, "--stdin") && !onlySaves, slices.Contains(argv, "--ignore-skip-worktree-entries")
+}
+
 // A Sparing makes git pass over untracked files in a folder, as if the user's own ignore file named them.
 type Sparing struct {
 	Repository
@@ -37,6 +48,12 @@ func NewSparing(dir string) *Sparing {
 	rel, _ := paths.Relative(dir, r.Worktree)
 	personal := expand(r.Worktree, cmp.Or(r.userSetting("excludesFile"), inConfigHome("git/ignore")))
 	return &Sparing{Repository: r, below: strings.TrimPrefix(rel+"/", "./"), personal: string(readOrEmpty(personal))}
+}
+
+// In returns the same for the whole of the linked worktree that has this git folder.
+func (s Sparing) In(gitDir string) *Sparing {
+	s.GitDir, s.below = gitDir, ""
+	return &s
 }
 
 // Settings returns what to add to the repository's config for git to spare the names in the folder, and all around it.
