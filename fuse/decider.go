@@ -28,6 +28,10 @@ type decider struct {
 	pruned *policy.Worktree
 	// binds says that a refusal holds even if the rules are only observed.
 	binds bool
+	// longest is the length of the longest new path, and links the number of names of a file that is to change.
+	longest, links int
+	// isRoutine says that the refusal is one which tools expect.
+	isRoutine bool
 }
 
 // decider is for the gate, and for a dry run by a request that passes the gate only if it would be refused.
@@ -54,6 +58,8 @@ func (d *decider) describe() {
 		e.Rule, e.Reason = policy.Rule{}, string(audit.Checkout)
 	}
 	switch {
+	case d.isRoutine:
+		e.Routine = true
 	case !d.refused && !e.Change:
 	case d.policy.Dir() == d.policy.Home():
 		e.Routine = toolchain.IsRoutineInHome(e)

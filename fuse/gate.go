@@ -18,6 +18,7 @@ func (fs *filesystem) gate(req *request, e *audit.Event, examine func(*decider),
 	examine(&d)
 	fs.needNothingMoved(&d, e.Path)
 	fs.needNothingMoved(&d, e.To)
+	d.needWithinLimits()
 	d.describe()
 	e.Routine = e.Routine || d.policy.IsUpkeep(e)
 	saveAndAct := func() error { return fs.saveAndAct(req, &d, act) }
@@ -149,8 +150,11 @@ func (d *decider) needFile(e *audit.Event, file *pinnedFile) {
 	if access == policy.Read {
 		return
 	}
+	d.links = others.count
 	e.Aliases = others.inside
 	switch {
+	case hasTooManyLinks(e, others.count):
+		e.Aliases = nil // The refusal would take a line of all their length.
 	case file.named:
 	case len(others.inside) > 0:
 		e.Path = others.inside[0]

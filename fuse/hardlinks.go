@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/paths"
@@ -29,12 +30,24 @@ type linkIndex struct {
 	movesBegun, movesEnded uint64
 }
 
-// A linkSet is names of one file. In the index it is immutable.
+// A linkSet is names of one file. In the index it is immutable, but for settled.
 type linkSet struct {
-	inside []string
+	inside []string // sorted
 	// unseen counts the links that the last walk did not find. blind says that they may be inside the tree after all.
 	unseen int
 	blind  bool
+	// settled has each folder as it was when all of the names in it were last found, by the place of the first.
+	// Guarded by linkIndex.mu.
+	settled map[int]folderStamp
+}
+
+// aliases are a file's names besides the one in use, as far as a request needs them.
+type aliases struct {
+	// inside is left empty for a change that the number of names rules out.
+	inside []string
+	// count is the number of all its names in the tree. unseen and blind are as in a linkSet.
+	count, unseen int
+	blind         bool
 }
 
 // lockedLinks are the names of a file that a request has asked to lock.
@@ -57,6 +70,16 @@ func (fs *filesystem) findAliases(req *request, e *audit.Event, file *pinnedFile
 	}
 	for walks := 0; matters && !file.hasAliases && file.hasOtherNames(); {
 		known := fs.links.get(file.stat.ID())
+		if !e.Op.Reads() && hasTooManyLinks(e, len(known.inside)) && known.accountsFor(file) {
+			// The file will not change. Its name may still get a copy, if all of them can be read.
+			err := fs.findAliases(req, &audit.Event{Op: audit.OpRead}, file)
+			if !file.hasAliases {
+				file.aliases = aliases{unseen: known.unseen, blind: known.blind}
+			}
+			file.aliases.count = len(known.inside)
+			file.hasAliases = true
+			return err
+		}
 		names, err := fs.lockNamesOf(req, file, known, mode)
 		if err != nil {
 			return err
@@ -67,8 +90,8 @@ func (fs *filesystem) findAliases(req *request, e *audit.Event, file *pinnedFile
 		switch {
 		case !file.hasOtherNames(), fs.links.get(file.stat.ID()) != known: // It has just changed.
 		case unseen == 0, fits, walks == 2, !mayWalk:
-			others := slices.DeleteFunc(names, func(name string) bool { return file.named && name == file.path })
-			file.aliases = linkSet{inside: others, unseen: unseen, blind: known.blind}
+			file.aliases = aliases{count: len(names), unseen: unseen, blind: known.blind}
+			file.aliases.inside = slices.DeleteFunc(names, func(name string) bool { return file.named && name == file.path })
 			file.hasAliases = true
 		default:
 			// The first walk holds up nobody. A second is needed only if a move got in its way.
@@ -79,6 +102,12 @@ func (fs *filesystem) findAliases(req *request, e *audit.Event, file *pinnedFile
 		}
 	}
 	return nil
+}
+
+// accountsFor reports whether the set agrees with what the file itself tells of its names.
+func (set *linkSet) accountsFor(file *pinnedFile) bool {
+	_, hasName := slices.BinarySearch(set.inside, file.path)
+	return len(set.inside)+set.unseen == int(file.stat.Nlink) && (hasName || !file.named)
 }
 
 // lockNamesOf returns those of the names that the file has, and renews its stat.
@@ -101,10 +130,7 @@ func (fs *filesystem) lockNamesOf(req *request, file *pinnedFile, set *linkSet, 
 		return nil, err
 	}
 	file.stat = stat
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		named, err := fs.tree.Stat(name)
-		return err != nil || named.ID() != stat.ID()
-	}), nil
+	return fs.links.check(set, stat.ID(), time.Now()), nil
 }
 
 // get gives a file an entry if it has none, so that its moves are noted from now on.
@@ -193,7 +219,13 @@ func (x *linkIndex) link(file *pinnedFile, name string, act func() error) error 
 		if !file.hasOtherNames() {
 			x.files[id] = &linkSet{inside: []string{file.path}}
 		}
-		x.editLocked(id, func(names []string) []string { return append(names, name) })
+		if set := x.files[id]; set != nil {
+			names := set.inside
+			if at, found := slices.BinarySearch(names, name); !found {
+				names = slices.Concat(names[:at], []string{name}, names[at:])
+			}
+			x.files[id] = set.with(names)
+		}
 	})
 }
 
@@ -210,26 +242,52 @@ func (x *linkIndex) rename(m *move, act func() error) error {
 	if !x.concerns(&m.moved.stat) && (m.replaced == nil || !x.concerns(&m.replaced.stat)) {
 		return act()
 	}
-	isMoved := func(name string) bool { return paths.Within(name, m.from.path) }
-	rename := func(names []string) []string {
-		for i, name := range names {
-			if isMoved(name) {
-				names[i] = m.to.path + name[len(m.from.path):]
-			}
-		}
-		return names
+	var moved map[realfs.ID]bool
+	if m.event.Change {
+		moved = x.filesAt(m.from.path, &m.moved.stat)
 	}
 	return x.move(act, func() {
-		if !m.moved.stat.IsFolder() && m.event.Change {
-			x.editLocked(m.moved.stat.ID(), rename)
-		} else if m.event.Change {
-			for id, set := range x.files {
-				if slices.ContainsFunc(set.inside, isMoved) {
-					x.editLocked(id, rename)
-				}
-			}
+		for id := range moved {
+			x.renameLocked(id, m.from.path, m.to.path)
 		}
 	})
+}
+
+// filesAt returns the linked files at or beneath a name. A package manager moves a folder for
+// each package, so this must not cost a look at every file in the index.
+func (x *linkIndex) filesAt(name string, stat *realfs.Stat) map[realfs.ID]bool {
+	if !stat.IsFolder() {
+		return map[realfs.ID]bool{stat.ID(): true}
+	}
+	x.mu.Lock()
+	isEmpty := len(x.files) == 0
+	x.mu.Unlock()
+	if isEmpty {
+		return nil
+	}
+	files := map[realfs.ID]bool{}
+	for below, err := range x.tree.Walk(name) {
+		if err == nil && below.Stat.IsLinked() {
+			files[below.Stat.ID()] = true
+		}
+	}
+	return files
+}
+
+func (x *linkIndex) renameLocked(file realfs.ID, from, to string) {
+	set := x.files[file]
+	if set == nil {
+		return
+	}
+	names := slices.Clone(set.inside)
+	for i, name := range names {
+		if paths.Within(name, from) {
+			names[i] = to + name[len(from):]
+		}
+	}
+	// A name that was counted twice would hide one that is missing.
+	slices.Sort(names)
+	x.files[file] = set.with(slices.Compact(names))
 }
 
 func (x *linkIndex) concerns(stat *realfs.Stat) bool {
@@ -245,16 +303,15 @@ func (x *linkIndex) unlinked(stat *realfs.Stat, name string) {
 	if stat.Nlink <= 1 {
 		delete(x.files, stat.ID())
 	}
-	x.editLocked(stat.ID(), func(names []string) []string {
-		return slices.DeleteFunc(names, func(other string) bool { return other == name })
-	})
+	if set := x.files[stat.ID()]; set != nil {
+		names := set.inside
+		if at, found := slices.BinarySearch(names, name); found {
+			names = slices.Concat(names[:at], names[at+1:])
+		}
+		x.files[stat.ID()] = set.with(names)
+	}
 }
 
-func (x *linkIndex) editLocked(file realfs.ID, edit func(names []string) []string) {
-	if set := x.files[file]; set != nil {
-		names := edit(slices.Clone(set.inside))
-		// A name that was counted twice would hide one that is missing.
-		slices.Sort(names)
-		x.files[file] = &linkSet{inside: slices.Compact(names), unseen: set.unseen, blind: set.blind}
-	}
+func (set *linkSet) with(names []string) *linkSet {
+	return &linkSet{inside: names, unseen: set.unseen, blind: set.blind}
 }

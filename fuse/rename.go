@@ -136,6 +136,7 @@ func (fs *filesystem) examineMove(d *decider, moved *realfs.Stat, from, to strin
 func (fs *filesystem) examineMovedName(d *decider, moved *realfs.Stat, from, to string) {
 	d.need(accessToName(moved.Type()), from)
 	d.need(accessToName(moved.Type()), to)
+	d.noteMoved(from, to)
 	switch {
 	case d.refused:
 	case moved.IsFolder():

@@ -21,7 +21,7 @@ type pinnedFile struct {
 	isOpenToRead bool
 	// aliases are its other names, if hasAliases says that findAliases has looked for them.
 	hasAliases bool
-	aliases    linkSet
+	aliases    aliases
 }
 
 func (f *pinnedFile) hasOtherNames() bool {
