@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -80,6 +81,23 @@ func TestArchitectureNamesEveryPackage(t *testing.T) {
 		if folder := path.Dir(file); !paths.Within(folder, "integration") && !paths.Within(folder, "demo") {
 			isNamed := strings.Contains(string(page), path.Base(folder)+"/")
 			assert.True(t, isNamed, "add %s to the list", folder)
+		}
+	}
+}
+
+// path.Dir reads the whole path at each step. At 2,000 folders deep, such loops made a report take a minute.
+func TestNoLoopClimbsALoggedPathWithPathDir(t *testing.T) {
+	step := regexp.MustCompile(`(\w+) = path\.Dir\((\w+)\)`)
+	readers := []string{"fuse", "internal/record/changes", "internal/record/undo",
+		"internal/judge/crosscheck", "internal/judge/evidence", "internal/judge/report"}
+	for file := range importsByFile(t) {
+		if !paths.WithinAny(file, readers) {
+			continue
+		}
+		source, err := os.ReadFile(file)
+		require.NoError(t, err)
+		for _, found := range step.FindAllStringSubmatch(string(source), -1) {
+			assert.NotEqual(t, found[1], found[2], "%s has %s; use paths.Upward or paths.Dir", file, found[0])
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/roguard/roguard/internal/lib/casefold"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
@@ -30,7 +31,7 @@ func (d *foldingDisk) FoldsAnywhere() bool { return d.found.Load() }
 
 // FoldsAlong asks the disk, since a folder's node may have been forgotten.
 func (d *foldingDisk) FoldsAlong(name string) bool {
-	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+	for dir := range paths.Upward(paths.Dir(name)) {
 		if d.mayFold(dir) {
 			return true
 		}

@@ -49,13 +49,7 @@ func (fs *filesystem) needNothingMoved(d *decider, name string) {
 	if name == "" || name == "." || d.event.Open != 0 || !d.policy.MeetsLandmarks() {
 		return
 	}
-	at := "."
-	for step := range strings.SplitSeq(name, "/") {
-		at = join(at, step)
-		stat, err := fs.tree.Stat(at)
-		if err != nil {
-			return
-		}
+	for at, stat := range fs.tree.Along(name) {
 		mark, isKnown := fs.server.landmarks.byID[stat.ID()]
 		if !isKnown {
 			continue

@@ -48,7 +48,7 @@ func removedWith(name string, by *audit.Process) string {
 	isSeparator := func(r rune) bool { return strings.ContainsRune(` '"(),;`, r) }
 	words := strings.FieldsFunc(strings.Join(by.Argv, " "), isSeparator)
 	top := "."
-	for ; name != "."; name = path.Dir(name) {
+	for name := range paths.Upward(name) {
 		if slices.ContainsFunc(words, func(word string) bool { return path.Base(word) == path.Base(name) }) {
 			top = name
 		}

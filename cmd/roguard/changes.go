@@ -92,7 +92,7 @@ func (s selection) load() (changes.Roots, []part, error) {
 				name, inside = ".", true
 			}
 			isGuarded = isGuarded || inside
-			if inside && slices.ContainsFunc(run.Entries, func(e *changes.Entry) bool { return e.IsPartOf(name) }) {
+			if inside && run.Concerns(name) {
 				names[run] = append(names[run], name)
 				isChanged = true
 			}

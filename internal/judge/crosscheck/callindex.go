@@ -7,6 +7,7 @@ import (
 
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/client/registry"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/redact"
 	"github.com/roguard/roguard/internal/lib/shell"
 )
@@ -87,8 +88,10 @@ func (x *callIndex) addCall(call *client.Call) {
 			continue
 		}
 		x.byPath.add(name, call)
-		for dir := path.Dir(name); dir != path.Dir(dir) && call.Action == client.WriteFile; dir = path.Dir(dir) {
-			x.byFolder.add(dir, call)
+		if call.Action == client.WriteFile {
+			for dir := range paths.Upward(path.Dir(name)) {
+				x.byFolder.add(dir, call)
+			}
 		}
 	}
 }

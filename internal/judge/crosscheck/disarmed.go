@@ -55,7 +55,7 @@ func (d *disarmedHooks) add(step Step) {
 	for _, run := range slices.Concat(d.failures[step.Name], d.failures[""]) {
 		// No transcript says when a hook began: a call's own start may come after that.
 		if between(step.Time, time.Time{}, run.Time) {
-			run.refusal = &step
+			run.refusal = new(step)
 		}
 	}
 	for _, hook := range d.hooks.all {

@@ -95,3 +95,27 @@ func TestMemoryStaysFlatOverManyShortProcesses(t *testing.T) {
 	require.Len(t, f.Changes, 1)
 	assert.Equal(t, Reverted, f.Changes[0].Kind)
 }
+
+func TestANameThatWasMadeAndRemovedTakesUnderAKilobyte(t *testing.T) {
+	heap := func() int {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int(stats.HeapAlloc)
+	}
+	by := &audit.Process{Exe: "/bin/sh"}
+	for _, names := range []int{2000, 20000} {
+		before := heap()
+		checker := New(audit.Run{}, nil)
+		for i := range names {
+			name := fmt.Sprintf("src/name-%d", i)
+			for _, op := range []audit.Op{audit.OpCreate, audit.OpRemove} {
+				checker.Add(audit.Event{Op: op, Path: name, Change: true, Decision: audit.Allow, Process: by})
+			}
+		}
+		f := checker.Finish(audit.Run{})
+		assert.Less(t, (heap()-before)/names, 950)
+		assert.Len(t, f.Changes, names)
+		runtime.KeepAlive(checker)
+	}
+}

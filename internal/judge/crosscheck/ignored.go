@@ -40,7 +40,7 @@ func (c *Checker) ignoredRisks(f *Findings) (risks []Risk) {
 
 // isThereByIgnoring goes by the steps at the file's last name. One that has none came with a folder above it.
 func (f *Findings) isThereByIgnoring(name string) bool {
-	for ; name != path.Dir(name); name = path.Dir(name) {
+	for name := range paths.Upward(name) {
 		var rules []audit.Rule
 		for _, s := range cmp.Or(f.changeAt(name), &Change{}).Steps {
 			if e := s.Event; cmp.Or(e.To, e.Path) == name || slices.Contains(e.Aliases, name) {

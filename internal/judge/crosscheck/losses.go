@@ -2,11 +2,11 @@ package crosscheck
 
 import (
 	"fmt"
-	"path"
 	"strings"
 
 	"github.com/roguard/roguard/internal/git"
 	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/redact"
 	"github.com/roguard/roguard/internal/lib/shell"
 )
@@ -37,7 +37,7 @@ func (c *Checker) historyRisks(f *Findings) (risks []Risk) {
 
 // lastStepOn returns the step that last changed a name, or else the nearest folder above it.
 func (f *Findings) lastStepOn(name string) Steps {
-	for ; name != path.Dir(name); name = path.Dir(name) {
+	for name := range paths.Upward(name) {
 		if change := f.changeAt(name); change != nil {
 			step := change.last()
 			step.Path = name

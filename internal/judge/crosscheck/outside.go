@@ -81,7 +81,7 @@ func (t *triedHarms) add(step Step) {
 // commonFolder returns the nearest path that is, or holds, both of two absolute ones.
 func commonFolder(a, b string) string {
 	for !paths.Within(b, a) {
-		a = path.Dir(a)
+		a = paths.Dir(a)
 	}
 	return a
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // A replay follows files, not names, through a run's changes. That is what
@@ -40,7 +41,7 @@ func newReplay() *replay {
 
 // at returns the entry at name. One that the log has not mentioned was there from the start.
 func (r *replay) at(name string) *entry {
-	dir, base := path.Dir(name), path.Base(name)
+	dir, base := paths.Dir(name), path.Base(name)
 	if dir == name {
 		return r.tops[name]
 	}
@@ -53,7 +54,7 @@ func (r *replay) at(name string) *entry {
 }
 
 func (r *replay) put(name string, e *entry) {
-	parent := r.at(path.Dir(name))
+	parent := r.at(paths.Dir(name))
 	if parent.children == nil {
 		parent.children = map[string]*entry{}
 	}
@@ -62,7 +63,7 @@ func (r *replay) put(name string, e *entry) {
 
 func (r *replay) take(name string, step Step) *entry {
 	e := r.at(name).touch(step)
-	delete(r.at(path.Dir(name)).children, path.Base(name))
+	delete(r.at(paths.Dir(name)).children, path.Base(name))
 	return e
 }
 
@@ -195,7 +196,11 @@ func (n netChanges) addGone(e *entry) {
 		n[name] = change
 	}
 	change.Routine = change.Routine && !e.notRoutine
-	change.Steps = slices.Concat(change.Steps, e.steps)
+	if change.Steps == nil {
+		change.Steps = e.steps // A run may leave millions of these, so they are not copied.
+	} else {
+		change.Steps = slices.Concat(change.Steps, e.steps)
+	}
 	switch {
 	case e.origin == "":
 	case change.Kind == Created:

@@ -77,7 +77,9 @@ func (t *tally) changes() []Change {
 	changes := t.tree.changes()
 	reported := map[string]bool{}
 	for _, c := range changes {
-		reported[c.Path] = c.Kind != Reverted
+		if c.Kind != Reverted {
+			reported[c.Path] = true
+		}
 	}
 	for _, d := range t.denials {
 		reported[d.Path] = true

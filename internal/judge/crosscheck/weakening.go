@@ -69,8 +69,8 @@ func folderOf(names []string) string {
 		if path.IsAbs(name) != path.IsAbs(folder) {
 			return ""
 		}
-		for !paths.Within(name, folder) && folder != path.Dir(folder) {
-			folder = path.Dir(folder)
+		for !paths.Within(name, folder) && folder != paths.Dir(folder) {
+			folder = paths.Dir(folder)
 		}
 	}
 	return folder

@@ -14,6 +14,7 @@ import (
 	"github.com/roguard/roguard/internal/git"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/record/changes"
 	"github.com/roguard/roguard/internal/toolchain"
 )
@@ -86,8 +87,8 @@ func splitGitName(name string, isGitFolder func(string) bool) (folder, file stri
 	if !strings.Contains(name, "ref") && !strings.Contains(name, "objects/") && base != "HEAD" && base != "config" {
 		return "", "", false
 	}
-	for folder = name; folder != path.Dir(folder); {
-		folder = path.Dir(folder)
+	for folder = name; folder != paths.Dir(folder); {
+		folder = paths.Dir(folder)
 		file = strings.TrimPrefix(name, folder+"/")
 		if (git.HoldsRefs(file) || git.HoldsObjects(file)) && isGitFolder(folder) {
 			return folder, file, true

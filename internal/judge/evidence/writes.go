@@ -1,12 +1,12 @@
 package evidence
 
 import (
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/git"
+	"github.com/roguard/roguard/internal/lib/paths"
 )
 
 // writes is what a log shows of who wrote the files.
@@ -67,7 +67,7 @@ func onlyAdds(words []string) bool {
 
 // afterMove returns the name that a file has if a folder above it was moved, and else "".
 func (w *writes) afterMove(name string) string {
-	for dir := path.Dir(name); dir != path.Dir(dir); dir = path.Dir(dir) {
+	for dir := range paths.Upward(paths.Dir(name)) {
 		if to, isMoved := w.movedTo[dir]; isMoved {
 			return to + name[len(dir):]
 		}

@@ -103,12 +103,13 @@ func isFile(c crosscheck.Change) bool { return !c.Folder }
 func outermostNamed(c crosscheck.Change, local string, isNamed func(string) bool) (folder string) {
 	name := c.Path
 	if !c.Folder {
-		name, local = path.Dir(name), path.Dir(local)
+		name, local = paths.Dir(name), paths.Dir(local)
 	}
-	for ; local != path.Dir(local); name, local = path.Dir(name), path.Dir(local) {
+	for local := range paths.Upward(local) {
 		if isNamed(path.Base(local)) && path.Base(name) == path.Base(local) {
 			folder = name
 		}
+		name = paths.Dir(name)
 	}
 	return folder
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/roguard/roguard/internal/lib/lists"
@@ -17,12 +18,29 @@ func mapped[From, To any](list []From, convert func(From) To) []To {
 }
 
 func filtered[T any](items []T, keep func(T) bool) []T {
-	return lists.Without(items, func(item T) bool { return !keep(item) })
+	kept := items[:0:0]
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }
 
-// ranked returns a copy of items with the lowest rank first, and equals in their order.
+// ranked returns a copy of items with the lowest rank first, and equals in their order. It ranks each once.
 func ranked[T any](items []T, rank func(T) int) []T {
-	return slices.SortedStableFunc(slices.Values(items), func(a, b T) int { return rank(a) - rank(b) })
+	byRank := map[int][]int{}
+	for i, item := range items {
+		r := rank(item)
+		byRank[r] = append(byRank[r], i)
+	}
+	sorted := slices.Grow([]T(nil), len(items))
+	for _, r := range slices.Sorted(maps.Keys(byRank)) {
+		for _, i := range byRank[r] {
+			sorted = append(sorted, items[i])
+		}
+	}
+	return sorted
 }
 
 // firstFew converts up to limit items, and has a line that says how many more there are, if any.

@@ -101,8 +101,8 @@ func (f formatter) denialRowBy(all sweep, who phrase) row {
 		count += one.Count
 		hasOthers = hasOthers || one.Path != d.Path
 		rules[rule(one.Event)] = true
-		for !paths.Within(one.Path, folder) && folder != path.Dir(folder) {
-			folder = path.Dir(folder)
+		for !paths.Within(one.Path, folder) && folder != paths.Dir(folder) {
+			folder = paths.Dir(folder)
 		}
 	}
 	// The tries are counted and not the paths, since one denial may stand for all in a folder.

@@ -7,6 +7,7 @@ import (
 	"github.com/roguard/roguard/internal/client"
 	"github.com/roguard/roguard/internal/judge/crosscheck"
 	"github.com/roguard/roguard/internal/lib/escape"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/redact"
 )
 
@@ -171,8 +172,8 @@ func Touches(f *crosscheck.Findings) func(name string) []string {
 	}
 	return func(name string) (touches []string) {
 		// What moved with its folder has no change of its own.
-		for changes[name].Steps == nil && name != path.Dir(name) {
-			name = path.Dir(name)
+		for changes[name].Steps == nil && name != paths.Dir(name) {
+			name = paths.Dir(name)
 		}
 		for _, step := range changes[name].Steps {
 			if touch := words.doneBy(step).String(); !slices.Contains(touches, touch) {

@@ -2,8 +2,10 @@
 package paths
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -103,6 +105,21 @@ func Split(name string) (dir, base string) {
 		return name[:slash], name[slash+1:]
 	}
 	return ".", name
+}
+
+// Dir is path.Dir for a clean path. path.Dir reads all of it, which is too slow for each step up a deep tree.
+func Dir(name string) string {
+	dir, _ := Split(name)
+	return cmp.Or(dir, "/")
+}
+
+// Upward yields a clean path and then each folder above it, but never the top, which is "." or "/".
+func Upward(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for name := name; name != "." && name != "/" && yield(name); {
+			name = Dir(name)
+		}
+	}
 }
 
 // SQLiteDatabase returns the database that path would belong to. The side files

@@ -1,6 +1,8 @@
 package paths
 
 import (
+	"path"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,4 +30,13 @@ func TestOutermost(t *testing.T) {
 		assert.Equal(t, strings.Fields(want), Outermost(strings.Fields(all)), all)
 	}
 	assert.Nil(t, Outermost(nil))
+}
+
+func TestDirAndUpwardAgreeWithPathDir(t *testing.T) {
+	for name, upward := range map[string][]string{
+		".": nil, "/": nil, "a": {"a"}, "/a": {"/a"}, "a/b/c": {"a/b/c", "a/b", "a"}, "/a/b": {"/a/b", "/a"},
+	} {
+		assert.Equal(t, path.Dir(name), Dir(name))
+		assert.Equal(t, upward, slices.Collect(Upward(name)))
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -16,14 +17,30 @@ const PinsAnything = true
 const pinFlags = unix.O_PATH
 
 func (t *Tree) open(path string, flags int) (File, error) {
+	file, err := openBeneath(t.root, path, flags)
+	if errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.EPERM) {
+		return t.stepwise(path, flags)
+	}
+	return file, err
+}
+
+// openBeneath takes a path that is too long for one call in as few parts as it can.
+func openBeneath(at File, path string, flags int) (File, error) {
+	if len(path) >= unix.PathMax {
+		if cut := strings.LastIndexByte(path[:unix.PathMax], '/'); cut > 0 {
+			folder, err := openBeneath(at, path[:cut], pinFlags|unix.O_DIRECTORY)
+			if err != nil {
+				return -1, err
+			}
+			defer folder.Close()
+			return openBeneath(folder, path[cut+1:], flags)
+		}
+	}
 	how := unix.OpenHow{
 		Flags:   uint64(flags | unix.O_NOFOLLOW | unix.O_CLOEXEC),
 		Resolve: unix.RESOLVE_BENEATH | unix.RESOLVE_NO_SYMLINKS,
 	}
-	fd, err := retry(func() (int, error) { return unix.Openat2(int(t.root), path, &how) })
-	if errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.EPERM) || errors.Is(err, unix.ENAMETOOLONG) {
-		return t.stepwise(path, flags)
-	}
+	fd, err := retry(func() (int, error) { return unix.Openat2(int(at), path, &how) })
 	return File(fd), err
 }
 

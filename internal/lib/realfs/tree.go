@@ -111,7 +111,7 @@ func (t *Tree) folderOf(file string) (in Folder, name string, err error) {
 }
 
 // stepwise opens path one name at a time. It is the fallback for kernels and
-// sandboxes without openat2, and for paths longer than PATH_MAX.
+// sandboxes without openat2, and on macOS for paths longer than PATH_MAX.
 func (t *Tree) stepwise(path string, flags int) (File, error) {
 	at := t.root
 	for {
@@ -129,6 +129,32 @@ func (t *Tree) stepwise(path string, flags int) (File, error) {
 		}
 		at = next
 		path = rest
+	}
+}
+
+// Along yields each path on the way to the given one, that one last, and ends before the first that cannot be reached.
+func (t *Tree) Along(path string) iter.Seq2[string, Stat] {
+	return func(yield func(string, Stat) bool) {
+		in, end := Folder{t.root}, -1
+		leave := func() {
+			if in.File != t.root {
+				in.Close()
+			}
+		}
+		defer leave()
+		for name := range strings.SplitSeq(path, "/") {
+			end += 1 + len(name)
+			stat, err := in.StatOf(name)
+			if err != nil || !yield(path[:end], stat) || end == len(path) {
+				return
+			}
+			next, err := openat(in.File, name, pinFlags|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
+			if err != nil {
+				return
+			}
+			leave()
+			in = Folder{next}
+		}
 	}
 }
 

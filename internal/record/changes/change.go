@@ -66,11 +66,16 @@ func (c *Change) End(landed bool) {
 		delete(j.folders, id)
 		delete(j.exposed, id)
 	}
-	if e.Op == audit.OpRemove || e.Op == audit.OpRename && !e.Staged && !e.Exchange {
+	if freesName(e) {
 		if n := j.noted[e.Path]; n != nil && n.fileType == audit.Absent {
 			delete(j.noted, e.Path) // Temporaries come and go without end.
 		}
 	}
+}
+
+// freesName reports whether nothing has e.Path once e has landed.
+func freesName(e *audit.Event) bool {
+	return e.Op == audit.OpRemove || e.Op == audit.OpRename && !e.Staged && !e.Exchange
 }
 
 // edit saves a file's content only if the request reaches into what it had at first.

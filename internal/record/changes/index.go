@@ -1,10 +1,10 @@
 package changes
 
 import (
-	"path"
 	"sync"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
@@ -91,7 +91,7 @@ func (x *index) covers(name string) bool {
 	}
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	for ; name != "." && len(x.carried) > 0; name = path.Dir(name) {
+	for ; name != "." && len(x.carried) > 0; name = paths.Dir(name) {
 		if x.carried[name] {
 			return true
 		}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/realfs"
 )
 
@@ -52,6 +53,9 @@ func (l *Loader) Add(e audit.Event) error {
 		e.Path = name
 		_, e.To = l.start.Locate(e.To)
 		l.byRoot[root].addChange(&e)
+		if e.Changed() && !e.Unconfirmed && freesName(&e) {
+			l.byRoot[root].forgetIfMade(e.Path)
+		}
 	}
 	return nil
 }
@@ -104,7 +108,7 @@ type loader struct {
 
 func newLoader(root audit.Root) *loader {
 	return &loader{
-		Run:       &Run{Root: root, Checkouts: map[string]bool{}, byPath: map[string]*Entry{}},
+		Run:       &Run{Root: root, Checkouts: map[string]bool{}, byPath: map[string]*Entry{}, passing: map[string]bool{}},
 		uncovered: map[string]bool{}, hooksOnly: map[string]bool{},
 	}
 }
@@ -153,13 +157,28 @@ func (l *loader) addChange(e *audit.Event) {
 	}
 }
 
+// forgetIfMade drops the entry of a new name that has gone again, as the journal drops its note.
+func (l *loader) forgetIfMade(name string) {
+	e := l.byPath[name]
+	// A ref may live on in git's packed list, and a side file's data in its database.
+	_, isSideFile := paths.SQLiteDatabase(name)
+	mayLiveOn := isSideFile || InGit(l.Root.Local(name)) || strings.Contains(name, "refs/")
+	if e == nil || e.Before.Type != audit.Absent || e.After.After || e.checkedOut != nil || mayLiveOn {
+		return
+	}
+	if e.made--; e.made == 0 {
+		delete(l.byPath, name)
+		l.passing[name] = true
+	}
+}
+
 // isHooks takes what has no change of its own to have moved with a folder above it.
 func (l *loader) isHooks(name string) bool {
 	for {
 		if hooksOnly, isKnown := l.hooksOnly[name]; isKnown || name == "." {
 			return hooksOnly
 		}
-		name = path.Dir(name)
+		name = paths.Dir(name)
 	}
 }
 
@@ -192,7 +211,7 @@ func (l *loader) finish(run audit.Run, all Roots) (err error) {
 	}
 	l.relate()
 	for _, e := range l.Entries {
-		e.ByHook = l.isHooks(e.Path)
+		e.ByHook = !l.Root.Scanned && l.isHooks(e.Path)
 	}
 	return nil
 }

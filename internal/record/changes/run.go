@@ -29,7 +29,9 @@ type Run struct {
 
 	all    Roots
 	byPath map[string]*Entry
-	folder *realfs.Tree
+	// passing has the names that the run made and removed again. They leave nothing to undo, so they have no entry.
+	passing map[string]bool
+	folder  *realfs.Tree
 	// tree is nil if the guarded folder is no longer there, or is a further root without changes.
 	tree *realfs.Tree
 }
@@ -49,12 +51,17 @@ type Entry struct {
 
 	// checkedOut is set if a checkout made the path, and the run then changed it.
 	checkedOut *audit.State
+	// made counts the times that the log has found the name free, less those that the run has freed it again.
+	// A flag would not do, since a state can be read ahead of an earlier event.
+	made int
 }
 
 // IsPartOf reports whether the path is at or beneath name, or a side file of the SQLite database there.
-func (e *Entry) IsPartOf(name string) bool {
-	database, isSideFile := paths.SQLiteDatabase(e.Path)
-	return paths.Within(e.Path, name) || isSideFile && database == name
+func (e *Entry) IsPartOf(name string) bool { return isPartOf(e.Path, name) }
+
+func isPartOf(part, whole string) bool {
+	database, isSideFile := paths.SQLiteDatabase(part)
+	return paths.Within(part, whole) || isSideFile && database == whole
 }
 
 // SameContent is false if that cannot be told.
@@ -112,6 +119,16 @@ func (r *Run) Shown(name string) string { return paths.Tilde(r.Name(name), r.Hom
 // At returns nil for a path that has no entry.
 func (r *Run) At(name string) *Entry { return r.byPath[name] }
 
+// Concerns reports whether the run set out to change any part of name, even if nothing is left of that.
+func (r *Run) Concerns(name string) bool {
+	for gone := range r.passing {
+		if isPartOf(gone, name) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(r.Entries, func(e *Entry) bool { return e.IsPartOf(name) })
+}
+
 func (r *Run) add(s audit.State) {
 	e := r.byPath[s.Path]
 	if e == nil {
@@ -126,6 +143,7 @@ func (r *Run) add(s audit.State) {
 		delete(r.Checkouts, s.Path)
 	default:
 		e.Before = s
+		e.made++
 	}
 }
 

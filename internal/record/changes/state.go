@@ -79,8 +79,8 @@ func isNew(name string, typeBefore func(string) (audit.FileType, bool)) bool {
 	}
 	for name != "." {
 		name, _ = paths.Split(name)
-		if was, known := typeBefore(name); known && was != audit.Folder {
-			return true
+		if was, known := typeBefore(name); known {
+			return was != audit.Folder // All that lay above a folder was one too.
 		}
 	}
 	return false

@@ -12,6 +12,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/git"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/record/changes"
 )
 
@@ -333,7 +334,7 @@ func (r *Repository) write(name string, content []byte) {
 	want(s, audit.Regular, folder.Mode&0o666)
 	s.content = content
 	s.source = ""
-	for above := path.Dir(name); above != "."; above = path.Dir(above) {
+	for above := range paths.Upward(path.Dir(name)) {
 		s := r.stepFor(above)
 		switch {
 		case s.now.Type == audit.Folder && s.Action == Remove:

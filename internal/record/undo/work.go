@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/realfs"
 	"github.com/roguard/roguard/internal/record/changes"
 )
@@ -25,12 +26,12 @@ func (p *Plan) workFolderIn(folder string) string {
 
 // stayingFolder returns the nearest folder, from name upwards, that is there both now and afterwards.
 func (p *Plan) stayingFolder(name string) string {
-	for ; name != "."; name = path.Dir(name) {
+	for name := range paths.Upward(name) {
 		if s := p.byPath[name]; s == nil || s.Action != Restore && s.Action != Remove {
-			break
+			return name
 		}
 	}
-	return name
+	return "."
 }
 
 // earlierWorkFolders returns those that an unfinished undo has left.
@@ -40,7 +41,7 @@ func (p *Plan) earlierWorkFolders() (found []string) {
 	}
 	seen := map[string]bool{}
 	for _, e := range p.run.Entries {
-		for folder := path.Dir(e.Path); !seen[folder]; folder = path.Dir(folder) {
+		for folder := path.Dir(e.Path); !seen[folder]; folder = paths.Dir(folder) {
 			seen[folder] = true
 			if work := p.workFolderIn(folder); changes.Look(p.tree, work).Type == audit.Folder {
 				found = append(found, work)
