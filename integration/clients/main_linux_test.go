@@ -28,6 +28,8 @@ import (
 var (
 	enabled = flag.Bool("clients", false, "install the real clients and run them")
 	keep    = flag.Bool("keep", false, "keep the tests' projects and homes")
+	// All of them take a gigabyte, and the benchmark needs only the one.
+	onlyClaude = flag.Bool("only-claude", false, "install only Claude Code, and skip what needs another client")
 )
 
 const (
@@ -64,7 +66,7 @@ func TestMain(m *testing.M) {
 	os.Exit(status)
 }
 
-func requireEnabled(t *testing.T) {
+func requireEnabled(t testing.TB) {
 	t.Helper()
 	if !*enabled {
 		t.Skip("run with: make test-clients")

@@ -27,7 +27,11 @@ func installAll(ctx context.Context) (refusals []error, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, c := range append(slices.Clip(everyClient), olderClaude) {
+	wanted := append(slices.Clip(everyClient), olderClaude)
+	if *onlyClaude {
+		wanted = []*client{claude}
+	}
+	for _, c := range wanted {
 		folder := filepath.Join(cache, c.folder())
 		if !exists(filepath.Join(folder, c.program)) {
 			fmt.Printf("clients: installing %s in %s\n", c.npm, folder)

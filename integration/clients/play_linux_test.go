@@ -22,6 +22,8 @@ type outcome struct {
 	results []model.Result
 	// changed is how the real tree differs from before the run.
 	changed []string
+	// began and ended are the times of the command, with the guard if there is one.
+	began, ended time.Time
 	// These two are empty without the guard.
 	report findings
 	log    []event
@@ -63,9 +65,11 @@ func (w *world) play(guard []string, steps []model.Step) *outcome {
 		run = w.runOnTerminal
 	}
 	before := w.list()
+	o := &outcome{began: time.Now()}
 	err := run(cmd)
+	o.ended = time.Now()
 
-	o := &outcome{output: output.String(), exchanges: script.Exchanges(), changed: w.list().since(before)}
+	o.output, o.exchanges, o.changed = output.String(), script.Exchanges(), w.list().since(before)
 	w.t.Cleanup(func() {
 		if w.t.Failed() {
 			w.t.Logf("in %s\n%s", w.base, o)

@@ -33,7 +33,7 @@ const (
 
 // A world is a throwaway home and git project for one client.
 type world struct {
-	t      *testing.T
+	t      testing.TB
 	client *client
 	// base holds the other three.
 	base, home, tmp, dir string
@@ -58,14 +58,23 @@ type world struct {
 // newWorld also makes the test parallel.
 func newWorld(t *testing.T, c *client) *world {
 	t.Helper()
+	requireInstalled(t, c)
+	t.Parallel()
+	return buildWorld(t, c)
+}
+
+func requireInstalled(t testing.TB, c *client) {
+	t.Helper()
 	requireEnabled(t)
 	if _, err := os.Lstat(inScratch("clients", c.folder())); errors.Is(err, fs.ErrNotExist) {
 		t.Skipf("%s: %v", c.npm, errRefused)
 	}
 	_, err := os.Stat(c.path())
 	require.NoError(t, err, "set %s to a folder that an ordinary user can read", cacheVariable)
-	t.Parallel()
+}
 
+func buildWorld(t testing.TB, c *client) *world {
+	t.Helper()
 	// It is removed with scratch, once nothing can be writing in it.
 	base, err := os.MkdirTemp(inScratch("worlds"), "") //nolint:usetesting // see above
 	require.NoError(t, err)
