@@ -1,6 +1,7 @@
 SHELL = bash
 .SHELLFLAGS = -o pipefail -c
-.PHONY: build dist demo test test-thorough test-race test-clients test-clients-quick test-tools test-tools-quick test-install fuzz bench lint go
+.PHONY: build dist demo test test-thorough test-race test-clients test-clients-quick test-tools test-tools-quick test-install fuzz lint go
+.PHONY: bench bench-mounts bench-client bench-quick bench-tools
 
 build: go
 	CGO_ENABLED=0 go build -o bin/ ./cmd/roguard
@@ -79,12 +80,30 @@ fuzz: go
 	@grep -ro --include='*_test.go' '^func Fuzz[A-Za-z0-9]*' . | while IFS=': ' read -r file _ name; do \
 		echo "$$name in $${file%/*}"; go test "$${file%/*}" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || exit; done
 
-# As root, on a quiet machine. BENCH picks some: BENCH=Peers/grep ARGS='-places roguard,bindfs'
+# As root, on a quiet machine. BENCH picks some: make bench-mounts BENCH=Peers/grep ARGS='-places roguard,bindfs'
 BENCH ?= .
-bench: go
-	@.ci/setup mounts bench
-	go test -C integration -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m $(ARGS)
+# The prepared projects are kept here for the next time. TREES= keeps none.
+TREES ?= $(abspath $(TOOLS))/trees
+BENCH_MOUNTS = ROGUARD_TEST_TOOLS=$(abspath $(TOOLS)) go test -C integration -run '^$$' -benchtime 1x -timeout 60m -trees '$(TREES)'
+bench: bench-mounts bench-client
 	go test -p 1 -run '^$$' -bench '$(BENCH)' ./policy ./audit ./internal/... | grep -v 'no test files'
+
+bench-mounts: bench-tools
+	$(BENCH_MOUNTS) -bench '$(BENCH)' $(ARGS)
+
+bench-client: go
+	@.ci/setup mounts clients
+	go test -C integration/clients -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 10m -clients -only-claude
+
+# Five minutes. It leaves out the peers that win no row of small files, and the build, since the night has its own.
+bench-quick: bench-tools
+	$(BENCH_MOUNTS) -bench Peers -skip Peers/go-build -rounds 3 -places roguard-user,floor,fuse-overlayfs,bindfs $(ARGS)
+	$(BENCH_MOUNTS) -bench Night -rounds 1 $(ARGS)
+	@$(MAKE) --no-print-directory bench-client
+
+bench-tools: go
+	@.ci/setup mounts bench
+	@.ci/tools $(TOOLS) bench
 
 # Built on first use, unless LINTERS names a folder that has them.
 LINTERS ?= $(CURDIR)/bin/tools

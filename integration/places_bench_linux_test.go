@@ -1,9 +1,11 @@
 package integration
 
 import (
+	"flag"
 	"fmt"
-	"os"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -13,6 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+var onlyPlaces = flag.String("places", "", "the comma-separated columns of BenchmarkPeers or BenchmarkNight, beside native")
+
 // A place is one way to reach a tree. Each has a copy to itself, in its world's folder.
 type place struct {
 	name string
@@ -20,19 +24,42 @@ type place struct {
 	program string
 	// unprivileged ones run as an ordinary user, and the others as root.
 	unprivileged bool
+	// guarded ones are roguard's.
+	guarded bool
 	// enter mounts the tree anew, and starts a shell in it.
-	enter func(w *world) (shell *session, leave func())
+	enter func(s *stage) (shell *session, leave func())
 }
 
 var places = []place{
-	{name: "native", enter: func(w *world) (*session, func()) { return w.shellIn(w.dir, func() {}) }},
-	{name: "roguard", enter: underGuard},
-	{name: "roguard-user", enter: underGuard, unprivileged: true},
+	{name: "native", enter: natively, unprivileged: true},
+	{name: "roguard", enter: underGuard, guarded: true},
+	{name: "roguard-user", enter: underGuard, guarded: true, unprivileged: true},
+	{name: "floor", enter: onFloor},
 	{name: "loopback", enter: onLoopback},
-	onPeer("fuse-overlayfs", `mkdir -p upper work; exec fuse-overlayfs -f -o lowerdir=tree,upperdir=upper,workdir=work mnt`),
-	onPeer("bindfs", `exec bindfs -f tree mnt`),
+	onPeer("fuse-overlayfs", `mkdir -p upper work; exec fuse-overlayfs -f -o "lowerdir=$0,upperdir=upper,workdir=work" mnt`),
+	onPeer("bindfs", `exec bindfs -f "$0" mnt`),
 	// It mounts in place, so it gets the tree under a second name. It logs each request.
-	onPeer("loggedfs", `mount --bind tree mnt; exec loggedfs -f -l /dev/null "$PWD/mnt" >/dev/null 2>&1`),
+	onPeer("loggedfs", `mount --bind "$0" mnt; exec loggedfs -f -l /dev/null "$PWD/mnt" >/dev/null 2>&1`),
+}
+
+// chosenPlaces returns native, and those that -places names. Without that flag it takes the usual ones, or else all.
+func chosenPlaces(b *testing.B, usual ...string) []place {
+	b.Helper()
+	if *onlyPlaces != "" {
+		usual = strings.Split(*onlyPlaces, ",")
+	}
+	if len(usual) == 0 {
+		return places
+	}
+	chosen := []place{places[0]}
+	for _, name := range usual {
+		i := slices.IndexFunc(places, func(p place) bool { return p.name == name })
+		require.NotEqual(b, -1, i, "there is no place named %q", name)
+		if i > 0 {
+			chosen = append(chosen, places[i])
+		}
+	}
+	return chosen
 }
 
 func (w *world) shellIn(dir string, unmount func()) (*session, func()) {
@@ -43,31 +70,43 @@ func (w *world) shellIn(dir string, unmount func()) (*session, func()) {
 	}
 }
 
-func underGuard(w *world) (*session, func()) {
-	shell := w.quick().session("--allow .", "")
-	return shell, func() { require.Zero(w.tb, shell.end().status, "%s", &shell.stderr) }
+func natively(s *stage) (*session, func()) { return s.shellIn(s.dir, func() {}) }
+
+func underGuard(s *stage) (*session, func()) {
+	shell := s.session(s.rules, "")
+	return shell, func() { require.Zero(s.tb, shell.end().status, "%s", &shell.stderr) }
+}
+
+var compileFloor = sync.OnceValue(func() error { return quickBuild.compile(true, "./floor") })
+
+func onFloor(s *stage) (*session, func()) {
+	server := s.start(s.outside().command("floor", s.dir))
+	awaitMount(server, s.dir)
+	return s.shellIn(s.dir, func() {
+		require.NoError(s.tb, unix.Unmount(s.dir, unix.MNT_DETACH))
+		_, err := fmt.Sscan(server.wait().stdout, &s.opensSeen)
+		require.NoError(s.tb, err, "%s", &server.stderr)
+	})
 }
 
 // onLoopback is go-fuse's example, with its cache time.
-func onLoopback(w *world) (*session, func()) {
-	root, err := fs.NewLoopbackRoot(w.dir)
-	require.NoError(w.tb, err)
-	server, err := fs.Mount(w.base+"/mnt", root, &fs.Options{
+func onLoopback(s *stage) (*session, func()) {
+	root, err := fs.NewLoopbackRoot(s.dir)
+	require.NoError(s.tb, err)
+	server, err := fs.Mount(s.base+"/mnt", root, &fs.Options{
 		EntryTimeout: new(time.Second), AttrTimeout: new(time.Second), MountOptions: fuse.MountOptions{DirectMountStrict: true},
 	})
-	require.NoError(w.tb, err)
-	return w.shellIn(w.base+"/mnt", func() { require.NoError(w.tb, server.Unmount()) })
+	require.NoError(s.tb, err)
+	return s.shellIn(s.base+"/mnt", func() { require.NoError(s.tb, server.Unmount()) })
 }
 
+// onPeer takes a script that serves the tree, which is its $0, at mnt.
 func onPeer(program, script string) place {
-	return place{name: program, program: program, enter: func(w *world) (*session, func()) {
-		mountpoint := w.base + "/mnt"
-		server := w.start(w.outside().command("bash", "-ec", script))
-		require.Eventually(w.tb, func() bool {
-			var stat unix.Statfs_t
-			return unix.Statfs(mountpoint, &stat) == nil && stat.Type == unix.FUSE_SUPER_MAGIC
-		}, time.Minute, 5*time.Millisecond, "%s does not mount", program)
-		return w.shellIn(mountpoint, func() {
+	return place{name: program, program: program, enter: func(s *stage) (*session, func()) {
+		mountpoint := s.base + "/mnt"
+		server := s.start(s.outside().command("bash", "-ec", script, s.dir))
+		awaitMount(server, mountpoint)
+		return s.shellIn(mountpoint, func() {
 			for unix.Unmount(mountpoint, unix.MNT_DETACH) == nil { //nolint:revive // there may be a bind beneath
 			}
 			server.wait()
@@ -75,71 +114,9 @@ func onPeer(program, script string) place {
 	}}
 }
 
-// A stage is a place that has been set up.
-type stage struct {
-	place place
-	*world
-	shell *session
-	leave func()
-}
-
-// archiveEntries is how many names the workload that untars makes.
-const archiveEntries = 2330
-
-// newStage makes a git repository of Go's src, and beside it an archive and a GOROOT that has the repository as its src.
-func newStage(b *testing.B, p place) *stage {
-	b.Helper()
-	a := root
-	if p.unprivileged {
-		a = ordinary
-	}
-	w := newWorld(b, a).outside()
-	w.ok("bash", "-ec", fmt.Sprintf(`goroot=$(go env GOROOT); cp -RL "$goroot/src" tree; chmod -R u+w tree; mkdir mnt goroot
-		ln -s "$goroot"/{VERSION,go.env,lib,pkg} goroot; cd tree; find cmd | sort | head -%d | tar cf ../archive --no-recursion -T -
-		sleep 1; git init -q; git add -A; git -c user.name=n -c user.email=n@example.invalid -c gc.auto=0 commit -qm m; git repack -adq`, archiveEntries))
-	s := &stage{place: p, world: &world{b, a, w.base, w.base + "/tree"}, leave: func() {}}
-	b.Cleanup(func() { s.leave() })
-	return s
-}
-
-// remount ends all before it begins any: a guard's namespace would keep a copy of a peer's mount alive.
-func remount(b *testing.B, stages []*stage) {
-	b.Helper()
-	unmount(stages)
-	for _, s := range stages {
-		s.tb = b
-		s.shell, s.leave = s.place.enter(s.world)
-		s.shell.ask(fmt.Sprintf(`base=%q; ln -sfn "$PWD" "$base/goroot/src"`, s.base))
-	}
-}
-
-func unmount(stages []*stage) {
-	for _, s := range stages {
-		s.leave()
-		s.leave = func() {}
-	}
-}
-
-// A timing is how long a script took, and how much of every CPU's time the whole machine spent meanwhile.
-type timing struct{ wall, cpu time.Duration }
-
-func (s *stage) time(script string) (t timing, output string) {
-	s.tb.Helper()
-	before := busyTime(s.tb)
-	output, figures, _ := strings.Cut(s.shell.ask(`began=${EPOCHREALTIME/.}; { `+script+`; }; echo "<timed> $? $((${EPOCHREALTIME/.} - began))"`), "<timed> ")
-	var status int
-	_, err := fmt.Sscan(figures, &status, &t.wall)
-	require.NoError(s.tb, err)
-	require.Zero(s.tb, status, "%s: %s\n%s", s.place.name, script, output)
-	return timing{t.wall * time.Microsecond, busyTime(s.tb) - before}, output
-}
-
-func busyTime(tb testing.TB) time.Duration {
-	tb.Helper()
-	stat, err := os.ReadFile("/proc/stat")
-	require.NoError(tb, err)
-	var user, nice, system, idle, waiting, interrupts, softInterrupts time.Duration
-	_, err = fmt.Sscanf(string(stat), "cpu %d %d %d %d %d %d %d", &user, &nice, &system, &idle, &waiting, &interrupts, &softInterrupts)
-	require.NoError(tb, err)
-	return (user + nice + system + interrupts + softInterrupts) * 10 * time.Millisecond
+func awaitMount(server *process, mountpoint string) {
+	require.Eventually(server.tb, func() bool {
+		var stat unix.Statfs_t
+		return unix.Statfs(mountpoint, &stat) == nil && stat.Type == unix.FUSE_SUPER_MAGIC
+	}, time.Minute, time.Millisecond, "%s does not mount: %s", server.Args, &server.stderr)
 }
