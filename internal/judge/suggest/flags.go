@@ -151,7 +151,9 @@ func (a *Adviser) liftExceptions(n need) (flags []string, ok bool) {
 		if rule.Kind != policy.Allow || !strings.HasPrefix(rule.Pattern, "!") {
 			continue
 		}
-		rules, _ := rulesOf(audit.Header{Dir: a.run.Dir, Home: a.run.Home, Roots: a.run.Roots, Rules: []audit.Rule{rule}})
+		header := a.run
+		header.Rules = []audit.Rule{rule}
+		rules, _ := rulesOf(header)
 		rules.NoProtect = true
 		alone, err := load(a.folder, opened(rules))
 		switch lifting := config.Lifting(rule); {
