@@ -123,6 +123,9 @@ func (a absolute) spellings() (all []absolute) {
 // follow returns the spellings of the path todo in the resolved folder done. The last one need not exist.
 func follow(done, todo string) (names []string) {
 	const maxLinks = 40
+	if paths.HasNoLink(done + "/" + todo) {
+		return []string{filepath.Join(done, todo)}
+	}
 	for todo != "" && len(names) < maxLinks {
 		var name string
 		name, todo, _ = strings.Cut(todo, "/")

@@ -4,11 +4,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sourcegraph/conc/iter"
 
+	"github.com/roguard/roguard/internal/config"
 	"github.com/roguard/roguard/internal/git"
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/toolchain"
 )
 
 // A checkout is what git made of the guarded folder, or of a working tree in it, when the rules were loaded.
@@ -32,7 +35,12 @@ func (p *Policy) readCheckouts(s *survey) checkouts {
 	own := slices.DeleteFunc(slices.Clone(s.submodules), func(root string) bool {
 		return root != "." && !s.has(root, dotGit)
 	})
-	read := iter.Map(own, func(root *string) *checkout { return readCheckout(filepath.Join(p.dir, *root)) })
+	read := iter.Map(own, func(root *string) *checkout {
+		if *root == "." {
+			return p.topCheckout()
+		}
+		return readCheckout(filepath.Join(p.dir, *root))
+	})
 	for i, root := range own {
 		all[root] = read[i]
 		if err := read[i].err; err != nil {
@@ -46,6 +54,16 @@ func (p *Policy) readCheckouts(s *survey) checkouts {
 		}
 	}
 	return all
+}
+
+// readAhead has git list what the project tracks while the folder is surveyed, if a preset will ask for that.
+func (p *Policy) readAhead(presets []config.Preset) (wait func()) {
+	p.topCheckout = sync.OnceValue(func() *checkout { return readCheckout(p.dir) })
+	var reading sync.WaitGroup
+	if slices.ContainsFunc(presets, func(use config.Preset) bool { return use.Name != toolchain.GitPreset }) {
+		reading.Go(func() { p.topCheckout() })
+	}
+	return reading.Wait
 }
 
 func readCheckout(dir string) *checkout {

@@ -53,6 +53,8 @@ func Load(dir string, options Options) (*Policy, error) {
 		return nil, err
 	}
 	p := newPolicy(Root{Path: dir, Scanned: true}, options.Observe)
+	wait := p.readAhead(given.Presets)
+	defer wait() // Git's scratch folder must not outlive an error.
 	p.worktrees = findWorktrees(dir)
 	p.goal = given.Goal
 	p.file = given.File

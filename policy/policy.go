@@ -68,6 +68,8 @@ type Policy struct {
 	checkouts checkouts
 	ignored   *ignored
 	packages  []projectPackage
+	// topCheckout reads the checkout of dir itself, once. Only the first root's policy has it.
+	topCheckout func() *checkout
 	// repository is the git folder outside dir that the git preset covers, or "".
 	repository string
 	goal       Goal

@@ -4,8 +4,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/roguard/roguard/internal/lib/paths"
 )
@@ -36,49 +38,99 @@ func (p *Policy) surveyed() *survey {
 	p.survey = &survey{dir: p.dir, submodules: repositoryRoots(p.dir, "."), names: map[string][]string{".": nil}}
 	// A root without a scan may be as large as a home folder. The built-in names are protected in it all the same.
 	if p.scanned && !isGitFolder(p.dir) {
-		p.survey.visit(".", true)
+		root := listing{path: "."}
+		w := lister{survey: p.survey, spare: make(chan struct{}, runtime.GOMAXPROCS(0))}
+		w.list(&root)
+		w.running.Wait()
+		p.survey.add(&root, true)
 	}
 	return p.survey
 }
 
-func (s *survey) visit(folder string, isOwn bool) {
-	entries, err := os.ReadDir(filepath.Join(s.dir, folder))
-	names := make([]string, len(entries))
+// A listing is what one folder holds.
+type listing struct {
+	// path is relative to the root.
+	path string
+	// names is sorted, and nil if the folder was not entered, or could not be read.
+	names []string
+	// below are the folders in it, in the same order.
+	below []listing
+}
+
+func (l *listing) has(name string) bool {
+	_, found := slices.BinarySearch(l.names, name)
+	return found
+}
+
+// A lister reads folders in parallel, since the command's start waits for it.
+type lister struct {
+	*survey
+	spare   chan struct{}
+	running sync.WaitGroup
+}
+
+func (w *lister) list(l *listing) {
+	entries, err := os.ReadDir(filepath.Join(w.dir, l.path))
+	if err != nil {
+		return // The names in it stay protected all the same.
+	}
+	l.names = make([]string, len(entries))
 	for i, entry := range entries {
-		names[i] = entry.Name()
+		l.names[i] = entry.Name()
+		if entry.IsDir() {
+			l.below = append(l.below, listing{path: path.Join(l.path, entry.Name())})
+		}
 	}
-	if err == nil { // Otherwise the names in it stay protected all the same.
-		s.names[folder] = names
-	}
-	has := func(name string) bool { return s.has(folder, name) }
-	switch {
-	case slices.Contains(s.submodules, folder):
-		isOwn = true
-	case has(dotGit):
-		isOwn = false
-		s.repositories = append(s.repositories, folder)
-	case has("HEAD") && has("objects") && has("refs"):
-		s.bare = append(s.bare, folder)
+	if w.isBare(l) {
 		return
 	}
-	if isOwn && len(entries) > 0 {
-		s.folders = append(s.folders, folder)
-	}
-	if folder != "." && slices.ContainsFunc(names, beginsProtectedName) {
-		s.configured = append(s.configured, folder)
-	}
-	for _, entry := range entries {
-		if !entry.IsDir() {
+	for i := range l.below {
+		below := &l.below[i]
+		// People keep repositories in vendor. The other dependency folders are large, and only tools fill them.
+		if name := path.Base(below.path); name == dotGit || name != "vendor" && isDependencyFolder(below.path) {
 			continue
 		}
-		name := entry.Name()
-		below := path.Join(folder, name)
-		s.names[below] = nil
-		isDependency := slices.Contains(dependencyFolders, name)
-		// People keep repositories in vendor. The others are large, and only tools fill them.
-		if name != dotGit && (!isDependency || name == "vendor") {
-			s.visit(below, isOwn && !isDependency)
+		select {
+		case w.spare <- struct{}{}:
+			w.running.Go(func() {
+				w.list(below)
+				<-w.spare
+			})
+		default:
+			w.list(below)
 		}
+	}
+}
+
+func isDependencyFolder(folder string) bool {
+	return slices.Contains(dependencyFolders, path.Base(folder))
+}
+
+func (s *survey) isBare(l *listing) bool {
+	isGitData := l.has("HEAD") && l.has("objects") && l.has("refs")
+	return isGitData && !l.has(dotGit) && !slices.Contains(s.submodules, l.path)
+}
+
+func (s *survey) add(l *listing, isOwn bool) {
+	s.names[l.path] = l.names
+	switch {
+	case slices.Contains(s.submodules, l.path):
+		isOwn = true
+	case l.has(dotGit):
+		isOwn = false
+		s.repositories = append(s.repositories, l.path)
+	case s.isBare(l):
+		s.bare = append(s.bare, l.path)
+		return
+	}
+	if isOwn && len(l.names) > 0 {
+		s.folders = append(s.folders, l.path)
+	}
+	if l.path != "." && slices.ContainsFunc(l.names, beginsProtectedName) {
+		s.configured = append(s.configured, l.path)
+	}
+	for i := range l.below {
+		s.add(&l.below[i], isOwn && !isDependencyFolder(l.below[i].path))
 	}
 }
 

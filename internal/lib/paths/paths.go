@@ -74,7 +74,10 @@ func Resolve(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// A start resolves hundreds of missing names, and this spares each a look at every folder above it.
+	// A start resolves a thousand names, and this spares each a look at every folder above it.
+	if HasNoLink(path) {
+		return path, nil
+	}
 	var resolved string
 	if _, err = os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 		resolved, err = filepath.EvalSymlinks(path)

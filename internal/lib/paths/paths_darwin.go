@@ -8,6 +8,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// HasNoLink reports whether a path is known to pass no symbolic link. Here that takes a look at each name.
+func HasNoLink(string) bool { return false }
+
 // asOnDisk spells a path's folders as the kernel does, in its mount table and to Seatbelt.
 func asOnDisk(path string) string {
 	fd, err := unix.Open(path, unix.O_EVTONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)

@@ -1,13 +1,34 @@
 package paths
 
 import (
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
+
+func TestResolveFollowsEveryLinkThatExists(t *testing.T) {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	require.NoError(t, err)
+	require.NoError(t, os.Mkdir(dir+"/real", 0o755))
+	require.NoError(t, os.WriteFile(dir+"/real/file", nil, 0o644))
+	require.NoError(t, os.Symlink("real", dir+"/link"))
+	for name, want := range map[string]string{
+		"real/file": "real/file", "real/not/yet": "real/not/yet",
+		"link": "real", "link/file": "real/file", "link/not/yet": "real/not/yet",
+	} {
+		got, err := Resolve(dir + "/" + name)
+		require.NoError(t, err)
+		assert.Equal(t, dir+"/"+want, got)
+	}
+	_, err = Resolve(dir + "/real/file/below")
+	assert.Error(t, err)
+}
 
 func TestRelative(t *testing.T) {
 	for _, c := range []struct{ path, dir, want string }{

@@ -2,7 +2,6 @@ package redact
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -11,10 +10,10 @@ import (
 type tail struct{ word, from int }
 
 var (
-	secretOption = regexp.MustCompile(`^--?(?:[\w.-]*` + name +
+	secretOption = lazily(`^--?(?:[\w.-]*` + name +
 		`|(?:[\w-]+-)?(?:pass|pwd?|\w*storepass|\w*keypass|bearer))$`)
-	keyOption  = regexp.MustCompile(`^--?[\w-]*` + keyName + `$`)
-	secretName = regexp.MustCompile(`^[^\s=]*` + name + `$`)
+	keyOption  = lazily(`^--?[\w-]*` + keyName + `$`)
+	secretName = lazily(`^[^\s=]*` + name + `$`)
 )
 
 // inArguments finds the secrets that only their neighbours give away.
@@ -35,16 +34,17 @@ func isStars(value string) bool { return strings.Trim(value, "*:") == "" }
 // byName judges an argument by the name of the option or setting that it is the value of.
 func byName(argv []string, i int) (from int, isSecret bool) {
 	arg, before := argv[i], argv[i-1]
-	if option, _, hasValue := strings.Cut(arg, "="); hasValue && isOption(option) && secretOption.MatchString(option) {
+	option, _, hasValue := strings.Cut(arg, "=")
+	if hasValue && isOption(option) && secretOption().MatchString(option) {
 		return len(option) + 1, true
 	}
 	switch {
 	case strings.HasPrefix(arg, "--"):
 		return 0, false
 	case isOption(before):
-		return 0, secretOption.MatchString(before) || keyOption.MatchString(before) && looksLikeKey(arg)
+		return 0, secretOption().MatchString(before) || keyOption().MatchString(before) && looksLikeKey(arg)
 	case i > 1 && (argv[i-2] == "set" || argv[i-2] == "config"):
-		return 0, !isOption(arg) && secretName.MatchString(before)
+		return 0, !isOption(arg) && secretName().MatchString(before)
 	}
 	return 0, before == "aws_secret_access_key"
 }

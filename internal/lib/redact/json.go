@@ -2,25 +2,24 @@ package redact
 
 import (
 	"encoding/json"
-	"regexp"
 )
 
 const jsonString = `"(?:[^"\\]|\\.)*"`
 
 var (
-	anyString   = regexp.MustCompile(jsonString)
-	secretBlock = regexp.MustCompile(`"(?:env|headers)"\s*:\s*\{(?:` + jsonString + `|[^"}])*`)
-	entry       = regexp.MustCompile(`(` + jsonString + `\s*:\s*)` + jsonString)
+	anyString   = lazily(jsonString)
+	secretBlock = lazily(`"(?:env|headers)"\s*:\s*\{(?:` + jsonString + `|[^"}])*`)
+	entry       = lazily(`(` + jsonString + `\s*:\s*)` + jsonString)
 )
 
 // JSON hides every environment variable and header, and what looks like
 // a secret elsewhere. It works on the text, so that all other bytes stay as they
 // are, also in a file that does not parse.
 func JSON(content []byte) []byte {
-	content = secretBlock.ReplaceAllFunc(content, func(block []byte) []byte {
-		return entry.ReplaceAll(block, []byte(`${1}"`+Mark+`"`))
+	content = secretBlock().ReplaceAllFunc(content, func(block []byte) []byte {
+		return entry().ReplaceAll(block, []byte(`${1}"`+Mark+`"`))
 	})
-	return anyString.ReplaceAllFunc(content, func(quoted []byte) []byte {
+	return anyString().ReplaceAllFunc(content, func(quoted []byte) []byte {
 		var text string
 		if json.Unmarshal(quoted, &text) != nil || Text(text) == text {
 			return quoted

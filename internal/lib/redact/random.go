@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -34,8 +33,8 @@ var (
 	}()
 
 	// A path has a plain folder, or a file's ending. Base64 has slashes too, but seldom either of these.
-	pathLike = regexp.MustCompile(`^\.{0,2}/[\w.-]{1,12}/|^\.{1,2}/|(?:^|/)\.?[a-z][a-z_.-]{2,}/|\.[a-z][a-z0-9]{0,4}$`)
-	keyLike  = regexp.MustCompile(`^[\w+/=-]{12,}$`)
+	pathLike = lazily(`^\.{0,2}/[\w.-]{1,12}/|^\.{1,2}/|(?:^|/)\.?[a-z][a-z_.-]{2,}/|\.[a-z][a-z0-9]{0,4}$`)
+	keyLike  = lazily(`^[\w+/=-]{12,}$`)
 )
 
 // hideRandomValues looks at each long run of the characters that tokens, and paths, are made of.
@@ -53,7 +52,7 @@ func (m *marked) hideRandomValues() {
 		case strings.HasPrefix(token, "//"):
 			// A webhook's address is its secret.
 			m.hideRandomParts(from, token, "/")
-		case !pathLike.MatchString(token) && !strings.HasSuffix(before, "~"):
+		case !pathLike().MatchString(token) && !strings.HasSuffix(before, "~"):
 			m.hideRandomParts(from, token, ".")
 		}
 	}
@@ -111,7 +110,7 @@ func looksLikeKey(value string) bool {
 	}
 	isMixed := func(part string) bool { return len(part) >= 8 && strings.ContainsAny(part, "0123456789") }
 	parts := strings.FieldsFunc(value, func(r rune) bool { return r == '-' || r == '_' })
-	return keyLike.MatchString(value) && !pathLike.MatchString(value) && slices.ContainsFunc(parts, isMixed)
+	return keyLike().MatchString(value) && !pathLike().MatchString(value) && slices.ContainsFunc(parts, isMixed)
 }
 
 func isHex(text string) bool {

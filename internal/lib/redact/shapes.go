@@ -31,13 +31,13 @@ type shape struct {
 	// hints spare most texts the pattern: one of them is in each match, in lower case.
 	hints []string
 	// In pattern, group 1 is the secret.
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 	// confirms is nil if the pattern says it all.
 	confirms func(value string) bool
 }
 
 var (
-	opening = regexp.MustCompile(`^(?:\\?['"])*`)
+	opening = lazily(`^(?:\\?['"])*`)
 
 	nameHints   = []string{"secret", "token", "pass", "credential", "cookie", "key", "_pw", "_pat", "_auth"}
 	keyHints    = []string{"key", "auth", "sig", "salt", "seed"}
@@ -45,39 +45,39 @@ var (
 	issuedHints = strings.Fields("sk- sk_ ghp_ gho_ ghs_ ghu_ github_pat_ glpat- npm_ xox akia asia aiza eyj")
 
 	shapes = []shape{
-		{hints: nameHints, pattern: regexp.MustCompile(name + `(?:=| += +)(` + quoted + `)`)},
+		{hints: nameHints, pattern: lazily(name + `(?:=| += +)(` + quoted + `)`)},
 		// Colons also join the parts of a test's name, and a quote with a space after it is a closing one.
 		{
 			hints: nameHints, confirms: func(value string) bool { return value[0] != ':' && value[0] != ' ' },
-			pattern: regexp.MustCompile(`(?:^|[^:\w])\w*?` + name + `['"]?: *(` + quoted + `)`),
+			pattern: lazily(`(?:^|[^:\w])\w*?` + name + `['"]?: *(` + quoted + `)`),
 		},
 		// These are a form's field or part of a connection string. Elsewhere pwd is a folder.
-		{hints: []string{"pass=", "pwd="}, pattern: regexp.MustCompile(`[?&;](?:(?i:pass)|pwd|Pwd)=(` + value + `)`)},
-		{hints: []string{"@tcp("}, pattern: regexp.MustCompile(`\w:([^\s:'"]+)@tcp\(`)},
-		{hints: nameHints, pattern: regexp.MustCompile(`(?:^|\s)--?[\w-]*` + name + ` +(` + quoted + `)`)},
+		{hints: []string{"pass=", "pwd="}, pattern: lazily(`[?&;](?:(?i:pass)|pwd|Pwd)=(` + value + `)`)},
+		{hints: []string{"@tcp("}, pattern: lazily(`\w:([^\s:'"]+)@tcp\(`)},
+		{hints: nameHints, pattern: lazily(`(?:^|\s)--?[\w-]*` + name + ` +(` + quoted + `)`)},
 		// An argument that is one assignment, or one header, has no shell syntax to respect.
-		{hints: nameHints, pattern: regexp.MustCompile(`^[\w-]*` + name + `=([^\s'"]+)$`)},
-		{hints: headerHints, pattern: regexp.MustCompile(`^(?:-H|--header=|[\w.]*(?i:header)=)?` + header + `(.+)`)},
+		{hints: nameHints, pattern: lazily(`^[\w-]*` + name + `=([^\s'"]+)$`)},
+		{hints: headerHints, pattern: lazily(`^(?:-H|--header=|[\w.]*(?i:header)=)?` + header + `(.+)`)},
 		// This one is a line of a request, or of what curl -v prints.
-		{hints: headerHints, pattern: regexp.MustCompile(`\n(?:[<>] )?` + header + `([^\n'"]+)`)},
+		{hints: headerHints, pattern: lazily(`\n(?:[<>] )?` + header + `([^\n'"]+)`)},
 		{
 			hints: keyHints, confirms: looksLikeKey,
-			pattern: regexp.MustCompile(keyName + `(?:['"]?: *|=)(` + quoted + `)`),
+			pattern: lazily(keyName + `(?:['"]?: *|=)(` + quoted + `)`),
 		},
 		{
 			hints:   []string{"bearer ", "authorization:"},
-			pattern: regexp.MustCompile(`(?i:bearer|authorization: *(?:basic|token)) +(` + value + `)`),
+			pattern: lazily(`(?i:bearer|authorization: *(?:basic|token)) +(` + value + `)`),
 		},
-		{hints: []string{"://"}, pattern: regexp.MustCompile(`://[^\s/:@]*:([^\s/'"]+)@`)},
+		{hints: []string{"://"}, pattern: lazily(`://[^\s/:@]*:([^\s/'"]+)@`)},
 		// A password with a slash in it differs from a port and a path by its start.
-		{hints: []string{"://"}, pattern: regexp.MustCompile(`://[^\s/:@\[]*:([A-Za-z][^\s@'"]*)@`)},
-		{hints: []string{"://"}, pattern: regexp.MustCompile(`https?://([\w-]{20,})@`)},
-		{hints: []string{"private key"}, pattern: regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY-----([^-]+)`)},
+		{hints: []string{"://"}, pattern: lazily(`://[^\s/:@\[]*:([A-Za-z][^\s@'"]*)@`)},
+		{hints: []string{"://"}, pattern: lazily(`https?://([\w-]{20,})@`)},
+		{hints: []string{"private key"}, pattern: lazily(`-----BEGIN [A-Z ]*PRIVATE KEY-----([^-]+)`)},
 		{
 			hints:   []string{"identified by", "password "},
-			pattern: regexp.MustCompile(`(?:(?i:identified by|with password)|PASSWORD) +((?:\\?['"])+[^'"\\\n]+)`),
+			pattern: lazily(`(?:(?i:identified by|with password)|PASSWORD) +((?:\\?['"])+[^'"\\\n]+)`),
 		},
-		{hints: issuedHints, pattern: regexp.MustCompile(`\b(` + issued + `)`)},
+		{hints: issuedHints, pattern: lazily(`\b(` + issued + `)`)},
 	}
 )
 
@@ -87,9 +87,9 @@ func (m *marked) hideShapes() {
 		if !slices.ContainsFunc(shape.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
 			continue
 		}
-		for _, at := range shape.pattern.FindAllStringSubmatchIndex(m.text, -1) {
+		for _, at := range shape.pattern().FindAllStringSubmatchIndex(m.text, -1) {
 			from, to := at[2], at[3]
-			from += len(opening.FindString(m.text[from:to]))
+			from += len(opening().FindString(m.text[from:to]))
 			if found := m.text[from:to]; !isStars(found) && (shape.confirms == nil || shape.confirms(found)) {
 				m.hide(from, to)
 			}

@@ -2,10 +2,8 @@ package redact
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // A tool is a family of programs that take a secret in an argument whose name does not say so. Its lists are
@@ -88,7 +86,7 @@ var (
 )
 
 func groupOf(pattern string) func(string) int {
-	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+	compiled := lazily(pattern)
 	return func(value string) int {
 		if match := compiled().FindStringSubmatchIndex(value); match != nil {
 			return match[2]
@@ -137,7 +135,7 @@ func (t *tool) secretsAfter(argv []string, at int) (found []tail) {
 	for i := at + 1; i < len(argv); i++ {
 		switch from := t.valueIn(argv[i], argv[i-1], options); {
 		case t.last:
-			if cluster.MatchString(argv[i]) && strings.Contains(argv[i], t.options[1:]) {
+			if cluster().MatchString(argv[i]) && strings.Contains(argv[i], t.options[1:]) {
 				return []tail{{word: len(argv) - 1}}
 			}
 		case from < 0:
@@ -162,7 +160,7 @@ func (t *tool) valueIn(arg, before string, options []string) int {
 	}
 	for _, option := range options {
 		isShort := len(option) == 2 && !t.wholeWords
-		follows := before == option || isShort && strings.HasSuffix(before, option[1:]) && cluster.MatchString(before)
+		follows := before == option || isShort && strings.HasSuffix(before, option[1:]) && cluster().MatchString(before)
 		isNextOption := strings.HasPrefix(arg, "--") || isOption(arg) && !isOption(option)
 		switch {
 		case follows && !t.attached && !isNextOption:
@@ -177,4 +175,4 @@ func (t *tool) valueIn(arg, before string, options []string) int {
 }
 
 // cluster matches several short options in one, such as -fsSu.
-var cluster = regexp.MustCompile(`^-[A-Za-z]+$`)
+var cluster = lazily(`^-[A-Za-z]+$`)
