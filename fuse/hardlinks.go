@@ -70,15 +70,8 @@ func (fs *filesystem) findAliases(req *request, e *audit.Event, file *pinnedFile
 	}
 	for walks := 0; matters && !file.hasAliases && file.hasOtherNames(); {
 		known := fs.links.get(file.stat.ID())
-		if !e.Op.Reads() && hasTooManyLinks(e, len(known.inside)) && known.accountsFor(file) {
-			// The file will not change. Its name may still get a copy, if all of them can be read.
-			err := fs.findAliases(req, &audit.Event{Op: audit.OpRead}, file)
-			if !file.hasAliases {
-				file.aliases = aliases{unseen: known.unseen, blind: known.blind}
-			}
-			file.aliases.count = len(known.inside)
-			file.hasAliases = true
-			return err
+		if known.rulesOut(e, file) {
+			return fs.countAliases(req, file, known)
 		}
 		names, err := fs.lockNamesOf(req, file, known, mode)
 		if err != nil {
@@ -90,8 +83,8 @@ func (fs *filesystem) findAliases(req *request, e *audit.Event, file *pinnedFile
 		switch {
 		case !file.hasOtherNames(), fs.links.get(file.stat.ID()) != known: // It has just changed.
 		case unseen == 0, fits, walks == 2, !mayWalk:
-			file.aliases = aliases{count: len(names), unseen: unseen, blind: known.blind}
-			file.aliases.inside = slices.DeleteFunc(names, func(name string) bool { return file.named && name == file.path })
+			others := slices.DeleteFunc(names, func(name string) bool { return file.named && name == file.path })
+			file.aliases = aliases{inside: others, count: len(names), unseen: unseen, blind: known.blind}
 			file.hasAliases = true
 		default:
 			// The first walk holds up nobody. A second is needed only if a move got in its way.
@@ -104,10 +97,26 @@ func (fs *filesystem) findAliases(req *request, e *audit.Event, file *pinnedFile
 	return nil
 }
 
-// accountsFor reports whether the set agrees with what the file itself tells of its names.
-func (set *linkSet) accountsFor(file *pinnedFile) bool {
+// rulesOut reports whether the set has too many names for e, and agrees with what the file itself tells of them.
+func (set *linkSet) rulesOut(e *audit.Event, file *pinnedFile) bool {
+	if e.Op.Reads() || !hasTooManyLinks(e, len(set.inside)) {
+		return false
+	}
 	_, hasName := slices.BinarySearch(set.inside, file.path)
 	return len(set.inside)+set.unseen == int(file.stat.Nlink) && (hasName || !file.named)
+}
+
+// countAliases is findAliases for a change that will be refused. The name may still get a copy, if all can be read.
+func (fs *filesystem) countAliases(req *request, file *pinnedFile, known *linkSet) error {
+	if err := fs.findAliases(req, &audit.Event{Op: audit.OpRead}, file); err != nil {
+		return err
+	}
+	if !file.hasAliases {
+		file.aliases = aliases{unseen: known.unseen, blind: known.blind}
+	}
+	file.aliases.count = len(known.inside)
+	file.hasAliases = true
+	return nil
 }
 
 // lockNamesOf returns those of the names that the file has, and renews its stat.

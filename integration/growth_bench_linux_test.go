@@ -28,10 +28,11 @@ func (w *world) costOf(args ...string) cost {
 // BenchmarkGrowth prints what each item of a job costs, and what it costs in a job of ten times the size.
 func BenchmarkGrowth(b *testing.B) {
 	const (
-		churn = `for i in range(n): open(f"src/{i}", "w").close(); os.remove(f"src/{i}")`
-		deep  = `for i in range(n): os.mkdir("d"); os.chdir("d")`
-		links = `for i in range(n): os.link("src/auth/login.py", f"src/{i}")`
-		pnpm  = `for i in range(0, n, 20):
+		churn  = `for i in range(n): open(f"src/{i}", "w").close(); os.remove(f"src/{i}")`
+		deep   = `for i in range(n): os.mkdir("d"); os.chdir("d")`
+		remove = `if n: assert os.system("rm -r d") == 0`
+		links  = `for i in range(n): os.link("src/auth/login.py", f"src/{i}")`
+		pnpm   = `for i in range(0, n, 20):
 	os.mkdir("tmp")
 	for j in range(20): open(f"src/{i + j}", "w").close(); os.link(f"src/{i + j}", f"tmp/{j}")
 	os.rename("tmp", f"src/package-{i}")`
@@ -44,7 +45,7 @@ func BenchmarkGrowth(b *testing.B) {
 		then               []string
 	}{
 		{name: "made-and-removed", work: churn, size: 2000, then: []string{"report", "undo", "list"}},
-		{name: "remove-deep-tree", before: deep, work: `n and os.system("rm -r d")`, size: 100, then: []string{"report"}},
+		{name: "remove-deep-tree", before: deep, work: remove, size: 100, then: []string{"report"}},
 		{name: "touch-hard-links", before: links, work: `for i in range(n): os.utime(f"src/{i}")`, size: 100},
 		{name: "link-packages", work: pnpm, size: 500},
 	} {

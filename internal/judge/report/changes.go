@@ -80,7 +80,7 @@ func (f formatter) changeSet() changeSet {
 
 // withOutputFolders is for one such as .mypy_cache, whose ignore file lies inside it and so misses the folder itself.
 func (set changeSet) withOutputFolders() changeSet {
-	var work []crosscheck.Change
+	work := make([]crosscheck.Change, 0, len(set.work))
 	for _, c := range set.work {
 		if c.Folder && c.From == "" && set.output[c.Path] != nil && !slices.ContainsFunc(c.Steps, mustShow) {
 			set.output[c.Path] = append(set.output[c.Path], c)

@@ -106,7 +106,8 @@ func (r *Run) AsEdits(entries []*Entry) (edits []*Entry) {
 		top, inner := r.InWorktree(r.Name(e.Path))
 		_, top = r.locate(top)
 		link := r.At(path.Join(top, ".git"))
-		isGone := e.checkedOut != nil && e.After.Type == audit.Absent && (link == nil || link.After.Type == audit.Absent)
+		isUnlinked := link == nil || link.After.Type == audit.Absent
+		isGone := e.checkedOut != nil && e.After.Type == audit.Absent && isUnlinked
 		isCheckout := r.Checkouts[e.Path] && (e.Before.Type == audit.Absent || e.After.Type == audit.Absent)
 		if !isCheckout && !isGone && (inner != "." || top == "") {
 			edits = append(edits, e.asEdit())

@@ -108,7 +108,9 @@ type loader struct {
 
 func newLoader(root audit.Root) *loader {
 	return &loader{
-		Run:       &Run{Root: root, Checkouts: map[string]bool{}, byPath: map[string]*Entry{}, passing: map[string]bool{}},
+		Run: &Run{
+			Root: root, Checkouts: map[string]bool{}, byPath: map[string]*Entry{}, passing: map[string]bool{},
+		},
 		uncovered: map[string]bool{}, hooksOnly: map[string]bool{},
 	}
 }
