@@ -135,7 +135,7 @@ func (s *stashing) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, file := range s.files {
-		os.Remove(file)
+		_ = os.Remove(file) // It is in /tmp, and harms nothing if it stays.
 	}
 	s.files = nil
 }
