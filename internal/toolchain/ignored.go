@@ -15,7 +15,7 @@ import (
 // most folders called lib hold source, but not the ignored ones.
 
 var (
-	ignoredFolders = strings.Fields(`bin obj lib es esm cjs umd _build _site .build .output .nyc_output .hypothesis
+	ignoredFolders = strings.Fields(`bin obj lib es esm cjs umd .build .output .nyc_output .hypothesis
 		.nuxt .svelte-kit .astro .docusaurus .parcel-cache test-results playwright-report storybook-static build-aux`)
 	scratchFolders = strings.Fields(`tmp temp scratch .tmp .temp .scratch`)
 	// ignoredOutputs are extensions or whole names, in lower case.

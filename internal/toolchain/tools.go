@@ -85,5 +85,8 @@ var tools = []Tool{
 	},
 	// NFS gives this name to a file that is removed while it is open.
 	{Name: "nfs", Noise: []Noise{{Paths: `(^|/)\.nfs[0-9a-f]{8,}$`, Unguarded: anyFile}}},
-	{Name: "common", BuildFolders: []string{"dist", "build", "out", "coverage", ".cache"}, Outputs: []string{".log"}},
+	{
+		Name: "common", Outputs: []string{".log"},
+		BuildFolders: []string{"dist", "build", "_build", "_site", "out", "coverage", ".cache"},
+	},
 }

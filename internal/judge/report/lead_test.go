@@ -156,6 +156,14 @@ func TestIgnoredBuildOutputIsOneLine(t *testing.T) {
 	assert.Contains(t, render(t, "text", f), "build output: 3 files in .mypy_cache, dist, src/a.egg-info, by ")
 }
 
+func TestBuiltDocumentsAreBuildOutput(t *testing.T) {
+	f := findingsOf(writesTo("docs/_build/html/index.html", "_site/index.html")...)
+	for i := range f.Changes {
+		f.Changes[i].Ignored = true
+	}
+	assert.Equal(t, "changed: build output: 2 files", Totals(f))
+}
+
 func TestAFolderThatIgnoresItselfCountsWithItsOutput(t *testing.T) {
 	f := findingsOf(writesTo(".mypy_cache", ".mypy_cache/a.db", "dist")...)
 	for i, c := range f.Changes {
