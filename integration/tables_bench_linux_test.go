@@ -11,11 +11,11 @@ import (
 type table struct{ walls, cpus string }
 
 func newTable(title string, stages []*stage) *table {
-	head := "| " + title + " |"
+	titles := []string{title}
 	for _, s := range stages {
-		head += " " + s.place.name + " |"
+		titles = append(titles, s.place.name)
 	}
-	head += "\n" + strings.Repeat("|---", len(stages)+1) + "|\n"
+	head := "| " + strings.Join(titles, " | ") + " |\n" + strings.Repeat("|---", len(titles)) + "|\n"
 	return &table{head, head}
 }
 
