@@ -53,6 +53,7 @@ var autotoolsTool = Tool{
 	Name: "autotools",
 	Temporaries: []Temporary{
 		{Name: `actmp\.\w{10}`},
+		{Name: `(.+\.lo)T`},
 		// These are configure's probes. None may end in .py, since pytest would load a conftest.py.
 		{Name: `(?:lib)?conf(?:test|tst|defs|cache|inc|mf|\d)[\w-]*(?:\.[^pP]\w*)*`, By: isConfiguring},
 		{Name: `conf[[:alnum:]]{6}|\.tst|a\.out|libtoolT|so_locations`, By: isConfiguring},

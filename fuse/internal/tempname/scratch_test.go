@@ -34,6 +34,7 @@ func TestTemporaries(t *testing.T) {
 			"a.py.7", "a.py.tmp-7-1700000000000", "a.py.123e4567e89b42d3a456426614174000", "a.py.Ab1 mkstemp", "a.py.new.7", "a.py.partial", "a.py.7.tmp", "a.tmp.py", "a.py.ab_d1234.tmp mkstemp", ".a.py123456789 mkstemp",
 		},
 		"draft of d/new.py":      {"new.py.tmp.7.0123456789ab"},
+		"draft of d/a.lo":        {"a.loT"},
 		"beside d/.pytest_cache": {"pytest-cache-files-ab_d1234 folder mkstemp"},
 		"beside d/target":        {"targetAb12Cd folder cargo", "target.tmp folder"},
 		"draft of d/.env":        {".env.tmp", "..env.Ab12Cd mkstemp"},
