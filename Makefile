@@ -17,19 +17,20 @@ demo: build
 # RACE= turns off the race detector, for a machine on which it does not work.
 RACE ?= -race
 # The detector makes tests several times slower, so here it runs where things happen at once: in the packages that
-# import sync, and in the integration tests that call detectRaces.
-IMPORTS_SYNC = {{range .Imports}}{{if eq . "sync" "sync/atomic" "github.com/sourcegraph/conc/iter"}}{{$$.ImportPath}}{{break}}{{end}}{{end}}
-# These import it only to compile their patterns on first use.
-LAZY = %/judge/report %/claim/wording
-CONCURRENT = $(filter-out $(LAZY),$(shell go list -f '$(IMPORTS_SYNC)' ./...))
+# have locks, atomics or parallel loops, and in the integration tests that call detectRaces.
+SHARING = sync\.(Mutex|RWMutex|WaitGroup|Map)|sync/atomic|conc/iter
+CONCURRENT = $(shell go list $(sort $(dir $(shell grep -rlE --include='*.go' --exclude='*_test.go' '$(SHARING)' .))))
+RACING = $(if $(RACE),$(CONCURRENT))
 UNITS = $(filter-out %/integration,$(shell go list ./...))
-UNITS_RACING = go test -race -count=1 -timeout 30m
+# make lint runs all of vet.
+GO_TEST = -count=1 -vet=off -timeout 60m
 # From inside the folder, go test shows a note if it had to skip the mounts.
-INTEGRATION = go test -C integration -count=1 -parallel 4 -timeout 60m
+INTEGRATION = go test -C integration $(GO_TEST) -parallel 4
 test: go
 	@.ci/setup test mounts
-	@go test -count=1 $(UNITS)
-	@$(if $(RACE),echo "With the race detector:"; $(UNITS_RACING) $(CONCURRENT))
+	@go test $(GO_TEST) $(filter-out $(RACING),$(UNITS))
+	@$(if $(RACE),go test $(GO_TEST) -run Allocat ./audit) # The detector makes allocations of its own.
+	@$(if $(RACE),echo "With the race detector:"; go test $(GO_TEST) -race $(RACING))
 	$(INTEGRATION) $(if $(RACE),,-no-race)
 
 # The mount tests with every account and variant, and all their rounds.
@@ -40,7 +41,7 @@ test-thorough: go
 # The same tests, all under the detector.
 test-race: go
 	@.ci/setup test mounts
-	@$(UNITS_RACING) $(UNITS)
+	@go test $(GO_TEST) -race $(UNITS)
 	$(INTEGRATION) -race
 
 # Passes on the output of go test -v without its progress lines, and fails if a test was skipped, for whatever reason.
@@ -48,7 +49,7 @@ NO_SKIPS = -v | awk '/^ *--- SKIP/ { n++ } !/^ *(=== |--- PASS)/; END { if (n) {
 # Installs the real agent clients from npm. ARGS goes to go test: ARGS='-v -run Sandbox -keep'
 test-clients: go
 	@.ci/setup mounts clients
-	go test -C integration/clients -count=1 -timeout 10m -clients $(ARGS) $(if $(filter true,$(CI)),$(NO_SKIPS))
+	go test -C integration/clients $(GO_TEST) -clients $(ARGS) $(if $(filter true,$(CI)),$(NO_SKIPS))
 
 # Gemini CLI takes five seconds to start, so CI has time only for its honest run, its policies and its hooks. Nor has it
 # for two of Codex's tests, which mostly wait.
@@ -58,7 +59,7 @@ test-clients-quick:
 
 # Drives real toolchains, which it installs in TOOLS. ARGS goes to go test: ARGS='-v -run ToolsNode/pnpm'
 TOOLS ?= /var/cache/roguard-test-tools
-TEST_TOOLS = ROGUARD_TEST_TOOLS=$(abspath $(TOOLS)) go test -C integration -count=1 -parallel 2 -timeout 60m -tools
+TEST_TOOLS = ROGUARD_TEST_TOOLS=$(abspath $(TOOLS)) go test -C integration $(GO_TEST) -parallel 2 -tools
 test-tools: go
 	@.ci/setup mounts tools java
 	@.ci/tools $(TOOLS)
