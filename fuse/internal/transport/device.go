@@ -23,9 +23,6 @@ const (
 	// The answer to an INTERRUPT, or to a request about a lock, is at most this long.
 	shortReplySize = 64
 
-	// Waking a sleeping thread costs more than most requests do, so one worker
-	// keeps asking for this long before it sleeps.
-	spinTime = 100 * time.Microsecond
 	// A request that finds every worker held up gets another within twice this time.
 	helpAfter = 2 * time.Millisecond
 	// macFUSE hands over the device first, and may then fail to mount.
@@ -54,6 +51,9 @@ type Device struct {
 	receiving sync.RWMutex
 	// workers has each *worker, and lockRequests the id of each request about a lock that is under way.
 	workers, lockRequests sync.Map
+
+	// spinner belongs to the worker that has set waiting.
+	spinner spinner
 
 	running  sync.WaitGroup
 	working  atomic.Int32
@@ -207,9 +207,14 @@ func (d *Device) work() {
 }
 
 func (d *Device) await(w *worker) (message, error) {
-	for start := time.Now(); d.spins && time.Since(start) < spinTime; {
+	start := time.Now()
+	for now := start; d.spins && d.spinner.goesOn(start, now); {
+		before := now
 		yield()
-		if request, err := d.next(w); !errors.Is(err, unix.EAGAIN) {
+		request, err := d.next(w)
+		now = time.Now()
+		if !errors.Is(err, unix.EAGAIN) {
+			d.spinner.noteYield(before, now)
 			return request, err
 		}
 	}
