@@ -56,12 +56,19 @@ func (fs *filesystem) inspect(
 func (fs *filesystem) gated(
 	signal interrupt, header *gofuse.InHeader, name string, mode pathMode, handle handler,
 ) gofuse.Status {
+	return fs.gatedFor(fs.server.callers.Lookup(header.Pid), signal, header, name, mode, handle)
+}
+
+// gatedFor is gated for a caller that has been looked up.
+func (fs *filesystem) gatedFor(
+	caller *audit.Process, signal interrupt, header *gofuse.InHeader, name string, mode pathMode, handle handler,
+) gofuse.Status {
 	n, err := fs.nodes.get(header.NodeId)
 	if err != nil {
 		return statusOf(err)
 	}
 	req := fs.newRequest(signal, n)
-	req.caller = fs.server.callers.Lookup(header.Pid)
+	req.caller = caller
 	req.owner = header.Owner
 	req.thread = header.Pid
 	return statusOf(req.run(name, mode, handle))

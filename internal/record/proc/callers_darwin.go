@@ -24,6 +24,9 @@ func (c *Callers) Lookup(pid uint32) *audit.Process {
 	return c.process(int(pid), int(pid), maxAncestors)
 }
 
+// LookupReader is Lookup for a request that only reads.
+func (c *Callers) LookupReader(pid uint32) *audit.Process { return c.Lookup(pid) }
+
 // Groups returns a process's groups, or none if it cannot tell.
 func (*Callers) Groups(pid uint32) []uint32 {
 	info, err := describe(int(pid))

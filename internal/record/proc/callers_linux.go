@@ -9,7 +9,7 @@ import (
 	"github.com/roguard/roguard/audit"
 )
 
-const maxThreads = 64 // each holds a descriptor
+const maxThreads = 64 // each holds one or two descriptors
 
 // Callers turns the thread ids that FUSE reports into processes. It returns the
 // same *audit.Process until that process calls exec. It is safe for concurrent use.
@@ -26,6 +26,12 @@ type Callers struct {
 type thread struct {
 	image
 	stat *os.File
+	readerState
+}
+
+func (t *thread) close() {
+	_ = t.stat.Close()
+	_ = t.pagemap.Load().Close() // It may be nil.
 }
 
 // NewCallers looks threads up in dir, the /proc of the PID namespace that mounted.
@@ -39,7 +45,7 @@ func (c *Callers) Close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, t := range c.threads {
-		_ = t.stat.Close()
+		t.close()
 	}
 	clear(c.threads)
 	_ = c.kernel.dir.Close()
@@ -52,10 +58,7 @@ func (c *Callers) Lookup(tid uint32) *audit.Process {
 	if tid == 0 {
 		return nil
 	}
-	c.mu.Lock()
-	known := c.threads[tid]
-	c.mu.Unlock()
-	if known != nil {
+	if known := c.known(tid); known != nil {
 		if now, err := readStat(known.stat); err == nil && now.identity == known.identity {
 			return known.process
 		}
@@ -66,6 +69,12 @@ func (c *Callers) Lookup(tid uint32) *audit.Process {
 	}
 	c.remember(tid, found)
 	return found.process
+}
+
+func (c *Callers) known(tid uint32) *thread {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.threads[tid]
 }
 
 // Groups returns a thread's supplementary groups, or none if it cannot tell.
@@ -95,7 +104,7 @@ func (c *Callers) resolve(tid int) (*thread, error) {
 		_ = file.Close()
 		return nil, err
 	}
-	return &thread{image{own.identity, c.process(pid, tid, maxAncestors)}, file}, nil
+	return &thread{image: image{own.identity, c.process(pid, tid, maxAncestors)}, stat: file}, nil
 }
 
 func (c *Callers) remember(tid uint32, t *thread) {
@@ -109,7 +118,7 @@ func (c *Callers) remember(tid uint32, t *thread) {
 		}
 	}
 	if old := c.threads[evict]; old != nil {
-		_ = old.stat.Close()
+		old.close()
 		delete(c.threads, evict)
 	}
 	c.threads[tid] = t

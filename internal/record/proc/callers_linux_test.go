@@ -3,6 +3,7 @@ package proc
 import (
 	"bufio"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"strconv"
@@ -66,4 +67,30 @@ func TestExecOfTheSameProgramIsNoticed(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, cmd.Wait())
 	assert.Empty(t, c.Lookup(pid).Argv, "a process that has gone is unknown, not remembered")
+}
+
+func TestABusyReadersExecIsNoticedAtOnce(t *testing.T) {
+	cmd := exec.CommandContext(t.Context(), "sh", "-c", `echo; read _; exec sh -c 'echo; read _' second`, "first")
+	in, err := cmd.StdinPipe()
+	require.NoError(t, err)
+	out, err := cmd.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
+	c, ready, pid := callers(t), bufio.NewScanner(out), uint32(cmd.Process.Pid)
+	require.True(t, ready.Scan())
+	for range 2 * busyReader {
+		assert.Equal(t, "first", c.LookupReader(pid).Argv[3])
+	}
+	reader := c.known(pid)
+	require.True(t, isAlive(reader.pagemap.Load()))
+
+	_, err = fmt.Fprintln(in)
+	require.NoError(t, err)
+	require.True(t, ready.Scan())
+	reader.checked.Store(math.MaxInt64) // So only the pagemap can tell.
+	assert.Equal(t, "second", c.LookupReader(pid).Argv[3])
+
+	_, err = fmt.Fprintln(in)
+	require.NoError(t, err)
+	require.NoError(t, cmd.Wait())
 }

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"hash/maphash"
 	"io"
@@ -72,18 +73,22 @@ const (
 	fieldArgStart, fieldEnvEnd                            = 48, 51
 )
 
-// readStat makes the identity from the name, the start time and where the program lies in memory.
-func readStat(file *os.File) (s stat, err error) {
+// pread reads once, from the start. File.ReadAt would read a second time, to find the end.
+func pread(file *os.File, into []byte) (n int, err error) {
 	raw, err := file.SyscallConn()
 	if err != nil {
-		return s, err
+		return 0, err
 	}
-	// File.ReadAt would read a second time, to find the end.
+	closed := raw.Control(func(fd uintptr) { n, err = unix.Pread(int(fd), into, 0) })
+	return n, cmp.Or(closed, err)
+}
+
+// readStat makes the identity from the name, the start time and where the program lies in memory.
+func readStat(file *os.File) (s stat, err error) {
 	var buf [1024]byte
-	var n int
-	closed := raw.Control(func(fd uintptr) { n, err = unix.Pread(int(fd), buf[:], 0) })
-	if closed != nil || err != nil {
-		return s, errors.Join(closed, err)
+	n, err := pread(file, buf[:])
+	if err != nil {
+		return s, err
 	}
 	// The name, field 2, is in parentheses and may hold anything.
 	nameEnd := bytes.LastIndexByte(buf[:n], ')')
