@@ -9,6 +9,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/realfs"
 	"github.com/roguard/roguard/internal/record/changes"
+	"github.com/roguard/roguard/internal/record/proc"
 	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
@@ -23,7 +24,11 @@ func (fs *filesystem) Open(signal interrupt, in *gofuse.OpenIn, out *gofuse.Open
 		mode = toChange
 		overwritesFrom = 0
 	}
-	return fs.gated(signal, &in.InHeader, self, mode, func(req *request) error {
+	lookUp := (*proc.Callers).Lookup
+	if opOfOpen(in.Flags) == audit.OpRead {
+		lookUp = (*proc.Callers).LookupReader
+	}
+	return fs.gatedFor(lookUp(fs.server.callers, in.Pid), signal, &in.InHeader, self, mode, func(req *request) error {
 		file, err := fs.pinToOpen(req, flags)
 		if err != nil {
 			return err
@@ -56,13 +61,13 @@ func (fs *filesystem) Open(signal interrupt, in *gofuse.OpenIn, out *gofuse.Open
 		h.sharesIndex = fs.sharesIndex(file.path)
 		h.fills = e.Change && fs.fills(in.Flags)
 		if !writes {
-			h.content = fs.contentForStash(req, file.path)
+			h.content = fs.contentFor(req, file.path)
 		}
 		h.compares = writes && e.Op.Reads()
 		h.changed.Store(emptied && !req.isWitnessed)
 		out.Fh, err = fs.nodes.addHandle(h, file.stat.ID(), writes)
 		if err == nil {
-			out.OpenFlags = fs.revalidate(h, &file.stat) | fs.flushFlag(h, in.Flags)
+			out.OpenFlags = fs.revalidate(req, h, file) | fs.flushFlag(h, in.Flags)
 		}
 		return err
 	})
@@ -145,8 +150,8 @@ func (req *request) reopen(pin realfs.File, flags int) (realfs.File, error) {
 
 // revalidate makes an open see the file as it is now, even if it was edited from
 // outside a moment ago, and otherwise keeps what the kernel has cached.
-func (fs *filesystem) revalidate(h *handle, stat *realfs.Stat) (openFlags uint32) {
-	n := h.node
+func (fs *filesystem) revalidate(req *request, h *handle, file *pinnedFile) (openFlags uint32) {
+	n, stat := h.node, &file.stat
 	now := versionOf(stat)
 	var isCurrent, attrIsCurrent bool
 	fs.nodes.with(func() {
@@ -163,7 +168,7 @@ func (fs *filesystem) revalidate(h *handle, stat *realfs.Stat) (openFlags uint32
 	switch {
 	case h.uncached:
 		return gofuse.FOPEN_DIRECT_IO
-	case isCurrent:
+	case isCurrent, attrIsCurrent && fs.preload(req, h, file):
 		return openedCurrent
 	}
 	return openedStale

@@ -21,6 +21,8 @@ const (
 	toList
 	// toChange also keeps other changes to that path away, so that they land in the order of the log.
 	toChange
+	// toBeAlone keeps every other request at that path away.
+	toBeAlone
 	// toRename is for giving a name another meaning, or none. It keeps away every request at or beneath the path.
 	toRename
 )
@@ -44,6 +46,8 @@ func (l *pathLock) excludes(other *pathLock) bool {
 	switch l.mode {
 	case toChange:
 		return other.mode == toChange && bytes.Equal(l.path, other.path)
+	case toBeAlone:
+		return bytes.Equal(l.path, other.path)
 	case toRename:
 		if rest, ok := bytes.CutPrefix(other.path, l.path); ok && (len(rest) == 0 || rest[0] == '/') {
 			return true
@@ -204,6 +208,20 @@ func (t *pathTable) extend(h *holder, more []pathLock) error {
 		}
 	}
 	return nil
+}
+
+// tryAlone raises the first lock of a holder that only uses its path to toBeAlone, unless another is there.
+func (t *pathTable) tryAlone(h *holder) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	h.locks[0].mode = toBeAlone
+	isShared := slices.ContainsFunc(t.holders, func(other *holder) bool {
+		return other != h && other.state == holding && conflict(h.locks[:1], other.locks)
+	})
+	if isShared {
+		h.locks[0].mode = toUse
+	}
+	return !isShared
 }
 
 func (t *pathTable) release(h *holder) {

@@ -31,8 +31,8 @@ type stashing struct {
 	files    []string
 }
 
-// contentForStash returns what the caller is to read in place of the file at name, or nil.
-func (fs *filesystem) contentForStash(req *request, name string) []byte {
+// contentFor returns what the caller is to read in place of the file at name, or nil.
+func (fs *filesystem) contentFor(req *request, name string) []byte {
 	if content := fs.contentForHookInstall(req, name); content != nil {
 		return content
 	}

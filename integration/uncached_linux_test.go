@@ -40,3 +40,28 @@ E`
 		assert.Equal(t, "clean", w.report().Verdict)
 	})
 }
+
+// A small file's content goes to the kernel with its first open. It must not land on top of what someone writes.
+func TestFirstOpenBesideAWriterReadsTrue(t *testing.T) {
+	t.Parallel()
+	const script = `python3 - <<'E'
+import os
+start, go = os.pipe()
+if os.fork() == 0:
+    for i in range(400):
+        os.read(start, 1)
+        os.close(os.open("src/%d" % i, os.O_RDONLY))
+    os._exit(0)
+for i in range(400):
+    os.write(go, b"x")
+    writer = os.open("src/%d" % i, os.O_RDWR)
+    os.ftruncate(writer, 10)
+    os.pwrite(writer, b"new", 0)
+    assert os.pread(writer, 99999, 0) == b"new" + b"-" * 7, i
+os.wait()
+print(sum(open("src/%d" % i).read() == "new-------" for i in range(400)))
+E`
+	w := newWorld(t, ordinary)
+	w.sh(`python3 -c 'for i in range(400): open("src/%d" % i, "w").write("-" * 30000)'`)
+	assert.Equal(t, "400\n", w.job("--allow src", script))
+}

@@ -30,6 +30,7 @@ const (
 
 	notifyInvalInode = 2
 	notifyInvalEntry = 3
+	notifyStore      = 4
 	expireOnly       = 1
 
 	inHeaderSize  = 40
