@@ -77,6 +77,11 @@ func (fs *filesystem) startEchoing(socket *os.File) (end func()) {
 	ending := make(chan struct{})
 	var running sync.WaitGroup
 	running.Go(func() {
+		thread, err := player.Thread()
+		fs.echoes.thread.Store(thread)
+		if err != nil || fs.prefetch(player, ending) != nil {
+			return // The run is ending.
+		}
 		for {
 			select {
 			case <-ending:
@@ -139,13 +144,6 @@ func (fs *filesystem) playPending(player *echo.Player) error {
 		change, isNews := fs.changeAt(at, pending[at])
 		if !isNews {
 			continue
-		}
-		if fs.echoes.thread.Load() == 0 {
-			thread, err := player.Thread()
-			if err != nil {
-				return err
-			}
-			fs.echoes.thread.Store(thread)
 		}
 		fs.echoes.playing.Store(&playedChange{change, at})
 		if err := player.Play(change); err != nil {

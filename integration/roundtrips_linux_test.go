@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -91,9 +93,8 @@ func TestRoundTripsAndLogBytesPerFile(t *testing.T) {
 		{"find src -size +0", 0},
 		{"stat src/auth/* src/auth/a_source_file_{1..400}.pyc || true", 1}, // the missing ones
 		{"stat src/auth/* src/auth/a_source_file_{1..400}.pyc || true", 0},
-		{"grep -r y src || true", 3},                                     // open, read, release
-		{"grep -r y src || true", 3},                                     // a read makes the kernel ask for the access time
-		{"grep -r y src || true", 2},                                     // open, release
+		{"grep -r y src || true", 2}, // open, with the content, and release
+		{"grep -r y src || true", 2},
 		{"tar xf ../archive --no-same-owner --no-same-permissions", 5.3}, // lookup, create, 1.3 writes, times, release
 		{"rm -r x", 1},
 	} {
@@ -111,4 +112,18 @@ func TestRoundTripsAndLogBytesPerFile(t *testing.T) {
 	before := logSize()
 	m.sh("cat src/auth/*")
 	assert.InDelta(t, 150, (logSize()-before)/files, 50, "bytes of log for a read")
+}
+
+// A folder is watched once it has been listed.
+func TestALargeProjectIsListedBeforeAnyoneAsks(t *testing.T) {
+	t.Parallel()
+	detectRaces(t)
+	w := newWorld(t, ordinary)
+	w.sh("mkdir -p lib/{1..60} node_modules/{1..60}; touch lib/{1..60}/{1..10}")
+	source := strings.Count(w.sh("find . -name node_modules -prune -o -type d -print"), "\n")
+	s := w.session("", "")
+	require.Eventually(t, func() bool { return s.mostWatches() >= source }, patience, 10*time.Millisecond)
+	assert.Equal(t, source, s.mostWatches())
+	assert.Contains(t, s.end().stderr, "CLEAN")
+	assert.Empty(t, w.log("--path", "lib"))
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -133,20 +132,23 @@ func TestHomeIsNeverWalked(t *testing.T) {
 	assert.True(t, wasOpened(), "the test must be able to see it")
 }
 
+// mostWatches returns how many folders the server watches in the root that has the most.
+func (s *session) mostWatches() (most int) {
+	infos, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fdinfo/*", s.Process.Pid))
+	for _, info := range infos {
+		text, _ := os.ReadFile(info) // The descriptor may have been closed.
+		most = max(most, strings.Count(string(text), "inotify wd:"))
+	}
+	return most
+}
+
 func TestWalkOfHomeTakesFewWatchesAndStillSeesEdits(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, ordinary)
 	w.sh("mkdir ~/many; cd ~/many; mkdir {1..1100}")
 	s := w.session("", "")
 	require.Equal(t, "1101\n", s.ask("find ~/many | wc -l"))
-	infos, err := filepath.Glob(fmt.Sprintf("/proc/%d/fdinfo/*", s.Process.Pid))
-	require.NoError(t, err)
-	var watches []int
-	for _, info := range infos {
-		text, _ := os.ReadFile(info) // The descriptor may have been closed.
-		watches = append(watches, strings.Count(string(text), "inotify wd:"))
-	}
-	assert.Equal(t, 1024, slices.Max(watches))
+	assert.Equal(t, 1024, s.mostWatches())
 
 	w.sh("cd ~/many; touch {1..1100}/new")
 	const count = `for i in {1..500}; do [ $(find ~/many -type f | wc -l) = 1100 ] && echo all && break; sleep 0.05; done`

@@ -2,6 +2,7 @@
 //
 // A server cannot send such events, but a system call on the mount raises them. So one thread that sees the mount, the
 // player, makes the call that would have caused each change. The server knows that thread, and only pretends.
+// Nor can a server hand the kernel a name before it asks, so the player also lists folders for it.
 package echo
 
 import (
@@ -18,6 +19,8 @@ const (
 	Modified Kind = iota
 	Created
 	Removed
+	// listed is no change. It asks for the names in a folder.
+	listed
 )
 
 // A Change is one that has already happened.
@@ -45,7 +48,7 @@ func Open(socket *os.File) (*Player, error) {
 	return &Player{conn: conn, encoder: gob.NewEncoder(conn), decoder: gob.NewDecoder(conn)}, nil
 }
 
-// Thread returns the id by which the server will know the player's requests. It is due once, before Play.
+// Thread returns the id by which the server will know the player's requests. It is due once, before all else.
 func (p *Player) Thread() (id uint32, err error) {
 	err = p.decoder.Decode(&id)
 	return id, err
@@ -58,6 +61,9 @@ func (p *Player) Play(change Change) error {
 	}
 	return p.decoder.Decode(new(bool))
 }
+
+// List returns when the player has read the names in a folder, which the kernel then has in its caches.
+func (p *Player) List(folder string) error { return p.Play(Change{Path: folder, Kind: listed}) }
 
 // Close makes the other methods fail, also if they are waiting.
 func (p *Player) Close() { _ = p.conn.Close() }

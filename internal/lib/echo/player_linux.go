@@ -41,7 +41,11 @@ func serve(server io.ReadWriter, mount int) {
 		if decoder.Decode(&change) != nil {
 			return
 		}
-		play(mount, change)
+		if change.Kind == listed {
+			list(mount, change.Path)
+		} else {
+			play(mount, change)
+		}
 	}
 }
 
@@ -64,6 +68,23 @@ func play(mount int, change Change) {
 	case create(folder, name, change.Type) != nil, change.Type == unix.S_IFREG:
 		touch(folder, name)
 	}
+}
+
+// list ignores errors too, since whoever needs the names will ask for them.
+func list(mount int, path string) {
+	pinned, err := pin(mount, path)
+	if err != nil {
+		return
+	}
+	defer realfs.File(pinned).Close()
+	opened, err := unix.Openat(pinned, ".", unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return
+	}
+	folder := realfs.Folder{File: realfs.File(opened)}
+	defer folder.Close()
+	_, _ = folder.Names()
+	_, _ = folder.Stat() // The listing has made the kernel doubt the folder's access time.
 }
 
 // pin follows no link and enters no other mount, where the player's calls would be carried out.

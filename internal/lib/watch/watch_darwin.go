@@ -18,6 +18,9 @@ func Supports(realfs.Folder) error { return errors.ErrUnsupported }
 // Add always fails.
 func (*Watcher) Add(realfs.Folder) (ID, error) { return 0, errors.ErrUnsupported }
 
+// Room is none.
+func (*Watcher) Room() int { return 0 }
+
 // Wait has nothing to wait for.
 func (*Watcher) Wait() bool { return false }
 

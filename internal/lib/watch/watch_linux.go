@@ -97,6 +97,9 @@ func (w *Watcher) Add(folder realfs.Folder) (ID, error) {
 	return ID(id), nil
 }
 
+// Room returns how many folders it may watch in all.
+func (w *Watcher) Room() int { return w.limit }
+
 // Remove stops watching a folder. It is due after Ended too.
 func (w *Watcher) Remove(id ID) {
 	delete(w.watched, id)

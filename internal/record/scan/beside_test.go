@@ -177,3 +177,19 @@ func TestOnlyALargeTreeIsNotedBesideTheCommand(t *testing.T) {
 	r.play("!append dir/c; append b; create dir/new")
 	assert.Equal(t, map[string]audit.Difference{"dir/c": audit.Modified}, r.findings())
 }
+
+func TestOutlineKeepsToWhatIsWantedAndFits(t *testing.T) {
+	r, rest := newLateRig(t, topNames, "mkdir dir/d", "create dir/d/e", "mkdir dir/bulk", "mkdir dir/bulk/f")
+	isWanted := func(folder string) bool { return folder != "dir/bulk" }
+	givenUp := make(chan struct{})
+	close(givenUp)
+	folders, _ := r.Outline(givenUp, isWanted, 100)
+	assert.Empty(t, folders)
+
+	rest.run()
+	folders, names := r.Outline(nil, isWanted, 100)
+	assert.Equal(t, []string{".", "dir", "dir/d"}, folders)
+	assert.Equal(t, 8, names)
+	folders, _ = r.Outline(nil, isWanted, 7)
+	assert.Equal(t, []string{".", "dir"}, folders)
+}
