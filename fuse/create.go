@@ -132,6 +132,7 @@ func (fs *filesystem) create(req *request, c *creation, at *dentry, as *role) (r
 			d.refuse(at.path, "device nodes are never made")
 			d.binds = true // The mount is nodev, but the real folder need not be.
 		}
+		d.folder = &at.Folder
 		d.needAs(as, accessToName(c.fileType()), at.path)
 	}, func() error {
 		if err := fs.asCaller(req, func() error { return c.act(at.Folder, at.name, mode) }); err != nil {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/paths"
+	"github.com/roguard/roguard/internal/lib/realfs"
 	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
@@ -24,6 +25,8 @@ type decider struct {
 	file        *pinnedFile   // if the request is about one, rather than about names
 	offset      int64         // the first of file that it overwrites, or changes.AtEnd
 	answer      syscall.Errno // if not the usual one
+	// folder holds the name that the request makes or removes, if the handler has it open.
+	folder *realfs.Folder
 	// pruned is the worktree whose git folder the request may take away.
 	pruned *policy.Worktree
 	// binds says that a refusal holds even if the rules are only observed.

@@ -31,7 +31,7 @@ func (fs *filesystem) gate(req *request, e *audit.Event, examine func(*decider),
 	if d.file != nil {
 		return fs.tracker.FollowFile(e, d.file.File, saveAndAct)
 	}
-	return fs.tracker.Follow(e, saveAndAct)
+	return fs.tracker.Follow(e, d.folder, saveAndAct)
 }
 
 // noAct is for a request that has only to be decided and recorded.

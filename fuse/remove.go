@@ -36,7 +36,10 @@ func (fs *filesystem) remove(req *request, name string, isFolder bool) error {
 	if fs.stage.holds(gone) {
 		act = fs.stage.removal(&e, gone)
 	}
-	err = fs.gate(req, &e, func(d *decider) { fs.needRemoval(req, d, gone) }, act)
+	err = fs.gate(req, &e, func(d *decider) {
+		d.folder = &at.Folder
+		fs.needRemoval(req, d, gone)
+	}, act)
 	if err == nil {
 		fs.detach(at, gone)
 	}

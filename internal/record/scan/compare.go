@@ -30,7 +30,7 @@ func (t *Tracker) Compare() audit.Scan {
 	for _, found := range t.early {
 		r.results.add(found)
 	}
-	now, _, err := t.lookLocked(".")
+	now, _, err := t.lookLocked(".", nil)
 	if err != nil {
 		now = new(opaque(".", err))
 	}

@@ -31,6 +31,8 @@ type file struct {
 // A pending is one of the real names that a request is about, from before the request until after it.
 type pending struct {
 	path string
+	// held is its folder, or nil.
+	held *realfs.Folder
 	// The rest is about the file that had the name before the request, if any.
 	file     *file
 	id       identity
@@ -40,18 +42,18 @@ type pending struct {
 }
 
 // Follow runs act, which carries out e. The caller keeps a request that moves or
-// removes a name apart from all others at or beneath that name.
-func (t *Tracker) Follow(e *audit.Event, act func() error) error {
+// removes a name apart from all others at or beneath that name. held is the folder of e.Path, or else nil.
+func (t *Tracker) Follow(e *audit.Event, held *realfs.Folder, act func() error) error {
 	if e.Op.Reads() {
 		return act()
 	}
 	<-t.Noted()
 	names := make([]pending, 0, 2)
 	if !e.Staged {
-		names = append(names, t.before(e.Path))
+		names = append(names, t.before(e.Path, held))
 	}
 	if e.To != "" && !e.ToStaged {
-		names = append(names, t.before(e.To))
+		names = append(names, t.before(e.To, nil))
 	}
 	moves := e.Change && e.Op == audit.OpRename
 	for i := range names {
@@ -78,7 +80,7 @@ func (t *Tracker) Follow(e *audit.Event, act func() error) error {
 	isNew := err == nil && e.Change && makesFile(e)
 	named := make([]identity, 0, 2)
 	for _, p := range names {
-		named = append(named, t.afterLocked(p.path, isNew))
+		named = append(named, t.afterLocked(p.path, p.held, isNew))
 	}
 	for _, p := range names {
 		t.releaseLocked(p, slices.Contains(named, p.id))
@@ -98,7 +100,7 @@ func (t *Tracker) FollowFile(e *audit.Event, held realfs.File, act func() error)
 	}
 	f := t.beginKnown(held)
 	if f == nil {
-		return t.Follow(e, act)
+		return t.Follow(e, nil, act)
 	}
 	defer t.end(f, held)
 	return act()
@@ -194,7 +196,7 @@ func (t *Tracker) folderOfLocked(name string) (in *folder, base string) {
 	}
 	e := above.get(dirName)
 	if e == nil || e.inside == nil {
-		t.checkLocked(dir)
+		t.checkLocked(dir, nil)
 		e = above.get(dirName)
 	}
 	if e == nil || e.inside == nil || e.inside.unread != "" {
@@ -203,9 +205,16 @@ func (t *Tracker) folderOfLocked(name string) (in *folder, base string) {
 	return e.inside, base
 }
 
-// lookLocked returns what has the name now, which is nil if nothing does.
-func (t *Tracker) lookLocked(name string) (*entry, realfs.Stat, error) {
-	switch stat, err := t.statLocked(func() (realfs.Stat, error) { return t.tree.Stat(name) }); {
+// lookLocked returns what has the name now, which is nil if nothing does. If its folder is held, that spares the way there.
+func (t *Tracker) lookLocked(name string, held *realfs.Folder) (*entry, realfs.Stat, error) {
+	look := func() (realfs.Stat, error) {
+		if held == nil {
+			return t.tree.Stat(name)
+		}
+		_, base := paths.Split(name)
+		return held.StatOf(base)
+	}
+	switch stat, err := t.statLocked(look); {
 	case realfs.IsGone(err):
 		return nil, stat, nil
 	case err != nil:
@@ -218,9 +227,9 @@ func (t *Tracker) lookLocked(name string) (*entry, realfs.Stat, error) {
 }
 
 // checkLocked notes how name differs from what is expected, and from then on expects what it found.
-func (t *Tracker) checkLocked(name string) (now *entry, stat realfs.Stat) {
+func (t *Tracker) checkLocked(name string, held *realfs.Folder) (now *entry, stat realfs.Stat) {
 	in, base := t.folderOfLocked(name)
-	now, stat, err := t.lookLocked(name)
+	now, stat, err := t.lookLocked(name, held)
 	var was *entry
 	if in != nil {
 		if err == nil && !in.knows(base) {
@@ -278,11 +287,11 @@ func (t *Tracker) expectLocked(name string, in *folder, base string, now *entry)
 	}
 }
 
-func (t *Tracker) before(name string) pending {
+func (t *Tracker) before(name string, held *realfs.Folder) pending {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	p := pending{path: name, pin: -1}
-	now, stat := t.checkLocked(name)
+	p := pending{path: name, held: held, pin: -1}
+	now, stat := t.checkLocked(name, held)
 	t.busy[name]++
 	if now == nil || now.inside != nil {
 		return p
@@ -340,9 +349,9 @@ func (t *Tracker) moveLocked(from, to string, exchange bool) {
 
 // afterLocked expects what the request has left at name, and returns its identity.
 // isNew says that the request has made that file.
-func (t *Tracker) afterLocked(name string, isNew bool) (id identity) {
+func (t *Tracker) afterLocked(name string, held *realfs.Folder, isNew bool) (id identity) {
 	in, base := t.folderOfLocked(name)
-	now, stat, err := t.lookLocked(name)
+	now, stat, err := t.lookLocked(name, held)
 	t.busy[name]--
 	if t.busy[name] == 0 {
 		delete(t.busy, name)

@@ -89,7 +89,7 @@ func (r *rig) gated(step string) error {
 	e := &audit.Event{Op: op, Path: name, To: to, Change: true}
 	act := func() error { return r.outside(step) }
 	if op != audit.OpWrite {
-		return r.Follow(e, act)
+		return r.Follow(e, nil, act)
 	}
 	pin, err := r.tree.Pin(name)
 	if err != nil {

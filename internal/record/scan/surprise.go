@@ -8,7 +8,7 @@ func (t *Tracker) Surprise(name string) (was, now uint32, differs bool) {
 	<-t.Noted()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	found, _, err := t.lookLocked(name)
+	found, _, err := t.lookLocked(name, nil)
 	expected, isKnown := t.expectedLocked(name)
 	if found != nil {
 		now = found.typeOrFolder()
