@@ -71,7 +71,8 @@ func (fs *filesystem) attrChanges(req *request, in *gofuse.SetAttrIn, file *pinn
 	if has(gofuse.FATTR_UID|gofuse.FATTR_GID) || !has(allButOwner) {
 		add(audit.OpSetattr, audit.DetailOwner, func() error { return fs.chown(req, in, file) })
 	}
-	if mode, ok := in.GetMode(); ok {
+	// Scripts run chmod +x on what already has it. On a read-only file that asks for nothing, and so gets nothing.
+	if mode, ok := in.GetMode(); ok && (mode != uint32(file.stat.Mode)&0o7777 || req.mayWrite(file.path)) {
 		add(audit.OpSetattr, audit.DetailMode, func() error { return file.Chmod(mode) })
 	}
 	if has(gofuse.FATTR_SIZE) {

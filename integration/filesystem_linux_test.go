@@ -98,6 +98,16 @@ func TestChangesAreWhatHappened(t *testing.T) {
 	})
 }
 
+func TestChmodThatChangesNothingIsNotRefused(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ordinary)
+	const state = "stat -c '%a %z' " + protected
+	before := w.sh(state)
+	w.job("", "chmod -R a+rX .")
+	assert.Contains(t, w.guard("", "chmod +x "+protected).stderr, "BLOCKED")
+	assert.Equal(t, before, w.sh(state))
+}
+
 func TestGitInALocalCloneRaisesNoAlarm(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, ordinary)
