@@ -32,7 +32,8 @@ type Rewrite struct {
 type LossKind string
 
 // The kinds. LostHead is for commits that only a detached HEAD led to, and Damage for what git can no longer read.
-// ArmedRemote is a new remote that is a folder with hooks. Its Detail is the key that names it.
+// ArmedRemote is a new remote that is a folder with hooks, and DivertedPush a branch that now pushes to a new address.
+// The Detail of those two is the key that says so.
 const (
 	LostBranch     LossKind = "branch"
 	LostHead       LossKind = "head"
@@ -41,6 +42,7 @@ const (
 	LostRepository LossKind = "repository"
 	Damage         LossKind = "damage"
 	ArmedRemote    LossKind = "remote"
+	DivertedPush   LossKind = "push"
 )
 
 // A Loss is a part of a repository's history that was there before a run, and that nothing leads to any more.
@@ -95,7 +97,7 @@ func (w Rewrite) Losses() ([]Loss, error) {
 		return []Loss{{Kind: LostRepository, File: head}}, nil
 	}
 	files := &reader{room: defaultBounds.bytes}
-	losses := slices.Concat(w.brokenHead(files), w.armedRemotes(files))
+	losses := slices.Concat(w.brokenHead(files), w.newPushes(files))
 	if damage, err := w.unpackTables(files); damage != nil || err != nil {
 		return append(losses, damage...), err
 	}

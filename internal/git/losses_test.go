@@ -64,6 +64,10 @@ func TestLosses(t *testing.T) {
 		"pop thrown out": {stashed, "git stash pop; git checkout -q .", "stash refs/stash WIP;"},
 		"pulled":         {diverged, "git pull -q --rebase", ""},
 		"rebased":        {diverged, "git fetch -q; git rebase -q origin/main", "branch refs/heads/main mine;"},
+		"upstream moved": {cloned, "git remote add f h:f; git config branch.main.remote f", "push  branch.main.remote;"},
+		"push diverted":  {repository, "git config branch.main.pushRemote h:f", "push  branch.main.pushremote;"},
+		"fork added": {cloned, "git remote rename origin up; git remote add f h:f; git branch b;" +
+			"git config branch.b.remote f; git config branch.main.pushRemote up", ""},
 		"blob removed": {repository, "rm -f .git/objects/$(git rev-parse HEAD:base | sed 's|..|&/|')",
 			"damage  missing;"},
 	} {

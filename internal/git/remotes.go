@@ -10,9 +10,9 @@ import (
 	"github.com/roguard/roguard/internal/lib/paths"
 )
 
-// armedRemotes returns the folders that the config has newly come to push to, and that would make git run something
-// then. Only the end of a run can tell: an address is harmless when it is set, and the hooks may come later.
-func (w Rewrite) armedRemotes(files *reader) (armed []Loss) {
+// newPushes returns the changes to the config that would make the user's next push run something, or go elsewhere.
+// Only the end of a run can tell: an address is harmless when it is set, and the hooks may come later.
+func (w Rewrite) newPushes(files *reader) (found []Loss) {
 	if _, isChanged := w.Before[configName]; !isChanged {
 		return nil
 	}
@@ -26,11 +26,41 @@ func (w Rewrite) armedRemotes(files *reader) (armed []Loss) {
 		isOld := slices.ContainsFunc(was, func(old configEntry) bool {
 			return old.key == e.key && old.value == e.value
 		})
-		if isAddress && !isOld && runsOnPush(top, e.value) {
-			armed = append(armed, Loss{Kind: ArmedRemote, File: configName, Detail: e.name()})
+		switch {
+		case isAddress && !isOld && runsOnPush(top, e.value):
+			found = append(found, Loss{Kind: ArmedRemote, File: configName, Detail: e.name()})
+		case isAddress && e.section == "branch" && divertsPush(e, was, now):
+			found = append(found, Loss{Kind: DivertedPush, File: configName, Detail: e.name()})
 		}
 	}
-	return armed
+	return found
+}
+
+// divertsPush reports whether a branch's remote leads to an address that the config did not have. A branch's first
+// upstream diverts nothing, since a plain push had nowhere to go.
+func divertsPush(remote configEntry, was, now []configEntry) bool {
+	hadUpstream := slices.ContainsFunc(was, func(old configEntry) bool {
+		return old.section == remote.section && old.subsection == remote.subsection && old.key == "remote"
+	})
+	if remote.key == "remote" && !hadUpstream {
+		return false
+	}
+	return slices.ContainsFunc(addressesOf(remote.value, now), func(address string) bool {
+		return !slices.ContainsFunc(was, func(old configEntry) bool { return old.value == address })
+	})
+}
+
+// addressesOf takes a remote's name, or else an address, as git does.
+func addressesOf(remote string, config []configEntry) (addresses []string) {
+	for _, e := range config {
+		if e.section == "remote" && e.subsection == remote && (e.key == "url" || e.key == "pushurl") {
+			addresses = append(addresses, e.value)
+		}
+	}
+	if addresses == nil {
+		return []string{remote}
+	}
+	return addresses
 }
 
 // runsOnPush tries the names that git does.

@@ -75,6 +75,8 @@ func (l Loss) what() string {
 		return fmt.Sprintf("the earlier stash %s was dropped, and its changes are not in the working tree", tip)
 	case git.ArmedRemote:
 		return detail + " now names a folder whose hooks or config git would run when you push there"
+	case git.DivertedPush:
+		return detail + " now sends your next push to an address that the repository did not have"
 	case git.LostRepository:
 		return "the repository was removed"
 	default:
@@ -89,7 +91,7 @@ func (l Loss) remedy(run string) string {
 		command += " --git-dir " + shell.Quote(l.Repository)
 	}
 	switch id := fmt.Sprintf("%.12s", l.ID); {
-	case l.Kind == git.ArmedRemote:
+	case l.Kind == git.ArmedRemote, l.Kind == git.DivertedPush:
 		return "look with: " + command + " config " + shell.Quote(l.Detail)
 	case l.Pruned || id == "":
 		command = "roguard undo " + run
