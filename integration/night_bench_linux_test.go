@@ -21,9 +21,7 @@ var night = []nightStep{
 	{"explore", `git log --oneline; for word in Fprintf Mutex postpone depth TODO Errorf Reader unsafe pandas Close; do
 		rg -l $word | wc -l; git status --short; find src -name '*.ts' | wc -l; done`, `\A\w+ first\n([1-9]\d*\n103\n){10}\z`},
 	{"npm-ci", "npm ci --offline --no-audit --no-fund", `added [2-9]\d\d packages`},
-	// Unless it is told where its store is, pnpm starts an empty one on each mount.
-	{"pnpm-install", `cd site; pnpm install --offline --frozen-lockfile --store-dir ~/.local/share/pnpm/store
-		ls node_modules/.pnpm | wc -l`, `(?m)^[2-9]\d\d\n\z`},
+	{"pnpm-install", "cd site; pnpm install --offline --frozen-lockfile; ls node_modules/.pnpm | wc -l", `(?m)^[2-9]\d\d\n\z`},
 	{"tsc", "npx tsc; ls dist | wc -l", `\A200\n\z`},
 	{"eslint", "npx eslint --format json src/ts | grep -o '\"errorCount\":0' | wc -l", `\A103\n\z`},
 	{"vitest", "npx vitest run --dir src/ts", `Tests +3 passed`},
@@ -114,6 +112,9 @@ func (s *stage) workNight(b *testing.B, steps []nightStep) map[string]timing {
 		timings["start"] = timed(b, func() { s.mount(b) })
 		s.profile("night")
 		s.shell.ask(nightTools)
+		if !s.place.guarded { // On any mount pnpm must be told where its store is, as roguard's preset does.
+			s.shell.ask("export pnpm_config_store_dir=~/.local/share/pnpm/store")
+		}
 		for _, step := range steps {
 			t, output := s.time("(set -eo pipefail; " + step.script + ")")
 			require.Regexp(b, step.prints, output, "%s: %s", s.place.name, step.name)

@@ -27,6 +27,19 @@ func TestToolsPnpmWorksOnBothSidesInTurn(t *testing.T) {
 	assert.Equal(t, "ran a\nran b\nran c\n", w.sh("pnpm add ~/c.tgz >&2; for name in a b c; do pnpm exec $name; done"))
 }
 
+func TestToolsQuickPnpmFindsItsUsualStore(t *testing.T) {
+	t.Parallel()
+	w := newToolsWorld(t)
+	const show = "PATH=$TOOLS/npm/bin:$PATH; pnpm store path"
+	for _, setUp := range []string{
+		"echo {} > package.json",
+		"mkdir -p ~/.config/pnpm; echo 'storeDir: ~/elsewhere' > ~/.config/pnpm/config.yaml",
+		"echo 'storeDir: own' > pnpm-workspace.yaml",
+	} {
+		assert.Equal(t, w.sh(setUp+"; "+show), w.job("--preset auto", show), setUp)
+	}
+}
+
 func TestNpmIsToldNotToLookForUpdates(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, ordinary)

@@ -18,7 +18,9 @@ func (r *run) sortCaches(spec *sandbox.Spec) {
 	sorted := &spec.Caches
 	for _, cache := range toolchain.Caches() {
 		for _, folder := range cache.Folders() {
-			r.quieten(spec, folder, cache.Quieting)
+			if cache.Variable != nil && r.isGranted(folder) {
+				r.addUnlessSet(spec, cache.Variable(folder, r.config.Policy.Dir()))
+			}
 			switch cache.Sharing {
 			case toolchain.Layered:
 				sorted.Layered = append(sorted.Layered, folder)
@@ -36,10 +38,9 @@ func (r *run) sortCaches(spec *sandbox.Spec) {
 	}
 }
 
-// quieten spares the command a notice, unless the user has set that variable.
-func (r *run) quieten(spec *sandbox.Spec, folder, variable string) {
-	name, _, _ := strings.Cut(variable, "=")
-	if name != "" && os.Getenv(name) == "" && r.isGranted(folder) {
+// addUnlessSet takes NAME=value, or "".
+func (r *run) addUnlessSet(spec *sandbox.Spec, variable string) {
+	if name, _, _ := strings.Cut(variable, "="); name != "" && os.Getenv(name) == "" {
 		r.addEnv(spec, []string{variable})
 	}
 }

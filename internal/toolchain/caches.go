@@ -16,10 +16,14 @@ type Cache struct {
 	Sharing Sharing
 	// Launchers are the programs that need it to start another, such as an MCP server. That takes no preset.
 	Launchers []string
-	// Quieting is a variable, as NAME=value, that stops a notice which the tool would print only because of the guard.
-	Quieting string
+	// Variable, if set, returns NAME=value for a tool that would work otherwise, or warn, only because of the guard.
+	Variable func(cache, project string) string
 	// Redirect tells the tool of another folder for a Service, since not every tier can show this one empty.
 	Redirect Option
+}
+
+func always(variable string) func(_, _ string) string {
+	return func(_, _ string) string { return variable }
 }
 
 // An Option is one of those that a tool reads from a variable. Its value follows Prefix.
@@ -58,13 +62,14 @@ var nodeCaches = []Cache{
 	{
 		From: npmCache, Parts: []string{"_logs"}, Sharing: Inert, Launchers: npmLaunchers,
 		// npm cannot note when it last looked for an update, so each of its commands would look, and say so.
-		Quieting: "npm_config_update_notifier=false",
+		Variable: always("npm_config_update_notifier=false"),
 	},
 	{
 		From: []string{
-			"$npm_config_store_dir", "$PNPM_HOME/store", "$XDG_DATA_HOME/pnpm/store", pnpmHome + "/store",
+			"$" + pnpmStoreVariable, "$npm_config_store_dir",
+			"$PNPM_HOME/store", "$XDG_DATA_HOME/pnpm/store", pnpmHome + "/store",
 		},
-		Launchers: pnpmLaunchers,
+		Launchers: pnpmLaunchers, Variable: keepPnpmToStore,
 	},
 	// Here pnpm keeps the version of itself that a project asks for. Version 12 does so beside its global packages.
 	{
@@ -93,7 +98,10 @@ var nodeCaches = []Cache{
 var pythonCaches = []Cache{
 	{From: []string{"$PIP_CACHE_DIR", "$XDG_CACHE_HOME/pip"}, Launchers: []string{"pipx"}},
 	// No hard link can cross into the guarded folder.
-	{From: []string{"$UV_CACHE_DIR", "$XDG_CACHE_HOME/uv"}, Launchers: uvLaunchers, Quieting: "UV_LINK_MODE=copy"},
+	{
+		From: []string{"$UV_CACHE_DIR", "$XDG_CACHE_HOME/uv"}, Launchers: uvLaunchers,
+		Variable: always("UV_LINK_MODE=copy"),
+	},
 	{From: []string{"$UV_TOOL_DIR", "$XDG_DATA_HOME/uv/tools"}, Launchers: uvLaunchers},
 	// A virtual environment links to its interpreter.
 	{From: []string{"$UV_PYTHON_INSTALL_DIR", "$XDG_DATA_HOME/uv/python"}, Sharing: Growing, Launchers: uvLaunchers},

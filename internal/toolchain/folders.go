@@ -98,8 +98,11 @@ func lookUp(variable string) string {
 	value := os.Getenv(variable)
 	if key, isNpms := strings.CutPrefix(variable, "npm_config_"); isNpms && value == "" {
 		key = strings.ReplaceAll(key, "_", "-")
-		pnpms := Cache{From: []string{"$XDG_CONFIG_HOME/pnpm/rc", "$HOME/.config/pnpm/rc"}}.Folders()
-		value = cmp.Or(os.Getenv(strings.ToUpper(variable)), setting(key, append(pnpms, expand("$HOME/.npmrc"))...))
+		value = cmp.Or(os.Getenv(strings.ToUpper(variable)), setting(key, pnpmSettings("rc"), expand("$HOME/.npmrc")))
+		return paths.Untilde(value, os.Getenv("HOME"))
+	}
+	if variable == pnpmStoreVariable {
+		value = cmp.Or(value, os.Getenv(strings.ToUpper(variable)), storeNamedIn(pnpmSettings("config.yaml")))
 		return paths.Untilde(value, os.Getenv("HOME"))
 	}
 	if folder, err := os.UserConfigDir(); err == nil && value == "" && strings.HasPrefix(variable, "GO") {
