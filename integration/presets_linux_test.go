@@ -19,6 +19,7 @@ func TestBannerAndReportNameThePresets(t *testing.T) {
 	assert.Contains(t, banner[2], "roguard:   outside    read-only, but for /dev/shm, /tmp, ~/.cache, ~/.cargo/git, ~/.cargo/registry")
 	assert.Equal(t, "preset git, preset rust, preset auto", w.report().Controls[0].Text)
 	assert.Equal(t, "preset rust", w.log()[0].Rule)
+	assert.Regexp(t, `but for /dev/shm, /tmp, ~/.cache.* and \d+ caches of your tools`, w.guard("--preset node", "true").stderr)
 }
 
 func TestGitPresetCannotPlantCodeForLater(t *testing.T) {

@@ -115,9 +115,23 @@ func describeOutside(header audit.Header) string {
 	if slices.Contains(header.Outside, "/") {
 		return "writable, and not guarded"
 	}
-	text := "read-only, but for " + FromHome(header.Outside...)
+	text := "read-only, but for " + describeWritable(header.Outside)
 	if len(header.Hidden) > 0 {
 		text += "; " + report.Count(len(header.Hidden), "container or session socket") + " hidden"
 	}
 	return text
+}
+
+// describeWritable only counts the tools' caches if there are many. The node preset alone has ten.
+func describeWritable(writable []string) string {
+	const most = 3
+	var caches []string
+	for _, cache := range toolchain.Caches() {
+		caches = append(caches, paths.ResolveEach(cache.Folders()...)...)
+	}
+	others := lists.Without(writable, func(path string) bool { return slices.Contains(caches, path) })
+	if count := len(writable) - len(others); count > most {
+		return fmt.Sprintf("%s and %d caches of your tools", FromHome(others...), count)
+	}
+	return FromHome(writable...)
 }
