@@ -89,7 +89,7 @@ func TestArchitectureNamesEveryPackage(t *testing.T) {
 func TestNoLoopClimbsALoggedPathWithPathDir(t *testing.T) {
 	step := regexp.MustCompile(`(\w+) = path\.Dir\((\w+)\)`)
 	readers := []string{"fuse", "internal/record/changes", "internal/record/undo",
-		"internal/judge/crosscheck", "internal/judge/evidence", "internal/judge/report"}
+		"internal/judge/crosscheck", "internal/judge/evidence", "internal/judge/report", "internal/judge/suggest"}
 	for file := range importsByFile(t) {
 		if !paths.WithinAny(file, readers) {
 			continue

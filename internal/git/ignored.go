@@ -136,7 +136,8 @@ func (s *Baseline) matchPatterns(r Repository, asked map[string][]string) ([]str
 	if err := cmp.Or(files.err, g.write("exclude", personal+"\n"+local)); err != nil {
 		return nil, err
 	}
-	input := strings.Join(slices.Collect(maps.Keys(asked)), "\x00") + "\x00"
+	// git reads the ignore files again whenever a path leaves the folder of the one before.
+	input := strings.Join(slices.Sorted(maps.Keys(asked)), "\x00") + "\x00"
 	out, err := g.run(input, "--work-tree="+r.Worktree, "-C", r.Worktree,
 		"-c", "core.excludesFile="+filepath.Join(g.dir, "exclude"),
 		"-c", "core.ignoreCase="+cmp.Or(r.userSetting("ignoreCase"), "false"),

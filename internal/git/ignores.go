@@ -89,33 +89,39 @@ func (ig *Ignores) Match(path string, isFolder bool) (line *IgnoreLine, outermos
 
 // match goes down a path from top, beginning with the name at start. rest counts the names below the one that matched.
 func (ig *Ignores) match(path string, start int, isFolder bool) (line *IgnoreLine, rest int) {
-	for end := start; end < len(path); end++ {
-		if slash := strings.IndexByte(path[end:], '/'); slash >= 0 {
-			end += slash
-		} else {
-			end = len(path)
+	files := make([]fileAbove, 0, 16)
+	for cut, end := 0, 0; cut < len(path); cut = end + 1 {
+		if lines := ig.byFolder[path[:cut]]; len(lines) > 0 {
+			files = append(files, fileAbove{cut, lines})
 		}
-		if line := ig.deciding(path[:end], isFolder || end < len(path)); line != nil && !line.isException {
+		name, _, _ := strings.Cut(path[cut:], "/")
+		end = cut + len(name)
+		if cut < start {
+			continue
+		}
+		if line := deciding(files, path[:end], name, isFolder || end < len(path)); line != nil && !line.isException {
 			return line, strings.Count(path[end:], "/")
 		}
 	}
 	return nil, 0
 }
 
+// A fileAbove has the lines of a folder on the way to a path. cut is where the rest of that path begins.
+type fileAbove struct {
+	cut   int
+	lines []IgnoreLine
+}
+
 // deciding returns the last line that matches, in the innermost file that has one.
-func (ig *Ignores) deciding(path string, isFolder bool) *IgnoreLine {
-	cut := strings.LastIndexByte(path, '/') + 1
-	for name := path[cut:]; ; cut = strings.LastIndexByte(path[:cut-1], '/') + 1 {
-		lines := ig.byFolder[path[:cut]]
-		for i := range slices.Backward(lines) {
-			if lines[i].matches(path[cut:], name, isFolder) {
-				return &lines[i]
+func deciding(files []fileAbove, path, name string, isFolder bool) *IgnoreLine {
+	for _, file := range slices.Backward(files) {
+		for i := range slices.Backward(file.lines) {
+			if file.lines[i].matches(path[file.cut:], name, isFolder) {
+				return &file.lines[i]
 			}
 		}
-		if cut == 0 {
-			return nil
-		}
 	}
+	return nil
 }
 
 // Through returns a line that spells out a folder and goes on below it, as logs/*.txt does for logs, or nil.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -30,7 +31,9 @@ func (r Repository) Tracked() ([]string, error) {
 		return nil, fmt.Errorf("%w: %w", errIndex, err)
 	}
 	// Only a damaged index is out of order, but a path in conflict is listed once for each side.
-	return sorted(setOf(splitNUL(out))), nil
+	tracked := splitNUL(out)
+	slices.Sort(tracked)
+	return slices.Compact(tracked), nil
 }
 
 // runOnIndex runs git with an index that belongs to the given git folder.

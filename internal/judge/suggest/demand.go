@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/roguard/roguard/audit"
+	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/toolchain"
 	"github.com/roguard/roguard/policy"
 )
@@ -107,7 +108,7 @@ func (d *demand) follow(e *audit.Event) {
 
 // inTemporary is true below a temporary folder, whose contents share its fate.
 func (d *demand) inTemporary(name string) bool {
-	for dir := path.Dir(name); dir != path.Dir(dir); dir = path.Dir(dir) {
+	for dir := range paths.Upward(paths.Dir(name)) {
 		if d.temporaries[dir] != nil {
 			return true
 		}

@@ -48,7 +48,7 @@ func layoutOf(dir string) (*layout, error) {
 	for _, name := range l.files {
 		if toolchain.IsManifest(name) && !isFixture(name) {
 			l.packages[path.Dir(name)] = true
-			for folder := path.Dir(name); !l.split[folder]; folder = path.Dir(folder) {
+			for folder := path.Dir(name); !l.split[folder]; folder = paths.Dir(folder) {
 				l.split[folder] = true
 			}
 		}

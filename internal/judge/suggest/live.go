@@ -45,7 +45,7 @@ func (o *Offers) For(e *audit.Event) (patterns string, canLift bool) {
 }
 
 func (o *Offers) covers(name string) bool {
-	for ; name != path.Dir(name); name = path.Dir(name) {
+	for name := range paths.Upward(name) {
 		if o.offered[name] {
 			return true
 		}

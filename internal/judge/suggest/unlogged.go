@@ -96,7 +96,7 @@ func AdviseVariable(name string) Advice {
 }
 
 func nearestExisting(name string) string {
-	for ; name != path.Dir(name); name = path.Dir(name) {
+	for name := range paths.Upward(name) {
 		if _, err := os.Lstat(name); err == nil {
 			break
 		}
