@@ -58,6 +58,14 @@ func TestToolsC(t *testing.T) {
 				{script: "rm -r build; mkdir build; cd build; cmake ..; make all test", prints: `100% tests passed`},
 			},
 		},
+		"autotools": {
+			project: "c autotools",
+			chores: []chore{
+				{script: "autoreconf -fi; ./configure", prints: `creating Makefile`},
+				{script: "make check; ./app", prints: `PASS: tests/test_answer(?s:.*)answer 42`},
+				{script: "make distclean", prints: `rm -f Makefile`},
+			},
+		},
 		"cmake in the tree": {
 			project: "c cmake cmake-in-tree",
 			chores: []chore{
