@@ -45,7 +45,8 @@ while time.monotonic() < end:
     opens += 1
 print(opens)' <<<"$names"`
 	// Opening one file again and again would be too easy, since the log only counts repeats.
-	listNames = "names=$(find . -name .git -prune -o -type f -size +0 -print)"
+	// What a first open costs shows in another row.
+	listNames = `names=$(find . -name .git -prune -o -type f -size +0 -print); xargs -d '\n' cat <<<"$names" >/dev/null`
 )
 
 var workloads = []workload{
