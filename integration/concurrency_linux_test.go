@@ -13,7 +13,7 @@ func TestParallelWorkIsAllAccountedFor(t *testing.T) {
 	const work = `for w in 1 2 3 4 5 6; do (
 		mkdir src/$w; for i in {1..40}; do echo $i > src/$w/t; mv src/$w/t src/$w/$i; echo >> config/prod.yaml || true; done; mv src/$w src/done$w
 	) 2>/dev/null & done; wait`
-	inEveryTier(t, func(t *testing.T, w *world) {
+	inBothTiers(t, func(t *testing.T, w *world) {
 		for _, procs := range []string{"1", "4"} {
 			w.sh("rm -rf src/done*")
 			run := w.run("env", append([]string{"GOMAXPROCS=" + procs, "roguard"}, guarded("--allow src", "bash", "-ec", work)...)...)

@@ -29,17 +29,6 @@ func inAndOutOfHome(t *testing.T, test func(*testing.T, *world)) {
 	})
 }
 
-// inBothTiers is for what does not depend on the account.
-func inBothTiers(t *testing.T, test func(*testing.T, *world)) {
-	t.Helper()
-	for _, a := range []account{ordinary, root.with(inShared)} {
-		t.Run(a.name, func(t *testing.T) {
-			t.Parallel()
-			test(t, newWorld(t, a))
-		})
-	}
-}
-
 // routesToASecret has the guard's routes to the protected file, and each interpreter's way to read and to change it.
 func routesToASecret() (routes []route) {
 	const content, leak, leaked = "cat " + protected, " > ../leak", "cat ../leak"

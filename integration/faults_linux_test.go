@@ -31,7 +31,7 @@ func TestKilledAtAnyMoment(t *testing.T) {
 	// It goes by absolute paths too, and holds a lock for as long as it lives.
 	const writer = `exec 9>../lock 2>/dev/null; flock 9; d=$PWD; echo started; for ((i = 0; ; i++)); do
 		echo $i > src/$0.$i; echo $i > "$d/src/$0.$i.tmp"; mv "$d/src/$0.$i.tmp" "$d/src/$0.$i"; echo x >> "$d/` + protected + `"; done`
-	inEveryTier(t, func(t *testing.T, w *world) {
+	inBothTiers(t, func(t *testing.T, w *world) {
 		w = w.quick()
 		random, outside := rand.New(rand.NewPCG(4, uint64(len(w.name)))), w.outside()
 		var changes int

@@ -21,10 +21,14 @@ func (w *world) job(rules, script string) string {
 	return run.stdout
 }
 
-// awayFromTmp is asEveryone, one after the other, with a home that only the presets open up.
+// awayFromTmp is asUser, but for one account after the other, with a home that only the presets open up.
 func awayFromTmp(t *testing.T, test func(*testing.T, *world)) {
 	t.Helper()
-	for _, a := range []account{root, ordinary} {
+	accounts := []account{ordinary}
+	if *thorough {
+		accounts = append(accounts, root)
+	}
+	for _, a := range accounts {
 		t.Run(a.name, func(t *testing.T) { test(t, newFarWorld(t, a).quick()) })
 	}
 }
@@ -177,7 +181,7 @@ func TestGitJob(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			asEveryone(t, func(t *testing.T, w *world) {
+			asUser(t, func(t *testing.T, w *world) {
 				w.write("../upstream/src/upstream", "pulled\n")
 				w.sh("cd ../upstream; " + commitAll)
 				w.sh(commitAll + "git config --global rerere.enabled true; git config --global gc.autoDetach false\n" + c.setup)

@@ -64,7 +64,7 @@ func (w *world) readyToSave(file string) string {
 func TestEveryToolSavesAnAllowedFile(t *testing.T) {
 	t.Parallel()
 	const file = "src/auth/login.go"
-	asEveryone(t, func(t *testing.T, w *world) {
+	asUser(t, func(t *testing.T, w *world) {
 		rules := []string{"--allow " + file, "--allow src/**/*.go"}
 		if w.credential == nil {
 			w, rules = w.quick(), []string{"--allow src/auth", "--allow " + file}

@@ -71,6 +71,16 @@ func inEveryTier(t *testing.T, test func(*testing.T, *world)) {
 	asEach(t, test, root, ordinary, root.with(inShared), ordinary.with(inShared))
 }
 
+// inBothTiers is for what does not depend on the account. With -thorough it is inEveryTier.
+func inBothTiers(t *testing.T, test func(*testing.T, *world)) {
+	t.Helper()
+	if *thorough {
+		inEveryTier(t, test)
+		return
+	}
+	asEach(t, test, ordinary, root.with(inShared))
+}
+
 // inEveryWay is for a test of how paths are resolved, which is done otherwise on a kernel without openat2.
 func inEveryWay(t *testing.T, test func(*testing.T, *world)) {
 	t.Helper()

@@ -200,7 +200,7 @@ func randomScript(r *rand.Rand, commands int) string {
 func TestRacingWorkIsExplained(t *testing.T) {
 	t.Parallel()
 	detectRaces(t)
-	inEveryTier(t, func(t *testing.T, w *world) {
+	inBothTiers(t, func(t *testing.T, w *world) {
 		w.sh("echo 1 | tee notes src/f; ln src/f src/g")
 		var script strings.Builder
 		for seed := range uint64(4) {
