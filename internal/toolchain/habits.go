@@ -90,7 +90,7 @@ func allowedRead(e *audit.Event) bool { return e.Op == audit.OpRead && e.Decisio
 
 func anyOf(names ...string) func(*audit.Process) bool {
 	return func(p *audit.Process) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return program(name)(p) })
+		return slices.ContainsFunc(names, func(name string) bool { return isProgram(p, name) })
 	}
 }
 
@@ -98,7 +98,7 @@ var isShell = anyOf("bash", "dash", "zsh", "ksh", "fish")
 
 // isGoAtWork leaves out the commands whose very purpose is to write Go's settings.
 func isGoAtWork(p *audit.Process) bool {
-	isGo := program("go")(p) || strings.Contains(p.Exe, "/pkg/tool/")
+	isGo := isProgram(p, "go") || strings.Contains(p.Exe, "/pkg/tool/")
 	return isGo && !slices.Contains(p.Argv, "telemetry") &&
 		(!slices.Contains(p.Argv, "env") || !slices.Contains(p.Argv, "-w"))
 }
@@ -131,7 +131,7 @@ var historyFile = lazyRegexp(`^(?:\.|\.local/share/\w+/)([a-z]+)(?:_repl)?_histo
 // .psql_history. An interpreter that was given a script has no prompt.
 func keepsOwnHistory(e *audit.Event) bool {
 	match := historyFile().FindStringSubmatch(e.Path)
-	if match == nil || e.To != "" && !historyFile().MatchString(e.To) || !program(match[1])(e.Process) {
+	if match == nil || e.To != "" && !historyFile().MatchString(e.To) || !isProgram(e.Process, match[1]) {
 		return false
 	}
 	args := e.Process.Argv[min(1, len(e.Process.Argv)):]

@@ -55,8 +55,10 @@ func touchedFile(u audit.Unguarded) bool { return !u.Folder && u.Kind == audit.T
 
 // program matches the programs whose names begin with name, which a version often follows.
 func program(name string) func(*audit.Process) bool {
-	return func(p *audit.Process) bool { return strings.HasPrefix(path.Base(p.Exe), name) }
+	return func(p *audit.Process) bool { return isProgram(p, name) }
 }
+
+func isProgram(p *audit.Process, name string) bool { return strings.HasPrefix(path.Base(p.Exe), name) }
 
 func isGit(p *audit.Process) bool { return path.Base(p.Exe) == "git" }
 

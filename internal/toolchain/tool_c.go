@@ -66,7 +66,7 @@ var autotoolsTool = Tool{
 func isConfiguring(p *audit.Process) bool {
 	isScript := func(arg string) bool { return path.Base(arg) == "configure" || path.Base(arg) == "config.status" }
 	for ; p != nil; p = p.Parent {
-		if (isShell(p) || anyOf("sh", "busybox")(p)) && slices.ContainsFunc(p.Argv, isScript) {
+		if (isShell(p) || isProgram(p, "sh") || isProgram(p, "busybox")) && slices.ContainsFunc(p.Argv, isScript) {
 			return true
 		}
 	}

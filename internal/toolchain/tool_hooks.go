@@ -65,7 +65,7 @@ func HookInstallStandIn(p *audit.Process, name string) []byte {
 // isLefthookInPassing leaves out an install that was asked for, which fails, so that the user must learn why.
 func isLefthookInPassing(p *audit.Process) bool {
 	isPostinstall := p.Parent != nil && runsPackage("postinstall")(p.Parent)
-	return program("lefthook")(p) && (isPostinstall || slices.Contains(p.Argv, "run"))
+	return isProgram(p, "lefthook") && (isPostinstall || slices.Contains(p.Argv, "run"))
 }
 
 var isJavaScript = anyOf("node", "bun", "deno")

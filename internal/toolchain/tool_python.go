@@ -75,7 +75,7 @@ var pythonTool = Tool{
 
 // buildsSourceDistribution matches setup.py sdist, and a build backend as pip, build, uv and tox start it.
 func buildsSourceDistribution(p *audit.Process) bool {
-	return program("python")(p) && slices.ContainsFunc(p.Argv, func(arg string) bool {
+	return isProgram(p, "python") && slices.ContainsFunc(p.Argv, func(arg string) bool {
 		return arg == "sdist" || strings.Contains(arg, "build_sdist") ||
 			strings.HasSuffix(arg, "pyproject_api/_backend.py")
 	})

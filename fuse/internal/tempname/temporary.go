@@ -53,7 +53,7 @@ func AsTemporary(c Creation, siblings Siblings) (Temporary, bool) {
 		return Temporary{}, false
 	}
 	for _, f := range forms() {
-		if !f.suits(c) || !f.prefilter.passes(name) || !f.name.MatchString(name) {
+		if !f.prefilter.passes(name) || !f.suits(c) || !f.name.MatchString(name) {
 			continue
 		}
 		// A folder's name proves too little to blame another name for it.
