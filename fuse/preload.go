@@ -15,5 +15,6 @@ func (fs *filesystem) preload(req *request, h *handle, file *pinnedFile) bool {
 	}
 	var isAlone bool
 	fs.nodes.with(func() { isAlone = len(h.node.handles) == 1 && h.node.parent.folder.watch.active })
-	return isAlone && fs.device.Store(h.node.id, h.file, int(size))
+	// An open alone must not move the access time.
+	return isAlone && h.file.KeepAccessTime() == nil && fs.device.Store(h.node.id, h.file, int(size))
 }

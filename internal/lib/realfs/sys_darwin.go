@@ -38,6 +38,9 @@ func (f File) Reopen(flags int) (file File, err error) {
 // Peek opens a regular file again, to read it.
 func (f File) Peek() (File, error) { return f.Reopen(unix.O_RDONLY | unix.O_NONBLOCK) }
 
+// KeepAccessTime cannot be done here.
+func (File) KeepAccessTime() error { return unix.ENOTSUP }
+
 // Become makes f, atomically and under the same number, a descriptor for other's open file.
 func (f File) Become(other File) error {
 	syscall.ForkLock.RLock()

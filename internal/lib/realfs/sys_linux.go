@@ -51,6 +51,12 @@ func (f File) Reopen(flags int) (File, error) { return openat(unix.AT_FDCWD, f.S
 // waiting for a lease. Only its owner and root may.
 func (f File) Peek() (File, error) { return f.Reopen(unix.O_RDONLY | unix.O_NOATIME | unix.O_NONBLOCK) }
 
+// KeepAccessTime has reads through f leave the file's access time as it is. Only its owner and root may.
+func (f File) KeepAccessTime() error {
+	_, err := unix.FcntlInt(uintptr(f), unix.F_SETFL, unix.O_NOATIME)
+	return err
+}
+
 // Become makes f, atomically and under the same number, a descriptor for other's open file.
 func (f File) Become(other File) error {
 	return do(func() error { return unix.Dup3(int(other), int(f), unix.O_CLOEXEC) })
