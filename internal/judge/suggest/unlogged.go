@@ -96,12 +96,12 @@ func AdviseVariable(name string) Advice {
 }
 
 func nearestExisting(name string) string {
-	for name := range paths.Upward(name) {
-		if _, err := os.Lstat(name); err == nil {
-			break
+	for above := range paths.Upward(name) {
+		if _, err := os.Lstat(above); err == nil {
+			return above
 		}
 	}
-	return name
+	return "/"
 }
 
 func isCredential(run *audit.Header, name string) bool {
