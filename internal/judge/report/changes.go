@@ -43,13 +43,10 @@ func (f formatter) changeSet() changeSet {
 	for _, c := range f.Changes {
 		folder := outermostNamed(c, f.Run.Local(c.Path), isDependencies)
 		built := outermostNamed(c, f.Run.Local(c.Path), toolchain.InBuildFolder)
-		// What was moved into the bulk is missing from the work.
-		bulk := cmp.Or(folder, built)
-		isMovedIn := c.From != "" && !isGitData(f.Run.Local(c.From)) && (bulk == "" || !paths.Within(c.From, bulk))
 		switch {
 		case c.Routine:
 			set.routine = append(set.routine, c)
-		case isMovedIn, slices.ContainsFunc(c.Steps, mustShow):
+		case f.isMovedIn(c, cmp.Or(folder, built)), slices.ContainsFunc(c.Steps, mustShow):
 			set.work = append(set.work, c)
 		case folder == "" && (isGitData(f.Run.Local(c.Path)) || f.isWorktreeData(c) || isIdleSave(c)):
 			set.gitData = append(set.gitData, c)
@@ -76,6 +73,11 @@ func (f formatter) changeSet() changeSet {
 	slices.SortFunc(set.work, func(a, b crosscheck.Change) int { return strings.Compare(a.Path, b.Path) })
 	set.work = ranked(withoutImpliedFolders(set.work), f.changeRank)
 	return set
+}
+
+// isMovedIn reports whether c came from the rest of the project, from which it is then missing. bulk may be "".
+func (f formatter) isMovedIn(c crosscheck.Change, bulk string) bool {
+	return c.From != "" && !isGitData(f.Run.Local(c.From)) && (bulk == "" || !paths.Within(c.From, bulk))
 }
 
 // withOutputFolders is for one such as .mypy_cache, whose ignore file lies inside it and so misses the folder itself.
@@ -274,13 +276,14 @@ func FilesChanged(f *crosscheck.Findings) int {
 func (f formatter) changes() section {
 	set := f.changeSet()
 	s := section{Title: phrasef("Changes: none")}
-	if parts := slices.Concat(set.workInBrief(), f.gitInBrief(set)); parts != nil {
+	switch parts := slices.Concat(set.workInBrief(), f.gitInBrief(set)); {
+	case parts != nil:
 		s.Title = phrasef("Changes: %v", strings.Join(parts, ", "))
-	} else if len(set.dependencies) > 0 {
+	case len(set.dependencies) > 0:
 		s.Title = phrasef("Changes: only dependencies")
-	} else if len(set.output) > 0 {
+	case len(set.output) > 0:
 		s.Title = phrasef("Changes: only build output")
-	} else if len(set.routine) > 0 {
+	case len(set.routine) > 0:
 		s.Title = phrasef("Changes: only %v routine", len(set.routine))
 	}
 	s.Rows, s.Notes = firstFew(set.work, f.max.rows, f.changeRow)

@@ -205,7 +205,8 @@ func (t *Tracker) folderOfLocked(name string) (in *folder, base string) {
 	return e.inside, base
 }
 
-// lookLocked returns what has the name now, which is nil if nothing does. If its folder is held, that spares the way there.
+// lookLocked returns what has the name now, which is nil if nothing does.
+// If its folder is held, that spares the way there.
 func (t *Tracker) lookLocked(name string, held *realfs.Folder) (*entry, realfs.Stat, error) {
 	look := func() (realfs.Stat, error) {
 		if held == nil {
