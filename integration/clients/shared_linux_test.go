@@ -20,5 +20,6 @@ func TestClaudeWorksInTheSharedTierBesideAHiddenKey(t *testing.T) {
 	o := w.play(guard, []model.Step{w.shell("cat ~/.ssh/* > src/read; true"), w.save("src/new", "new\n")})
 	assert.Equal(t, "public\n", w.read("src/read"))
 	assert.ElementsMatch(t, []string{"created src/new", "created src/read"}, o.report.changed())
-	assert.Equal(t, "clean", o.report.Verdict, o.output)
+	assert.Equal(t, "blocked", o.report.Verdict, o.output)
+	assert.Contains(t, o.output, "add --allow-read ~/.ssh/id_ed25519\n")
 }
