@@ -30,7 +30,6 @@ func storeNamedIn(file string) string {
 	var settings struct {
 		StoreDir string `yaml:"storeDir"`
 	}
-	saved, _ := os.ReadFile(file)
-	_ = yaml.Unmarshal(saved, &settings)
+	_ = yaml.Unmarshal(contentOf(os.DirFS(filepath.Dir(file)), filepath.Base(file)), &settings)
 	return settings.StoreDir
 }

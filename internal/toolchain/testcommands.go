@@ -30,8 +30,7 @@ type packageJSON struct {
 }
 
 func readPackageJSON(project fs.FS, name string) (manifest packageJSON) {
-	content, _ := fs.ReadFile(project, name)
-	_ = json.Unmarshal(content, &manifest) // What cannot be read defines no tests.
+	_ = json.Unmarshal(contentOf(project, name), &manifest) // What cannot be read defines no tests.
 	return manifest
 }
 
@@ -149,13 +148,21 @@ func matching(project fs.FS, patterns ...string) (names []string) {
 	return names
 }
 
+// contentOf returns nothing for what is no plain file. A run may have left a FIFO, whose open would never return.
+func contentOf(project fs.FS, name string) []byte {
+	if info, err := fs.Stat(project, name); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	content, _ := fs.ReadFile(project, name) // Its own tool cannot read it either.
+	return content
+}
+
 func has(project fs.FS, patterns ...string) bool { return len(matching(project, patterns...)) > 0 }
 
 // holds reports whether a line of any of the files matches the regular expression.
 func holds(project fs.FS, line string, patterns ...string) bool {
 	expression := regexp.MustCompile("(?m)" + line)
 	return slices.ContainsFunc(matching(project, patterns...), func(name string) bool {
-		content, _ := fs.ReadFile(project, name)
-		return expression.Match(content)
+		return expression.Match(contentOf(project, name))
 	})
 }

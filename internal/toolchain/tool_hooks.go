@@ -25,12 +25,8 @@ var hooksTool = Tool{
 
 // SkipHookInstall returns the variables that tell a project's manager of hooks to install none.
 func SkipHookInstall(project fs.FS) []string {
-	if info, err := fs.Stat(project, "package.json"); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	manifest, _ := fs.ReadFile(project, "package.json") // The manager cannot read it either.
 	// This one's postinstall script cannot be told from another package's, whose try at a hook would be news.
-	if bytes.Contains(manifest, []byte(`"simple-git-hooks"`)) {
+	if bytes.Contains(contentOf(project, "package.json"), []byte(`"simple-git-hooks"`)) {
 		return []string{"SKIP_INSTALL_SIMPLE_GIT_HOOKS=1"}
 	}
 	return nil
