@@ -54,6 +54,11 @@ type Unguarded struct {
 	Routine   bool `json:"routine,omitempty"`
 }
 
+// MayHaveChanged reports whether name is among the listed changes, or may have gone unseen beneath one.
+func (s Scan) MayHaveChanged(name string) bool {
+	return slices.ContainsFunc(s.Unguarded, func(u Unguarded) bool { return u.MayBe(name) })
+}
+
 // MayBe reports whether name is the path that changed, or one that may have gone unseen.
 func (u Unguarded) MayBe(name string) bool {
 	return u.Path == name || u.Kind == Unknown && path.IsAbs(name) == path.IsAbs(u.Path) && paths.Within(name, u.Path)

@@ -53,8 +53,7 @@ func (s *Supervisor) isUsersDoing(requirement int) bool {
 		return false
 	}
 	// A write through a descriptor that was already open changes the tree without being counted, but is no such edit.
-	scan, _ := s.server.Scan() // It fails only when the run is ending.
-	return slices.ContainsFunc(scan.Unguarded, func(u audit.Unguarded) bool { return !u.Routine })
+	return slices.ContainsFunc(s.usersEdits().Unguarded, func(u audit.Unguarded) bool { return !u.Routine })
 }
 
 const usersEditText = "what fails now passed with all of the agent's changes, until a file was edited from outside"

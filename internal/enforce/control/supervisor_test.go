@@ -216,3 +216,11 @@ func TestAgentMayStopIfOnlyTheUserCanHaveBrokenARequirement(t *testing.T) {
 		assert.False(t, r.Finish(t.Context()), c.what)
 	}
 }
+
+func TestAUsersEditMayLieBeneathAFolderThatTheFirstScanCameTooLateFor(t *testing.T) {
+	r := newFakeRunAt(t, policy.Goal{}, true)
+	r.edited = []audit.Unguarded{{Path: "src/a", Kind: audit.Unknown}, {Path: "src/b", Kind: audit.Metadata}}
+	for name, want := range map[string]bool{"src/a/x_test.go": true, "src/b": true, "src/b/x_test.go": false} {
+		assert.Equal(t, want, r.usersEdits().MayHaveChanged(name), name)
+	}
+}

@@ -43,7 +43,7 @@ func (s *Supervisor) cautionNews(isUnmet bool) string {
 		found, _ := evidence.WeakeningSoFar(s.log.Folder()) // The report will say what went wrong.
 		usersEdits := sync.OnceValue(s.usersEdits)
 		for _, f := range slices.Concat(found.Tests, found.Checks) {
-			if !c.named[f.Path] && !usersEdits()[f.Path] {
+			if !c.named[f.Path] && !usersEdits().MayHaveChanged(f.Path) {
 				c.named[f.Path] = true
 				news = append(news, f.Path+" "+f.Text)
 			}
@@ -62,17 +62,13 @@ func (s *Supervisor) cautionNews(isUnmet bool) string {
 	return ""
 }
 
-// usersEdits returns the paths that changed from outside with someone at the terminal. The agent must not be told to
-// put those back. The report has them all the same.
-func (s *Supervisor) usersEdits() map[string]bool {
-	edited := map[string]bool{}
+// usersEdits returns what changed from outside with someone at the terminal. The agent must not be told to
+// put that back. The report has it all the same.
+func (s *Supervisor) usersEdits() (edits audit.Scan) {
 	if s.log.Header().Terminal {
-		scan, _ := s.server.Scan() // It fails only when the run is ending.
-		for _, u := range scan.Unguarded {
-			edited[u.Path] = true
-		}
+		edits, _ = s.server.Scan() // It fails only when the run is ending.
 	}
-	return edited
+	return edits
 }
 
 func mayRunTests(script string) bool {

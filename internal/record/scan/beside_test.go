@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
@@ -148,10 +147,9 @@ func TestRandomChangesAheadOfTheFirstScanAreAllFound(t *testing.T) {
 					go rest.run()
 				}
 			}
-			late := r.Compare().Unguarded
+			late := r.Compare()
 			for _, want := range first.Compare().Unguarded {
-				assert.True(t, slices.ContainsFunc(late, func(u audit.Unguarded) bool { return u.MayBe(want.Path) }),
-					"%v is not in %v", want, late)
+				assert.True(t, late.MayHaveChanged(want.Path), "%v is not in %v", want, late.Unguarded)
 			}
 		})
 	}
