@@ -40,6 +40,8 @@ type filesystem struct {
 	folds       bool // the root takes several spellings for one name
 	disk        *foldingDisk
 	endWatching func()
+	// noted is tracker.Noted, but in a test whose first scan must not end.
+	noted func() <-chan struct{}
 	// end closes ended, which makes every request that waits give up.
 	ended chan struct{}
 	end   func()

@@ -17,6 +17,7 @@ import (
 
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/policy"
 )
 
 // dying is the interrupt of a caller that has been killed. Its request gets EINTR if, and only if, it has to wait.
@@ -238,4 +239,38 @@ func TestTheWatcherWaitsForASlowRequestOnceAndIsToldOfItsEnd(t *testing.T) {
 		assert.Equal(t, patience, time.Since(start))
 		assert.Equal(t, time.Minute, (<-ended).Sub(start))
 	})
+}
+
+func TestAChangeThatWaitsForTheFirstScanCanBeInterrupted(t *testing.T) {
+	r := newRig(t, policy.Options{Allow: []string{"."}, Deny: []string{"other"}})
+	root, file := r.on("."), r.on("file")
+	r.on("folder")
+	open := func(flags uint32) gofuse.Status {
+		return r.Open(dying, &gofuse.OpenIn{InHeader: file, Flags: flags}, &gofuse.OpenOut{})
+	}
+	changes := []func() gofuse.Status{
+		func() gofuse.Status { return open(unix.O_WRONLY | unix.O_TRUNC) },
+		func() gofuse.Status {
+			return r.Mkdir(dying, &gofuse.MkdirIn{InHeader: root, Mode: 0o755}, "new", &gofuse.EntryOut{})
+		},
+		func() gofuse.Status {
+			return r.Rename(dying, &gofuse.RenameIn{InHeader: root, Newdir: root.NodeId}, "folder", "moved")
+		},
+		func() gofuse.Status { return r.Unlink(dying, &root, "link") },
+	}
+	scanned := make(chan struct{})
+	r.noted = func() <-chan struct{} { return scanned }
+	before := r.state()
+	for i, change := range changes {
+		assert.Equal(t, gofuse.EINTR, change(), i)
+	}
+	assert.Equal(t, before, r.state())
+	assert.Empty(t, r.events())
+	assert.Equal(t, gofuse.OK, open(unix.O_RDONLY), "a read does not wait")
+	assert.Equal(t, gofuse.EROFS, r.Unlink(dying, &root, "other"), "nor does a refusal")
+
+	close(scanned)
+	for i, change := range changes {
+		assert.Equal(t, gofuse.OK, change(), i)
+	}
 }

@@ -22,6 +22,7 @@ func (fs *filesystem) openRecorders(root policy.Root) (err error) {
 	if err != nil {
 		return fmt.Errorf("cannot scan %s: %w; name a folder that you can read", root.Path, err)
 	}
+	fs.noted = fs.tracker.Noted
 	fs.journal, err = changes.Start(fs.rules, fs.log, fs.server.originals, fs.tracker)
 	if err != nil {
 		fs.tracker.Close()
@@ -32,7 +33,7 @@ func (fs *filesystem) openRecorders(root policy.Root) (err error) {
 
 // awaitFirstScan comes before a change. In a large tree that scan finishes beside the command.
 func (fs *filesystem) awaitFirstScan(req *request) error {
-	noted := fs.tracker.Noted()
+	noted := fs.noted()
 	select {
 	case <-noted:
 		return nil // Only a request that has to wait heeds a signal.
