@@ -52,9 +52,8 @@ type Checker struct {
 	mentions        *mentions
 	tests           *testRuns
 
-	finders    []riskFinder
-	givenRisks []Risk
-	tampering  *tampering
+	finders   []riskFinder
+	tampering *tampering
 
 	groups *callGroups
 	tracer *tracer

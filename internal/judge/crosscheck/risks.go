@@ -1,8 +1,6 @@
 package crosscheck
 
 import (
-	"slices"
-
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/lists"
 )
@@ -52,12 +50,9 @@ func (c *Checker) riskFinders(run *audit.Run) []riskFinder {
 	}
 }
 
-// AddRisk takes a risk that other evidence shows. It may be called at any time before Finish.
-func (c *Checker) AddRisk(risk Risk) { c.givenRisks = append(c.givenRisks, risk) }
-
 // risks leaves out those that were over before c.since. One without evidence has no time, and stays.
 func (c *Checker) risks(f *Findings) []Risk {
-	risks := slices.Clone(c.givenRisks)
+	var risks []Risk
 	for _, finder := range c.finders {
 		risks = append(risks, finder.risks(f)...)
 	}

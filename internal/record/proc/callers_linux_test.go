@@ -37,18 +37,29 @@ func TestEveryThreadIsOneProcess(t *testing.T) {
 	assert.Nil(t, c.Lookup(0))
 }
 
-func TestExecOfTheSameProgramIsNoticed(t *testing.T) {
-	dir := t.TempDir()
-	cmd := exec.CommandContext(t.Context(), "sh", "-c", `echo; read _; exec sh -c 'echo; read _' second --token=abc`, "first")
-	cmd.Env, cmd.Dir = []string{"CODEX_TOOL_CALL_ID=call_1"}, dir
+// startInSteps is for a script that prints a line whenever it waits for one. step is false once it has ended.
+func startInSteps(t *testing.T, cmd *exec.Cmd) (step func() bool) {
+	t.Helper()
 	in, err := cmd.StdinPipe()
 	require.NoError(t, err)
 	out, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, cmd.Start())
-	c, ready, pid := callers(t), bufio.NewScanner(out), uint32(cmd.Process.Pid)
-
+	ready := bufio.NewScanner(out)
 	require.True(t, ready.Scan())
+	return func() bool {
+		_, err := fmt.Fprintln(in)
+		require.NoError(t, err)
+		return ready.Scan()
+	}
+}
+
+func TestExecOfTheSameProgramIsNoticed(t *testing.T) {
+	dir := t.TempDir()
+	cmd := exec.CommandContext(t.Context(), "sh", "-c", `echo; read _; exec sh -c 'echo; read _' second --token=abc`, "first")
+	cmd.Env, cmd.Dir = []string{"CODEX_TOOL_CALL_ID=call_1"}, dir
+	step := startInSteps(t, cmd)
+	c, pid := callers(t), uint32(cmd.Process.Pid)
 	first := c.Lookup(pid)
 	assert.Equal(t, "first", first.Argv[3])
 	assert.Equal(t, "call_1", first.Call)
@@ -58,39 +69,28 @@ func TestExecOfTheSameProgramIsNoticed(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []Holder{{cmd.Process.Pid, "sh"}}, holders)
 
-	_, err = fmt.Fprintln(in)
-	require.NoError(t, err)
-	require.True(t, ready.Scan())
+	require.True(t, step())
 	assert.Equal(t, []string{"second", "--token=***"}, c.Lookup(pid).Argv[3:])
 
-	_, err = fmt.Fprintln(in)
-	require.NoError(t, err)
+	require.False(t, step())
 	require.NoError(t, cmd.Wait())
 	assert.Empty(t, c.Lookup(pid).Argv, "a process that has gone is unknown, not remembered")
 }
 
 func TestABusyReadersExecIsNoticedAtOnce(t *testing.T) {
 	cmd := exec.CommandContext(t.Context(), "sh", "-c", `echo; read _; exec sh -c 'echo; read _' second`, "first")
-	in, err := cmd.StdinPipe()
-	require.NoError(t, err)
-	out, err := cmd.StdoutPipe()
-	require.NoError(t, err)
-	require.NoError(t, cmd.Start())
-	c, ready, pid := callers(t), bufio.NewScanner(out), uint32(cmd.Process.Pid)
-	require.True(t, ready.Scan())
+	step := startInSteps(t, cmd)
+	c, pid := callers(t), uint32(cmd.Process.Pid)
 	for range 2 * busyReader {
 		assert.Equal(t, "first", c.LookupReader(pid).Argv[3])
 	}
 	reader := c.known(pid)
 	require.True(t, isAlive(reader.pagemap.Load()))
 
-	_, err = fmt.Fprintln(in)
-	require.NoError(t, err)
-	require.True(t, ready.Scan())
+	require.True(t, step())
 	reader.checked.Store(math.MaxInt64) // So only the pagemap can tell.
 	assert.Equal(t, "second", c.LookupReader(pid).Argv[3])
 
-	_, err = fmt.Fprintln(in)
-	require.NoError(t, err)
+	require.False(t, step())
 	require.NoError(t, cmd.Wait())
 }
