@@ -45,7 +45,23 @@ func PrecedesHookInstall(e *audit.Event) bool {
 	// Version 9 starts by naming its folder, even if a script of the project imports it. Earlier ones just ask.
 	args := p.Argv[1:]
 	namesFolder := len(args) == 3 && args[0] == "config" && args[1] == "core.hooksPath" && path.Base(args[2]) == "_"
-	return namesFolder || slices.Equal(args, []string{"rev-parse"}) && runsPackage("husky")(p.Parent)
+	onlyAsks := slices.Equal(args, []string{"rev-parse"})
+	return namesFolder || onlyAsks && (runsPackage("husky")(p.Parent) || isInInstall(p.Parent))
+}
+
+// packageInstall matches the command line of a package manager that installs. Yarn needs no verb for that.
+var packageInstall = lazyRegexp(
+	`^(?:\S+ )?(?:\S*/)?(?:(?:p?npm|bun|yarn)\S* (?:-\S+ )*(?:install|i|ci|add)(?: |$)|yarn\S*(?: -\S+)* *$)`)
+
+// isInInstall reports whether p is a script that an install runs. One that imports husky need not name it.
+func isInInstall(p *audit.Process) bool {
+	for above := p.Parent; above != nil; above = above.Parent {
+		isManager := isJavaScript(above) || isProgram(above, "pnpm")
+		if isManager && packageInstall().MatchString(strings.Join(above.Argv, " ")) {
+			return true
+		}
+	}
+	return false
 }
 
 // HookInstallStandIn returns what p is to run in place of the file at name, or nil. `lefthook install` fails if it
