@@ -28,7 +28,7 @@ type layout struct {
 	files []string
 	// packages are the folders that have a manifest, and the top one.
 	packages map[string]bool
-	// split are those, and the folders above them. No pattern may cover one of these whole.
+	// split are those but a package's src, and the folders above them. No pattern may cover one of these whole.
 	split  map[string]bool
 	isCode func(name string) bool
 }
@@ -48,12 +48,22 @@ func layoutOf(dir string) (*layout, error) {
 	for _, name := range l.files {
 		if toolchain.IsManifest(name) && !isFixture(name) {
 			l.packages[path.Dir(name)] = true
+			if l.isInSource(name) {
+				continue
+			}
 			for folder := path.Dir(name); !l.split[folder]; folder = paths.Dir(folder) {
 				l.split[folder] = true
 			}
 		}
 	}
 	return l, err
+}
+
+// isInSource reports whether a manifest lies in the src of a package of its own kind, as one that only sets the type
+// of the modules does. That folder is source all the same.
+func (l *layout) isInSource(manifest string) bool {
+	folder, base := paths.Split(manifest)
+	return path.Base(folder) == "src" && slices.Contains(l.files, path.Join(folder, "..", base))
 }
 
 func trackedIn(dir string) (files []string, err error) {

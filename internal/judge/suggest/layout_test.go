@@ -22,6 +22,8 @@ func TestSourceIsFoundWhereItIs(t *testing.T) {
 		{"go.mod config/load.go config/prod.yaml deploy/k8s.yaml", "config/**/*.go"},
 		{"Cargo.toml build.rs src/lib.rs tests/fixtures/a/Cargo.toml fuzz/Cargo.toml fuzz/a.rs", "fuzz/*.rs src tests"},
 		{"pom.xml api/pom.xml api/src/A.java web/pom.xml web/src/B.java", "api/src web/src"},
+		{"package.json src/package.json src/a.ts src/b/b.ts", "src !./src/package.json"},
+		{"README.md src/package.json src/a.ts src/b/b.ts", "src/*.ts src/b"},
 		{"bin/run.sh lib/util.sh", "bin lib"},
 		{"app/[id]/a.ts !x/a.ts", "./!x app"},
 		{
