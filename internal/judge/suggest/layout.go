@@ -23,6 +23,12 @@ import (
 // settingsFolders may hold code, but what lies beside that is no source.
 var settingsFolders = strings.Fields("config configs conf settings deploy infra")
 
+// newsFolders take a note for each change, from which a tool such as towncrier or reno makes the changelog.
+var newsFolders = strings.Fields("changelog changelog.d changelogs changes news newsfragments releasenotes")
+
+// changesets is the same for JavaScript. It also has its tool's settings, which may name code.
+const changesets = ".changeset"
+
 // A layout is a project's own files, and the packages that they make up.
 type layout struct {
 	files []string
@@ -99,7 +105,8 @@ func untrackedIn(dir string) (files []string) {
 func isApart(name string) bool {
 	folders := strings.Split(name, "/")
 	return slices.ContainsFunc(folders[:len(folders)-1], func(folder string) bool {
-		return folder[0] == '.' || slices.Contains([]string{"ci", "vendor", "third_party", "node_modules"}, folder)
+		isHidden := folder[0] == '.' && folder != changesets
+		return isHidden || slices.Contains([]string{"ci", "vendor", "third_party", "node_modules"}, folder)
 	})
 }
 
@@ -155,6 +162,10 @@ func (l *layout) spotOf(name string) (s spot, ok bool) {
 	switch {
 	case below == "":
 		return spot{folder, byEnding}, isCode
+	case below == changesets:
+		return spot{folder, below + "/*.md"}, byEnding == "*.md"
+	case slices.Contains(newsFolders, below):
+		return spot{folder, below}, true
 	case slices.Contains(settingsFolders, below):
 		return spot{folder, below + "/**/" + byEnding}, isCode
 	}

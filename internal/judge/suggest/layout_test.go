@@ -24,6 +24,8 @@ func TestSourceIsFoundWhereItIs(t *testing.T) {
 		{"pom.xml api/pom.xml api/src/A.java web/pom.xml web/src/B.java", "api/src web/src"},
 		{"package.json src/package.json src/a.ts src/b/b.ts", "src !./src/package.json"},
 		{"README.md src/package.json src/a.ts src/b/b.ts", "src/*.ts src/b"},
+		{"pyproject.toml src/a.py changelog.d/.gitignore releasenotes/notes/a.yaml", "changelog.d releasenotes src"},
+		{"package.json src/a.ts .changeset/README.md .changeset/format.js", ".changeset/*.md src"},
 		{"bin/run.sh lib/util.sh", "bin lib"},
 		{"app/[id]/a.ts !x/a.ts", "./!x app"},
 		{
