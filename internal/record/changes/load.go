@@ -12,6 +12,7 @@ import (
 	"github.com/roguard/roguard/audit"
 	"github.com/roguard/roguard/internal/lib/paths"
 	"github.com/roguard/roguard/internal/lib/realfs"
+	"github.com/roguard/roguard/internal/toolchain"
 )
 
 // Roots are what a run changed in each of its roots, in the order of its header.
@@ -122,6 +123,13 @@ func mayHaveLeftStray(e *audit.Event) bool {
 	return e.Staged && e.To != "" && strings.HasPrefix(e.Interim, StrayPrefix) && (e.Unconfirmed || e.Error != "")
 }
 
+// buildFolderOf returns the outermost build folder on a path. If no name tells of one, it returns the top name.
+func buildFolderOf(name string) string {
+	parts := strings.Split(name, "/")
+	last := max(slices.IndexFunc(parts, toolchain.InBuildFolder), 0)
+	return path.Join(parts[:last+1]...)
+}
+
 func (l *loader) addChange(e *audit.Event) {
 	if mayHaveLeftStray(e) {
 		l.strays = append(l.strays, path.Join(path.Dir(e.To), path.Base(e.Interim)))
@@ -139,8 +147,7 @@ func (l *loader) addChange(e *audit.Event) {
 		delete(l.Checkouts, name)
 	}
 	if !e.ToStaged && l.byPath[name] == nil && !l.IsNew(name) {
-		top, _, _ := strings.Cut(name, "/")
-		l.uncovered[top] = true
+		l.uncovered[buildFolderOf(name)] = true
 	}
 	for _, name := range []string{e.Path, e.To} {
 		if entry := l.byPath[name]; entry != nil {

@@ -84,3 +84,21 @@ func TestANameThatWasMadeAndRemovedHasNoEntry(t *testing.T) {
 	assert.True(t, all[0].Concerns("tmp"), "it can still be named to diff and undo")
 	assert.False(t, all[0].Concerns("tmp/c"))
 }
+
+func TestWhatWasNotSavedIsNamedByItsBuildFolder(t *testing.T) {
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
+	log, err := audit.Create("", audit.Header{Dir: t.TempDir()})
+	require.NoError(t, err)
+	names := []string{"src/app.egg-info/PKG-INFO", "src/__pycache__/a.pyc", ".venv/__pycache__/b.pyc", "x/y"}
+	for _, name := range names {
+		e := audit.Event{Op: audit.OpCreate, Path: name, Change: true, Decision: audit.Allow}
+		require.NoError(t, log.Record(&e))
+		require.NoError(t, log.Result(e.Seq, nil))
+	}
+	require.NoError(t, log.Close())
+
+	all, err := Load(log.Folder())
+	require.NoError(t, err)
+	defer all.Close()
+	assert.Equal(t, []string{".venv", "src/__pycache__", "src/app.egg-info", "x"}, all[0].Uncovered)
+}

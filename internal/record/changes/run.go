@@ -20,7 +20,7 @@ type Run struct {
 	// Unfinished says that the log has no states from the end: the run is live, or it
 	// crashed. Each After is then the path as it is now.
 	Unfinished bool
-	// Uncovered are the top folders, or files, in which the run made changes that were not saved.
+	// Uncovered are the build folders, or else the top names, in which the run made changes that were not saved.
 	Uncovered []string
 	// Written is when the log last was.
 	Written time.Time
