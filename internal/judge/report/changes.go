@@ -28,7 +28,7 @@ type changeSet struct {
 	dependencies map[string][]crosscheck.Change
 	// output is what a build left in the other folders that tools fill, by their folder.
 	output map[string][]crosscheck.Change
-	// routine are those that the gate marked.
+	// routine are those that the gate marked, and the tools' own files that came and went.
 	routine []crosscheck.Change
 }
 
@@ -53,6 +53,8 @@ func (f formatter) changeSet() changeSet {
 		// A folder of source may have such a name too, but git does not ignore that.
 		case folder == "" && built != "" && c.Ignored:
 			set.output[built] = append(set.output[built], c)
+		case folder == "" && isToolsScratch(c):
+			set.routine = append(set.routine, c)
 		case folder == "":
 			set.work = append(set.work, c)
 		// What was there before, and is not ignored, may be tracked.
@@ -142,6 +144,14 @@ func isIdleSave(c crosscheck.Change) bool {
 	e := lastStep(c).Event
 	return c.PutBack && e.Rule.Kind == audit.RulePreset && e.Rule.Pattern == toolchain.GitPreset &&
 		e.Op == audit.OpRename && e.Path == e.To+".lock"
+}
+
+// isToolsScratch is true of a name that was made and removed under a tool's preset, as coverage's file for each
+// process is. It is not so under auto, which allows any new name that git ignores, such as a conftest.py.
+func isToolsScratch(c crosscheck.Change) bool {
+	e := lastStep(c).Event
+	isTools := e.Rule.Kind == audit.RulePreset && !toolchain.IsAuto(e.Rule) && e.Rule.Pattern != toolchain.GitPreset
+	return isTools && c.Kind == crosscheck.Reverted && !c.PutBack && e.Op == audit.OpRemove
 }
 
 // withoutImpliedFolders leaves out a folder that was made or removed along with something in it.

@@ -220,3 +220,20 @@ func TestWorkThatIsMovedIntoTheBulkIsListed(t *testing.T) {
 	assert.Equal(t, []string{".git/objects/x", "node_modules/y"}, listedByName(t, f))
 	assert.Contains(t, Totals(f), "node_modules: 2 files (1 deleted)")
 }
+
+func TestAToolsOwnFileThatCameAndWentIsOnlyCounted(t *testing.T) {
+	var events []audit.Event
+	note := func(name, preset string, ops ...audit.Op) {
+		for _, op := range ops {
+			events = append(events, audit.Event{
+				Op: op, Path: name, Change: true, Decision: audit.Allow,
+				Rule: audit.Rule{Kind: audit.RulePreset, Pattern: preset},
+			})
+		}
+	}
+	note(".coverage.host.1.x", "python", audit.OpCreate, audit.OpRemove)
+	note(".coverage", "python", audit.OpCreate)
+	note("uv.lock", "python", audit.OpRemove)
+	note("conftest.py", "auto", audit.OpCreate, audit.OpRemove)
+	assert.ElementsMatch(t, []string{".coverage", "uv.lock", "conftest.py"}, listedByName(t, findingsOf(events...)))
+}
