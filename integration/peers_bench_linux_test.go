@@ -45,8 +45,7 @@ while time.monotonic() < end:
     opens += 1
 print(opens)' <<<"$names"`
 	// Opening one file again and again would be too easy, since the log only counts repeats.
-	// What a first open costs shows in another row.
-	listNames = `names=$(find . -name .git -prune -o -type f -size +0 -print); xargs -d '\n' cat <<<"$names" >/dev/null`
+	listNames = "names=$(find . -name .git -prune -o -type f -size +0 -print)"
 )
 
 var workloads = []workload{
@@ -60,7 +59,8 @@ var workloads = []workload{
 	{name: "go-build", before: "rm -rf ~/.cache/go-build/*", script: `GOROOT="$base/goroot" go build fmt os strings`, slow: true},
 	// A virtual machine gives idle memory back, and a single run would time its return.
 	{name: "256MiB", before: largeFile, script: largeFile},
-	{name: "busy-opens", before: listNames, script: openForASecond, crowded: true},
+	// What a first open costs shows in another row.
+	{name: "busy-opens", before: listNames + "; " + grepAll, opensAll: true, script: openForASecond, crowded: true},
 }
 
 // goSources makes a git repository of Go's src. Beside it are an archive of 2,330 names, and a GOROOT without a src.
