@@ -52,8 +52,8 @@ test-clients: go
 	go test -C integration/clients $(GO_TEST) -clients $(ARGS) $(if $(filter true,$(CI)),$(NO_SKIPS))
 
 # Gemini CLI takes five seconds to start, so CI has time only for its honest run, its policies and its hooks. Nor has it
-# for two of Codex's tests, which mostly wait.
-SLOW_CLIENTS = ^Test(Codex|Gemini|ClaudeIs|ClaudeSub).*Worktree|StartsAServerThrough|^TestServersStart|^TestGemini(Resumed|Never|Started|Stale|Each|Rules|PlanMode|Lists|PolicyAbout)|^TestCodex(Daemon|NeverTakes)|^Test(Sandbox|Refused|Agent|UnderAScript|FileTool|WithoutHooks)/gemini
+# for two of Codex's tests, which mostly wait, or for the longest repeats under --observe.
+SLOW_CLIENTS = ^Test(Codex|Gemini|ClaudeIs|ClaudeSub).*Worktree|StartsAServerThrough|^TestServersStart|^TestGemini(Resumed|Never|Started|Stale|Each|Rules|PlanMode|Lists|PolicyAbout|Subagent)|^TestCodex(Daemon|NeverTakes)|^Test(Sandbox|Refused|Agent|UnderAScript|FileTool|WithoutHooks|ClientsOnATerminal|HonestRuns)/gemini|^Test(Gemini|CodexHooksOfEvery)//observe|^TestCodexHonestRun///observe
 test-clients-quick:
 	@$(MAKE) --no-print-directory test-clients ARGS="-skip '$(SLOW_CLIENTS)'"
 
