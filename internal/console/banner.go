@@ -125,6 +125,9 @@ func describeOutside(header audit.Header) string {
 // describeWritable only counts the tools' caches if there are many. The node preset alone has ten.
 func describeWritable(writable []string) string {
 	const most = 3
+	if len(writable) <= most {
+		return FromHome(writable...) // Finding the caches reads the tools' settings, which would delay the start.
+	}
 	var caches []string
 	for _, cache := range toolchain.Caches() {
 		caches = append(caches, paths.ResolveEach(cache.Folders()...)...)
